@@ -1,0 +1,66 @@
+//! What needs all of an environment's inputs at once.
+
+use rayon::prelude::*;
+
+use super::{Family, Platform};
+use crate::diff;
+use crate::input::Input;
+use crate::object::{GroupKind, Object, Scope};
+use crate::problem::{Problem, has_errors};
+use crate::yaml::Source;
+
+/// Rewrites all of an environment's objects at once.
+pub trait LastStep: Send + Sync {
+    /// Each result has the index of the object that it was, unless it is new.
+    fn apply(&self, objects: &[&Object]) -> Result<Vec<(Option<usize>, Object)>, Vec<Problem>>;
+
+    /// The file to name in a problem with a new object.
+    fn file(&self) -> &str;
+}
+
+impl Platform {
+    /// Expands every input and runs the last step. Gives a family for each input, and the new objects as inputs.
+    pub fn expand_through(&self, step: &dyn LastStep) -> Result<(Vec<Family>, Vec<Input>), Vec<Problem>> {
+        let inputs = self.inputs.all();
+        let mut families: Vec<Family> = inputs.par_iter().map(|input| self.expand(&self.catalog, input)).collect();
+        let may_fail = |input: &Input| self.kind(&input.object.id).is_some_and(|kind| kind.freezes(&input.object.id));
+        if inputs.iter().zip(&families).any(|(input, family)| has_errors(&family.problems) && !may_fail(input)) {
+            return Err(families.into_iter().flat_map(|family| family.problems).collect());
+        }
+        // An encrypted file is copied as it is, so the step does not see it.
+        let open = families.iter_mut().enumerate().filter(|(at, _)| inputs[*at].sealed.is_none());
+        let before: Vec<(usize, Object)> = open.flat_map(|(at, family)| std::mem::take(&mut family.objects).into_iter().map(move |object| (at, object))).collect();
+        let mut made = Vec::new();
+        for (was, mut object) in step.apply(&before.iter().map(|(_, object)| object).collect::<Vec<_>>())? {
+            if self.catalog.scope(&object.id.of) == Some(Scope::Cluster) {
+                object.id.namespace.clear();
+            }
+            match was.map(|index| &before[index]) {
+                Some((at, old)) if old.id == object.id => families[*at].objects.push(object),
+                Some((_, old)) => {
+                    let problem = Problem::error("kustomize", format!("the last step turns {} into {}", old.id, object.id));
+                    return Err(problem.in_file(step.file()).hint("it may not change an object's identity, which decides its file").into());
+                }
+                None if self.kinds.contains_key(&object.id.of) || self.inputs.get(&object.id).is_some() => {
+                    let problem = Problem::error("kustomize", format!("the last step adds {}, which is an input or a parent", object.id));
+                    return Err(problem.in_file(step.file()).hint("put it among the `parents` instead").into());
+                }
+                None => made.push(Input { object, source: Source::new(&step.file().into(), "", 1), fences: Vec::new(), sealed: None, unpatched: None }),
+            }
+        }
+        Ok((families, made))
+    }
+
+    /// Takes the values of the Secrets among the inputs out of what logic said, since it can read them.
+    pub fn redact(&self, problems: &mut [Problem]) {
+        let secrets = self.inputs.list(&GroupKind::new("", "Secret"), None).iter().filter(|input| input.sealed.is_none());
+        let mut values: Vec<String> = secrets.flat_map(|input| diff::secret_values(&input.object)).collect();
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        for problem in problems.iter_mut().filter(|problem| problem.object.is_some() || matches!(problem.code, "logic" | "print")) {
+            let details = &mut **problem;
+            for text in details.notes.iter_mut().chain([&mut details.message]) {
+                values.iter().for_each(|value| *text = text.replace(value, "(hidden)"));
+            }
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! What a kind is, and the kinds that come with beget. Adding one is a file here and a line in [`BUILTINS`].
+
+mod build;
+mod project;
+mod values;
+mod workload;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+
+use crate::config::{self, Environment, Freeze};
+use crate::input::{Input, Inputs};
+use crate::object::{GroupKind, Id, Object, Pattern, Scope};
+use crate::problem::Problem;
+use crate::schema::{Catalog, Schema};
+use crate::value::{FieldPath, Value, value};
+use build::Build;
+
+/// The one version of the built-in kinds.
+pub const VERSION: &str = "v1";
+
+pub static BUILTINS: &[Builtin] = &[
+    Builtin::of::<project::Project>("Project").cluster_scoped(),
+];
+
+/// Turns a parent into children. The parent has its defaults and has passed its schema.
+pub trait Expander: Send + Sync {
+    /// A problem without a location is about a field of the parent.
+    fn expand(&self, parent: &Object, context: &Context) -> Result<Expansion, Vec<Problem>>;
+
+    /// Whether this is outside logic, which might answer differently if asked again.
+    fn is_outside(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Default)]
+pub struct Expansion {
+    pub children: Vec<Value>,
+    pub warnings: Vec<Problem>,
+    pub claims: Vec<Claim>,
+    /// What a hook wants in the parent's status.
+    pub status: Value,
+}
+
+/// Something outside the cluster that only one parent can have.
+#[derive(Clone)]
+pub struct Claim {
+    /// Such as "the IAM role `atlas`".
+    pub what: String,
+    pub field: FieldPath,
+}
+
+/// All that logic may know besides the parent.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub environment: &'a Environment,
+    pub inputs: &'a Inputs,
+    pub catalog: &'a Catalog,
+    pub kinds: &'a Kinds,
+    /// The digest of the parent's `spec` as written.
+    pub digest: &'a str,
+}
+
+pub type Kinds = BTreeMap<GroupKind, Kind>;
+
+pub struct Kind {
+    pub scope: Scope,
+    pub schema: ParentSchema,
+    pub logic: Arc<dyn Expander>,
+    pub builtin: Option<&'static Builtin>,
+    pub freeze: Option<Freeze>,
+    pub keep: bool,
+    /// Where `ref` pins the logic: the parents that use today's instead, and today's.
+    pub canary: Option<(Vec<Pattern>, Box<Kind>)>,
+}
+
+pub enum ParentSchema {
+    None,
+    /// A JSON Schema for `spec`, and the same compiled for the whole parent when first needed.
+    Spec(LazyLock<(Value, Schema), Box<dyn FnOnce() -> (Value, Schema) + Send>>),
+    /// A catalog that holds the kind's CRD.
+    Crd(Catalog),
+}
+
+impl Kind {
+    pub fn for_parent(&self, parent: &Id) -> &Kind {
+        match &self.canary {
+            Some((canaries, today)) if canaries.iter().any(|canary| canary.matches(parent)) => today,
+            _ => self,
+        }
+    }
+
+    pub fn freezes(&self, parent: &Id) -> bool {
+        self.freeze.as_ref().is_some_and(|freeze| freeze.covers(parent))
+    }
+}
+
+impl ParentSchema {
+    /// An error's path points into `source`.
+    pub fn from_json(source: Value) -> Result<ParentSchema, Problem> {
+        let schema = Schema::from_json_schema(&source)?.for_parent();
+        Ok(ParentSchema::Spec(LazyLock::new(Box::new(|| (source, schema)))))
+    }
+}
+
+impl<'a> Context<'a> {
+    /// The inputs that the built-in kind `name` expands, under whichever API group.
+    fn builtin_inputs(self, name: &'a str) -> impl Iterator<Item = &'a Input> {
+        self.kinds_served_by(name).flat_map(move |of| self.inputs.list(of, None))
+    }
+
+    fn builtin_input(self, kind: &'a str, namespace: &str, name: &str) -> Option<&'a Input> {
+        self.kinds_served_by(kind).find_map(|of| self.inputs.get(&Id { of: of.clone(), namespace: namespace.into(), name: name.into() }))
+    }
+
+    fn kinds_served_by(self, name: &'a str) -> impl Iterator<Item = &'a GroupKind> {
+        self.kinds.iter().filter(move |(_, kind)| kind.builtin.is_some_and(|builtin| builtin.name == name)).map(|(of, _)| of)
+    }
+}
+
+/// The `spec` of a built-in kind. Its comments become `explain`, the JSON Schema and the CRD.
+trait Spec: DeserializeOwned + JsonSchema {
+    fn expand(self, build: &mut Build);
+}
+
+pub struct Builtin {
+    pub name: &'static str,
+    pub scope: Scope,
+    pub frozen: bool,
+    pub logic: Logic,
+    spec_schema: fn() -> Value,
+}
+
+#[derive(Clone, Copy)]
+pub enum Logic {
+    Pure(Pure),
+}
+
+#[derive(Clone, Copy)]
+pub struct Pure(fn(&Object, &Context) -> Result<Expansion, Vec<Problem>>);
+
+impl Expander for Pure {
+    fn expand(&self, parent: &Object, context: &Context) -> Result<Expansion, Vec<Problem>> {
+        self.0(parent, context)
+    }
+}
+
+impl Builtin {
+    const fn of<S: Spec>(name: &'static str) -> Builtin {
+        Builtin::with::<S>(name, Logic::Pure(Pure(build::run::<S>)))
+    }
+
+    const fn with<S: JsonSchema>(name: &'static str, logic: Logic) -> Builtin {
+        Builtin { name, scope: Scope::Namespaced, frozen: false, logic, spec_schema: spec_schema::<S> }
+    }
+
+    const fn cluster_scoped(self) -> Builtin {
+        Builtin { scope: Scope::Cluster, ..self }
+    }
+
+    pub fn find(name: &str) -> Result<&'static Builtin, Problem> {
+        let unknown = || Problem::error("unknown-builtin", format!("`{name}` is not a built-in kind"));
+        BUILTINS.iter().find(|builtin| builtin.name == name).ok_or_else(|| unknown().choose_from(name, BUILTINS.iter().map(|builtin| builtin.name)))
+    }
+
+    pub fn kind(&'static self, logic: Arc<dyn Expander>) -> Kind {
+        let compile = || {
+            let source = (self.spec_schema)();
+            let schema = Schema::from_json_schema(&source).expect("a derived schema").for_parent();
+            (source, schema)
+        };
+        let (schema, freeze) = (ParentSchema::Spec(LazyLock::new(Box::new(compile))), self.frozen.then_some(Freeze::All));
+        Kind { scope: self.scope, schema, logic, builtin: Some(self), freeze, keep: false, canary: None }
+    }
+}
+
+/// It has no defaults: an API server would write them into `spec`, and so change a frozen parent's digest.
+fn spec_schema<S: JsonSchema>() -> Value {
+    let mut settings = SchemaSettings::draft2020_12();
+    (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    let tidy = |schema: &mut schemars::Schema| {
+        schema.remove("default");
+        schema.remove("title");
+        if let Some(serde_json::Value::String(text)) = schema.get_mut("description") {
+            *text = text.split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect::<Vec<_>>().join("\n\n");
+        }
+    };
+    let generator = settings.with_transform(schemars::transform::RecursiveTransform(tidy)).into_generator();
+    let mut schema = Value::of(&generator.into_root_schema_for::<S>());
+    config::close(&mut schema);
+    schema
+}
+
+/// Reads a parent's `spec` into its type.
+pub fn parse_spec<S: DeserializeOwned>(parent: &Object) -> Result<S, Problem> {
+    let spec = parent.value.get("spec").filter(|spec| spec.is_set());
+    spec.unwrap_or(&value!({})).parse().map_err(|error| {
+        let text = error.to_string();
+        Problem::error("invalid-spec", text.split(" at line ").next().unwrap_or_default()).field("spec")
+    })
+}

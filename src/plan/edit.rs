@@ -1,0 +1,61 @@
+//! The writes and deletions that bring one copy of the output up to date.
+
+use super::stored::{Stored, in_the_way, same};
+use crate::layout::{INDEX, Text};
+use crate::problem::Problem;
+use crate::tree::join;
+
+#[derive(Default)]
+pub struct Edits {
+    /// A folder comes before the one above it, so that no kustomization lists what is not there yet.
+    pub folders: Vec<FolderEdit>,
+    pub leaves_nothing: bool,
+}
+
+/// To be carried out in the order of the fields: the kustomization changes last, as it says what the folder is.
+#[derive(Default)]
+pub struct FolderEdit {
+    pub path: String,
+    /// Whether nothing is there now.
+    pub is_new: bool,
+    pub write: Vec<(String, Text)>,
+    pub delete: Vec<String>,
+    pub index: Option<Text>,
+    /// Deletes the kustomization, and then the folder if that leaves it empty.
+    pub remove: bool,
+}
+
+impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.folders.is_empty()
+    }
+
+    /// Each file's path, with its new text unless it is to be deleted.
+    pub fn files(&self) -> impl Iterator<Item = (String, Option<&Text>)> {
+        self.folders.iter().flat_map(|folder| {
+            let writes = folder.write.iter().map(|(name, text)| (name.as_str(), Some(text)));
+            let index = (folder.remove || folder.index.is_some()).then_some((INDEX, folder.index.as_ref()));
+            writes.chain(folder.delete.iter().map(|name| (name.as_str(), None))).chain(index).map(|(name, text)| (join(&folder.path, name), text))
+        })
+    }
+}
+
+impl FolderEdit {
+    /// `None` if the folder is right as it is. `files` is sorted. Without an `index`, the folder is not wanted.
+    pub fn between(path: String, stored: &Stored, files: &[(String, Text)], index: Option<&Text>) -> Result<Option<FolderEdit>, Problem> {
+        let mut wanted = files.iter().map(|(name, _)| name.as_str()).chain(index.map(|_| INDEX));
+        if let Some((name, entry)) = wanted.find_map(|name| Some((name, stored.other(name)?))) {
+            return Err(in_the_way(&join(&path, name), entry));
+        }
+        let is_wanted = |name: &String| files.binary_search_by(|(other, _)| other.cmp(name)).is_ok();
+        let edit = FolderEdit {
+            path,
+            is_new: !stored.holds_ours() && stored.others.is_empty(),
+            write: files.iter().filter(|(name, text)| !stored.file(name).is_some_and(|old| same(old, text))).cloned().collect(),
+            delete: stored.files.iter().map(|(name, _)| name).filter(|name| !is_wanted(name)).cloned().collect(),
+            index: index.filter(|text| stored.index.as_ref() != Some(text)).cloned(),
+            remove: index.is_none() && stored.holds_ours(),
+        };
+        Ok((edit.remove || edit.index.is_some() || !edit.write.is_empty() || !edit.delete.is_empty()).then_some(edit))
+    }
+}

@@ -1,0 +1,133 @@
+//! The earlier output and the wanted one: what is held, what changes, and which files to write.
+
+mod change;
+mod edit;
+mod folder;
+mod freeze;
+mod index;
+mod pair;
+mod risks;
+mod stored;
+mod whole;
+
+use std::collections::BTreeMap;
+
+pub use change::{Action, Change, Hazard, Life, Owner, Side};
+pub use edit::{Edits, FolderEdit};
+use folder::{Planned, Planner, Unit};
+use rayon::prelude::*;
+use stored::Output;
+
+use crate::expand::Platform;
+use crate::layout::Folder;
+use crate::object::{Id, Pattern};
+use crate::problem::{Problem, has_errors};
+use crate::tree::Tree;
+
+pub struct Request<'a> {
+    /// Empty for all parents and all plain objects.
+    pub select: &'a [Pattern],
+    pub thaw: &'a [Pattern],
+    pub allow_empty: bool,
+    /// The copies of the output to plan edits for. Changes are told against the first.
+    pub outputs: &'a [&'a dyn Tree],
+    /// The last place to look for a frozen parent's children.
+    pub committed: Option<&'a dyn Tree>,
+    /// Called with the number of folders to plan, each time that one is done.
+    pub progress: &'a (dyn Fn(usize) + Sync),
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub environment: String,
+    /// By folder, and then by object.
+    pub changes: Vec<Change>,
+    pub held: Vec<Held>,
+    /// One for each of the request's outputs.
+    pub edits: Vec<Edits>,
+    pub objects: usize,
+    /// The parents that were rendered or removed.
+    pub parents: Vec<Id>,
+    pub problems: Vec<Problem>,
+}
+
+/// A frozen parent whose children are not what today's logic would give.
+pub struct Held {
+    pub parent: Id,
+    /// Why today's logic fails, if it does.
+    pub failure: Option<String>,
+}
+
+impl Request<'_> {
+    fn selects(&self, parent: Option<&Id>) -> bool {
+        self.select.is_empty() || parent.is_some_and(|id| self.select.iter().any(|pattern| pattern.matches(id)))
+    }
+}
+
+/// Plans the environment whose output is the folder `root`. If there is an error, only `problems` means anything.
+pub fn plan(platform: &Platform, root: &str, request: &Request) -> Plan {
+    let mut plan = Plan { environment: platform.environment.name.clone(), ..Plan::default() };
+    if let Err(problems) = plan.fill(platform, root, request) {
+        plan.problems.extend(problems);
+    }
+    whole::redact(platform, &mut plan);
+    plan
+}
+
+impl Plan {
+    fn fill(&mut self, platform: &Platform, root: &str, request: &Request) -> Result<(), Vec<Problem>> {
+        let outputs = request.outputs.iter().map(|tree| Output::open(*tree, root)).collect::<Result<Vec<_>, _>>()?;
+        let mut units = units(platform, &mut self.problems);
+        let rewritten = platform.last_step.as_deref().map(|step| whole::rewrite(platform, step, &mut units)).transpose()?;
+        // A folder that no input wants is planned too, as one with nothing in it.
+        for folder in outputs.iter().flat_map(Output::folders) {
+            units.entry(folder).or_default();
+        }
+        let mut planner = Planner { platform, catalog: platform.catalog.clone(), request, outputs: &outputs, root, rewritten };
+        let (total, units): (usize, Vec<(Folder, Unit)>) = (units.len(), units.into_iter().collect());
+        let plan_all = |planner: &Planner| {
+            units.par_iter().map(|(folder, unit)| (planner.plan(folder, unit), (request.progress)(total)).0).collect::<Vec<Option<Planned>>>()
+        };
+        let mut planned = plan_all(&planner);
+        // CRDs that are children give other objects their scope and schema, so those need another go.
+        let learned: Vec<_> = planned.iter().flatten().flat_map(|folder| folder.crds.clone()).collect();
+        learned.iter().for_each(|crd| planner.catalog.add(crd.clone()));
+        planned.par_iter_mut().zip(&units).for_each(|(done, (folder, unit))| {
+            if done.as_ref().is_some_and(|done| done.custom_kinds.iter().any(|kind| learned.iter().any(|crd| crd.of == *kind))) {
+                *done = planner.plan(folder, unit);
+            }
+        });
+        let mut planned: Vec<Planned> = planned.into_iter().flatten().collect();
+        self.problems.extend(planned.iter_mut().flat_map(|folder| std::mem::take(&mut folder.problems)));
+        self.parents = planned.iter().filter_map(|folder| folder.owner.parent.clone()).collect();
+        self.problems.extend(whole::check(&planner, &planned, !has_errors(&self.problems)));
+        if has_errors(&self.problems) {
+            return Ok(());
+        }
+        self.objects = planned.iter().map(|folder| folder.identities.len()).sum();
+        self.edits = outputs.iter().enumerate().map(|(which, output)| index::edits(output, which, &mut planned)).collect::<Result<_, _>>()?;
+        self.held = planned.iter_mut().filter_map(|folder| folder.held.take()).collect();
+        let leaves_nothing = self.objects == 0 && (request.select.is_empty() || self.edits[0].leaves_nothing);
+        self.changes = pair::changes(&planner, planned, &mut self.problems);
+        if leaves_nothing && !request.allow_empty && !self.changes.is_empty() {
+            let message = format!("`{}` would be left with no objects, and the applier would delete all that it had", self.environment);
+            return Err(Problem::error("empty", message).hint("if that is meant, pass --allow-empty").into());
+        }
+        Ok(())
+    }
+}
+
+/// The inputs by the folder that they fill.
+fn units<'a>(platform: &'a Platform, problems: &mut Vec<Problem>) -> BTreeMap<Folder, Unit<'a>> {
+    let mut units: BTreeMap<Folder, Unit> = BTreeMap::new();
+    for input in platform.inputs.all() {
+        let id = &input.object.id;
+        if platform.kind(id).is_none() {
+            units.entry(Folder::of_plain(id)).or_default().plain.push(input);
+        } else if let Some(other) = units.entry(Folder::of_parent(id)).or_default().parent.replace(input) {
+            let message = format!("{} and {} would share a folder", other.object.id.in_full(), id.in_full());
+            problems.push(Problem::error("duplicate-object", message).at(input.location()).also("the other one", other.location()).hint("rename one"));
+        }
+    }
+    units
+}

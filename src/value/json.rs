@@ -1,0 +1,142 @@
+//! [`Value`] to and from JSON text and serde types.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Map, Str, Value};
+
+/// Under `arbitrary_precision`, `serde_json` hands over some numbers as a mapping with this key.
+const NUMBER_KEY: &str = "$serde_json::private::Number";
+
+/// Reads one JSON text. A repeated key is an error.
+pub fn from_json(text: &[u8]) -> serde_json::Result<Value> {
+    serde_json::from_slice(text)
+}
+
+/// Reads JSON texts that follow each other, each with the offset of its end.
+pub fn from_json_stream(text: &str) -> serde_json::Result<Vec<(Value, usize)>> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter();
+    std::iter::from_fn(|| Some(stream.next()?.map(|value| (value, stream.byte_offset())))).collect()
+}
+
+impl Value {
+    pub fn of(value: &impl Serialize) -> Value {
+        serde_json::to_value(value).expect("our types have string keys").into()
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(&self.to_string())
+    }
+}
+
+/// Compact JSON with sorted keys.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl From<serde_json::Value> for Value {
+    fn from(json: serde_json::Value) -> Value {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Value::Null,
+            Json::Bool(value) => Value::Bool(value),
+            Json::Number(number) => number_from(&number.to_string()).unwrap_or_default(),
+            Json::String(text) => text.into(),
+            Json::Array(items) => Value::List(items.into_iter().map(Value::from).collect()),
+            Json::Object(entries) => entries.into_iter().map(|(key, value)| (key, value.into())).collect(),
+        }
+    }
+}
+
+fn number_from(text: &str) -> Option<Value> {
+    text.parse().map(Value::Int).ok().or_else(|| Value::float(text.parse().ok()?))
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Value::Null => out.serialize_unit(),
+            Value::Bool(value) => out.serialize_bool(*value),
+            Value::Int(value) => out.serialize_i64(*value),
+            Value::Float(value) => out.serialize_f64(*value),
+            Value::Str(value) => out.serialize_str(value),
+            Value::List(items) => out.collect_seq(items),
+            Value::Map(map) => out.collect_map(map.iter()),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Value, D::Error> {
+        input.deserialize_any(Visitor)
+    }
+}
+
+impl schemars::JsonSchema for Value {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Any".into()
+    }
+
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"x-kubernetes-preserve-unknown-fields": true})
+    }
+}
+
+struct Visitor;
+
+impl<'de> de::Visitor<'de> for Visitor {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Value, E> {
+        i64::try_from(value).map_or_else(|_| self.visit_f64(value as f64), |value| Ok(value.into()))
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Value, E> {
+        Value::float(value).ok_or_else(|| E::custom("number out of range"))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Value::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let entries: Vec<(Str, Value)> =
+            std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>()?;
+        if let [(key, Value::Str(digits))] = &entries[..]
+            && key == NUMBER_KEY
+        {
+            return number_from(digits).ok_or_else(|| de::Error::custom("number out of range"));
+        }
+        let written = entries.len();
+        let map = Map::from(entries);
+        if map.len() < written { Err(de::Error::custom("a key is repeated")) } else { Ok(Value::Map(map)) }
+    }
+}

@@ -1,0 +1,304 @@
+//! The JSON data model that every layer shares.
+//!
+//! It is not `serde_json::Value`, because Starlark turns on that crate's `arbitrary_precision`, under which
+//! `0.5 != 0.50`. Here equal numbers are equal values, and keys are always sorted.
+
+mod json;
+mod path;
+
+use std::hash::{Hash, Hasher};
+use std::ops::Index;
+
+pub use json::{from_json, from_json_stream};
+pub use path::{FieldPath, Step};
+
+/// A string that needs no allocation up to 24 bytes, which covers nearly every key.
+pub type Str = compact_str::CompactString;
+
+/// How deep lists and mappings may nest, in every input and in what logic returns.
+pub const MAX_DEPTH: usize = 128;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Value {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// Finite, and never a whole number that fits `Int`. Build it with [`Value::float`].
+    Float(f64),
+    Str(Str),
+    List(Vec<Value>),
+    Map(Map),
+}
+
+/// A mapping, sorted by key.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Map(Vec<(Str, Value)>);
+
+static NULL: Value = Value::Null;
+
+impl Value {
+    /// `1.0` is `1`, as it is to the API server. JSON has no infinity and no NaN.
+    pub fn float(number: f64) -> Option<Value> {
+        let whole = number.fract() == 0.0 && number.abs() < 2f64.powi(63);
+        number.is_finite().then_some(if whole { Value::Int(number as i64) } else { Value::Float(number) })
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Value::Null)
+    }
+
+    pub fn is_set(&self) -> bool {
+        !self.is_null()
+    }
+
+    pub fn is_true(&self) -> bool {
+        matches!(self, Value::Bool(true))
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Value::Str(text) = self { Some(text) } else { None }
+    }
+
+    /// The string, or `""` for anything else.
+    pub fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        if let Value::Int(number) = self { Some(*number) } else { None }
+    }
+
+    pub fn as_number(&self) -> Option<f64> {
+        match self {
+            Value::Int(number) => Some(*number as f64),
+            Value::Float(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    pub fn as_map(&self) -> Option<&Map> {
+        if let Value::Map(map) = self { Some(map) } else { None }
+    }
+
+    /// The list's items, or none for anything else.
+    pub fn items(&self) -> &[Value] {
+        if let Value::List(items) = self { items } else { &[] }
+    }
+
+    pub fn items_mut(&mut self) -> &mut [Value] {
+        if let Value::List(items) = self { items } else { &mut [] }
+    }
+
+    /// The mapping's entries, or none for anything else.
+    pub fn entries(&self) -> &[(Str, Value)] {
+        self.as_map().map_or(&[], |map| &map.0)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.as_map()?.get(key)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
+        if let Value::Map(map) = self { map.get_mut(key) } else { None }
+    }
+
+    /// Follows dotted keys, as in `spec.template`. What is missing is null.
+    pub fn at(&self, keys: &str) -> &Value {
+        keys.split('.').fold(self, |value, key| &value[key])
+    }
+
+    /// The value under `key`, added as null if missing. Anything but a mapping first becomes an empty one.
+    pub fn entry(&mut self, key: &str) -> &mut Value {
+        if self.as_map().is_none() {
+            *self = Value::Map(Map::default());
+        }
+        let Value::Map(map) = self else { unreachable!("made a mapping above") };
+        let index = map.find(key).unwrap_or_else(|index| {
+            map.0.insert(index, (key.into(), Value::Null));
+            index
+        });
+        &mut map.0[index].1
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        *self.entry(key) = value.into();
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Value> {
+        if let Value::Map(map) = self { map.remove(key) } else { None }
+    }
+
+    /// Merges as RFC 7386 does: mappings deeply, lists whole, and null removes.
+    pub fn merge(&mut self, over: &Value) {
+        let Value::Map(entries) = over else { return *self = over.clone() };
+        if self.as_map().is_none() {
+            *self = Value::Map(Map::default());
+        }
+        for (key, value) in entries.iter() {
+            if value.is_null() {
+                self.remove(key);
+            } else {
+                self.entry(key).merge(value);
+            }
+        }
+    }
+
+    /// The first value in this tree that passes `test`, and the path to it.
+    pub fn find(&self, test: &mut impl FnMut(&Value) -> bool) -> Option<FieldPath> {
+        if test(self) {
+            return Some(FieldPath::default());
+        }
+        let in_list = self.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item));
+        let in_map = self.entries().iter().map(|(key, value)| (Step::Key(key.clone()), value));
+        in_list.chain(in_map).find_map(|(step, child)| Some(child.find(test)?.below(step)))
+    }
+
+    /// Where `part`, a reference into this tree, sits. Checks pass plain references about and pay for a path only
+    /// when they have something to report.
+    pub fn path_of(&self, part: &Value) -> Option<FieldPath> {
+        self.find(&mut |value| std::ptr::eq(value, part))
+    }
+
+    /// Replaces every string in the tree, but not the keys.
+    pub fn map_strings(&mut self, change: &impl Fn(&str) -> String) {
+        match self {
+            Value::Str(text) => *text = change(text).into(),
+            Value::List(items) => items.iter_mut().for_each(|item| item.map_strings(change)),
+            Value::Map(map) => map.iter_mut().for_each(|(_, value)| value.map_strings(change)),
+            _ => {}
+        }
+    }
+
+    /// For messages: "found a list".
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Value::Null => "null",
+            Value::Bool(_) => "a boolean",
+            Value::Int(_) | Value::Float(_) => "a number",
+            Value::Str(_) => "a string",
+            Value::List(_) => "a list",
+            Value::Map(_) => "a mapping",
+        }
+    }
+}
+
+impl Map {
+    fn find(&self, key: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(other, _)| other.as_str().cmp(key))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        // Most mappings are small, and most keys differ in length.
+        if self.0.len() <= 8 {
+            return self.0.iter().find(|(other, _)| other == key).map(|(_, value)| value);
+        }
+        self.find(key).ok().map(|index| &self.0[index].1)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
+        self.find(key).ok().map(|index| &mut self.0[index].1)
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Value> {
+        self.find(key).ok().map(|index| self.0.remove(index).1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Str, &Value)> {
+        self.0.iter().map(|(key, value)| (key, value))
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&Str, &mut Value)> {
+        self.0.iter_mut().map(|(key, value)| (&*key, value))
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(&str, &Value) -> bool) {
+        self.0.retain(|(key, value)| keep(key, value));
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// Of two entries with one key, the later wins.
+impl From<Vec<(Str, Value)>> for Map {
+    fn from(mut entries: Vec<(Str, Value)>) -> Map {
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|later, kept| {
+            let same = later.0 == kept.0;
+            if same {
+                std::mem::swap(later, kept);
+            }
+            same
+        });
+        entries.shrink_to_fit();
+        Map(entries)
+    }
+}
+
+impl<K: Into<Str>> FromIterator<(K, Value)> for Value {
+    fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Value {
+        Value::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect::<Vec<_>>().into())
+    }
+}
+
+/// What is missing is null, so that lookups chain.
+impl Index<&str> for Value {
+    type Output = Value;
+
+    fn index(&self, key: &str) -> &Value {
+        self.get(key).unwrap_or(&NULL)
+    }
+}
+
+// Floats are finite, so equality is total.
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Value::Null => {}
+            Value::Bool(value) => value.hash(state),
+            Value::Int(value) => value.hash(state),
+            Value::Float(value) => value.to_bits().hash(state),
+            Value::Str(value) => value.hash(state),
+            Value::List(value) => value.hash(state),
+            Value::Map(value) => value.hash(state),
+        }
+    }
+}
+
+impl PartialEq<str> for Value {
+    fn eq(&self, other: &str) -> bool {
+        self.as_str() == Some(other)
+    }
+}
+
+impl PartialEq<&str> for Value {
+    fn eq(&self, other: &&str) -> bool {
+        self == *other
+    }
+}
+
+macro_rules! convert {
+    ($($from:ty => $variant:ident),*) => {$(
+        impl From<$from> for Value {
+            fn from(value: $from) -> Value {
+                Value::$variant(value.into())
+            }
+        }
+    )*};
+}
+convert!(bool => Bool, i64 => Int, &str => Str, String => Str, Str => Str, Vec<Value> => List, Map => Map);
+
+/// Builds a [`Value`] from JSON syntax.
+macro_rules! value {
+    ($($json:tt)+) => { $crate::value::Value::from(serde_json::json!($($json)+)) };
+}
+pub(crate) use value;

@@ -1,1 +1,5 @@
-fn main(){}
+//! The `beget` program.
+
+fn main() -> std::process::ExitCode {
+    beget::main()
+}

@@ -79,10 +79,8 @@ impl Problem {
 
     /// A file that cannot be read or written.
     pub fn io(doing: &str, file: &str, error: &std::io::Error) -> Problem {
-        let text = error.to_string();
-        let reason = text.split(" (os error").next().unwrap_or_default();
         let code = if error.kind() == std::io::ErrorKind::FileTooLarge { "limit" } else { "io" };
-        Problem::error(code, format!("cannot {doing} `{file}`: {reason}"))
+        Problem::error(code, format!("cannot {doing} `{file}`: {}", reason(error)))
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Problem {
@@ -137,8 +135,21 @@ impl Problem {
         self
     }
 
+    /// The object, the field, the message and the hint, where there is no room for more.
+    pub fn in_one_line(&self) -> String {
+        let field = (!self.path.is_empty()).then(|| self.path.to_string());
+        let line = self.object.iter().chain(&field).chain([&self.message]).cloned().collect::<Vec<_>>().join(": ");
+        self.hint.as_ref().map_or(line.clone(), |hint| format!("{line} ({hint})")).replace('\n', " ")
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if self.line == 0 { f.write_str(&self.file) } else { write!(f, "{}:{}:{}", self.file, self.line, self.column) }
     }
 }
 
@@ -198,6 +209,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// `a, b, c and 5 more`.
 pub fn listing(names: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let most = if names.len() == most + 1 { most + 1 } else { most };
     let more = names.len().saturating_sub(most);
     let shown = names.take(most).collect::<Vec<_>>().join(", ");
     if more == 0 { shown } else { format!("{shown} and {} more", thousands(more)) }
@@ -227,4 +239,19 @@ pub fn shorten(text: &str, most: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),
     }
+}
+
+/// An I/O error without its number.
+pub fn reason(error: &std::io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().into()
+}
+
+/// Takes `user:password@` out of every URL in a text.
+pub fn without_credentials(text: &str) -> String {
+    let mut parts = text.split("://");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |all, part| {
+        let authority = part.split(['/', ' ', '\n']).next().unwrap_or_default();
+        format!("{all}://{}", &part[authority.rfind('@').map_or(0, |at| at + 1)..])
+    })
 }

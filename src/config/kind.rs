@@ -19,7 +19,7 @@ pub struct KindConfig {
     pub scope: Option<Scope>,
     /// `None` leaves it to the kind.
     pub freeze: Option<Freeze>,
-    pub keep: bool,
+    pub keep: Option<bool>,
     pub revision: Option<String>,
     pub canary: Vec<Pattern>,
     pub place: Place,
@@ -108,7 +108,7 @@ impl KindConfig {
             Some(file::Freeze::Some(texts)) => Some(Freeze::Only(patterns("freeze", texts)?)),
         };
         let canary = patterns("canary", kind.canary.as_deref().unwrap_or_default())?;
-        Ok(KindConfig { engine, controller, schema, scope: kind.scope, freeze, keep: kind.keep == Some(true), revision: kind.revision, canary, place })
+        Ok(KindConfig { engine, controller, schema, scope: kind.scope, freeze, keep: kind.keep, revision: kind.revision, canary, place })
     }
 }
 

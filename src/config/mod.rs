@@ -153,6 +153,12 @@ impl Config {
 }
 
 impl Environment {
+    /// The output's folder, for a command that needs one.
+    pub fn folder(&self) -> Result<&str, Problem> {
+        let unwritten = || Problem::error("usage", format!("`{}` has `output: false`", self.name)).hint("it is only for `beget expand` and `beget serve`");
+        self.output.as_deref().ok_or_else(unwritten)
+    }
+
     fn resolve(name: String, output: &str, (shared, top): (&file::Settings, &Place), own: &file::Environment, problems: &mut Vec<Problem>) -> Environment {
         let here = top.below(FieldPath::from("environments").key(&name));
         if !crate::syntax::is_qualified_name(&name) || name.contains('/') || name != name.to_lowercase() {

@@ -32,6 +32,7 @@ struct Expanding<'a> {
     platform: &'a Platform,
     catalog: &'a Catalog,
     input: &'a Input,
+    is_repeat: bool,
     /// The top parent and the nested ones that are being expanded.
     ancestors: Vec<Id>,
     /// Every child so far, nested parents included.
@@ -42,11 +43,20 @@ struct Expanding<'a> {
 impl Platform {
     /// Expands one input. The objects are not yet checked.
     pub fn expand(&self, catalog: &Catalog, input: &Input) -> Family {
+        self.family(catalog, input, false)
+    }
+
+    /// Expands an input once more, to see whether outside logic gives the same.
+    pub fn expand_again(&self, catalog: &Catalog, input: &Input) -> Family {
+        self.family(catalog, input, true)
+    }
+
+    fn family(&self, catalog: &Catalog, input: &Input, is_repeat: bool) -> Family {
         let Some(kind) = self.kind(&input.object.id) else {
             return Family { objects: vec![input.object.clone()], ..Family::default() };
         };
         let family = Family { digest: digest(&input.written()["spec"]), ..Family::default() };
-        let mut state = Expanding { platform: self, catalog, input, ancestors: Vec::new(), seen: HashSet::new(), family };
+        let mut state = Expanding { platform: self, catalog, input, is_repeat, ancestors: Vec::new(), seen: HashSet::new(), family };
         state.parent(kind, &input.object, &state.family.digest.clone());
         state.family
     }
@@ -96,6 +106,9 @@ impl Expanding<'_> {
             // A fault in the logic's own file also says which parent met it.
             if problem.code == "logic" && problem.location.is_some() {
                 problem = problem.also(format!("while expanding {}", about.id.as_parent()), self.input.location());
+            } else if problem.code == "logic" {
+                problem.message = format!("cannot expand {}: {}", about.id.as_parent(), problem.message);
+                problem = problem.at(self.input.location());
             }
             self.family.problems.push(blame(self.input, about, problem));
         }
@@ -113,7 +126,7 @@ impl Expanding<'_> {
         if self.report(written, problems) {
             return;
         }
-        let context = Context { environment: &platform.environment, inputs: &platform.inputs, catalog: self.catalog, kinds: &platform.kinds, digest };
+        let context = Context { environment: &platform.environment, inputs: &platform.inputs, catalog: self.catalog, kinds: &platform.kinds, digest, namespace: &written.id.namespace, is_repeat: self.is_repeat };
         self.family.is_outside |= kind.logic.is_outside();
         let expansion = match kind.logic.expand(&parent, &context) {
             Ok(expansion) => expansion,
@@ -125,8 +138,12 @@ impl Expanding<'_> {
         if is_top {
             self.family.status = expansion.status;
         }
-        if kind.keep {
-            self.family.objects.push(written.clone());
+        if kind.keep || expansion.is_unselected {
+            let mut kept = written.clone();
+            if expansion.metadata.is_set() {
+                kept.value.entry("metadata").merge(&expansion.metadata);
+            }
+            self.family.objects.push(kept);
         }
         self.ancestors.push(written.id.clone());
         let children = self.identify(written, expansion.children);

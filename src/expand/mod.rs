@@ -1,5 +1,6 @@
 //! Parents to children. `render`, `publish`, `expand` and `serve` all come through here.
 
+pub mod describe;
 mod family;
 mod parent;
 mod whole;

@@ -5,28 +5,21 @@ use crate::findings::Findings;
 use crate::kinds::{Kind, ParentSchema};
 use crate::object::{Object, Scope};
 use crate::problem::Problem;
-use crate::schema::Lookup;
 use crate::value::value;
 
 /// The parent with its defaults, and its problems by field.
 pub fn prepare(kind: &Kind, written: &Object) -> (Object, Vec<Problem>) {
     let (mut parent, mut problems) = (written.clone(), Vec::new());
     let of = &written.id.of;
-    let schema = match &kind.schema {
-        ParentSchema::None => None,
-        ParentSchema::Spec(spec) => {
-            let is_mistyped = parent.value.entries().len() > 3 && parent.value.get("spec").is_none();
-            if parent.value["spec"].is_null() && !is_mistyped {
-                parent.value.set("spec", value!({}));
-            }
-            Some(&spec.1)
-        }
-        ParentSchema::Crd(catalog) => match catalog.lookup(of, written.version()) {
-            Lookup::Found { schema, .. } => Some(schema),
-            Lookup::Unknown => None,
-            Lookup::Refused(problem) => return (parent, vec![problem]),
-        },
+    let schema = match kind.schema.of(of, written.version()) {
+        Ok(schema) if !matches!(kind.schema, ParentSchema::Unloaded) => schema,
+        other => return (parent, other.err().into_iter().collect()),
     };
+    // Without a `spec`, its defaults and required fields still count, unless another key looks meant for it.
+    let is_mistyped = parent.value.entries().len() > 3 && parent.value.get("spec").is_none();
+    if matches!(kind.schema, ParentSchema::Spec(_)) && parent.value["spec"].is_null() && !is_mistyped {
+        parent.value.set("spec", value!({}));
+    }
     if kind.scope == Scope::Namespaced && parent.id.namespace.is_empty() {
         let other = if kind.builtin.is_some() { "" } else { ", or give the kind `scope: Cluster` in beget.yaml" };
         let problem = Problem::error("missing-namespace", format!("`{}` is a namespaced kind, and this one has no namespace", of.kind));

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Family, Platform};
 use crate::diff;
 use crate::input::Input;
-use crate::object::{GroupKind, Object, Scope};
+use crate::object::{GroupKind, Object};
 use crate::problem::{Problem, has_errors};
 use crate::yaml::Source;
 
@@ -31,16 +31,10 @@ impl Platform {
         let open = families.iter_mut().enumerate().filter(|(at, _)| inputs[*at].sealed.is_none());
         let before: Vec<(usize, Object)> = open.flat_map(|(at, family)| std::mem::take(&mut family.objects).into_iter().map(move |object| (at, object))).collect();
         let mut made = Vec::new();
-        for (was, mut object) in step.apply(&before.iter().map(|(_, object)| object).collect::<Vec<_>>())? {
-            if self.catalog.scope(&object.id.of) == Some(Scope::Cluster) {
-                object.id.namespace.clear();
-            }
+        for (was, object) in step.apply(&before.iter().map(|(_, object)| object).collect::<Vec<_>>())? {
+            let object = self.catalog.scoped(object);
             match was.map(|index| &before[index]) {
-                Some((at, old)) if old.id == object.id => families[*at].objects.push(object),
-                Some((_, old)) => {
-                    let problem = Problem::error("kustomize", format!("the last step turns {} into {}", old.id, object.id));
-                    return Err(problem.in_file(step.file()).hint("it may not change an object's identity, which decides its file").into());
-                }
+                Some((at, old)) => families[*at].objects.push(self.keeping_identity(step.file(), old, object)?),
                 None if self.kinds.contains_key(&object.id.of) || self.inputs.get(&object.id).is_some() => {
                     let problem = Problem::error("kustomize", format!("the last step adds {}, which is an input or a parent", object.id));
                     return Err(problem.in_file(step.file()).hint("put it among the `parents` instead").into());
@@ -49,6 +43,26 @@ impl Platform {
             }
         }
         Ok((families, made))
+    }
+
+    /// Expands and checks one parent that is not among the inputs. What the last step adds is no child of it.
+    pub fn expand_alone(&self, input: &Input) -> Family {
+        let mut family = self.expand(&self.catalog, input);
+        if let Some(step) = self.last_step.as_ref().filter(|_| !has_errors(&family.problems)) {
+            let before = std::mem::take(&mut family.objects);
+            for (was, object) in step.apply(&before.iter().collect::<Vec<_>>()).map_err(|found| family.problems.extend(found)).into_iter().flatten() {
+                let kept = was.map(|index| self.keeping_identity(step.file(), &before[index], object)).transpose();
+                family.objects.extend(kept.map_err(|problem| family.problems.push(problem)).ok().flatten());
+            }
+        }
+        family.problems.extend(self.check(&self.catalog, input, &family.objects));
+        family
+    }
+
+    fn keeping_identity(&self, file: &str, old: &Object, new: Object) -> Result<Object, Problem> {
+        let new = self.catalog.scoped(new);
+        let problem = || Problem::error("kustomize", format!("the last step turns {} into {}", old.id, new.id)).in_file(file);
+        if old.id == new.id { Ok(new) } else { Err(problem().hint("it may not change an object's identity, which decides its file")) }
     }
 
     /// Takes the values of the Secrets among the inputs out of what logic said, since it can read them.

@@ -67,6 +67,12 @@ impl Inputs {
         &self.0
     }
 
+    /// Each kind that there is an input of.
+    pub fn kinds(&self) -> impl Iterator<Item = &GroupKind> {
+        let first_from = |start: usize| Some((&self.0.get(start)?.object.id.of, start));
+        std::iter::successors(first_from(0), move |(kind, start)| first_from(start + self.list(kind, None).len())).map(|(kind, _)| kind)
+    }
+
     pub fn get(&self, id: &Id) -> Option<&Input> {
         self.0.binary_search_by(|input| input.object.id.cmp(id)).ok().map(|index| &self.0[index])
     }

@@ -1,10 +1,12 @@
 //! What a kind is, and the kinds that come with beget. Adding one is a file here and a line in [`BUILTINS`].
 
 mod build;
+mod packaged;
 mod project;
 mod values;
 mod workload;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
@@ -16,15 +18,18 @@ use crate::config::{self, Environment, Freeze};
 use crate::input::{Input, Inputs};
 use crate::object::{GroupKind, Id, Object, Pattern, Scope};
 use crate::problem::Problem;
-use crate::schema::{Catalog, Schema};
+use crate::schema::{Catalog, Lookup, Schema};
 use crate::value::{FieldPath, Value, value};
 use build::Build;
+pub use packaged::{HelmChart, KustomizeBase};
 
 /// The one version of the built-in kinds.
 pub const VERSION: &str = "v1";
 
 pub static BUILTINS: &[Builtin] = &[
     Builtin::of::<project::Project>("Project").cluster_scoped(),
+    Builtin::with::<HelmChart>("HelmChart", Logic::Helm),
+    Builtin::with::<KustomizeBase>("KustomizeBase", Logic::Kustomize),
 ];
 
 /// Turns a parent into children. The parent has its defaults and has passed its schema.
@@ -45,6 +50,10 @@ pub struct Expansion {
     pub claims: Vec<Claim>,
     /// What a hook wants in the parent's status.
     pub status: Value,
+    /// A decorator's labels and annotations, to merge into a parent that is kept.
+    pub metadata: Value,
+    /// The controller's selector leaves this parent out, so it passes through like a plain object.
+    pub is_unselected: bool,
 }
 
 /// Something outside the cluster that only one parent can have.
@@ -64,6 +73,10 @@ pub struct Context<'a> {
     pub kinds: &'a Kinds,
     /// The digest of the parent's `spec` as written.
     pub digest: &'a str,
+    /// The parent's.
+    pub namespace: &'a str,
+    /// Whether the same question has been asked before, to see if the answer holds.
+    pub is_repeat: bool,
 }
 
 pub type Kinds = BTreeMap<GroupKind, Kind>;
@@ -81,6 +94,8 @@ pub struct Kind {
 
 pub enum ParentSchema {
     None,
+    /// The kind failed to load, so its schema and its scope may be unknown.
+    Unloaded,
     /// A JSON Schema for `spec`, and the same compiled for the whole parent when first needed.
     Spec(LazyLock<(Value, Schema), Box<dyn FnOnce() -> (Value, Schema) + Send>>),
     /// A catalog that holds the kind's CRD.
@@ -95,12 +110,35 @@ impl Kind {
         }
     }
 
+    /// A parent that comes through the cluster's API may not choose which files run.
+    pub fn servable(&self, of: &GroupKind) -> Result<(), Problem> {
+        match self.builtin.map(|builtin| builtin.logic) {
+            Some(Logic::Helm | Logic::Kustomize) => {
+                Err(Problem::error("tenant", format!("a `{of}` names files, so it cannot be served")).hint("wrap it in a kind of your own"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn freezes(&self, parent: &Id) -> bool {
         self.freeze.as_ref().is_some_and(|freeze| freeze.covers(parent))
     }
 }
 
 impl ParentSchema {
+    /// The schema of a whole parent. An error says that the version is not served.
+    pub fn of(&self, kind: &GroupKind, version: &str) -> Result<Option<&Schema>, Problem> {
+        match self {
+            ParentSchema::None | ParentSchema::Unloaded => Ok(None),
+            ParentSchema::Spec(spec) => Ok(Some(&spec.1)),
+            ParentSchema::Crd(catalog) => match catalog.lookup(kind, version) {
+                Lookup::Found { schema, .. } => Ok(Some(schema)),
+                Lookup::Unknown => Ok(None),
+                Lookup::Refused(problem) => Err(problem),
+            },
+        }
+    }
+
     /// An error's path points into `source`.
     pub fn from_json(source: Value) -> Result<ParentSchema, Problem> {
         let schema = Schema::from_json_schema(&source)?.for_parent();
@@ -109,6 +147,14 @@ impl ParentSchema {
 }
 
 impl<'a> Context<'a> {
+    /// Another input as logic sees it: a parent has its defaults.
+    pub fn with_defaults<'o>(&self, object: &'o Object) -> Cow<'o, Value> {
+        let (id, mut value) = (&object.id, Cow::Borrowed(&object.value));
+        let schema = self.kinds.get(&id.of).and_then(|kind| kind.for_parent(id).schema.of(&id.of, object.version()).ok()?);
+        schema.filter(|schema| schema.has_defaults()).inspect(|schema| schema.apply_defaults(value.to_mut()));
+        value
+    }
+
     /// The inputs that the built-in kind `name` expands, under whichever API group.
     fn builtin_inputs(self, name: &'a str) -> impl Iterator<Item = &'a Input> {
         self.kinds_served_by(name).flat_map(move |of| self.inputs.list(of, None))
@@ -125,6 +171,9 @@ impl<'a> Context<'a> {
 
 /// The `spec` of a built-in kind. Its comments become `explain`, the JSON Schema and the CRD.
 trait Spec: DeserializeOwned + JsonSchema {
+    /// The types of its children, as `apiVersion/Kind`. After `?` comes a value that must be set, or `name=value`.
+    const CHILDREN: &str;
+
     fn expand(self, build: &mut Build);
 }
 
@@ -133,12 +182,15 @@ pub struct Builtin {
     pub scope: Scope,
     pub frozen: bool,
     pub logic: Logic,
+    children: &'static str,
     spec_schema: fn() -> Value,
 }
 
 #[derive(Clone, Copy)]
 pub enum Logic {
     Pure(Pure),
+    Helm,
+    Kustomize,
 }
 
 #[derive(Clone, Copy)]
@@ -152,15 +204,25 @@ impl Expander for Pure {
 
 impl Builtin {
     const fn of<S: Spec>(name: &'static str) -> Builtin {
-        Builtin::with::<S>(name, Logic::Pure(Pure(build::run::<S>)))
+        Builtin { children: S::CHILDREN, ..Builtin::with::<S>(name, Logic::Pure(Pure(build::run::<S>))) }
     }
 
     const fn with<S: JsonSchema>(name: &'static str, logic: Logic) -> Builtin {
-        Builtin { name, scope: Scope::Namespaced, frozen: false, logic, spec_schema: spec_schema::<S> }
+        Builtin { name, scope: Scope::Namespaced, frozen: false, logic, children: "", spec_schema: spec_schema::<S> }
     }
 
     const fn cluster_scoped(self) -> Builtin {
         Builtin { scope: Scope::Cluster, ..self }
+    }
+
+    const fn frozen(self) -> Builtin {
+        Builtin { frozen: true, ..self }
+    }
+
+    /// Each `apiVersion` and kind that a parent can yield with these values.
+    pub fn child_types(&self, values: &Value) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let holds = |condition: &str| condition.split_once('=').map_or(values.at(condition).is_set(), |(name, wanted)| values.at(name) == wanted);
+        self.children.split_whitespace().filter_map(move |entry| entry.split_once('?').map_or(Some(entry), |(entry, condition)| holds(condition).then_some(entry))?.rsplit_once('/'))
     }
 
     pub fn find(name: &str) -> Result<&'static Builtin, Problem> {

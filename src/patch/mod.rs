@@ -68,7 +68,7 @@ impl Patches {
 
     /// To be asked once everything has been expanded.
     pub fn unmatched(&self) -> Vec<Problem> {
-        let problem = |patch: &Patch| Problem::error("patch", "this patch matches nothing").hint(patch.target.describe());
+        let problem = |patch: &Patch| Problem::error("unmatched-patch", "this patch matches nothing").hint(patch.target.describe());
         self.0.iter().filter(|patch| !patch.has_matched.load(Ordering::Relaxed)).map(|patch| patch.place.blame(problem(patch))).collect()
     }
 }

@@ -41,6 +41,11 @@ impl Edits {
 }
 
 impl FolderEdit {
+    /// Every file to write, the kustomization included.
+    pub fn written(&self) -> impl Iterator<Item = (&str, &Text)> {
+        self.write.iter().map(|(name, text)| (name.as_str(), text)).chain(self.index.iter().map(|text| (INDEX, text)))
+    }
+
     /// `None` if the folder is right as it is. `files` is sorted. Without an `index`, the folder is not wanted.
     pub fn between(path: String, stored: &Stored, files: &[(String, Text)], index: Option<&Text>) -> Result<Option<FolderEdit>, Problem> {
         let mut wanted = files.iter().map(|(name, _)| name.as_str()).chain(index.map(|_| INDEX));

@@ -15,7 +15,7 @@ use crate::expand::{Family, Platform};
 use crate::input::Input;
 use crate::kinds::Claim;
 use crate::layout::{self, Folder, Record, Text};
-use crate::object::{GroupKind, Id, Object, Scope, digest};
+use crate::object::{GroupKind, Id, Object, digest};
 use crate::problem::{Problem, has_errors};
 use crate::schema::{Catalog, Crd, is_kubernetes_kind};
 use crate::{check, diff};
@@ -174,7 +174,7 @@ impl Planner<'_> {
         planned.claims = family.claims;
         if is_frozen && !self.request.thaw.iter().any(|pattern| pattern.matches(id)) {
             let path = &planned.owner.path;
-            let copies = stored.iter().cloned().map(Ok).chain(self.request.committed.into_iter().map(|tree| Stored::read(tree, path)));
+            let copies = stored.iter().cloned().map(Ok).chain(self.request.fallbacks.iter().map(|tree| Stored::read(*tree, path)));
             if let Some(frozen) = freeze::find(id, &family.digest, path, copies).map_err(|problem| problem.at(input.location()))? {
                 let failure = family.problems.iter().find(|problem| problem.is_error()).map(|problem| problem.message.clone());
                 planned.held = (failure.is_some() || today.files != frozen.files).then(|| Held { parent: id.clone(), failure });
@@ -209,7 +209,7 @@ impl Planner<'_> {
                 let problem = Problem::error("frozen-output", format!("{} is frozen, but its `{name}` is damaged", input.object.id.as_parent()));
                 return Err(problem.at(input.location()).hint("restore the file, or pass --thaw"));
             };
-            objects.push((self.scoped(object), file));
+            objects.push((self.catalog.scoped(object), file));
         }
         Ok(Content { files: frozen.files, objects, index: frozen.index })
     }
@@ -217,7 +217,7 @@ impl Planner<'_> {
     /// Asks outside logic again, and refuses an answer that differs.
     fn repeat(&self, input: &Input, today: &Content) -> Vec<Problem> {
         let first = self.rewritten.as_ref().map(|_| self.platform.expand(&self.catalog, input).objects);
-        let second = self.platform.expand(&self.catalog, input);
+        let second = self.platform.expand_again(&self.catalog, input);
         if has_errors(&second.problems) {
             return second.problems;
         }
@@ -238,18 +238,11 @@ impl Planner<'_> {
         difference.map(refuse).into_iter().collect()
     }
 
-    fn scoped(&self, mut object: Object) -> Object {
-        if self.catalog.scope(&object.id.of) == Some(Scope::Cluster) {
-            object.id.namespace.clear();
-        }
-        object
-    }
-
     /// The objects in an earlier file. If it cannot be read, its name still says what the cluster would lose.
     fn stored_objects(&self, name: &str, text: &Text, owner: &Arc<Owner>) -> Vec<(Side, Option<Object>)> {
         let objects = objects_in(text);
         if !objects.is_empty() {
-            return objects.into_iter().map(|object| self.scoped(object)).map(|object| (Side::new(&object, text, owner), Some(object))).collect();
+            return objects.into_iter().map(|object| self.catalog.scoped(object)).map(|object| (Side::new(&object, text, owner), Some(object))).collect();
         }
         let salvaged = name.strip_suffix(".yaml").and_then(|stem| stem.split_once('_')).map(|(label, rest)| {
             let known = self.catalog.kinds().find(|kind| kind.label().eq_ignore_ascii_case(label)).cloned();

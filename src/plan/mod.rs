@@ -4,6 +4,7 @@ mod change;
 mod edit;
 mod folder;
 mod freeze;
+mod gate;
 mod index;
 mod pair;
 mod risks;
@@ -15,6 +16,7 @@ use std::collections::BTreeMap;
 pub use change::{Action, Change, Hazard, Life, Owner, Side};
 pub use edit::{Edits, FolderEdit};
 use folder::{Planned, Planner, Unit};
+pub use gate::{Gate, Verdict};
 use rayon::prelude::*;
 use stored::Output;
 
@@ -24,15 +26,17 @@ use crate::object::{Id, Pattern};
 use crate::problem::{Problem, has_errors};
 use crate::tree::Tree;
 
+pub type Selection<'a> = dyn Fn(Option<&Id>) -> bool + Sync + 'a;
+
 pub struct Request<'a> {
-    /// Empty for all parents and all plain objects.
-    pub select: &'a [Pattern],
+    /// Which parents to plan, where `None` stands for the plain objects. Without it, all are planned.
+    pub select: Option<&'a Selection<'a>>,
     pub thaw: &'a [Pattern],
     pub allow_empty: bool,
     /// The copies of the output to plan edits for. Changes are told against the first.
     pub outputs: &'a [&'a dyn Tree],
-    /// The last place to look for a frozen parent's children.
-    pub committed: Option<&'a dyn Tree>,
+    /// Where else to look for a frozen parent's children.
+    pub fallbacks: &'a [&'a dyn Tree],
     /// Called with the number of folders to plan, each time that one is done.
     pub progress: &'a (dyn Fn(usize) + Sync),
 }
@@ -60,7 +64,7 @@ pub struct Held {
 
 impl Request<'_> {
     fn selects(&self, parent: Option<&Id>) -> bool {
-        self.select.is_empty() || parent.is_some_and(|id| self.select.iter().any(|pattern| pattern.matches(id)))
+        self.select.is_none_or(|selects| selects(parent))
     }
 }
 
@@ -107,7 +111,7 @@ impl Plan {
         self.objects = planned.iter().map(|folder| folder.identities.len()).sum();
         self.edits = outputs.iter().enumerate().map(|(which, output)| index::edits(output, which, &mut planned)).collect::<Result<_, _>>()?;
         self.held = planned.iter_mut().filter_map(|folder| folder.held.take()).collect();
-        let leaves_nothing = self.objects == 0 && (request.select.is_empty() || self.edits[0].leaves_nothing);
+        let leaves_nothing = self.objects == 0 && (request.select.is_none() || self.edits[0].leaves_nothing);
         self.changes = pair::changes(&planner, planned, &mut self.problems);
         if leaves_nothing && !request.allow_empty && !self.changes.is_empty() {
             let message = format!("`{}` would be left with no objects, and the applier would delete all that it had", self.environment);

@@ -26,7 +26,7 @@ pub fn rewrite(platform: &Platform, step: &dyn LastStep, units: &mut BTreeMap<Fo
 pub fn check(planner: &Planner, planned: &[Planned], is_complete: bool) -> Vec<Problem> {
     let mut problems = shared_objects(planner, planned);
     problems.extend(shared_claims(planned));
-    if !planner.request.select.is_empty() {
+    if planner.request.select.is_some() {
         problems.extend(shared_with_unselected(planner, planned));
     } else if is_complete && planned.iter().all(|folder| folder.held.as_ref().is_none_or(|held| held.failure.is_none())) {
         problems.extend(planner.platform.patches.unmatched());

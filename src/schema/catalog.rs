@@ -37,6 +37,14 @@ impl Catalog {
         kubernetes::kinds().get(kind).map(|native| native.scope).or_else(|| Some(self.crd(kind)?.scope))
     }
 
+    /// An object whose identity has no namespace if its kind has none.
+    pub fn scoped(&self, mut object: Object) -> Object {
+        if self.scope(&object.id.of) == Some(Scope::Cluster) {
+            object.id.namespace.clear();
+        }
+        object
+    }
+
     /// The name of a kind's resource, such as `configmaps`. For an unknown kind, it is the usual guess.
     pub fn plural(&self, kind: &GroupKind) -> String {
         let known = kubernetes::kinds().get(kind).map(|native| &native.plural).or_else(|| Some(&self.crd(kind)?.plural));

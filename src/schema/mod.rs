@@ -7,6 +7,7 @@ mod crd;
 mod defaults;
 mod format;
 mod kubernetes;
+mod structural;
 mod validate;
 
 use std::sync::{Arc, OnceLock};
@@ -14,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 pub use catalog::{Catalog, Lookup};
 pub use crd::Crd;
 pub use kubernetes::{is_kubernetes_kind, kubernetes_version};
+pub use structural::to_structural;
 
 use crate::findings::Findings;
 use crate::problem::Problem;

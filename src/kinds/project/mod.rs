@@ -78,6 +78,10 @@ struct Quota {
 }
 
 impl Spec for Project {
+    const CHILDREN: &str = "v1/Namespace v1/ServiceAccount v1/ResourceQuota v1/LimitRange v1/PersistentVolume \
+        v1/PersistentVolumeClaim rbac.authorization.k8s.io/v1/Role rbac.authorization.k8s.io/v1/RoleBinding \
+        networking.k8s.io/v1/Ingress iam.services.k8s.aws/v1alpha1/Role?aws";
+
     fn expand(self, build: &mut Build) {
         self.add_namespace(build);
         let role = iam::add_role(build, self.iam.as_ref(), &self.volumes);
@@ -194,6 +198,7 @@ fn add_app(build: &mut Build, app: &str, at: &str) {
             return build.refuse_value(&format!("apps.{app}.port"), problem);
         }
     };
-    let host = format!("{app}.{}.{}", build.name, build.domain());
+    let domain = build.domain();
+    let host = format!("{app}.{}.{domain}", build.name);
     add_ingress(build, app, vec![host], service, port);
 }

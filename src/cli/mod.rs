@@ -1,0 +1,122 @@
+//! The command line: a file for each command. This is the only code that prints or exits.
+
+mod console;
+mod expand;
+mod explain;
+mod init;
+mod publish;
+mod render;
+mod schema;
+mod serve;
+mod test;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::problem::Problem;
+use crate::workspace::{self, Origin, Workspace};
+
+/// Room for logic that recurses to its limit.
+const STACK_BYTES: usize = 16 << 20;
+
+/// Expands Kubernetes custom resources into plain manifests offline, checks them and shows the diff.
+#[derive(Parser)]
+#[command(name = "beget", version, max_term_width = 110)]
+#[command(after_help = "Exit codes: 0 fine, 1 out of date or a failed test, 2 bad input or any failure, 3 a denied risk.")]
+struct Cli {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR")]
+    directories: Vec<PathBuf>,
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+struct Global {
+    /// Refuse every engine that runs a program or opens a socket
+    #[arg(long, global = true, display_order = 90)]
+    hermetic: bool,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 91)]
+    color: clap::ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Bring the output up to date, or show what would change
+    Render(render::Args),
+    /// Print the objects that `render` would write, as one stream
+    Expand(expand::Args),
+    /// Put an environment's output on a branch, in a registry or in an archive
+    Publish(publish::Args),
+    /// Answer Metacontroller's sync requests with the same logic
+    Serve(serve::Args),
+    /// Write a starter repository
+    Init(init::Args),
+    /// Run the fixture tests of your kinds
+    Test(test::Args),
+    /// Describe a kind or one of its fields
+    Explain(explain::Args),
+    /// Print a kind's JSON Schema, its CRD or its controller
+    Schema(schema::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Fine = 0,
+    Stale = 1,
+    Failed = 2,
+    Denied = 3,
+}
+
+/// Problems that end a command, and are yet to be printed.
+type Outcome = Result<Exit, Vec<Problem>>;
+
+/// Runs beget with the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    console::set_color(cli.global.color);
+    // Without threads of its own, rayon works on this one.
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().ok();
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli)));
+    let exit = outcome.unwrap_or_else(|_| Err(Problem::error("internal", "beget has a bug; please report it with the lines above").into()));
+    ExitCode::from(exit.unwrap_or_else(console::fail) as u8)
+}
+
+fn run(Cli { directories, global, command }: Cli) -> Outcome {
+    for directory in directories.iter().filter(|directory| !directory.as_os_str().is_empty()) {
+        std::env::set_current_dir(directory).map_err(|error| Problem::io("enter", &directory.to_string_lossy(), &error))?;
+    }
+    match command {
+        Command::Render(args) => render::run(&args, global),
+        Command::Expand(args) => expand::run(&args, global),
+        Command::Publish(args) => publish::run(&args, global),
+        Command::Serve(args) => serve::run(&args, global),
+        Command::Init(args) => init::run(&args),
+        Command::Test(args) => test::run(&args, global),
+        Command::Explain(args) => explain::run(&args),
+        Command::Schema(args) => schema::run(&args, global),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "beget", &mut script);
+            console::print(&String::from_utf8_lossy(&script))?;
+            Ok(Exit::Fine)
+        }
+    }
+}
+
+impl Global {
+    fn open(self, origin: Origin) -> Result<Workspace, Vec<Problem>> {
+        Workspace::open(workspace::find_root()?, origin, self.hermetic)
+    }
+}
+
+fn usage(message: impl Into<String>) -> Problem {
+    Problem::error("usage", message)
+}

@@ -1,0 +1,30 @@
+//! `beget serve`.
+
+use super::{Exit, Global, Outcome, console};
+use crate::problem::{has_errors, tidy};
+use crate::serve;
+use crate::sys::process;
+use crate::workspace::Origin;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The environment, if there are several
+    #[arg(long = "env", value_name = "E")]
+    environment: Option<String>,
+    /// The address to listen on
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    listen: String,
+}
+
+pub fn run(args: &Args, global: Global) -> Outcome {
+    process::leave_signals_alone();
+    let workspace = global.open(Origin::Disk)?;
+    let mut problems = workspace.config.warnings.clone();
+    let platform = workspace.platform(workspace.one_environment(args.environment.as_deref())?, &mut problems);
+    if has_errors(&problems) {
+        return Err(problems);
+    }
+    console::tell(&tidy(problems));
+    serve::listen(platform, &args.listen, super::STACK_BYTES, console::say)?;
+    Ok(Exit::Fine)
+}

@@ -1,0 +1,19 @@
+version: 1
+
+# What logic may know besides the parent.
+values:
+  domain: example.com
+  ingress:
+    className: nginx
+
+# Your own kinds. The built-in ones, such as Project, need no entry.
+kinds:
+  Website.example.com:
+    starlark: kinds/website.star
+    schema: kinds/website.schema.json
+
+# Without `environments` there is one, named `default`. Each renders to rendered/<name>.
+# environments:
+#   nonprod:
+#     values: {domain: nonprod.example.com}
+#   prod: {}

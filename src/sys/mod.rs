@@ -1,0 +1,19 @@
+//! The disk, Git and other programs.
+
+pub mod disk;
+pub mod git;
+pub mod http;
+pub mod memory;
+pub mod process;
+pub mod write;
+
+use std::path::PathBuf;
+
+use crate::problem::Problem;
+use crate::tree::Tree;
+
+/// A tree that other programs can be run in.
+pub trait Files: Tree {
+    /// The tree's root as a folder on disk.
+    fn on_disk(&self) -> Result<PathBuf, Problem>;
+}

@@ -130,7 +130,10 @@ impl Expanding<'_> {
         self.family.is_outside |= kind.logic.is_outside();
         let expansion = match kind.logic.expand(&parent, &context) {
             Ok(expansion) => expansion,
-            Err(problems) => return drop(self.report(written, problems)),
+            Err(problems) => {
+ self.report(written, problems);
+ return;
+ }
         };
         self.report(written, check::adjust(levels, written, expansion.warnings));
         let is_top = self.ancestors.is_empty();

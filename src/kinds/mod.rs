@@ -1,6 +1,11 @@
 //! What a kind is, and the kinds that come with beget. Adding one is a file here and a line in [`BUILTINS`].
 
+mod app;
 mod build;
+mod container;
+mod fsx;
+mod job;
+mod keycloak;
 mod packaged;
 mod project;
 mod values;
@@ -28,6 +33,12 @@ pub const VERSION: &str = "v1";
 
 pub static BUILTINS: &[Builtin] = &[
     Builtin::of::<project::Project>("Project").cluster_scoped(),
+    Builtin::of::<job::Job>("Job").frozen(),
+    Builtin::of::<container::Container>("Container"),
+    Builtin::of::<keycloak::KeycloakRealm>("KeycloakRealm"),
+    Builtin::of::<keycloak::KeycloakClient>("KeycloakClient"),
+    Builtin::of::<fsx::FsxFileSystem>("FSXFileSystem"),
+    Builtin::of::<app::App>("App"),
     Builtin::with::<HelmChart>("HelmChart", Logic::Helm),
     Builtin::with::<KustomizeBase>("KustomizeBase", Logic::Kustomize),
 ];

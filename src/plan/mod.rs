@@ -13,7 +13,7 @@ mod whole;
 
 use std::collections::BTreeMap;
 
-pub use change::{Action, Change, Hazard, Life, Owner, Side};
+pub use change::{Action, Change, Life, Owner, Side};
 pub use edit::{Edits, FolderEdit};
 use folder::{Planned, Planner, Unit};
 pub use gate::{Gate, Verdict};

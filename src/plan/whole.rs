@@ -53,7 +53,9 @@ fn shared_objects(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
     all.par_sort_unstable();
     let mut clashes: BTreeMap<usize, HashMap<u64, usize>> = BTreeMap::new();
     for sharing in all.chunk_by(|a, b| a.0 == b.0) {
-        sharing[1..].iter().for_each(|(hash, second)| drop(clashes.entry(*second).or_default().insert(*hash, sharing[0].1)));
+        for (hash, second) in &sharing[1..] {
+ clashes.entry(*second).or_default().insert(*hash, sharing[0].1);
+ }
     }
     let describe = |(second, firsts): (usize, HashMap<u64, usize>)| {
         let clash = |object: Object| {

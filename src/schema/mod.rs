@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use catalog::{Catalog, Lookup};
 pub use crd::Crd;
-pub use kubernetes::{is_kubernetes_kind, kubernetes_version};
+pub use kubernetes::is_kubernetes_kind;
 pub use structural::to_structural;
 
 use crate::findings::Findings;

@@ -105,6 +105,10 @@ fn describe(status: &mut Value, observed: &[Object], errors: &[Problem], is_held
     let children: Vec<Value> = observed.iter().take(MOST_REPORTED_CHILDREN).map(state).collect();
     let ours = value!({"phase": phase, "message": messages.first(), "conditions": [condition], "children": children});
     // A hook's own status has the last word.
-    ours.entries().iter().filter(|(_, value)| value.is_set()).for_each(|(key, value)| drop(status.get(key).is_none().then(|| status.set(key, value.clone()))));
+    for (key, value) in ours.entries() {
+ if value.is_set() && status.get(key).is_none() {
+ status.set(key, value.clone());
+ }
+ }
     errors.first().map_or(reason.to_lowercase(), |problem| format!("invalid ({})", problem.code))
 }

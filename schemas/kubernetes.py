@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes kubernetes.jsonl, the API server's own schemas without their descriptions.
 
-    schemas/kubernetes.py "$(.ci/cluster.sh up DIR)" > schemas/kubernetes.jsonl
+    schemas/kubernetes.py "$(tests/conformance/cluster.sh up DIR)" > schemas/kubernetes.jsonl
 
 The first line has the server's version and the kinds that it stores. Each further line is one definition, as
 [name, schema], so that beget parses only the ones that a render uses.

@@ -50,9 +50,13 @@ impl Quantity {
         Some(Quantity(if text.starts_with('-') { -size } else { size }))
     }
 
-    /// Whole once rounded up to thousandths, which is the API server's test.
+    /// Rounded up, which is how the API server keeps a resource.
+    pub fn in_thousandths(self) -> i128 {
+        self.0.saturating_add(999_999) / 1_000_000
+    }
+
     pub fn is_whole(self) -> bool {
-        self.0.saturating_add(999_999) / 1_000_000 % 1000 == 0
+        self.in_thousandths() % 1000 == 0
     }
 
     /// How many of `unit` this is, if that is a whole number.

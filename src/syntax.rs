@@ -54,6 +54,8 @@ pub const RELATIVE_PATH: Syntax = Syntax {
     test: |text| !text.starts_with('/') && !text.split('/').any(|part| part == ".."),
     described: "a relative path without `..`",
 };
+pub const ABSOLUTE_PATH: Syntax = Syntax { test: |text| text.starts_with('/'), described: "a path that starts with `/`" };
+pub const NO_BACKSTEPS: Syntax = Syntax { test: |text| !text.split('/').any(|part| part == ".."), described: "a path without `..`" };
 pub const IP: Syntax = Syntax { test: |text| ip(text).is_some(), described: "an IP address" };
 pub const CIDR: Syntax = Syntax { test: |text| cidr(text).is_some(), described: "a CIDR, such as 10.0.0.0/8" };
 

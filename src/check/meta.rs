@@ -7,6 +7,7 @@ use crate::syntax::{self, Syntax};
 use crate::value::{FieldPath, Value};
 
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
+const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 pub fn metadata<'v>(object: &'v Object, f: &mut Findings<'v>) {
     let (meta, of) = (&object.value["metadata"], &object.id.of);
@@ -21,49 +22,31 @@ pub fn metadata<'v>(object: &'v Object, f: &mut Findings<'v>) {
         (group, _) if group.ends_with(".openshift.io") => syntax::PATH_SEGMENT,
         _ => syntax::DNS_SUBDOMAIN,
     };
-    must("name", &meta["name"], name, f);
+    f.must("name", &meta["name"], name);
     if !object.id.namespace.is_empty() {
-        must("name", &meta["namespace"], syntax::DNS_LABEL, f);
+        f.must("name", &meta["namespace"], syntax::DNS_LABEL);
     }
     labels_and_annotations(meta, f);
-    for finalizer in meta["finalizers"].items() {
-        must("name", finalizer, syntax::QUALIFIED_NAME, f);
+    f.each_must("name", &meta["finalizers"], syntax::QUALIFIED_NAME);
+    if of.group.is_empty() || of.group == "apps" || of.group == "batch" {
+        let test = |name: &str| name.contains('/') || ["kubernetes", "orphan", "foregroundDeletion"].contains(&name);
+        f.each_must("name", &meta["finalizers"], Syntax { test, described: "a finalizer with a domain, such as example.com/cleanup" });
     }
     if let Some(second) = meta["ownerReferences"].items().iter().filter(|owner| owner["controller"].is_true()).nth(1) {
         f.field("conflict", second, "controller", "may be true for only one owner");
     }
+    if meta["annotations"].get(LOCAL_CONFIG).is_some_and(|flag| flag != "false") {
+        let warning = Problem::warning("local-config", "Kustomize drops an object with this annotation, so it will not be applied");
+        f.add(&meta["annotations"], warning.key(FieldPath::default().key(LOCAL_CONFIG)));
+    }
 }
 
 pub fn labels_and_annotations<'v>(meta: &'v Value, f: &mut Findings<'v>) {
-    labels(&meta["labels"], f);
-    annotations(&meta["annotations"], f);
-}
-
-pub fn labels<'v>(labels: &'v Value, f: &mut Findings<'v>) {
-    for (key, value) in labels.entries() {
-        key_must("label", labels, key, syntax::QUALIFIED_NAME, f);
-        must("label", value, syntax::LABEL_VALUE, f);
-    }
-}
-
-pub fn annotations<'v>(annotations: &'v Value, f: &mut Findings<'v>) {
+    f.labels(&meta["labels"]);
+    let annotations = &meta["annotations"];
     let any_case = Syntax { test: |key| syntax::is_qualified_name(key) || syntax::is_qualified_name(&key.to_lowercase()), ..syntax::QUALIFIED_NAME };
-    annotations.entries().iter().for_each(|(key, _)| key_must("label", annotations, key, any_case, f));
+    annotations.entries().iter().for_each(|(key, _)| f.key_must("label", annotations, key, any_case));
     if annotations.entries().iter().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > MOST_ANNOTATION_BYTES {
         f.add(annotations, Problem::error("size", "the annotations are over the limit of 256 KiB"));
-    }
-}
-
-/// Checks a string, if it is there. Whether it is a string at all is the schema's business.
-pub fn must<'v>(code: &'static str, value: &'v Value, syntax: Syntax, f: &mut Findings<'v>) {
-    if value.as_str().is_some_and(|text| !(syntax.test)(text)) {
-        f.invalid(code, value, format!("must be {}", syntax.described));
-    }
-}
-
-pub fn key_must<'v>(code: &'static str, holder: &'v Value, key: &str, syntax: Syntax, f: &mut Findings<'v>) {
-    if !(syntax.test)(key) {
-        let message = format!("the key `{}` must be {}", crate::problem::shorten(key, 80), syntax.described);
-        f.add(holder, Problem::error(code, message).key(FieldPath::default().key(key)));
     }
 }

@@ -47,6 +47,7 @@ pub struct Planned<'a> {
     /// A hash of each object's identity.
     pub identities: Vec<u64>,
     pub claims: Vec<Claim>,
+    pub facts: Vec<check::tree::Fact>,
     pub crds: Vec<Arc<Crd>>,
     pub custom_kinds: Vec<GroupKind>,
     /// One for each of the request's outputs.
@@ -86,6 +87,7 @@ impl Planner<'_> {
             is_wanted,
             identities: Vec::new(),
             claims: Vec::new(),
+            facts: Vec::new(),
             crds: Vec::new(),
             custom_kinds: Vec::new(),
             edits: Vec::new(),
@@ -116,6 +118,7 @@ impl Planner<'_> {
         planned.owner = Arc::new(Owner { parent, file, life, is_frozen, path: path.clone() });
         planned.identities = content.objects.iter().map(|(object, _)| identity_hash(&object.id)).collect();
         for (object, _) in &content.objects {
+            check::tree::facts(object, &mut |fact, _| planned.facts.push(fact));
             // The CRDs among the inputs are known from the start.
             if object.id.of.is_crd() && planned.unit.parent.is_some() {
                 planned.crds.extend(Crd::new(&object.value).map(Arc::new));
@@ -124,6 +127,10 @@ impl Planner<'_> {
             }
         }
         planned.custom_kinds.shrink_to_fit();
+        planned.facts.shrink_to_fit();
+        for (service, problem) in check::tree::unknown_target_ports(&content.objects.iter().map(|(object, _)| object).collect::<Vec<_>>()) {
+            planned.problems.extend(self.warn(planned.unit, service, problem));
+        }
         if has_errors(&planned.problems) {
             return Ok(());
         }
@@ -253,12 +260,29 @@ impl Planner<'_> {
         salvaged.map(|side| (side, None)).into_iter().collect()
     }
 
+    /// A finding across objects, at the level that is asked for, and placed at the input.
+    pub fn warn(&self, unit: &Unit, object: &Object, problem: Problem) -> Option<Problem> {
+        let input = unit.input_of(&object.id)?;
+        let levels = &self.platform.environment.checks;
+        let kept = check::adjust(levels, object, vec![problem]).into_iter().filter(|problem| problem.code != "config").collect();
+        // A parent's annotation speaks for its children, unless they have their own.
+        let kept = if object.annotation(check::ANNOTATION).is_empty() { check::adjust(levels, &input.object, kept) } else { kept };
+        kept.into_iter().find(|problem| problem.code != "config").map(|problem| crate::expand::blame(input, object, problem))
+    }
+
     /// The verdict on an update: its refusals, and the other problems, placed at the input.
     pub fn check_update(&self, before: &Object, after: &Object, owner: &Owner) -> (Vec<Problem>, Vec<Problem>) {
         let all = check::update(&self.catalog, before, after, &self.platform.environment.checks);
         let (refusals, others): (Vec<_>, Vec<_>) = all.into_iter().filter(|problem| problem.code != "config").partition(Problem::is_error);
         let input = self.platform.inputs.get(owner.parent.as_ref().unwrap_or(&after.id));
         (refusals, others.into_iter().filter_map(|problem| Some(crate::expand::blame(input?, after, problem))).collect())
+    }
+}
+
+impl Unit<'_> {
+    /// The parent, or the plain object itself.
+    pub fn input_of(&self, object: &Id) -> Option<&Input> {
+        self.parent.or_else(|| self.plain.iter().copied().chain(&self.made).find(|input| input.object.id == *object))
     }
 }
 

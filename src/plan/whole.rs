@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::Plan;
 use super::folder::{Planned, Planner, Unit, identity_hash};
 use super::stored::Stored;
+use crate::check;
 use crate::expand::{Family, LastStep, Platform};
 use crate::input::Input;
 use crate::layout::{self, Folder};
@@ -26,6 +27,9 @@ pub fn rewrite(platform: &Platform, step: &dyn LastStep, units: &mut BTreeMap<Fo
 pub fn check(planner: &Planner, planned: &[Planned], is_complete: bool) -> Vec<Problem> {
     let mut problems = shared_objects(planner, planned);
     problems.extend(shared_claims(planned));
+    if is_complete && planner.request.select.is_none() {
+        problems.extend(misfits(planner, planned));
+    }
     if planner.request.select.is_some() {
         problems.extend(shared_with_unselected(planner, planned));
     } else if is_complete && planned.iter().all(|folder| folder.held.as_ref().is_none_or(|held| held.failure.is_none())) {
@@ -41,11 +45,26 @@ fn objects_again(planner: &Planner, folder: &Planned) -> Vec<Object> {
     content.unwrap_or_default().objects.into_iter().map(|(object, _)| object).collect()
 }
 
+fn misfits(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
+    let mut found = check::tree::misfits(&planned.iter().map(|folder| &folder.facts[..]).collect::<Vec<_>>());
+    found.sort_by_key(|misfit| misfit.folder);
+    let describe = |in_folder: &[check::tree::Misfit]| {
+        let folder = &planned[in_folder[0].folder];
+        let objects = objects_again(planner, folder);
+        let place = |misfit: &check::tree::Misfit| {
+            let (object, field) = check::tree::origin(&objects, misfit.fact)?;
+            let rival = misfit.rival.map(|rival| &planned[rival]).map(|rival| rival.owner.parent.as_ref().map_or(format!("a plain object in `{}`", rival.folder.top), Id::as_parent));
+            planner.warn(folder.unit, object, rival.into_iter().fold(misfit.problem.clone(), |problem, rival| problem.with_note(format!("the other claim comes from {rival}"))).field(field))
+        };
+        in_folder.iter().filter_map(place).collect::<Vec<_>>()
+    };
+    found.par_chunk_by(|a, b| a.folder == b.folder).flat_map_iter(describe).collect()
+}
+
 /// Who gives an object, and where.
 fn giver(folder: &Planned, id: &Id) -> (String, Location) {
-    let plain = || folder.unit.plain.iter().copied().chain(&folder.unit.made).find(|input| input.object.id == *id);
     let name = folder.owner.parent.as_ref().map_or("a plain object".into(), Id::as_parent);
-    (name, folder.unit.parent.or_else(plain).map(Input::location).unwrap_or_default())
+    (name, folder.unit.input_of(id).map(Input::location).unwrap_or_default())
 }
 
 fn shared_objects(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {

@@ -25,7 +25,8 @@ pub fn alerts(report: &Report, detail: Detail) -> Vec<Alert> {
     for plan in report.plans {
         for (change, hazard) in plan.changes.iter().flat_map(|change| change.risks.iter().map(move |hazard| (change, hazard))) {
             let sets = all.entry((hazard.risk, report.gate.verdict(plan, change, hazard.risk), &plan.environment)).or_default();
-            sets.entry((&change.id().of, &hazard.effect)).or_default().push(change);
+            // Rights are told apart by their sentence, whatever the kind.
+            sets.entry(((hazard.risk < Risk::Restart).then_some(&change.id().of), &hazard.effect)).or_default().push(change);
         }
     }
     let mut alerts = Vec::new();

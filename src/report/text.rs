@@ -30,10 +30,15 @@ impl Page {
         self.text.push('\n');
     }
 
-    fn alert(&mut self, alert: &Alert) {
-        let color = if alert.is_grave() && alert.verdict != Verdict::Allowed { Red } else { Yellow };
-        self.line(&[(color.on_default().bold(), &format!("{}{}", alert.risk, alert.standing())), (DIM, &format!(" in {}", alert.place))]);
-        wrap(&alert.sentence, WIDTH).iter().for_each(|line| self.line(&[(PLAIN, "  "), (PLAIN, line)]));
+    fn alerts(&mut self, alerts: &[Alert]) {
+        for alike in alerts.chunk_by(|a, b| (a.risk, a.verdict, &a.place) == (b.risk, b.verdict, &b.place)) {
+            let first = &alike[0];
+            let color = if first.is_grave() && first.verdict != Verdict::Allowed { Red } else { Yellow };
+            self.line(&[(color.on_default().bold(), &format!("{}{}", first.risk, first.standing())), (DIM, &format!(" in {}", first.place))]);
+            for (index, line) in alike.iter().flat_map(|alert| wrap(&alert.sentence, WIDTH).into_iter().enumerate()) {
+                self.line(&[(PLAIN, if index == 0 { "  " } else { "    " }), (PLAIN, &line)]);
+            }
+        }
     }
 
     fn tally(&mut self, plan: &Plan) {
@@ -60,7 +65,7 @@ pub fn paint(sign: Sign) -> Paint {
 
 pub fn diff(report: &Report, style: Style) -> String {
     let (mut page, detail) = (Page { text: String::new(), color: style.color }, if style.full { Detail::Full } else { Detail::Brief });
-    alerts(report, detail).iter().for_each(|alert| page.alert(alert));
+    page.alerts(&alerts(report, detail));
     for plan in report.plans.iter().filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty()) {
         let outline = Outline::new(plan, detail);
         page.gap();
@@ -82,7 +87,7 @@ pub fn diff(report: &Report, style: Style) -> String {
 
 pub fn summary(report: &Report, style: Style) -> String {
     let mut page = Page { text: String::new(), color: style.color };
-    alerts(report, Detail::Brief).iter().filter(|alert| alert.is_grave()).for_each(|alert| page.alert(alert));
+    page.alerts(&alerts(report, Detail::Brief).into_iter().filter(Alert::is_grave).collect::<Vec<_>>());
     page.gap();
     for plan in report.plans {
         page.tally(plan);

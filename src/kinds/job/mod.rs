@@ -158,7 +158,7 @@ impl Job {
         let output = |(name, path): (&String, &String)| {
             let field = FieldPath::from(format!("{at}.outputs")).key(name);
             build.require_syntax(field.clone(), name, PARAMETER_NAME);
-            build.require_syntax(field.clone(), path, Syntax { test: |path| path.starts_with('/'), described: "the absolute path of a file" });
+            build.require_syntax(field.clone(), path, syntax::ABSOLUTE_PATH);
             value!({"name": name, "valueFrom": {"path": tags.translate(build, field, path)}})
         };
         let listed = |parameters: Vec<Value>| some(parameters).map(|parameters| value!({"parameters": parameters}));

@@ -44,7 +44,10 @@ impl Folder {
     }
 
     pub fn of_plain(id: &Id) -> Folder {
-        Folder { top: if id.namespace.is_empty() { CLUSTER.into() } else { portable(&id.namespace, true) }, name: PLAIN.into() }
+        Folder {
+            top: if id.namespace.is_empty() { CLUSTER.into() } else { portable(&id.namespace, true) },
+            name: PLAIN.into(),
+        }
     }
 
     pub fn below(&self, root: &str) -> String {
@@ -69,12 +72,21 @@ pub fn distinct_file_name(id: &Id) -> String {
 /// Leaves a name alone if every file system and applier takes it, and else makes it so and adds a hash.
 fn portable(name: &str, is_folder: bool) -> String {
     // Flux leaves the first ones out of its artifact, and the appliers read the last ones as manifests.
-    const ENDINGS: [&str; 12] = [".jpg", ".jpeg", ".gif", ".png", ".wmv", ".flv", ".tar.gz", ".zip", ".yaml", ".yml", ".json", ".jsonnet"];
+    const ENDINGS: [&str; 12] =
+        [".jpg", ".jpeg", ".gif", ".png", ".wmv", ".flv", ".tar.gz", ".zip", ".yaml", ".yml", ".json", ".jsonnet"];
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '.' | '-' | '_');
     let stem = name.split('.').next().unwrap_or_default();
-    let is_device = matches!(stem.as_bytes(), b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']);
+    let is_device = matches!(
+        stem.as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+    );
     let is_bad_folder = is_folder && (name.ends_with('.') || ENDINGS.iter().any(|ending| name.ends_with(ending)));
-    if name.len() <= LONGEST_NAME && name.chars().all(allowed) && !name.starts_with(['.', '_']) && !is_device && !is_bad_folder {
+    if name.len() <= LONGEST_NAME
+        && name.chars().all(allowed)
+        && !name.starts_with(['.', '_'])
+        && !is_device
+        && !is_bad_folder
+    {
         return name.into();
     }
     let safe: String = name.chars().map(|c| c.to_ascii_lowercase()).map(|c| if allowed(c) { c } else { '-' }).collect();
@@ -95,7 +107,9 @@ pub fn object_text(object: &Object, parent: Option<&Id>) -> Text {
 
 /// `resources` is sorted.
 pub fn index_text<'a>(record: &Record, resources: impl IntoIterator<Item = &'a str>) -> Text {
-    let mut text = format!("{MARK}. Do not edit.\n# +argocd:skip-file-rendering\napiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n");
+    let mut text = format!(
+        "{MARK}. Do not edit.\n# +argocd:skip-file-rendering\napiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n"
+    );
     let versioned = |digest: &Option<String>| digest.as_ref().map(|digest| format!("v1:{digest}"));
     let annotations = [
         ("children-digest", versioned(&record.children)),
@@ -159,9 +173,14 @@ mod tests {
         assert_eq!(name("Role.rbac.authorization.k8s.io/a/reader"), "role_a_reader.yaml");
         assert_eq!(name("Role.iam.services.k8s.aws/a/a"), "role.iam.services.k8s.aws_a_a.yaml");
         assert_eq!(name("ClusterRole.rbac.authorization.k8s.io/shop:reader")[..24], *"clusterrole_shop-reader-");
-        assert_ne!(name("ClusterRole.rbac.authorization.k8s.io/shop:reader"), name("ClusterRole.rbac.authorization.k8s.io/shop:Reader"));
+        assert_ne!(
+            name("ClusterRole.rbac.authorization.k8s.io/shop:reader"),
+            name("ClusterRole.rbac.authorization.k8s.io/shop:Reader")
+        );
         assert_eq!(name(&format!("ConfigMap/a/{}", "x".repeat(253))).len(), 143);
-        for awkward in ["con", "nul.example", "com1", "photo.png", "kustomization.yaml", "_cluster", "..", "a/../b", "end."] {
+        for awkward in
+            ["con", "nul.example", "com1", "photo.png", "kustomization.yaml", "_cluster", "..", "a/../b", "end."]
+        {
             let made = portable(awkward, true);
             assert_ne!(made, awkward);
             assert_eq!(portable(&made, true), made);

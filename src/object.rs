@@ -52,7 +52,8 @@ impl Object {
         let (group, version) = split_api_version(api_version);
         let in_version = |byte: u8| byte.is_ascii_alphanumeric() || b"-.".contains(&byte);
         if version.is_empty() || api_version.starts_with('/') || !group.bytes().chain(version.bytes()).all(in_version) {
-            return Err(Problem::error("not-an-object", "`apiVersion` must be `version` or `group/version`").field("apiVersion"));
+            return Err(Problem::error("not-an-object", "`apiVersion` must be `version` or `group/version`")
+                .field("apiVersion"));
         }
         let kind = required(&value, "", "kind")?;
         if !kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
@@ -60,9 +61,12 @@ impl Object {
         }
         let metadata = value.get("metadata").ok_or_else(|| absent(&value, "", "metadata"))?;
         if metadata["name"].is_null() && metadata["generateName"].is_set() {
-            return Err(Problem::error("not-an-object", "`generateName` without `name`: neither Flux nor Kustomize can apply it")
-                .key("metadata.generateName")
-                .hint("give the object a `name`"));
+            return Err(Problem::error(
+                "not-an-object",
+                "`generateName` without `name`: neither Flux nor Kustomize can apply it",
+            )
+            .key("metadata.generateName")
+            .hint("give the object a `name`"));
         }
         let name = required(metadata, "metadata", "name")?;
         let unset = metadata["namespace"].is_null() || metadata["namespace"] == "";
@@ -89,8 +93,14 @@ impl Object {
     /// Drops what `kubectl get` adds to a manifest.
     pub fn drop_server_fields(&mut self) {
         const SET_BY_SERVER: [&str; 8] = [
-            "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "generation", "managedFields",
-            "resourceVersion", "selfLink", "uid",
+            "creationTimestamp",
+            "deletionGracePeriodSeconds",
+            "deletionTimestamp",
+            "generation",
+            "managedFields",
+            "resourceVersion",
+            "selfLink",
+            "uid",
         ];
         self.value.remove("status");
         let metadata = self.value.entry("metadata");
@@ -98,7 +108,9 @@ impl Object {
         if metadata["uid"].is_set() {
             metadata.remove("ownerReferences");
             if let Some(Value::List(finalizers)) = metadata.get_mut("finalizers") {
-                finalizers.retain(|name| !["kubernetes.io/", "metacontroller.io/"].iter().any(|own| name.text().starts_with(own)));
+                finalizers.retain(|name| {
+                    !["kubernetes.io/", "metacontroller.io/"].iter().any(|own| name.text().starts_with(own))
+                });
                 if finalizers.is_empty() {
                     metadata.remove("finalizers");
                 }
@@ -122,7 +134,8 @@ fn required<'a>(holder: &'a Value, at: &str, key: &str) -> Result<&'a str, Probl
         Value::Str(text) if !text.is_empty() => Ok(text),
         Value::Null | Value::Str(_) => Err(absent(holder, at, key)),
         other => {
-            let problem = Problem::error("wrong-type", format!("`{}` must be a string, not {}", path(), other.type_name()));
+            let problem =
+                Problem::error("wrong-type", format!("`{}` must be a string, not {}", path(), other.type_name()));
             let is_scalar = !matches!(other, Value::List(_) | Value::Map(_));
             Err(if is_scalar { problem.hint("quote it") } else { problem }.field(path()))
         }
@@ -139,7 +152,8 @@ fn absent(holder: &Value, at: &str, key: &str) -> Problem {
 
 /// The objects in a value: the items of a kind that ends in `List`, or else the value itself.
 pub fn flatten(mut value: Value) -> Vec<(FieldPath, Value)> {
-    let is_list = value["kind"].text().ends_with("List") && matches!(value.get("items"), Some(Value::Null | Value::List(_)));
+    let is_list =
+        value["kind"].text().ends_with("List") && matches!(value.get("items"), Some(Value::Null | Value::List(_)));
     if !is_list {
         return vec![(FieldPath::default(), value)];
     }
@@ -152,7 +166,9 @@ pub fn flatten(mut value: Value) -> Vec<(FieldPath, Value)> {
             item.set("kind", item_kind);
             item.set("apiVersion", value["apiVersion"].clone());
         }
-        objects.extend(flatten(item).into_iter().map(|(path, item)| (FieldPath::from("items").index(index).join(&path), item)));
+        objects.extend(
+            flatten(item).into_iter().map(|(path, item)| (FieldPath::from("items").index(index).join(&path), item)),
+        );
     }
     objects
 }
@@ -179,7 +195,9 @@ impl GroupKind {
     /// Compares with `Kind.group`.
     pub fn is(&self, text: &str) -> bool {
         let rest = text.strip_prefix(self.kind.as_str());
-        rest.is_some_and(|rest| if self.group.is_empty() { rest.is_empty() } else { rest.strip_prefix('.') == Some(&self.group) })
+        rest.is_some_and(|rest| {
+            if self.group.is_empty() { rest.is_empty() } else { rest.strip_prefix('.') == Some(&self.group) }
+        })
     }
 
     pub fn is_secret(&self) -> bool {

@@ -32,8 +32,12 @@ impl Quantity {
         let (binary, decimal) = match suffix {
             "" if text.is_empty() => return None,
             "" => (0, 0),
-            _ if let Some(at) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().position(|unit| *unit == suffix) => (at as u32 + 1, 0),
-            _ if let Some(at) = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].iter().position(|unit| *unit == suffix) => {
+            _ if let Some(at) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().position(|unit| *unit == suffix) => {
+                (at as u32 + 1, 0)
+            }
+            _ if let Some(at) =
+                ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].iter().position(|unit| *unit == suffix) =>
+            {
                 (0, at as i64 * 3 - 9)
             }
             _ => (0, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into()),
@@ -46,7 +50,8 @@ impl Quantity {
         let scaled = mantissa * 1024i128.pow(binary);
         let exponent = decimal + 9 + dropped.len() as i64 - fraction.len() as i64;
         let power = 10i128.saturating_pow(exponent.unsigned_abs().min(64) as u32);
-        let size = if exponent >= 0 { scaled.saturating_mul(power) } else { scaled / power + i128::from(scaled % power != 0) };
+        let size =
+            if exponent >= 0 { scaled.saturating_mul(power) } else { scaled / power + i128::from(scaled % power != 0) };
         Some(Quantity(if text.starts_with('-') { -size } else { size }))
     }
 
@@ -88,7 +93,9 @@ mod tests {
     #[test]
     fn units_compare_by_size() {
         let size = |text| Quantity::parse(text).unwrap();
-        for (a, b) in [("1Gi", "1024Mi"), ("500m", "0.5"), ("1e3", "1k"), ("1E", "1e18"), ("0.1n", "1n"), ("1.5Ki", "1536")] {
+        for (a, b) in
+            [("1Gi", "1024Mi"), ("500m", "0.5"), ("1e3", "1k"), ("1E", "1e18"), ("0.1n", "1n"), ("1.5Ki", "1536")]
+        {
             assert_eq!(size(a), size(b), "{a}");
         }
         assert!(size("1G") < size("1Gi") && size("-1") < size("0"));

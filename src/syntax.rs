@@ -39,7 +39,9 @@ pub const PATH_SEGMENT: Syntax = Syntax {
     described: "a name without `/` or `%`",
 };
 pub const DATA_KEY: Syntax = Syntax {
-    test: |text| (1..=253).contains(&text.len()) && text != "." && !text.starts_with("..") && text.bytes().all(in_label),
+    test: |text| {
+        (1..=253).contains(&text.len()) && text != "." && !text.starts_with("..") && text.bytes().all(in_label)
+    },
     described: "at most 253 letters, digits, `-`, `_` and `.`, and not start with `..`",
 };
 pub const PORT_NAME: Syntax = Syntax {
@@ -54,8 +56,10 @@ pub const RELATIVE_PATH: Syntax = Syntax {
     test: |text| !text.starts_with('/') && !text.split('/').any(|part| part == ".."),
     described: "a relative path without `..`",
 };
-pub const ABSOLUTE_PATH: Syntax = Syntax { test: |text| text.starts_with('/'), described: "a path that starts with `/`" };
-pub const NO_BACKSTEPS: Syntax = Syntax { test: |text| !text.split('/').any(|part| part == ".."), described: "a path without `..`" };
+pub const ABSOLUTE_PATH: Syntax =
+    Syntax { test: |text| text.starts_with('/'), described: "a path that starts with `/`" };
+pub const NO_BACKSTEPS: Syntax =
+    Syntax { test: |text| !text.split('/').any(|part| part == ".."), described: "a path without `..`" };
 pub const IP: Syntax = Syntax { test: |text| ip(text).is_some(), described: "an IP address" };
 pub const CIDR: Syntax = Syntax { test: |text| cidr(text).is_some(), described: "a CIDR, such as 10.0.0.0/8" };
 
@@ -78,7 +82,9 @@ pub fn is_dns_subdomain(text: &str) -> bool {
 
 fn is_label_word(text: &str) -> bool {
     let ends = [text.bytes().next(), text.bytes().next_back()];
-    text.len() <= 63 && ends.iter().all(|end| end.is_some_and(|byte| byte.is_ascii_alphanumeric())) && text.bytes().all(in_label)
+    text.len() <= 63
+        && ends.iter().all(|end| end.is_some_and(|byte| byte.is_ascii_alphanumeric()))
+        && text.bytes().all(in_label)
 }
 
 pub fn is_qualified_name(text: &str) -> bool {
@@ -112,7 +118,16 @@ pub fn duration(text: &str) -> Option<f64> {
     while !rest.is_empty() {
         let (number, tail) = rest.split_at(rest.find(|c| !in_number(c))?);
         let (unit, tail) = tail.split_at(tail.find(in_number).unwrap_or(tail.len()));
-        let units = [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("μs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
+        let units = [
+            ("ns", 1e-9),
+            ("us", 1e-6),
+            ("µs", 1e-6),
+            ("μs", 1e-6),
+            ("ms", 1e-3),
+            ("s", 1.0),
+            ("m", 60.0),
+            ("h", 3600.0),
+        ];
         *total.get_or_insert(0.0) += number.parse::<f64>().ok()? * units.iter().find(|(name, _)| *name == unit)?.1;
         rest = tail;
     }

@@ -11,7 +11,14 @@ pub fn definition<'v>(object: &'v Value, f: &mut Findings<'v>) {
     if spec["names"]["plural"].is_set() && spec["group"].is_set() && *name != *expected {
         f.invalid("name", name, format!("must be `{expected}`"));
     }
-    f.may("name", &spec["group"], Syntax { test: |group| group.contains('.') && syntax::is_dns_subdomain(group), described: "a domain with a dot" });
+    f.may(
+        "name",
+        &spec["group"],
+        Syntax {
+            test: |group| group.contains('.') && syntax::is_dns_subdomain(group),
+            described: "a domain with a dot",
+        },
+    );
     f.choice(&spec["scope"], &["Namespaced", "Cluster"]);
     ["plural", "singular"].iter().for_each(|key| f.may("name", &spec["names"][key], syntax::DNS_1035_LABEL));
     let versions = spec["versions"].items();
@@ -30,7 +37,12 @@ pub fn update_definition<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     let versions = |object: &'_ Value| object["spec"]["versions"].items().to_vec();
     for stored in versions(update.old).iter().filter(|version| version["storage"].is_true()) {
         if !versions(update.new).iter().any(|version| version["name"] == stored["name"]) {
-            update.refuse("spec.versions", format!("objects are stored as {}, so it must stay", stored["name"]), "keep it with `served: false` until they are migrated", f);
+            update.refuse(
+                "spec.versions",
+                format!("objects are stored as {}, so it must stay", stored["name"]),
+                "keep it with `served: false` until they are migrated",
+                f,
+            );
         }
     }
 }

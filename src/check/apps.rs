@@ -8,7 +8,8 @@ use crate::problem::Problem;
 use crate::value::Value;
 use crate::{selector, syntax};
 
-const ORPHAN: &str = "give it a new name; or, to keep its pods, run `kubectl delete --cascade=orphan` just before this is applied";
+const ORPHAN: &str =
+    "give it a new name; or, to keep its pods, run `kubectl delete --cascade=orphan` just before this is applied";
 
 /// What all four have.
 pub fn workload<'v>(object: &'v Value, f: &mut Findings<'v>) {
@@ -17,7 +18,10 @@ pub fn workload<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.at_least(spec, &["replicas", "minReadySeconds"], 0);
     pod::template(spec, &spec["volumeClaimTemplates"], f);
     let selector = &spec["selector"];
-    if selector.is_set() && selector["matchLabels"].entries().is_empty() && selector["matchExpressions"].items().is_empty() {
+    if selector.is_set()
+        && selector["matchLabels"].entries().is_empty()
+        && selector["matchExpressions"].items().is_empty()
+    {
         f.invalid("selector", selector, "must select something");
     }
     selects_template(spec, f);
@@ -68,7 +72,11 @@ pub fn daemon_set<'v>(object: &'v Value, f: &mut Findings<'v>) {
         let rolling = &strategy["rollingUpdate"];
         ["maxUnavailable", "maxSurge"].iter().for_each(|key| f.count_or_percentage(&rolling[key], true));
         if is_zero(&rolling["maxUnavailable"]) == (rolling["maxSurge"].is_null() || is_zero(&rolling["maxSurge"])) {
-            f.invalid("conflict", rolling, "must have exactly one of `maxSurge` and `maxUnavailable` above 0; `maxUnavailable` is 1 unless set");
+            f.invalid(
+                "conflict",
+                rolling,
+                "must have exactly one of `maxSurge` and `maxUnavailable` above 0; `maxUnavailable` is 1 unless set",
+            );
         }
     }
 }
@@ -80,20 +88,50 @@ pub fn stateful_set<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.at_least(rolling, &["partition"], 0);
     f.at_least(&spec["ordinals"], &["start"], 0);
     f.may("name", &spec["serviceName"], syntax::DNS_LABEL);
-    ["whenDeleted", "whenScaled"].iter().for_each(|key| f.choice(&spec["persistentVolumeClaimRetentionPolicy"][key], &["", "Retain", "Delete"]));
-    spec["volumeClaimTemplates"].items().iter().for_each(|template| core::storage::claim(template, f));
+    ["whenDeleted", "whenScaled"]
+        .iter()
+        .for_each(|key| f.choice(&spec["persistentVolumeClaimRetentionPolicy"][key], &["", "Retain", "Delete"]));
+    for template in spec["volumeClaimTemplates"].items() {
+        f.require(template, &["metadata"]);
+        f.require(&template["metadata"], &["name"]);
+        f.may("name", &template["metadata"]["name"], syntax::DNS_LABEL);
+        core::storage::claim(template, f);
+    }
 }
 
 pub fn update_workload<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     update.keeps(&["spec.selector"], ORPHAN, f);
+    // A volume without a source was given an `emptyDir`, which stays.
+    let (old, new) =
+        (update.old.at("spec.template.spec.volumes").items(), update.new.at("spec.template.spec.volumes").items());
+    for (index, volume) in
+        new.iter().enumerate().filter(|(_, volume)| volume.entries().len() > 1 && volume["emptyDir"].is_null())
+    {
+        if old.iter().any(|earlier| earlier["name"] == volume["name"] && earlier.entries().len() == 1) {
+            update.refuse(
+                format!("spec.template.spec.volumes[{index}]"),
+                "the `emptyDir` that the server filled in stays",
+                "give the volume a new name",
+                f,
+            );
+        }
+    }
 }
 
 /// Server-side apply removes only what a manifest once set, so a `rollingUpdate` that the server filled in stays.
 fn leftover_default<'v>(update: Update<'_, 'v>, key: &str, was_filled_in: bool, f: &mut Findings<'v>) {
     let (old, new) = (&update.old["spec"][key], &update.new["spec"][key]);
-    if was_filled_in && or_default(&old["type"], "RollingUpdate") == "RollingUpdate" && or_default(&new["type"], "RollingUpdate") != "RollingUpdate" {
-        let hint = format!("first merge a change that sets every field of `{key}.rollingUpdate`, and then this one");
-        update.refuse(format!("spec.{key}.type"), "the `rollingUpdate` that the server filled in stays, and conflicts with this type", &hint, f);
+    if was_filled_in
+        && or_default(&old["type"], "RollingUpdate") == "RollingUpdate"
+        && or_default(&new["type"], "RollingUpdate") != "RollingUpdate"
+    {
+        let hint = format!("first apply a change that spells out `{key}.rollingUpdate`, and then this one");
+        update.refuse(
+            format!("spec.{key}.type"),
+            "the `rollingUpdate` that the server filled in stays, and conflicts with this type",
+            &hint,
+            f,
+        );
     }
 }
 
@@ -103,12 +141,19 @@ pub fn update_deployment<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
 }
 
 pub fn update_stateful_set<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    update.keeps(&["spec.selector", "spec.serviceName", "spec.podManagementPolicy"], ORPHAN, f);
+    update_workload(update, f);
+    update.keeps(&["spec.serviceName", "spec.podManagementPolicy"], ORPHAN, f);
     let templates = |object: &Value| {
-        let essence = |template: &Value| ["metadata", "spec"].into_iter().map(|key| (key, template[key].clone())).collect();
+        let essence =
+            |template: &Value| ["metadata", "spec"].into_iter().map(|key| (key, template[key].clone())).collect();
         settled("", &object.at("spec.volumeClaimTemplates").items().iter().map(essence).collect::<Vec<Value>>().into())
     };
     update.keeps_as("spec.volumeClaimTemplates", &templates(update.old), &templates(update.new), ORPHAN, f);
     let strategy = update.old.at("spec.updateStrategy");
-    leftover_default(update, "updateStrategy", strategy["type"].text().is_empty() && strategy["rollingUpdate"].is_null(), f);
+    leftover_default(
+        update,
+        "updateStrategy",
+        strategy["type"].text().is_empty() && strategy["rollingUpdate"].is_null(),
+        f,
+    );
 }

@@ -5,7 +5,13 @@ use crate::syntax;
 use crate::value::Value;
 
 /// Each type of metric, and its field.
-const METRICS: [(&str, &str); 5] = [("Resource", "resource"), ("ContainerResource", "containerResource"), ("Pods", "pods"), ("Object", "object"), ("External", "external")];
+const METRICS: [(&str, &str); 5] = [
+    ("Resource", "resource"),
+    ("ContainerResource", "containerResource"),
+    ("Pods", "pods"),
+    ("Object", "object"),
+    ("External", "external"),
+];
 
 pub fn autoscaler<'v>(object: &'v Value, f: &mut Findings<'v>) {
     let spec = &object["spec"];
@@ -14,7 +20,13 @@ pub fn autoscaler<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.at_least(spec, &["maxReplicas"], spec["minReplicas"].as_int().unwrap_or(1).max(1));
     let target = &spec["scaleTargetRef"];
     reference(target, f);
-    if target.is_set() && target["kind"] != "ReplicationController" && !target["apiVersion"].text().contains('/') {
+    if target.is_set()
+        && target["kind"] != "ReplicationController"
+        && !target["apiVersion"]
+            .text()
+            .split_once('/')
+            .is_some_and(|(group, version)| !group.is_empty() && !version.contains('/'))
+    {
         f.field("required", target, "apiVersion", "must name the target's group, as in `apps/v1`");
     }
     spec["metrics"].items().iter().for_each(|each| metric(each, f));

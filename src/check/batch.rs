@@ -20,7 +20,11 @@ pub fn job<'v>(object: &'v Value, f: &mut Findings<'v>) {
         return;
     }
     // The server adds labels with the Job's name and UID, and selects by them.
-    f.must("name", name, Syntax { test: |name| name.len() <= 63, described: "at most 63 characters, as it becomes a label" });
+    f.must(
+        "name",
+        name,
+        Syntax { test: |name| name.len() <= 63, described: "at most 63 characters, as it becomes a label" },
+    );
     if !spec["selector"]["matchLabels"].entries().is_empty() {
         f.field("selector", spec, "selector", "is made by the server, unless `manualSelector` is true");
     }
@@ -40,16 +44,43 @@ pub fn job<'v>(object: &'v Value, f: &mut Findings<'v>) {
 
 fn job_spec<'v>(spec: &'v Value, f: &mut Findings<'v>) {
     pod::template(spec, &Value::Null, f);
-    let counts = ["parallelism", "completions", "activeDeadlineSeconds", "backoffLimit", "ttlSecondsAfterFinished", "backoffLimitPerIndex", "maxFailedIndexes"];
+    let counts = [
+        "parallelism",
+        "completions",
+        "activeDeadlineSeconds",
+        "backoffLimit",
+        "ttlSecondsAfterFinished",
+        "backoffLimitPerIndex",
+        "maxFailedIndexes",
+    ];
     f.at_least(spec, &counts, 0);
     let (pod, policy) = (spec.at("template.spec"), &spec["podFailurePolicy"]);
     f.require_because(pod, "restartPolicy", "for a Job: `Never` or `OnFailure`");
     f.choice(&pod["restartPolicy"], if policy.is_set() { &["", "Never"] } else { &["", "Never", "OnFailure"] });
     f.choice(&spec["completionMode"], &["NonIndexed", "Indexed"]);
-    f.choice(&spec["podReplacementPolicy"], if policy.is_set() { &["Failed"] } else { &["Failed", "TerminatingOrFailed"] });
-    f.must("name", &spec["managedBy"], Syntax { test: |name| name.len() <= 63 && name.split_once('/').is_some_and(|(domain, path)| crate::syntax::is_dns_subdomain(domain) && !path.is_empty()), described: "a domain and a path, in at most 63 characters" });
+    f.choice(
+        &spec["podReplacementPolicy"],
+        if policy.is_set() { &["Failed"] } else { &["Failed", "TerminatingOrFailed"] },
+    );
+    f.must(
+        "name",
+        &spec["managedBy"],
+        Syntax {
+            test: |name| {
+                name.len() <= 63
+                    && name
+                        .split_once('/')
+                        .is_some_and(|(domain, path)| crate::syntax::is_dns_subdomain(domain) && !path.is_empty())
+            },
+            described: "a domain and a path, in at most 63 characters",
+        },
+    );
     if spec["completionMode"] != "Indexed" {
-        f.forbid(spec, &["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"], "without `completionMode: Indexed`");
+        f.forbid(
+            spec,
+            &["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"],
+            "without `completionMode: Indexed`",
+        );
     } else if spec["parallelism"].is_set() {
         f.require_because(spec, "completions", "with `completionMode: Indexed`");
         f.within(&spec["parallelism"], 0..=100_000);
@@ -65,6 +96,14 @@ fn job_spec<'v>(spec: &'v Value, f: &mut Findings<'v>) {
         if rule["succeededIndexes"].is_null() {
             f.require_because(rule, "succeededCount", "without `succeededIndexes`");
         }
+        let indexes: Option<Vec<i64>> =
+            rule["succeededIndexes"].text().split([',', '-']).map(|index| index.parse().ok()).collect();
+        if is_given(&rule["succeededIndexes"])
+            && !indexes
+                .is_some_and(|all| all.is_sorted() && all.last().copied() < spec["completions"].as_int().or(Some(1)))
+        {
+            f.invalid("range", &rule["succeededIndexes"], "must be rising indexes below `completions`, such as 0,2-4");
+        }
         f.within(&rule["succeededCount"], 0..=spec["completions"].as_int().unwrap_or(i64::MAX));
     }
 }
@@ -77,7 +116,10 @@ fn failure_rule<'v>(rule: &'v Value, spec: &Value, f: &mut Findings<'v>) {
     let (exit, codes) = (&rule["onExitCodes"], rule["onExitCodes"]["values"].items());
     let names = || pod::containers(spec.at("template.spec")).map(|container| container["name"].text());
     if let Some(name) = exit["containerName"].as_str().filter(|name| !names().any(|known| known == *name)) {
-        f.add(&exit["containerName"], Problem::error("dangling", format!("the pod has no container `{name}`")).choose_from(name, names()));
+        f.add(
+            &exit["containerName"],
+            Problem::error("dangling", format!("the pod has no container `{name}`")).choose_from(name, names()),
+        );
     }
     f.require(exit, &["values"]);
     if !codes.is_sorted_by_key(Value::as_int) || (exit["operator"] == "In" && codes.contains(&Value::Int(0))) {
@@ -92,13 +134,21 @@ fn failure_rule<'v>(rule: &'v Value, spec: &Value, f: &mut Findings<'v>) {
 
 pub fn cron_job<'v>(object: &'v Value, f: &mut Findings<'v>) {
     let (spec, job) = (&object["spec"], object.at("spec.jobTemplate.spec"));
-    f.must("name", &object["metadata"]["name"], Syntax { test: |name| name.len() <= 52, described: "at most 52 characters, as each Job adds 11" });
+    f.must(
+        "name",
+        &object["metadata"]["name"],
+        Syntax { test: |name| name.len() <= 52, described: "at most 52 characters, as each Job adds 11" },
+    );
     f.require(object, &["spec"]);
     f.require(&spec["jobTemplate"], &["spec"]);
     if let Some(Err(why)) = spec["schedule"].as_str().filter(|text| !text.is_empty()).map(cron::check) {
         f.invalid("cron", &spec["schedule"], format!("is not a schedule: {why}"));
     }
-    f.must("cron", &spec["timeZone"], Syntax { test: cron::may_be_time_zone, described: "a time zone, such as Europe/Oslo or UTC" });
+    f.must(
+        "cron",
+        &spec["timeZone"],
+        Syntax { test: cron::is_time_zone, described: "a time zone, such as Europe/Oslo or UTC" },
+    );
     f.at_least(spec, &["startingDeadlineSeconds", "successfulJobsHistoryLimit", "failedJobsHistoryLimit"], 0);
     job_spec(job, f);
     // A Job's own defaults are not filled in here.
@@ -113,13 +163,26 @@ pub fn cron_job<'v>(object: &'v Value, f: &mut Findings<'v>) {
 
 pub fn update_job<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     let (old, new) = (&update.old["spec"], &update.new["spec"]);
-    update.keeps(&["spec.completionMode", "spec.podFailurePolicy", "spec.backoffLimitPerIndex", "spec.managedBy", "spec.successPolicy"], NEW_RUN, f);
+    update.keeps(
+        &[
+            "spec.completionMode",
+            "spec.podFailurePolicy",
+            "spec.backoffLimitPerIndex",
+            "spec.managedBy",
+            "spec.successPolicy",
+        ],
+        NEW_RUN,
+        f,
+    );
     if old["manualSelector"].is_true() && new["manualSelector"].is_true() {
         update.keeps(&["spec.selector"], NEW_RUN, f);
     }
     // With neither given, both are 1, and what the server filled in stays.
     let before = old["completions"].as_int().or(old["parallelism"].is_null().then_some(1));
-    let after = new["completions"].as_int().or(before.filter(|_| old["completions"].is_null())).or(new["parallelism"].is_null().then_some(1));
+    let after = new["completions"]
+        .as_int()
+        .or(before.filter(|_| old["completions"].is_null()))
+        .or((new["parallelism"].is_null() && old["parallelism"].is_set()).then_some(1));
     if before != after && !(new["completionMode"] == "Indexed" && after == new["parallelism"].as_int().or(Some(1))) {
         update.refuse("spec.completions", "`spec.completions` is immutable", NEW_RUN, f);
     }

@@ -28,15 +28,22 @@ pub fn metadata<'v>(object: &'v Object, f: &mut Findings<'v>) {
     }
     labels_and_annotations(meta, f);
     f.each_must("name", &meta["finalizers"], syntax::QUALIFIED_NAME);
-    if of.group.is_empty() || of.group == "apps" || of.group == "batch" {
+    if ["", "apps", "batch", "networking.k8s.io"].contains(&of.group.as_str()) && super::rules(of).0.is_some() {
         let test = |name: &str| name.contains('/') || ["kubernetes", "orphan", "foregroundDeletion"].contains(&name);
-        f.each_must("name", &meta["finalizers"], Syntax { test, described: "a finalizer with a domain, such as example.com/cleanup" });
+        f.each_must(
+            "name",
+            &meta["finalizers"],
+            Syntax { test, described: "a finalizer with a domain, such as example.com/cleanup" },
+        );
     }
     if let Some(second) = meta["ownerReferences"].items().iter().filter(|owner| owner["controller"].is_true()).nth(1) {
         f.field("conflict", second, "controller", "may be true for only one owner");
     }
     if meta["annotations"].get(LOCAL_CONFIG).is_some_and(|flag| flag != "false") {
-        let warning = Problem::warning("local-config", "Kustomize drops an object with this annotation, so it will not be applied");
+        let warning = Problem::warning(
+            "local-config",
+            "Kustomize drops an object with this annotation, so it will not be applied",
+        );
         f.add(&meta["annotations"], warning.key(FieldPath::default().key(LOCAL_CONFIG)));
     }
 }
@@ -44,9 +51,14 @@ pub fn metadata<'v>(object: &'v Object, f: &mut Findings<'v>) {
 pub fn labels_and_annotations<'v>(meta: &'v Value, f: &mut Findings<'v>) {
     f.labels(&meta["labels"]);
     let annotations = &meta["annotations"];
-    let any_case = Syntax { test: |key| syntax::is_qualified_name(key) || syntax::is_qualified_name(&key.to_lowercase()), ..syntax::QUALIFIED_NAME };
+    let any_case = Syntax {
+        test: |key| syntax::is_qualified_name(key) || syntax::is_qualified_name(&key.to_lowercase()),
+        ..syntax::QUALIFIED_NAME
+    };
     annotations.entries().iter().for_each(|(key, _)| f.key_must("label", annotations, key, any_case));
-    if annotations.entries().iter().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > MOST_ANNOTATION_BYTES {
+    if annotations.entries().iter().map(|(key, value)| key.len() + value.text().len()).sum::<usize>()
+        > MOST_ANNOTATION_BYTES
+    {
         f.add(annotations, Problem::error("size", "the annotations are over the limit of 256 KiB"));
     }
 }

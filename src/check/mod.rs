@@ -57,11 +57,15 @@ fn rules(of: &GroupKind) -> (Option<Rules>, Option<UpdateRules>) {
         ("networking.k8s.io", "IngressClass") => (networking::ingress_class, Some(networking::update_ingress_class)),
         ("networking.k8s.io", "NetworkPolicy") => (networking::network_policy, None),
         ("rbac.authorization.k8s.io", "Role" | "ClusterRole") => (rbac::role, None),
-        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => (rbac::binding, Some(rbac::update_binding)),
+        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => {
+            (rbac::binding, Some(rbac::update_binding))
+        }
         ("autoscaling", "HorizontalPodAutoscaler") => (autoscaling::autoscaler, None),
         ("policy", "PodDisruptionBudget") => (policy::disruption_budget, None),
         ("scheduling.k8s.io", "PriorityClass") => (policy::priority_class, Some(policy::update_priority_class)),
-        ("apiextensions.k8s.io", "CustomResourceDefinition") => (apiextensions::definition, Some(apiextensions::update_definition)),
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => {
+            (apiextensions::definition, Some(apiextensions::update_definition))
+        }
         _ => return (None, None),
     };
     (Some(rules), update)
@@ -76,12 +80,16 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
         Lookup::Unknown => {
             let resource = format!("{}.{}", catalog.plural(of), of.group);
             let note = Problem::note("no-schema", format!("`{of}` is not checked, as its CRD is not in `crds`"));
-            (vec![note.hint(format!("kubectl get crd {resource} -o yaml > crds/{resource}.yaml"))], None)
+            (vec![note.hint(format!("kubectl get crd {resource} -o yaml > crds/{of}.yaml"))], None)
         }
     };
     if object.id.namespace.is_empty() && catalog.scope(of) == Some(Scope::Namespaced) {
-        let problem = Problem::error("missing-namespace", format!("`{}` is a namespaced kind, and this one has no namespace", of.kind));
-        problems.push(problem.key("metadata").hint("set `metadata.namespace`; otherwise the applier picks one, or fails"));
+        let problem = Problem::error(
+            "missing-namespace",
+            format!("`{}` is a namespaced kind, and this one has no namespace", of.kind),
+        );
+        problems
+            .push(problem.key("metadata").hint("set `metadata.namespace`; otherwise the applier picks one, or fails"));
     }
     let mut findings = Findings::new(of.is_secret());
     metadata(object, &mut findings);
@@ -106,18 +114,24 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
 /// Whether a rule's finding only follows from an earlier one.
 fn explains(earlier: &Problem, later: &Problem) -> bool {
     let beside = &earlier.path.0[..earlier.path.0.len().saturating_sub(1)];
-    let is_mistyped = earlier.code == "unknown-field" && later.code == "required" && later.path.0.starts_with(beside) && later.path.0.len() <= beside.len() + 1;
+    let is_mistyped = earlier.code == "unknown-field"
+        && later.code == "required"
+        && later.path.0.starts_with(beside)
+        && later.path.0.len() <= beside.len() + 1;
     is_mistyped || (!earlier.path.is_empty() && later.path.0.starts_with(&earlier.path.0))
 }
 
 /// Why the server would refuse to change `before` into `after`.
 pub fn update(catalog: &Catalog, before: &Object, after: &Object, levels: &Levels) -> Vec<Problem> {
-    let Lookup::Found { schema, ignores_status } = catalog.lookup(&after.id.of, after.version()) else { return Vec::new() };
+    let Lookup::Found { schema, ignores_status } = catalog.lookup(&after.id.of, after.version()) else {
+        return Vec::new();
+    };
     // How a version converts to another, and what is encrypted, cannot be known.
     if before.version() != after.version() || before.is_encrypted() || after.is_encrypted() {
         return Vec::new();
     }
-    let (old, new) = (as_stored(&before.value, schema, ignores_status), as_stored(&after.value, schema, ignores_status));
+    let (old, new) =
+        (as_stored(&before.value, schema, ignores_status), as_stored(&after.value, schema, ignores_status));
     let mut findings = Findings::new(after.id.of.is_secret());
     schema.validate_update(&old, &new, &mut findings);
     rules(&after.id.of).1.inspect(|rules| rules(Update { old: &old, new: &new }, &mut findings));

@@ -6,9 +6,17 @@ use crate::findings::Findings;
 use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
-const RULE_HOST: Syntax = Syntax { test: |host| (syntax::HOST.test)(host) && syntax::ip(host).is_none(), described: "a lower-case DNS name, which may start with `*.`, and not an address" };
+const RULE_HOST: Syntax = Syntax {
+    test: |host| (syntax::HOST.test)(host) && syntax::ip(host).is_none(),
+    described: "a lower-case DNS name, which may start with `*.`, and not an address",
+};
 const CLEAN_PATH: Syntax = Syntax {
-    test: |path| path.starts_with('/') && !["//", "/./", "/../", "%2f", "%2F"].iter().any(|part| path.contains(part)) && !path.ends_with("/..") && !path.ends_with("/."),
+    test: |path| {
+        path.starts_with('/')
+            && !["//", "/./", "/../", "%2f", "%2F"].iter().any(|part| path.contains(part))
+            && !path.ends_with("/..")
+            && !path.ends_with("/.")
+    },
     described: "an absolute path without `//`, `.`, `..` or `%2F`",
 };
 
@@ -48,12 +56,17 @@ fn backend<'v>(backend: &'v Value, f: &mut Findings<'v>) {
     f.exactly_one(backend, &["service", "resource"]);
     f.may("name", &service["name"], syntax::DNS_1035_LABEL);
     f.require(service, &["port"]);
-    if port["number"] == Value::Int(0) { f.require(port, &["name"]) } else { f.exactly_one(port, &["name", "number"]) }
+    if port["number"] == Value::Int(0) {
+        f.require(port, &["name"])
+    } else {
+        f.exactly_one(port, &["name", "number"])
+    }
     ["name", "number"].iter().for_each(|key| f.optional_port(&port[key]));
     reference(&backend["resource"], f);
 }
 
 fn reference<'v>(reference: &'v Value, f: &mut Findings<'v>) {
+    f.require(reference, &["kind"]);
     f.must("name", &reference["apiGroup"], syntax::DNS_SUBDOMAIN);
     ["kind", "name"].iter().for_each(|key| f.must("name", &reference[key], syntax::PATH_SEGMENT));
 }
@@ -62,8 +75,14 @@ pub fn ingress_class<'v>(object: &'v Value, f: &mut Findings<'v>) {
     let (spec, parameters) = (&object["spec"], &object["spec"]["parameters"]);
     f.require(object, &["spec"]);
     f.require(spec, &["controller"]);
-    let is_path = |path: &str| !path.is_empty() && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte));
-    if spec["controller"].as_str().is_some_and(|name| name.len() > 250 || !name.split_once('/').is_some_and(|(domain, path)| syntax::is_dns_subdomain(domain) && is_path(path))) {
+    let is_path = |path: &str| {
+        !path.is_empty()
+            && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte))
+    };
+    if spec["controller"].as_str().is_some_and(|name| {
+        name.len() > 250
+            || !name.split_once('/').is_some_and(|(domain, path)| syntax::is_dns_subdomain(domain) && is_path(path))
+    }) {
         f.invalid("name", &spec["controller"], "must be a domain and a path, such as example.com/ingress");
     }
     reference(parameters, f);
@@ -97,7 +116,9 @@ pub fn network_policy<'v>(object: &'v Value, f: &mut Findings<'v>) {
 fn peer<'v>(peer: &'v Value, f: &mut Findings<'v>) {
     let block = &peer["ipBlock"];
     ["podSelector", "namespaceSelector"].iter().for_each(|key| f.selector(&peer[key]));
-    if block.is_set() {
+    if peer.is_null() {
+        f.invalid("required", peer, "is not a peer");
+    } else if block.is_set() {
         f.forbid(peer, &["podSelector", "namespaceSelector"], "together with `ipBlock`");
     } else if !is_given(&peer["namespaceSelector"]) {
         f.exactly_one(peer, &["podSelector", "namespaceSelector", "ipBlock"]);

@@ -66,12 +66,18 @@ impl<'v> Findings<'v> {
 
     /// `why` completes "cannot be set".
     pub fn forbid(&mut self, holder: &'v Value, keys: &[&str], why: &str) {
-        keys.iter().filter(|key| is_given(&holder[key])).for_each(|key| self.field("conflict", holder, key, format!("cannot be set {why}")));
+        keys.iter()
+            .filter(|key| is_given(&holder[key]))
+            .for_each(|key| self.field("conflict", holder, key, format!("cannot be set {why}")));
     }
 
     /// Requires a field if `condition` holds, and forbids it otherwise. `when` is such as "`type: Localhost`".
     pub fn exactly_when(&mut self, holder: &'v Value, key: &str, condition: bool, when: &str) {
-        if condition { self.require_because(holder, key, &format!("with {when}")) } else { self.forbid(holder, &[key], &format!("without {when}")) }
+        if condition {
+            self.require_because(holder, key, &format!("with {when}"))
+        } else {
+            self.forbid(holder, &[key], &format!("without {when}"))
+        }
     }
 
     pub fn at_most_one(&mut self, holder: &'v Value, keys: &[&str]) {
@@ -101,7 +107,9 @@ impl<'v> Findings<'v> {
     }
 
     pub fn at_least(&mut self, holder: &'v Value, keys: &[&str], least: i64) {
-        for value in keys.iter().map(|key| &holder[key]).filter(|value| value.as_int().is_some_and(|number| number < least)) {
+        for value in
+            keys.iter().map(|key| &holder[key]).filter(|value| value.as_int().is_some_and(|number| number < least))
+        {
             self.invalid("range", value, format!("must be at least {least}"));
         }
     }
@@ -117,7 +125,10 @@ impl<'v> Findings<'v> {
         match value {
             Value::Int(1..=65535) => {}
             Value::Int(_) => self.invalid("port", value, "must be a port from 1 to 65535"),
-            Value::Str(text) if text.parse::<u16>().is_ok() => self.add(value, Problem::error("port", "a quoted number is read as a port's name").hint("remove the quotes")),
+            Value::Str(text) if text.parse::<u16>().is_ok() => self.add(
+                value,
+                Problem::error("port", "a quoted number is read as a port's name").hint("remove the quotes"),
+            ),
             _ => self.must("port", value, syntax::PORT_NAME),
         }
     }
@@ -132,7 +143,9 @@ impl<'v> Findings<'v> {
     pub fn count_or_percentage(&mut self, value: &'v Value, is_capped: bool) {
         match (value, percentage(value)) {
             (Value::Int(..0), _) => self.invalid("range", value, "must be at least 0"),
-            (Value::Str(_), None) => self.invalid("format", value, "must be a number without quotes, or a percentage such as 25%"),
+            (Value::Str(_), None) => {
+                self.invalid("format", value, "must be a number without quotes, or a percentage such as 25%")
+            }
             (_, Some(101..)) if is_capped => self.invalid("range", value, "must be at most 100%"),
             _ => {}
         }
@@ -153,7 +166,10 @@ impl<'v> Findings<'v> {
     /// Refuses a value that is given and equals an earlier one.
     pub fn unique(&mut self, values: impl IntoIterator<Item = &'v Value>) {
         let mut seen = HashSet::new();
-        values.into_iter().filter(|value| is_given(value) && !seen.insert(*value)).for_each(|value| self.invalid("duplicate", value, "is used twice"));
+        values
+            .into_iter()
+            .filter(|value| is_given(value) && !seen.insert(*value))
+            .for_each(|value| self.invalid("duplicate", value, "is used twice"));
     }
 
     pub fn labels(&mut self, labels: &'v Value) {
@@ -176,9 +192,15 @@ impl<'v> Findings<'v> {
     pub fn expression(&mut self, expression: &'v Value) {
         self.may("label", &expression["key"], syntax::QUALIFIED_NAME);
         match (expression["operator"].text(), expression["values"].items().len()) {
-            (operator @ ("In" | "NotIn"), 0) => self.field("selector", expression, "values", format!("is required with `{operator}`")),
-            (operator @ ("Exists" | "DoesNotExist"), 1..) => self.field("selector", expression, "values", format!("cannot be set with `{operator}`")),
-            (operator @ ("Gt" | "Lt"), 0 | 2..) => self.field("selector", expression, "values", format!("must have one item with `{operator}`")),
+            (operator @ ("In" | "NotIn"), 0) => {
+                self.field("selector", expression, "values", format!("is required with `{operator}`"))
+            }
+            (operator @ ("Exists" | "DoesNotExist"), 1..) => {
+                self.field("selector", expression, "values", format!("cannot be set with `{operator}`"))
+            }
+            (operator @ ("Gt" | "Lt"), 0 | 2..) => {
+                self.field("selector", expression, "values", format!("must have one item with `{operator}`"))
+            }
             _ => {}
         }
     }

@@ -70,15 +70,27 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(label: &str) -> Progress {
-        Progress { label: label.into(), appears: io::stderr().is_terminal().then(|| Instant::now() + PATIENCE), done: AtomicU64::new(0), bar: OnceLock::new() }
+        Progress {
+            label: label.into(),
+            appears: io::stderr().is_terminal().then(|| Instant::now() + PATIENCE),
+            done: AtomicU64::new(0),
+            bar: OnceLock::new(),
+        }
     }
 
     pub fn step(&self, total: usize) {
         if let Some(appears) = self.appears {
             let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
             if Instant::now() > appears {
-                let style = || ProgressStyle::with_template("{msg} {bar:30} {human_pos}/{human_len}").expect("a valid template");
-                let bar = || ProgressBar::new(total as u64).with_style(style()).with_message(self.label.clone()).with_finish(ProgressFinish::AndClear);
+                let style = || {
+                    ProgressStyle::with_template("{msg} {bar:30} {human_pos}/{human_len}").expect("a valid template")
+                };
+                let bar = || {
+                    ProgressBar::new(total as u64)
+                        .with_style(style())
+                        .with_message(self.label.clone())
+                        .with_finish(ProgressFinish::AndClear)
+                };
                 self.bar.get_or_init(bar).set_position(done);
             }
         }

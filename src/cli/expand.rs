@@ -32,12 +32,20 @@ pub fn run(args: &Args, global: Global) -> Outcome {
     let workspace = global.open(Origin::Disk)?;
     let (mut problems, mut given, mut names) = (Vec::new(), Vec::new(), BTreeSet::new());
     for file in &args.files {
-        let inside = file.canonicalize().ok().and_then(|real| Some(real.strip_prefix(&workspace.root).ok()?.to_str()?.to_owned()));
-        let name = if file == Path::new("-") { STDIN.into() } else { inside.clone().unwrap_or(file.to_string_lossy().into()) };
+        let inside = file
+            .canonicalize()
+            .ok()
+            .and_then(|real| Some(real.strip_prefix(&workspace.root).ok()?.to_str()?.to_owned()));
+        let name =
+            if file == Path::new("-") { STDIN.into() } else { inside.clone().unwrap_or(file.to_string_lossy().into()) };
         if !names.insert(name.clone()) || (inside.is_some() && file.is_dir()) {
             continue;
         }
-        let bytes = if name == STDIN { read_limited(std::io::stdin()) } else { std::fs::File::open(file).and_then(read_limited) };
+        let bytes = if name == STDIN {
+            read_limited(std::io::stdin())
+        } else {
+            std::fs::File::open(file).and_then(read_limited)
+        };
         let bytes = bytes.map_err(|error| Problem::io("read", &name, &error))?;
         if let (1, [list]) = (args.files.len(), &yaml::read(&name, &bytes, &mut Vec::new())[..])
             && list.value["kind"] == "ResourceList"
@@ -67,12 +75,23 @@ pub fn stream(objects: &[Side]) -> String {
     // An encrypted file may hold several.
     let mut seen = HashSet::new();
     let texts = objects.iter().filter(|side| seen.insert(side.text.as_ptr())).map(|side| &*side.text);
-    let bodies = texts.map(|text| if crate::layout::is_marked(text) { text.split_once('\n').unwrap_or_default().1 } else { text.trim_start_matches("---\n") });
+    let bodies = texts.map(|text| {
+        if crate::layout::is_marked(text) {
+            text.split_once('\n').unwrap_or_default().1
+        } else {
+            text.trim_start_matches("---\n")
+        }
+    });
     bodies.flat_map(|body| ["---\n", body, if body.ends_with('\n') { "" } else { "\n" }]).collect()
 }
 
 /// The repository's inputs, so that logic can read them, with the given ones in place of their namesakes.
-fn over_repository(workspace: &Workspace, environment: &Environment, mut given: Vec<Input>, problems: &mut Vec<Problem>) -> Vec<Input> {
+fn over_repository(
+    workspace: &Workspace,
+    environment: &Environment,
+    mut given: Vec<Input>,
+    problems: &mut Vec<Problem>,
+) -> Vec<Input> {
     let mut inputs = input::read(&*workspace.files, environment, &workspace.config.output, problems);
     // A file that is an input anyway is taken as such, with its tenant's limits.
     let files: HashSet<&str> = inputs.iter().map(|input| input.source.file()).collect();
@@ -86,12 +105,17 @@ fn over_repository(workspace: &Workspace, environment: &Environment, mut given: 
 /// Replaces the parents in a `ResourceList` by their children. All other items pass through as they came.
 fn function(workspace: &Workspace, args: &Args, list: &Document) -> Outcome {
     let (config, mut problems) = (&list.value["functionConfig"], Vec::new());
-    let named = ["data.env", "data.environment", "spec.env", "spec.environment"].iter().find_map(|path| config.at(path).as_str());
+    let named = ["data.env", "data.environment", "spec.env", "spec.environment"]
+        .iter()
+        .find_map(|path| config.at(path).as_str());
     let environment = workspace.one_environment(args.environment.as_deref().or(named))?;
-    let is_parent = |item: &Value| Object::new(item.clone()).is_ok_and(|object| workspace::has_logic(environment, &object.id.of));
+    let is_parent =
+        |item: &Value| Object::new(item.clone()).is_ok_and(|object| workspace::has_logic(environment, &object.id.of));
     let items = list.value["items"].items();
     let mut paths: Vec<_> = items.iter().enumerate().map(|(index, item)| (format!("items[{index}]"), item)).collect();
-    let is_listed = |item: &Value| ["kind", "metadata.name", "metadata.namespace"].iter().all(|field| item.at(field) == config.at(field));
+    let is_listed = |item: &Value| {
+        ["kind", "metadata.name", "metadata.namespace"].iter().all(|field| item.at(field) == config.at(field))
+    };
     paths.extend((is_parent(config) && !items.iter().any(is_listed)).then(|| ("functionConfig".into(), config)));
     let mut given = Vec::new();
     for (path, item) in paths {
@@ -101,14 +125,18 @@ fn function(workspace: &Workspace, args: &Args, list: &Document) -> Outcome {
         problems.extend(faults.into_iter().filter(|_| is_parent(item)));
     }
     let inputs = over_repository(workspace, environment, given, &mut problems);
-    let is_given = |input: &Input| input.source.file() == list.source.file() && workspace::has_logic(environment, &input.object.id.of);
+    let is_given = |input: &Input| {
+        input.source.file() == list.source.file() && workspace::has_logic(environment, &input.object.id.of)
+    };
     let children = workspace.expand(environment, inputs, Some(&is_given), true, &mut problems);
     let (failed, problems) = (has_errors(&problems), tidy(problems));
     let kept = items.iter().filter(|item| failed || !is_parent(item)).cloned();
     let items: Vec<Value> = kept.chain(children.iter().map(|side| side.object().value)).collect();
     let results: Vec<Value> = problems.iter().map(result).collect();
     console::tell(&problems);
-    console::print(&yaml::emit(&value!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items, "results": results})))?;
+    console::print(&yaml::emit(
+        &value!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items, "results": results}),
+    ))?;
     Ok(if failed { Exit::Failed } else { Exit::Fine })
 }
 
@@ -117,7 +145,8 @@ fn without_bookkeeping(item: &Value) -> Value {
     let mut item = item.clone();
     let metadata = item.entry("metadata");
     if let Some(Value::Map(annotations)) = metadata.get_mut("annotations") {
-        annotations.retain(|key, _| !["config.kubernetes.io/", "config.k8s.io/"].iter().any(|domain| key.contains(domain)));
+        annotations
+            .retain(|key, _| !["config.kubernetes.io/", "config.k8s.io/"].iter().any(|domain| key.contains(domain)));
         if annotations.is_empty() {
             metadata.remove("annotations");
         }

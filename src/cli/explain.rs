@@ -38,30 +38,57 @@ pub fn no_schema(of: &GroupKind) -> Problem {
 
 /// Each environment's platform with its problems. Outside a repository there is one, with the built-in kinds.
 fn platforms(environment: Option<&str>, hermetic: bool) -> Result<Vec<(Platform, Vec<Problem>)>, Vec<Problem>> {
-    let workspace = workspace::find_root().map_or_else(|_| Workspace::open("/".into(), Origin::Nowhere, hermetic), |root| Workspace::open(root, Origin::Disk, hermetic))?;
+    let workspace = workspace::find_root().map_or_else(
+        |_| Workspace::open("/".into(), Origin::Nowhere, hermetic),
+        |root| Workspace::open(root, Origin::Disk, hermetic),
+    )?;
     environment.map(|name| workspace.config.environment(name)).transpose()?;
     let wanted = workspace.config.environments.iter().filter(|one| environment.is_none_or(|name| name == one.name));
-    Ok(wanted.map(|one| {
-        let mut problems = Vec::new();
-        (workspace.platform(one, &mut problems), problems)
-    }).collect())
+    Ok(wanted
+        .map(|one| {
+            let mut problems = Vec::new();
+            (workspace.platform(one, &mut problems), problems)
+        })
+        .collect())
 }
 
 /// Splits `Kind[.group][.field]…`. A kind of the repository's wins over a built-in one, and that over any other.
-pub fn find(subject: &str, environment: Option<&str>, hermetic: bool) -> Result<(Platform, GroupKind, Vec<String>), Vec<Problem>> {
+pub fn find(
+    subject: &str,
+    environment: Option<&str>,
+    hermetic: bool,
+) -> Result<(Platform, GroupKind, Vec<String>), Vec<Problem>> {
     let mut platforms = platforms(environment, hermetic)?;
-    let after = |name: &str| subject.get(..name.len()).filter(|start| start.eq_ignore_ascii_case(name)).map(|_| &subject[name.len()..]).filter(|rest| rest.is_empty() || rest.starts_with('.'));
-    let kinds = || platforms.iter().enumerate().flat_map(|(at, (platform, _))| platform.kinds.keys().chain(platform.catalog.kinds()).map(move |of| (at, platform, of)));
+    let after = |name: &str| {
+        subject
+            .get(..name.len())
+            .filter(|start| start.eq_ignore_ascii_case(name))
+            .map(|_| &subject[name.len()..])
+            .filter(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    let kinds = || {
+        platforms.iter().enumerate().flat_map(|(at, (platform, _))| {
+            platform.kinds.keys().chain(platform.catalog.kinds()).map(move |of| (at, platform, of))
+        })
+    };
     let matches = kinds().filter_map(|(at, platform, of)| {
         let rest = after(&of.to_string()).or_else(|| after(&of.kind))?;
-        Some(((rest.len(), !platform.kinds.contains_key(of), of.group == GROUP, !of.has_familiar_group(), at), of.clone(), rest))
+        Some((
+            (rest.len(), !platform.kinds.contains_key(of), of.group == GROUP, !of.has_familiar_group(), at),
+            of.clone(),
+            rest,
+        ))
     });
     let Some(((.., at), of, rest)) = matches.min() else {
         let name = subject.split('.').next().unwrap_or_default();
-        return Err(usage(format!("there is no kind `{name}`")).hint("`beget explain` lists the kinds").suggest(name, kinds().map(|(.., of)| of.kind.as_str())).into());
+        return Err(usage(format!("there is no kind `{name}`"))
+            .hint("`beget explain` lists the kinds")
+            .suggest(name, kinds().map(|(.., of)| of.kind.as_str()))
+            .into());
     };
     let (platform, problems) = platforms.swap_remove(at);
-    if platform.kinds.get(&of).is_some_and(|kind| matches!(kind.schema, ParentSchema::Unloaded)) && !problems.is_empty() {
+    if platform.kinds.get(&of).is_some_and(|kind| matches!(kind.schema, ParentSchema::Unloaded)) && !problems.is_empty()
+    {
         return Err(problems);
     }
     Ok((platform, of, rest.split('.').skip(1).map(String::from).collect()))

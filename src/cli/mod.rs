@@ -24,7 +24,9 @@ const STACK_BYTES: usize = 16 << 20;
 /// Expands Kubernetes custom resources into plain manifests offline, checks them and shows the diff.
 #[derive(Parser)]
 #[command(name = "beget", version, max_term_width = 110)]
-#[command(after_help = "Exit codes: 0 fine, 1 out of date or a failed test, 2 bad input or any failure, 3 a denied risk.")]
+#[command(
+    after_help = "Exit codes: 0 fine, 1 out of date or a failed test, 2 bad input or any failure, 3 a denied risk."
+)]
 struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR")]
@@ -85,13 +87,16 @@ pub fn main() -> ExitCode {
     // Without threads of its own, rayon works on this one.
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().ok();
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli)));
-    let exit = outcome.unwrap_or_else(|_| Err(Problem::error("internal", "beget has a bug; please report it with the lines above").into()));
+    let exit = outcome.unwrap_or_else(|_| {
+        Err(Problem::error("internal", "beget has a bug; please report it with the lines above").into())
+    });
     ExitCode::from(exit.unwrap_or_else(console::fail) as u8)
 }
 
 fn run(Cli { directories, global, command }: Cli) -> Outcome {
     for directory in directories.iter().filter(|directory| !directory.as_os_str().is_empty()) {
-        std::env::set_current_dir(directory).map_err(|error| Problem::io("enter", &directory.to_string_lossy(), &error))?;
+        std::env::set_current_dir(directory)
+            .map_err(|error| Problem::io("enter", &directory.to_string_lossy(), &error))?;
     }
     match command {
         Command::Render(args) => render::run(&args, global),

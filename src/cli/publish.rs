@@ -64,15 +64,25 @@ fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec
     let environment = workspace.one_environment(args.environment.as_deref())?;
     let folder = environment.folder()?;
     let mut target: Box<dyn Target> = match (git.zip(source), &args.branch, &args.oci, &args.archive) {
-        (Some((git, source)), Some(name), ..) => Box::new(Branch::new(&workspace, environment, git, source, name, args.push.as_deref(), args.rollback)?),
+        (Some((git, source)), Some(name), ..) => {
+            Box::new(Branch::new(&workspace, environment, git, source, name, args.push.as_deref(), args.rollback)?)
+        }
         (_, _, Some(reference), _) => Box::new(Registry::new(reference, folder, args.plain_http)?),
         (.., file) => Box::new(Archive::new(file.clone().unwrap_or_default(), folder)),
     };
     let deny: Vec<Risk> = [Risk::DataLoss, Risk::Rejected].iter().chain(&review.deny).copied().collect();
-    let (gate, head) = (Gate { deny: &deny, allow: &review.allow, environments: &[environment] }, workspace.output_at(Version::Head));
+    let (gate, head) =
+        (Gate { deny: &deny, allow: &review.allow, environments: &[environment] }, workspace.output_at(Version::Head));
     for _ in 0..MOST_ATTEMPTS {
         let (current, progress) = (target.read()?, Progress::new(&environment.name));
-        let request = Request { select: None, thaw: &review.thaw, allow_empty: review.allow_empty, outputs: &[&*current], fallbacks: &[&head], progress: &|total| progress.step(total) };
+        let request = Request {
+            select: None,
+            thaw: &review.thaw,
+            allow_empty: review.allow_empty,
+            outputs: &[&*current],
+            fallbacks: &[&head],
+            progress: &|total| progress.step(total),
+        };
         let mut plans = [workspace.plan(environment, &request)];
         drop(progress);
         let mut problems = workspace.problems(&mut plans);
@@ -89,5 +99,7 @@ fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec
             Update::LostRace => console::say("Another publisher was first. Rendering again."),
         }
     }
-    Err(Problem::error("publish", format!("lost the race {MOST_ATTEMPTS} times, and published nothing")).hint("run it again").into())
+    Err(Problem::error("publish", format!("lost the race {MOST_ATTEMPTS} times, and published nothing"))
+        .hint("run it again")
+        .into())
 }

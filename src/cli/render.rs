@@ -85,7 +85,11 @@ impl Review {
         }
         let problems = tidy(problems);
         let (report, style) = (Report { plans, problems: &problems, gate }, console::style(self.full));
-        let report = if shows_diff || self.diff || self.format.is_some() { report.write(self.format.unwrap_or_default(), style) } else { report.summary(style) };
+        let report = if shows_diff || self.diff || self.format.is_some() {
+            report.write(self.format.unwrap_or_default(), style)
+        } else {
+            report.summary(style)
+        };
         Verdict { exit, problems, report }
     }
 
@@ -103,7 +107,8 @@ impl Review {
 impl Verdict {
     pub fn announce(&self) -> Outcome {
         // A denial makes sense only after the report.
-        let (denials, others): (Vec<_>, Vec<_>) = self.problems.iter().cloned().partition(|problem| problem.code == "denied");
+        let (denials, others): (Vec<_>, Vec<_>) =
+            self.problems.iter().cloned().partition(|problem| problem.code == "denied");
         console::tell(&others);
         console::print(&self.report)?;
         console::tell(&denials);
@@ -112,7 +117,9 @@ impl Verdict {
 }
 
 fn unmatched<'a, I: Iterator<Item = &'a Id>>(patterns: &[Pattern], parents: impl Fn() -> I) -> Vec<Problem> {
-    let problem = |pattern: &Pattern| usage(format!("no parent matches `{pattern}`")).hint("a parent is named Kind/name or Kind/namespace/name");
+    let problem = |pattern: &Pattern| {
+        usage(format!("no parent matches `{pattern}`")).hint("a parent is named Kind/name or Kind/namespace/name")
+    };
     patterns.iter().filter(|pattern| !parents().any(|id| pattern.matches(id))).map(problem).collect()
 }
 
@@ -132,7 +139,10 @@ fn watch(args: &Args, global: Global) -> Outcome {
     loop {
         watcher.follow()?;
         let verdict = once(args, global).map_or_else(|problems| args.review.failure(problems), |(verdict, _)| verdict);
-        let is_news = |last: &Verdict| last.problems != verdict.problems || (last.report != verdict.report && verdict.report.lines().any(|line| !line.contains("no changes")));
+        let is_news = |last: &Verdict| {
+            last.problems != verdict.problems
+                || (last.report != verdict.report && verdict.report.lines().any(|line| !line.contains("no changes")))
+        };
         if last.as_ref().is_none_or(is_news) {
             verdict.announce()?;
             if !console::print("\n")? {
@@ -150,13 +160,20 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
     let review = &args.review;
     if args.check && !review.deny.is_empty() && args.against.is_none() {
         let problem = usage("--deny with --check needs --against");
-        return Err(problem.hint("a pull request holds its own output, so the gate would always pass; add `--against origin/main...`").into());
+        return Err(problem
+            .hint("a pull request holds its own output, so the gate would always pass; add `--against origin/main...`")
+            .into());
     }
     let (root, writes) = (workspace::find_root()?, !args.check && !review.diff);
-    let _turn = workspace::take_turn(&root, writes, || console::say("Waiting for another run of beget in this folder."));
+    let _turn =
+        workspace::take_turn(&root, writes, || console::say("Waiting for another run of beget in this folder."));
     let workspace = Workspace::open(root, if args.staged { Origin::Index } else { Origin::Disk }, global.hermetic)?;
     let environments = selected(&workspace, &args.environments)?;
-    let revision = args.against.as_ref().map(|revision| workspace.output_at(Version::Commit(Git::find(&workspace.root)?.resolve(revision)?)).opened()).transpose()?;
+    let revision = args
+        .against
+        .as_ref()
+        .map(|revision| workspace.output_at(Version::Commit(Git::find(&workspace.root)?.resolve(revision)?)).opened())
+        .transpose()?;
     // The first is what changes are told against, and the last is what is written.
     let mut outputs: Vec<&dyn Tree> = revision.iter().map(|tree| tree as &dyn Tree).collect();
     let checked = outputs.len();
@@ -164,11 +181,20 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
     if args.staged && writes {
         outputs.push(&*workspace.disk);
     }
-    let (head, selects) = (workspace.output_at(Version::Head), |parent: Option<&Id>| parent.is_some_and(|id| args.parents.iter().any(|pattern| pattern.matches(id))));
+    let (head, selects) = (workspace.output_at(Version::Head), |parent: Option<&Id>| {
+        parent.is_some_and(|id| args.parents.iter().any(|pattern| pattern.matches(id)))
+    });
     let select = (!args.parents.is_empty()).then_some(&selects as &Selection);
     let plan = |environment: &&Environment| {
         let progress = Progress::new(&environment.name);
-        let request = Request { select, thaw: &review.thaw, allow_empty: review.allow_empty, outputs: &outputs, fallbacks: &[&head], progress: &|total| progress.step(total) };
+        let request = Request {
+            select,
+            thaw: &review.thaw,
+            allow_empty: review.allow_empty,
+            outputs: &outputs,
+            fallbacks: &[&head],
+            progress: &|total| progress.step(total),
+        };
         workspace.plan(environment, &request)
     };
     let mut plans: Vec<Plan> = environments.iter().map(plan).collect();
@@ -184,7 +210,8 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
         return Ok((verdict, Vec::new()));
     }
     if writes {
-        let edits: Vec<_> = plans.iter().filter_map(|plan| plan.edits.last()).flat_map(|edits| &edits.folders).collect();
+        let edits: Vec<_> =
+            plans.iter().filter_map(|plan| plan.edits.last()).flat_map(|edits| &edits.folders).collect();
         write::apply(&workspace.root, &workspace.config.output, &edits)?;
     }
     let mut advice = Vec::new();
@@ -193,14 +220,26 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
         verdict.exit = Exit::Stale;
         advice.extend(outdated.by_ref().take(5).map(|path| format!("  {path}")));
         let (rest, output) = (outdated.count(), &workspace.config.output);
-        advice.insert(0, format!("The {}output is out of date in {}:", if args.staged { "staged " } else { "" }, count(advice.len() + rest, "file")));
+        advice.insert(
+            0,
+            format!(
+                "The {}output is out of date in {}:",
+                if args.staged { "staged " } else { "" },
+                count(advice.len() + rest, "file")
+            ),
+        );
         advice.extend((rest > 0).then(|| "  …".into()));
         advice.push(match (args.staged, writes) {
             (true, true) => format!("The folder is now up to date. Run `git add {output}`, and commit again."),
             (true, false) => format!("Run `beget render --staged` and `git add {output}`, and commit again."),
             (false, _) => "Run `beget render`, and commit the result.".into(),
         });
-    } else if writes && revision.is_none() && !args.staged && plans.iter().all(|plan| plan.changes.is_empty()) && outdated.peek().is_some() {
+    } else if writes
+        && revision.is_none()
+        && !args.staged
+        && plans.iter().all(|plan| plan.changes.is_empty())
+        && outdated.peek().is_some()
+    {
         advice.push(format!("Rewrote {}, with no change to any object.", count(outdated.count(), "file")));
     }
     Ok((verdict, advice))
@@ -210,7 +249,13 @@ fn selected<'a>(workspace: &'a Workspace, names: &[String]) -> Result<Vec<&'a En
     for name in names {
         workspace.config.environment(name)?.folder()?;
     }
-    let is_selected = |environment: &&Environment| environment.output.is_some() && (names.is_empty() || names.contains(&environment.name));
+    let is_selected = |environment: &&Environment| {
+        environment.output.is_some() && (names.is_empty() || names.contains(&environment.name))
+    };
     let environments: Vec<_> = workspace.config.environments.iter().filter(is_selected).collect();
-    if environments.is_empty() { Err(usage("every environment has `output: false`").hint("use `beget expand` or `beget serve`")) } else { Ok(environments) }
+    if environments.is_empty() {
+        Err(usage("every environment has `output: false`").hint("use `beget expand` or `beget serve`"))
+    } else {
+        Ok(environments)
+    }
 }

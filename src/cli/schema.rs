@@ -39,7 +39,9 @@ pub fn run(args: &Args, global: Global) -> Outcome {
     }
     let (platform, of, fields) = find(&args.kind, args.environment.as_deref(), global.hermetic)?;
     let kind = platform.kinds.get(&of).filter(|_| fields.is_empty());
-    let kind = kind.ok_or_else(|| usage(format!("`{}` is not a kind that has logic", args.kind)).hint("`beget explain` lists them"))?;
+    let kind = kind.ok_or_else(|| {
+        usage(format!("`{}` is not a kind that has logic", args.kind)).hint("`beget explain` lists them")
+    })?;
     console::print(&match args.form {
         Form::Json => json(describe::json_schema(&platform, &of, kind).ok_or_else(|| no_schema(&of))?),
         Form::Crd => yaml::emit(&describe::crd(&platform, &of, kind)),

@@ -52,20 +52,41 @@ pub fn run(args: &Args, global: Global) -> Outcome {
     if failed > 0 && !is_broken && !args.update {
         console::say("If the new result is right, run `beget test --update`.");
     }
-    Ok(if is_broken { Exit::Failed } else if failed > 0 { Exit::Stale } else { Exit::Fine })
+    Ok(if is_broken {
+        Exit::Failed
+    } else if failed > 0 {
+        Exit::Stale
+    } else {
+        Exit::Fine
+    })
 }
 
 fn cases(workspace: &Workspace, args: &Args) -> Result<Vec<String>, Vec<Problem>> {
     let mut problems = Vec::new();
     let files = input::files_below(&*workspace.disk, FOLDER, &|_| false, &mut problems);
     problems.retain(|problem| problem.code != "missing-path");
-    let mut folders: Vec<String> = files.iter().map(|file| tree::split(file)).filter(|(_, name)| [INPUT, EXPECTED].contains(name)).map(|(folder, _)| folder.into()).collect();
+    let mut folders: Vec<String> = files
+        .iter()
+        .map(|file| tree::split(file))
+        .filter(|(_, name)| [INPUT, EXPECTED].contains(name))
+        .map(|(folder, _)| folder.into())
+        .collect();
     folders.dedup();
-    let is_named = |folder: &str, name: &str| [name.to_owned(), join(FOLDER, name)].iter().any(|name| wildcard(name.trim_end_matches('/'), folder));
-    problems.extend(args.cases.iter().filter(|name| !folders.iter().any(|folder| is_named(folder, name))).map(|name| usage(format!("no test is named `{name}`"))));
+    let is_named = |folder: &str, name: &str| {
+        [name.to_owned(), join(FOLDER, name)].iter().any(|name| wildcard(name.trim_end_matches('/'), folder))
+    };
+    problems.extend(
+        args.cases
+            .iter()
+            .filter(|name| !folders.iter().any(|folder| is_named(folder, name)))
+            .map(|name| usage(format!("no test is named `{name}`"))),
+    );
     folders.retain(|folder| args.cases.is_empty() || args.cases.iter().any(|name| is_named(folder, name)));
     if folders.is_empty() && problems.is_empty() {
-        problems.push(usage("there are no tests").hint(format!("put a parent in {FOLDER}/NAME/{INPUT}, and run `beget test --update`")));
+        problems.push(
+            usage("there are no tests")
+                .hint(format!("put a parent in {FOLDER}/NAME/{INPUT}, and run `beget test --update`")),
+        );
     }
     if problems.is_empty() { Ok(folders) } else { Err(problems) }
 }
@@ -73,14 +94,19 @@ fn cases(workspace: &Workspace, args: &Args) -> Result<Vec<String>, Vec<Problem>
 /// An error means that the case itself is broken.
 fn run_case(workspace: &Workspace, folder: &str, args: &Args) -> Result<Complaints, Vec<Problem>> {
     let (disk, path) = (&*workspace.disk, |name: &str| join(folder, name));
-    let optional = |name: &str| matches!(disk.entry(&path(name)), Ok(Some(_))).then(|| tree::read_inside(disk, &path(name))).transpose();
+    let optional = |name: &str| {
+        matches!(disk.entry(&path(name)), Ok(Some(_))).then(|| tree::read_inside(disk, &path(name))).transpose()
+    };
     let settings = yaml::read_one(&path(SETTINGS), &optional(SETTINGS)?.unwrap_or_default())?;
     if let Some((key, _)) = settings.value.entries().iter().find(|(key, _)| key != "environment" && key != "values") {
-        let problem = Problem::error("unknown-field", format!("unknown field `{key}`")).key(key.as_str()).choose_from(key, ["environment", "values"]);
+        let problem = Problem::error("unknown-field", format!("unknown field `{key}`"))
+            .key(key.as_str())
+            .choose_from(key, ["environment", "values"]);
         return Err(settings.source.place(problem).into());
     }
     let name = settings.value["environment"].as_str().or(args.environment.as_deref());
-    let mut environment = name.map_or(Ok(&workspace.config.environments[0]), |name| workspace.config.environment(name))?.clone();
+    let mut environment =
+        name.map_or(Ok(&workspace.config.environments[0]), |name| workspace.config.environment(name))?.clone();
     settings.value.get("values").filter(|values| values.is_set()).inspect(|values| environment.values.merge(values));
     // A case is about a kind's logic, not about one environment's patches.
     (environment.patches, environment.kustomize) = (Vec::new(), None);
@@ -92,28 +118,45 @@ fn run_case(workspace: &Workspace, folder: &str, args: &Args) -> Result<Complain
     if !has_parent && !has_errors(&problems) {
         return Err(usage(format!("`{}` holds no parent", path(INPUT))).into());
     }
-    let errors: Vec<String> = tidy(problems).iter().filter(|problem| problem.is_error()).map(|problem| format!("{}: {}", problem.code, problem.in_one_line())).collect();
-    let update = |name: &str, text: &str| disk::replace(&workspace.root.join(path(name)), text.as_bytes()).map(|()| None).map_err(Vec::from);
+    let errors: Vec<String> = tidy(problems)
+        .iter()
+        .filter(|problem| problem.is_error())
+        .map(|problem| format!("{}: {}", problem.code, problem.in_one_line()))
+        .collect();
+    let update = |name: &str, text: &str| {
+        disk::replace(&workspace.root.join(path(name)), text.as_bytes()).map(|()| None).map_err(Vec::from)
+    };
     // An update never turns a passing case into a failing one, or the reverse.
     match (optional(EXPECTED)?, optional(EXPECTED_ERROR)?, errors.is_empty()) {
         (Some(_), Some(_), _) => Err(usage(format!("`{folder}` has both {EXPECTED} and {EXPECTED_ERROR}")).into()),
-        (None, Some(_), true) => Ok(Some(vec![format!("expected an error, but got {}", count(objects.len(), "object"))])),
+        (None, Some(_), true) => {
+            Ok(Some(vec![format!("expected an error, but got {}", count(objects.len(), "object"))]))
+        }
         (Some(_), None, false) => Ok(Some(errors)),
         (_, None, true) if args.update => update(EXPECTED, &expand::stream(&objects)),
         (None, Some(wanted), false) if missing_errors(&wanted, &errors).is_none() => Ok(None),
         (None, _, false) if args.update => update(EXPECTED_ERROR, &(errors.join("\n") + "\n")),
         (None, Some(wanted), false) => Ok(missing_errors(&wanted, &errors)),
-        (None, None, _) => Ok(Some([format!("there is no {EXPECTED} and no {EXPECTED_ERROR}")].into_iter().chain(errors).collect())),
-        (Some(expected), None, true) => differences(&path(EXPECTED), &expected, objects.iter().map(|side| side.object())),
+        (None, None, _) => {
+            Ok(Some([format!("there is no {EXPECTED} and no {EXPECTED_ERROR}")].into_iter().chain(errors).collect()))
+        }
+        (Some(expected), None, true) => {
+            differences(&path(EXPECTED), &expected, objects.iter().map(|side| side.object()))
+        }
     }
 }
 
 /// Each line of the file must be part of an error.
 fn missing_errors(wanted: &[u8], errors: &[String]) -> Complaints {
     let wanted = String::from_utf8_lossy(wanted);
-    let missing = wanted.lines().map(str::trim).filter(|line| !errors.iter().any(|error| error.contains(line))).map(|line| format!("- {line}"));
+    let missing = wanted
+        .lines()
+        .map(str::trim)
+        .filter(|line| !errors.iter().any(|error| error.contains(line)))
+        .map(|line| format!("- {line}"));
     let missing: Vec<String> = missing.collect();
-    (!missing.is_empty() || wanted.trim().is_empty()).then(|| missing.into_iter().chain(errors.iter().map(|error| format!("+ {error}"))).collect())
+    (!missing.is_empty() || wanted.trim().is_empty())
+        .then(|| missing.into_iter().chain(errors.iter().map(|error| format!("+ {error}"))).collect())
 }
 
 fn differences(file: &str, expected: &[u8], actual: impl Iterator<Item = Object>) -> Result<Complaints, Vec<Problem>> {
@@ -132,7 +175,12 @@ fn differences(file: &str, expected: &[u8], actual: impl Iterator<Item = Object>
             Some(expected) if expected.value == object.value => {}
             Some(expected) => {
                 lines.push(format!("~ {}", object.id));
-                lines.extend(diff::compare_exactly(&expected, &object, None).iter().flat_map(field_lines).map(|line| format!("    {line}")));
+                lines.extend(
+                    diff::compare_exactly(&expected, &object, None)
+                        .iter()
+                        .flat_map(field_lines)
+                        .map(|line| format!("    {line}")),
+                );
             }
         }
     }

@@ -70,12 +70,19 @@ pub struct Place {
 impl Place {
     pub fn below(&self, path: impl Into<FieldPath>) -> Place {
         let path = path.into();
-        Place { file: self.file.clone(), candidates: self.candidates.iter().map(|start| start.clone().join(&path)).collect() }
+        Place {
+            file: self.file.clone(),
+            candidates: self.candidates.iter().map(|start| start.clone().join(&path)).collect(),
+        }
     }
 
     /// The field that is written, or the nearest one above it.
     pub fn location(&self) -> Location {
-        let written = |path: &&FieldPath| (0..=path.0.len()).rev().position(|end| FieldPath(path.0[..end].to_vec()).follow(&self.file.value).is_some());
+        let written = |path: &&FieldPath| {
+            (0..=path.0.len())
+                .rev()
+                .position(|end| FieldPath(path.0[..end].to_vec()).follow(&self.file.value).is_some())
+        };
         self.file.source.find(self.candidates.iter().min_by_key(written).unwrap_or(&FieldPath::default()), false)
     }
 
@@ -108,7 +115,8 @@ pub fn close(schema: &mut Value) {
 
 impl Config {
     pub fn read(tree: &dyn Tree) -> Result<Config, Vec<Problem>> {
-        static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::from_json_schema(&json_schema()).expect("a derived schema"));
+        static SCHEMA: LazyLock<Schema> =
+            LazyLock::new(|| Schema::from_json_schema(&json_schema()).expect("a derived schema"));
         let bytes = tree.read(FILE_NAME).map_err(|error| Problem::io("read", FILE_NAME, &error))?;
         let mut document = yaml::read_one(FILE_NAME, &bytes)?;
         if document.value.is_null() {
@@ -126,12 +134,16 @@ impl Config {
         let file: file::File = written.parse().map_err(|error| top.error(error.to_string()))?;
         let mut problems = respelled_values(source);
         let output = relative(file.output.as_deref().unwrap_or("rendered"), &top.below("output"), &mut problems);
-        if output.is_empty() || output.split('/').all(|part| part == "..") || output.split('/').any(|part| part == ".git") {
+        if output.is_empty()
+            || output.split('/').all(|part| part == "..")
+            || output.split('/').any(|part| part == ".git")
+        {
             problems.push(top.below("output").error("the output needs a folder of its own"));
         }
         let named = file.environments.unwrap_or_else(|| [("default".into(), None)].into());
         if named.is_empty() {
-            problems.push(top.below("environments").error("`environments` is empty").hint("name one, or remove the key"));
+            problems
+                .push(top.below("environments").error("`environments` is empty").hint("name one, or remove the key"));
         }
         let mut shared = file.settings;
         let all_name_theirs = named.values().all(|own| own.as_ref().is_some_and(|own| own.settings.parents.is_some()));
@@ -155,33 +167,54 @@ impl Config {
 impl Environment {
     /// The output's folder, for a command that needs one.
     pub fn folder(&self) -> Result<&str, Problem> {
-        let unwritten = || Problem::error("usage", format!("`{}` has `output: false`", self.name)).hint("it is only for `beget expand` and `beget serve`");
+        let unwritten = || {
+            Problem::error("usage", format!("`{}` has `output: false`", self.name))
+                .hint("it is only for `beget expand` and `beget serve`")
+        };
         self.output.as_deref().ok_or_else(unwritten)
     }
 
-    fn resolve(name: String, output: &str, (shared, top): (&file::Settings, &Place), own: &file::Environment, problems: &mut Vec<Problem>) -> Environment {
+    fn resolve(
+        name: String,
+        output: &str,
+        (shared, top): (&file::Settings, &Place),
+        own: &file::Environment,
+        problems: &mut Vec<Problem>,
+    ) -> Environment {
         let here = top.below(FieldPath::from("environments").key(&name));
         if !crate::syntax::is_qualified_name(&name) || name.contains('/') || name != name.to_lowercase() {
-            problems.push(here.error(format!("`{name}` cannot name a folder everywhere")).hint("use lower-case letters, digits, `-`, `_` and `.`"));
+            problems.push(
+                here.error(format!("`{name}` cannot name a folder everywhere"))
+                    .hint("use lower-case letters, digits, `-`, `_` and `.`"),
+            );
         }
         let place = Place { file: top.file.clone(), candidates: [&here.candidates[..], &top.candidates[..]].concat() };
         let layers = [(shared, top), (&own.settings, &here)];
-        let mut parents = Vec::from_iter(shared.parents.is_none().then(|| (Parents::open("parents".into()), top.below("parents"))));
+        let mut parents =
+            Vec::from_iter(shared.parents.is_none().then(|| (Parents::open("parents".into()), top.below("parents"))));
         for (entry, at) in listed(&layers, "parents", |settings| &settings.parents) {
             parents.push((Parents::resolve(entry, output, &at, problems), at));
         }
         let mut crds = Vec::from_iter(shared.crds.is_none().then(|| ("crds".into(), None)));
-        crds.extend(listed(&layers, "crds", |settings| &settings.crds).map(|(path, at)| (relative(path, &at, problems), Some(at))));
+        crds.extend(
+            listed(&layers, "crds", |settings| &settings.crds)
+                .map(|(path, at)| (relative(path, &at, problems), Some(at))),
+        );
         let mut exclude = GlobSet::builder();
         for (glob, at) in listed(&layers, "exclude", |settings| &settings.exclude) {
             // As in .gitignore, a glob without a slash matches at any depth.
             let glob = normalize(glob);
-            match GlobBuilder::new(&if glob.contains('/') { glob } else { format!("**/{glob}") }).literal_separator(true).build() {
+            match GlobBuilder::new(&if glob.contains('/') { glob } else { format!("**/{glob}") })
+                .literal_separator(true)
+                .build()
+            {
                 Ok(glob) => drop(exclude.add(glob)),
                 Err(error) => problems.push(at.error(format!("invalid glob: {}", error.kind()))),
             }
         }
-        let approve = |(text, at): (&String, Place)| text.parse().map_err(|error: String| problems.push(at.error(error))).ok().map(|approval| (approval, at));
+        let approve = |(text, at): (&String, Place)| {
+            text.parse().map_err(|error: String| problems.push(at.error(error))).ok().map(|approval| (approval, at))
+        };
         let allow = listed(&layers, "allow", |settings| &settings.allow).filter_map(approve).collect();
         let merged = |pick: fn(&file::Settings) -> Value| {
             let mut all = Some(pick(shared)).filter(Value::is_set).unwrap_or(value!({}));
@@ -196,10 +229,15 @@ impl Environment {
             crds,
             values: merged(|settings| Value::of(&settings.values)),
             kinds: kind::resolve(shared.kinds.as_ref(), own.settings.kinds.as_ref(), &place.below("kinds"), problems),
-            patches: listed(&layers, "patches", |settings| &settings.patches).map(|(patch, at)| (patch.clone(), at)).collect(),
-            kustomize: kustomize.map(|path| (relative(path, &place.below("kustomize"), problems), place.below("kustomize"))),
+            patches: listed(&layers, "patches", |settings| &settings.patches)
+                .map(|(patch, at)| (patch.clone(), at))
+                .collect(),
+            kustomize: kustomize
+                .map(|path| (relative(path, &place.below("kustomize"), problems), place.below("kustomize"))),
             allow,
-            stateful: listed(&layers, "stateful", |settings| &settings.stateful).map(|(kind, _)| GroupKind::parse(kind)).collect(),
+            stateful: listed(&layers, "stateful", |settings| &settings.stateful)
+                .map(|(kind, _)| GroupKind::parse(kind))
+                .collect(),
             checks: levels(&merged(|settings| Value::of(&settings.checks)), &place.below("checks"), problems),
             name,
             place,
@@ -223,7 +261,9 @@ impl Parents {
         };
         let stars = parents.path.matches('*').count();
         if stars > 1 {
-            problems.push(at.error("a path in `parents` may have one `*`").hint("folders are read to any depth without one"));
+            problems.push(
+                at.error("a path in `parents` may have one `*`").hint("folders are read to any depth without one"),
+            );
         } else if stars == 0 && parents.namespaces.iter().flatten().any(|namespace| namespace.contains("{folder}")) {
             problems.push(at.error("`{folder}` needs a `*` in `path`"));
         } else if is_within(&parents.path, output) {
@@ -240,7 +280,11 @@ fn listed<'a, T: 'a>(
     pick: fn(&file::Settings) -> &Option<Vec<T>>,
 ) -> impl Iterator<Item = (&'a T, Place)> {
     layers.iter().flat_map(move |(settings, place)| {
-        pick(settings).iter().flatten().enumerate().map(move |(index, item)| (item, place.below(FieldPath::from(key).index(index))))
+        pick(settings)
+            .iter()
+            .flatten()
+            .enumerate()
+            .map(move |(index, item)| (item, place.below(FieldPath::from(key).index(index))))
     })
 }
 
@@ -255,24 +299,30 @@ fn check_version(file: &Value, top: &Place) -> Result<(), Problem> {
     let ours = env!("CARGO_PKG_VERSION");
     if let Some(requires) = file["requires"].as_str() {
         let at = top.below("requires");
-        let range = semver::VersionReq::parse(requires)
-            .map_err(|_| at.error(format!("`{requires}` is not a range of versions")).hint("write it as in `>=0.1` or `>=0.1, <0.3`"))?;
+        let range = semver::VersionReq::parse(requires).map_err(|_| {
+            at.error(format!("`{requires}` is not a range of versions")).hint("write it as in `>=0.1` or `>=0.1, <0.3`")
+        })?;
         if !ours.parse().is_ok_and(|ours| range.matches(&ours)) {
             let message = format!("this repository requires beget {requires}, and this is {ours}");
             return Err(at.error(message).hint("install a version that fits, so that laptops and CI agree"));
         }
     }
     match file["version"].as_int() {
-        Some(2..) => Err(top.below("version").error(format!("beget {ours} reads only `version: 1`")).hint("upgrade beget")),
+        Some(2..) => {
+            Err(top.below("version").error(format!("beget {ours} reads only `version: 1`")).hint("upgrade beget"))
+        }
         _ => Ok(()),
     }
 }
 
 /// Values have no schema that could say that a string is due.
 fn respelled_values(source: &Source) -> Vec<Problem> {
-    let in_values = |path: &FieldPath| path.starts_with("values") || FieldPath(path.0.iter().skip(2).cloned().collect()).starts_with("values");
+    let in_values = |path: &FieldPath| {
+        path.starts_with("values") || FieldPath(path.0.iter().skip(2).cloned().collect()).starts_with("values")
+    };
     let warn = |(path, text): (FieldPath, &str)| {
-        let problem = Problem::warning("respelled-number", format!("`{text}` is read as a number, which loses its zeros"));
+        let problem =
+            Problem::warning("respelled-number", format!("`{text}` is read as a number, which loses its zeros"));
         source.place(problem.field(path).hint(format!("quote it if it is a string: \"{text}\"")))
     };
     source.respelled_numbers().into_iter().filter(|(path, _)| in_values(path)).map(warn).collect()
@@ -282,7 +332,9 @@ fn levels(checks: &Value, place: &Place, problems: &mut Vec<Problem>) -> Levels 
     let entry = |(code, name): &(crate::value::Str, Value)| {
         // YAML reads a bare `off` as false.
         let name = if *name == Value::Bool(false) { "off" } else { name.text() };
-        level(code, name).map_err(|problem| problems.push(place.below(FieldPath::default().key(code)).blame(problem))).ok()
+        level(code, name)
+            .map_err(|problem| problems.push(place.below(FieldPath::default().key(code)).blame(problem)))
+            .ok()
     };
     checks.entries().iter().filter_map(entry).collect()
 }
@@ -292,9 +344,15 @@ pub fn level(code: &str, name: &str) -> Result<(&'static str, Option<Severity>),
     let unknown = || Problem::error("config", format!("`{code}` is not a check that can be adjusted"));
     let known = codes::ADJUSTABLE.iter().find(|known| **known == code);
     let code = *known.ok_or_else(|| unknown().choose_from(code, codes::ADJUSTABLE.iter().copied()))?;
-    let levels = [("error", Some(Severity::Error)), ("warning", Some(Severity::Warning)), ("note", Some(Severity::Note)), ("off", None)];
+    let levels = [
+        ("error", Some(Severity::Error)),
+        ("warning", Some(Severity::Warning)),
+        ("note", Some(Severity::Note)),
+        ("off", None),
+    ];
     match levels.iter().find(|(known, _)| *known == name) {
         Some((_, level)) => Ok((code, *level)),
-        None => Err(Problem::error("config", format!("`{name}` is not a level")).choose_from(name, levels.map(|(name, _)| name))),
+        None => Err(Problem::error("config", format!("`{name}` is not a level"))
+            .choose_from(name, levels.map(|(name, _)| name))),
     }
 }

@@ -13,7 +13,9 @@ pub fn mask(object: &Object, earlier: Option<&Object>) -> Value {
         return masked;
     }
     let earlier = earlier.map_or(&Value::Null, |earlier| &earlier.value);
-    let hide = |value: &mut Value, old: &Value| *value = if old.is_set() && old != value { "(hidden, changed)" } else { "(hidden)" }.into();
+    let hide = |value: &mut Value, old: &Value| {
+        *value = if old.is_set() && old != value { "(hidden, changed)" } else { "(hidden)" }.into()
+    };
     if let Value::Map(fields) = &mut masked {
         for (field, value) in fields.iter_mut().filter(|(field, _)| !PUBLIC.contains(&field.as_str())) {
             match value {
@@ -24,7 +26,10 @@ pub fn mask(object: &Object, earlier: Option<&Object>) -> Value {
     }
     // Appliers keep a whole copy of an object in an annotation.
     if let Some(Value::Map(annotations)) = masked.entry("metadata").get_mut("annotations") {
-        for (key, value) in annotations.iter_mut().filter(|(key, value)| key.contains("last-applied") || value.text().contains(['{', '\n'])) {
+        for (key, value) in annotations
+            .iter_mut()
+            .filter(|(key, value)| key.contains("last-applied") || value.text().contains(['{', '\n']))
+        {
             hide(value, &earlier["metadata"]["annotations"][key]);
         }
     }
@@ -33,7 +38,10 @@ pub fn mask(object: &Object, earlier: Option<&Object>) -> Value {
 
 /// A Secret's values, encoded and not, for taking them out of what logic prints.
 pub fn secret_values(object: &Object) -> Vec<String> {
-    let values = ["data", "stringData"].into_iter().flat_map(|field| object.value[field].entries()).filter_map(|(_, value)| value.as_str());
+    let values = ["data", "stringData"]
+        .into_iter()
+        .flat_map(|field| object.value[field].entries())
+        .filter_map(|(_, value)| value.as_str());
     let decoded = |text: &str| String::from_utf8(syntax::base64(text)?).ok();
     let all = values.flat_map(|text| [Some(text.to_owned()), decoded(text)]).flatten();
     all.filter(|text| object.id.of.is_secret() && text.trim().len() >= 4).map(|text| text.trim().to_owned()).collect()

@@ -25,14 +25,24 @@ impl Controller {
         if !problems.is_empty() {
             return Err(problems);
         }
-        let objects = documents.into_iter().flat_map(|document| crate::object::flatten(document.value)).map(|(_, object)| object);
-        let mut all: Vec<Controller> = objects.filter(|object| matches!(object["kind"].text(), "CompositeController" | "DecoratorController")).map(Controller).collect();
+        let objects =
+            documents.into_iter().flat_map(|document| crate::object::flatten(document.value)).map(|(_, object)| object);
+        let mut all: Vec<Controller> = objects
+            .filter(|object| matches!(object["kind"].text(), "CompositeController" | "DecoratorController"))
+            .map(Controller)
+            .collect();
         if all.len() > 1 {
-            all.retain(|controller| controller.parent_rules(of).iter().any(|rule| rule["resource"] == *catalog.plural(of)));
+            all.retain(|controller| {
+                controller.parent_rules(of).iter().any(|rule| rule["resource"] == *catalog.plural(of))
+            });
         }
         match all.pop() {
             Some(only) if all.is_empty() && !only.parent_rules(of).is_empty() => Ok(only),
-            _ => Err(Problem::error("config", format!("`{file}` must hold one CompositeController or DecoratorController for `{of}`")).into()),
+            _ => Err(Problem::error(
+                "config",
+                format!("`{file}` must hold one CompositeController or DecoratorController for `{of}`"),
+            )
+            .into()),
         }
     }
 
@@ -69,7 +79,8 @@ impl Controller {
         let holds = |rule: &&Value| {
             let by_annotation = &rule["annotationSelector"];
             let as_labels = value!({"matchLabels": by_annotation["matchAnnotations"], "matchExpressions": by_annotation["matchExpressions"]});
-            selector::matches(&rule["labelSelector"], &metadata["labels"]) && selector::matches(&as_labels, &metadata["annotations"])
+            selector::matches(&rule["labelSelector"], &metadata["labels"])
+                && selector::matches(&as_labels, &metadata["annotations"])
         };
         let mut rules = self.parent_rules(&parent.id.of);
         if rules.len() > 1 {
@@ -97,8 +108,12 @@ pub fn kind_of(rule: &Value, context: &Context) -> Result<GroupKind, GroupKind> 
     let mut known = context.catalog.kinds().chain(context.kinds.keys()).chain(context.inputs.kinds());
     known.find(|kind| kind.group == group && context.catalog.plural(kind) == resource).cloned().ok_or_else(|| {
         let endings = [("ies", "y"), ("sses", "ss"), ("ches", "ch"), ("xes", "x"), ("s", "")];
-        let singular = endings.iter().find_map(|(plural, one)| Some(format!("{}{one}", resource.strip_suffix(plural)?)));
+        let singular =
+            endings.iter().find_map(|(plural, one)| Some(format!("{}{one}", resource.strip_suffix(plural)?)));
         let singular = singular.unwrap_or_else(|| resource.into());
-        GroupKind::new(group, &singular.chars().take(1).flat_map(char::to_uppercase).chain(singular.chars().skip(1)).collect::<String>())
+        GroupKind::new(
+            group,
+            &singular.chars().take(1).flat_map(char::to_uppercase).chain(singular.chars().skip(1)).collect::<String>(),
+        )
     })
 }

@@ -37,14 +37,18 @@ impl Exec {
 
     fn ask_worker(&self, idle: &Mutex<Vec<Worker>>, line: String) -> Result<(Vec<u8>, String), Problem> {
         let failed = |failure, stderr: &str| failed(&self.command[0], &failure, stderr);
-        let spare = locked(idle).pop().and_then(|mut worker| worker.running.wait_until(Instant::now()).is_none().then_some(worker));
+        let spare = locked(idle)
+            .pop()
+            .and_then(|mut worker| worker.running.wait_until(Instant::now()).is_none().then_some(worker));
         let mut worker = match spare {
             Some(worker) => worker,
-            None => Worker::start(&mut process::command(&self.files.on_disk()?, &self.command)).map_err(|error| failed(Failure::Start(error), ""))?,
+            None => Worker::start(&mut process::command(&self.files.on_disk()?, &self.command))
+                .map_err(|error| failed(Failure::Start(error), ""))?,
         };
         // A stray line would pass for the next parent's children.
         if worker.replies.try_recv().is_ok() {
-            let problem = Problem::error("logic", format!("`{}` printed a line that was not asked for", self.command[0]));
+            let problem =
+                Problem::error("logic", format!("`{}` printed a line that was not asked for", self.command[0]));
             return Err(problem.hint("with `stream: true`, it must answer each line with exactly one line"));
         }
         worker.requests.send(line).ok();
@@ -57,9 +61,13 @@ impl Exec {
             }
             Ok(rubbish) => return Ok((rubbish, worker.running.end())),
             Err(RecvTimeoutError::Timeout) => {
-                return Err(failed(Failure::Timeout(self.timeout), &worker.running.end()).hint("a worker must flush stdout after each line"));
+                return Err(failed(Failure::Timeout(self.timeout), &worker.running.end())
+                    .hint("a worker must flush stdout after each line"));
             }
-            Err(RecvTimeoutError::Disconnected) => worker.running.wait_until(Instant::now() + self.timeout).map_or(Failure::Timeout(self.timeout), Failure::Exit),
+            Err(RecvTimeoutError::Disconnected) => worker
+                .running
+                .wait_until(Instant::now() + self.timeout)
+                .map_or(Failure::Timeout(self.timeout), Failure::Exit),
         };
         Err(failed(failure, &worker.running.end()))
     }
@@ -72,8 +80,10 @@ impl Transport for Exec {
         let line = format!("{request}\n");
         match &self.workers {
             Some(sets) => self.ask_worker(&sets[usize::from(context.is_repeat)], line),
-            None => process::run(&mut process::command(&self.files.on_disk()?, &self.command), line.into(), self.timeout)
-                .map_err(|(failure, stderr)| failed(&self.command[0], &failure, &stderr)),
+            None => {
+                process::run(&mut process::command(&self.files.on_disk()?, &self.command), line.into(), self.timeout)
+                    .map_err(|(failure, stderr)| failed(&self.command[0], &failure, &stderr))
+            }
         }
     }
 }

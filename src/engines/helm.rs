@@ -25,15 +25,19 @@ impl Expander for Helm {
     fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
         let spec: HelmChart = parse_spec(parent)?;
         if spec.chart.contains("://") {
-            let problem = Problem::error("outside-repository", "a chart must be a folder or an archive in the repository");
+            let problem =
+                Problem::error("outside-repository", "a chart must be a folder or an archive in the repository");
             return Err(problem.field("spec.chart").hint("fetch it with `helm pull`, and commit it").into());
         }
         let chart = stays_inside(&*self.files, &spec.chart).map_err(|problem| problem.field("spec.chart"))?;
         let release = spec.release_name.as_deref().unwrap_or(&parent.id.name);
         let version = spec.kube_version.as_deref().unwrap_or(KUBE_VERSION);
-        let mut words = ["helm", "template", release, &format!("./{chart}"), "--include-crds"].map(String::from).to_vec();
+        let mut words =
+            ["helm", "template", release, &format!("./{chart}"), "--include-crds"].map(String::from).to_vec();
         words.extend([format!("--namespace={}", parent.id.namespace), format!("--kube-version={version}")]);
-        words.extend(self.api_versions().iter().chain(&spec.api_versions).map(|version| format!("--api-versions={version}")));
+        words.extend(
+            self.api_versions().iter().chain(&spec.api_versions).map(|version| format!("--api-versions={version}")),
+        );
         let (own, mut merged) = (Value::of(&spec.values), Some(value!({})));
         for (index, file) in spec.values_files.iter().enumerate() {
             let place = |problem: Problem| problem.field(format!("spec.valuesFiles[{index}]"));
@@ -49,14 +53,19 @@ impl Expander for Helm {
         words.push("--values=-".into());
         large_integers(&merged, "", &mut words);
         let mut expansion = Expansion::default();
-        let printed = super::manifests(&self.files.on_disk()?, &words, yaml::emit(&own).into(), &mut expansion.warnings)?;
+        let printed =
+            super::manifests(&self.files.on_disk()?, &words, yaml::emit(&own).into(), &mut expansion.warnings)?;
         for (_, child) in printed.into_iter().flat_map(flatten) {
             // An applier has no release to test, delete or roll back, and would run such a hook at once.
             let hooks = child["metadata"]["annotations"]["helm.sh/hook"].text();
             if hooks.is_empty() || hooks.contains("install") || hooks.contains("upgrade") {
                 expansion.children.push(child);
             } else {
-                let message = format!("the chart's `{hooks}` hook is dropped: {} {}", child["kind"].text(), child["metadata"]["name"].text());
+                let message = format!(
+                    "the chart's `{hooks}` hook is dropped: {} {}",
+                    child["kind"].text(),
+                    child["metadata"]["name"].text()
+                );
                 expansion.warnings.push(Problem::note("helm-hook", message).field("spec.chart"));
             }
         }
@@ -71,7 +80,9 @@ impl Expander for Helm {
 impl Helm {
     /// What a cluster with these schemas would report: `group/version` and `group/version/Kind`.
     fn api_versions(&self) -> BTreeSet<String> {
-        let served = self.catalog.kinds().flat_map(|of| self.catalog.versions(of).into_iter().map(move |version| (of, join_api_version(&of.group, version))));
+        let served = self.catalog.kinds().flat_map(|of| {
+            self.catalog.versions(of).into_iter().map(move |version| (of, join_api_version(&of.group, version)))
+        });
         served.flat_map(|(of, version)| [format!("{version}/{}", of.kind), version]).collect()
     }
 }
@@ -85,7 +96,8 @@ fn large_integers(value: &Value, path: &str, words: &mut Vec<String>) {
         large_integers(item, &format!("{path}[{index}]"), words);
     }
     for (key, field) in value.entries() {
-        let escaped: String = key.chars().flat_map(|c| (!c.is_alphanumeric()).then_some('\\').into_iter().chain([c])).collect();
+        let escaped: String =
+            key.chars().flat_map(|c| (!c.is_alphanumeric()).then_some('\\').into_iter().chain([c])).collect();
         large_integers(field, &if path.is_empty() { escaped } else { format!("{path}.{escaped}") }, words);
     }
 }

@@ -28,9 +28,15 @@ pub struct Component {
 impl Expander for Base {
     fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
         let spec: KustomizeBase = parse_spec(parent)?;
-        let folder = require_local(&*self.0, "", &spec.path, &mut BTreeSet::new()).map_err(|problem| problem.field("spec.path"))?;
+        let folder = require_local(&*self.0, "", &spec.path, &mut BTreeSet::new())
+            .map_err(|problem| problem.field("spec.path"))?;
         let mut warnings = Vec::new();
-        let children = super::manifests(&self.0.on_disk()?, &["kustomize".into(), "build".into(), format!("./{folder}")], Vec::new(), &mut warnings)?;
+        let children = super::manifests(
+            &self.0.on_disk()?,
+            &["kustomize".into(), "build".into(), format!("./{folder}")],
+            Vec::new(),
+            &mut warnings,
+        )?;
         Ok(Expansion { children, warnings, ..Expansion::default() })
     }
 
@@ -61,34 +67,55 @@ impl Component {
             stream.extend(["---\n", &tagged.to_string(), "\n"]);
         }
         // Kustomize takes only a relative path.
-        let real = |path: &std::path::Path| path.canonicalize().map_err(|error| Problem::io("read", &self.path, &error));
-        let component = format!("{}{}", "../".repeat(real(scratch.path())?.components().count() - 1), real(&folder)?.to_string_lossy().trim_start_matches('/'));
+        let real =
+            |path: &std::path::Path| path.canonicalize().map_err(|error| Problem::io("read", &self.path, &error));
+        let component = format!(
+            "{}{}",
+            "../".repeat(real(scratch.path())?.components().count() - 1),
+            real(&folder)?.to_string_lossy().trim_start_matches('/')
+        );
         let kustomization = value!({"resources": ["objects.yaml"], "components": [component]});
         disk::replace(&scratch.path().join("objects.yaml"), stream.as_bytes())?;
         disk::replace(&scratch.path().join("kustomization.yaml"), yaml::emit(&kustomization).as_bytes())?;
-        let by_identity: HashMap<_, _> = objects.iter().enumerate().map(|(position, object)| (&object.id, position)).collect();
+        let by_identity: HashMap<_, _> =
+            objects.iter().enumerate().map(|(position, object)| (&object.id, position)).collect();
         let untag = |mut value: Value| {
             let metadata = value.entry("metadata");
-            let tag = metadata.get_mut("annotations").and_then(|annotations| annotations.remove(TAG)?.text().parse::<usize>().ok());
+            let tag = metadata
+                .get_mut("annotations")
+                .and_then(|annotations| annotations.remove(TAG)?.text().parse::<usize>().ok());
             let tag = tag.filter(|position| *position < objects.len());
             if let Some(position) = tag.filter(|_| metadata["annotations"].entries().is_empty()) {
                 metadata.remove("annotations");
-                objects[position].value["metadata"].get("annotations").filter(|had| had.entries().is_empty()).inspect(|had| metadata.set("annotations", (*had).clone()));
+                objects[position].value["metadata"]
+                    .get("annotations")
+                    .filter(|had| had.entries().is_empty())
+                    .inspect(|had| metadata.set("annotations", (*had).clone()));
             }
             let object = Object::new(value)?;
             Ok((tag.or_else(|| by_identity.get(&object.id).copied()), object))
         };
-        super::manifests(scratch.path(), &["kustomize".into(), "build".into()], Vec::new(), &mut Vec::new())?.into_iter().map(untag).collect()
+        super::manifests(scratch.path(), &["kustomize".into(), "build".into()], Vec::new(), &mut Vec::new())?
+            .into_iter()
+            .map(untag)
+            .collect()
     }
 }
 
 /// Refuses a base or a file that is remote or outside the repository, at any depth. Gives the real path.
 fn require_local(tree: &dyn Tree, from: &str, entry: &str, seen: &mut BTreeSet<String>) -> Result<String, Problem> {
     let remote = || {
-        let problem = Problem::error("outside-repository", format!("`{}` is remote", crate::problem::without_credentials(entry)));
-        problem.hint("what it holds could change with no commit; copy it into the repository, as `kustomize localize` does")
+        let problem =
+            Problem::error("outside-repository", format!("`{}` is remote", crate::problem::without_credentials(entry)));
+        problem.hint(
+            "what it holds could change with no commit; copy it into the repository, as `kustomize localize` does",
+        )
     };
-    let looks_remote = entry.contains("://") || entry.starts_with("git::") || entry.contains("?ref=") || entry.starts_with("github.com") || entry.split('/').next().is_some_and(|host| host.contains('@'));
+    let looks_remote = entry.contains("://")
+        || entry.starts_with("git::")
+        || entry.contains("?ref=")
+        || entry.starts_with("github.com")
+        || entry.split('/').next().is_some_and(|host| host.contains('@'));
     if looks_remote {
         return Err(remote());
     }
@@ -100,13 +127,19 @@ fn require_local(tree: &dyn Tree, from: &str, entry: &str, seen: &mut BTreeSet<S
     let file = names.iter().find(|file| tree.entry(file).is_ok_and(|entry| entry.is_some()));
     let file = file.ok_or_else(|| Problem::error("missing-path", format!("`{path}` has no kustomization.yaml")))?;
     let mut problems = Vec::new();
-    let documents = yaml::read_text(file, &yaml::decode(file, &tree::read_inside(tree, file)?)?, Duplicates::Warn, &mut problems);
+    let documents =
+        yaml::read_text(file, &yaml::decode(file, &tree::read_inside(tree, file)?)?, Duplicates::Warn, &mut problems);
     problems.into_iter().find(Problem::is_error).map_or(Ok(()), Err)?;
     for yaml::Document { value, source } in &documents {
         for named in named_files(value) {
             // A generator's file may be `key=path`.
-            let entry = named.text().split_once('=').filter(|(key, _)| !key.contains('/')).map_or(named.text(), |(_, path)| path);
-            require_local(tree, &path, entry, seen).map_err(|problem| source.place(problem.field(value.path_of(named).unwrap_or_default())))?;
+            let entry = named
+                .text()
+                .split_once('=')
+                .filter(|(key, _)| !key.contains('/'))
+                .map_or(named.text(), |(_, path)| path);
+            require_local(tree, &path, entry, seen)
+                .map_err(|problem| source.place(problem.field(value.path_of(named).unwrap_or_default())))?;
         }
     }
     Ok(path)
@@ -114,9 +147,25 @@ fn require_local(tree: &dyn Tree, from: &str, entry: &str, seen: &mut BTreeSet<S
 
 fn named_files(kustomization: &Value) -> impl Iterator<Item = &Value> {
     let lists = |keys: &'static [&'static str]| keys.iter().flat_map(|key| kustomization[key].items());
-    let direct = lists(&["resources", "bases", "components", "crds", "configurations", "generators", "transformers", "validators", "patchesStrategicMerge"]);
-    let by_path = lists(&["patches", "patchesJson6902", "replacements"]).chain(kustomization.get("openapi")).map(|entry| &entry["path"]);
-    let generated = lists(&["configMapGenerator", "secretGenerator"]).flat_map(|entry| entry["files"].items().iter().chain(entry["envs"].items()).chain(entry.get("env")));
+    let direct = lists(&[
+        "resources",
+        "bases",
+        "components",
+        "crds",
+        "configurations",
+        "generators",
+        "transformers",
+        "validators",
+        "patchesStrategicMerge",
+    ]);
+    let by_path = lists(&["patches", "patchesJson6902", "replacements"])
+        .chain(kustomization.get("openapi"))
+        .map(|entry| &entry["path"]);
+    let generated = lists(&["configMapGenerator", "secretGenerator"])
+        .flat_map(|entry| entry["files"].items().iter().chain(entry["envs"].items()).chain(entry.get("env")));
     // Some of these lists take a document in place of a path.
-    direct.chain(by_path).chain(generated).filter(|entry| entry.as_str().is_some_and(|text| !text.contains(['\n', '{'])))
+    direct
+        .chain(by_path)
+        .chain(generated)
+        .filter(|entry| entry.as_str().is_some_and(|text| !text.contains(['\n', '{'])))
 }

@@ -31,10 +31,17 @@ const TOOL_TIMEOUT: Duration = Duration::from_secs(300);
 fn failed(program: &str, failure: &Failure, stderr: &str) -> Problem {
     let problem = with_stderr(Problem::error("logic", format!("`{program}` {}", failure.describe())), stderr);
     match (failure, program) {
-        (Failure::Start(_), "helm") => problem.hint("install Helm (https://helm.sh/docs/intro/install/), and put it on PATH"),
-        (Failure::Start(_), "kustomize") => problem.hint("install Kustomize (https://kubectl.docs.kubernetes.io/installation/kustomize/), and put it on PATH"),
-        (Failure::Start(_), _) if program.contains('/') => problem.hint("the path is taken from beget.yaml's folder, and the file must be executable"),
-        (Failure::Start(_), _) => problem.hint(format!("install `{program}` and put it on PATH, or write `./{program}` for a file of the repository")),
+        (Failure::Start(_), "helm") => {
+            problem.hint("install Helm (https://helm.sh/docs/intro/install/), and put it on PATH")
+        }
+        (Failure::Start(_), "kustomize") => problem
+            .hint("install Kustomize (https://kubectl.docs.kubernetes.io/installation/kustomize/), and put it on PATH"),
+        (Failure::Start(_), _) if program.contains('/') => {
+            problem.hint("the path is taken from beget.yaml's folder, and the file must be executable")
+        }
+        (Failure::Start(_), _) => problem.hint(format!(
+            "install `{program}` and put it on PATH, or write `./{program}` for a file of the repository"
+        )),
         _ => problem,
     }
 }
@@ -44,15 +51,30 @@ fn with_stderr(problem: Problem, stderr: &str) -> Problem {
 }
 
 /// Runs a program that prints manifests. Its faults in YAML are told without their text, which may be a Secret's.
-fn manifests(folder: &Path, words: &[String], input: Vec<u8>, warnings: &mut Vec<Problem>) -> Result<Vec<Value>, Problem> {
+fn manifests(
+    folder: &Path,
+    words: &[String],
+    input: Vec<u8>,
+    warnings: &mut Vec<Problem>,
+) -> Result<Vec<Value>, Problem> {
     let program = &words[0];
-    let (output, _) = process::run(&mut process::command(folder, words), input, TOOL_TIMEOUT).map_err(|(failure, stderr)| failed(program, &failure, &stderr))?;
+    let (output, _) = process::run(&mut process::command(folder, words), input, TOOL_TIMEOUT)
+        .map_err(|(failure, stderr)| failed(program, &failure, &stderr))?;
     let mut values = Vec::new();
     for source in yaml::split(program, &yaml::decode(program, &output)?) {
-        let template = source.text().lines().find_map(|line| line.strip_prefix("# Source: ")).map(|file| format!(" from {file}")).unwrap_or_default();
+        let template = source
+            .text()
+            .lines()
+            .find_map(|line| line.strip_prefix("# Source: "))
+            .map(|file| format!(" from {file}"))
+            .unwrap_or_default();
         let (document, found) = yaml::parse(source, Duplicates::Warn);
         for fault in found {
-            let problem = Problem::new(fault.severity, fault.code, format!("in the output of `{program}`{template}: {}", fault.message));
+            let problem = Problem::new(
+                fault.severity,
+                fault.code,
+                format!("in the output of `{program}`{template}: {}", fault.message),
+            );
             if problem.is_error() {
                 return Err(problem);
             }

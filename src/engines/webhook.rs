@@ -37,29 +37,49 @@ struct Server {
 }
 
 impl Webhook {
-    pub fn new(url: &str, start: Option<Vec<String>>, timeout: Duration, files: Arc<dyn Files>, servers: &Servers) -> Webhook {
+    pub fn new(
+        url: &str,
+        start: Option<Vec<String>>,
+        timeout: Duration,
+        files: Arc<dyn Files>,
+        servers: &Servers,
+    ) -> Webhook {
         let address = http::address(url);
-        let start = start.map(|command| (command, files, locked(&servers.0).entry(address.clone()).or_default().clone()));
+        let start =
+            start.map(|command| (command, files, locked(&servers.0).entry(address.clone()).or_default().clone()));
         Webhook { url: url.into(), agent: http::agent(&address, timeout), address, timeout, start }
     }
 
     fn accepts(&self) -> bool {
-        self.address.to_socket_addrs().into_iter().flatten().any(|address| TcpStream::connect_timeout(&address, Duration::from_secs(1)).is_ok())
+        self.address
+            .to_socket_addrs()
+            .into_iter()
+            .flatten()
+            .any(|address| TcpStream::connect_timeout(&address, Duration::from_secs(1)).is_ok())
     }
 
     fn launch(&self, (folder, command): &(PathBuf, Vec<String>)) -> Result<Running, Problem> {
         if self.accepts() {
-            let problem = Problem::error("logic", format!("something is already listening at {}, so the hook cannot be started", self.address));
+            let problem = Problem::error(
+                "logic",
+                format!("something is already listening at {}, so the hook cannot be started", self.address),
+            );
             return Err(problem.hint("stop it, as it may be running other logic; or remove `start` to use it as it is"));
         }
         let deadline = Instant::now() + self.timeout;
-        let mut running = Running::server(&mut process::command(folder, command)).map_err(|error| failed(&command[0], &Failure::Start(error), ""))?;
+        let mut running = Running::server(&mut process::command(folder, command))
+            .map_err(|error| failed(&command[0], &Failure::Start(error), ""))?;
         while !self.accepts() {
-            if let Some(status) = running.wait_until(Instant::now() + Duration::from_millis(10)).filter(|status| !status.success()) {
+            if let Some(status) =
+                running.wait_until(Instant::now() + Duration::from_millis(10)).filter(|status| !status.success())
+            {
                 return Err(failed(&command[0], &Failure::Exit(status), &running.end()));
             }
             if Instant::now() > deadline {
-                let message = format!("`{}` did not listen at {} within its timeout of {:?}", command[0], self.address, self.timeout);
+                let message = format!(
+                    "`{}` did not listen at {} within its timeout of {:?}",
+                    command[0], self.address, self.timeout
+                );
                 return Err(with_stderr(Problem::error("logic", message), &running.end()));
             }
             std::thread::sleep(Duration::from_millis(5));
@@ -70,13 +90,17 @@ impl Webhook {
     fn post(&self, url: &str, body: &str, running: Option<&Running>) -> Result<(Vec<u8>, String), Problem> {
         let fail = |why: String| {
             // The traceback may follow the answer.
-            let stderr = running.inspect(|_| std::thread::sleep(Duration::from_millis(30))).map(Running::tail).unwrap_or_default();
+            let stderr = running
+                .inspect(|_| std::thread::sleep(Duration::from_millis(30)))
+                .map(Running::tail)
+                .unwrap_or_default();
             with_stderr(Problem::error("logic", format!("the hook at {} {why}", without_credentials(url))), &stderr)
         };
         let explain = |error: ureq::Error| match error {
             ureq::Error::Timeout(_) => fail(Failure::Timeout(self.timeout).describe()),
             ureq::Error::BodyExceedsLimit(_) => fail("sent more than the limit of 64 MiB".into()),
-            other if running.is_none() => fail(format!("gave no answer: {}", http::describe(&other))).hint("start the hook first, or give `webhook.start` its command"),
+            other if running.is_none() => fail(format!("gave no answer: {}", http::describe(&other)))
+                .hint("start the hook first, or give `webhook.start` its command"),
             other => fail(format!("gave no answer: {}", http::describe(&other))),
         };
         let mut response = self.agent.post(url).content_type("application/json").send(body).map_err(explain)?;
@@ -85,7 +109,11 @@ impl Webhook {
             return Ok((reply, String::new()));
         }
         let (problem, said) = (fail(format!("answered {}", response.status())), String::from_utf8_lossy(&reply));
-        Err(if said.trim().is_empty() || said.contains("Secret") { problem } else { problem.with_note(format!("it said: {}", shorten(said.trim(), 400))) })
+        Err(if said.trim().is_empty() || said.contains("Secret") {
+            problem
+        } else {
+            problem.with_note(format!("it said: {}", shorten(said.trim(), 400)))
+        })
     }
 }
 

@@ -33,7 +33,8 @@ pub fn json_schema(platform: &Platform, of: &GroupKind, kind: &Kind) -> Option<V
     };
     let metadata = value!({"type": "object", "required": if kind.scope == Scope::Cluster { &["name"][..] } else { &["name", "namespace"] }});
     let properties = value!({"apiVersion": {"const": join_api_version(&of.group, &version)}, "kind": {"const": of.kind}, "metadata": metadata});
-    let needs_spec = schema["required"].items().contains(&"spec".into()) || schema.at("properties.spec.required").is_set();
+    let needs_spec =
+        schema["required"].items().contains(&"spec".into()) || schema.at("properties.spec.required").is_set();
     let required = &["apiVersion", "kind", "metadata", "spec"][..3 + usize::from(needs_spec)];
     schema.merge(&value!({"$schema": "https://json-schema.org/draft/2020-12/schema", "title": of.kind, "required": required, "properties": properties}));
     Some(schema)
@@ -56,12 +57,18 @@ pub fn crd(platform: &Platform, of: &GroupKind, kind: &Kind) -> Value {
     let own = || platform.catalog.crd(of)?.version(&version).ok()?.map(|found| found.source.clone());
     let mut schema = match &kind.schema {
         // The server writes defaults into `spec`, which would change a frozen parent's digest.
-        ParentSchema::Spec(spec) => value!({"type": "object", "properties": {"spec": to_structural(&spec.0, kind.freeze.is_none())}}),
+        ParentSchema::Spec(spec) => {
+            value!({"type": "object", "properties": {"spec": to_structural(&spec.0, kind.freeze.is_none())}})
+        }
         _ => own().unwrap_or_else(|| value!({"type": "object", "properties": {"spec": anything}})),
     };
     schema.entry("properties").set("status", anything);
     let column = |name: &str, kind: &str, path: &str| value!({"name": name, "type": kind, "jsonPath": path});
-    let columns = [column("Phase", "string", ".status.phase"), column("Message", "string", ".status.message"), column("Age", "date", ".metadata.creationTimestamp")];
+    let columns = [
+        column("Phase", "string", ".status.phase"),
+        column("Message", "string", ".status.message"),
+        column("Age", "date", ".metadata.creationTimestamp"),
+    ];
     value!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -87,11 +94,23 @@ pub fn controller(platform: &Platform, of: &GroupKind, kind: &Kind, url: &str) -
     kind.servable(of)?;
     let declared = kind.builtin.into_iter().flat_map(|builtin| builtin.child_types(&platform.environment.values));
     let mut types: BTreeSet<(String, String)> = declared.map(|(version, kind)| (version.into(), kind.into())).collect();
-    for family in platform.inputs.list(of, None).par_iter().map(|input| platform.expand(&platform.catalog, input)).collect::<Vec<_>>() {
+    for family in platform
+        .inputs
+        .list(of, None)
+        .par_iter()
+        .map(|input| platform.expand(&platform.catalog, input))
+        .collect::<Vec<_>>()
+    {
         if has_errors(&family.problems) {
             return Err(family.problems);
         }
-        types.extend(family.objects.iter().filter(|child| child.id.of != *of).map(|child| (child.api_version().into(), child.id.of.kind.to_string())));
+        types.extend(
+            family
+                .objects
+                .iter()
+                .filter(|child| child.id.of != *of)
+                .map(|child| (child.api_version().into(), child.id.of.kind.to_string())),
+        );
     }
     if types.is_empty() {
         let problem = Problem::error("usage", format!("there is no telling what types of children `{of}` has"));

@@ -56,14 +56,26 @@ impl Platform {
             return Family { objects: vec![input.object.clone()], ..Family::default() };
         };
         let family = Family { digest: digest(&input.written()["spec"]), ..Family::default() };
-        let mut state = Expanding { platform: self, catalog, input, is_repeat, ancestors: Vec::new(), seen: HashSet::new(), family };
+        let mut state = Expanding {
+            platform: self,
+            catalog,
+            input,
+            is_repeat,
+            ancestors: Vec::new(),
+            seen: HashSet::new(),
+            family,
+        };
         state.parent(kind, &input.object, &state.family.digest.clone());
         state.family
     }
 
     /// Checks a family's objects as the API server would, and points each problem at the input.
     pub fn check(&self, catalog: &Catalog, input: &Input, objects: &[Object]) -> Vec<Problem> {
-        let check = |object| check::object(catalog, object, &self.environment.checks).into_iter().map(move |problem| blame(input, object, problem));
+        let check = |object| {
+            check::object(catalog, object, &self.environment.checks)
+                .into_iter()
+                .map(move |problem| blame(input, object, problem))
+        };
         objects.iter().flat_map(check).collect()
     }
 }
@@ -74,7 +86,7 @@ pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
         return problem;
     }
     if object.id == input.object.id {
-        return input.source.place(problem);
+        return if problem.path.is_empty() { problem.at(input.location()) } else { input.source.place(problem) };
     }
     problem.object = Some(object.id.to_string());
     // A value that the parent holds in just one place most likely came from there.
@@ -83,17 +95,19 @@ pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
         _ => problem.path.follow(&object.value).cloned(),
     };
     let spec = &input.written()["spec"];
-    let origin = at_fault.filter(|value| matches!(value, Value::Str(_) | Value::Int(_)) && !object.id.of.is_secret()).and_then(|wanted| {
-        let holds = |value: &Value| *value == wanted || (problem.on_key && value.get(wanted.text()).is_some());
-        let (first, mut count) = (spec.find(&mut |value| holds(value))?, 0);
-        spec.find(&mut |value| {
-            count += usize::from(holds(value));
-            count > 1
+    let origin = at_fault
+        .filter(|value| matches!(value, Value::Str(_) | Value::Int(_)) && !object.id.of.is_secret())
+        .and_then(|wanted| {
+            let holds = |value: &Value| *value == wanted || (problem.on_key && value.get(wanted.text()).is_some());
+            let (first, mut count) = (spec.find(&mut |value| holds(value))?, 0);
+            spec.find(&mut |value| {
+                count += usize::from(holds(value));
+                count > 1
+            });
+            let is_key = first.follow(spec) != Some(&wanted);
+            let path = FieldPath::from("spec").join(&first);
+            (count == 1).then(|| input.source.find(&if is_key { path.key(wanted.text()) } else { path }, is_key))
         });
-        let is_key = first.follow(spec) != Some(&wanted);
-        let path = FieldPath::from("spec").join(&first);
-        (count == 1).then(|| input.source.find(&if is_key { path.key(wanted.text()) } else { path }, is_key))
-    });
     let mut location = origin.unwrap_or_else(|| input.location());
     location.text.take_if(|_| object.id.of.is_secret());
     problem.at(location)
@@ -120,24 +134,44 @@ impl Expanding<'_> {
         let levels = &platform.environment.checks;
         let (parent, mut problems) = parent::prepare(kind, written);
         if let ParentSchema::None = kind.schema {
-            let note = Problem::note("no-schema", format!("parents of `{}` are not checked, as it has no schema", written.id.of));
-            problems.extend(check::adjust(levels, written, vec![note.hint("give the kind a `schema` in beget.yaml, or put its CRD in `crds`")]));
+            let note = Problem::note(
+                "no-schema",
+                format!("parents of `{}` are not checked, as it has no schema", written.id.of),
+            );
+            problems.extend(check::adjust(
+                levels,
+                written,
+                vec![note.hint("give the kind a `schema` in beget.yaml, or put its CRD in `crds`")],
+            ));
         }
         if self.report(written, problems) {
             return;
         }
-        let context = Context { environment: &platform.environment, inputs: &platform.inputs, catalog: self.catalog, kinds: &platform.kinds, digest, namespace: &written.id.namespace, is_repeat: self.is_repeat };
+        let context = Context {
+            environment: &platform.environment,
+            inputs: &platform.inputs,
+            catalog: self.catalog,
+            kinds: &platform.kinds,
+            digest,
+            namespace: &written.id.namespace,
+            is_repeat: self.is_repeat,
+        };
         self.family.is_outside |= kind.logic.is_outside();
         let expansion = match kind.logic.expand(&parent, &context) {
             Ok(expansion) => expansion,
             Err(problems) => {
- self.report(written, problems);
- return;
- }
+                self.report(written, problems);
+                return;
+            }
         };
         self.report(written, check::adjust(levels, written, expansion.warnings));
         let is_top = self.ancestors.is_empty();
-        self.family.claims.extend(expansion.claims.into_iter().map(|claim| Claim { field: if is_top { claim.field } else { "metadata.name".into() }, ..claim }));
+        self.family.claims.extend(
+            expansion
+                .claims
+                .into_iter()
+                .map(|claim| Claim { field: if is_top { claim.field } else { "metadata.name".into() }, ..claim }),
+        );
         if is_top {
             self.family.status = expansion.status;
         }
@@ -158,7 +192,8 @@ impl Expanding<'_> {
         });
         for child in children {
             if self.seen.len() >= MAX_CHILDREN {
-                let message = format!("{} yields more than the limit of 10,000 children", self.input.object.id.as_parent());
+                let message =
+                    format!("{} yields more than the limit of 10,000 children", self.input.object.id.as_parent());
                 self.family.problems.push(Problem::error("limit", message).at(self.input.location()));
                 break;
             }
@@ -194,14 +229,19 @@ impl Expanding<'_> {
             child.value.entry("metadata").set("namespace", parent.namespace.clone());
         }
         let at_parent = |code, message: String| Problem::error(code, message).at(input.location());
-        let admitted = platform.recognize(catalog, &child).and_then(|()| input.fences.iter().try_for_each(|fence| fence.admit(&child.id)));
+        let admitted = platform
+            .recognize(catalog, &child)
+            .and_then(|()| input.fences.iter().try_for_each(|fence| fence.admit(&child.id)));
         admitted.map_err(|problem| blame(input, &child, problem))?;
         if self.ancestors.contains(&child.id) {
             let chain: Vec<String> = self.ancestors.iter().chain([&child.id]).map(Id::as_parent).collect();
             return Err(at_parent("cycle", format!("parents form a cycle: {}", chain.join(" → "))));
         }
         if !self.seen.insert(child.id.clone()) {
-            return Err(at_parent("duplicate-object", format!("{} yields {} twice", input.object.id.as_parent(), child.id)));
+            return Err(at_parent(
+                "duplicate-object",
+                format!("{} yields {} twice", input.object.id.as_parent(), child.id),
+            ));
         }
         let kind = platform.kind(&child.id);
         let spec_digest = kind.map(|_| digest(&child.value["spec"])).unwrap_or_default();
@@ -209,12 +249,23 @@ impl Expanding<'_> {
         match kind {
             None => self.family.objects.push(child),
             Some(_) if self.ancestors.len() >= MAX_NESTING => {
-                let message = format!("parents nest deeper than the limit of {MAX_NESTING}, at {}", child.id.as_parent());
-                return Err(at_parent("limit", message).hint("does a kind yield its own kind, under a new name each time?"));
+                let message =
+                    format!("parents nest deeper than the limit of {MAX_NESTING}, at {}", child.id.as_parent());
+                return Err(
+                    at_parent("limit", message).hint("does a kind yield its own kind, under a new name each time?")
+                );
             }
-            Some(kind) if kind.freezes(&child.id) && !platform.kind(&input.object.id).is_some_and(|top| top.freezes(&input.object.id)) => {
-                let message = format!("{} is frozen, but its parent {} is not", child.id.as_parent(), input.object.id.as_parent());
-                return Err(at_parent("nested-freeze", message).hint(format!("set `freeze: true` on `{}` in beget.yaml", input.object.id.of)));
+            Some(kind)
+                if kind.freezes(&child.id)
+                    && !platform.kind(&input.object.id).is_some_and(|top| top.freezes(&input.object.id)) =>
+            {
+                let message = format!(
+                    "{} is frozen, but its parent {} is not",
+                    child.id.as_parent(),
+                    input.object.id.as_parent()
+                );
+                return Err(at_parent("nested-freeze", message)
+                    .hint(format!("set `freeze: true` on `{}` in beget.yaml", input.object.id.of)));
             }
             Some(kind) => self.parent(kind, &child, &spec_digest),
         }

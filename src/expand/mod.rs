@@ -37,7 +37,9 @@ pub fn learn_crds<'a>(catalog: &mut Catalog, objects: impl IntoIterator<Item = &
 impl Platform {
     /// Admits inputs and makes them the ones that this platform renders and that logic can read.
     pub fn set_inputs(&mut self, inputs: Vec<Input>, problems: &mut Vec<Problem>) {
-        let admitted = inputs.into_iter().filter_map(|input| self.admit(input).map_err(|problem| problems.push(problem)).ok().flatten());
+        let admitted = inputs
+            .into_iter()
+            .filter_map(|input| self.admit(input).map_err(|problem| problems.push(problem)).ok().flatten());
         self.inputs = Inputs::new(admitted.collect(), problems);
     }
 
@@ -56,8 +58,11 @@ impl Platform {
         input.fences.iter().try_for_each(|fence| fence.admit_input(&input.object.id)).map_err(placed)?;
         if input.sealed.is_some() && (is_parent || self.patches.touches(&input.object)) {
             let what = if is_parent { "expanded" } else { "patched" };
-            let problem = Problem::error("encrypted", format!("{} is encrypted, so it cannot be {what}", input.object.id));
-            return Err(problem.at(input.location()).hint("beget copies a SOPS file byte for byte; edit it with `sops`"));
+            let problem =
+                Problem::error("encrypted", format!("{} is encrypted, so it cannot be {what}", input.object.id));
+            return Err(problem
+                .at(input.location())
+                .hint("beget copies a SOPS file byte for byte; edit it with `sops`"));
         }
         if self.patches.touches(&input.object) {
             input.unpatched = Some(Box::new(input.object.value.clone()));
@@ -89,16 +94,26 @@ impl Platform {
         if self.kinds.contains_key(of) || catalog.scope(of).is_some() {
             return Ok(());
         }
-        let is_near = |a: &str, b: &str| a.len().abs_diff(b.len()) <= 2 && strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 2;
+        let is_near = |a: &str, b: &str| {
+            a.len().abs_diff(b.len()) <= 2 && strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 2
+        };
         for meant in self.kinds.keys() {
             let (field, word) = match () {
                 () if meant.group == of.group && is_near(&meant.kind, &of.kind) => ("kind", meant.kind.to_string()),
-                () if meant.kind == of.kind && is_near(&meant.group, &of.group) => ("apiVersion", format!("{}/{}", meant.group, object.version())),
-                () if meant.kind == of.kind && meant.group == object.api_version() => ("apiVersion", format!("{}/v1", meant.group)),
+                () if meant.kind == of.kind && is_near(&meant.group, &of.group) => {
+                    ("apiVersion", format!("{}/{}", meant.group, object.version()))
+                }
+                () if meant.kind == of.kind && meant.group == object.api_version() => {
+                    ("apiVersion", format!("{}/v1", meant.group))
+                }
                 () => continue,
             };
-            let problem = Problem::error("near-miss", format!("`{of}` has no logic and no schema, but `{meant}` has logic"));
-            return Err(problem.field(field).hint(format!("did you mean `{word}`?")).with_note("if it is a kind of its own, add its CRD to `crds`"));
+            let problem =
+                Problem::error("near-miss", format!("`{of}` has no logic and no schema, but `{meant}` has logic"));
+            return Err(problem
+                .field(field)
+                .hint(format!("did you mean `{word}`?"))
+                .with_note("if it is a kind of its own, add its CRD to `crds`"));
         }
         Ok(())
     }

@@ -22,7 +22,10 @@ pub fn prepare(kind: &Kind, written: &Object) -> (Object, Vec<Problem>) {
     }
     if kind.scope == Scope::Namespaced && parent.id.namespace.is_empty() {
         let other = if kind.builtin.is_some() { "" } else { ", or give the kind `scope: Cluster` in beget.yaml" };
-        let problem = Problem::error("missing-namespace", format!("`{}` is a namespaced kind, and this one has no namespace", of.kind));
+        let problem = Problem::error(
+            "missing-namespace",
+            format!("`{}` is a namespaced kind, and this one has no namespace", of.kind),
+        );
         problems.push(problem.key("metadata").hint(format!("set `metadata.namespace`{other}")));
     }
     schema.inspect(|schema| schema.complete(&mut parent.value));

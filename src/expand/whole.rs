@@ -29,17 +29,28 @@ impl Platform {
         }
         // An encrypted file is copied as it is, so the step does not see it.
         let open = families.iter_mut().enumerate().filter(|(at, _)| inputs[*at].sealed.is_none());
-        let before: Vec<(usize, Object)> = open.flat_map(|(at, family)| std::mem::take(&mut family.objects).into_iter().map(move |object| (at, object))).collect();
+        let before: Vec<(usize, Object)> = open
+            .flat_map(|(at, family)| std::mem::take(&mut family.objects).into_iter().map(move |object| (at, object)))
+            .collect();
         let mut made = Vec::new();
         for (was, object) in step.apply(&before.iter().map(|(_, object)| object).collect::<Vec<_>>())? {
             let object = self.catalog.scoped(object);
             match was.map(|index| &before[index]) {
                 Some((at, old)) => families[*at].objects.push(self.keeping_identity(step.file(), old, object)?),
                 None if self.kinds.contains_key(&object.id.of) || self.inputs.get(&object.id).is_some() => {
-                    let problem = Problem::error("kustomize", format!("the last step adds {}, which is an input or a parent", object.id));
+                    let problem = Problem::error(
+                        "kustomize",
+                        format!("the last step adds {}, which is an input or a parent", object.id),
+                    );
                     return Err(problem.in_file(step.file()).hint("put it among the `parents` instead").into());
                 }
-                None => made.push(Input { object, source: Source::new(&step.file().into(), "", 1), fences: Vec::new(), sealed: None, unpatched: None }),
+                None => made.push(Input {
+                    object,
+                    source: Source::new(&step.file().into(), "", 1),
+                    fences: Vec::new(),
+                    sealed: None,
+                    unpatched: None,
+                }),
             }
         }
         Ok((families, made))
@@ -50,7 +61,12 @@ impl Platform {
         let mut family = self.expand(&self.catalog, input);
         if let Some(step) = self.last_step.as_ref().filter(|_| !has_errors(&family.problems)) {
             let before = std::mem::take(&mut family.objects);
-            for (was, object) in step.apply(&before.iter().collect::<Vec<_>>()).map_err(|found| family.problems.extend(found)).into_iter().flatten() {
+            for (was, object) in step
+                .apply(&before.iter().collect::<Vec<_>>())
+                .map_err(|found| family.problems.extend(found))
+                .into_iter()
+                .flatten()
+            {
                 let kept = was.map(|index| self.keeping_identity(step.file(), &before[index], object)).transpose();
                 family.objects.extend(kept.map_err(|problem| family.problems.push(problem)).ok().flatten());
             }
@@ -61,16 +77,24 @@ impl Platform {
 
     fn keeping_identity(&self, file: &str, old: &Object, new: Object) -> Result<Object, Problem> {
         let new = self.catalog.scoped(new);
-        let problem = || Problem::error("kustomize", format!("the last step turns {} into {}", old.id, new.id)).in_file(file);
-        if old.id == new.id { Ok(new) } else { Err(problem().hint("it may not change an object's identity, which decides its file")) }
+        let problem =
+            || Problem::error("kustomize", format!("the last step turns {} into {}", old.id, new.id)).in_file(file);
+        if old.id == new.id {
+            Ok(new)
+        } else {
+            Err(problem().hint("it may not change an object's identity, which decides its file"))
+        }
     }
 
     /// Takes the values of the Secrets among the inputs out of what logic said, since it can read them.
     pub fn redact(&self, problems: &mut [Problem]) {
-        let secrets = self.inputs.list(&GroupKind::new("", "Secret"), None).iter().filter(|input| input.sealed.is_none());
+        let secrets =
+            self.inputs.list(&GroupKind::new("", "Secret"), None).iter().filter(|input| input.sealed.is_none());
         let mut values: Vec<String> = secrets.flat_map(|input| diff::secret_values(&input.object)).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        for problem in problems.iter_mut().filter(|problem| problem.object.is_some() || matches!(problem.code, "logic" | "print")) {
+        for problem in
+            problems.iter_mut().filter(|problem| problem.object.is_some() || matches!(problem.code, "logic" | "print"))
+        {
             let details = &mut **problem;
             for text in details.notes.iter_mut().chain([&mut details.message]) {
                 values.iter().for_each(|value| *text = text.replace(value, "(hidden)"));

@@ -26,7 +26,11 @@ impl Fence {
         if !id.namespace.is_empty() && allowed.iter().any(|pattern| wildcard(pattern, &id.namespace)) {
             return Ok(());
         }
-        let reach = if id.namespace.is_empty() { "outside a namespace".into() } else { format!("the namespace `{}`", id.namespace) };
+        let reach = if id.namespace.is_empty() {
+            "outside a namespace".into()
+        } else {
+            format!("the namespace `{}`", id.namespace)
+        };
         let problem = Problem::error("tenant", format!("{} may not reach {reach}", self.holder));
         Err(problem.field("metadata.namespace").hint(format!("its objects must be in: {}", allowed.join(", "))))
     }

@@ -70,7 +70,8 @@ impl Inputs {
     /// Each kind that there is an input of.
     pub fn kinds(&self) -> impl Iterator<Item = &GroupKind> {
         let first_from = |start: usize| Some((&self.0.get(start)?.object.id.of, start));
-        std::iter::successors(first_from(0), move |(kind, start)| first_from(start + self.list(kind, None).len())).map(|(kind, _)| kind)
+        std::iter::successors(first_from(0), move |(kind, start)| first_from(start + self.list(kind, None).len()))
+            .map(|(kind, _)| kind)
     }
 
     pub fn get(&self, id: &Id) -> Option<&Input> {
@@ -81,9 +82,12 @@ impl Inputs {
     pub fn list(&self, kind: &GroupKind, namespace: Option<&str>) -> &[Input] {
         let order = |input: &Input| {
             let id = &input.object.id;
-            id.of.cmp(kind).then_with(|| namespace.map_or(std::cmp::Ordering::Equal, |wanted| id.namespace.as_str().cmp(wanted)))
+            id.of
+                .cmp(kind)
+                .then_with(|| namespace.map_or(std::cmp::Ordering::Equal, |wanted| id.namespace.as_str().cmp(wanted)))
         };
-        &self.0[self.0.partition_point(|input| order(input).is_lt())..self.0.partition_point(|input| order(input).is_le())]
+        &self.0
+            [self.0.partition_point(|input| order(input).is_lt())..self.0.partition_point(|input| order(input).is_le())]
     }
 }
 
@@ -92,7 +96,8 @@ pub fn read(tree: &dyn Tree, environment: &Environment, output: &str, problems: 
     let files = walk::input_files(tree, environment, output, problems);
     let read_one = |(path, fences): (String, Vec<Arc<Fence>>)| {
         let mut problems = Vec::new();
-        let bytes = tree.read(&path).map_err(|error| problems.push(Problem::io("read", &path, &error))).unwrap_or_default();
+        let bytes =
+            tree.read(&path).map_err(|error| problems.push(Problem::io("read", &path, &error))).unwrap_or_default();
         let mut inputs = parse(&path, &bytes, &mut problems);
         inputs.iter_mut().for_each(|input| input.fences.clone_from(&fences));
         inputs.shrink_to_fit();
@@ -114,10 +119,18 @@ pub fn parse(file: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Vec<Input
     let unfit = |why: &str| Problem::error("encrypted", why).at(encrypted.location());
     match std::str::from_utf8(bytes) {
         _ if first.name.starts_with("ENC[") => {
-            problems.push(unfit("the appliers need `metadata` in plain text").hint("encrypt with `--encrypted-regex '^(data|stringData)$'`"));
+            problems.push(
+                unfit("the appliers need `metadata` in plain text")
+                    .hint("encrypt with `--encrypted-regex '^(data|stringData)$'`"),
+            );
         }
-        _ if inputs.iter().any(|input| input.object.id.namespace != first.namespace || !input.object.is_encrypted()) => {
-            problems.push(unfit("an encrypted file is copied whole, so all its objects must be encrypted and in one namespace"));
+        _ if inputs
+            .iter()
+            .any(|input| input.object.id.namespace != first.namespace || !input.object.is_encrypted()) =>
+        {
+            problems.push(unfit(
+                "an encrypted file is copied whole, so all its objects must be encrypted and in one namespace",
+            ));
         }
         Err(_) => problems.push(unfit("an encrypted file must be UTF-8")),
         Ok(text) => {

@@ -11,9 +11,17 @@ use crate::tree::{self, Entry, Tree, is_within, join, normalize, split};
 use crate::yaml;
 
 /// The files, each with the fences of the tenants' folders that it is in.
-pub fn input_files(tree: &dyn Tree, environment: &Environment, output: &str, problems: &mut Vec<Problem>) -> Vec<(String, Vec<Arc<Fence>>)> {
+pub fn input_files(
+    tree: &dyn Tree,
+    environment: &Environment,
+    output: &str,
+    problems: &mut Vec<Problem>,
+) -> Vec<(String, Vec<Arc<Fence>>)> {
     let is_other = |path: &str| {
-        let holds_crds = environment.crds.iter().any(|(crds, _)| crds == path && !environment.parents.iter().any(|(own, _)| own.path == path));
+        let holds_crds = environment
+            .crds
+            .iter()
+            .any(|(crds, _)| crds == path && !environment.parents.iter().any(|(own, _)| own.path == path));
         path == config::FILE_NAME || is_within(path, output) || holds_crds || environment.exclude.is_match(path)
     };
     let mut files: BTreeMap<String, Vec<Arc<Fence>>> = BTreeMap::new();
@@ -25,7 +33,9 @@ pub fn input_files(tree: &dyn Tree, environment: &Environment, output: &str, pro
             }
         }
         let explain = |problem: Problem| match problem.code {
-            "missing-path" if problem.hint.is_none() => problem.hint("Git keeps no empty folder; if this one is meant to be empty, put a .gitkeep in it"),
+            "missing-path" if problem.hint.is_none() => {
+                problem.hint("Git keeps no empty folder; if this one is meant to be empty, put a .gitkeep in it")
+            }
             _ => problem,
         };
         problems.extend(found.into_iter().map(|problem| place.blame(explain(problem))));
@@ -41,7 +51,8 @@ pub fn input_files(tree: &dyn Tree, environment: &Environment, output: &str, pro
 /// What an entry of `parents` names, with `*` expanded.
 fn roots(tree: &dyn Tree, parents: &Parents) -> Result<Vec<(String, Option<Arc<Fence>>)>, Problem> {
     let fenced = |path: String, folder: &str| {
-        let namespaces = parents.namespaces.as_ref().map(|all| all.iter().map(|one| one.replace("{folder}", folder)).collect());
+        let namespaces =
+            parents.namespaces.as_ref().map(|all| all.iter().map(|one| one.replace("{folder}", folder)).collect());
         let fence = Fence { holder: format!("`{path}`"), namespaces, kinds: parents.kinds.clone() };
         (path, (fence.namespaces.is_some() || fence.kinds.is_some()).then(|| Arc::new(fence)))
     };
@@ -78,7 +89,12 @@ fn follow(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Problem> {
 }
 
 /// The YAML and JSON files at or below `root`, by their real paths. A file that is named outright is always taken.
-pub fn files_below(tree: &dyn Tree, root: &str, skip: &dyn Fn(&str) -> bool, problems: &mut Vec<Problem>) -> Vec<String> {
+pub fn files_below(
+    tree: &dyn Tree,
+    root: &str,
+    skip: &dyn Fn(&str) -> bool,
+    problems: &mut Vec<Problem>,
+) -> Vec<String> {
     let (mut files, mut seen, mut todo) = (Vec::new(), BTreeSet::new(), vec![follow(tree, root)]);
     while let Some(next) = todo.pop() {
         match next {
@@ -98,7 +114,9 @@ pub fn files_below(tree: &dyn Tree, root: &str, skip: &dyn Fn(&str) -> bool, pro
                     }
                 }
             }
-            Ok((path, _)) => problems.push(Problem::error("io", format!("`{path}` is neither a file nor a folder")).hint("add it to `exclude`")),
+            Ok((path, _)) => problems.push(
+                Problem::error("io", format!("`{path}` is neither a file nor a folder")).hint("add it to `exclude`"),
+            ),
         }
     }
     files.sort();
@@ -106,7 +124,8 @@ pub fn files_below(tree: &dyn Tree, root: &str, skip: &dyn Fn(&str) -> bool, pro
 }
 
 pub fn is_manifest_name(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, ending)| ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
+    name.rsplit_once('.')
+        .is_some_and(|(_, ending)| ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
 
 fn is_kustomization(name: &str) -> bool {
@@ -120,21 +139,39 @@ fn check_kustomization<T>(tree: &dyn Tree, path: &str, files: &BTreeMap<String, 
     let harmless = ["apiVersion", "kind", "metadata", "resources"];
     if let Some((key, _)) = document.value.entries().iter().find(|(key, _)| !harmless.contains(&key.as_str())) {
         let hint = "beget reads the files themselves; use `patches` or `kustomize` in beget.yaml, or a KustomizeBase";
-        return Err(document.source.place(lost(format!("the effect of `{key}` would be lost"), hint).key(key.as_str())).into());
+        return Err(document
+            .source
+            .place(lost(format!("the effect of `{key}` would be lost"), hint).key(key.as_str()))
+            .into());
     }
     let folder = split(path).0;
-    let listed: Vec<String> = document.value["resources"].items().iter().map(|entry| normalize(&join(folder, entry.text()))).collect();
-    let holds_inputs = |entry: &String| is_within(entry, folder) && (files.contains_key(entry) || tree::table_has_folder(files, entry));
+    let listed: Vec<String> =
+        document.value["resources"].items().iter().map(|entry| normalize(&join(folder, entry.text()))).collect();
+    let holds_inputs = |entry: &String| {
+        is_within(entry, folder) && (files.contains_key(entry) || tree::table_has_folder(files, entry))
+    };
     if let Some(index) = listed.iter().position(|entry| !holds_inputs(entry)) {
-        let problem = lost("this resource is not an input beside the kustomization".into(), "beget would not read it; move it here, or remove the line");
+        let problem = lost(
+            "this resource is not an input beside the kustomization".into(),
+            "beget would not read it; move it here, or remove the line",
+        );
         return Err(document.source.place(problem.field(format!("resources[{index}]"))).into());
     }
     let listed: BTreeSet<&str> = listed.iter().map(String::as_str).collect();
-    let is_listed = |file: &str| listed.contains(file) || file.match_indices('/').any(|(end, _)| listed.contains(&file[..end]));
+    let is_listed =
+        |file: &str| listed.contains(file) || file.match_indices('/').any(|(end, _)| listed.contains(&file[..end]));
     let prefix = join(folder, "");
-    match files.range(prefix.clone()..).map(|(file, _)| file).take_while(|file| file.starts_with(&prefix)).find(|file| !is_listed(file)) {
+    match files
+        .range(prefix.clone()..)
+        .map(|(file, _)| file)
+        .take_while(|file| file.starts_with(&prefix))
+        .find(|file| !is_listed(file))
+    {
         Some(file) => {
-            let problem = lost(format!("this kustomization leaves out `{file}`, which beget would render"), "list it, `exclude` it in beget.yaml, or delete the kustomization");
+            let problem = lost(
+                format!("this kustomization leaves out `{file}`, which beget would render"),
+                "list it, `exclude` it in beget.yaml, or delete the kustomization",
+            );
             Err(document.source.place(problem.key("resources")).into())
         }
         None => Ok(()),

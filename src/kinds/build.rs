@@ -14,8 +14,10 @@ use crate::value::{FieldPath, Value, value};
 pub type Labels = BTreeMap<String, String>;
 
 /// Neither Flux nor Argo CD deletes an object with these, when it leaves Git or when its Application does.
-pub const PROTECTED: [(&str, &str); 2] =
-    [("kustomize.toolkit.fluxcd.io/prune", "disabled"), ("argocd.argoproj.io/sync-options", "Prune=false,Delete=false")];
+pub const PROTECTED: [(&str, &str); 2] = [
+    ("kustomize.toolkit.fluxcd.io/prune", "disabled"),
+    ("argocd.argoproj.io/sync-options", "Prune=false,Delete=false"),
+];
 
 /// Keeps Flux from rewriting `${var}` in a script or a policy.
 pub const VERBATIM: [(&str, &str); 1] = [("kustomize.toolkit.fluxcd.io/substitute", "disabled")];
@@ -41,8 +43,14 @@ pub(super) fn run<S: Spec>(parent: &Object, context: &Context) -> Result<Expansi
 impl Build<'_> {
     /// The labels of every child. They name the built-in kind, so that a change of API group moves no selector.
     pub fn labels(&self) -> Labels {
-        let kind = self.context.kinds.get(&self.parent.id.of).and_then(|kind| kind.builtin).map_or("", |builtin| builtin.name);
-        let labels = [("name", &*fit(self.name, 63)), ("component", &kind.to_lowercase()), ("part-of", self.namespace), ("managed-by", "beget")];
+        let kind =
+            self.context.kinds.get(&self.parent.id.of).and_then(|kind| kind.builtin).map_or("", |builtin| builtin.name);
+        let labels = [
+            ("name", &*fit(self.name, 63)),
+            ("component", &kind.to_lowercase()),
+            ("part-of", self.namespace),
+            ("managed-by", "beget"),
+        ];
         labels.map(|(key, value)| (format!("app.kubernetes.io/{key}"), value.into())).into()
     }
 

@@ -14,7 +14,8 @@ use crate::value::{Value, value};
 
 const PORT: i32 = 2222;
 const SCRIPT: &str = include_str!("container.sh");
-const CLIENT: &str = "openssl s_client -quiet -verify_quiet -verify_return_error -verify_hostname %h -connect %h:443 -servername %h";
+const CLIENT: &str =
+    "openssl s_client -quiet -verify_quiet -verify_return_error -verify_hostname %h -connect %h:443 -servername %h";
 
 /// A development container that its owners reach by SSH at `<name>.<namespace>.ssh.<domain>`. A change to anything but
 /// `sshKeys` replaces the pod, so keep work on a volume.
@@ -43,7 +44,8 @@ pub struct Container {
 }
 
 impl Spec for Container {
-    const CHILDREN: &str = "v1/Pod v1/Service v1/ConfigMap projectcontour.io/v1/HTTPProxy cert-manager.io/v1/Certificate";
+    const CHILDREN: &str =
+        "v1/Pod v1/Service v1/ConfigMap projectcontour.io/v1/HTTPProxy cert-manager.io/v1/Certificate";
 
     fn expand(self, build: &mut Build) {
         let (domain, user) = (build.domain(), self.user.as_deref().unwrap_or("root"));
@@ -56,8 +58,10 @@ impl Spec for Container {
             build.report(problem.hint("paste the one line of a file such as ~/.ssh/id_ed25519.pub"));
         }
         // No App can have a dot in its name, or guess the hash.
-        let (name, service) = (format!("{}.ssh", build.name), with_suffix(&format!("ssh-{}", build.name), &sha256(build.name)[..6], 63));
-        let (settings, keys) = (sshd_config(user), self.ssh_keys.iter().map(|key| format!("{}\n", key.trim())).collect::<String>());
+        let (name, service) =
+            (format!("{}.ssh", build.name), with_suffix(&format!("ssh-{}", build.name), &sha256(build.name)[..6], 63));
+        let (settings, keys) =
+            (sshd_config(user), self.ssh_keys.iter().map(|key| format!("{}\n", key.trim())).collect::<String>());
         let data = Some(labels([("sshd_config", &settings), ("authorized_keys", &keys)]));
         build.add(core::ConfigMap { metadata: annotated(build.meta(&name), VERBATIM), data, ..Default::default() });
 
@@ -65,16 +69,29 @@ impl Spec for Container {
         let (spec, annotation) = (self.pod(build, &name), ("beget.dev/ssh", command.as_str()));
         // A Pod's spec cannot change, and sshd reads its settings once. It reads the keys at each login.
         let pod = format!("{}-{}", fit(build.name, 52), &digest(&vec![Value::of(&spec), settings.into()].into())[..10]);
-        build.add(core::Pod { metadata: annotated(build.meta(&pod), VERBATIM.into_iter().chain([annotation])), spec: Some(spec), status: None });
+        build.add(core::Pod {
+            metadata: annotated(build.meta(&pod), VERBATIM.into_iter().chain([annotation])),
+            spec: Some(spec),
+            status: None,
+        });
 
-        let port = core::ServicePort { name: Some("ssh".into()), port: 22, target_port: Some(IntOrString::Int(PORT)), ..Default::default() };
-        let spec = Some(core::ServiceSpec { selector: Some(build.labels()), ports: Some(vec![port]), ..Default::default() });
+        let port = core::ServicePort {
+            name: Some("ssh".into()),
+            port: 22,
+            target_port: Some(IntOrString::Int(PORT)),
+            ..Default::default()
+        };
+        let spec =
+            Some(core::ServiceSpec { selector: Some(build.labels()), ports: Some(vec![port]), ..Default::default() });
         build.add(core::Service { metadata: build.meta(&service), spec, status: None });
 
         let (secret, issuer) = (format!("{name}-tls"), build.value("ingress.issuer", syntax::DNS_SUBDOMAIN));
-        let spec = value!({"secretName": secret, "dnsNames": [host], "issuerRef": {"kind": "ClusterIssuer", "name": issuer}});
+        let spec =
+            value!({"secretName": secret, "dnsNames": [host], "issuerRef": {"kind": "ClusterIssuer", "name": issuer}});
         build.add_custom("cert-manager.io/v1", "Certificate", build.meta(&name), spec);
-        let class = build.optional_value("ssh.className", syntax::DNS_SUBDOMAIN).or_else(|| build.optional_value("ingress.className", syntax::DNS_SUBDOMAIN));
+        let class = build
+            .optional_value("ssh.className", syntax::DNS_SUBDOMAIN)
+            .or_else(|| build.optional_value("ingress.className", syntax::DNS_SUBDOMAIN));
         let spec = value!({
             "ingressClassName": class,
             "virtualhost": {"fqdn": host, "tls": {"secretName": secret}},
@@ -86,7 +103,8 @@ impl Spec for Container {
 
 impl Container {
     fn pod(&self, build: &mut Build, config_map: &str) -> core::PodSpec {
-        let (mut mounts, mut volumes) = (volume_mounts(build, &self.volumes, "spec.volumes"), claim_volumes(&self.volumes));
+        let (mut mounts, mut volumes) =
+            (volume_mounts(build, &self.volumes, "spec.volumes"), claim_volumes(&self.volumes));
         // A mount with `subPath` would never see a key go.
         let mut add = |name: &str, path: &str, volume: core::Volume| {
             mounts.push(core::VolumeMount { name: name.into(), mount_path: path.into(), ..Default::default() });
@@ -96,8 +114,10 @@ impl Container {
         add("beget-ssh", "/etc/beget", core::Volume { config_map: Some(source), ..Default::default() });
         add("beget-state", "/run/beget", core::Volume { empty_dir: Some(Default::default()), ..Default::default() });
         if self.host_key_secret.is_some() {
-            let items = Some(vec![core::KeyToPath { key: "ssh-privatekey".into(), path: "key".into(), mode: Some(0o400) }]);
-            let source = core::SecretVolumeSource { secret_name: self.host_key_secret.clone(), items, ..Default::default() };
+            let items =
+                Some(vec![core::KeyToPath { key: "ssh-privatekey".into(), path: "key".into(), mode: Some(0o400) }]);
+            let source =
+                core::SecretVolumeSource { secret_name: self.host_key_secret.clone(), items, ..Default::default() };
             add("beget-host-key", "/etc/beget-host-key", core::Volume { secret: Some(source), ..Default::default() });
         }
         let listening = core::TCPSocketAction { port: IntOrString::Int(PORT), host: None };
@@ -105,8 +125,17 @@ impl Container {
         let capabilities = Some(core::Capabilities { add: strings(["AUDIT_WRITE", "SYS_CHROOT"]), drop: None });
         let container = core::Container {
             command: strings(["/bin/sh", "-c", SCRIPT]),
-            ports: Some(vec![core::ContainerPort { name: Some("ssh".into()), container_port: PORT, ..Default::default() }]),
-            startup_probe: Some(core::Probe { tcp_socket: Some(listening), period_seconds: Some(2), failure_threshold: Some(60), ..Default::default() }),
+            ports: Some(vec![core::ContainerPort {
+                name: Some("ssh".into()),
+                container_port: PORT,
+                ..Default::default()
+            }]),
+            startup_probe: Some(core::Probe {
+                tcp_socket: Some(listening),
+                period_seconds: Some(2),
+                failure_threshold: Some(60),
+                ..Default::default()
+            }),
             security_context: Some(core::SecurityContext { run_as_user: Some(0), capabilities, ..Default::default() }),
             volume_mounts: Some(mounts),
             ..self.runtime.container("sshd", &self.image)

@@ -57,11 +57,20 @@ impl Spec for FsxFileSystem {
             _ => &[],
         };
         if throughputs.is_empty() {
-            for (field, _) in [("throughput", self.throughput.is_some()), ("kmsKeyId", self.kms_key_id.is_some())].iter().filter(|(_, is_set)| *is_set) {
+            for (field, _) in [("throughput", self.throughput.is_some()), ("kmsKeyId", self.kms_key_id.is_some())]
+                .iter()
+                .filter(|(_, is_set)| *is_set)
+            {
                 build.refuse(format!("spec.{field}"), format!("`{field}` cannot be set for {kind}"));
             }
         } else if !self.throughput.is_some_and(|throughput| throughputs.contains(&throughput)) {
-            build.refuse("spec.throughput", format!("for {kind} on {}, `throughput` must be one of {throughputs:?}", if is_hdd { "HDD" } else { "SSD" }));
+            build.refuse(
+                "spec.throughput",
+                format!(
+                    "for {kind} on {}, `throughput` must be one of {throughputs:?}",
+                    if is_hdd { "HDD" } else { "SSD" }
+                ),
+            );
         }
         let (small, step): (&[i64], i64) = match (kind, is_hdd, self.throughput) {
             (_, true, Some(12)) => (&[], 6000),
@@ -69,12 +78,23 @@ impl Spec for FsxFileSystem {
             ("SCRATCH_1", ..) => (&[1200, 2400], 3600),
             _ => (&[1200], 2400),
         };
-        let size = self.capacity.size().in_units_of(Quantity::whole(1 << 30)).filter(|size| small.contains(size) || (*size > 0 && size % step == 0));
+        let size = self
+            .capacity
+            .size()
+            .in_units_of(Quantity::whole(1 << 30))
+            .filter(|size| small.contains(size) || (*size > 0 && size % step == 0));
         if size.is_none() {
             let wanted = self.capacity.size().as_f64() / f64::from(1 << 30);
-            let next = small.iter().copied().find(|size| *size as f64 >= wanted).unwrap_or(((wanted / step as f64).ceil().max(1.0) as i64).saturating_mul(step));
+            let next = small
+                .iter()
+                .copied()
+                .find(|size| *size as f64 >= wanted)
+                .unwrap_or(((wanted / step as f64).ceil().max(1.0) as i64).saturating_mul(step));
             let small: String = small.iter().map(|size| format!("{size}Gi or ")).collect();
-            build.report(invalid("spec.capacity", format!("for {kind}, `capacity` must be {small}a multiple of {step}Gi")).hint(format!("the next size up is `{next}Gi`")));
+            build.report(
+                invalid("spec.capacity", format!("for {kind}, `capacity` must be {small}a multiple of {step}Gi"))
+                    .hint(format!("the next size up is `{next}Gi`")),
+            );
         }
         let provider = build.optional_value("aws.providerConfig", syntax::DNS_SUBDOMAIN);
         let spec = value!({
@@ -93,6 +113,11 @@ impl Spec for FsxFileSystem {
                 "tags": some(self.tags),
             },
         });
-        build.add_custom("fsx.aws.m.upbound.io/v1beta1", "LustreFileSystem", annotated(build.meta(build.name), PROTECTED), spec);
+        build.add_custom(
+            "fsx.aws.m.upbound.io/v1beta1",
+            "LustreFileSystem",
+            annotated(build.meta(build.name), PROTECTED),
+            spec,
+        );
     }
 }

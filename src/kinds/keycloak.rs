@@ -80,13 +80,15 @@ impl Spec for KeycloakRealm {
     const CHILDREN: &str = "v1.edp.epam.com/v1/KeycloakRealm";
 
     fn expand(self, build: &mut Build) {
-        let (realm, at) = self.realm_name.as_deref().map_or((build.name, "metadata.name"), |name| (name, "spec.realmName"));
+        let (realm, at) =
+            self.realm_name.as_deref().map_or((build.name, "metadata.name"), |name| (name, "spec.realmName"));
         if realm.eq_ignore_ascii_case("master") {
             build.refuse(at, "`master` is the realm that administers all others");
         }
         build.claim(at, format!("the realm `{}`", realm.to_lowercase()));
         let has_login = self.registration.or(self.reset_password).or(self.verify_email).is_some();
-        let policy: Vec<Value> = self.password_policy.iter().map(|(rule, setting)| value!({"type": rule, "value": setting})).collect();
+        let policy: Vec<Value> =
+            self.password_policy.iter().map(|(rule, setting)| value!({"type": rule, "value": setting})).collect();
         let spec = value!({
             "realmName": realm,
             "keycloakRef": {"kind": "ClusterKeycloak", "name": build.value("keycloak.instance", syntax::DNS_SUBDOMAIN)},
@@ -97,7 +99,12 @@ impl Spec for KeycloakRealm {
             "bruteForceDetection": self.brute_force_protection.map(|is_on| value!({"bruteForceProtected": is_on})),
             "passwordPolicy": some(policy),
         });
-        build.add_custom(API_VERSION, "KeycloakRealm", annotated(metadata(build, &spec), PROTECTED.into_iter().chain([PRESERVE])), spec);
+        build.add_custom(
+            API_VERSION,
+            "KeycloakRealm",
+            annotated(metadata(build, &spec), PROTECTED.into_iter().chain([PRESERVE])),
+            spec,
+        );
     }
 }
 
@@ -114,8 +121,16 @@ impl Spec for KeycloakClient {
                 build.refuse(format!("spec.{field}"), format!("a public client cannot have a `{field}`"));
             }
         }
-        for (index, uri) in self.redirect_uris.iter().enumerate().filter(|(_, uri)| !uri.contains(":/") || uri.trim_end_matches('*').contains('*')) {
-            build.refuse(format!("spec.redirectUris[{index}]"), format!("`{uri}` must be an absolute URI, with `*` only at its end"));
+        for (index, uri) in self
+            .redirect_uris
+            .iter()
+            .enumerate()
+            .filter(|(_, uri)| !uri.contains(":/") || uri.trim_end_matches('*').contains('*'))
+        {
+            build.refuse(
+                format!("spec.redirectUris[{index}]"),
+                format!("`{uri}` must be an absolute URI, with `*` only at its end"),
+            );
         }
         let spec = value!({
             "clientId": id,
@@ -142,12 +157,18 @@ impl KeycloakClient {
             return realm.object.value.at("spec.realmName").as_str().unwrap_or(&self.realm).into();
         }
         let realms: Vec<_> = build.context.builtin_inputs("KeycloakRealm").map(|realm| &realm.object.id).collect();
-        let beside: Vec<&str> = realms.iter().filter(|id| id.namespace == build.namespace).map(|id| id.name.as_str()).collect();
+        let beside: Vec<&str> =
+            realms.iter().filter(|id| id.namespace == build.namespace).map(|id| id.name.as_str()).collect();
         let message = format!("`{}` has no KeycloakRealm `{}`", build.namespace, self.realm);
         if let Some(elsewhere) = realms.iter().find(|id| id.name == self.realm) {
-            build.report(invalid("spec.realm", message).hint(format!("the operator cannot reach across namespaces, and that realm is in `{}`", elsewhere.namespace)));
+            build.report(invalid("spec.realm", message).hint(format!(
+                "the operator cannot reach across namespaces, and that realm is in `{}`",
+                elsewhere.namespace
+            )));
         } else if !beside.is_empty() {
-            build.report(Problem::warning("missing-reference", message).field("spec.realm").choose_from(&self.realm, beside));
+            build.report(
+                Problem::warning("missing-reference", message).field("spec.realm").choose_from(&self.realm, beside),
+            );
         }
         self.realm.clone()
     }

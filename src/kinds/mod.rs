@@ -125,7 +125,8 @@ impl Kind {
     pub fn servable(&self, of: &GroupKind) -> Result<(), Problem> {
         match self.builtin.map(|builtin| builtin.logic) {
             Some(Logic::Helm | Logic::Kustomize) => {
-                Err(Problem::error("tenant", format!("a `{of}` names files, so it cannot be served")).hint("wrap it in a kind of your own"))
+                Err(Problem::error("tenant", format!("a `{of}` names files, so it cannot be served"))
+                    .hint("wrap it in a kind of your own"))
             }
             _ => Ok(()),
         }
@@ -161,7 +162,8 @@ impl<'a> Context<'a> {
     /// Another input as logic sees it: a parent has its defaults.
     pub fn with_defaults<'o>(&self, object: &'o Object) -> Cow<'o, Value> {
         let (id, mut value) = (&object.id, Cow::Borrowed(&object.value));
-        let schema = self.kinds.get(&id.of).and_then(|kind| kind.for_parent(id).schema.of(&id.of, object.version()).ok()?);
+        let schema =
+            self.kinds.get(&id.of).and_then(|kind| kind.for_parent(id).schema.of(&id.of, object.version()).ok()?);
         schema.filter(|schema| schema.has_defaults()).inspect(|schema| schema.apply_defaults(value.to_mut()));
         value
     }
@@ -172,11 +174,15 @@ impl<'a> Context<'a> {
     }
 
     fn builtin_input(self, kind: &'a str, namespace: &str, name: &str) -> Option<&'a Input> {
-        self.kinds_served_by(kind).find_map(|of| self.inputs.get(&Id { of: of.clone(), namespace: namespace.into(), name: name.into() }))
+        self.kinds_served_by(kind)
+            .find_map(|of| self.inputs.get(&Id { of: of.clone(), namespace: namespace.into(), name: name.into() }))
     }
 
     fn kinds_served_by(self, name: &'a str) -> impl Iterator<Item = &'a GroupKind> {
-        self.kinds.iter().filter(move |(_, kind)| kind.builtin.is_some_and(|builtin| builtin.name == name)).map(|(of, _)| of)
+        self.kinds
+            .iter()
+            .filter(move |(_, kind)| kind.builtin.is_some_and(|builtin| builtin.name == name))
+            .map(|(of, _)| of)
     }
 }
 
@@ -232,13 +238,23 @@ impl Builtin {
 
     /// Each `apiVersion` and kind that a parent can yield with these values.
     pub fn child_types(&self, values: &Value) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let holds = |condition: &str| condition.split_once('=').map_or(values.at(condition).is_set(), |(name, wanted)| values.at(name) == wanted);
-        self.children.split_whitespace().filter_map(move |entry| entry.split_once('?').map_or(Some(entry), |(entry, condition)| holds(condition).then_some(entry))?.rsplit_once('/'))
+        let holds = |condition: &str| {
+            condition.split_once('=').map_or(values.at(condition).is_set(), |(name, wanted)| values.at(name) == wanted)
+        };
+        self.children.split_whitespace().filter_map(move |entry| {
+            entry
+                .split_once('?')
+                .map_or(Some(entry), |(entry, condition)| holds(condition).then_some(entry))?
+                .rsplit_once('/')
+        })
     }
 
     pub fn find(name: &str) -> Result<&'static Builtin, Problem> {
         let unknown = || Problem::error("unknown-builtin", format!("`{name}` is not a built-in kind"));
-        BUILTINS.iter().find(|builtin| builtin.name == name).ok_or_else(|| unknown().choose_from(name, BUILTINS.iter().map(|builtin| builtin.name)))
+        BUILTINS
+            .iter()
+            .find(|builtin| builtin.name == name)
+            .ok_or_else(|| unknown().choose_from(name, BUILTINS.iter().map(|builtin| builtin.name)))
     }
 
     pub fn kind(&'static self, logic: Arc<dyn Expander>) -> Kind {
@@ -247,7 +263,8 @@ impl Builtin {
             let schema = Schema::from_json_schema(&source).expect("a derived schema").for_parent();
             (source, schema)
         };
-        let (schema, freeze) = (ParentSchema::Spec(LazyLock::new(Box::new(compile))), self.frozen.then_some(Freeze::All));
+        let (schema, freeze) =
+            (ParentSchema::Spec(LazyLock::new(Box::new(compile))), self.frozen.then_some(Freeze::All));
         Kind { scope: self.scope, schema, logic, builtin: Some(self), freeze, keep: false, canary: None }
     }
 }

@@ -13,7 +13,10 @@ impl<'a> Build<'a> {
     /// A string that must be set. After reporting a fault, it gives a stand-in.
     pub fn value(&mut self, path: &str, syntax: Syntax) -> &'a str {
         if self.raw_value(path).is_null() && self.mistyped(path).is_none() {
-            let problem = Problem::error("values", format!("`values.{path}` is not set, and a {} needs it", self.parent.id.of.kind));
+            let problem = Problem::error(
+                "values",
+                format!("`values.{path}` is not set, and every {} needs it", self.parent.id.of.kind),
+            );
             self.refuse_value(path, problem.hint(format!("it must be {}", syntax.described)));
         }
         self.optional_value(path, syntax).unwrap_or("unset")
@@ -27,7 +30,9 @@ impl<'a> Build<'a> {
                 let (typo, meant) = self.mistyped(path)?;
                 (typo, fault("is not set".into()).hint(format!("did you mean `{meant}`?")))
             }
-            Value::Str(_) | Value::List(_) | Value::Map(_) => (path.into(), fault(format!("must be {}", syntax.described))),
+            Value::Str(_) | Value::List(_) | Value::Map(_) => {
+                (path.into(), fault(format!("must be {}", syntax.described)))
+            }
             other => (path.into(), fault(format!("must be a string, not {}", other.type_name())).hint("quote it")),
         };
         self.refuse_value(&at, problem);
@@ -39,7 +44,10 @@ impl<'a> Build<'a> {
     }
 
     pub fn domain(&mut self) -> &'a str {
-        self.value("domain", Syntax { described: "a lower-case DNS name, such as example.com", ..syntax::DNS_SUBDOMAIN })
+        self.value(
+            "domain",
+            Syntax { described: "a lower-case DNS name, such as example.com", ..syntax::DNS_SUBDOMAIN },
+        )
     }
 
     pub fn region(&mut self) -> &'a str {

@@ -52,7 +52,13 @@ pub fn quantities(amounts: &BTreeMap<String, Amount>) -> BTreeMap<String, resour
 }
 
 /// Adds an Ingress that sends each of `hosts` to one Service, with a certificate if there is an issuer.
-pub fn add_ingress(build: &mut Build, name: &str, hosts: Vec<String>, service: &str, port: networking::ServiceBackendPort) {
+pub fn add_ingress(
+    build: &mut Build,
+    name: &str,
+    hosts: Vec<String>,
+    service: &str,
+    port: networking::ServiceBackendPort,
+) {
     let issuer = build.optional_value("ingress.issuer", syntax::DNS_SUBDOMAIN);
     let service = networking::IngressServiceBackend { name: service.into(), port: Some(port) };
     let backend = networking::IngressBackend { service: Some(service), resource: None };
@@ -60,8 +66,11 @@ pub fn add_ingress(build: &mut Build, name: &str, hosts: Vec<String>, service: &
     let http = Some(networking::HTTPIngressRuleValue { paths });
     let spec = networking::IngressSpec {
         ingress_class_name: Some(build.value("ingress.className", syntax::DNS_SUBDOMAIN).into()),
-        rules: Some(hosts.iter().map(|host| networking::IngressRule { host: Some(host.clone()), http: http.clone() }).collect()),
-        tls: issuer.map(|_| vec![networking::IngressTLS { hosts: Some(hosts), secret_name: Some(format!("{name}-tls")) }]),
+        rules: Some(
+            hosts.iter().map(|host| networking::IngressRule { host: Some(host.clone()), http: http.clone() }).collect(),
+        ),
+        tls: issuer
+            .map(|_| vec![networking::IngressTLS { hosts: Some(hosts), secret_name: Some(format!("{name}-tls")) }]),
         default_backend: None,
     };
     let metadata = annotated(build.meta(name), issuer.map(|issuer| ("cert-manager.io/cluster-issuer", issuer)));
@@ -149,11 +158,14 @@ impl Runtime {
         let path = |field: &str, key: &str| FieldPath::from(format!("{at}.{field}")).key(key);
         for (name, variable) in &self.env {
             build.require_syntax(path("env", name), name, syntax::ENV_NAME);
-            if matches!(variable, Variable::From(from) if from.secret_key_ref.is_some() == from.config_map_key_ref.is_some()) {
+            if matches!(variable, Variable::From(from) if from.secret_key_ref.is_some() == from.config_map_key_ref.is_some())
+            {
                 build.refuse(path("env", name), "set exactly one of `secretKeyRef` and `configMapKeyRef`");
             }
         }
-        for (index, _) in self.env_from.iter().enumerate().filter(|(_, from)| from.secret.is_some() == from.config_map.is_some()) {
+        for (index, _) in
+            self.env_from.iter().enumerate().filter(|(_, from)| from.secret.is_some() == from.config_map.is_some())
+        {
             build.refuse(format!("{at}.envFrom[{index}]"), "set exactly one of `secret` and `configMap`");
         }
         for (key, value) in &self.node_selector {
@@ -161,16 +173,29 @@ impl Runtime {
             build.require_syntax(path("nodeSelector", key), value, syntax::LABEL_VALUE);
         }
         let Resources { requests, limits } = &self.resources;
-        for (field, (name, amount)) in requests.iter().map(|each| ("resources.requests", each)).chain(limits.iter().map(|each| ("resources.limits", each))) {
+        for (field, (name, amount)) in requests
+            .iter()
+            .map(|each| ("resources.requests", each))
+            .chain(limits.iter().map(|each| ("resources.limits", each)))
+        {
             let (size, limit) = (amount.size(), limits.get(name).map(Amount::size));
             let standard = ["cpu", "memory", "ephemeral-storage"];
             if !(standard.contains(&name.as_str()) || name.starts_with("hugepages-") || name.contains('/')) {
                 let problem = invalid(path(field, name), format!("`{name}` is not a resource"));
                 build.report(problem.hint("a device has a domain, as in `nvidia.com/gpu`").suggest(name, standard));
             } else if size < Quantity::ZERO || (name.contains('/') && !size.is_whole()) {
-                build.refuse(path(field, name), format!("`{name}` must be {}", if size.is_whole() { "at least 0" } else { "whole and at least 0" }));
+                build.refuse(
+                    path(field, name),
+                    format!("`{name}` must be {}", if size.is_whole() { "at least 0" } else { "whole and at least 0" }),
+                );
             } else if limit.is_some_and(|limit| size > limit || (name.contains('/') && size != limit)) {
-                build.refuse(path(field, name), format!("the request for `{name}` must {} its limit", if name.contains('/') { "equal" } else { "not exceed" }));
+                build.refuse(
+                    path(field, name),
+                    format!(
+                        "the request for `{name}` must {} its limit",
+                        if name.contains('/') { "equal" } else { "not exceed" }
+                    ),
+                );
             }
         }
     }
@@ -193,8 +218,15 @@ impl Runtime {
             Variable::Text(text) => core::EnvVar { name: name.clone(), value: Some(text.clone()), value_from: None },
             Variable::From(from) => {
                 let source = core::EnvVarSource {
-                    secret_key_ref: from.secret_key_ref.clone().map(|KeyRef { name, key }| core::SecretKeySelector { name, key, optional: None }),
-                    config_map_key_ref: from.config_map_key_ref.clone().map(|KeyRef { name, key }| core::ConfigMapKeySelector { name, key, optional: None }),
+                    secret_key_ref: from.secret_key_ref.clone().map(|KeyRef { name, key }| core::SecretKeySelector {
+                        name,
+                        key,
+                        optional: None,
+                    }),
+                    config_map_key_ref: from
+                        .config_map_key_ref
+                        .clone()
+                        .map(|KeyRef { name, key }| core::ConfigMapKeySelector { name, key, optional: None }),
                     ..Default::default()
                 };
                 core::EnvVar { name: name.clone(), value: None, value_from: Some(source) }
@@ -207,7 +239,9 @@ impl Runtime {
         };
         let (mut requests, mut limits) = (quantities(&self.resources.requests), quantities(&self.resources.limits));
         // Under a quota, a pod without requests is refused.
-        for (name, default) in [("cpu", "100m"), ("memory", "128Mi")].into_iter().filter(|(name, _)| !limits.contains_key(*name)) {
+        for (name, default) in
+            [("cpu", "100m"), ("memory", "128Mi")].into_iter().filter(|(name, _)| !limits.contains_key(*name))
+        {
             requests.entry(name.into()).or_insert_with(|| Amount::from(default).quantity());
         }
         for (name, amount) in requests.iter().filter(|(name, _)| name.contains('/') || name.starts_with("hugepages-")) {
@@ -218,16 +252,22 @@ impl Runtime {
             image: Some(image.into()),
             env: some(self.env.iter().map(variable).collect()),
             env_from: some(self.env_from.iter().map(source).collect()),
-            resources: Some(core::ResourceRequirements { requests: some(requests), limits: some(limits), claims: None }),
+            resources: Some(core::ResourceRequirements {
+                requests: some(requests),
+                limits: some(limits),
+                claims: None,
+            }),
             ..Default::default()
         }
     }
 
     /// A pod that is placed as this runtime asks. Nodes with a device are usually tainted with its name.
     pub fn pod(&self, pull_secrets: &[String]) -> core::PodSpec {
-        let names: std::collections::BTreeSet<&String> = self.resources.limits.keys().chain(self.resources.requests.keys()).collect();
+        let names: std::collections::BTreeSet<&String> =
+            self.resources.limits.keys().chain(self.resources.requests.keys()).collect();
         let device = |name: &String| Toleration { key: name.clone(), value: None, effect: Some("NoSchedule".into()) };
-        let all = self.tolerations.iter().cloned().chain(names.into_iter().filter(|name| name.contains('/')).map(device));
+        let all =
+            self.tolerations.iter().cloned().chain(names.into_iter().filter(|name| name.contains('/')).map(device));
         let toleration = |Toleration { key, value, effect }| {
             let operator = Some(if value.is_some() { "Equal" } else { "Exists" }.into());
             core::Toleration { key: Some(key), operator, value, effect, toleration_seconds: None }
@@ -235,7 +275,9 @@ impl Runtime {
         core::PodSpec {
             node_selector: some(self.node_selector.clone()),
             tolerations: some(all.map(toleration).collect()),
-            image_pull_secrets: some(pull_secrets.iter().map(|name| core::LocalObjectReference { name: name.clone() }).collect()),
+            image_pull_secrets: some(
+                pull_secrets.iter().map(|name| core::LocalObjectReference { name: name.clone() }).collect(),
+            ),
             ..Default::default()
         }
     }
@@ -259,18 +301,30 @@ pub struct Mount {
 
 /// Checks mounts against the Project, where that is in the tree. `at` is the list's path.
 pub fn volume_mounts(build: &mut Build, mounts: &[Mount], at: &str) -> Vec<core::VolumeMount> {
-    let volumes = build.context.builtin_input("Project", "", build.namespace).map(|project| project.object.value.at("spec.volumes").items());
-    build.require_unique(mounts.iter().map(|mount| mount.mount_path.as_str()), |index| format!("{at}[{index}].mountPath"));
+    let volumes = build
+        .context
+        .builtin_input("Project", "", build.namespace)
+        .map(|project| project.object.value.at("spec.volumes").items());
+    build.require_unique(mounts.iter().map(|mount| mount.mount_path.as_str()), |index| {
+        format!("{at}[{index}].mountPath")
+    });
     let mount = |(index, mount): (usize, &Mount)| {
         let volume = volumes.map(|volumes| volumes.iter().find(|volume| volume["name"] == *mount.name));
         if let Some(None) = volume {
-            let problem = invalid(format!("{at}[{index}].name"), format!("Project/{} has no volume `{}`", build.namespace, mount.name));
-            build.report(problem.choose_from(&mount.name, volumes.unwrap_or_default().iter().map(|volume| volume["name"].text())));
+            let problem = invalid(
+                format!("{at}[{index}].name"),
+                format!("Project/{} has no volume `{}`", build.namespace, mount.name),
+            );
+            build.report(
+                problem
+                    .choose_from(&mount.name, volumes.unwrap_or_default().iter().map(|volume| volume["name"].text())),
+            );
         }
         if let Some(sub_path) = &mount.sub_path {
             build.require_syntax(format!("{at}[{index}].subPath"), sub_path, syntax::RELATIVE_PATH);
         }
-        let read_only = mount.read_only == Some(true) || volume.flatten().is_some_and(|volume| volume["readOnly"].is_true());
+        let read_only =
+            mount.read_only == Some(true) || volume.flatten().is_some_and(|volume| volume["readOnly"].is_true());
         let Mount { name, mount_path, sub_path, .. } = mount.clone();
         core::VolumeMount { name, mount_path, sub_path, read_only: read_only.then_some(true), ..Default::default() }
     };
@@ -280,6 +334,10 @@ pub fn volume_mounts(build: &mut Build, mounts: &[Mount], at: &str) -> Vec<core:
 /// The claims behind some mounts, each once.
 pub fn claim_volumes<'a>(mounts: impl IntoIterator<Item = &'a Mount>) -> Vec<core::Volume> {
     let names: std::collections::BTreeSet<&String> = mounts.into_iter().map(|mount| &mount.name).collect();
-    let claim = |name: &String| Some(core::PersistentVolumeClaimVolumeSource { claim_name: name.clone(), read_only: None });
-    names.into_iter().map(|name| core::Volume { name: name.clone(), persistent_volume_claim: claim(name), ..Default::default() }).collect()
+    let claim =
+        |name: &String| Some(core::PersistentVolumeClaimVolumeSource { claim_name: name.clone(), read_only: None });
+    names
+        .into_iter()
+        .map(|name| core::Volume { name: name.clone(), persistent_volume_claim: claim(name), ..Default::default() })
+        .collect()
 }

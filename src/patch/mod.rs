@@ -32,7 +32,9 @@ enum Edit {
 
 impl Patches {
     pub fn load(tree: &dyn Tree, entries: &[Placed<file::Patch>], problems: &mut Vec<Problem>) -> Patches {
-        let load = |(entry, place): &Placed<file::Patch>| Patch::load(tree, entry, place).map_err(|found| problems.extend(found)).ok();
+        let load = |(entry, place): &Placed<file::Patch>| {
+            Patch::load(tree, entry, place).map_err(|found| problems.extend(found)).ok()
+        };
         Patches(entries.iter().filter_map(load).flatten().collect())
     }
 
@@ -47,7 +49,9 @@ impl Patches {
                 continue;
             }
             patch.has_matched.store(true, Ordering::Relaxed);
-            let failed = |why: &str| patch.place.blame(Problem::error("patch", format!("this patch fails on {}: {why}", object.id)));
+            let failed = |why: &str| {
+                patch.place.blame(Problem::error("patch", format!("this patch fails on {}: {why}", object.id)))
+            };
             let patched = match &patch.edit {
                 _ if object.is_encrypted() => return Err(failed("it is encrypted")),
                 Edit::Merge(edit) => {
@@ -58,7 +62,10 @@ impl Patches {
                 Edit::Operations(operations) => operate(&object.value, operations).map(Some),
             };
             let Some(patched) = patched.map_err(|why| failed(&why))? else { return Ok(None) };
-            if ["apiVersion", "kind", "metadata.name", "metadata.namespace"].iter().any(|field| patched.at(field) != object.value.at(field)) {
+            if ["apiVersion", "kind", "metadata.name", "metadata.namespace"]
+                .iter()
+                .any(|field| patched.at(field) != object.value.at(field))
+            {
                 return Err(failed("it changes the object's identity"));
             }
             object.value = patched;
@@ -68,8 +75,14 @@ impl Patches {
 
     /// To be asked once everything has been expanded.
     pub fn unmatched(&self) -> Vec<Problem> {
-        let problem = |patch: &Patch| Problem::error("unmatched-patch", "this patch matches nothing").hint(patch.target.describe());
-        self.0.iter().filter(|patch| !patch.has_matched.load(Ordering::Relaxed)).map(|patch| patch.place.blame(problem(patch))).collect()
+        let problem = |patch: &Patch| {
+            Problem::error("unmatched-patch", "this patch matches nothing").hint(patch.target.describe())
+        };
+        self.0
+            .iter()
+            .filter(|patch| !patch.has_matched.load(Ordering::Relaxed))
+            .map(|patch| patch.place.blame(problem(patch)))
+            .collect()
     }
 }
 
@@ -77,11 +90,21 @@ impl Patch {
     fn load(tree: &dyn Tree, entry: &file::Patch, place: &Place) -> Result<Vec<Patch>, Vec<Problem>> {
         let mut problems = Vec::new();
         let documents = match (&entry.path, &entry.patch) {
-            (Some(path), None) => yaml::read(path, &tree::read_inside(tree, path).map_err(|problem| place.below("path").blame(problem))?, &mut problems),
+            (Some(path), None) => yaml::read(
+                path,
+                &tree::read_inside(tree, path).map_err(|problem| place.below("path").blame(problem))?,
+                &mut problems,
+            ),
             (None, Some(text)) => {
                 let documents = yaml::read("patch", text.as_bytes(), &mut problems);
                 let here = Location { text: None, ..place.below("patch").location() };
-                problems = problems.into_iter().map(|mut problem| { problem.related.clear(); problem.at(here.clone()) }).collect();
+                problems = problems
+                    .into_iter()
+                    .map(|mut problem| {
+                        problem.related.clear();
+                        problem.at(here.clone())
+                    })
+                    .collect();
                 documents
             }
             _ => return Err(place.error("a patch needs one of `path` and `patch`").into()),
@@ -92,31 +115,48 @@ impl Patch {
         if !problems.is_empty() {
             return Err(problems);
         }
-        let parse = |document: Document| Patch::parse(document.value, entry.target.as_ref(), place).map_err(|why| place.blame(Problem::error("patch", why)));
+        let parse = |document: Document| {
+            Patch::parse(document.value, entry.target.as_ref(), place)
+                .map_err(|why| place.blame(Problem::error("patch", why)))
+        };
         Ok(documents.into_iter().map(parse).collect::<Result<_, _>>()?)
     }
 
     fn parse(mut body: Value, target: Option<&file::Target>, place: &Place) -> Result<Patch, String> {
-        let target = match target {
-            Some(target) => Target::new(target)?,
-            None if body.as_map().is_none() => return Err("a JSON 6902 patch needs a `target`".into()),
-            None => Target::exactly(&Object::new(body.clone()).map_err(|problem| format!("a patch without a `target` must name its object: {}", problem.message))?),
-        };
+        let target =
+            match target {
+                Some(target) => Target::new(target)?,
+                None if body.as_map().is_none() => return Err("a JSON 6902 patch needs a `target`".into()),
+                None => Target::exactly(&Object::new(body.clone()).map_err(|problem| {
+                    format!("a patch without a `target` must name its object: {}", problem.message)
+                })?),
+            };
         let edit = if body.as_map().is_some() {
             // These only said which object is meant.
             ["apiVersion", "kind"].iter().for_each(|key| drop(body.remove(key)));
-            body.get_mut("metadata").into_iter().for_each(|metadata| ["name", "namespace"].iter().for_each(|key| drop(metadata.remove(key))));
+            body.get_mut("metadata")
+                .into_iter()
+                .for_each(|metadata| ["name", "namespace"].iter().for_each(|key| drop(metadata.remove(key))));
             Edit::Merge(body)
         } else {
             let json = serde_json::to_value(&body).map_err(|error| error.to_string())?;
-            Edit::Operations(json.as_array().ok_or("a patch is a mapping or a list of operations")?.iter().enumerate().map(operation).collect::<Result<_, _>>()?)
+            Edit::Operations(
+                json.as_array()
+                    .ok_or("a patch is a mapping or a list of operations")?
+                    .iter()
+                    .enumerate()
+                    .map(operation)
+                    .collect::<Result<_, _>>()?,
+            )
         };
         Ok(Patch { target, edit, place: place.clone(), has_matched: AtomicBool::new(false) })
     }
 }
 
 fn operation((index, json): (usize, &serde_json::Value)) -> Result<json_patch::PatchOperation, String> {
-    let invalid = |_| format!("operation {} needs a known `op`, a `path` that starts with `/`, and its `value` or `from`", index + 1);
+    let invalid = |_| {
+        format!("operation {} needs a known `op`, a `path` that starts with `/`, and its `value` or `from`", index + 1)
+    };
     serde_json::from_str(&json.to_string()).map_err(invalid)
 }
 
@@ -127,13 +167,17 @@ fn operate(object: &Value, operations: &[json_patch::PatchOperation]) -> Result<
         // Kustomize lets `replace` add a key to a mapping that exists.
         let operation = match operation.clone() {
             PatchOperation::Replace(ReplaceOperation { path, value })
-                if path.parent().and_then(|above| json.pointer(above.as_str())).is_some_and(serde_json::Value::is_object) =>
+                if path
+                    .parent()
+                    .and_then(|above| json.pointer(above.as_str()))
+                    .is_some_and(serde_json::Value::is_object) =>
             {
                 PatchOperation::Add(AddOperation { path, value })
             }
             other => other,
         };
-        json_patch::patch(&mut json, &[operation]).map_err(|error| format!("operation {} at `{}`: {}", index + 1, error.path, error.kind))?;
+        json_patch::patch(&mut json, &[operation])
+            .map_err(|error| format!("operation {} at `{}`: {}", index + 1, error.path, error.kind))?;
     }
     Ok(json.into())
 }

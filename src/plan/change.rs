@@ -139,12 +139,17 @@ pub fn objects_in(text: &str) -> Vec<Object> {
     if text.contains("<<<<<<<") {
         let mut theirs = false;
         let is_ours = |line: &&str| {
-            let marker = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().position(|marker| line.starts_with(marker));
+            let marker =
+                ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().position(|marker| line.starts_with(marker));
             theirs = marker.map_or(theirs, |which| which == 1 || which == 2);
             marker.is_none() && !theirs
         };
         text = text.split_inclusive('\n').filter(is_ours).collect::<String>().into();
     }
     let documents = yaml::read_text("", &text, Duplicates::Warn, &mut Vec::new());
-    documents.into_iter().flat_map(|document| crate::object::flatten(document.value)).filter_map(|(_, value)| Object::new(value).ok()).collect()
+    documents
+        .into_iter()
+        .flat_map(|document| crate::object::flatten(document.value))
+        .filter_map(|(_, value)| Object::new(value).ok())
+        .collect()
 }

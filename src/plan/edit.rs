@@ -35,7 +35,10 @@ impl Edits {
         self.folders.iter().flat_map(|folder| {
             let writes = folder.write.iter().map(|(name, text)| (name.as_str(), Some(text)));
             let index = (folder.remove || folder.index.is_some()).then_some((INDEX, folder.index.as_ref()));
-            writes.chain(folder.delete.iter().map(|name| (name.as_str(), None))).chain(index).map(|(name, text)| (join(&folder.path, name), text))
+            writes
+                .chain(folder.delete.iter().map(|name| (name.as_str(), None)))
+                .chain(index)
+                .map(|(name, text)| (join(&folder.path, name), text))
         })
     }
 }
@@ -47,7 +50,12 @@ impl FolderEdit {
     }
 
     /// `None` if the folder is right as it is. `files` is sorted. Without an `index`, the folder is not wanted.
-    pub fn between(path: String, stored: &Stored, files: &[(String, Text)], index: Option<&Text>) -> Result<Option<FolderEdit>, Problem> {
+    pub fn between(
+        path: String,
+        stored: &Stored,
+        files: &[(String, Text)],
+        index: Option<&Text>,
+    ) -> Result<Option<FolderEdit>, Problem> {
         let mut wanted = files.iter().map(|(name, _)| name.as_str()).chain(index.map(|_| INDEX));
         if let Some((name, entry)) = wanted.find_map(|name| Some((name, stored.other(name)?))) {
             return Err(in_the_way(&join(&path, name), entry));
@@ -56,7 +64,11 @@ impl FolderEdit {
         let edit = FolderEdit {
             path,
             is_new: !stored.holds_ours() && stored.others.is_empty(),
-            write: files.iter().filter(|(name, text)| !stored.file(name).is_some_and(|old| same(old, text))).cloned().collect(),
+            write: files
+                .iter()
+                .filter(|(name, text)| !stored.file(name).is_some_and(|old| same(old, text)))
+                .cloned()
+                .collect(),
             delete: stored.files.iter().map(|(name, _)| name).filter(|name| !is_wanted(name)).cloned().collect(),
             index: index.filter(|text| stored.index.as_ref() != Some(text)).cloned(),
             remove: index.is_none() && stored.holds_ours(),

@@ -105,7 +105,8 @@ impl Planner<'_> {
         let (folder, path) = (planned.folder, planned.owner.path.clone());
         let stored = self.outputs.iter().map(|output| output.read(folder)).collect::<Result<Vec<_>, _>>()?;
         let content = self.content(planned, &stored)?;
-        let (earlier, wanted) = (stored[0].record(), content.index.as_ref().map(|index| layout::read_index(index).0).unwrap_or_default());
+        let (earlier, wanted) =
+            (stored[0].record(), content.index.as_ref().map(|index| layout::read_index(index).0).unwrap_or_default());
         let life = match () {
             () if planned.owner.parent.is_none() => Life::Untouched,
             () if !planned.is_wanted => Life::Gone,
@@ -113,7 +114,8 @@ impl Planner<'_> {
             () if (&earlier.spec, &earlier.rest) != (&wanted.spec, &wanted.rest) => Life::Edited,
             () => Life::Untouched,
         };
-        let (parent, file) = (planned.owner.parent.clone(), planned.unit.parent.map(|input| input.source.file().into()));
+        let (parent, file) =
+            (planned.owner.parent.clone(), planned.unit.parent.map(|input| input.source.file().into()));
         let is_frozen = earlier.children.is_some() || wanted.children.is_some();
         planned.owner = Arc::new(Owner { parent, file, life, is_frozen, path: path.clone() });
         planned.identities = content.objects.iter().map(|(object, _)| identity_hash(&object.id)).collect();
@@ -128,7 +130,9 @@ impl Planner<'_> {
         }
         planned.custom_kinds.shrink_to_fit();
         planned.facts.shrink_to_fit();
-        for (service, problem) in check::tree::unknown_target_ports(&content.objects.iter().map(|(object, _)| object).collect::<Vec<_>>()) {
+        for (service, problem) in
+            check::tree::unknown_target_ports(&content.objects.iter().map(|(object, _)| object).collect::<Vec<_>>())
+        {
             planned.problems.extend(self.warn(planned.unit, service, problem));
         }
         if has_errors(&planned.problems) {
@@ -141,10 +145,20 @@ impl Planner<'_> {
             planned.edits.push(FolderEdit::between(path.clone(), stored, &content.files, content.index.as_ref())?);
         }
         if planned.edits[0].is_some() {
-            let is_kept = |name: &String| content.files.binary_search_by(|(other, _)| other.cmp(name)).is_ok_and(|at| content.is_stored(at, &stored[0]));
-            let before = stored[0].files.iter().filter(|(name, _)| !is_kept(name)).flat_map(|(name, text)| self.stored_objects(name, text, &planned.owner));
+            let is_kept = |name: &String| {
+                content
+                    .files
+                    .binary_search_by(|(other, _)| other.cmp(name))
+                    .is_ok_and(|at| content.is_stored(at, &stored[0]))
+            };
+            let before = stored[0]
+                .files
+                .iter()
+                .filter(|(name, _)| !is_kept(name))
+                .flat_map(|(name, text)| self.stored_objects(name, text, &planned.owner));
             let after = content.objects.iter().filter(|(_, file)| !content.is_stored(*file, &stored[0]));
-            let after = after.map(|(object, file)| (Side::new(object, &content.files[*file].1, &planned.owner), object));
+            let after =
+                after.map(|(object, file)| (Side::new(object, &content.files[*file].1, &planned.owner), object));
             planned.delta = pair::within_folder(self, before.collect(), after.collect(), &mut planned.problems);
         }
         Ok(())
@@ -181,28 +195,42 @@ impl Planner<'_> {
         planned.claims = family.claims;
         if is_frozen && !self.request.thaw.iter().any(|pattern| pattern.matches(id)) {
             let path = &planned.owner.path;
-            let copies = stored.iter().cloned().map(Ok).chain(self.request.fallbacks.iter().map(|tree| Stored::read(*tree, path)));
-            if let Some(frozen) = freeze::find(id, &family.digest, path, copies).map_err(|problem| problem.at(input.location()))? {
-                let failure = family.problems.iter().find(|problem| problem.is_error()).map(|problem| problem.message.clone());
-                planned.held = (failure.is_some() || today.files != frozen.files).then(|| Held { parent: id.clone(), failure });
+            let copies = stored
+                .iter()
+                .cloned()
+                .map(Ok)
+                .chain(self.request.fallbacks.iter().map(|tree| Stored::read(*tree, path)));
+            if let Some(frozen) =
+                freeze::find(id, &family.digest, path, copies).map_err(|problem| problem.at(input.location()))?
+            {
+                let failure =
+                    family.problems.iter().find(|problem| problem.is_error()).map(|problem| problem.message.clone());
+                planned.held =
+                    (failure.is_some() || today.files != frozen.files).then(|| Held { parent: id.clone(), failure });
                 planned.problems.extend(family.problems.into_iter().filter(|_| planned.held.is_none()));
                 return self.thaw_objects(input, frozen);
             }
         }
         planned.problems = family.problems;
-        let is_new = today.files.len() != stored[0].files.len() || (0..today.files.len()).any(|file| !today.is_stored(file, &stored[0]));
+        let is_new = today.files.len() != stored[0].files.len()
+            || (0..today.files.len()).any(|file| !today.is_stored(file, &stored[0]));
         if family.is_outside && is_new && !has_errors(&planned.problems) {
             planned.problems.extend(self.repeat(input, &today));
         }
         let mut rest = input.written().clone();
         let metadata = rest.remove("metadata").unwrap_or_default();
         ["apiVersion", "kind", "spec"].iter().for_each(|key| drop(rest.remove(key)));
-        ["labels", "annotations"].iter().filter(|key| metadata[key].is_set()).for_each(|key| rest.entry("metadata").set(key, metadata[key].clone()));
+        ["labels", "annotations"]
+            .iter()
+            .filter(|key| metadata[key].is_set())
+            .for_each(|key| rest.entry("metadata").set(key, metadata[key].clone()));
         today.index = Some(today.index_with(&Record {
             format: None,
             parent: Some(id.clone()),
             rest: (!rest.entries().is_empty()).then(|| digest(&rest)),
-            children: is_frozen.then(|| layout::children_digest(&family.digest, today.files.iter().map(|(name, text)| (name.as_str(), &**text)))),
+            children: is_frozen.then(|| {
+                layout::children_digest(&family.digest, today.files.iter().map(|(name, text)| (name.as_str(), &**text)))
+            }),
             spec: Some(family.digest),
         }));
         Ok(today)
@@ -213,7 +241,10 @@ impl Planner<'_> {
         let mut objects = Vec::new();
         for (file, (name, text)) in frozen.files.iter().enumerate() {
             let Some(object) = objects_in(text).pop().filter(|_| !text.contains("\n<<<<<<<")) else {
-                let problem = Problem::error("frozen-output", format!("{} is frozen, but its `{name}` is damaged", input.object.id.as_parent()));
+                let problem = Problem::error(
+                    "frozen-output",
+                    format!("{} is frozen, but its `{name}` is damaged", input.object.id.as_parent()),
+                );
                 return Err(problem.at(input.location()).hint("restore the file, or pass --thaw"));
             };
             objects.push((self.catalog.scoped(object), file));
@@ -235,11 +266,21 @@ impl Planner<'_> {
         let difference = second.objects.iter().find_map(|object| match first.get(&object.id) {
             None => Some(format!("`metadata.name` of {}", object.id)),
             Some(other) if other.value == object.value => None,
-            Some(other) => Some(diff::compare_exactly(other, object, None).first().map_or(object.id.to_string(), |field| format!("`{}` of {}", field.path, object.id))),
+            Some(other) => Some(
+                diff::compare_exactly(other, object, None)
+                    .first()
+                    .map_or(object.id.to_string(), |field| format!("`{}` of {}", field.path, object.id)),
+            ),
         });
         let difference = difference.or((first.len() != second.objects.len()).then(|| "the number of children".into()));
         let refuse = |what| {
-            let problem = Problem::error("not-repeatable", format!("the logic of {} answered differently when asked twice: {what} varies", input.object.id.as_parent()));
+            let problem = Problem::error(
+                "not-repeatable",
+                format!(
+                    "the logic of {} answered differently when asked twice: {what} varies",
+                    input.object.id.as_parent()
+                ),
+            );
             problem.at(input.location()).hint("equal inputs must give equal output; pass random values and times in, or keep them in a Secret made elsewhere")
         };
         difference.map(refuse).into_iter().collect()
@@ -249,13 +290,23 @@ impl Planner<'_> {
     fn stored_objects(&self, name: &str, text: &Text, owner: &Arc<Owner>) -> Vec<(Side, Option<Object>)> {
         let objects = objects_in(text);
         if !objects.is_empty() {
-            return objects.into_iter().map(|object| self.catalog.scoped(object)).map(|object| (Side::new(&object, text, owner), Some(object))).collect();
+            return objects
+                .into_iter()
+                .map(|object| self.catalog.scoped(object))
+                .map(|object| (Side::new(&object, text, owner), Some(object)))
+                .collect();
         }
         let salvaged = name.strip_suffix(".yaml").and_then(|stem| stem.split_once('_')).map(|(label, rest)| {
             let known = self.catalog.kinds().find(|kind| kind.label().eq_ignore_ascii_case(label)).cloned();
-            let (of, (namespace, name)) = (known.unwrap_or_else(|| GroupKind::parse(label)), rest.split_once('_').unwrap_or(("", rest)));
+            let (of, (namespace, name)) =
+                (known.unwrap_or_else(|| GroupKind::parse(label)), rest.split_once('_').unwrap_or(("", rest)));
             let version = self.catalog.versions(&of).last().copied().unwrap_or("v1").into();
-            Side { id: Id { of, namespace: namespace.into(), name: name.into() }, version, text: text.clone(), owner: owner.clone() }
+            Side {
+                id: Id { of, namespace: namespace.into(), name: name.into() },
+                version,
+                text: text.clone(),
+                owner: owner.clone(),
+            }
         });
         salvaged.map(|side| (side, None)).into_iter().collect()
     }
@@ -264,18 +315,31 @@ impl Planner<'_> {
     pub fn warn(&self, unit: &Unit, object: &Object, problem: Problem) -> Option<Problem> {
         let input = unit.input_of(&object.id)?;
         let levels = &self.platform.environment.checks;
-        let kept = check::adjust(levels, object, vec![problem]).into_iter().filter(|problem| problem.code != "config").collect();
+        let kept = check::adjust(levels, object, vec![problem])
+            .into_iter()
+            .filter(|problem| problem.code != "config")
+            .collect();
         // A parent's annotation speaks for its children, unless they have their own.
-        let kept = if object.annotation(check::ANNOTATION).is_empty() { check::adjust(levels, &input.object, kept) } else { kept };
-        kept.into_iter().find(|problem| problem.code != "config").map(|problem| crate::expand::blame(input, object, problem))
+        let kept = if object.annotation(check::ANNOTATION).is_empty() {
+            check::adjust(levels, &input.object, kept)
+        } else {
+            kept
+        };
+        kept.into_iter()
+            .find(|problem| problem.code != "config")
+            .map(|problem| crate::expand::blame(input, object, problem))
     }
 
     /// The verdict on an update: its refusals, and the other problems, placed at the input.
     pub fn check_update(&self, before: &Object, after: &Object, owner: &Owner) -> (Vec<Problem>, Vec<Problem>) {
         let all = check::update(&self.catalog, before, after, &self.platform.environment.checks);
-        let (refusals, others): (Vec<_>, Vec<_>) = all.into_iter().filter(|problem| problem.code != "config").partition(Problem::is_error);
+        let (refusals, others): (Vec<_>, Vec<_>) =
+            all.into_iter().filter(|problem| problem.code != "config").partition(Problem::is_error);
         let input = self.platform.inputs.get(owner.parent.as_ref().unwrap_or(&after.id));
-        (refusals, others.into_iter().filter_map(|problem| Some(crate::expand::blame(input?, after, problem))).collect())
+        (
+            refusals,
+            others.into_iter().filter_map(|problem| Some(crate::expand::blame(input?, after, problem))).collect(),
+        )
     }
 }
 
@@ -288,16 +352,30 @@ impl Unit<'_> {
 
 impl Content {
     fn new(objects: Vec<(Object, Option<&crate::input::Sealed>)>, parent: Option<&Id>) -> Content {
-        let mut named: Vec<_> = objects.into_iter().map(|(object, sealed)| (layout::file_name(sealed.map_or(&object.id, |sealed| &sealed.first)), object, sealed)).collect();
+        let mut named: Vec<_> = objects
+            .into_iter()
+            .map(|(object, sealed)| {
+                (layout::file_name(sealed.map_or(&object.id, |sealed| &sealed.first)), object, sealed)
+            })
+            .collect();
         named.sort_by(|a, b| a.0.cmp(&b.0));
-        for sharing in named.chunk_by_mut(|a, b| a.0 == b.0).filter(|sharing| sharing.len() > 1 && sharing.iter().any(|(_, _, sealed)| sealed.is_none())) {
-            sharing.iter_mut().filter(|(_, _, sealed)| sealed.is_none()).for_each(|(name, object, _)| *name = layout::distinct_file_name(&object.id));
+        for sharing in named
+            .chunk_by_mut(|a, b| a.0 == b.0)
+            .filter(|sharing| sharing.len() > 1 && sharing.iter().any(|(_, _, sealed)| sealed.is_none()))
+        {
+            sharing
+                .iter_mut()
+                .filter(|(_, _, sealed)| sealed.is_none())
+                .for_each(|(name, object, _)| *name = layout::distinct_file_name(&object.id));
         }
         named.sort_by(|a, b| a.0.cmp(&b.0));
         let mut content = Content::default();
         for (name, object, sealed) in named {
             if content.files.last().is_none_or(|(last, _)| *last != name) {
-                content.files.push((name, sealed.map_or_else(|| layout::object_text(&object, parent), |sealed| sealed.text.clone())));
+                content.files.push((
+                    name,
+                    sealed.map_or_else(|| layout::object_text(&object, parent), |sealed| sealed.text.clone()),
+                ));
             }
             content.objects.push((object, content.files.len() - 1));
         }

@@ -25,7 +25,12 @@ pub enum Verdict {
 
 impl Gate<'_> {
     pub fn verdict(&self, plan: &Plan, change: &Change, risk: Risk) -> Verdict {
-        let committed = self.environments.iter().filter(|one| one.name == plan.environment).flat_map(|one| &one.allow).map(|(approval, _)| approval);
+        let committed = self
+            .environments
+            .iter()
+            .filter(|one| one.name == plan.environment)
+            .flat_map(|one| &one.allow)
+            .map(|(approval, _)| approval);
         match self.allow.iter().chain(committed).any(|approval| approval.covers(risk, change.approved_as())) {
             true => Verdict::Allowed,
             false if self.deny.contains(&risk) => Verdict::Denied,
@@ -37,15 +42,27 @@ impl Gate<'_> {
     pub fn denials(&self, plans: &[Plan]) -> Vec<Problem> {
         let mut denied: BTreeMap<(&str, Risk), Vec<String>> = BTreeMap::new();
         for plan in plans {
-            for (change, risk) in plan.risks().filter(|(change, risk)| self.verdict(plan, change, *risk) == Verdict::Denied) {
+            for (change, risk) in
+                plan.risks().filter(|(change, risk)| self.verdict(plan, change, *risk) == Verdict::Denied)
+            {
                 denied.entry((&plan.environment, risk)).or_default().push(change.approved_as().as_parent());
             }
         }
         let describe = |((environment, risk), mut parents): ((&str, Risk), Vec<String>)| {
             let changes = count(parents.len(), "change");
             parents.dedup();
-            let hint = format!("if that is meant, add `{risk}={0}` to `allow` in beget.yaml, or pass --allow {risk}={0}", parents[0]);
-            Problem::error("denied", format!("`{risk}` is denied, and `{environment}` has {changes} with it, under {}", listing(parents.into_iter(), 5))).hint(hint)
+            let hint = format!(
+                "if that is meant, add `{risk}={0}` to `allow` in beget.yaml, or pass --allow {risk}={0}",
+                parents[0]
+            );
+            Problem::error(
+                "denied",
+                format!(
+                    "`{risk}` is denied, and `{environment}` has {changes} with it, under {}",
+                    listing(parents.into_iter(), 5)
+                ),
+            )
+            .hint(hint)
         };
         denied.into_iter().map(describe).collect()
     }
@@ -56,7 +73,8 @@ impl Gate<'_> {
         for environment in self.environments {
             let risks = || plans.iter().filter(|plan| plan.environment == environment.name).flat_map(Plan::risks);
             for (approval, place) in &environment.allow {
-                entries.entry(place.location()).or_insert((approval, false)).1 |= risks().any(|(change, risk)| approval.covers(risk, change.approved_as()));
+                entries.entry(place.location()).or_insert((approval, false)).1 |=
+                    risks().any(|(change, risk)| approval.covers(risk, change.approved_as()));
             }
         }
         let note = |(location, (approval, _))| {
@@ -70,6 +88,8 @@ impl Gate<'_> {
 impl Plan {
     /// Each change with each of its risks, once.
     pub fn risks(&self) -> impl Iterator<Item = (&Change, Risk)> {
-        self.changes.iter().flat_map(|change| change.risks.chunk_by(|a, b| a.risk == b.risk).map(move |same| (change, same[0].risk)))
+        self.changes
+            .iter()
+            .flat_map(|change| change.risks.chunk_by(|a, b| a.risk == b.risk).map(move |same| (change, same[0].risk)))
     }
 }

@@ -82,22 +82,30 @@ impl Plan {
     fn fill(&mut self, platform: &Platform, root: &str, request: &Request) -> Result<(), Vec<Problem>> {
         let outputs = request.outputs.iter().map(|tree| Output::open(*tree, root)).collect::<Result<Vec<_>, _>>()?;
         let mut units = units(platform, &mut self.problems);
-        let rewritten = platform.last_step.as_deref().map(|step| whole::rewrite(platform, step, &mut units)).transpose()?;
+        let rewritten =
+            platform.last_step.as_deref().map(|step| whole::rewrite(platform, step, &mut units)).transpose()?;
         // A folder that no input wants is planned too, as one with nothing in it.
         for folder in outputs.iter().flat_map(Output::folders) {
             units.entry(folder).or_default();
         }
-        let mut planner = Planner { platform, catalog: platform.catalog.clone(), request, outputs: &outputs, root, rewritten };
+        let mut planner =
+            Planner { platform, catalog: platform.catalog.clone(), request, outputs: &outputs, root, rewritten };
         let (total, units): (usize, Vec<(Folder, Unit)>) = (units.len(), units.into_iter().collect());
         let plan_all = |planner: &Planner| {
-            units.par_iter().map(|(folder, unit)| (planner.plan(folder, unit), (request.progress)(total)).0).collect::<Vec<Option<Planned>>>()
+            units
+                .par_iter()
+                .map(|(folder, unit)| (planner.plan(folder, unit), (request.progress)(total)).0)
+                .collect::<Vec<Option<Planned>>>()
         };
         let mut planned = plan_all(&planner);
         // CRDs that are children give other objects their scope and schema, so those need another go.
         let learned: Vec<_> = planned.iter().flatten().flat_map(|folder| folder.crds.clone()).collect();
         learned.iter().for_each(|crd| planner.catalog.add(crd.clone()));
         planned.par_iter_mut().zip(&units).for_each(|(done, (folder, unit))| {
-            if done.as_ref().is_some_and(|done| done.custom_kinds.iter().any(|kind| learned.iter().any(|crd| crd.of == *kind))) {
+            if done
+                .as_ref()
+                .is_some_and(|done| done.custom_kinds.iter().any(|kind| learned.iter().any(|crd| crd.of == *kind)))
+            {
                 *done = planner.plan(folder, unit);
             }
         });
@@ -109,12 +117,19 @@ impl Plan {
             return Ok(());
         }
         self.objects = planned.iter().map(|folder| folder.identities.len()).sum();
-        self.edits = outputs.iter().enumerate().map(|(which, output)| index::edits(output, which, &mut planned)).collect::<Result<_, _>>()?;
+        self.edits = outputs
+            .iter()
+            .enumerate()
+            .map(|(which, output)| index::edits(output, which, &mut planned))
+            .collect::<Result<_, _>>()?;
         self.held = planned.iter_mut().filter_map(|folder| folder.held.take()).collect();
         let leaves_nothing = self.objects == 0 && (request.select.is_none() || self.edits[0].leaves_nothing);
         self.changes = pair::changes(&planner, planned, &mut self.problems);
         if leaves_nothing && !request.allow_empty && !self.changes.is_empty() {
-            let message = format!("`{}` would be left with no objects, and the applier would delete all that it had", self.environment);
+            let message = format!(
+                "`{}` would be left with no objects, and the applier would delete all that it had",
+                self.environment
+            );
             return Err(Problem::error("empty", message).hint("if that is meant, pass --allow-empty").into());
         }
         Ok(())
@@ -130,7 +145,12 @@ fn units<'a>(platform: &'a Platform, problems: &mut Vec<Problem>) -> BTreeMap<Fo
             units.entry(Folder::of_plain(id)).or_default().plain.push(input);
         } else if let Some(other) = units.entry(Folder::of_parent(id)).or_default().parent.replace(input) {
             let message = format!("{} and {} would share a folder", other.object.id.in_full(), id.in_full());
-            problems.push(Problem::error("duplicate-object", message).at(input.location()).also("the other one", other.location()).hint("rename one"));
+            problems.push(
+                Problem::error("duplicate-object", message)
+                    .at(input.location())
+                    .also("the other one", other.location())
+                    .hint("rename one"),
+            );
         }
     }
     units

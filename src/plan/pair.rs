@@ -19,15 +19,26 @@ const MOST_COMPARISONS: usize = 400;
 #[derive(Default)]
 pub struct Delta(Vec<Change>);
 
-pub fn within_folder(planner: &Planner, before: Vec<(Side, Option<Object>)>, after: Vec<(Side, &Object)>, problems: &mut Vec<Problem>) -> Delta {
-    let mut earlier: HashMap<Id, (Side, Option<Object>)> = before.into_iter().map(|(side, object)| (side.id.clone(), (side, object))).collect();
+pub fn within_folder(
+    planner: &Planner,
+    before: Vec<(Side, Option<Object>)>,
+    after: Vec<(Side, &Object)>,
+    problems: &mut Vec<Problem>,
+) -> Delta {
+    let mut earlier: HashMap<Id, (Side, Option<Object>)> =
+        before.into_iter().map(|(side, object)| (side.id.clone(), (side, object))).collect();
     let mut changes = Vec::with_capacity(after.len());
     for (side, object) in after {
         match earlier.remove(&side.id) {
             Some((old_side, Some(old))) => changes.extend(changed(planner, (old_side, &old), (side, object), problems)),
             // A damaged file is repaired, and there is no telling what the cluster holds.
             Some((_, None)) => {}
-            None => changes.push(Change { action: Action::Added, risks: risks::of_addition(&side), object: side, edit: None }),
+            None => changes.push(Change {
+                action: Action::Added,
+                risks: risks::of_addition(&side),
+                object: side,
+                edit: None,
+            }),
         }
     }
     let removed = |(side, object): (Side, Option<Object>)| {
@@ -35,7 +46,9 @@ pub fn within_folder(planner: &Planner, before: Vec<(Side, Option<Object>)>, aft
         Change { action: Action::Removed, risks, object: side, edit: None }
     };
     // What could not be read has only a guess for a kind, but the name of its file is sure.
-    let is_repaired = |side: &Side, changes: &[Change]| changes.iter().position(|change| crate::layout::file_name(change.id()) == crate::layout::file_name(&side.id));
+    let is_repaired = |side: &Side, changes: &[Change]| {
+        changes.iter().position(|change| crate::layout::file_name(change.id()) == crate::layout::file_name(&side.id))
+    };
     for (side, object) in earlier.into_values() {
         match object.is_none().then(|| is_repaired(&side, &changes)).flatten() {
             Some(index) => drop(changes.remove(index)),
@@ -47,7 +60,12 @@ pub fn within_folder(planner: &Planner, before: Vec<(Side, Option<Object>)>, aft
     Delta(changes)
 }
 
-fn changed(planner: &Planner, (old_side, old): (Side, &Object), (side, new): (Side, &Object), problems: &mut Vec<Problem>) -> Option<Change> {
+fn changed(
+    planner: &Planner,
+    (old_side, old): (Side, &Object),
+    (side, new): (Side, &Object),
+    problems: &mut Vec<Problem>,
+) -> Option<Change> {
     let shape = planner.catalog.shape(new);
     let mut fields = diff::compare(old, new, shape);
     let (refusals, others) = planner.check_update(old, new, &side.owner);
@@ -58,19 +76,28 @@ fn changed(planner: &Planner, (old_side, old): (Side, &Object), (side, new): (Si
     }
     let is_change = !fields.is_empty() || !risks.is_empty() || old_side.owner.parent != side.owner.parent;
     fields.shrink_to_fit();
-    is_change.then(|| Change { action: Action::Changed, object: side, risks, edit: Some(Box::new(Edit { before: old_side, fields })) })
+    is_change.then(|| Change {
+        action: Action::Changed,
+        object: side,
+        risks,
+        edit: Some(Box::new(Edit { before: old_side, fields })),
+    })
 }
 
 /// All folders' changes, with moves and renames found.
 pub fn changes(planner: &Planner, planned: Vec<Planned>, problems: &mut Vec<Problem>) -> Vec<Change> {
     let mut changes = Vec::with_capacity(planned.iter().map(|folder| folder.delta.0.len()).sum());
     planned.into_iter().for_each(|folder| changes.extend(folder.delta.0));
-    let having = |changes: &[Change], action| (0..changes.len()).filter(|index| changes[*index].action == action).collect::<Vec<_>>();
-    let gone: HashMap<&Id, usize> = having(&changes, Action::Removed).into_iter().map(|index| (changes[index].id(), index)).collect();
+    let having = |changes: &[Change], action| {
+        (0..changes.len()).filter(|index| changes[*index].action == action).collect::<Vec<_>>()
+    };
+    let gone: HashMap<&Id, usize> =
+        having(&changes, Action::Removed).into_iter().map(|index| (changes[index].id(), index)).collect();
     if gone.is_empty() {
         return changes;
     }
-    let moves: Vec<(usize, usize)> = having(&changes, Action::Added).into_iter().filter_map(|to| Some((*gone.get(changes[to].id())?, to))).collect();
+    let moves: Vec<(usize, usize)> =
+        having(&changes, Action::Added).into_iter().filter_map(|to| Some((*gone.get(changes[to].id())?, to))).collect();
     let judge = |(from, to): &(usize, usize)| {
         let (old, new, mut found) = (changes[*from].object.clone(), changes[*to].object.clone(), Vec::new());
         let (before, after) = (old.object(), new.object());
@@ -103,12 +130,23 @@ fn renames(changes: &[Change], removed: &[usize], added: &[usize]) -> Vec<(usize
     let (mut pairs, mut taken) = (Vec::new(), vec![false; changes.len()]);
     let mut pair_by = |key: &dyn Fn(&Side) -> Option<String>, by_likeness: bool| {
         let mut groups: HashMap<_, (Vec<usize>, Vec<usize>)> = HashMap::new();
-        let key = |index: &usize| key(&changes[*index].object).filter(|_| !taken[*index]).map(|key| (&changes[*index].id().of, key));
-        removed.iter().for_each(|index| key(index).into_iter().for_each(|key| groups.entry(key).or_default().0.push(*index)));
-        added.iter().for_each(|index| key(index).and_then(|key| groups.get_mut(&key)).into_iter().for_each(|group| group.1.push(*index)));
-        for (gone, come) in groups.into_values().filter(|(gone, come)| gone.len() * come.len() <= if by_likeness { MOST_COMPARISONS } else { 1 }) {
+        let key = |index: &usize| {
+            key(&changes[*index].object).filter(|_| !taken[*index]).map(|key| (&changes[*index].id().of, key))
+        };
+        removed
+            .iter()
+            .for_each(|index| key(index).into_iter().for_each(|key| groups.entry(key).or_default().0.push(*index)));
+        added.iter().for_each(|index| {
+            key(index).and_then(|key| groups.get_mut(&key)).into_iter().for_each(|group| group.1.push(*index))
+        });
+        for (gone, come) in groups
+            .into_values()
+            .filter(|(gone, come)| gone.len() * come.len() <= if by_likeness { MOST_COMPARISONS } else { 1 })
+        {
             let all = gone.iter().flat_map(|from| come.iter().map(move |to| (*from, *to)));
-            let score = |(from, to): (usize, usize)| (if by_likeness { likeness(&changes[from].object, &changes[to].object) } else { 100 }, from, to);
+            let score = |(from, to): (usize, usize)| {
+                (if by_likeness { likeness(&changes[from].object, &changes[to].object) } else { 100 }, from, to)
+            };
             let mut scored: Vec<_> = all.map(score).filter(|(percent, ..)| *percent >= 90).collect();
             scored.sort_by_key(|(percent, from, to)| (100 - percent, *from, *to));
             for (_, from, to) in scored {
@@ -123,7 +161,16 @@ fn renames(changes: &[Change], removed: &[usize], added: &[usize]) -> Vec<(usize
     pair_by(&|side| Some(format!("{}/{}", place(side), without_hash(&side.id.name)?)), false);
     pair_by(&|side| Some(place(side)), true);
     // The parent itself was renamed.
-    pair_by(&|side| side.owner.parent.as_ref().filter(|_| matches!(side.owner.life, Life::New | Life::Gone)).map(|parent| side.text.replace(&*parent.name, "")), false);
+    pair_by(
+        &|side| {
+            side.owner
+                .parent
+                .as_ref()
+                .filter(|_| matches!(side.owner.life, Life::New | Life::Gone))
+                .map(|parent| side.text.replace(&*parent.name, ""))
+        },
+        false,
+    );
     pairs
 }
 
@@ -136,7 +183,9 @@ fn without_hash(name: &str) -> Option<&str> {
 
 /// The share of lines that two objects have in common but for their own names, in percent.
 fn likeness(a: &Side, b: &Side) -> usize {
-    let lines = |side: &Side| side.text.lines().map(|line| line.replace(&*side.id.name, "")).collect::<std::collections::HashSet<_>>();
+    let lines = |side: &Side| {
+        side.text.lines().map(|line| line.replace(&*side.id.name, "")).collect::<std::collections::HashSet<_>>()
+    };
     let (a, b) = (lines(a), lines(b));
     a.intersection(&b).count() * 200 / (a.len() + b.len()).max(1)
 }

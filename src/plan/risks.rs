@@ -22,27 +22,47 @@ pub fn of_addition(side: &Side) -> Box<[Hazard]> {
 
 pub fn of_removal(platform: &Platform, side: &Side, object: &Object) -> Box<[Hazard]> {
     let of = &side.id.of;
-    let loss = loses(platform, object).map(|what| hazard(Risk::DataLoss, format!("is removed, {what}. {}", protection(object))));
-    let rerun = reruns(side).then(|| hazard(Risk::Rerun, "is removed from a frozen parent, even if it is still running."));
-    let restart = (of.is("Pod") && side.owner.life != Life::Gone).then(|| hazard(Risk::Restart, "is deleted, and what runs in it stops."));
+    let loss = loses(platform, object)
+        .map(|what| hazard(Risk::DataLoss, format!("is removed, {what}. {}", protection(object))));
+    let rerun =
+        reruns(side).then(|| hazard(Risk::Rerun, "is removed from a frozen parent, even if it is still running."));
+    let restart = (of.is("Pod") && side.owner.life != Life::Gone)
+        .then(|| hazard(Risk::Restart, "is deleted, and what runs in it stops."));
     [loss, rerun, restart, governs(of).map(|effects| hazard(Risk::Access, effects[2]))].into_iter().flatten().collect()
 }
 
-pub fn of_change((old_side, old): (&Side, &Object), (side, new): (&Side, &Object), shape: Option<Shape>, differs: bool, refusals: &[Problem]) -> Box<[Hazard]> {
+pub fn of_change(
+    (old_side, old): (&Side, &Object),
+    (side, new): (&Side, &Object),
+    shape: Option<Shape>,
+    differs: bool,
+    refusals: &[Problem],
+) -> Box<[Hazard]> {
     let rejected = |refusal: &Problem| {
         let field = if refusal.path.is_empty() { String::new() } else { format!(" at `{}`", refusal.path) };
-        let hint = refusal.hint.as_ref().map_or(String::new(), |hint| format!(" {}{}.", hint[..1].to_uppercase(), &hint[1..]));
+        let hint =
+            refusal.hint.as_ref().map_or(String::new(), |hint| format!(" {}{}.", hint[..1].to_uppercase(), &hint[1..]));
         hazard(Risk::Rejected, format!("will be refused{field}: {}.{hint}", refusal.message.trim_end_matches('.')))
     };
-    let rerun = (differs && (reruns(side) || reruns(old_side))).then(|| hazard(Risk::Rerun, "changes under a frozen parent, even if it is still running."));
+    let rerun = (differs && (reruns(side) || reruns(old_side)))
+        .then(|| hazard(Risk::Rerun, "changes under a frozen parent, even if it is still running."));
     let restart = restarts(old, new, shape).map(|effect| hazard(Risk::Restart, effect));
     // A label is no one's right, unless it aggregates a ClusterRole.
-    let without_metadata = |object: &Object| object.value.entries().iter().filter(|(key, _)| key != "metadata").cloned().collect::<Vec<_>>();
-    let aggregates = new.id.of.kind == "ClusterRole" && old.value.at("metadata.labels") != new.value.at("metadata.labels");
-    let policy = governs(&new.id.of).filter(|_| differs && (aggregates || without_metadata(old) != without_metadata(new))).map(|effects| effects[1]);
-    let cloud_roles = ["eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"];
-    let identity = new.id.of.is("ServiceAccount") && cloud_roles.iter().any(|key| old.annotation(key) != new.annotation(key));
-    let access = policy.or(identity.then_some("changes which cloud role its pods assume.")).map(|effect| hazard(Risk::Access, effect));
+    let without_metadata = |object: &Object| {
+        object.value.entries().iter().filter(|(key, _)| key != "metadata").cloned().collect::<Vec<_>>()
+    };
+    let aggregates =
+        new.id.of.kind == "ClusterRole" && old.value.at("metadata.labels") != new.value.at("metadata.labels");
+    let policy = governs(&new.id.of)
+        .filter(|_| differs && (aggregates || without_metadata(old) != without_metadata(new)))
+        .map(|effects| effects[1]);
+    let cloud_roles =
+        ["eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"];
+    let identity =
+        new.id.of.is("ServiceAccount") && cloud_roles.iter().any(|key| old.annotation(key) != new.annotation(key));
+    let access = policy
+        .or(identity.then_some("changes which cloud role its pods assume."))
+        .map(|effect| hazard(Risk::Access, effect));
     refusals.iter().map(rejected).chain([rerun, restart, access].into_iter().flatten()).collect()
 }
 
@@ -58,10 +78,16 @@ fn loses(platform: &Platform, object: &Object) -> Option<&'static str> {
         ("", "Namespace") => "and everything in the namespace goes with it",
         ("", "PersistentVolumeClaim") => "and its pods lose the data on its volume",
         ("", "PersistentVolume") => "and the cluster loses the data on it",
-        ("apps", "StatefulSet") if object.value.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted") == "Delete" => "and its claims go with it",
+        ("apps", "StatefulSet")
+            if object.value.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted") == "Delete" =>
+        {
+            "and its claims go with it"
+        }
         _ if of.is_crd() => "and every object of its kind goes with it",
         (_, kind) if kind.to_lowercase().ends_with("filesystem") => "and the file system is destroyed with its data",
-        (group, kind) if kind.to_lowercase().ends_with("keycloakrealm") || (kind == "Realm" && group.contains("keycloak")) => {
+        (group, kind)
+            if kind.to_lowercase().ends_with("keycloakrealm") || (kind == "Realm" && group.contains("keycloak")) =>
+        {
             "and the realm goes with its users and clients"
         }
         _ if platform.environment.stateful.contains(of) => "and its data goes with it",
@@ -83,15 +109,26 @@ fn protection(object: &Object) -> &'static str {
 
 fn restarts(old: &Object, new: &Object, shape: Option<Shape>) -> Option<&'static str> {
     let changes = |field: &[&str]| {
-        let is_within = |steps: &[Step]| steps.len() >= field.len() && field.iter().zip(steps).all(|(key, step)| *step == Step::Key((*key).into()));
-        old.value["spec"] != new.value["spec"] && diff::compare_exactly(old, new, shape).iter().any(|change| is_within(&change.path.0))
+        let is_within = |steps: &[Step]| {
+            steps.len() >= field.len() && field.iter().zip(steps).all(|(key, step)| *step == Step::Key((*key).into()))
+        };
+        old.value["spec"] != new.value["spec"]
+            && diff::compare_exactly(old, new, shape).iter().any(|change| is_within(&change.path.0))
     };
     match (new.id.of.group.as_str(), new.id.of.kind.as_str()) {
         _ if new.value.at("spec.updateStrategy.type") == "OnDelete" => None,
-        ("apps", "Deployment" | "StatefulSet" | "DaemonSet") | ("argoproj.io", "Rollout") if changes(&["spec", "template"]) => {
-            Some(if new.value.at("spec.strategy.type") == "Recreate" { "stops all its pods, and then starts new ones." } else { "rolls its pods." })
+        ("apps", "Deployment" | "StatefulSet" | "DaemonSet") | ("argoproj.io", "Rollout")
+            if changes(&["spec", "template"]) =>
+        {
+            Some(if new.value.at("spec.strategy.type") == "Recreate" {
+                "stops all its pods, and then starts new ones."
+            } else {
+                "rolls its pods."
+            })
         }
-        ("", "Pod") if changes(&["spec", "containers"]) || changes(&["spec", "initContainers"]) => Some("restarts its containers."),
+        ("", "Pod") if changes(&["spec", "containers"]) || changes(&["spec", "initContainers"]) => {
+            Some("restarts its containers.")
+        }
         _ => None,
     }
 }
@@ -99,9 +136,17 @@ fn restarts(old: &Object, new: &Object, shape: Option<Shape>) -> Option<&'static
 /// For a kind that decides who may do what: the effects of adding, changing and removing one.
 fn governs(of: &GroupKind) -> Option<[&'static str; 3]> {
     match (of.group.as_str(), of.kind.as_str()) {
-        ("rbac.authorization.k8s.io", _) => Some(["adds rights in the cluster.", "changes rights in the cluster.", "takes away rights in the cluster."]),
-        (group, _) if group.starts_with("iam.") => Some(["adds rights in the cloud.", "changes rights in the cloud.", "takes away rights in the cloud."]),
-        (group, kind) if kind.ends_with("NetworkPolicy") || matches!(group, "security.istio.io" | "policy.linkerd.io") || kind == "AzureAdApplication" => {
+        ("rbac.authorization.k8s.io", _) => {
+            Some(["adds rights in the cluster.", "changes rights in the cluster.", "takes away rights in the cluster."])
+        }
+        (group, _) if group.starts_with("iam.") => {
+            Some(["adds rights in the cloud.", "changes rights in the cloud.", "takes away rights in the cloud."])
+        }
+        (group, kind)
+            if kind.ends_with("NetworkPolicy")
+                || matches!(group, "security.istio.io" | "policy.linkerd.io")
+                || kind == "AzureAdApplication" =>
+        {
             Some(["adds rules on who may connect.", "changes who may connect.", "takes away rules on who may connect."])
         }
         _ => None,

@@ -36,18 +36,28 @@ impl<'a> Output<'a> {
             }
         }
         let at_root = Stored::read(tree, root)?;
-        if let Some(format) = at_root.record().format.filter(|format| format.parse().is_ok_and(|number: u32| number > layout::FORMAT)) {
-            let problem = Problem::error("output-format", format!("`{root}` is in output format {format}, and this beget knows format {}", layout::FORMAT));
+        if let Some(format) =
+            at_root.record().format.filter(|format| format.parse().is_ok_and(|number: u32| number > layout::FORMAT))
+        {
+            let problem = Problem::error(
+                "output-format",
+                format!("`{root}` is in output format {format}, and this beget knows format {}", layout::FORMAT),
+            );
             return Err(problem.hint("upgrade beget"));
         }
         let tops: Vec<&String> = at_root.folders().collect();
-        let tops = tops.into_par_iter().map(|top| Ok((top.clone(), Stored::read(tree, &join(root, top))?))).collect::<Result<_, Problem>>()?;
+        let tops = tops
+            .into_par_iter()
+            .map(|top| Ok((top.clone(), Stored::read(tree, &join(root, top))?)))
+            .collect::<Result<_, Problem>>()?;
         Ok(Output { tree, root, at_root, tops })
     }
 
     /// Every folder at the level of parents, whoever made it.
     pub fn folders(&self) -> impl Iterator<Item = Folder> {
-        self.tops.iter().flat_map(|(top, stored)| stored.folders().map(|name| Folder { top: top.clone(), name: name.clone() }))
+        self.tops
+            .iter()
+            .flat_map(|(top, stored)| stored.folders().map(|name| Folder { top: top.clone(), name: name.clone() }))
     }
 
     pub fn read(&self, folder: &Folder) -> Result<Stored, Problem> {
@@ -65,7 +75,9 @@ impl<'a> Output<'a> {
     pub fn make_way(&self, folder: &Folder) -> Result<(), Problem> {
         let top = (join(self.root, &folder.top), self.at_root.other(&folder.top));
         let own = (folder.below(self.root), self.tops.get(&folder.top).and_then(|top| top.other(&folder.name)));
-        [top, own].into_iter().try_for_each(|(path, entry)| entry.filter(|entry| **entry != Entry::Folder).map_or(Ok(()), |entry| Err(in_the_way(&path, entry))))
+        [top, own].into_iter().try_for_each(|(path, entry)| {
+            entry.filter(|entry| **entry != Entry::Folder).map_or(Ok(()), |entry| Err(in_the_way(&path, entry)))
+        })
     }
 }
 
@@ -78,11 +90,15 @@ impl Stored {
         let (mut stored, mut unmarked) = (Stored::default(), Vec::new());
         for (name, entry) in entries {
             let file = join(path, &name);
-            match (entry == Entry::File && name.ends_with(".yaml") && !name.starts_with('.')).then(|| tree.read(&file).map(lines)) {
+            match (entry == Entry::File && name.ends_with(".yaml") && !name.starts_with('.'))
+                .then(|| tree.read(&file).map(lines))
+            {
                 Some(Ok(text)) if name == INDEX && is_our_index(&text) => stored.index = Some(text),
                 Some(Ok(text)) if layout::is_marked(&text) => stored.files.push((name, text)),
                 Some(Ok(text)) => unmarked.push((name, text)),
-                Some(Err(error)) if error.kind() != io::ErrorKind::FileTooLarge => return Err(Problem::io("read", &file, &error)),
+                Some(Err(error)) if error.kind() != io::ErrorKind::FileTooLarge => {
+                    return Err(Problem::io("read", &file, &error));
+                }
                 _ => stored.others.push((name, entry)),
             }
         }
@@ -90,7 +106,11 @@ impl Stored {
             let index = stored.index.clone().unwrap_or_default();
             let listed: HashSet<&str> = layout::read_index(&index).1.into_iter().collect();
             for (name, text) in unmarked {
-                if listed.contains(name.as_str()) { stored.files.push((name, text)) } else { stored.others.push((name, Entry::File)) }
+                if listed.contains(name.as_str()) {
+                    stored.files.push((name, text))
+                } else {
+                    stored.others.push((name, Entry::File))
+                }
             }
             stored.files.sort();
             stored.others.sort_by(|a, b| a.0.cmp(&b.0));
@@ -111,7 +131,10 @@ impl Stored {
     }
 
     pub fn folders(&self) -> impl Iterator<Item = &String> {
-        self.others.iter().filter(|(name, entry)| *entry == Entry::Folder && !name.starts_with('.')).map(|(name, _)| name)
+        self.others
+            .iter()
+            .filter(|(name, entry)| *entry == Entry::Folder && !name.starts_with('.'))
+            .map(|(name, _)| name)
     }
 
     pub fn holds_ours(&self) -> bool {
@@ -136,7 +159,9 @@ fn is_our_index(text: &str) -> bool {
 
 pub fn in_the_way(path: &str, entry: &Entry) -> Problem {
     let problem = match entry {
-        Entry::Link(_) => Problem::error("foreign-file", format!("`{path}` is a symbolic link, and beget writes through none")),
+        Entry::Link(_) => {
+            Problem::error("foreign-file", format!("`{path}` is a symbolic link, and beget writes through none"))
+        }
         _ => Problem::error("foreign-file", format!("`{path}` is in the way, and beget did not write it")),
     };
     problem.hint("move or delete it")

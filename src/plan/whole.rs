@@ -15,7 +15,11 @@ use crate::object::{Id, Object};
 use crate::problem::{Location, Problem};
 
 /// Expands everything and runs the last step. Objects stay with their input, and new ones become plain.
-pub fn rewrite(platform: &Platform, step: &dyn LastStep, units: &mut BTreeMap<Folder, Unit>) -> Result<HashMap<Id, Family>, Vec<Problem>> {
+pub fn rewrite(
+    platform: &Platform,
+    step: &dyn LastStep,
+    units: &mut BTreeMap<Folder, Unit>,
+) -> Result<HashMap<Id, Family>, Vec<Problem>> {
     let (families, made) = platform.expand_through(step)?;
     for input in made {
         units.entry(Folder::of_plain(&input.object.id)).or_default().made.push(input);
@@ -32,7 +36,8 @@ pub fn check(planner: &Planner, planned: &[Planned], is_complete: bool) -> Vec<P
     }
     if planner.request.select.is_some() {
         problems.extend(shared_with_unselected(planner, planned));
-    } else if is_complete && planned.iter().all(|folder| folder.held.as_ref().is_none_or(|held| held.failure.is_none())) {
+    } else if is_complete && planned.iter().all(|folder| folder.held.as_ref().is_none_or(|held| held.failure.is_none()))
+    {
         problems.extend(planner.platform.patches.unmatched());
     }
     problems
@@ -40,8 +45,10 @@ pub fn check(planner: &Planner, planned: &[Planned], is_complete: bool) -> Vec<P
 
 /// A folder's objects again. They were let go, and only a clash needs them.
 fn objects_again(planner: &Planner, folder: &Planned) -> Vec<Object> {
-    let stored: Vec<Stored> = planner.outputs.iter().map(|output| output.read(folder.folder).unwrap_or_default()).collect();
-    let content = planner.plan(folder.folder, folder.unit).and_then(|mut again| planner.content(&mut again, &stored).ok());
+    let stored: Vec<Stored> =
+        planner.outputs.iter().map(|output| output.read(folder.folder).unwrap_or_default()).collect();
+    let content =
+        planner.plan(folder.folder, folder.unit).and_then(|mut again| planner.content(&mut again, &stored).ok());
     content.unwrap_or_default().objects.into_iter().map(|(object, _)| object).collect()
 }
 
@@ -53,8 +60,19 @@ fn misfits(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
         let objects = objects_again(planner, folder);
         let place = |misfit: &check::tree::Misfit| {
             let (object, field) = check::tree::origin(&objects, misfit.fact)?;
-            let rival = misfit.rival.map(|rival| &planned[rival]).map(|rival| rival.owner.parent.as_ref().map_or(format!("a plain object in `{}`", rival.folder.top), Id::as_parent));
-            planner.warn(folder.unit, object, rival.into_iter().fold(misfit.problem.clone(), |problem, rival| problem.with_note(format!("the other claim comes from {rival}"))).field(field))
+            let rival = misfit.rival.map(|rival| &planned[rival]).map(|rival| {
+                rival.owner.parent.as_ref().map_or(format!("a plain object in `{}`", rival.folder.top), Id::as_parent)
+            });
+            planner.warn(
+                folder.unit,
+                object,
+                rival
+                    .into_iter()
+                    .fold(misfit.problem.clone(), |problem, rival| {
+                        problem.with_note(format!("the other claim comes from {rival}"))
+                    })
+                    .field(field),
+            )
         };
         in_folder.iter().filter_map(place).collect::<Vec<_>>()
     };
@@ -68,18 +86,26 @@ fn giver(folder: &Planned, id: &Id) -> (String, Location) {
 }
 
 fn shared_objects(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
-    let mut all: Vec<(u64, usize)> = planned.iter().enumerate().flat_map(|(at, folder)| folder.identities.iter().map(move |hash| (*hash, at))).collect();
+    let mut all: Vec<(u64, usize)> = planned
+        .iter()
+        .enumerate()
+        .flat_map(|(at, folder)| folder.identities.iter().map(move |hash| (*hash, at)))
+        .collect();
     all.par_sort_unstable();
     let mut clashes: BTreeMap<usize, HashMap<u64, usize>> = BTreeMap::new();
     for sharing in all.chunk_by(|a, b| a.0 == b.0) {
         for (hash, second) in &sharing[1..] {
- clashes.entry(*second).or_default().insert(*hash, sharing[0].1);
- }
+            clashes.entry(*second).or_default().insert(*hash, sharing[0].1);
+        }
     }
     let describe = |(second, firsts): (usize, HashMap<u64, usize>)| {
         let clash = |object: Object| {
-            let ((one, there), (other, here)) = (giver(&planned[*firsts.get(&identity_hash(&object.id))?], &object.id), giver(&planned[second], &object.id));
-            let problem = Problem::error("duplicate-object", format!("{} comes from both {one} and {other}", object.id));
+            let ((one, there), (other, here)) = (
+                giver(&planned[*firsts.get(&identity_hash(&object.id))?], &object.id),
+                giver(&planned[second], &object.id),
+            );
+            let problem =
+                Problem::error("duplicate-object", format!("{} comes from both {one} and {other}", object.id));
             Some(problem.at(here).also(one, there).hint("only one may give it, or the applier would flip between them"))
         };
         objects_again(planner, &planned[second]).into_iter().filter_map(clash).collect::<Vec<_>>()
@@ -89,7 +115,9 @@ fn shared_objects(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
 
 /// The parents that are not selected are not expanded, but their folders' listings say what they give.
 fn shared_with_unselected(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
-    let writes = planned.iter().flat_map(|folder| folder.edits.last().into_iter().flatten().flat_map(|edit| &edit.write).map(move |file| (folder, file)));
+    let writes = planned.iter().flat_map(|folder| {
+        folder.edits.last().into_iter().flatten().flat_map(|edit| &edit.write).map(move |file| (folder, file))
+    });
     let new: HashMap<&str, _> = writes.map(|(folder, (name, text))| (name.as_str(), (folder, text))).collect();
     let Some(output) = planner.outputs.last().filter(|_| !new.is_empty()) else { return Vec::new() };
     let mut problems = Vec::new();
@@ -98,7 +126,8 @@ fn shared_with_unselected(planner: &Planner, planned: &[Planned]) -> Vec<Problem
         let (record, listed) = layout::read_index(&index);
         for (folder, text) in listed.iter().filter_map(|name| new.get(name)) {
             let Some(Object { id, .. }) = super::change::objects_in(text).pop() else { continue };
-            let ((one, here), holder) = (giver(folder, &id), record.parent.as_ref().map_or("a plain object".into(), Id::as_parent));
+            let ((one, here), holder) =
+                (giver(folder, &id), record.parent.as_ref().map_or("a plain object".into(), Id::as_parent));
             let problem = Problem::error("duplicate-object", format!("{id} comes from both {holder} and {one}"));
             problems.push(problem.at(here).hint("if it is moving from one to the other, render both"));
         }
@@ -108,10 +137,21 @@ fn shared_with_unselected(planner: &Planner, planned: &[Planned]) -> Vec<Problem
 
 fn shared_claims(planned: &[Planned]) -> Vec<Problem> {
     let (mut holders, mut problems) = (HashMap::new(), Vec::new());
-    for (input, claim) in planned.iter().filter_map(|folder| Some((folder.unit.parent?, &folder.claims))).flat_map(|(input, claims)| claims.iter().map(move |claim| (input, claim))) {
+    for (input, claim) in planned
+        .iter()
+        .filter_map(|folder| Some((folder.unit.parent?, &folder.claims)))
+        .flat_map(|(input, claims)| claims.iter().map(move |claim| (input, claim)))
+    {
         if let Some((first, field)) = holders.get(&claim.what).copied() as Option<(&Input, _)> {
-            let message = format!("{} and {} both claim {}", first.object.id.as_parent(), input.object.id.as_parent(), claim.what);
-            let problem = Problem::error("duplicate-claim", message).field(claim.field.clone()).also("first claimed here", first.source.find(field, false));
+            let message = format!(
+                "{} and {} both claim {}",
+                first.object.id.as_parent(),
+                input.object.id.as_parent(),
+                claim.what
+            );
+            let problem = Problem::error("duplicate-claim", message)
+                .field(claim.field.clone())
+                .also("first claimed here", first.source.find(field, false));
             problems.push(input.source.place(problem));
         } else {
             holders.insert(&claim.what, (input, &claim.field));
@@ -123,7 +163,8 @@ fn shared_claims(planned: &[Planned]) -> Vec<Problem> {
 /// Logic can read a Secret among the inputs and print it when it fails.
 pub fn redact(platform: &Platform, plan: &mut Plan) {
     platform.redact(&mut plan.problems);
-    let mut failures: Vec<Problem> = plan.held.iter().map(|held| Problem::note("logic", held.failure.clone().unwrap_or_default())).collect();
+    let mut failures: Vec<Problem> =
+        plan.held.iter().map(|held| Problem::note("logic", held.failure.clone().unwrap_or_default())).collect();
     platform.redact(&mut failures);
     for (held, failure) in plan.held.iter_mut().zip(failures) {
         held.failure = held.failure.take().map(|_| failure.message.clone());

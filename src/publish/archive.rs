@@ -38,7 +38,9 @@ impl Archive {
         match std::fs::File::open(&self.file).and_then(read_limited) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             // An empty file is what `mktemp` leaves.
-            read => read.map(|bytes| Some(bytes).filter(|bytes| !bytes.is_empty())).map_err(|error| Problem::io("read", &self.file.to_string_lossy(), &error)),
+            read => read
+                .map(|bytes| Some(bytes).filter(|bytes| !bytes.is_empty()))
+                .map_err(|error| Problem::io("read", &self.file.to_string_lossy(), &error)),
         }
     }
 }
@@ -82,7 +84,10 @@ impl Contents {
             }
             Ok(())
         };
-        let refuse = |why: String| Problem::error("publish", format!("`{name}` holds something that beget did not publish: {why}")).hint("delete it, or publish elsewhere");
+        let refuse = |why: String| {
+            Problem::error("publish", format!("`{name}` holds something that beget did not publish: {why}"))
+                .hint("delete it, or publish elsewhere")
+        };
         bytes.map_or(Ok(()), read).map_err(|error: io::Error| refuse(reason(&error)))?;
         if bytes.is_some() && !files.0.contains_key(&tree::join(&self.folder, crate::layout::INDEX)) {
             return Err(refuse("it has no kustomization.yaml at its root".into()));
@@ -92,7 +97,8 @@ impl Contents {
     }
 
     pub fn pack(&self, edits: &Edits) -> Result<Vec<u8>, Problem> {
-        let mut files: std::collections::BTreeMap<String, &[u8]> = self.files.0.iter().map(|(path, bytes)| (path.clone(), &bytes[..])).collect();
+        let mut files: std::collections::BTreeMap<String, &[u8]> =
+            self.files.0.iter().map(|(path, bytes)| (path.clone(), &bytes[..])).collect();
         for (path, text) in edits.files() {
             match text {
                 Some(text) => files.insert(path, text.as_bytes()),

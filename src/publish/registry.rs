@@ -30,22 +30,47 @@ pub struct Registry {
 impl Registry {
     pub fn new(reference: &str, folder: &str, plain_http: bool) -> Result<Registry, Problem> {
         // It is not quoted, in case it holds a password.
-        let invalid = || Problem::error("usage", "--oci needs registry/repository:tag, as in registry.example.com/platform/manifests:prod");
-        let (host, rest) = reference.trim_start_matches("oci://").split_once('/').filter(|_| !reference.contains('@')).ok_or_else(invalid)?;
+        let invalid = || {
+            Problem::error(
+                "usage",
+                "--oci needs registry/repository:tag, as in registry.example.com/platform/manifests:prod",
+            )
+        };
+        let (host, rest) = reference
+            .trim_start_matches("oci://")
+            .split_once('/')
+            .filter(|_| !reference.contains('@'))
+            .ok_or_else(invalid)?;
         let (repository, tag) = rest.split_once(':').unwrap_or((rest, "latest"));
-        let is_word = |word: &str| !word.is_empty() && !word.starts_with(['.', '-']) && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
+        let is_word = |word: &str| {
+            !word.is_empty()
+                && !word.starts_with(['.', '-'])
+                && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        };
         let is_host = host == "localhost" || (host.contains(['.', ':']) && !host.ends_with(':'));
         if !is_host || !is_word(tag) || !repository.split('/').all(is_word) || repository != repository.to_lowercase() {
             return Err(invalid());
         }
         let session = Session::new(host, repository, plain_http);
-        Ok(Registry { session, name: format!("{host}/{repository}:{tag}"), tag: tag.into(), contents: Contents::new(folder), manifest: None })
+        Ok(Registry {
+            session,
+            name: format!("{host}/{repository}:{tag}"),
+            tag: tag.into(),
+            contents: Contents::new(folder),
+            manifest: None,
+        })
     }
 
     fn fetch_manifest(&mut self) -> Result<Option<Vec<u8>>, Problem> {
         // A registry hides a manifest of a type that is not asked for, which would then be overwritten.
         let others = "application/vnd.oci.image.index.v1+json, application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json";
-        let reply = self.session.send(Method::GET, &format!("manifests/{}", self.tag), ("accept", &format!("{MANIFEST}, {others}")), &[], &[200, 404])?;
+        let reply = self.session.send(
+            Method::GET,
+            &format!("manifests/{}", self.tag),
+            ("accept", &format!("{MANIFEST}, {others}")),
+            &[],
+            &[200, 404],
+        )?;
         Ok((reply.status == 200).then_some(reply.body))
     }
 
@@ -65,7 +90,14 @@ impl Target for Registry {
         let manifest = from_json(manifest).unwrap_or_default();
         let refuse = |why: &str| Problem::error("publish", format!("`{}` {why}", self.name));
         let wanted = match manifest["layers"].items() {
-            [layer] if layer["digest"].text().strip_prefix("sha256:").is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit())) => layer["digest"].text(),
+            [layer]
+                if layer["digest"]
+                    .text()
+                    .strip_prefix("sha256:")
+                    .is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit())) =>
+            {
+                layer["digest"].text()
+            }
             _ => return Err(refuse("holds something that beget did not publish").hint("publish to another tag")),
         };
         let layer = self.session.send(Method::GET, &format!("blobs/{wanted}"), ("accept", "*/*"), &[], &[200])?.body;
@@ -81,12 +113,19 @@ impl Target for Registry {
         }
         let (config, layer) = (self.upload(b"{}", CONFIG)?, self.upload(&self.contents.pack(edits)?, LAYER)?);
         // It has no time and no revision, so that equal output has an equal digest.
-        let manifest = value!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": [layer]}).to_string();
+        let manifest =
+            value!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": [layer]}).to_string();
         // A registry cannot compare and swap, so this only narrows the window.
         if self.fetch_manifest()? != self.manifest {
             return Ok(Update::LostRace);
         }
-        self.session.send(Method::PUT, &format!("manifests/{}", self.tag), ("content-type", MANIFEST), manifest.as_bytes(), &[200, 201])?;
+        self.session.send(
+            Method::PUT,
+            &format!("manifests/{}", self.tag),
+            ("content-type", MANIFEST),
+            manifest.as_bytes(),
+            &[200, 201],
+        )?;
         Ok(Update::Done(format!("Published {}: {}", self.name, digest(manifest.as_bytes()))))
     }
 }

@@ -13,7 +13,8 @@ pub fn inert(line: &str) -> Cow<'_, str> {
     if !is_command && !line.contains(is_control) && !line.contains("##[") {
         return line.into();
     }
-    let escaped: String = line.chars().map(|c| if is_control(c) { c.escape_default().collect() } else { String::from(c) }).collect();
+    let escaped: String =
+        line.chars().map(|c| if is_control(c) { c.escape_default().collect() } else { String::from(c) }).collect();
     let escaped = escaped.replace("##[", "##\\[");
     if is_command { escaped.replacen("::", "\\::", 1) } else { escaped }.into()
 }
@@ -34,7 +35,10 @@ pub fn markdown_sentence(text: &str) -> String {
 }
 
 fn with_code(text: &str, escape: impl Fn(&str) -> String) -> String {
-    text.split('`').enumerate().map(|(index, part)| if index % 2 == 1 { format!("<code>{}</code>", escape(part)) } else { escape(part) }).collect()
+    text.split('`')
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 1 { format!("<code>{}</code>", escape(part)) } else { escape(part) })
+        .collect()
 }
 
 /// A Markdown code block that nothing in `body` can close.

@@ -28,13 +28,20 @@ struct Key(bool, Action, bool, Arc<[Line]>);
 pub fn edits(changes: &[Change], fold: bool, lump: bool) -> Vec<Bundle> {
     let edited = || changes.iter().enumerate().filter(|(_, change)| change.edit.is_some());
     if !fold {
-        return edited().map(|(index, change)| Bundle { members: vec![index], lines: parts(change, true).concat() }).collect();
+        return edited()
+            .map(|(index, change)| Bundle { members: vec![index], lines: parts(change, true).concat() })
+            .collect();
     }
     let (mut numbers, mut keys, mut atoms) = (HashMap::new(), Vec::new(), Vec::new());
     for batch in edited().collect::<Vec<_>>().chunks(1024) {
         let keyed = |(index, change): &(usize, &Change)| {
-            let key = |lines: Vec<Line>| Key(change.owner().life == Life::Untouched, change.action, change.moved_from().is_some(), lines.into());
-            parts(change, false).into_iter().map(|lines| (*index, [key(anonymous(change, &lines)), key(lines)])).collect::<Vec<_>>()
+            let key = |lines: Vec<Line>| {
+                Key(change.owner().life == Life::Untouched, change.action, change.moved_from().is_some(), lines.into())
+            };
+            parts(change, false)
+                .into_iter()
+                .map(|lines| (*index, [key(anonymous(change, &lines)), key(lines)]))
+                .collect::<Vec<_>>()
         };
         for (index, both) in batch.par_iter().flat_map_iter(keyed).collect::<Vec<_>>() {
             let mut number = |key: Key| *numbers.entry(key.clone()).or_insert_with(|| (keys.len(), keys.push(key)).0);
@@ -42,8 +49,12 @@ pub fn edits(changes: &[Change], fold: bool, lump: bool) -> Vec<Bundle> {
             atoms.push(Atom { change: index, exact, general });
         }
     }
-    let (exact_sizes, general_sizes) = (sizes(atoms.iter().map(|atom| atom.exact), keys.len()), sizes(atoms.iter().map(|atom| atom.general), keys.len()));
-    let chosen = |atom: &Atom| if general_sizes[atom.general] > exact_sizes[atom.exact] { atom.general } else { atom.exact };
+    let (exact_sizes, general_sizes) = (
+        sizes(atoms.iter().map(|atom| atom.exact), keys.len()),
+        sizes(atoms.iter().map(|atom| atom.general), keys.len()),
+    );
+    let chosen =
+        |atom: &Atom| if general_sizes[atom.general] > exact_sizes[atom.exact] { atom.general } else { atom.exact };
     let chosen_sizes = sizes(atoms.iter().map(chosen), keys.len());
     let varied = if lump { varied(&atoms, &keys, &chosen, &chosen_sizes) } else { HashMap::new() };
     // Folded atoms gather by their key, and the others by their object.
@@ -54,7 +65,9 @@ pub fn edits(changes: &[Change], fold: bool, lump: bool) -> Vec<Bundle> {
             None if chosen_sizes[chosen(atom)] >= LEAST_FOLDED => ((1, chosen(atom)), chosen(atom)),
             None => ((2, atom.change), atom.exact),
         };
-        let at = *places.entry(place).or_insert_with(|| (bundles.len(), bundles.push(Bundle { members: Vec::new(), lines: Vec::new() })).0);
+        let at = *places
+            .entry(place)
+            .or_insert_with(|| (bundles.len(), bundles.push(Bundle { members: Vec::new(), lines: Vec::new() })).0);
         let bundle = &mut bundles[at];
         if place.0 == 0 && bundle.members.is_empty() {
             bundle.lines.push(Sign::Remark.line(format!("the values differ; in {}:", changes[atom.change].id())));
@@ -112,8 +125,10 @@ fn merge_equal_members(bundles: Vec<Bundle>) -> Vec<Bundle> {
 
 /// The lines of each changed field. A bare move or rename has one part with none.
 fn parts(change: &Change, whole: bool) -> Vec<Vec<Line>> {
-    let is_new_name = |field: &&crate::diff::FieldChange| change.renamed_from().is_some() && field.path == "metadata.name".into();
-    let parts: Vec<Vec<Line>> = change.fields().iter().filter(|field| !is_new_name(field)).map(|field| lines::of_field(field, whole)).collect();
+    let is_new_name =
+        |field: &&crate::diff::FieldChange| change.renamed_from().is_some() && field.path == "metadata.name".into();
+    let parts: Vec<Vec<Line>> =
+        change.fields().iter().filter(|field| !is_new_name(field)).map(|field| lines::of_field(field, whole)).collect();
     if parts.is_empty() { vec![Vec::new()] } else { parts }
 }
 
@@ -125,9 +140,15 @@ fn anonymous(change: &Change, lines: &[Line]) -> Vec<Line> {
     let replace = |line: &Line| {
         let (mut out, mut rest) = (String::with_capacity(line.text.len()), line.text.as_str());
         while let Some(first) = rest.chars().next() {
-            let starts_word = |name: &str| !name.is_empty() && rest.strip_prefix(name).is_some_and(|after| !after.starts_with(char::is_alphanumeric));
+            let starts_word = |name: &str| {
+                !name.is_empty()
+                    && rest.strip_prefix(name).is_some_and(|after| !after.starts_with(char::is_alphanumeric))
+            };
             let word = rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len()).max(first.len_utf8());
-            let (taken, shown) = names.iter().find(|(name, _)| starts_word(name)).map_or((word, &rest[..word]), |(name, mark)| (name.len(), mark));
+            let (taken, shown) = names
+                .iter()
+                .find(|(name, _)| starts_word(name))
+                .map_or((word, &rest[..word]), |(name, mark)| (name.len(), mark));
             out.push_str(shown);
             rest = &rest[taken..];
         }

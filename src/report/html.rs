@@ -30,7 +30,13 @@ pub fn write(report: &Report) -> String {
         page += "<section id=\"risks\"><h2>Risks</h2><ul>\n";
         for alert in alerts {
             let class = if alert.is_grave() { "risk grave" } else { "risk" };
-            page += &format!("<li><b class=\"{class}\">{}{}</b> {} <small>{}</small></li>\n", alert.risk, alert.standing(), html_sentence(&alert.sentence), html(&alert.place));
+            page += &format!(
+                "<li><b class=\"{class}\">{}{}</b> {} <small>{}</small></li>\n",
+                alert.risk,
+                alert.standing(),
+                html_sentence(&alert.sentence),
+                html(&alert.place)
+            );
         }
         page += "</ul></section>\n";
     }
@@ -41,10 +47,17 @@ pub fn write(report: &Report) -> String {
     for plan in report.plans {
         let (outline, name) = (Outline::new(plan, Detail::Folded), html(&plan.environment));
         let is_open = outline.groups.iter().map(|group| group.entries.len()).sum::<usize>() <= MOST_OPEN;
-        page += &format!("<section class=\"environment\" data-name=\"{name}\"><h2>{name} <small>{}</small></h2>\n", tally(plan));
+        page += &format!(
+            "<section class=\"environment\" data-name=\"{name}\"><h2>{name} <small>{}</small></h2>\n",
+            tally(plan)
+        );
         page.extend(outline.held.iter().map(|held| format!("<p class=\"held\">{}</p>\n", html_sentence(held))));
         for group in &outline.groups {
-            page += &format!("<div class=\"group\"><h3>{} <small>{}</small></h3>\n", html(&group.title), html(&group.cause));
+            page += &format!(
+                "<div class=\"group\"><h3>{} <small>{}</small></h3>\n",
+                html(&group.title),
+                html(&group.cause)
+            );
             page.extend(group.entries.iter().map(|each| entry(each, is_open || each.members.len() > 1)));
             page += "</div>\n";
         }
@@ -63,7 +76,10 @@ fn filters(report: &Report) -> String {
         select("action", vec!["added", "changed", "removed"]),
         select("risk", Risk::ALL.map(Risk::name).into()),
     ];
-    format!("<input id=\"search\" type=\"search\" placeholder=\"Search names, fields and values\" aria-label=\"search\">\n{}<output id=\"shown\"></output>", selects.concat())
+    format!(
+        "<input id=\"search\" type=\"search\" placeholder=\"Search names, fields and values\" aria-label=\"search\">\n{}<output id=\"shown\"></output>",
+        selects.concat()
+    )
 }
 
 fn class(sign: Sign) -> &'static str {
@@ -71,17 +87,40 @@ fn class(sign: Sign) -> &'static str {
 }
 
 fn entry(entry: &Entry, is_open: bool) -> String {
-    let mut risks: Vec<Risk> = entry.members.iter().flat_map(|change| &change.risks).map(|hazard| hazard.risk).collect();
+    let mut risks: Vec<Risk> =
+        entry.members.iter().flat_map(|change| &change.risks).map(|hazard| hazard.risk).collect();
     risks.sort();
     risks.dedup();
     let names: Vec<&str> = risks.iter().map(|risk| risk.name()).collect();
-    let badges: String = risks.iter().map(|risk| format!(" <b class=\"risk{}\">{risk}</b>", if *risk <= Risk::Rerun { " grave" } else { "" })).collect();
-    let lines: String = entry.lines.iter().map(|line| format!("<span class=\"{}\">{} {}\n</span>", class(line.sign), line.sign.symbol(), html(&line.text))).collect();
+    let badges: String = risks
+        .iter()
+        .map(|risk| format!(" <b class=\"risk{}\">{risk}</b>", if *risk <= Risk::Rerun { " grave" } else { "" }))
+        .collect();
+    let lines: String = entry
+        .lines
+        .iter()
+        .map(|line| {
+            format!("<span class=\"{}\">{} {}\n</span>", class(line.sign), line.sign.symbol(), html(&line.text))
+        })
+        .collect();
     let members = if entry.members.len() == 1 {
         String::new()
     } else {
-        let items: String = entry.members.iter().map(|change| format!("<li>{} <small>{}</small></li>", html(&change.id().to_string()), html(&owner_name(change.owner())))).collect();
-        format!("<details class=\"members\"><summary>List the {}</summary><ul>{items}</ul></details>", count(entry.members.len(), "object"))
+        let items: String = entry
+            .members
+            .iter()
+            .map(|change| {
+                format!(
+                    "<li>{} <small>{}</small></li>",
+                    html(&change.id().to_string()),
+                    html(&owner_name(change.owner()))
+                )
+            })
+            .collect();
+        format!(
+            "<details class=\"members\"><summary>List the {}</summary><ul>{items}</ul></details>",
+            count(entry.members.len(), "object")
+        )
     };
     let (action, open) = (class(entry.sign), if is_open { " open" } else { "" });
     let pre = if lines.is_empty() { lines } else { format!("<pre>{lines}</pre>") };

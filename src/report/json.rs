@@ -83,14 +83,27 @@ struct ProblemRow<'a> {
 }
 
 pub fn write(report: &Report) -> String {
-    let changes = report.plans.iter().flat_map(|plan| plan.changes.iter().map(move |change| change_row(report, plan, change)));
+    let changes =
+        report.plans.iter().flat_map(|plan| plan.changes.iter().map(move |change| change_row(report, plan, change)));
     let held = report.plans.iter().flat_map(|plan| {
-        plan.held.iter().map(|held| HeldRow { environment: &plan.environment, parent: held.parent.as_parent(), parent_group: &held.parent.of.group, failure: held.failure.as_deref() })
+        plan.held.iter().map(|held| HeldRow {
+            environment: &plan.environment,
+            parent: held.parent.as_parent(),
+            parent_group: &held.parent.of.group,
+            failure: held.failure.as_deref(),
+        })
     });
     let problems = report.problems.iter().map(problem_row).collect();
-    let document = Document { version: 1, summary: Counts::of(report.plans), changes: changes.collect(), held: held.collect(), problems };
+    let document = Document {
+        version: 1,
+        summary: Counts::of(report.plans),
+        changes: changes.collect(),
+        held: held.collect(),
+        problems,
+    };
     // These can stand only in a string, where an escape means the same and is harmless in a terminal or a CI log.
-    let text = serde_json::to_string_pretty(&document).expect("every key is a string").replace("##[", "#\\u0023[") + "\n";
+    let text =
+        serde_json::to_string_pretty(&document).expect("every key is a string").replace("##[", "#\\u0023[") + "\n";
     let is_harmful = |c: char| c != '\n' && is_control(c);
     if !text.contains(is_harmful) {
         return text;
@@ -104,7 +117,12 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
     risks.dedup();
     let effects = change.risks.iter().map(|hazard| {
         let verdict = report.gate.verdict(plan, change, hazard.risk);
-        EffectRow { risk: hazard.risk.name(), effect: &hazard.effect, allowed: verdict == Verdict::Allowed, denied: verdict == Verdict::Denied }
+        EffectRow {
+            risk: hazard.risk.name(),
+            effect: &hazard.effect,
+            allowed: verdict == Verdict::Allowed,
+            denied: verdict == Verdict::Denied,
+        }
     });
     ChangeRow {
         environment: &plan.environment,
@@ -119,13 +137,23 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
         name: &id.name,
         moved_from: change.moved_from().map(|owner| owner.parent.as_ref().map_or("plain".into(), Id::as_parent)),
         renamed_from: change.renamed_from().map(|old| old.name.as_str()),
-        fields: change.fields().iter().map(|field| FieldRow { path: field.path.to_string(), before: &field.before, after: &field.after, reordered: field.reordered }).collect(),
+        fields: change
+            .fields()
+            .iter()
+            .map(|field| FieldRow {
+                path: field.path.to_string(),
+                before: &field.before,
+                after: &field.after,
+                reordered: field.reordered,
+            })
+            .collect(),
         effects: effects.collect(),
     }
 }
 
 fn problem_row(problem: &Problem) -> ProblemRow<'_> {
-    let (location, on_line) = (problem.location.as_ref(), problem.location.as_ref().filter(|location| location.line > 0));
+    let (location, on_line) =
+        (problem.location.as_ref(), problem.location.as_ref().filter(|location| location.line > 0));
     let related = problem.related.iter().map(|(label, location)| format!("{label}: {location}"));
     ProblemRow {
         severity: problem.severity,

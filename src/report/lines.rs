@@ -50,16 +50,33 @@ pub fn of_field(field: &FieldChange, whole: bool) -> Vec<Line> {
             return vec![Sign::Changed.line(format!("{path}{label}: {old} → {new}"))];
         }
         let (old, new) = if whole { (old, new) } else { trimmed(&old, &new) };
-        vec![Sign::Changed.line(format!("{path}{label}:")), Sign::Removed.line(format!("  {old}")), Sign::Added.line(format!("  {new}"))]
+        vec![
+            Sign::Changed.line(format!("{path}{label}:")),
+            Sign::Removed.line(format!("  {old}")),
+            Sign::Added.line(format!("  {new}")),
+        ]
     };
     match (&field.before, &field.after) {
         (Some(old), Some(new)) if field.reordered => {
-            let names = |list: &Value| list.items().iter().map(|item| item.as_str().map_or_else(|| item.to_string(), String::from)).collect::<Vec<_>>().join(", ");
+            let names = |list: &Value| {
+                list.items()
+                    .iter()
+                    .map(|item| item.as_str().map_or_else(|| item.to_string(), String::from))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
             pair(" is reordered", names(old), names(new))
         }
-        (Some(Value::Str(old)), Some(Value::Str(new))) if old.contains('\n') || new.contains('\n') => [heading()].into_iter().chain(hunks(old, new, whole)).collect(),
-        (Some(old), Some(new)) if is_scalar(old) && is_scalar(new) => pair("", yaml::emit_scalar(old), yaml::emit_scalar(new)),
-        (old, new) => [(Sign::Removed, old), (Sign::Added, new)].into_iter().flat_map(|(sign, value)| value.iter().flat_map(move |value| entry(sign, path, value))).collect(),
+        (Some(Value::Str(old)), Some(Value::Str(new))) if old.contains('\n') || new.contains('\n') => {
+            [heading()].into_iter().chain(hunks(old, new, whole)).collect()
+        }
+        (Some(old), Some(new)) if is_scalar(old) && is_scalar(new) => {
+            pair("", yaml::emit_scalar(old), yaml::emit_scalar(new))
+        }
+        (old, new) => [(Sign::Removed, old), (Sign::Added, new)]
+            .into_iter()
+            .flat_map(|(sign, value)| value.iter().flat_map(move |value| entry(sign, path, value)))
+            .collect(),
     }
 }
 
@@ -128,6 +145,7 @@ fn trimmed(old: &str, new: &str) -> (String, String) {
     let spare = |shared: usize| if shared > 2 * SHARED_CHARACTERS { shared - SHARED_CHARACTERS } else { 0 };
     let dots = |cut: usize| if cut > 0 { "…" } else { "" };
     let (start, end) = (spare(start), spare(end));
-    let cut = |text: &[char]| format!("{}{}{}", dots(start), String::from_iter(&text[start..text.len() - end]), dots(end));
+    let cut =
+        |text: &[char]| format!("{}{}{}", dots(start), String::from_iter(&text[start..text.len() - end]), dots(end));
     (cut(&old), cut(&new))
 }

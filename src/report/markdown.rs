@@ -34,7 +34,11 @@ impl Comment {
 pub fn write(report: &Report, style: Style) -> String {
     let detail = if style.full { Detail::Full } else { Detail::Brief };
     let errors = report.problems.iter().filter(|problem| problem.is_error()).count();
-    let headline = if report.has_failed() { format!("{}, nothing rendered", count(errors, "error")) } else { Counts::of(report.plans).describe() };
+    let headline = if report.has_failed() {
+        format!("{}, nothing rendered", count(errors, "error"))
+    } else {
+        Counts::of(report.plans).describe()
+    };
     let (mut comment, mut cuts) = (Comment(format!("{MARKER}\n## beget: {headline}\n\n")), Vec::new());
     if report.plans.iter().any(|plan| !plan.changes.is_empty()) {
         comment.0 += &table(report.plans);
@@ -42,27 +46,46 @@ pub fn write(report: &Report, style: Style) -> String {
     let alerts = alerts(report, detail);
     if !alerts.is_empty() {
         comment.0 += "### Risks\n\n";
-        let items = alerts.iter().map(|alert| format!("- **{}**{} in {}: {}\n", alert.risk, alert.standing(), sentence(&alert.place), sentence(&alert.sentence)));
+        let items = alerts.iter().map(|alert| {
+            format!(
+                "- **{}**{} in {}: {}\n",
+                alert.risk,
+                alert.standing(),
+                sentence(&alert.place),
+                sentence(&alert.sentence)
+            )
+        });
         let left = comment.add_all(items, ROOM / 2);
         cuts.extend((left > 0).then(|| format!("Not shown: {}", more(left, "risk"))));
         comment.0 += "\n";
     }
-    let shown: Vec<_> = report.problems.iter().filter(|problem| problem.severity != Severity::Note || problem.code == "stale-allow").collect();
+    let shown: Vec<_> = report
+        .problems
+        .iter()
+        .filter(|problem| problem.severity != Severity::Note || problem.code == "stale-allow")
+        .collect();
     if !shown.is_empty() {
         comment.0 += "### Problems\n\n";
         let blocks = shown.iter().map(|problem| fenced("text", &problems::one(problem, false)) + "\n");
-        let left = comment.add_all(blocks, if report.has_failed() { ROOM } else { (comment.0.len() + ROOM / 6).min(ROOM) });
+        let left =
+            comment.add_all(blocks, if report.has_failed() { ROOM } else { (comment.0.len() + ROOM / 6).min(ROOM) });
         cuts.extend((left > 0).then(|| format!("Not shown: {}", more(left, "problem"))));
     }
-    let changed: Vec<&Plan> = report.plans.iter().filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty()).collect();
+    let changed: Vec<&Plan> =
+        report.plans.iter().filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty()).collect();
     let mut left_out = Vec::new();
     for (position, plan) in changed.iter().enumerate() {
         let limit = comment.0.len() + ROOM.saturating_sub(comment.0.len()) / (changed.len() - position);
         let outline = Outline::new(plan, detail);
         let held: String = outline.held.iter().take(20).map(|held| format!("- {}\n", sentence(held))).collect();
         let ending = outline.cut.as_ref().map_or(String::new(), |cut| format!("{cut}.\n\n"));
-        let has_room = comment.add(&format!("### {}\n\n{held}{}", sentence(&plan.environment), if held.is_empty() { "" } else { "\n" }), limit);
-        let is_open = outline.groups.iter().flat_map(|group| &group.entries).map(|entry| entry.lines.len() + 1).sum::<usize>() <= 100;
+        let has_room = comment.add(
+            &format!("### {}\n\n{held}{}", sentence(&plan.environment), if held.is_empty() { "" } else { "\n" }),
+            limit,
+        );
+        let is_open =
+            outline.groups.iter().flat_map(|group| &group.entries).map(|entry| entry.lines.len() + 1).sum::<usize>()
+                <= 100;
         for group in &outline.groups {
             let kept = if has_room { add_group(&mut comment, group, is_open, limit) } else { 0 };
             left_out.extend(group.entries[kept..].iter().flat_map(|entry| entry.members.iter().copied()));
@@ -82,21 +105,46 @@ fn table(plans: &[Plan]) -> String {
     let row = |name: &str, plans: &[Plan]| {
         let Counts { added, changed, removed, held } = Counts::of(plans);
         let carrying = |risk: Risk| plans.iter().flat_map(Plan::risks).filter(|(_, other)| *other == risk).count();
-        let risks: Vec<String> = Risk::ALL.iter().map(|risk| (carrying(*risk), risk)).filter(|(number, _)| *number > 0).map(|(number, risk)| format!("{} {risk}", thousands(number))).collect();
-        format!("| {} | {} | {} |\n", sentence(name), [added, changed, removed, held].map(thousands).join(" | "), risks.join(", "))
+        let risks: Vec<String> = Risk::ALL
+            .iter()
+            .map(|risk| (carrying(*risk), risk))
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, risk)| format!("{} {risk}", thousands(number)))
+            .collect();
+        format!(
+            "| {} | {} | {} |\n",
+            sentence(name),
+            [added, changed, removed, held].map(thousands).join(" | "),
+            risks.join(", ")
+        )
     };
     let (listed, rest) = plans.split_at(plans.len().min(MOST_ROWS));
-    let rows = listed.iter().map(|plan| row(&plan.environment, std::slice::from_ref(plan))).chain((!rest.is_empty()).then(|| row(&more(rest.len(), "environment"), rest)));
-    format!("| Environment | Added | Changed | Removed | Held | Risks |\n|---|--:|--:|--:|--:|---|\n{}\n", rows.collect::<String>())
+    let rows = listed
+        .iter()
+        .map(|plan| row(&plan.environment, std::slice::from_ref(plan)))
+        .chain((!rest.is_empty()).then(|| row(&more(rest.len(), "environment"), rest)));
+    format!(
+        "| Environment | Added | Changed | Removed | Held | Risks |\n|---|--:|--:|--:|--:|---|\n{}\n",
+        rows.collect::<String>()
+    )
 }
 
 /// Adds as many of a group's entries as fit, and gives their number.
 fn add_group(comment: &mut Comment, group: &Group, is_open: bool, limit: usize) -> usize {
-    let summary = format!("<details{}><summary><b>{}</b> ({})</summary>\n\n", if is_open { " open" } else { "" }, sentence(&group.title), sentence(&group.cause));
+    let summary = format!(
+        "<details{}><summary><b>{}</b> ({})</summary>\n\n",
+        if is_open { " open" } else { "" },
+        sentence(&group.title),
+        sentence(&group.cause)
+    );
     let room = limit.saturating_sub(comment.0.len() + summary.len() + 100);
     let mut body = Comment(String::new());
     let kept = group.entries.len() - body.add_all(group.entries.iter().map(diff_lines), room);
-    if kept > 0 && comment.add(&format!("{summary}{}\n</details>\n\n", fenced("diff", &body.0)), limit) { kept } else { 0 }
+    if kept > 0 && comment.add(&format!("{summary}{}\n</details>\n\n", fenced("diff", &body.0)), limit) {
+        kept
+    } else {
+        0
+    }
 }
 
 fn diff_lines(entry: &Entry) -> String {

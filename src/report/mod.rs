@@ -107,7 +107,11 @@ impl Counts {
 
     fn describe(self) -> String {
         let changes = [(self.added, "added"), (self.changed, "changed"), (self.removed, "removed")];
-        let mut parts: Vec<String> = changes.iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{} {word}", thousands(*number))).collect();
+        let mut parts: Vec<String> = changes
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, word)| format!("{} {word}", thousands(*number)))
+            .collect();
         parts.extend(parts.is_empty().then(|| "no changes".into()));
         parts.extend((self.held > 0).then(|| format!("{} held", thousands(self.held))));
         parts.join(", ")

@@ -51,21 +51,32 @@ impl<'a> Outline<'a> {
     pub fn new(plan: &'a Plan, detail: Detail) -> Outline<'a> {
         let (changes, is_brief) = (&plan.changes, detail == Detail::Brief);
         let edits = fold::edits(changes, detail != Detail::Full, is_brief).into_iter();
-        let edits = edits.map(|bundle| Entry { sign: Sign::Changed, members: bundle.members.iter().map(|index| &changes[*index]).collect(), lines: bundle.lines });
+        let edits = edits.map(|bundle| Entry {
+            sign: Sign::Changed,
+            members: bundle.members.iter().map(|index| &changes[*index]).collect(),
+            lines: bundle.lines,
+        });
         let mut entries: Vec<Entry> = whole_objects(changes, is_brief).into_iter().chain(edits).collect();
         let mut is_cut = fill_bodies(&mut entries, is_brief);
         let mut by_owner: BTreeMap<(Option<&str>, u8), Vec<Entry>> = BTreeMap::new();
         for entry in entries {
             let owner = entry.members[0].owner();
             let is_one_owners = entry.members.iter().all(|change| change.owner().path == owner.path);
-            let cause = if entry.sign == Sign::Changed && owner.life != Life::Untouched { Life::Edited } else { owner.life };
-            by_owner.entry(if is_one_owners { (Some(&owner.path), 0) } else { (None, cause as u8) }).or_default().push(entry);
+            let cause =
+                if entry.sign == Sign::Changed && owner.life != Life::Untouched { Life::Edited } else { owner.life };
+            by_owner
+                .entry(if is_one_owners { (Some(&owner.path), 0) } else { (None, cause as u8) })
+                .or_default()
+                .push(entry);
         }
-        let mut groups: Vec<Group> = by_owner.into_iter().map(|((path, _), entries)| Group::new(entries, path.is_some())).collect();
-        let mut held: Vec<String> = plan.held.iter().map(|held| describe_held(&held.parent, held.failure.as_deref())).collect();
+        let mut groups: Vec<Group> =
+            by_owner.into_iter().map(|((path, _), entries)| Group::new(entries, path.is_some())).collect();
+        let mut held: Vec<String> =
+            plan.held.iter().map(|held| describe_held(&held.parent, held.failure.as_deref())).collect();
         let mut cut = None;
         if is_brief {
-            is_cut |= groups.iter_mut().flat_map(|group| &mut group.entries).fold(false, |any, entry| entry.shorten() | any);
+            is_cut |=
+                groups.iter_mut().flat_map(|group| &mut group.entries).fold(false, |any, entry| entry.shorten() | any);
             cut = truncate(&mut groups).or(is_cut.then(|| "Some objects are summarised".into()));
             shorten_list(&mut held, "held parent");
         }
@@ -74,7 +85,8 @@ impl<'a> Outline<'a> {
 }
 
 pub fn describe_held(parent: &Id, failure: Option<&str>) -> String {
-    let why = failure.map_or("would give something else".into(), |failure| format!("would fail: {}", shorten(failure, 200)));
+    let why =
+        failure.map_or("would give something else".into(), |failure| format!("would fail: {}", shorten(failure, 200)));
     format!("{} is held as first rendered; today's logic {why}", parent.as_parent())
 }
 
@@ -96,14 +108,26 @@ fn whole_objects(changes: &[Change], is_brief: bool) -> Vec<Entry<'_>> {
         let name = match life {
             _ if totals[&(action, life)] > MOST_LISTED => Some(None),
             Life::New | Life::Gone => None,
-            _ => Some(Some(change.id().name.replace(change.owner().parent.as_ref().map_or("/", |parent| &parent.name), "").to_string())),
+            _ => Some(Some(
+                change
+                    .id()
+                    .name
+                    .replace(change.owner().parent.as_ref().map_or("/", |parent| &parent.name), "")
+                    .to_string(),
+            )),
         };
         let name = name.filter(|_| is_brief).unwrap_or_else(|| Some(change.id().in_full()));
         sets.entry((action, life as u8, &change.id().of, name)).or_default().push(change);
     }
     let entries = |((action, ..), members): ((Action, u8, &GroupKind, Option<String>), Vec<_>)| {
-        let (sign, size) = (if action == Action::Added { Sign::Added } else { Sign::Removed }, if members.len() < LEAST_FOLDED { 1 } else { members.len() });
-        members.chunks(size).map(|members| Entry { sign, members: members.to_vec(), lines: Vec::new() }).collect::<Vec<_>>()
+        let (sign, size) = (
+            if action == Action::Added { Sign::Added } else { Sign::Removed },
+            if members.len() < LEAST_FOLDED { 1 } else { members.len() },
+        );
+        members
+            .chunks(size)
+            .map(|members| Entry { sign, members: members.to_vec(), lines: Vec::new() })
+            .collect::<Vec<_>>()
     };
     sets.into_iter().flat_map(entries).collect()
 }
@@ -115,9 +139,13 @@ fn fill_bodies(entries: &mut [Entry], is_brief: bool) -> bool {
     let size = |entry: &Entry| entry.members[0].object.text.lines().take(MOST_ENTRY_LINES).count();
     let fits = !is_brief || added().filter(|entry| !is_bulk(entry)).map(size).sum::<usize>() <= MOST_ADDED_LINES;
     let is_cut = !fits || added().any(|entry| entry.members.len() > 1);
-    for entry in entries.iter_mut().filter(|entry| fits && !is_bulk(entry) && (entry.sign == Sign::Added || (entry.sign == Sign::Removed && !is_brief))) {
+    for entry in entries.iter_mut().filter(|entry| {
+        fits && !is_bulk(entry) && (entry.sign == Sign::Added || (entry.sign == Sign::Removed && !is_brief))
+    }) {
         let first = entry.members[0];
-        entry.lines.extend((entry.members.len() > 1).then(|| Sign::Remark.line(format!("for example, {}:", first.id()))));
+        entry
+            .lines
+            .extend((entry.members.len() > 1).then(|| Sign::Remark.line(format!("for example, {}:", first.id()))));
         entry.lines.extend(lines::of_object(entry.sign, &first.object));
     }
     is_cut
@@ -139,11 +167,20 @@ fn truncate(groups: &mut Vec<Group>) -> Option<String> {
 pub fn not_shown(mut changes: Vec<&Change>) -> String {
     changes.sort_by_key(|change| std::ptr::from_ref(*change));
     changes.dedup_by_key(|change| std::ptr::from_ref(*change));
-    format!("Not shown: changes to {} under {}", count(changes.len(), "object"), count(owners(&changes).len(), "parent"))
+    format!(
+        "Not shown: changes to {} under {}",
+        count(changes.len(), "object"),
+        count(owners(&changes).len(), "parent")
+    )
 }
 
 fn owners<'a>(changes: &[&'a Change]) -> Vec<&'a Owner> {
-    changes.iter().map(|change| (&change.owner().path, change.owner())).collect::<BTreeMap<_, _>>().into_values().collect()
+    changes
+        .iter()
+        .map(|change| (&change.owner().path, change.owner()))
+        .collect::<BTreeMap<_, _>>()
+        .into_values()
+        .collect()
 }
 
 pub fn owner_name(owner: &Owner) -> String {
@@ -152,7 +189,9 @@ pub fn owner_name(owner: &Owner) -> String {
 
 impl<'a> Group<'a> {
     fn new(mut entries: Vec<Entry<'a>>, is_one_owners: bool) -> Group<'a> {
-        entries.sort_by(|a, b| (a.sign, b.members.len(), a.members[0].id()).cmp(&(b.sign, a.members.len(), b.members[0].id())));
+        entries.sort_by(|a, b| {
+            (a.sign, b.members.len(), a.members[0].id()).cmp(&(b.sign, a.members.len(), b.members[0].id()))
+        });
         let first = entries[0].members[0];
         let owner = first.owner();
         let place = owner.file.as_ref().filter(|_| is_one_owners).map_or(String::new(), |file| format!(" in {file}"));
@@ -161,11 +200,19 @@ impl<'a> Group<'a> {
             _ if all.iter().all(|owner| owner.parent.is_none()) => "no parent".into(),
             Life::Untouched => "the platform changed".into(),
             _ if all.iter().any(|other| other.life != owner.life) => "parents edited".into(),
-            life => format!("parent{} {}{place}", if is_one_owners { "" } else { "s" }, ["added", "edited", "", "removed"][life as usize]),
+            life => format!(
+                "parent{} {}{place}",
+                if is_one_owners { "" } else { "s" },
+                ["added", "edited", "", "removed"][life as usize]
+            ),
         };
         let title = match &owner.parent {
-            _ if !is_one_owners && cause == "no parent" => format!("Plain objects in {}", count(all.len(), "namespace")),
-            _ if !is_one_owners => format!("{}: {}", count(all.len(), "parent"), listing(all.iter().map(|owner| owner_name(owner)), 2)),
+            _ if !is_one_owners && cause == "no parent" => {
+                format!("Plain objects in {}", count(all.len(), "namespace"))
+            }
+            _ if !is_one_owners => {
+                format!("{}: {}", count(all.len(), "parent"), listing(all.iter().map(|owner| owner_name(owner)), 2))
+            }
             Some(parent) => parent.as_parent(),
             None if first.id().namespace.is_empty() => "Plain objects of the cluster".into(),
             None => format!("Plain objects in {}", first.id().namespace),
@@ -178,11 +225,21 @@ impl Entry<'_> {
     pub fn title(&self) -> String {
         let [only] = self.members[..] else {
             let first = self.members[0];
-            let how = if first.renamed_from().is_some() { ", each renamed" } else if first.moved_from().is_some() { ", each moved from another parent" } else { "" };
+            let how = if first.renamed_from().is_some() {
+                ", each renamed"
+            } else if first.moved_from().is_some() {
+                ", each moved from another parent"
+            } else {
+                ""
+            };
             return format!("{}{how}", name_many(&self.members, 3));
         };
         match (only.renamed_from(), only.moved_from()) {
-            (Some(old), _) => format!("{}, renamed from {}", only.id(), if old.namespace == only.id().namespace { old.name.to_string() } else { old.qualified_name() }),
+            (Some(old), _) => format!(
+                "{}, renamed from {}",
+                only.id(),
+                if old.namespace == only.id().namespace { old.name.to_string() } else { old.qualified_name() }
+            ),
             (_, Some(owner)) => format!("{}, moved from {}", only.id(), owner_name(owner)),
             _ => only.id().to_string(),
         }
@@ -206,16 +263,30 @@ impl Entry<'_> {
 pub fn name_many(changes: &[&Change], names: usize) -> String {
     let mut kinds: BTreeMap<&GroupKind, usize> = BTreeMap::new();
     changes.iter().for_each(|change| *kinds.entry(&change.id().of).or_default() += 1);
-    let counted = |(of, number): (&GroupKind, usize)| count(number, &of.kind) + &if of.has_familiar_group() { String::new() } else { format!(" ({})", of.group) };
+    let counted = |(of, number): (&GroupKind, usize)| {
+        count(number, &of.kind) + &if of.has_familiar_group() { String::new() } else { format!(" ({})", of.group) }
+    };
     let mut kinds: Vec<_> = kinds.into_iter().collect();
     kinds.sort_by_key(|(_, number)| std::cmp::Reverse(*number));
     match kinds[..] {
-        [only] => format!("{}: {}", counted(only), listing(changes.iter().map(|change| change.id().qualified_name()), names)),
-        _ if changes.len() <= 2 * names => format!("{}: {}", count(changes.len(), "object"), listing(changes.iter().map(|change| change.id().to_string()), 2 * names)),
+        [only] => {
+            format!("{}: {}", counted(only), listing(changes.iter().map(|change| change.id().qualified_name()), names))
+        }
+        _ if changes.len() <= 2 * names => format!(
+            "{}: {}",
+            count(changes.len(), "object"),
+            listing(changes.iter().map(|change| change.id().to_string()), 2 * names)
+        ),
         _ => {
             let rest = kinds.split_off(kinds.len().min(4));
-            let others = (!rest.is_empty()).then(|| format!("{} of other kinds", crate::problem::thousands(rest.iter().map(|(_, number)| number).sum())));
-            format!("{}: {}", count(changes.len(), "object"), kinds.into_iter().map(counted).chain(others).collect::<Vec<_>>().join(", "))
+            let others = (!rest.is_empty()).then(|| {
+                format!("{} of other kinds", crate::problem::thousands(rest.iter().map(|(_, number)| number).sum()))
+            });
+            format!(
+                "{}: {}",
+                count(changes.len(), "object"),
+                kinds.into_iter().map(counted).chain(others).collect::<Vec<_>>().join(", ")
+            )
         }
     }
 }

@@ -34,7 +34,10 @@ impl Page {
         for alike in alerts.chunk_by(|a, b| (a.risk, a.verdict, &a.place) == (b.risk, b.verdict, &b.place)) {
             let first = &alike[0];
             let color = if first.is_grave() && first.verdict != Verdict::Allowed { Red } else { Yellow };
-            self.line(&[(color.on_default().bold(), &format!("{}{}", first.risk, first.standing())), (DIM, &format!(" in {}", first.place))]);
+            self.line(&[
+                (color.on_default().bold(), &format!("{}{}", first.risk, first.standing())),
+                (DIM, &format!(" in {}", first.place)),
+            ]);
             for (index, line) in alike.iter().flat_map(|alert| wrap(&alert.sentence, WIDTH).into_iter().enumerate()) {
                 self.line(&[(PLAIN, if index == 0 { "  " } else { "    " }), (PLAIN, &line)]);
             }
@@ -64,7 +67,8 @@ pub fn paint(sign: Sign) -> Paint {
 }
 
 pub fn diff(report: &Report, style: Style) -> String {
-    let (mut page, detail) = (Page { text: String::new(), color: style.color }, if style.full { Detail::Full } else { Detail::Brief });
+    let (mut page, detail) =
+        (Page { text: String::new(), color: style.color }, if style.full { Detail::Full } else { Detail::Brief });
     page.alerts(&alerts(report, detail));
     for plan in report.plans.iter().filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty()) {
         let outline = Outline::new(plan, detail);
@@ -74,7 +78,9 @@ pub fn diff(report: &Report, style: Style) -> String {
             page.line(&[(BOLD, &format!("  {}", group.title)), (DIM, &format!(" ({})", group.cause))]);
             for entry in &group.entries {
                 page.line(&[(paint(entry.sign).bold(), &format!("    {} {}", entry.sign.symbol(), entry.title()))]);
-                entry.lines.iter().for_each(|line| page.line(&[(paint(line.sign), &format!("        {} {}", line.sign.symbol(), line.text))]));
+                entry.lines.iter().for_each(|line| {
+                    page.line(&[(paint(line.sign), &format!("        {} {}", line.sign.symbol(), line.text))])
+                });
             }
         }
         outline.held.iter().for_each(|held| page.line(&[(PLAIN, &format!("  {held}"))]));

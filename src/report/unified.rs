@@ -16,10 +16,17 @@ pub fn write(report: &Report, style: Style) -> String {
             Action::Removed => (Some(&change.object), None),
             Action::Added | Action::Changed => (change.edit.as_ref().map(|edit| &edit.before), Some(&change.object)),
         };
-        let path = |prefix: &str, side: Option<&Side>| side.map_or("/dev/null".into(), |side| format!("{prefix}/{}/{}", side.owner.path, layout::file_name(&side.id)));
+        let path = |prefix: &str, side: Option<&Side>| {
+            side.map_or("/dev/null".into(), |side| {
+                format!("{prefix}/{}/{}", side.owner.path, layout::file_name(&side.id))
+            })
+        };
         page.line(&[(BOLD, &format!("--- {}", path("a", old)))]);
         page.line(&[(BOLD, &format!("+++ {}", path("b", new)))]);
-        let (before, after) = (old.map(|side| masked_text(side, None)).unwrap_or_default(), new.map(|side| masked_text(side, old)).unwrap_or_default());
+        let (before, after) = (
+            old.map(|side| masked_text(side, None)).unwrap_or_default(),
+            new.map(|side| masked_text(side, old)).unwrap_or_default(),
+        );
         for hunk in line_diff(&before, &after).unified_diff().iter_hunks() {
             page.line(&[(DIM, &hunk.header().to_string())]);
             for line in hunk.iter_changes() {

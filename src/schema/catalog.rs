@@ -13,7 +13,10 @@ pub struct Catalog {
 }
 
 pub enum Lookup<'a> {
-    Found { schema: &'a Schema, ignores_status: bool },
+    Found {
+        schema: &'a Schema,
+        ignores_status: bool,
+    },
     Unknown,
     /// No cluster that matches these schemas serves it.
     Refused(Problem),
@@ -47,7 +50,8 @@ impl Catalog {
 
     /// The name of a kind's resource, such as `configmaps`. For an unknown kind, it is the usual guess.
     pub fn plural(&self, kind: &GroupKind) -> String {
-        let known = kubernetes::kinds().get(kind).map(|native| &native.plural).or_else(|| Some(&self.crd(kind)?.plural));
+        let known =
+            kubernetes::kinds().get(kind).map(|native| &native.plural).or_else(|| Some(&self.crd(kind)?.plural));
         known.map_or_else(|| crate::problem::plural(&kind.kind).to_lowercase(), ToString::to_string)
     }
 
@@ -60,7 +64,11 @@ impl Catalog {
     }
 
     pub fn shape(&self, object: &Object) -> Option<Shape<'_>> {
-        if let Lookup::Found { schema, .. } = self.lookup(&object.id.of, object.version()) { Some(schema.root()) } else { None }
+        if let Lookup::Found { schema, .. } = self.lookup(&object.id.of, object.version()) {
+            Some(schema.root())
+        } else {
+            None
+        }
     }
 
     pub fn lookup(&self, kind: &GroupKind, version: &str) -> Lookup<'_> {
@@ -83,7 +91,8 @@ impl Catalog {
     }
 
     fn unserved(&self, kind: &GroupKind, written: &str) -> Problem {
-        let problem = Problem::error("api-version", format!("`{}` is not served in `{written}`", kind.kind)).field("apiVersion");
+        let problem =
+            Problem::error("api-version", format!("`{}` is not served in `{written}`", kind.kind)).field("apiVersion");
         match self.versions(kind).last() {
             Some(latest) => problem.hint(format!("use `{}`", join_api_version(&kind.group, latest))),
             None => problem,
@@ -101,7 +110,9 @@ impl Catalog {
         }
         let problem = Problem::error("unknown-kind", format!("`{written}` has no kind `{}`", kind.kind)).field("kind");
         let problem = match kind.kind.as_str() {
-            "PodSecurityPolicy" => problem.hint("it was removed in Kubernetes 1.25; use Pod Security Admission's namespace labels"),
+            "PodSecurityPolicy" => {
+                problem.hint("it was removed in Kubernetes 1.25; use Pod Security Admission's namespace labels")
+            }
             _ => problem.hint(format!(
                 "beget knows Kubernetes {}; for a newer kind, set `checks: {{unknown-kind: warning}}` in beget.yaml",
                 kubernetes::kubernetes_version()

@@ -43,15 +43,23 @@ impl Rule {
         let mut scope = FUNCTIONS.new_inner_scope();
         scope.add_variable_from_value("self", this);
         if self.optional_old {
-            scope.add_variable_from_value("oldSelf", Cel::Opaque(Arc::new(old.map_or_else(OptionalValue::none, OptionalValue::of))));
+            scope.add_variable_from_value(
+                "oldSelf",
+                Cel::Opaque(Arc::new(old.map_or_else(OptionalValue::none, OptionalValue::of))),
+            );
         } else if let Some(old) = old {
             scope.add_variable_from_value("oldSelf", old);
         }
-        if let Ok(Ok(Cel::Bool(holds))) = catch_unwind(AssertUnwindSafe(|| program.execute(&scope))) { Some(holds) } else { None }
+        if let Ok(Ok(Cel::Bool(holds))) = catch_unwind(AssertUnwindSafe(|| program.execute(&scope))) {
+            Some(holds)
+        } else {
+            None
+        }
     }
 
     fn judge<'v>(&self, shape: Shape, old: Option<&Value>, value: &'v Value, findings: &mut Findings<'v>) {
-        let evaluate = |sort| self.holds(convert(Some(shape), value, sort), old.map(|old| convert(Some(shape), old, sort)));
+        let evaluate =
+            |sort| self.holds(convert(Some(shape), value, sort), old.map(|old| convert(Some(shape), old, sort)));
         let rule = shorten(&self.text.split_whitespace().collect::<Vec<_>>().join(" "), 200);
         let problem = match evaluate(false) {
             Some(true) => return,
@@ -83,7 +91,12 @@ pub(super) fn check_update<'v>(shape: Shape, old: &Value, new: &'v Value, findin
     });
 }
 
-fn walk<'v>(shape: Shape, old: Option<&Value>, value: &'v Value, visit: &mut impl FnMut(Shape, &Rule, Option<&Value>, &'v Value)) {
+fn walk<'v>(
+    shape: Shape,
+    old: Option<&Value>,
+    value: &'v Value,
+    visit: &mut impl FnMut(Shape, &Rule, Option<&Value>, &'v Value),
+) {
     if !shape.node.has_rules || value.is_null() {
         return;
     }
@@ -101,8 +114,11 @@ fn walk<'v>(shape: Shape, old: Option<&Value>, value: &'v Value, visit: &mut imp
     let Some(each) = shape.item() else { return };
     // Only the items of a keyed list have a past.
     let keys = if let List::Map(keys) = &shape.node.list { Some(keys) } else { None };
-    let earlier: HashMap<_, _> =
-        keys.zip(old).iter().flat_map(|(keys, old)| old.items().iter().map(|item| (shape.item_key(keys, item), item))).collect();
+    let earlier: HashMap<_, _> = keys
+        .zip(old)
+        .iter()
+        .flat_map(|(keys, old)| old.items().iter().map(|item| (shape.item_key(keys, item), item)))
+        .collect();
     for item in value.items() {
         walk(each, keys.and_then(|keys| earlier.get(&shape.item_key(keys, item)).copied()), item, visit);
     }
@@ -123,7 +139,8 @@ fn convert(shape: Option<Shape>, value: &Value, sort: bool) -> Cel {
             let typed = match node.map_or("", |node| node.format.as_str()) {
                 "date-time" => time(text),
                 "date" => time(&format!("{text}T00:00:00Z")),
-                "duration" => syntax::duration(text).map(|seconds| Cel::Duration(chrono::Duration::nanoseconds((seconds * 1e9).round() as i64))),
+                "duration" => syntax::duration(text)
+                    .map(|seconds| Cel::Duration(chrono::Duration::nanoseconds((seconds * 1e9).round() as i64))),
                 "byte" => syntax::base64(text).map(|bytes| Cel::Bytes(bytes.into())),
                 _ => None,
             };
@@ -134,7 +151,9 @@ fn convert(shape: Option<Shape>, value: &Value, sort: bool) -> Cel {
             if sort && node.is_some_and(|node| !matches!(node.list, List::Atomic)) {
                 items.sort_by_cached_key(|item| item.to_string());
             }
-            Cel::List(Arc::new(items.into_iter().map(|item| convert(shape.and_then(Shape::item), item, sort)).collect()))
+            Cel::List(Arc::new(
+                items.into_iter().map(|item| convert(shape.and_then(Shape::item), item, sort)).collect(),
+            ))
         }
         Value::Map(map) => {
             let mut fields: HashMap<String, Cel> = HashMap::new();
@@ -160,6 +179,7 @@ fn escape(key: &str) -> Option<String> {
     if RESERVED.split(' ').any(|word| word == key) {
         return Some(format!("__{key}__"));
     }
-    let escaped = key.replace("__", "__underscores__").replace('.', "__dot__").replace('-', "__dash__").replace('/', "__slash__");
+    let escaped =
+        key.replace("__", "__underscores__").replace('.', "__dot__").replace('-', "__dash__").replace('/', "__slash__");
     (escaped != key).then_some(escaped)
 }

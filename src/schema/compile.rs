@@ -57,16 +57,20 @@ fn combined(schema: &Value) -> impl Iterator<Item = &Value> {
 
 fn leads_to(name: &str, schema: &Value, referred: &BTreeMap<&str, &Value>, depth: usize) -> bool {
     let next = referred.get(schema["$ref"].text()).copied();
-    schema["$ref"] == name || depth > 64 || next.into_iter().chain(combined(schema)).any(|next| leads_to(name, next, referred, depth + 1))
+    schema["$ref"] == name
+        || depth > 64
+        || next.into_iter().chain(combined(schema)).any(|next| leads_to(name, next, referred, depth + 1))
 }
 
 /// Finds what `$ref`s name, and refuses what is not a schema.
 fn inspect<'a>(root: &'a Value, schema: &'a Value, referred: &mut BTreeMap<&'a str, &'a Value>) -> Result<(), Problem> {
-    let fault = |at: &Value, message: String| Problem::error("schema", message).field(root.path_of(at).unwrap_or_default());
+    let fault =
+        |at: &Value, message: String| Problem::error("schema", message).field(root.path_of(at).unwrap_or_default());
     if !matches!(schema, Value::Map(_) | Value::Bool(_)) {
         return Err(fault(schema, format!("expected a schema, found {}", schema.type_name())));
     }
-    for name in one_or_many(&schema["type"]).iter().filter(|name| !Type::NAMES.iter().any(|(known, _)| *name == known)) {
+    for name in one_or_many(&schema["type"]).iter().filter(|name| !Type::NAMES.iter().any(|(known, _)| *name == known))
+    {
         Err(fault(name, format!("{name} is not a type")).choose_from(name.text(), Type::NAMES.map(|(name, _)| name)))?;
     }
     if let Some(name) = schema["$ref"].as_str().filter(|name| !referred.contains_key(name)) {
@@ -75,14 +79,17 @@ fn inspect<'a>(root: &'a Value, schema: &'a Value, referred: &mut BTreeMap<&'a s
             _ => path.key(&part.replace("~1", "/").replace("~0", "~")),
         };
         let pointer = name.strip_prefix('#').filter(|pointer| pointer.is_empty() || pointer.starts_with('/'));
-        let target = pointer.and_then(|pointer| pointer.split('/').skip(1).fold(FieldPath::default(), step).follow(root));
+        let target =
+            pointer.and_then(|pointer| pointer.split('/').skip(1).fold(FieldPath::default(), step).follow(root));
         let target = target.ok_or_else(|| {
-            fault(&schema["$ref"], format!("`{name}` is not in this file")).hint("a `$ref` must start with `#/`, as in `#/$defs/Volume`")
+            fault(&schema["$ref"], format!("`{name}` is not in this file"))
+                .hint("a `$ref` must start with `#/`, as in `#/$defs/Volume`")
         })?;
         referred.insert(name, target);
         inspect(root, target, referred)?;
     }
-    let named = ["properties", "patternProperties"].into_iter().flat_map(|key| schema[key].entries()).map(|(_, value)| value);
+    let named =
+        ["properties", "patternProperties"].into_iter().flat_map(|key| schema[key].entries()).map(|(_, value)| value);
     let direct = ["items", "prefixItems", "additionalProperties", "propertyNames", "contains"];
     let direct = direct.into_iter().flat_map(|key| one_or_many(&schema[key]));
     named.chain(direct).chain(combined(schema)).try_for_each(|child| inspect(root, child, referred))
@@ -155,8 +162,11 @@ fn compile(schema: &Value, definitions: &Definitions) -> Node {
 }
 
 fn limits(schema: &Value, definitions: &Definitions) -> Option<Limits> {
-    const KEYWORDS: [&str; 7] = ["multipleOf", "propertyNames", "prefixItems", "contains", "dependentRequired", "not", "if"];
-    let is_limit = |key: &str| ["min", "max", "exclusive", "pattern"].iter().any(|start| key.starts_with(start)) || KEYWORDS.contains(&key);
+    const KEYWORDS: [&str; 7] =
+        ["multipleOf", "propertyNames", "prefixItems", "contains", "dependentRequired", "not", "if"];
+    let is_limit = |key: &str| {
+        ["min", "max", "exclusive", "pattern"].iter().any(|start| key.starts_with(start)) || KEYWORDS.contains(&key)
+    };
     if !schema.entries().iter().any(|(key, _)| is_limit(key)) && schema["items"].items().is_empty() {
         return None;
     }
@@ -167,7 +177,9 @@ fn limits(schema: &Value, definitions: &Definitions) -> Option<Limits> {
         None => Some((schema[plain].as_number()?, schema[exclusive].is_true())),
     };
     let range = |of: &str| (schema[&*format!("min{of}")].as_int(), schema[&*format!("max{of}")].as_int());
-    let needs = |(key, needed): &(Str, Value)| strings(needed).into_iter().map(|other| (key.clone(), other)).collect::<Vec<_>>();
+    let needs = |(key, needed): &(Str, Value)| {
+        strings(needed).into_iter().map(|other| (key.clone(), other)).collect::<Vec<_>>()
+    };
     Some(Limits {
         minimum: bound("minimum", "exclusiveMinimum"),
         maximum: bound("maximum", "exclusiveMaximum"),
@@ -176,7 +188,11 @@ fn limits(schema: &Value, definitions: &Definitions) -> Option<Limits> {
         items: range("Items"),
         properties: range("Properties"),
         pattern: schema["pattern"].as_str().map(Pattern::new),
-        pattern_properties: schema["patternProperties"].entries().iter().map(|(key, each)| (Pattern::new(key), child(each))).collect(),
+        pattern_properties: schema["patternProperties"]
+            .entries()
+            .iter()
+            .map(|(key, each)| (Pattern::new(key), child(each)))
+            .collect(),
         property_names: schema.get("propertyNames").map(child),
         prefix_items: schema["prefixItems"].items().iter().chain(schema["items"].items()).map(child).collect(),
         contains: schema.get("contains").map(child),

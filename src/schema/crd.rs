@@ -50,7 +50,8 @@ impl Crd {
             whole = yaml::read_text(file, &text, Duplicates::Warn, &mut problems);
         } else {
             for source in yaml::split(file, &text) {
-                let (outline, _) = yaml::parse(Source::new(&file.into(), &without_schemas(source.text()), 1), Duplicates::Warn);
+                let (outline, _) =
+                    yaml::parse(Source::new(&file.into(), &without_schemas(source.text()), 1), Duplicates::Warn);
                 if let Some(crd) = outline.and_then(|outline| Crd::new(&outline.value)) {
                     crds.push(Crd { unparsed: Some(source), versions: OnceLock::new(), ..crd });
                 } else {
@@ -60,7 +61,9 @@ impl Crd {
                 }
             }
         }
-        crds.extend(whole.into_iter().flat_map(|document| flatten(document.value)).filter_map(|(_, crd)| Crd::new(&crd)));
+        crds.extend(
+            whole.into_iter().flat_map(|document| flatten(document.value)).filter_map(|(_, crd)| Crd::new(&crd)),
+        );
         problems.retain(Problem::is_error);
         if problems.is_empty() { Ok(crds) } else { Err(problems) }
     }
@@ -68,7 +71,9 @@ impl Crd {
     pub fn version(&self, name: &str) -> Result<Option<&Version>, Problem> {
         let parse = || match self.unparsed.clone().map(|source| yaml::parse(source, Duplicates::Warn)) {
             Some((Some(document), _)) => Ok(versions(&document.value)),
-            failed => failed.and_then(|(_, problems)| problems.into_iter().find(Problem::is_error)).map_or(Ok(Vec::new()), Err),
+            failed => failed
+                .and_then(|(_, problems)| problems.into_iter().find(Problem::is_error))
+                .map_or(Ok(Vec::new()), Err),
         };
         let versions = self.versions.get_or_init(parse).as_ref().map_err(Problem::clone)?;
         Ok(versions.iter().find(|version| version.name == name))

@@ -65,6 +65,7 @@ const NOT_ENFORCED: &str = "
     SleepAction.seconds Sysctl.value TokenRequest.audience Lifecycle.stopSignal ImageVolumeSource.pullPolicy
     SecurityContext.procMount ContainerRestartRule.action ContainerRestartRuleOnExitCodes.operator
     ClusterTrustBundleProjection.path PodCertificateProjection.signerName PodCertificateProjection.keyType
+    PodFailurePolicyOnPodConditionsPattern.status TypedLocalObjectReference.kind
     FileKeySelector.volumeName FileKeySelector.path FileKeySelector.key
 ";
 
@@ -72,7 +73,8 @@ pub(super) fn correct(definition: &str, node: &mut Node) {
     let name = definition.rsplit('.').next().unwrap_or_default();
     // The server ignores a manifest's status, once it has the right types.
     let is_status = name.ends_with("Status") || (name.ends_with("Condition") && name != "MatchCondition");
-    let lenient: Vec<&str> = NOT_ENFORCED.split_whitespace().filter_map(|entry| entry.strip_prefix(name)?.strip_prefix('.')).collect();
+    let lenient: Vec<&str> =
+        NOT_ENFORCED.split_whitespace().filter_map(|entry| entry.strip_prefix(name)?.strip_prefix('.')).collect();
     let is_lenient = |field: &str| is_status || lenient.contains(&field);
     node.required.retain(|field| !is_lenient(field));
     node.properties.iter_mut().filter(|(field, _)| is_lenient(field)).for_each(|(_, field)| field.choices.clear());

@@ -145,7 +145,8 @@ impl Schema {
     pub fn for_parent(self) -> Schema {
         let Node { has_defaults, has_rules, .. } = self.root;
         let properties = vec![("spec".into(), self.root)];
-        let root = Node { properties, others: Others::Nothing, is_resource: true, has_defaults, has_rules, ..Node::default() };
+        let root =
+            Node { properties, others: Others::Nothing, is_resource: true, has_defaults, has_rules, ..Node::default() };
         Schema { root, ..self }
     }
 
@@ -213,7 +214,10 @@ impl<'a> Shape<'a> {
 
     fn property(self, key: &str) -> Option<Shape<'a>> {
         let properties = &self.node.properties;
-        properties.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok().map(|index| self.with(&properties[index].1))
+        properties
+            .binary_search_by(|(name, _)| name.as_str().cmp(key))
+            .ok()
+            .map(|index| self.with(&properties[index].1))
     }
 
     pub fn properties(self) -> impl Iterator<Item = (&'a str, Shape<'a>)> {
@@ -249,7 +253,9 @@ impl<'a> Shape<'a> {
         'a: 'v,
     {
         let default = |key: &str| self.item()?.field(key)?.node.default.as_ref();
-        keys.iter().map(|key| item.get(key).filter(|value| value.is_set()).or_else(|| default(key)).unwrap_or(&item[key])).collect()
+        keys.iter()
+            .map(|key| item.get(key).filter(|value| value.is_set()).or_else(|| default(key)).unwrap_or(&item[key]))
+            .collect()
     }
 }
 

@@ -31,7 +31,8 @@ fn check<'v>(shape: Shape, whole: Option<Shape>, value: &'v Value, findings: &mu
         return findings.add(value, wrong_type(&node.types, value));
     }
     if !(node.choices.is_empty() || node.choices.contains(value) || (native && value == "")) {
-        let names: Vec<String> = node.choices.iter().map(|choice| choice.as_str().map_or(choice.to_string(), String::from)).collect();
+        let names: Vec<String> =
+            node.choices.iter().map(|choice| choice.as_str().map_or(choice.to_string(), String::from)).collect();
         let problem = Problem::error("enum", format!("{} is not allowed here", findings.quote(value)));
         return findings.add(value, problem.choose_from(value.text(), names.iter().map(String::as_str)));
     }
@@ -56,8 +57,11 @@ fn check<'v>(shape: Shape, whole: Option<Shape>, value: &'v Value, findings: &mu
 }
 
 fn wrong_type(wanted: &[Type], value: &Value) -> Problem {
-    let described = |wanted: &Type| ["null", "a boolean", "an integer", "a number", "a string", "a list", "a mapping"][*wanted as usize];
-    let mut names: Vec<&str> = wanted.iter().filter(|one| **one != Type::Null || wanted.len() == 1).map(described).collect();
+    let described = |wanted: &Type| {
+        ["null", "a boolean", "an integer", "a number", "a string", "a list", "a mapping"][*wanted as usize]
+    };
+    let mut names: Vec<&str> =
+        wanted.iter().filter(|one| **one != Type::Null || wanted.len() == 1).map(described).collect();
     names.dedup();
     let problem = Problem::error("wrong-type", format!("expected {}, found {}", names.join(" or "), value.type_name()));
     let is_bare = |text: &str| text.parse::<f64>().is_ok() || ["true", "false"].contains(&text);
@@ -78,7 +82,8 @@ fn wrong_type(wanted: &[Type], value: &Value) -> Problem {
 fn declares(shape: Shape, key: &str) -> bool {
     let conditional = shape.node.limits.iter().flat_map(|limits| limits.condition.iter().flatten());
     let parts = shape.node.all_of.iter().chain(conditional).map(|node| shape.with(node));
-    shape.property(key).is_some() || parts.chain(shape.alternatives()).chain(shape.target()).any(|part| declares(part, key))
+    shape.property(key).is_some()
+        || parts.chain(shape.alternatives()).chain(shape.target()).any(|part| declares(part, key))
 }
 
 fn mapping<'v>(shape: Shape, whole: Shape, value: &'v Value, findings: &mut Findings<'v>) {
@@ -88,7 +93,8 @@ fn mapping<'v>(shape: Shape, whole: Shape, value: &'v Value, findings: &mut Find
     let mut mistyped = Vec::new();
     for (key, field) in value.entries() {
         let patterns = node.limits.iter().flat_map(|limits| &limits.pattern_properties);
-        let matching = patterns.filter(|(pattern, _)| pattern.matches(key) == Some(true)).map(|(_, each)| shape.with(each));
+        let matching =
+            patterns.filter(|(pattern, _)| pattern.matches(key) == Some(true)).map(|(_, each)| shape.with(each));
         let mut known = node.is_resource && ["apiVersion", "kind", "metadata"].contains(&key.as_str());
         if known && key == "metadata" {
             walk(kubernetes::object_meta(), field, findings);
@@ -113,7 +119,8 @@ fn mapping<'v>(shape: Shape, whole: Shape, value: &'v Value, findings: &mut Find
     }
     let is_absent = |key: &&Str| value.get(key).is_none_or(|field| native && (field.is_null() || field == ""));
     for key in node.required.iter().filter(is_absent).filter(|key| !mistyped.contains(&key.as_str())) {
-        let about = shape.property(key).and_then(|field| field.node.description.split("\n\n").next()).unwrap_or_default();
+        let about =
+            shape.property(key).and_then(|field| field.node.description.split("\n\n").next()).unwrap_or_default();
         let problem = Problem::error("required", format!("`{key}` is required")).key(at(key));
         let hint = (!about.is_empty()).then(|| crate::problem::shorten(&about.replace('\n', " "), 160));
         findings.add(value, hint.into_iter().fold(problem, Problem::hint));
@@ -147,11 +154,23 @@ fn list<'v>(shape: Shape, value: &'v Value, findings: &mut Findings<'v>) {
 
 fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
     if let Some(number) = value.as_number() {
-        if let Some((least, exclusive)) = limits.minimum.filter(|(least, exclusive)| number < *least || (*exclusive && number == *least)) {
-            findings.invalid("range", value, format!("must be {} {least}", if exclusive { "more than" } else { "at least" }));
+        if let Some((least, exclusive)) =
+            limits.minimum.filter(|(least, exclusive)| number < *least || (*exclusive && number == *least))
+        {
+            findings.invalid(
+                "range",
+                value,
+                format!("must be {} {least}", if exclusive { "more than" } else { "at least" }),
+            );
         }
-        if let Some((most, exclusive)) = limits.maximum.filter(|(most, exclusive)| number > *most || (*exclusive && number == *most)) {
-            findings.invalid("range", value, format!("must be {} {most}", if exclusive { "less than" } else { "at most" }));
+        if let Some((most, exclusive)) =
+            limits.maximum.filter(|(most, exclusive)| number > *most || (*exclusive && number == *most))
+        {
+            findings.invalid(
+                "range",
+                value,
+                format!("must be {} {most}", if exclusive { "less than" } else { "at most" }),
+            );
         }
         if let Some(step) = limits.multiple_of.filter(|step| (number / step - (number / step).round()).abs() > 1e-9) {
             findings.invalid("range", value, format!("must be a multiple of {step}"));
@@ -173,7 +192,8 @@ fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
         match pattern.matches(text) {
             Some(true) => {}
             Some(false) => findings.invalid("pattern", value, format!("must match `{}`", pattern.source)),
-            None => findings.add(value, Problem::note("not-checked", format!("the pattern `{}` is not supported", pattern.source))),
+            None => findings
+                .add(value, Problem::note("not-checked", format!("the pattern `{}` is not supported", pattern.source))),
         }
     }
 }
@@ -205,11 +225,13 @@ fn conditions<'v>(shape: Shape, whole: Shape, limits: &Limits, value: &'v Value,
 
 fn alternatives<'v>(shape: Shape, branches: &[Node], only_one: bool, value: &'v Value, findings: &mut Findings<'v>) {
     let own_fields = (!shape.node.properties.is_empty()).then_some(shape);
-    let mut tried: Vec<Findings> = branches.iter().map(|branch| attempt(shape.with(branch), own_fields, value, findings)).collect();
+    let mut tried: Vec<Findings> =
+        branches.iter().map(|branch| attempt(shape.with(branch), own_fields, value, findings)).collect();
     let passed = tried.iter().filter(|found| found.is_clean()).count();
     let mut named: Vec<&str> = branches.iter().flat_map(|branch| &branch.required).map(Str::as_str).collect();
     named.dedup();
-    let only_requires = |branch: &Node| branch.types.is_empty() && branch.reference.is_none() && branch.choices.is_empty();
+    let only_requires =
+        |branch: &Node| branch.types.is_empty() && branch.reference.is_none() && branch.choices.is_empty();
     if passed == 1 || (passed > 1 && !only_one) {
         return;
     }
@@ -222,7 +244,8 @@ fn alternatives<'v>(shape: Shape, branches: &[Node], only_one: bool, value: &'v 
     }
     let resolved = || branches.iter().map(|branch| shape.with(branch).resolved().node);
     if resolved().all(|node| !node.types.is_empty() && !node.types.iter().any(|wanted| wanted.admits(value))) {
-        return findings.add(value, wrong_type(&resolved().flat_map(|node| node.types.clone()).collect::<Vec<_>>(), value));
+        return findings
+            .add(value, wrong_type(&resolved().flat_map(|node| node.types.clone()).collect::<Vec<_>>(), value));
     }
     if resolved().all(|node| !node.choices.is_empty()) {
         let all = Node { choices: resolved().flat_map(|node| node.choices.clone()).collect(), ..Node::default() };
@@ -230,7 +253,9 @@ fn alternatives<'v>(shape: Shape, branches: &[Node], only_one: bool, value: &'v 
     }
     // The branch that was meant: the right type, then the right tag, then the fewest faults.
     tried.sort_by_key(|found| {
-        let has = |code: &str, at: &Value| found.errors().any(|(place, problem)| problem.code == code && std::ptr::eq(place, at));
+        let has = |code: &str, at: &Value| {
+            found.errors().any(|(place, problem)| problem.code == code && std::ptr::eq(place, at))
+        };
         (has("wrong-type", value), value.entries().iter().any(|(_, field)| has("enum", field)), found.errors().count())
     });
     findings.absorb(tried.swap_remove(0));

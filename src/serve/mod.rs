@@ -43,9 +43,19 @@ type Refusal = (StatusCode, String);
 /// Serves until SIGTERM or SIGINT, and then finishes the requests under way.
 pub fn listen(platform: Platform, address: &str, stack_bytes: usize, log: fn(&str)) -> Result<(), Problem> {
     let workers = rayon::current_num_threads().clamp(2, 8);
-    let server = Arc::new(Server { platform, in_flight: Semaphore::new(MOST_IN_FLIGHT), workers: Arc::new(Semaphore::new(workers)), log });
+    let server = Arc::new(Server {
+        platform,
+        in_flight: Semaphore::new(MOST_IN_FLIGHT),
+        workers: Arc::new(Semaphore::new(workers)),
+        log,
+    });
     let failed = |error| Problem::io("listen on", address, &error);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(workers).thread_stack_size(stack_bytes).build().map_err(failed)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(workers)
+        .thread_stack_size(stack_bytes)
+        .build()
+        .map_err(failed)?;
     let outcome = runtime.block_on(accept(server, address)).map_err(failed);
     runtime.shutdown_timeout(Duration::from_secs(1));
     crate::sys::process::end_programs();
@@ -54,7 +64,8 @@ pub fn listen(platform: Platform, address: &str, stack_bytes: usize, log: fn(&st
 
 async fn accept(server: Arc<Server>, address: &str) -> std::io::Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let listener = TcpListener::bind(address.strip_prefix(':').map_or(address.into(), |port| format!("0.0.0.0:{port}"))).await?;
+    let listener =
+        TcpListener::bind(address.strip_prefix(':').map_or(address.into(), |port| format!("0.0.0.0:{port}"))).await?;
     (server.log)(&format!("Serving `{}` at http://{}/sync", server.platform.environment.name, listener.local_addr()?));
     let (graceful, connections) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MOST_CONNECTIONS)));
     loop {
@@ -72,7 +83,12 @@ async fn accept(server: Arc<Server>, address: &str) -> std::io::Result<()> {
         stream.set_nodelay(true).ok();
         let server = server.clone();
         let service = service_fn(move |request| respond(server.clone(), request));
-        let connection = graceful.watch(http1::Builder::new().timer(TokioTimer::new()).header_read_timeout(READ_TIMEOUT).serve_connection(TokioIo::new(stream), service));
+        let connection = graceful.watch(
+            http1::Builder::new()
+                .timer(TokioTimer::new())
+                .header_read_timeout(READ_TIMEOUT)
+                .serve_connection(TokioIo::new(stream), service),
+        );
         tokio::spawn(async move { (connection.await.ok(), drop(permit)) });
     }
     drop(listener);
@@ -82,16 +98,28 @@ async fn accept(server: Arc<Server>, address: &str) -> std::io::Result<()> {
 }
 
 async fn respond(server: Arc<Server>, request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
-    let (started, method, path) = (Instant::now(), request.method().clone(), crate::problem::shorten(request.uri().path(), 80));
+    let (started, method, path) =
+        (Instant::now(), request.method().clone(), crate::problem::shorten(request.uri().path(), 80));
     let outcome = match (&method, path.as_str()) {
         (&Method::GET | &Method::HEAD, "/healthz") => Ok((r#"{"status":"ok"}"#.into(), String::new())),
-        (&Method::POST, "/sync") => timeout(ANSWER_TIMEOUT, answer(&server, request.into_body())).await.unwrap_or(Err((StatusCode::SERVICE_UNAVAILABLE, "no answer within the limit of 35 s".into()))),
+        (&Method::POST, "/sync") => timeout(ANSWER_TIMEOUT, answer(&server, request.into_body()))
+            .await
+            .unwrap_or(Err((StatusCode::SERVICE_UNAVAILABLE, "no answer within the limit of 35 s".into()))),
         (_, "/sync" | "/healthz") => Err((StatusCode::METHOD_NOT_ALLOWED, "use POST /sync or GET /healthz".into())),
         _ => Err((StatusCode::NOT_FOUND, "use POST /sync or GET /healthz".into())),
     };
-    let (status, body, note) = outcome.map_or_else(|(status, why)| (status, value!({"error": why}).to_string(), why), |(body, note)| (StatusCode::OK, body, note));
-    (server.log)(format!("{method} {path} {} {:.1}ms {note}", status.as_u16(), started.elapsed().as_secs_f64() * 1e3).trim_end());
-    Ok(Response::builder().status(status).header("content-type", "application/json").body(Full::from(body)).expect("a valid header"))
+    let (status, body, note) = outcome.map_or_else(
+        |(status, why)| (status, value!({"error": why}).to_string(), why),
+        |(body, note)| (StatusCode::OK, body, note),
+    );
+    (server.log)(
+        format!("{method} {path} {} {:.1}ms {note}", status.as_u16(), started.elapsed().as_secs_f64() * 1e3).trim_end(),
+    );
+    Ok(Response::builder()
+        .status(status)
+        .header("content-type", "application/json")
+        .body(Full::from(body))
+        .expect("a valid header"))
 }
 
 /// The reply, and what to say in the log.
@@ -108,9 +136,13 @@ async fn answer(server: &Arc<Server>, body: Incoming) -> Result<(String, String)
         Ok(Ok(collected)) => collected.to_bytes(),
         Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
         Ok(Err(_)) => return Err((StatusCode::BAD_REQUEST, "the request was cut short".into())),
-        Err(_) => return Err((StatusCode::REQUEST_TIMEOUT, "the request did not arrive within the limit of 10 s".into())),
+        Err(_) => {
+            return Err((StatusCode::REQUEST_TIMEOUT, "the request did not arrive within the limit of 10 s".into()));
+        }
     };
     let (worker, server) = (server.workers.clone().acquire_owned().await, server.clone());
     let answered = tokio::task::spawn_blocking(move || (sync::answer(&server.platform, &bytes), drop(worker)).0).await;
-    answered.map_err(|_| (StatusCode::INTERNAL_SERVER_ERROR, "beget has a bug".to_owned()))?.map_err(|why| (StatusCode::BAD_REQUEST, why))
+    answered
+        .map_err(|_| (StatusCode::INTERNAL_SERVER_ERROR, "beget has a bug".to_owned()))?
+        .map_err(|why| (StatusCode::BAD_REQUEST, why))
 }

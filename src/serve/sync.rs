@@ -16,9 +16,12 @@ const MOST_REPORTED_CHILDREN: usize = 100;
 /// The reply and a line for the log. An error means that the request is not Metacontroller's.
 pub fn answer(platform: &Platform, body: &[u8]) -> Result<(String, String), String> {
     let mut request = from_json(body).map_err(|error| format!("the request is not JSON: {error}"))?;
-    let (parent_key, children_key) = if request["object"].is_set() { ("object", "attachments") } else { ("parent", "children") };
-    let mut parent = Object::new(request.remove(parent_key).unwrap_or_default()).map_err(|problem| format!("`{parent_key}` is not valid: {}", problem.message))?;
-    let observed = observed(&request[children_key]).ok_or_else(|| format!("`{children_key}` must map each type to its objects by name"))?;
+    let (parent_key, children_key) =
+        if request["object"].is_set() { ("object", "attachments") } else { ("parent", "children") };
+    let mut parent = Object::new(request.remove(parent_key).unwrap_or_default())
+        .map_err(|problem| format!("`{parent_key}` is not valid: {}", problem.message))?;
+    let observed = observed(&request[children_key])
+        .ok_or_else(|| format!("`{children_key}` must map each type to its objects by name"))?;
     let earlier = parent.value.remove("status").unwrap_or_default();
     parent.drop_server_fields();
     let (id, spec) = (parent.id.clone(), format!("v1:{}", digest(&parent.value["spec"])));
@@ -31,11 +34,21 @@ pub fn answer(platform: &Platform, body: &[u8]) -> Result<(String, String), Stri
     let sealed = is_frozen.then(|| format!("v1:{}", digest(&today.clone().into())));
     let mut status = if from_hook.as_map().is_some() { from_hook } else { value!({}) };
     let children = if is_held || failed {
-        ["specDigest", "childrenDigest"].iter().filter(|key| earlier[key].is_set()).for_each(|key| status.set(key, earlier[key].clone()));
+        ["specDigest", "childrenDigest"]
+            .iter()
+            .filter(|key| earlier[key].is_set())
+            .for_each(|key| status.set(key, earlier[key].clone()));
         // A child that is yet to be made can be had only while today's logic gives what it first gave.
-        let is_same = |a: &Object, b: &Object| a.id.of == b.id.of && a.id.name == b.id.name && (a.id.namespace == b.id.namespace || !id.namespace.is_empty());
-        let can_complete = !failed && earlier["childrenDigest"].as_str() == sealed.as_deref() && observed.iter().all(|seen| objects.iter().any(|object| is_same(seen, object)));
-        let missing = objects.iter().filter(|object| can_complete && !observed.iter().any(|seen| is_same(seen, object)));
+        let is_same = |a: &Object, b: &Object| {
+            a.id.of == b.id.of
+                && a.id.name == b.id.name
+                && (a.id.namespace == b.id.namespace || !id.namespace.is_empty())
+        };
+        let can_complete = !failed
+            && earlier["childrenDigest"].as_str() == sealed.as_deref()
+            && observed.iter().all(|seen| objects.iter().any(|object| is_same(seen, object)));
+        let missing =
+            objects.iter().filter(|object| can_complete && !observed.iter().any(|seen| is_same(seen, object)));
         kept().into_iter().chain(missing.map(|object| object.value.clone())).collect()
     } else {
         status.set("specDigest", spec);
@@ -62,25 +75,38 @@ fn observed(children: &Value) -> Option<Vec<Object>> {
 /// Parents come from tenants here, so a namespaced one reaches only its own namespace.
 fn expand(platform: &Platform, parent: Object) -> Family {
     let Id { of, namespace, .. } = &parent.id;
-    let fence = (!namespace.is_empty()).then(|| Arc::new(Fence { holder: parent.id.as_parent(), namespaces: Some(vec![namespace.to_string()]), kinds: None }));
+    let fence = (!namespace.is_empty()).then(|| {
+        Arc::new(Fence { holder: parent.id.as_parent(), namespaces: Some(vec![namespace.to_string()]), kinds: None })
+    });
     let no_logic = || Problem::error("unknown-kind", format!("`{of}` has no logic in `{}`", platform.environment.name));
     let servable = platform.kind(&parent.id).ok_or_else(no_logic).and_then(|kind| kind.servable(of));
-    let input = Input { object: parent, source: Source::new(&"".into(), "", 1), fences: fence.into_iter().collect(), sealed: None, unpatched: None };
+    let input = Input {
+        object: parent,
+        source: Source::new(&"".into(), "", 1),
+        fences: fence.into_iter().collect(),
+        sealed: None,
+        unpatched: None,
+    };
     match servable.and_then(|()| platform.admit(input)) {
         Ok(Some(input)) => {
             let mut family = platform.expand_alone(&input);
             family.objects.retain(|object| object.id != input.object.id);
             family
         }
-        other => Family { problems: vec![other.err().unwrap_or_else(|| Problem::error("patch", "a patch deletes this parent"))], ..Family::default() },
+        other => Family {
+            problems: vec![other.err().unwrap_or_else(|| Problem::error("patch", "a patch deletes this parent"))],
+            ..Family::default()
+        },
     }
 }
 
 /// Echoing the observed object would change this annotation, and so update or recreate the child.
 fn as_last_applied(child: &Object) -> Value {
-    let applied = from_json(child.annotation(LAST_APPLIED).as_bytes()).ok().and_then(|applied| Object::new(applied).ok());
+    let applied =
+        from_json(child.annotation(LAST_APPLIED).as_bytes()).ok().and_then(|applied| Object::new(applied).ok());
     // Whoever may edit the child may edit the annotation, so it cannot name another object.
-    let is_this = |applied: &Object| applied.id == child.id || applied.id == Id { namespace: "".into(), ..child.id.clone() };
+    let is_this =
+        |applied: &Object| applied.id == child.id || applied.id == Id { namespace: "".into(), ..child.id.clone() };
     applied.filter(is_this).map(|applied| applied.value).unwrap_or_else(|| {
         let mut bare = child.clone();
         bare.drop_server_fields();
@@ -93,22 +119,46 @@ fn as_last_applied(child: &Object) -> Value {
 fn describe(status: &mut Value, observed: &[Object], errors: &[Problem], is_held: bool) -> String {
     let state = |child: &Object| {
         let its = &child.value["status"];
-        let ready = its["conditions"].items().iter().find(|condition| matches!(condition["type"].text(), "Ready" | "Available"));
-        let fields = [("apiVersion", &child.value["apiVersion"]), ("kind", &child.value["kind"]), ("name", child.value.at("metadata.name")), ("phase", &its["phase"]), ("message", &its["message"])];
-        fields.into_iter().chain(ready.map(|condition| ("ready", &condition["status"]))).filter(|(_, value)| value.is_set()).map(|(key, value)| (key, value.clone())).collect::<Value>()
+        let ready = its["conditions"]
+            .items()
+            .iter()
+            .find(|condition| matches!(condition["type"].text(), "Ready" | "Available"));
+        let fields = [
+            ("apiVersion", &child.value["apiVersion"]),
+            ("kind", &child.value["kind"]),
+            ("name", child.value.at("metadata.name")),
+            ("phase", &its["phase"]),
+            ("message", &its["message"]),
+        ];
+        fields
+            .into_iter()
+            .chain(ready.map(|condition| ("ready", &condition["status"])))
+            .filter(|(_, value)| value.is_set())
+            .map(|(key, value)| (key, value.clone()))
+            .collect::<Value>()
     };
-    let running = observed.iter().filter(|child| matches!(child.id.of.kind.as_str(), "Workflow" | "Pod")).find_map(|child| child.value.at("status.phase").as_str());
-    let messages: Vec<String> = errors.iter().take(MOST_PROBLEMS).map(|problem| shorten(&problem.in_one_line(), 500)).collect();
-    let reason = if !errors.is_empty() { "Invalid" } else if is_held { "Frozen" } else { "Expanded" };
+    let running = observed
+        .iter()
+        .filter(|child| matches!(child.id.of.kind.as_str(), "Workflow" | "Pod"))
+        .find_map(|child| child.value.at("status.phase").as_str());
+    let messages: Vec<String> =
+        errors.iter().take(MOST_PROBLEMS).map(|problem| shorten(&problem.in_one_line(), 500)).collect();
+    let reason = if !errors.is_empty() {
+        "Invalid"
+    } else if is_held {
+        "Frozen"
+    } else {
+        "Expanded"
+    };
     let condition = value!({"type": "Expanded", "status": if errors.is_empty() { "True" } else { "False" }, "reason": reason, "message": messages.join("; ")});
     let phase = running.filter(|_| errors.is_empty()).unwrap_or(if errors.is_empty() { "Expanded" } else { "Invalid" });
     let children: Vec<Value> = observed.iter().take(MOST_REPORTED_CHILDREN).map(state).collect();
     let ours = value!({"phase": phase, "message": messages.first(), "conditions": [condition], "children": children});
     // A hook's own status has the last word.
     for (key, value) in ours.entries() {
- if value.is_set() && status.get(key).is_none() {
- status.set(key, value.clone());
- }
- }
+        if value.is_set() && status.get(key).is_none() {
+            status.set(key, value.clone());
+        }
+    }
     errors.first().map_or(reason.to_lowercase(), |problem| format!("invalid ({})", problem.code))
 }

@@ -11,16 +11,27 @@ use crate::tree::MAX_BYTES;
 /// Trusts the system's certificates, follows no redirect, and sends nothing for loopback through a proxy.
 pub fn agent(address: &str, timeout: Duration) -> ureq::Agent {
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-    let config = ureq::Agent::config_builder().timeout_global(Some(timeout)).http_status_as_error(false).max_redirects(0).tls_config(tls);
+    let config = ureq::Agent::config_builder()
+        .timeout_global(Some(timeout))
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .tls_config(tls);
     // Simple servers close a connection without saying so, or serve only one at a time.
-    let config = config.max_idle_connections(0).max_redirects_will_error(false).user_agent(concat!("beget/", env!("CARGO_PKG_VERSION")));
+    let config = config
+        .max_idle_connections(0)
+        .max_redirects_will_error(false)
+        .user_agent(concat!("beget/", env!("CARGO_PKG_VERSION")));
     if is_loopback(address) { config.proxy(None) } else { config }.build().into()
 }
 
 /// A URL's `host:port`.
 pub fn address(url: &str) -> String {
     let uri: Uri = url.parse().unwrap_or_default();
-    format!("{}:{}", uri.host().unwrap_or_default(), uri.port_u16().unwrap_or(if url.starts_with("https:") { 443 } else { 80 }))
+    format!(
+        "{}:{}",
+        uri.host().unwrap_or_default(),
+        uri.port_u16().unwrap_or(if url.starts_with("https:") { 443 } else { 80 })
+    )
 }
 
 /// Takes `host:port`.
@@ -34,5 +45,9 @@ pub fn body(response: &mut Response<ureq::Body>) -> Result<Vec<u8>, ureq::Error>
 }
 
 pub fn describe(error: &ureq::Error) -> String {
-    if let ureq::Error::Io(error) = error { crate::problem::reason(error) } else { crate::problem::without_credentials(&error.to_string()) }
+    if let ureq::Error::Io(error) = error {
+        crate::problem::reason(error)
+    } else {
+        crate::problem::without_credentials(&error.to_string())
+    }
 }

@@ -55,7 +55,8 @@ pub fn command(folder: &Path, words: &[impl AsRef<str>]) -> Command {
 /// Runs a program to its end, and gives its stdout. A failure comes with the tail of its stderr.
 pub fn run(command: &mut Command, input: Vec<u8>, timeout: Duration) -> Result<(Vec<u8>, String), (Failure, String)> {
     let deadline = Instant::now() + timeout;
-    let (mut running, mut stdin, stdout) = Running::piped(command, false).map_err(|error| (Failure::Start(error), String::new()))?;
+    let (mut running, mut stdin, stdout) =
+        Running::piped(command, false).map_err(|error| (Failure::Start(error), String::new()))?;
     let (sender, receiver) = mpsc::channel();
     // A program may answer without reading its input.
     thread::spawn(move || stdin.write_all(&input).ok());
@@ -76,7 +77,8 @@ impl Running {
     /// Starts a program to talk to. One that stays up needs to be `watched`.
     pub fn piped(command: &mut Command, watched: bool) -> io::Result<(Running, ChildStdin, ChildStdout)> {
         let (reader, writer) = io::pipe()?;
-        let mut running = Running::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(writer), reader, watched)?;
+        let mut running =
+            Running::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(writer), reader, watched)?;
         let pipes = running.child.stdin.take().zip(running.child.stdout.take());
         pipes.map(|(stdin, stdout)| (running, stdin, stdout)).ok_or_else(|| io::ErrorKind::BrokenPipe.into())
     }
@@ -155,7 +157,9 @@ impl Failure {
         match self {
             Failure::Start(error) if error.kind() == io::ErrorKind::NotFound => "was not found".into(),
             Failure::Start(error) => format!("cannot be started: {}", crate::problem::reason(error)),
-            Failure::Exit(status) => status.code().map_or_else(|| format!("was ended by {status}"), |code| format!("exited with code {code}")),
+            Failure::Exit(status) => status
+                .code()
+                .map_or_else(|| format!("was ended by {status}"), |code| format!("exited with code {code}")),
             Failure::Timeout(limit) => format!("gave no answer within its timeout of {limit:?}"),
             Failure::TooMuch => "printed more than the limit of 64 MiB".into(),
         }
@@ -164,7 +168,10 @@ impl Failure {
 
 impl Scratch {
     pub fn new() -> Result<Scratch, Problem> {
-        let folder = tempfile::Builder::new().prefix("beget-").tempdir().map_err(|error| Problem::io("create", "a temporary folder", &error))?;
+        let folder = tempfile::Builder::new()
+            .prefix("beget-")
+            .tempdir()
+            .map_err(|error| Problem::io("create", "a temporary folder", &error))?;
         leftovers().1.insert(folder.path().into());
         Ok(Scratch(folder))
     }

@@ -22,7 +22,9 @@ pub fn apply(root: &Path, output: &str, edits: &[&FolderEdit]) -> Result<(), Pro
     let writer = Writer { root, output, staging: root.join(output).join(STAGING) };
     // A killed run may have left one.
     match fs::remove_dir_all(&writer.staging) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(Problem::io("clean", &format!("{output}/{STAGING}"), &error)),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            return Err(Problem::io("clean", &format!("{output}/{STAGING}"), &error));
+        }
         _ if edits.is_empty() => return Ok(()),
         _ => {}
     }
@@ -43,7 +45,8 @@ impl Writer<'_> {
     }
 
     fn stage(&self, edits: &[&FolderEdit]) -> Result<(), Problem> {
-        let prepared = fs::create_dir_all(&self.staging).and_then(|()| fs::write(self.staging.join(".gitignore"), "*\n"));
+        let prepared =
+            fs::create_dir_all(&self.staging).and_then(|()| fs::write(self.staging.join(".gitignore"), "*\n"));
         prepared.map_err(|error| Problem::io("write in", self.output, &error))?;
         let stage = |edit: &FolderEdit| {
             if !edit.is_new {
@@ -67,7 +70,8 @@ impl Writer<'_> {
         let mut moved = HashSet::new();
         for edit in new {
             if !moved.contains(crate::tree::split(&edit.path).0) {
-                fs::rename(self.staged(edit), self.root.join(&edit.path)).map_err(|error| Problem::io("create", &edit.path, &error))?;
+                fs::rename(self.staged(edit), self.root.join(&edit.path))
+                    .map_err(|error| Problem::io("create", &edit.path, &error))?;
             }
             moved.insert(edit.path.as_str());
         }
@@ -78,7 +82,10 @@ impl Writer<'_> {
     fn update(&self, edit: &FolderEdit) -> io::Result<()> {
         let (staged, folder) = (self.staged(edit), self.root.join(&edit.path));
         let put = |name: &str| fs::rename(staged.join(name), folder.join(name));
-        let delete = |name: &str| fs::remove_file(folder.join(name)).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) });
+        let delete = |name: &str| {
+            fs::remove_file(folder.join(name))
+                .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+        };
         edit.write.iter().try_for_each(|(name, _)| put(name))?;
         edit.delete.iter().try_for_each(|name| delete(name))?;
         if edit.index.is_some() {

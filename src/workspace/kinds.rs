@@ -29,9 +29,16 @@ pub fn not_hermetic(what: &str) -> Problem {
     Problem::error("hermetic", format!("--hermetic refuses {what}, as it runs a program or opens a socket"))
 }
 
-pub fn load(workspace: &Workspace, environment: &Environment, catalog: &Catalog, inputs: &[Input], problems: &mut Vec<Problem>) -> Kinds {
+pub fn load(
+    workspace: &Workspace,
+    environment: &Environment,
+    catalog: &Catalog,
+    inputs: &[Input],
+    problems: &mut Vec<Problem>,
+) -> Kinds {
     let loader = Loader { workspace, environment, catalog };
-    let mut kinds: Kinds = BUILTINS.iter().map(|builtin| (GroupKind::new(GROUP, builtin.name), loader.builtin(builtin))).collect();
+    let mut kinds: Kinds =
+        BUILTINS.iter().map(|builtin| (GroupKind::new(GROUP, builtin.name), loader.builtin(builtin))).collect();
     for (of, config) in &environment.kinds {
         // Where parents are frozen, it is for each of them to say whether broken logic matters.
         let is_frozen_away = config.freeze.is_some() && inputs.iter().any(|input| input.object.id.of == *of);
@@ -52,8 +59,13 @@ pub fn load(workspace: &Workspace, environment: &Environment, catalog: &Catalog,
             }
         };
         if is_kubernetes_kind(of) && config.keep.is_none() {
-            let warning = Problem::warning("config", format!("`{of}` has logic, so its objects are left out of the output"));
-            problems.push(config.place.blame(warning.hint("set `keep: true` to have them applied too, or `keep: false` if this is meant")));
+            let warning =
+                Problem::warning("config", format!("`{of}` has logic, so its objects are left out of the output"));
+            problems.push(
+                config.place.blame(
+                    warning.hint("set `keep: true` to have them applied too, or `keep: false` if this is meant"),
+                ),
+            );
         }
         kinds.insert(of.clone(), kind);
     }
@@ -77,17 +89,32 @@ impl Loader<'_> {
         })
     }
 
-    fn kind(&self, of: &GroupKind, config: &KindConfig, files: Arc<dyn Files>, catalog: &Catalog) -> Result<Kind, Vec<Problem>> {
+    fn kind(
+        &self,
+        of: &GroupKind,
+        config: &KindConfig,
+        files: Arc<dyn Files>,
+        catalog: &Catalog,
+    ) -> Result<Kind, Vec<Problem>> {
         let at = |key: &'static str| move |problem| config.place.below(key).blame(problem);
-        let controller = || config.controller.as_ref().map_or(Ok(Controller::default()), |file| Controller::read(&*files, file, of, catalog));
+        let controller = || {
+            config
+                .controller
+                .as_ref()
+                .map_or(Ok(Controller::default()), |file| Controller::read(&*files, file, of, catalog))
+        };
         let logic: Arc<dyn Expander> = match config.engine.clone() {
             Engine::Builtin(name) => return Ok(self.builtin(Builtin::find(&name).map_err(at("builtin"))?)),
             Engine::Starlark(file) => Arc::new(Starlark::load(&*files, &file).map_err(at("starlark"))?),
             _ if self.workspace.hermetic => return Err(not_hermetic(&format!("`{of}`")).into()),
-            Engine::Exec { command, stream, timeout } => Arc::new(Hook { controller: controller()?, transport: Exec::new(files.clone(), command, stream, timeout) }),
-            Engine::Webhook { url, start, timeout } => {
-                Arc::new(Hook { controller: controller()?, transport: Webhook::new(&url, start, timeout, files.clone(), &self.workspace.servers) })
-            }
+            Engine::Exec { command, stream, timeout } => Arc::new(Hook {
+                controller: controller()?,
+                transport: Exec::new(files.clone(), command, stream, timeout),
+            }),
+            Engine::Webhook { url, start, timeout } => Arc::new(Hook {
+                controller: controller()?,
+                transport: Webhook::new(&url, start, timeout, files.clone(), &self.workspace.servers),
+            }),
         };
         let mut kind = plain_kind(of, config, catalog, logic);
         if let Some(file) = &config.schema {
@@ -101,7 +128,10 @@ impl Loader<'_> {
     fn pinned(&self, of: &GroupKind, config: &KindConfig, revision: &str) -> Result<Kind, Vec<Problem>> {
         let (workspace, place) = (self.workspace, config.place.below("ref"));
         if let Engine::Webhook { start: None, .. } = config.engine {
-            return Err(place.error("`ref` cannot pin a hook that beget does not start").hint("give the webhook a `start`").into());
+            return Err(place
+                .error("`ref` cannot pin a hook that beget does not start")
+                .hint("give the webhook a `start`")
+                .into());
         }
         let known = locked(&workspace.revisions).get(revision).cloned();
         let files = known.map_or_else(|| self.open_revision(revision), Ok).map_err(|problem| place.blame(problem))?;
@@ -120,7 +150,12 @@ impl Loader<'_> {
 
     fn open_revision(&self, revision: &str) -> Result<Arc<dyn Files>, Problem> {
         let workspace = self.workspace;
-        let snapshot = Snapshot::new(workspace.root.clone(), Version::Commit(Git::find(&workspace.root)?.resolve(revision)?), None).opened()?;
+        let snapshot = Snapshot::new(
+            workspace.root.clone(),
+            Version::Commit(Git::find(&workspace.root)?.resolve(revision)?),
+            None,
+        )
+        .opened()?;
         snapshot.skip_on_disk(&workspace.config.output);
         Ok(locked(&workspace.revisions).entry(revision.into()).or_insert(Arc::new(snapshot)).clone())
     }
@@ -130,5 +165,13 @@ impl Loader<'_> {
 fn plain_kind(of: &GroupKind, config: &KindConfig, catalog: &Catalog, logic: Arc<dyn Expander>) -> Kind {
     let known = catalog.scope(of);
     let schema = if known.is_some() { ParentSchema::Crd(catalog.clone()) } else { ParentSchema::None };
-    Kind { scope: config.scope.or(known).unwrap_or_default(), schema, logic, builtin: None, freeze: None, keep: false, canary: None }
+    Kind {
+        scope: config.scope.or(known).unwrap_or_default(),
+        schema,
+        logic,
+        builtin: None,
+        freeze: None,
+        keep: false,
+        canary: None,
+    }
 }

@@ -52,7 +52,11 @@ pub fn find_root() -> Result<PathBuf, Problem> {
     let here = std::env::current_dir().map_err(|error| Problem::io("read", ".", &error))?;
     let holding = |name: &str| here.ancestors().find(|folder| folder.join(name).symlink_metadata().is_ok());
     holding(config::FILE_NAME).map(PathBuf::from).ok_or_else(|| {
-        let hint = if holding("beget.yml").is_some() { "rename beget.yml to beget.yaml" } else { "run `beget init` to start a repository, or pass -C DIR" };
+        let hint = if holding("beget.yml").is_some() {
+            "rename beget.yml to beget.yaml"
+        } else {
+            "run `beget init` to start a repository, or pass -C DIR"
+        };
         Problem::error("no-repository", "there is no beget.yaml in this folder or above it").hint(hint)
     })
 }
@@ -83,9 +87,23 @@ impl Workspace {
             Origin::Disk => (disk.clone() as Arc<dyn Files>, Config::read(&*disk)?),
             Origin::Index => from_git(Version::Index, "staged")?,
             Origin::Commit(commit) => from_git(Version::Commit(commit), "committed")?,
-            Origin::Nowhere => (disk.clone() as Arc<dyn Files>, Config::read(&Memory([(config::FILE_NAME.into(), "{version: 1, parents: [], crds: []}".into())].into()))?),
+            Origin::Nowhere => (
+                disk.clone() as Arc<dyn Files>,
+                Config::read(&Memory(
+                    [(config::FILE_NAME.into(), "{version: 1, parents: [], crds: []}".into())].into(),
+                ))?,
+            ),
         };
-        Ok(Workspace { root, disk, files, config, hermetic, crds: Mutex::default(), revisions: Mutex::default(), servers: Servers::default() })
+        Ok(Workspace {
+            root,
+            disk,
+            files,
+            config,
+            hermetic,
+            crds: Mutex::default(),
+            revisions: Mutex::default(),
+            servers: Servers::default(),
+        })
     }
 
     /// The output as some version has it.
@@ -98,7 +116,8 @@ impl Workspace {
         match (name, &self.config.environments[..]) {
             (Some(name), _) => self.config.environment(name),
             (None, [only]) => Ok(only),
-            (None, all) => Err(Problem::error("usage", "there are several environments, so --env is needed").choose_from("", all.iter().map(|one| one.name.as_str()))),
+            (None, all) => Err(Problem::error("usage", "there are several environments, so --env is needed")
+                .choose_from("", all.iter().map(|one| one.name.as_str()))),
         }
     }
 
@@ -108,7 +127,12 @@ impl Workspace {
         self.platform_with(environment, inputs, problems)
     }
 
-    pub fn platform_with(&self, environment: &Environment, inputs: Vec<Input>, problems: &mut Vec<Problem>) -> Platform {
+    pub fn platform_with(
+        &self,
+        environment: &Environment,
+        inputs: Vec<Input>,
+        problems: &mut Vec<Problem>,
+    ) -> Platform {
         let mut catalog = self.catalog("", &*self.files, environment, problems);
         learn_crds(&mut catalog, inputs.iter().map(|input| &input.object));
         let kinds = kinds::load(self, environment, &catalog, &inputs, problems);
@@ -120,13 +144,26 @@ impl Workspace {
             }
             Some(Box::new(Component { files: self.files.clone(), path, place }) as Box<dyn LastStep>)
         });
-        let mut platform = Platform { environment: environment.clone(), catalog, kinds, inputs: Inputs::default(), patches, last_step };
+        let mut platform = Platform {
+            environment: environment.clone(),
+            catalog,
+            kinds,
+            inputs: Inputs::default(),
+            patches,
+            last_step,
+        };
         platform.set_inputs(inputs, problems);
         platform
     }
 
     /// The CRDs in `crds`. `revision` is empty for today's.
-    fn catalog(&self, revision: &str, tree: &dyn Tree, environment: &Environment, problems: &mut Vec<Problem>) -> Catalog {
+    fn catalog(
+        &self,
+        revision: &str,
+        tree: &dyn Tree,
+        environment: &Environment,
+        problems: &mut Vec<Problem>,
+    ) -> Catalog {
         let mut catalog = Catalog::default();
         for (path, place) in &environment.crds {
             if (place.is_none() || !revision.is_empty()) && matches!(tree.entry(path), Ok(None)) {
@@ -143,22 +180,35 @@ impl Workspace {
                 locked(&self.crds).insert(key, crds.clone());
                 Ok(crds)
             };
-            for crds in input::files_below(tree, path, &|_| false, &mut found).into_par_iter().map(read).collect::<Vec<_>>() {
+            for crds in
+                input::files_below(tree, path, &|_| false, &mut found).into_par_iter().map(read).collect::<Vec<_>>()
+            {
                 crds.map_err(|faults| found.extend(faults)).into_iter().flatten().for_each(|crd| catalog.add(crd));
             }
-            problems.extend(found.into_iter().map(|problem| place.iter().fold(problem, |problem, place| place.blame(problem))));
+            problems.extend(
+                found.into_iter().map(|problem| place.iter().fold(problem, |problem, place| place.blame(problem))),
+            );
         }
         catalog
     }
 
     /// Output that no environment renders any more. It is left alone, since an applier may still follow it.
     pub fn abandoned_output(&self) -> Vec<Problem> {
-        let folders = self.files.list(&self.config.output).unwrap_or_default().into_iter().filter(|(_, entry)| *entry == Entry::Folder);
+        let folders = self
+            .files
+            .list(&self.config.output)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|(_, entry)| *entry == Entry::Folder);
         let is_abandoned = |path: &String| {
             let index = || self.files.read(&join(path, crate::layout::INDEX)).unwrap_or_default();
-            self.config.environments.iter().all(|one| one.output.as_ref() != Some(path)) && crate::layout::is_marked(&String::from_utf8_lossy(&index()))
+            self.config.environments.iter().all(|one| one.output.as_ref() != Some(path))
+                && crate::layout::is_marked(&String::from_utf8_lossy(&index()))
         };
-        let warn = |path| Problem::warning("abandoned-output", format!("no environment renders `{path}` any more")).hint("delete it once no applier follows it");
+        let warn = |path| {
+            Problem::warning("abandoned-output", format!("no environment renders `{path}` any more"))
+                .hint("delete it once no applier follows it")
+        };
         folders.map(|(name, _)| join(&self.config.output, &name)).filter(is_abandoned).map(warn).collect()
     }
 }

@@ -37,31 +37,62 @@ impl Workspace {
             problems.append(&mut plan.problems);
         }
         let mut problems = tidy(problems);
-        problems.iter_mut().filter(|problem| problem.environments.len() == plans.len()).for_each(|problem| problem.environments.clear());
+        problems
+            .iter_mut()
+            .filter(|problem| problem.environments.len() == plans.len())
+            .for_each(|problem| problem.environments.clear());
         problems
     }
 
     /// An entry at the top level may be meant for an environment that was not planned.
     pub fn stale_approvals(&self, gate: &Gate, plans: &[Plan]) -> Vec<Problem> {
-        let unplanned = self.config.environments.iter().filter(|one| one.output.is_some() && plans.iter().all(|plan| plan.environment != one.name));
+        let unplanned = self
+            .config
+            .environments
+            .iter()
+            .filter(|one| one.output.is_some() && plans.iter().all(|plan| plan.environment != one.name));
         let elsewhere: Vec<_> = unplanned.flat_map(|one| &one.allow).map(|(_, place)| Some(place.location())).collect();
         gate.stale_approvals(plans).into_iter().filter(|note| !elsewhere.contains(&note.location)).collect()
     }
 
     /// The objects that `render` would write for the `wanted` inputs, CRDs and Namespaces first.
-    pub fn expand(&self, environment: &Environment, inputs: Vec<Input>, wanted: Option<&dyn Fn(&Input) -> bool>, honours_freezing: bool, problems: &mut Vec<Problem>) -> Vec<Side> {
+    pub fn expand(
+        &self,
+        environment: &Environment,
+        inputs: Vec<Input>,
+        wanted: Option<&dyn Fn(&Input) -> bool>,
+        honours_freezing: bool,
+        problems: &mut Vec<Problem>,
+    ) -> Vec<Side> {
         let platform = self.platform_with(environment, inputs, problems);
-        let ids: HashSet<&Id> = platform.inputs.all().iter().filter(|input| wanted.is_none_or(|wanted| wanted(input))).map(|input| &input.object.id).collect();
+        let ids: HashSet<&Id> = platform
+            .inputs
+            .all()
+            .iter()
+            .filter(|input| wanted.is_none_or(|wanted| wanted(input)))
+            .map(|input| &input.object.id)
+            .collect();
         let has_plain = ids.iter().any(|id| platform.kind(id).is_none());
         let selects = |parent: Option<&Id>| parent.map_or(has_plain, |id| ids.contains(id));
         let head = self.output_at(Version::Head);
-        let earlier: &[&dyn Tree] = if honours_freezing && environment.output.is_some() { &[&*self.disk, &head] } else { &[] };
+        let earlier: &[&dyn Tree] =
+            if honours_freezing && environment.output.is_some() { &[&*self.disk, &head] } else { &[] };
         let select = wanted.map(|_| &selects as &Selection);
-        let request = Request { select, thaw: &[], allow_empty: true, outputs: &[&Memory::default()], fallbacks: earlier, progress: &|_| () };
+        let request = Request {
+            select,
+            thaw: &[],
+            allow_empty: true,
+            outputs: &[&Memory::default()],
+            fallbacks: earlier,
+            progress: &|_| (),
+        };
         let plan = self.plan_on(&platform, &request, std::mem::take(problems));
         *problems = plan.problems;
         let failed = has_errors(problems);
-        let changes = plan.changes.into_iter().filter(|change| !failed && (wanted.is_none() || ids.contains(change.approved_as())));
+        let changes = plan
+            .changes
+            .into_iter()
+            .filter(|change| !failed && (wanted.is_none() || ids.contains(change.approved_as())));
         let mut objects: Vec<Side> = changes.map(|change| change.object).collect();
         objects.sort_by_key(|side| (!side.id.of.is_crd(), !side.id.of.is("Namespace")));
         objects

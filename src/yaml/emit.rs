@@ -98,6 +98,10 @@ fn string(out: &mut String, text: &str) {
     if fits_plain(text) {
         return out.push_str(text);
     }
+    // JSON and patterns read better without backslashes.
+    if text.contains(['"', '\\']) && text.chars().all(|c| c != '\'' && is_visible(c)) {
+        return out.extend(["'", text, "'"]);
+    }
     out.push('"');
     for c in text.chars() {
         match c {
@@ -160,5 +164,8 @@ fn fits_plain(text: &str) -> bool {
     starts_well
         && (bytes.len() > 5 || !WORDS.iter().any(|word| text.eq_ignore_ascii_case(word)))
         && (bytes.iter().all(simple)
-            || (text.chars().all(is_visible) && !text.ends_with([' ', ':']) && !text.contains(": ") && !text.contains(" #")))
+            || (text.chars().all(is_visible)
+                && !text.ends_with([' ', ':'])
+                && !text.contains(": ")
+                && !text.contains(" #")))
 }

@@ -70,7 +70,9 @@ pub fn split(file: &str, text: &str) -> Vec<Source> {
     let is_marker = |at: &usize| matches!(text.as_bytes().get(at + 3), None | Some(b' ' | b'\t' | b'\n'));
     for end in text.match_indices("\n---").map(|(at, _)| at + 1).filter(is_marker).chain([text.len()]) {
         let chunk = &text[start..end];
-        if chunk.lines().any(|line| !line.starts_with('%') && !matches!(line.trim_start().bytes().next(), None | Some(b'#')))
+        if chunk
+            .lines()
+            .any(|line| !line.starts_with('%') && !matches!(line.trim_start().bytes().next(), None | Some(b'#')))
         {
             sources.push(Source::new(&file, chunk, line));
         }
@@ -84,7 +86,10 @@ pub fn split(file: &str, text: &str) -> Vec<Source> {
 pub fn decode(file: &str, bytes: &[u8]) -> Result<String, Problem> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, odd) = rest.as_chunks::<2>();
-        char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>().ok().filter(|_| odd.is_empty())
+        char::decode_utf16(pairs.iter().copied().map(unit))
+            .collect::<Result<String, _>>()
+            .ok()
+            .filter(|_| odd.is_empty())
     };
     let text = match bytes {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),

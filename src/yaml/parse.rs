@@ -11,6 +11,8 @@ use crate::tree::MAX_BYTES;
 use crate::value::{MAX_DEPTH, Str, Value};
 
 const MAX_ALIASED_NODES: usize = 1_000_000;
+/// Each repair parses the document again.
+const MOST_REPAIRS: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Duplicates {
@@ -24,11 +26,26 @@ pub fn document(source: &Source, duplicates: Duplicates) -> (Option<Value>, Vec<
     if !text.is_ascii() {
         text = text.replace('\u{85}', "\n").into(); // A line break in YAML 1.1.
     }
+    if text.contains('#') && ["\"#", "'#", "]#", "}#"].iter().any(|pair| text.contains(pair)) {
+        for _ in 0..MOST_REPAIRS {
+            let Some(at) = unspaced_comment(&text) else { break };
+            text.to_mut().insert(at, ' ');
+        }
+    }
     let (anchors, problems) = (HashMap::new(), Vec::new());
     let (seen, aliased) = (Size::default(), Size::default());
-    let mut reader = Reader { events: events(&text), text: &text, source, duplicates, anchors, seen, aliased, problems };
+    let mut reader =
+        Reader { events: events(&text), text: &text, source, duplicates, anchors, seen, aliased, problems };
     let value = reader.document().map_err(|problem| reader.problems.push(problem)).ok();
     (value.filter(|_| !has_errors(&reader.problems)), reader.problems)
+}
+
+/// Where the parser stops at a comment with no space before it, as in `"x"#note`, which kubectl takes.
+fn unspaced_comment(text: &str) -> Option<usize> {
+    let marker = *events(text).find_map(Result::err)?.marker();
+    let start: usize = text.split_inclusive('\n').take(marker.line().saturating_sub(1)).map(str::len).sum();
+    let at = start + text[start..].char_indices().nth(marker.col())?.0;
+    (text[at..].starts_with('#') && text[..at].ends_with(['"', '\'', ']', '}'])).then_some(at)
 }
 
 pub fn events(text: &str) -> Parser<'_, StrInput<'_>> {
@@ -182,7 +199,10 @@ impl<'a> Reader<'a> {
             }),
             ScalarKind::SingleQuoted | ScalarKind::DoubleQuoted => {
                 let written = span.slice(self.text).unwrap_or_default();
-                if style == ScalarKind::DoubleQuoted && written.contains("\\/") && written.replace("\\\\", "").contains("\\/") {
+                if style == ScalarKind::DoubleQuoted
+                    && written.contains("\\/")
+                    && written.replace("\\\\", "").contains("\\/")
+                {
                     let problem = self.fault("yaml-syntax", "kubectl does not know the escape `\\/`", span);
                     self.problems.push(problem.hint("write `/`"));
                 }
@@ -272,7 +292,8 @@ impl<'a> Reader<'a> {
             if map.as_map().is_none() {
                 self.problems.push(self.fault("yaml-syntax", "`<<` takes a mapping or a list of mappings", span));
             }
-            let merged = |(key, value): &(Str, Value)| Entry { key: key.clone(), value: value.clone(), span, merged: true };
+            let merged =
+                |(key, value): &(Str, Value)| Entry { key: key.clone(), value: value.clone(), span, merged: true };
             entries.extend(map.entries().iter().map(merged));
         }
     }

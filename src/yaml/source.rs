@@ -79,7 +79,9 @@ impl Source {
         let (mut path, mut on_key) = (self.prefix.clone().join(path), on_key);
         let span = loop {
             match self.outline().fields.get(&path) {
-                Some(field) if !on_key && field.style.is_some_and(is_inline) && !field.value.is_empty() => break field.value,
+                Some(field) if !on_key && field.style.is_some_and(is_inline) && !field.value.is_empty() => {
+                    break field.value;
+                }
                 Some(field) => break field.key.unwrap_or(Span::empty(field.value.start)),
                 None if path.0.pop().is_some() => on_key = true,
                 None => break Span::default(),
@@ -94,7 +96,10 @@ impl Source {
             let is_mode = text.len() <= 4 && text.bytes().all(|byte| (b'0'..b'8').contains(&byte));
             let padded = text.starts_with('0') || (text.contains('.') && text.ends_with('0') && !text.ends_with(".0"));
             let number = scalar::resolve(text).filter(|value| matches!(value, Value::Int(_) | Value::Float(_)));
-            padded && !is_mode && !text.contains(['x', 'o', 'b']) && number.is_some_and(|number| number.to_string() != text)
+            padded
+                && !is_mode
+                && !text.contains(['x', 'o', 'b'])
+                && number.is_some_and(|number| number.to_string() != text)
         };
         let plain = self.outline().fields.iter().filter(|(_, field)| field.style == Some(ScalarKind::Plain));
         let written = plain.filter_map(|(path, field)| Some((path.clone(), field.value.slice(self.text())?)));
@@ -119,13 +124,21 @@ impl Source {
     fn outline(&self) -> &Outline {
         static SECRET: LazyLock<Regex> = LazyLock::new(|| {
             let kind = r#"(?i-u)\bkind["']?\s*:?\s*["']?se[cret]{2,5}s?(list)?\b"#;
-            let keys = r#"\bstringData\b|\bOpaque\b|/(string)?data/|\bsecretGenerator\b|\bSecret\b["']?\s*(\n|$)"#;
+            let keys = r#"\bstringData\b|\bOpaque\b|\bsecretGenerator\b|\bSecret\b["']?\s*(\n|$)"#;
             Regex::new(&format!("{kind}|(?-i){keys}")).expect("a valid pattern")
         });
         self.document.outline.get_or_init(|| {
             let text = self.text();
             let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-            Box::new(Outline { fields: fields(text), line_starts, sensitive: SECRET.is_match(text) })
+            // A JSON patch does not say what it is for.
+            let is_patch_of_data = text.contains("/data/")
+                && ["op:", "\"op\""].iter().any(|op| text.contains(op))
+                && !text.contains("kind");
+            Box::new(Outline {
+                fields: fields(text),
+                line_starts,
+                sensitive: SECRET.is_match(text) || is_patch_of_data,
+            })
         })
     }
 }

@@ -32,7 +32,10 @@ fn places(object: &Value) -> Vec<(String, String, &Value)> {
     let (mut found, kind) = (Vec::new(), object["kind"].as_str().unwrap());
     walk(object, "", kind, &mut found);
     found.iter_mut().filter(|(pointer, ..)| pointer == "/spec").for_each(|(_, name, _)| *name = format!("{kind}.spec"));
-    found.retain(|(pointer, ..)| !["/apiVersion", "/kind", "/metadata", "/metadata/namespace"].contains(&pointer.as_str()) && !pointer.starts_with("/status"));
+    found.retain(|(pointer, ..)| {
+        !["/apiVersion", "/kind", "/metadata", "/metadata/namespace"].contains(&pointer.as_str())
+            && !pointer.starts_with("/status")
+    });
     found
 }
 
@@ -40,8 +43,16 @@ impl Stock {
     pub fn new(seeds: &[Value]) -> Stock {
         let mut stock = Stock::default();
         for (_, name, value) in seeds.iter().flat_map(places) {
-            let fields = value.as_object().into_iter().flatten().filter(|(key, _)| !["apiVersion", "kind", "metadata", "status"].contains(&key.as_str()));
-            stock.fields.entry(name.clone()).or_default().extend(fields.map(|(key, field)| (key.clone(), field.clone())));
+            let fields = value
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(key, _)| !["apiVersion", "kind", "metadata", "status"].contains(&key.as_str()));
+            stock
+                .fields
+                .entry(name.clone())
+                .or_default()
+                .extend(fields.map(|(key, field)| (key.clone(), field.clone())));
             stock.values.entry(name).or_default().push(value.clone());
         }
         stock
@@ -54,7 +65,9 @@ impl Stock {
         let replacement = match (random.below(10), value) {
             (0 | 1, _) if may_go => None,
             (2 | 3, _) if may_go => Some(random.pick(&self.values[&name]).clone()),
-            (4, _) if may_go && random.below(3) == 0 => Some(random.pick(&[json!(null), json!(7), json!("text"), json!([]), json!({}), json!(true)]).clone()),
+            (4, _) if may_go && random.below(3) == 0 => {
+                Some(random.pick(&[json!(null), json!(7), json!("text"), json!([]), json!({}), json!(true)]).clone())
+            }
             (_, Value::Object(fields)) if !self.fields[&name].is_empty() => {
                 let (mut fields, (key, field)) = (fields.clone(), random.pick(&self.fields[&name]).clone());
                 fields.insert(if random.below(12) == 0 { format!("{key}_") } else { key.clone() }, field.clone());
@@ -63,12 +76,20 @@ impl Stock {
             }
             (_, Value::Array(items)) => {
                 let extra = self.values.get(&format!("{name}[]")).map(|all| random.pick(all).clone());
-                Some(items.iter().cloned().chain(if random.below(2) == 0 { items.first().cloned() } else { extra }).collect())
+                Some(
+                    items
+                        .iter()
+                        .cloned()
+                        .chain(if random.below(2) == 0 { items.first().cloned() } else { extra })
+                        .collect(),
+                )
             }
             (_, Value::Bool(flag)) => Some(json!(!flag)),
             (_, Value::Number(_)) => Some(json!(random.pick(&NUMBERS))),
             (5, Value::String(text)) => Some(json!(text.repeat(*random.pick(&[2, 8, 70])))),
-            (6, Value::String(text)) => Some(json!(if random.below(2) == 0 { text.to_lowercase() } else { text.to_uppercase() })),
+            (6, Value::String(text)) => {
+                Some(json!(if random.below(2) == 0 { text.to_lowercase() } else { text.to_uppercase() }))
+            }
             _ if pointer.is_empty() => Some(seed.clone()),
             _ => Some(json!(random.pick(&TEXTS.split('|').collect::<Vec<_>>()))),
         };

@@ -68,7 +68,13 @@ impl Repo {
 
     pub fn command(&self, script: &str) -> Command {
         let mut command = Command::new("sh");
-        command.arg("-c").arg(format!("{PRELUDE}{script}")).current_dir(self.path("")).env_clear().envs(&self.variables).stdin(Stdio::null());
+        command
+            .arg("-c")
+            .arg(format!("{PRELUDE}{script}"))
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(&self.variables)
+            .stdin(Stdio::null());
         command
     }
 
@@ -76,7 +82,10 @@ impl Repo {
     pub fn run(&self, script: &str) -> (i32, String) {
         let output = self.command(&format!("exec 2>&1\n{script}")).output().unwrap();
         let home = self.home.path().canonicalize().unwrap();
-        (output.status.code().unwrap_or(-1), String::from_utf8_lossy(&output.stdout).replace(home.to_str().unwrap(), "~"))
+        (
+            output.status.code().unwrap_or(-1),
+            String::from_utf8_lossy(&output.stdout).replace(home.to_str().unwrap(), "~"),
+        )
     }
 
     /// The stdout of a script that must succeed.
@@ -102,7 +111,10 @@ impl Repo {
     pub fn serve(&self, arguments: &str) -> (Background, String) {
         let server = self.spawn(&format!("beget serve --listen 127.0.0.1:0 {arguments} 2>serve.log"));
         eventually("the server starts", || self.read("serve.log").contains("/sync\n"));
-        let first = BufReader::new(fs::File::open(self.path("serve.log")).unwrap()).lines().map(Result::unwrap).find(|line| line.starts_with("Serving"));
+        let first = BufReader::new(fs::File::open(self.path("serve.log")).unwrap())
+            .lines()
+            .map(Result::unwrap)
+            .find(|line| line.starts_with("Serving"));
         (server, first.unwrap().rsplit(' ').next().unwrap().into())
     }
 
@@ -115,7 +127,10 @@ impl Repo {
                 if path.is_dir() {
                     todo.push(path);
                 } else {
-                    files.insert(path.strip_prefix(&top).unwrap().to_str().unwrap().into(), fs::read_to_string(&path).unwrap());
+                    files.insert(
+                        path.strip_prefix(&top).unwrap().to_str().unwrap().into(),
+                        fs::read_to_string(&path).unwrap(),
+                    );
                 }
             }
         }
@@ -135,7 +150,9 @@ impl Repo {
 
 impl Background {
     pub fn signal(&self, name: &str) {
-        assert!(Command::new("sh").arg("-c").arg(format!("kill -s {name} {}", self.0.id())).status().unwrap().success());
+        assert!(
+            Command::new("sh").arg("-c").arg(format!("kill -s {name} {}", self.0.id())).status().unwrap().success()
+        );
     }
 }
 

@@ -27,7 +27,8 @@ macro_rules! scripts {
 pub fn run(repo: &Repo, script: &str) {
     let path = format!("{ROOT}/{script}");
     let expected = std::fs::read_to_string(&path).unwrap();
-    let file_name = |line: &'_ str| line.trim_end().strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --")).map(String::from);
+    let file_name =
+        |line: &'_ str| line.trim_end().strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --")).map(String::from);
     let is_directive = |line: &str| line.starts_with("$ ") || line.starts_with("## ") || file_name(line).is_some();
     let (mut lines, mut actual) = (expected.split_inclusive('\n').peekable(), String::new());
     while let Some(line) = lines.next() {
@@ -35,7 +36,12 @@ pub fn run(repo: &Repo, script: &str) {
         actual += line;
         if let Some(command) = line.strip_prefix("$ ") {
             let (code, output) = repo.run(command);
-            actual.extend(output.trim_end().lines().map(|line| format!("{}{}\n", if is_directive(line) { "\\" } else { "" }, line.trim_end())));
+            actual.extend(
+                output
+                    .trim_end()
+                    .lines()
+                    .map(|line| format!("{}{}\n", if is_directive(line) { "\\" } else { "" }, line.trim_end())),
+            );
             actual.extend((code != 0).then(|| format!("[exit {code}]\n")));
             actual.extend((body.ends_with("\n\n") || body == "\n").then_some('\n'));
         } else {
@@ -46,5 +52,9 @@ pub fn run(repo: &Repo, script: &str) {
     if std::env::var_os("UPDATE").is_some() {
         return std::fs::write(path, actual).unwrap();
     }
-    assert!(actual == expected, "{script} differs:\n{}", similar::TextDiff::from_lines(&expected, &actual).unified_diff());
+    assert!(
+        actual == expected,
+        "{script} differs:\n{}",
+        similar::TextDiff::from_lines(&expected, &actual).unified_diff()
+    );
 }

@@ -17,7 +17,12 @@ pub fn recorded(file: &str) -> Vec<Case> {
     let read = |line: &str| {
         let case: Value = serde_json::from_str(line).unwrap();
         let refusal = (case["accepted"] == false).then(|| case["message"].as_str().unwrap().into());
-        Case { id: case["id"].as_str().unwrap().into(), before: case["before"].clone(), object: case["object"].clone(), refusal }
+        Case {
+            id: case["id"].as_str().unwrap().into(),
+            before: case["before"].clone(),
+            object: case["object"].clone(),
+            refusal,
+        }
     };
     std::fs::read_to_string(format!("{ROOT}/testdata/verdicts/{file}")).unwrap().lines().map(read).collect()
 }
@@ -27,7 +32,8 @@ pub fn refusals(cases: &[Case]) -> Vec<Option<String>> {
     let (repo, mut refusals) = (Repo::new(), vec![None; cases.len()]);
     repo.ok(r#"mkdir crds; cp "$ROOT/testdata/verdicts/crds.yaml" crds"#);
     let lay_out = |indexes: &[usize], pick: fn(&Case) -> &Value, checks: &Value| {
-        let environments: Map<String, Value> = indexes.iter().map(|index| (index.to_string(), json!({"parents": [format!("{index}.json")]}))).collect();
+        let environments: Map<String, Value> =
+            indexes.iter().map(|index| (index.to_string(), json!({"parents": [format!("{index}.json")]}))).collect();
         repo.write("beget.yaml", json!({"version": 1, "environments": environments, "checks": checks}).to_string());
         for index in indexes {
             repo.write(&format!("{index}.json"), pick(&cases[*index]).to_string());
@@ -35,10 +41,16 @@ pub fn refusals(cases: &[Case]) -> Vec<Option<String>> {
     };
     lay_out(&Vec::from_iter(0..cases.len()), |case| &case.object, &json!({}));
     for problem in items(&repo.report("")["problems"]).iter().filter(|problem| problem["severity"] == "error") {
-        let index: usize = problem["file"].as_str().and_then(|file| file.strip_suffix(".json")).unwrap_or_else(|| panic!("{problem}")).parse().unwrap();
+        let index: usize = problem["file"]
+            .as_str()
+            .and_then(|file| file.strip_suffix(".json"))
+            .unwrap_or_else(|| panic!("{problem}"))
+            .parse()
+            .unwrap();
         refusals[index] = Some(format!("{} {}", problem["path"], problem["message"]));
     }
-    let updates: Vec<usize> = (0..cases.len()).filter(|index| !cases[*index].before.is_null() && refusals[*index].is_none()).collect();
+    let updates: Vec<usize> =
+        (0..cases.len()).filter(|index| !cases[*index].before.is_null() && refusals[*index].is_none()).collect();
     if updates.is_empty() {
         return refusals;
     }
@@ -51,7 +63,8 @@ pub fn refusals(cases: &[Case]) -> Vec<Option<String>> {
     assert!(items(&report["problems"]).iter().all(|problem| problem["severity"] != "error"), "{}", report["problems"]);
     for change in items(&report["changes"]) {
         if let Some(effect) = items(&change["effects"]).iter().find(|effect| effect["risk"] == "rejected") {
-            refusals[change["environment"].as_str().unwrap().parse::<usize>().unwrap()] = Some(effect["effect"].to_string());
+            refusals[change["environment"].as_str().unwrap().parse::<usize>().unwrap()] =
+                Some(effect["effect"].to_string());
         }
     }
     refusals

@@ -26,8 +26,16 @@ pub fn secret<'v>(object: &'v Value, f: &mut Findings<'v>) {
         "tls" if !has("tls.crt") || !has("tls.key") => "the keys `tls.crt` and `tls.key`",
         "basic-auth" if !has("username") && !has("password") => "the key `username` or `password`",
         "ssh-auth" if content.get("ssh-privatekey").is_none_or(Vec::is_empty) => "the key `ssh-privatekey`",
-        "service-account-token" if object["metadata"]["annotations"]["kubernetes.io/service-account.name"].text().is_empty() => "the annotation `kubernetes.io/service-account.name`",
-        name @ ("dockercfg" | "dockerconfigjson") if !content.get(&*format!(".{name}")).is_some_and(|text| matches!(from_json(text), Ok(Value::Map(_) | Value::Null))) => {
+        "service-account-token"
+            if object["metadata"]["annotations"]["kubernetes.io/service-account.name"].text().is_empty() =>
+        {
+            "the annotation `kubernetes.io/service-account.name`"
+        }
+        name @ ("dockercfg" | "dockerconfigjson")
+            if !content
+                .get(&*format!(".{name}"))
+                .is_some_and(|text| matches!(from_json(text), Ok(Value::Map(_) | Value::Null))) =>
+        {
             &format!("a JSON object under the key `.{name}`")
         }
         _ => return,
@@ -48,7 +56,10 @@ fn data<'v>(object: &'v Value, fields: [&str; 2], f: &mut Findings<'v>) -> BTree
 }
 
 fn content<'v>(object: &'v Value, [encoded, plain]: [&str; 2]) -> BTreeMap<&'v str, Vec<u8>> {
-    let decoded = object[encoded].entries().iter().map(|(key, text)| (key.as_str(), syntax::base64(text.text()).unwrap_or_default()));
+    let decoded = object[encoded]
+        .entries()
+        .iter()
+        .map(|(key, text)| (key.as_str(), syntax::base64(text.text()).unwrap_or_default()));
     decoded.chain(object[plain].entries().iter().map(|(key, text)| (key.as_str(), text.text().into()))).collect()
 }
 
@@ -79,7 +90,11 @@ fn frozen<'v>(update: Update<'_, 'v>, fields: [&str; 2], f: &mut Findings<'v>) {
 
 pub fn namespace<'v>(object: &'v Value, f: &mut Findings<'v>) {
     let test = |name: &str| name == "kubernetes" || (name.contains('/') && syntax::is_qualified_name(name));
-    f.each_must("name", &object["spec"]["finalizers"], Syntax { test, described: "`kubernetes`, or a name with a domain" });
+    f.each_must(
+        "name",
+        &object["spec"]["finalizers"],
+        Syntax { test, described: "`kubernetes`, or a name with a domain" },
+    );
     for (key, level) in object["metadata"]["labels"].entries() {
         if matches!(key.strip_prefix("pod-security.kubernetes.io/"), Some("enforce" | "audit" | "warn")) {
             f.choice(level, &["privileged", "baseline", "restricted"]);

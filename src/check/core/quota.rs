@@ -18,14 +18,21 @@ pub fn quota<'v>(object: &'v Value, f: &mut Findings<'v>) {
         }
     }
     let expressions = spec["scopeSelector"]["matchExpressions"].items();
-    for scopes in [spec["scopes"].items().iter().collect::<Vec<_>>(), expressions.iter().map(|expression| &expression["scopeName"]).collect()] {
+    for scopes in [
+        spec["scopes"].items().iter().collect::<Vec<_>>(),
+        expressions.iter().map(|expression| &expression["scopeName"]).collect(),
+    ] {
         for scope in &scopes {
             let tracked = match scope.text() {
                 "BestEffort" => "pods",
                 "VolumeAttributesClass" => "persistentvolumeclaims requests.storage",
                 _ => "pods cpu memory requests.cpu requests.memory limits.cpu limits.memory",
             };
-            if let Some((name, _)) = hard.entries().iter().find(|(name, _)| !name.contains('/') && !tracked.split(' ').any(|known| known == name)) {
+            if let Some((name, _)) = hard
+                .entries()
+                .iter()
+                .find(|(name, _)| !name.contains('/') && !tracked.split(' ').any(|known| known == name))
+            {
                 f.invalid("conflict", scope, format!("is a scope that cannot limit `{name}`"));
             }
             if OPPOSITES.iter().any(|[one, other]| *scope == one && scopes.iter().any(|scope| *scope == other)) {
@@ -42,7 +49,9 @@ pub fn quota<'v>(object: &'v Value, f: &mut Findings<'v>) {
 }
 
 pub fn update_quota<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    let scopes = |object: &Value| object["spec"]["scopes"].items().iter().map(|scope| (scope.text(), Value::Bool(true))).collect::<Value>();
+    let scopes = |object: &Value| {
+        object["spec"]["scopes"].items().iter().map(|scope| (scope.text(), Value::Bool(true))).collect::<Value>()
+    };
     if scopes(update.old) != scopes(update.new) {
         update.refuse("spec.scopes", "`spec.scopes` is immutable", RECREATE, f);
     }
@@ -56,7 +65,8 @@ pub fn limit_range<'v>(object: &'v Value, f: &mut Findings<'v>) {
         if !kind.contains('/') {
             f.choice(&limit["type"], &["Pod", "Container", "PersistentVolumeClaim"]);
         }
-        for key in ["default", "defaultRequest"].iter().filter(|key| kind == "Pod" && !limit[key].entries().is_empty()) {
+        for key in ["default", "defaultRequest"].iter().filter(|key| kind == "Pod" && !limit[key].entries().is_empty())
+        {
             f.field("conflict", limit, key, "cannot be set for `type: Pod`");
         }
         if kind == "PersistentVolumeClaim" && limit["min"].get("storage").or(limit["max"].get("storage")).is_none() {
@@ -67,15 +77,29 @@ pub fn limit_range<'v>(object: &'v Value, f: &mut Findings<'v>) {
         for (position, key) in order.iter().chain(&["maxLimitRequestRatio"]).enumerate() {
             for (name, value) in limit[key].entries() {
                 resource_name(&limit[key], name, kind == "Pod" || kind == "Container", f);
-                let exceeds = |above: &&&str| Quantity::of(&limit[above][name]).is_some_and(|most| Quantity::of(value) > Some(most));
+                let exceeds = |above: &&&str| {
+                    Quantity::of(&limit[above][name]).is_some_and(|most| Quantity::of(value) > Some(most))
+                };
                 if let Some(above) = order.iter().skip(position + 1).find(exceeds) {
                     f.invalid("quantity", value, format!("must not exceed `{above}`"));
                 }
             }
         }
+        for (name, request) in limit["defaultRequest"]
+            .entries()
+            .iter()
+            .filter(|(name, _)| name.contains('/') && !name.contains("kubernetes.io/"))
+        {
+            if Quantity::of(&limit["default"][name]).is_some_and(|limit| Some(limit) != Quantity::of(request)) {
+                f.invalid("quantity", request, "must equal `default` for a device");
+            }
+        }
         for (name, value) in limit["maxLimitRequestRatio"].entries() {
-            let [ratio, min, max] = [value, &limit["min"][name], &limit["max"][name]].map(|value| Quantity::of(value).map(Quantity::as_f64));
-            if ratio.is_some_and(|ratio| ratio < 1.0 || min.zip(max).is_some_and(|(min, max)| ratio > max / min * (1.0 + 1e-9))) {
+            let [ratio, min, max] = [value, &limit["min"][name], &limit["max"][name]]
+                .map(|value| Quantity::of(value).map(Quantity::as_f64));
+            if ratio.is_some_and(|ratio| {
+                ratio < 1.0 || min.zip(max).is_some_and(|(min, max)| ratio > max / min * (1.0 + 1e-9))
+            }) {
                 f.invalid("quantity", value, "must be from 1 to `max` over `min`");
             }
         }

@@ -5,12 +5,20 @@ use std::collections::HashSet;
 use crate::check::rules::{is_given, or_default};
 use crate::check::update::{RECREATE, Update};
 use crate::findings::Findings;
+use crate::problem::Problem;
 use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
-const CLUSTER_IP: Syntax = Syntax { test: |text| text == "None" || syntax::ip(text).is_some(), described: "an IP address or `None`" };
+const CLUSTER_IP: Syntax =
+    Syntax { test: |text| text == "None" || syntax::ip(text).is_some(), described: "an IP address or `None`" };
 const EXTERNAL_IP: Syntax = Syntax {
-    test: |text| syntax::ip(text).is_some_and(|ip| !ip.is_unspecified() && !ip.is_loopback() && !["169.254.", "224.0.0.", "fe80:"].iter().any(|local| text.starts_with(local))),
+    test: |text| {
+        syntax::ip(text).is_some_and(|ip| {
+            !ip.is_unspecified()
+                && !ip.is_loopback()
+                && !["169.254.", "224.0.0.", "fe80:"].iter().any(|local| text.starts_with(local))
+        })
+    },
     described: "an IP address that is not loopback or link-local",
 };
 
@@ -25,7 +33,14 @@ pub fn check<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.require(object, &["spec"]);
     if kind == "ExternalName" {
         f.require_because(spec, "externalName", "with `type: ExternalName`");
-        f.may("name", &spec["externalName"], Syntax { test: |name| syntax::is_dns_subdomain(name.strip_suffix('.').unwrap_or(name)), ..syntax::DNS_SUBDOMAIN });
+        f.may(
+            "name",
+            &spec["externalName"],
+            Syntax {
+                test: |name| syntax::is_dns_subdomain(name.strip_suffix('.').unwrap_or(name)),
+                ..syntax::DNS_SUBDOMAIN
+            },
+        );
         f.forbid(spec, &["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"], "with `type: ExternalName`");
     } else if !is_headless {
         f.require_because(spec, "ports", "unless the Service is headless");
@@ -40,16 +55,37 @@ pub fn check<'v>(object: &'v Value, f: &mut Findings<'v>) {
         f.field("conflict", spec, "clusterIPs", "must start with `clusterIP`");
     }
     f.unique(spec["ipFamilies"].items());
+    if spec["ipFamilies"].items().len() > 1
+        && or_default(&spec["ipFamilyPolicy"], "SingleStack") == "SingleStack"
+        && !is_headless
+    {
+        f.field("conflict", spec, "ipFamilies", "can have two items only with a dual-stack `ipFamilyPolicy`");
+    }
     f.each_must("address", &spec["externalIPs"], EXTERNAL_IP);
-    f.each_must("address", &spec["loadBalancerSourceRanges"], Syntax { test: |text| syntax::cidr(text.trim()).is_some(), ..syntax::CIDR });
+    f.each_must(
+        "address",
+        &spec["loadBalancerSourceRanges"],
+        Syntax { test: |text| syntax::cidr(text.trim()).is_some(), ..syntax::CIDR },
+    );
     f.must("name", &spec["loadBalancerClass"], syntax::QUALIFIED_NAME);
     if kind != "LoadBalancer" {
-        f.forbid(spec, &["loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts"], "without `type: LoadBalancer`");
+        f.forbid(
+            spec,
+            &["loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts"],
+            "without `type: LoadBalancer`",
+        );
+        f.forbid(
+            &object["metadata"]["annotations"],
+            &["service.beta.kubernetes.io/load-balancer-source-ranges"],
+            "without `type: LoadBalancer`",
+        );
     }
     if !has_node_ports && !(kind == "ClusterIP" && is_given(&spec["externalIPs"])) {
         f.forbid(spec, &["externalTrafficPolicy"], "on a Service that is not reached from outside");
     }
-    if spec["healthCheckNodePort"] != Value::Int(0) && (kind != "LoadBalancer" || spec["externalTrafficPolicy"] != "Local") {
+    if spec["healthCheckNodePort"] != Value::Int(0)
+        && (kind != "LoadBalancer" || spec["externalTrafficPolicy"] != "Local")
+    {
         f.forbid(spec, &["healthCheckNodePort"], "without `type: LoadBalancer` and `externalTrafficPolicy: Local`");
     }
     f.optional_port(&spec["healthCheckNodePort"]);
@@ -90,9 +126,19 @@ pub fn update<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     }
     match (cluster_ip(old), cluster_ip(new)) {
         // What is left out is kept.
-        ("None", "") if matches!(new["type"].text(), "NodePort" | "LoadBalancer") => update.refuse("spec.type", "a headless Service stays headless", RECREATE, f),
-        // An address may be the one that the server chose.
-        (before, after) if after.is_empty() || before == after || (before.is_empty() && after != "None") => {}
+        ("None", "") if matches!(new["type"].text(), "NodePort" | "LoadBalancer") => {
+            update.refuse("spec.type", "a headless Service stays headless", RECREATE, f)
+        }
+        ("", after) if !after.is_empty() && after != "None" => {
+            f.add(
+                &new["clusterIP"],
+                Problem::warning(
+                    "not-checked",
+                    "this is refused unless it is the address that the Service already has",
+                ),
+            );
+        }
+        (before, after) if after.is_empty() || before == after => {}
         _ => update.refuse("spec.clusterIP", "`spec.clusterIP` is immutable", RECREATE, f),
     }
     if old["type"] == "LoadBalancer" && new["type"] == "LoadBalancer" {

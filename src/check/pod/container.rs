@@ -10,7 +10,10 @@ use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
 const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
-const HEADER: Syntax = Syntax { test: |name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'), described: "letters, digits and `-`" };
+const HEADER: Syntax = Syntax {
+    test: |name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'),
+    described: "letters, digits and `-`",
+};
 
 pub fn check<'v>(container: &'v Value, is_init: bool, pod: &'v Value, f: &mut Findings<'v>) {
     f.may("name", &container["name"], syntax::DNS_LABEL);
@@ -27,15 +30,23 @@ pub fn check<'v>(container: &'v Value, is_init: bool, pod: &'v Value, f: &mut Fi
         f.exactly_one(source, &["configMapRef", "secretRef"]);
         for reference in [&source["configMapRef"], &source["secretRef"]] {
             f.require(reference, &["name"]);
-            let test = |name: &str| syntax::is_dns_subdomain(&name.strip_suffix('-').filter(|rest| !rest.is_empty()).map_or(name.into(), |rest| format!("{rest}a")));
+            let test = |name: &str| {
+                syntax::is_dns_subdomain(
+                    &name
+                        .strip_suffix('-')
+                        .filter(|rest| !rest.is_empty())
+                        .map_or(name.into(), |rest| format!("{rest}a")),
+                )
+            };
             f.may("name", &reference["name"], Syntax { test, ..syntax::DNS_SUBDOMAIN });
         }
     }
-    if is_init && container["restartPolicy"].is_null() {
-        f.forbid(container, &["lifecycle", PROBES[0], PROBES[1], PROBES[2]], "on an init container without `restartPolicy: Always`");
-    }
-    if container["restartPolicyRules"].is_null() {
-        if is_init { f.choice(&container["restartPolicy"], &["Always"]) } else { f.forbid(container, &["restartPolicy"], "but on an init container") }
+    if is_init && container["restartPolicy"] != "Always" {
+        f.forbid(
+            container,
+            &["lifecycle", PROBES[0], PROBES[1], PROBES[2]],
+            "on an init container without `restartPolicy: Always`",
+        );
     }
     PROBES.iter().for_each(|key| probe(&container[key], *key == "readinessProbe", f));
     for hook in [&container["lifecycle"]["postStart"], &container["lifecycle"]["preStop"]] {
@@ -44,7 +55,10 @@ pub fn check<'v>(container: &'v Value, is_init: bool, pod: &'v Value, f: &mut Fi
     }
     for policy in container["resizePolicy"].items() {
         f.choice(&policy["resourceName"], &["cpu", "memory"]);
-        f.choice(&policy["restartPolicy"], if pod["restartPolicy"] == "Never" { &["NotRequired"] } else { &["NotRequired", "RestartContainer"] });
+        f.choice(
+            &policy["restartPolicy"],
+            if pod["restartPolicy"] == "Never" { &["NotRequired"] } else { &["NotRequired", "RestartContainer"] },
+        );
     }
     f.unique(container["resizePolicy"].items().iter().map(|policy| &policy["resourceName"]));
     resources::of_container(&container["resources"], pod, f);
@@ -56,7 +70,15 @@ fn variable<'v>(variable: &'v Value, f: &mut Findings<'v>) {
     f.at_most_one(variable, &["value", "valueFrom"]);
     let from = &variable["valueFrom"];
     f.exactly_one(from, &["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"]);
-    let fields = ["spec.nodeName", "spec.host", "spec.serviceAccountName", "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs"];
+    let fields = [
+        "spec.nodeName",
+        "spec.host",
+        "spec.serviceAccountName",
+        "status.hostIP",
+        "status.hostIPs",
+        "status.podIP",
+        "status.podIPs",
+    ];
     downward(from, &fields, f);
     for reference in [&from["configMapKeyRef"], &from["secretKeyRef"]] {
         f.require(reference, &["name"]);
@@ -79,17 +101,33 @@ pub fn downward<'v>(holder: &'v Value, fields: &[&str], f: &mut Findings<'v>) {
     }
     let name = resource["resource"].text();
     if !name.starts_with("limits.hugepages-") && !name.starts_with("requests.hugepages-") {
-        f.choice(&resource["resource"], &["limits.cpu", "limits.memory", "limits.ephemeral-storage", "requests.cpu", "requests.memory", "requests.ephemeral-storage"]);
+        f.choice(
+            &resource["resource"],
+            &[
+                "limits.cpu",
+                "limits.memory",
+                "limits.ephemeral-storage",
+                "requests.cpu",
+                "requests.memory",
+                "requests.ephemeral-storage",
+            ],
+        );
     }
     let units = if name.ends_with(".cpu") { "0 1m 1" } else { "0 1 1k 1M 1G 1T 1P 1E 1Ki 1Mi 1Gi 1Ti 1Pi 1Ei" };
-    if crate::quantity::Quantity::of(&resource["divisor"]).is_some_and(|size| !units.split(' ').any(|unit| crate::quantity::Quantity::parse(unit) == Some(size))) {
+    if crate::quantity::Quantity::of(&resource["divisor"])
+        .is_some_and(|size| !units.split(' ').any(|unit| crate::quantity::Quantity::parse(unit) == Some(size)))
+    {
         f.invalid("quantity", &resource["divisor"], format!("must be one of {}", &units[2..]));
     }
 }
 
 fn probe<'v>(probe: &'v Value, is_readiness: bool, f: &mut Findings<'v>) {
     handler(probe, &["exec", "httpGet", "tcpSocket", "grpc"], f);
-    f.at_least(probe, &["initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold"], 0);
+    f.at_least(
+        probe,
+        &["initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold"],
+        0,
+    );
     f.at_least(probe, &["terminationGracePeriodSeconds"], 1);
     if is_readiness {
         f.forbid(probe, &["terminationGracePeriodSeconds"], "on a readiness probe");
@@ -106,10 +144,25 @@ fn handler<'v>(handler: &'v Value, kinds: &[&str], f: &mut Findings<'v>) {
 }
 
 pub fn mounts<'v>(container: &'v Value, pod: &Value, claims: &Value, f: &mut Findings<'v>) {
-    let names = || pod["volumes"].items().iter().map(|volume| volume["name"].text()).chain(claims.items().iter().map(|claim| claim["metadata"]["name"].text()));
+    let names = || {
+        pod["volumes"]
+            .items()
+            .iter()
+            .map(|volume| volume["name"].text())
+            .chain(claims.items().iter().map(|claim| claim["metadata"]["name"].text()))
+    };
     let (mounts, devices) = (container["volumeMounts"].items(), container["volumeDevices"].items());
-    for name in mounts.iter().chain(devices).map(|mount| &mount["name"]).filter(|name| is_given(name) && !names().any(|known| *name == known)) {
-        f.add(name, Problem::error("dangling", format!("the pod has no volume {}", f.quote(name))).choose_from(name.text(), names()));
+    for name in mounts
+        .iter()
+        .chain(devices)
+        .map(|mount| &mount["name"])
+        .filter(|name| is_given(name) && !names().any(|known| *name == known))
+    {
+        f.add(
+            name,
+            Problem::error("dangling", format!("the pod has no volume {}", f.quote(name)))
+                .choose_from(name.text(), names()),
+        );
     }
     for mount in mounts {
         f.at_most_one(mount, &["subPath", "subPathExpr"]);
@@ -121,14 +174,19 @@ pub fn mounts<'v>(container: &'v Value, pod: &Value, claims: &Value, f: &mut Fin
         }
         let recursive = &mount["recursiveReadOnly"];
         f.choice(recursive, &["Disabled", "IfPossible", "Enabled"]);
-        if recursive.is_set() && recursive != "Disabled" && (!mount["readOnly"].is_true() || or_default(propagation, "None") != "None") {
+        if recursive.is_set()
+            && recursive != "Disabled"
+            && (!mount["readOnly"].is_true() || or_default(propagation, "None") != "None")
+        {
             f.invalid("conflict", recursive, "needs `readOnly: true`, and no `mountPropagation`");
         }
     }
     for device in devices {
         f.must("path", &device["devicePath"], syntax::NO_BACKSTEPS);
         let volume = pod["volumes"].items().iter().find(|volume| volume["name"] == device["name"]);
-        if volume.is_some_and(|volume| volume["persistentVolumeClaim"].is_null() && volume["ephemeral"].is_null()) && claims.items().is_empty() {
+        if volume.is_some_and(|volume| volume["persistentVolumeClaim"].is_null() && volume["ephemeral"].is_null())
+            && claims.items().is_empty()
+        {
             f.invalid("conflict", &device["name"], "must be a claim, to be used as a device");
         }
         if mounts.iter().any(|mount| mount["name"] == device["name"] || mount["mountPath"] == device["devicePath"]) {

@@ -21,7 +21,11 @@ pub fn pod<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.require(object, &["spec"]);
     spec(object, &Value::Null, f);
     for container in containers(&object["spec"]) {
-        f.must("format", &container["image"], Syntax { test: |image| image == image.trim(), described: "an image with no space at either end" });
+        f.must(
+            "format",
+            &container["image"],
+            Syntax { test: |image| image == image.trim(), described: "an image with no space at either end" },
+        );
     }
     if is_given(&object["spec"]["nodeName"]) {
         f.forbid(&object["spec"], &["schedulingGates"], "with `nodeName`");
@@ -48,7 +52,11 @@ fn spec<'v>(pod: &'v Value, claims: &Value, f: &mut Findings<'v>) {
     f.forbid(spec, &["ephemeralContainers"], "in a manifest");
     // A claim template takes the place of a volume of its name.
     let is_claim = |name: &Value| claims.items().iter().any(|claim| claim["metadata"]["name"] == *name);
-    spec["volumes"].items().iter().filter(|volume| !is_claim(&volume["name"])).for_each(|volume| volume::check(volume, f));
+    spec["volumes"]
+        .items()
+        .iter()
+        .filter(|volume| !is_claim(&volume["name"]))
+        .for_each(|volume| volume::check(volume, f));
     f.unique(containers(spec).map(|container| &container["name"]));
     for (index, container) in containers(spec).enumerate() {
         container::check(container, index < spec["initContainers"].items().len(), spec, f);
@@ -66,15 +74,24 @@ fn spec<'v>(pod: &'v Value, claims: &Value, f: &mut Findings<'v>) {
         f.may("name", &spec["serviceAccount"], syntax::DNS_SUBDOMAIN);
     }
     f.must("name", &spec["runtimeClassName"], syntax::DNS_SUBDOMAIN);
-    f.must("enum", &spec["preemptionPolicy"], Syntax { test: |text| !text.is_empty(), described: "`Never` or `PreemptLowerPriority`" });
+    f.must(
+        "enum",
+        &spec["preemptionPolicy"],
+        Syntax { test: |text| !text.is_empty(), described: "`Never` or `PreemptLowerPriority`" },
+    );
     f.within(&spec["activeDeadlineSeconds"], 1..=i32::MAX.into());
     f.choice(&spec["os"]["name"], &["linux", "windows"]);
-    spec["readinessGates"].items().iter().for_each(|gate| f.must("name", &gate["conditionType"], syntax::QUALIFIED_NAME));
+    spec["readinessGates"]
+        .items()
+        .iter()
+        .for_each(|gate| f.must("name", &gate["conditionType"], syntax::QUALIFIED_NAME));
     spec["schedulingGates"].items().iter().for_each(|gate| f.must("name", &gate["name"], syntax::QUALIFIED_NAME));
     for claim in spec["resourceClaims"].items() {
         f.must("name", &claim["name"], syntax::DNS_LABEL);
         f.exactly_one(claim, &["resourceClaimName", "resourceClaimTemplateName"]);
-        ["resourceClaimName", "resourceClaimTemplateName"].iter().for_each(|key| f.must("name", &claim[key], syntax::DNS_SUBDOMAIN));
+        ["resourceClaimName", "resourceClaimTemplateName"]
+            .iter()
+            .for_each(|key| f.must("name", &claim[key], syntax::DNS_SUBDOMAIN));
     }
 }
 
@@ -88,7 +105,14 @@ fn networking<'v>(spec: &'v Value, f: &mut Findings<'v>) {
     f.at_most_items(&dns["nameservers"], 3);
     f.each_must("address", &dns["nameservers"], syntax::IP);
     f.at_most_items(&dns["searches"], 32);
-    let test = |name: &str| name == "." || name.strip_suffix('.').unwrap_or(name).split('.').all(|part| syntax::is_dns_subdomain(&part.strip_prefix('_').unwrap_or(part).replace('_', "-")));
+    let test = |name: &str| {
+        name == "."
+            || name
+                .strip_suffix('.')
+                .unwrap_or(name)
+                .split('.')
+                .all(|part| syntax::is_dns_subdomain(&part.strip_prefix('_').unwrap_or(part).replace('_', "-")))
+    };
     f.each_must("name", &dns["searches"], Syntax { test, described: "a lower-case DNS name" });
     dns["options"].items().iter().for_each(|option| f.require(option, &["name"]));
     for alias in spec["hostAliases"].items() {
@@ -106,8 +130,13 @@ pub fn settled_spec(spec: &Value) -> Value {
     for key in ["initContainers", "containers"] {
         for container in spec.get_mut(key).map_or(&mut [][..], Value::items_mut) {
             let image = container["image"].text();
-            let tag = image.split('@').next().and_then(|name| name.rsplit('/').next()?.split_once(':')).map(|(_, tag)| tag);
-            let usual = if tag == Some("latest") || (tag.is_none() && !image.contains('@')) { "Always" } else { "IfNotPresent" };
+            let tag =
+                image.split('@').next().and_then(|name| name.rsplit('/').next()?.split_once(':')).map(|(_, tag)| tag);
+            let usual = if tag == Some("latest") || (tag.is_none() && !image.contains('@')) {
+                "Always"
+            } else {
+                "IfNotPresent"
+            };
             if container["imagePullPolicy"] == usual {
                 container.remove("imagePullPolicy");
             }
@@ -128,18 +157,38 @@ pub fn update<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     }
     for (key, is_growing) in [("tolerations", true), ("schedulingGates", false)] {
         let (fewer, more) = if is_growing { (old, new) } else { (new, old) };
-        let bare = |item: &Value| settled("", &item.entries().iter().filter(|(key, _)| key != "tolerationSeconds").cloned().collect());
+        let bare = |item: &Value| {
+            settled("", &item.entries().iter().filter(|(key, _)| key != "tolerationSeconds").cloned().collect())
+        };
         if !fewer[key].items().iter().all(|item| more[key].items().iter().any(|other| bare(other) == bare(item))) {
-            update.refuse(format!("spec.{key}"), format!("a Pod's `{key}` can only be {}", if is_growing { "added to" } else { "taken from" }), HINT, f);
+            update.refuse(
+                format!("spec.{key}"),
+                format!("a Pod's `{key}` can only be {}", if is_growing { "added to" } else { "taken from" }),
+                HINT,
+                f,
+            );
         }
     }
     // Until it is scheduled, a gated pod's placement may be narrowed.
     let placement = if is_given(&old["schedulingGates"]) { &["nodeSelector", "affinity"][..] } else { &[] };
     let fixed = |spec: &Value| {
         let mut spec = spec.clone();
-        ["activeDeadlineSeconds", "tolerations", "schedulingGates"].iter().chain(placement).for_each(|key| drop(spec.remove(key)));
+        ["activeDeadlineSeconds", "tolerations", "schedulingGates"]
+            .iter()
+            .chain(placement)
+            .for_each(|key| drop(spec.remove(key)));
+        // An account that is left out stays, through its older spelling.
+        if !is_given(&spec["serviceAccountName"])
+            && !is_given(&spec["serviceAccount"])
+            && !is_given(&old["serviceAccount"])
+        {
+            spec.set("serviceAccountName", old["serviceAccountName"].clone());
+        }
+        spec.set("enableServiceLinks", spec["enableServiceLinks"] != Value::Bool(false));
         for key in ["initContainers", "containers"] {
-            for (container, earlier) in spec.get_mut(key).map_or(&mut [][..], Value::items_mut).iter_mut().zip(old[key].items()) {
+            for (container, earlier) in
+                spec.get_mut(key).map_or(&mut [][..], Value::items_mut).iter_mut().zip(old[key].items())
+            {
                 container.set("image", earlier["image"].clone());
                 // A Pod's requests default to its limits.
                 let mut requests = container["resources"]["limits"].clone();

@@ -7,10 +7,27 @@ use crate::syntax;
 use crate::value::{FieldPath, Value};
 
 const OF_CONTAINERS: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
-const COUNTED: [&str; 9] =
-    ["pods", "resourcequotas", "services", "replicationcontrollers", "secrets", "configmaps", "persistentvolumeclaims", "services.nodeports", "services.loadbalancers"];
-const OF_QUOTAS: [&str; 8] =
-    ["storage", "requests.cpu", "requests.memory", "requests.storage", "requests.ephemeral-storage", "limits.cpu", "limits.memory", "limits.ephemeral-storage"];
+const COUNTED: [&str; 9] = [
+    "pods",
+    "resourcequotas",
+    "services",
+    "replicationcontrollers",
+    "secrets",
+    "configmaps",
+    "persistentvolumeclaims",
+    "services.nodeports",
+    "services.loadbalancers",
+];
+const OF_QUOTAS: [&str; 8] = [
+    "storage",
+    "requests.cpu",
+    "requests.memory",
+    "requests.storage",
+    "requests.ephemeral-storage",
+    "limits.cpu",
+    "limits.memory",
+    "limits.ephemeral-storage",
+];
 
 /// A device's, or any other that is not Kubernetes' own.
 fn is_extended(name: &str) -> bool {
@@ -19,13 +36,19 @@ fn is_extended(name: &str) -> bool {
 
 /// Checks a key of `amounts`. Only a container's resources are allowed, unless it is a quota's or the like.
 pub fn resource_name<'v>(amounts: &'v Value, name: &str, is_containers: bool, f: &mut Findings<'v>) {
-    let known = if is_containers { OF_CONTAINERS.to_vec() } else { [&OF_CONTAINERS[..], &COUNTED, &OF_QUOTAS].concat() };
+    let known =
+        if is_containers { OF_CONTAINERS.to_vec() } else { [&OF_CONTAINERS[..], &COUNTED, &OF_QUOTAS].concat() };
     let is_valid = match name.contains('/') {
         true => !is_containers || is_extended(name) || name.contains("kubernetes.io/"),
-        false => known.contains(&name) || name.starts_with("hugepages-") || (!is_containers && name.starts_with("requests.hugepages-")),
+        false => {
+            known.contains(&name)
+                || name.starts_with("hugepages-")
+                || (!is_containers && name.starts_with("requests.hugepages-"))
+        }
     };
     if !is_valid || !syntax::is_qualified_name(name) {
-        let problem = Problem::error("name", format!("`{name}` is not a resource")).hint("one that is not Kubernetes' own has a domain, as in `nvidia.com/gpu`");
+        let problem = Problem::error("name", format!("`{name}` is not a resource"))
+            .hint("one that is not Kubernetes' own has a domain, as in `nvidia.com/gpu`");
         f.add(amounts, problem.suggest(name, known).key(FieldPath::default().key(name)));
     }
 }
@@ -39,11 +62,15 @@ pub fn amount<'v>(name: &str, value: &'v Value, f: &mut Findings<'v>) {
 
 pub fn of_container<'v>(resources: &'v Value, pod: &Value, f: &mut Findings<'v>) {
     let (requests, limits) = (&resources["requests"], &resources["limits"]);
-    for (amounts, (name, value)) in [requests, limits].into_iter().flat_map(|amounts| amounts.entries().iter().map(move |entry| (amounts, entry))) {
+    for (amounts, (name, value)) in
+        [requests, limits].into_iter().flat_map(|amounts| amounts.entries().iter().map(move |entry| (amounts, entry)))
+    {
         resource_name(amounts, name, true, f);
         amount(name, value, f);
         if let Some(page) = name.strip_prefix("hugepages-") {
-            if Quantity::of(value).is_some_and(|size| Quantity::parse(page).and_then(|page| size.in_units_of(page)).is_none()) {
+            if Quantity::of(value)
+                .is_some_and(|size| Quantity::parse(page).and_then(|page| size.in_units_of(page)).is_none())
+            {
                 f.invalid("quantity", value, format!("must be a multiple of {page}"));
             }
             if ["cpu", "memory"].iter().all(|usual| requests.get(usual).or(limits.get(usual)).is_none()) {
@@ -54,13 +81,21 @@ pub fn of_container<'v>(resources: &'v Value, pod: &Value, f: &mut Findings<'v>)
     for (name, request) in requests.entries() {
         let is_exclusive = is_extended(name) || name.starts_with("hugepages-");
         match (Quantity::of(request), limits.get(name).map(Quantity::of)) {
-            (Some(wanted), Some(Some(limit))) if is_exclusive && wanted != limit => f.invalid("quantity", request, format!("must equal the limit for `{name}`")),
-            (Some(wanted), Some(Some(limit))) if wanted.in_thousandths() > limit.in_thousandths() => f.invalid("quantity", request, format!("must not exceed the limit for `{name}`")),
+            (Some(wanted), Some(Some(limit))) if is_exclusive && wanted != limit => {
+                f.invalid("quantity", request, format!("must equal the limit for `{name}`"))
+            }
+            (Some(wanted), Some(Some(limit))) if wanted.in_thousandths() > limit.in_thousandths() => {
+                f.invalid("quantity", request, format!("must not exceed the limit for `{name}`"))
+            }
             (_, None) if is_exclusive => f.field("required", requests, name, "needs an equal entry in `limits`"),
             _ => {}
         }
     }
-    for claim in resources["claims"].items().iter().filter(|claim| !pod["resourceClaims"].items().iter().any(|known| known["name"] == claim["name"])) {
+    for claim in resources["claims"]
+        .items()
+        .iter()
+        .filter(|claim| !pod["resourceClaims"].items().iter().any(|known| known["name"] == claim["name"]))
+    {
         f.invalid("dangling", &claim["name"], "is not in the pod's `resourceClaims`");
     }
 }
@@ -69,18 +104,31 @@ pub fn of_pod<'v>(pod: &'v Value, f: &mut Findings<'v>) {
     let resources = &pod["resources"];
     of_container(resources, pod, f);
     for amounts in [&resources["requests"], &resources["limits"]] {
-        for (name, _) in amounts.entries().iter().filter(|(name, _)| name != "cpu" && name != "memory" && !name.starts_with("hugepages-")) {
+        for (name, _) in amounts
+            .entries()
+            .iter()
+            .filter(|(name, _)| name != "cpu" && name != "memory" && !name.starts_with("hugepages-"))
+        {
             f.field("name", amounts, name, "cannot be set for a whole pod");
         }
     }
     for (name, whole) in resources["requests"].entries() {
-        let parts: Quantity = pod["containers"].items().iter().filter_map(|container| Quantity::of(&container["resources"]["requests"][name])).sum();
+        let parts: Quantity = pod["containers"]
+            .items()
+            .iter()
+            .filter_map(|container| Quantity::of(&container["resources"]["requests"][name]))
+            .sum();
         if Quantity::of(whole).is_some_and(|whole| whole < parts) {
             f.invalid("quantity", whole, "must cover the containers' requests");
         }
     }
     for (name, whole) in resources["limits"].entries() {
-        if Quantity::of(whole).is_some_and(|whole| pod["containers"].items().iter().any(|container| Quantity::of(&container["resources"]["limits"][name]) > Some(whole))) {
+        if Quantity::of(whole).is_some_and(|whole| {
+            pod["containers"]
+                .items()
+                .iter()
+                .any(|container| Quantity::of(&container["resources"]["limits"][name]) > Some(whole))
+        }) {
             f.invalid("quantity", whole, "must cover each container's limit");
         }
     }

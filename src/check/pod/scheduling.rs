@@ -20,7 +20,11 @@ pub fn check<'v>(spec: &'v Value, f: &mut Findings<'v>) {
     }
     for pods in [&spec["affinity"]["podAffinity"], &spec["affinity"]["podAntiAffinity"]] {
         pods[PREFERRED].items().iter().for_each(|preferred| f.within(&preferred["weight"], 1..=100));
-        for term in pods[REQUIRED].items().iter().chain(pods[PREFERRED].items().iter().map(|preferred| &preferred["podAffinityTerm"])) {
+        for term in pods[REQUIRED]
+            .items()
+            .iter()
+            .chain(pods[PREFERRED].items().iter().map(|preferred| &preferred["podAffinityTerm"]))
+        {
             f.may("label", &term["topologyKey"], syntax::QUALIFIED_NAME);
             f.each_must("name", &term["namespaces"], syntax::DNS_LABEL);
             f.selector(&term["namespaceSelector"]);
@@ -32,7 +36,9 @@ pub fn check<'v>(spec: &'v Value, f: &mut Findings<'v>) {
         if constraint["whenUnsatisfiable"] != "DoNotSchedule" {
             f.forbid(constraint, &["minDomains"], "without `whenUnsatisfiable: DoNotSchedule`");
         }
-        ["nodeAffinityPolicy", "nodeTaintsPolicy"].iter().for_each(|key| f.choice(&constraint[key], &["Honor", "Ignore"]));
+        ["nodeAffinityPolicy", "nodeTaintsPolicy"]
+            .iter()
+            .for_each(|key| f.choice(&constraint[key], &["Honor", "Ignore"]));
         pod_selector(constraint, f);
     }
 }

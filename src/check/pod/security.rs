@@ -6,12 +6,26 @@ use crate::value::Value;
 
 const IDS: std::ops::RangeInclusive<i64> = 0..=i32::MAX as i64;
 const SYSCTL: Syntax = Syntax {
-    test: |name| name.len() <= 253 && name.split(['.', '/']).all(|part| syntax::is_dns_subdomain(&part.replace('_', "-"))),
+    test: |name| {
+        name.len() <= 253 && name.split(['.', '/']).all(|part| syntax::is_dns_subdomain(&part.replace('_', "-")))
+    },
     described: "a sysctl's name, such as net.core.somaxconn",
 };
 const LINUX_ONLY: [&str; 14] = [
-    "seLinuxOptions", "seccompProfile", "appArmorProfile", "fsGroup", "fsGroupChangePolicy", "sysctls", "runAsUser", "runAsGroup", "supplementalGroups",
-    "capabilities", "readOnlyRootFilesystem", "privileged", "allowPrivilegeEscalation", "procMount",
+    "seLinuxOptions",
+    "seccompProfile",
+    "appArmorProfile",
+    "fsGroup",
+    "fsGroupChangePolicy",
+    "sysctls",
+    "runAsUser",
+    "runAsGroup",
+    "supplementalGroups",
+    "capabilities",
+    "readOnlyRootFilesystem",
+    "privileged",
+    "allowPrivilegeEscalation",
+    "procMount",
 ];
 
 pub fn of_pod<'v>(pod: &'v Value, f: &mut Findings<'v>) {
@@ -31,7 +45,10 @@ pub fn of_pod<'v>(pod: &'v Value, f: &mut Findings<'v>) {
     if spec["hostPID"].is_true() && spec["shareProcessNamespace"].is_true() {
         f.field("conflict", spec, "shareProcessNamespace", "cannot be true together with `hostPID`");
     }
-    for key in ["hostNetwork", "hostPID", "hostIPC"].iter().filter(|key| spec[key].is_true() && spec["hostUsers"] == Value::Bool(false)) {
+    for key in ["hostNetwork", "hostPID", "hostIPC"]
+        .iter()
+        .filter(|key| spec[key].is_true() && spec["hostUsers"] == Value::Bool(false))
+    {
         f.field("conflict", spec, key, "cannot be true with `hostUsers: false`");
     }
     for context in super::containers(spec).map(|container| &container["securityContext"]).chain([context]) {
@@ -50,7 +67,9 @@ pub fn of_pod<'v>(pod: &'v Value, f: &mut Findings<'v>) {
             if !super::containers(spec).any(|container| container["name"] == name) {
                 f.field("dangling", annotations, key, "names no container of the pod");
             }
-            let test = |profile: &str| ["", "runtime/default", "unconfined"].contains(&profile) || profile.starts_with("localhost/");
+            let test = |profile: &str| {
+                ["", "runtime/default", "unconfined"].contains(&profile) || profile.starts_with("localhost/")
+            };
             f.must("format", value, Syntax { test, described: "`runtime/default`, `unconfined` or `localhost/NAME`" });
         }
     }
@@ -59,7 +78,8 @@ pub fn of_pod<'v>(pod: &'v Value, f: &mut Findings<'v>) {
 pub fn of_container<'v>(context: &'v Value, f: &mut Findings<'v>) {
     shared(context, f);
     f.choice(&context["procMount"], &["Default", "Unmasked"]);
-    let escalates = context["privileged"].is_true() || context["capabilities"]["add"].items().iter().any(|name| name == "CAP_SYS_ADMIN");
+    let escalates = context["privileged"].is_true()
+        || context["capabilities"]["add"].items().iter().any(|name| name == "CAP_SYS_ADMIN");
     if escalates && context["allowPrivilegeEscalation"] == Value::Bool(false) {
         f.field("conflict", context, "allowPrivilegeEscalation", "cannot be false with `privileged` or CAP_SYS_ADMIN");
     }
@@ -67,7 +87,10 @@ pub fn of_container<'v>(context: &'v Value, f: &mut Findings<'v>) {
 
 fn shared<'v>(context: &'v Value, f: &mut Findings<'v>) {
     ["runAsUser", "runAsGroup"].iter().for_each(|key| f.within(&context[key], IDS));
-    for profile in [&context["seccompProfile"], &context["appArmorProfile"]].into_iter().filter(|profile| profile["localhostProfile"] != "") {
+    for profile in [&context["seccompProfile"], &context["appArmorProfile"]]
+        .into_iter()
+        .filter(|profile| profile["localhostProfile"] != "")
+    {
         f.exactly_when(profile, "localhostProfile", profile["type"] == "Localhost", "`type: Localhost`");
     }
     f.must("path", &context["seccompProfile"]["localhostProfile"], syntax::RELATIVE_PATH);

@@ -27,7 +27,8 @@ const MOST_PRINTS: usize = 100;
 
 pub static GLOBALS: LazyLock<Globals> = LazyLock::new(|| {
     use LibraryExtension::{EnumType, Filter, Map, Partial, Print, RecordType, SetType, StructType, Typing};
-    let mut builder = GlobalsBuilder::extended_by(&[StructType, RecordType, EnumType, Map, Filter, Partial, Print, Typing, SetType]);
+    let mut builder =
+        GlobalsBuilder::extended_by(&[StructType, RecordType, EnumType, Map, Filter, Partial, Print, Typing, SetType]);
     builder.namespace("json", json_module);
     builder.namespace("yaml", yaml_module);
     builder.namespace("base64", base64_module);
@@ -55,7 +56,8 @@ impl PrintHandler for Prints {
 
 pub fn ctx<'v>(heap: Heap<'v>, context: &Context) -> Star<'v> {
     let environment = context.environment;
-    let data = [("values", to_starlark(heap, &environment.values)), ("environment", heap.alloc(environment.name.as_str()))];
+    let data =
+        [("values", to_starlark(heap, &environment.values)), ("environment", heap.alloc(environment.name.as_str()))];
     heap.alloc(AllocStruct(data.into_iter().chain(METHODS.iter().map(|(name, method)| (name, method.to_value())))))
 }
 
@@ -63,8 +65,13 @@ fn data(value: Star) -> anyhow::Result<Value> {
     from_starlark(value).map_err(|why| anyhow!("the argument {why}"))
 }
 
-fn reach<'e>(eval: &Evaluator<'_, '_, 'e>, api_version: &str, kind: &str) -> anyhow::Result<(Context<'e>, GroupKind, Option<Scope>)> {
-    let Reach(context) = eval.extra.and_then(|extra| extra.downcast_ref()).context("`ctx` works only within `expand`")?;
+fn reach<'e>(
+    eval: &Evaluator<'_, '_, 'e>,
+    api_version: &str,
+    kind: &str,
+) -> anyhow::Result<(Context<'e>, GroupKind, Option<Scope>)> {
+    let Reach(context) =
+        eval.extra.and_then(|extra| extra.downcast_ref()).context("`ctx` works only within `expand`")?;
     let of = GroupKind::new(split_api_version(api_version).0, kind);
     let scope = context.kinds.get(&of).map(|kind| kind.scope).or_else(|| context.catalog.scope(&of));
     Ok((*context, of, scope))
@@ -76,16 +83,29 @@ fn shown<'v>(heap: Heap<'v>, context: &Context, input: &Input) -> Star<'v> {
 
 #[starlark_module]
 fn ctx_methods(builder: &mut GlobalsBuilder) {
-    fn get<'v>(api_version: &str, kind: &str, name: &str, #[starlark(default = NoneOr::None)] namespace: NoneOr<&str>, eval: &mut Evaluator<'v, '_, '_>) -> anyhow::Result<Star<'v>> {
+    fn get<'v>(
+        api_version: &str,
+        kind: &str,
+        name: &str,
+        #[starlark(default = NoneOr::None)] namespace: NoneOr<&str>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Star<'v>> {
         let (context, of, scope) = reach(eval, api_version, kind)?;
         let found = match namespace.into_option().filter(|_| scope != Some(Scope::Cluster)) {
             Some(namespace) => context.inputs.get(&Id { of, namespace: namespace.into(), name: name.into() }),
-            None => ["", context.namespace].into_iter().find_map(|namespace| context.inputs.get(&Id { of: of.clone(), namespace: namespace.into(), name: name.into() })),
+            None => ["", context.namespace].into_iter().find_map(|namespace| {
+                context.inputs.get(&Id { of: of.clone(), namespace: namespace.into(), name: name.into() })
+            }),
         };
         Ok(found.map_or(Star::new_none(), |input| shown(eval.heap(), &context, input)))
     }
 
-    fn list<'v>(api_version: &str, kind: &str, #[starlark(default = NoneOr::None)] namespace: NoneOr<&str>, eval: &mut Evaluator<'v, '_, '_>) -> anyhow::Result<Star<'v>> {
+    fn list<'v>(
+        api_version: &str,
+        kind: &str,
+        #[starlark(default = NoneOr::None)] namespace: NoneOr<&str>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Star<'v>> {
         let (context, of, scope) = reach(eval, api_version, kind)?;
         let inputs = context.inputs.list(&of, namespace.into_option().filter(|_| scope != Some(Scope::Cluster)));
         let heap = eval.heap();
@@ -146,7 +166,9 @@ fn base64_module(builder: &mut GlobalsBuilder) {
     }
 
     fn decode(#[starlark(require = pos)] text: &str) -> anyhow::Result<String> {
-        syntax::base64(text).and_then(|bytes| String::from_utf8(bytes).ok()).context("this is not the base64 of a UTF-8 text")
+        syntax::base64(text)
+            .and_then(|bytes| String::from_utf8(bytes).ok())
+            .context("this is not the base64 of a UTF-8 text")
     }
 }
 

@@ -43,12 +43,15 @@ struct Loader<'a> {
 
 impl Starlark {
     pub fn load(tree: &dyn Tree, file: &str) -> Result<Starlark, Problem> {
-        let loader = Loader { tree, loading: RefCell::default(), loaded: RefCell::default(), failure: RefCell::default() };
+        let loader =
+            Loader { tree, loading: RefCell::default(), loaded: RefCell::default(), failure: RefCell::default() };
         let module = loader.module(file)?;
-        let expand = module.get("expand").ok().filter(|expand| expand.value().get_type() == "function").ok_or_else(|| {
-            let problem = Problem::error("starlark", format!("`{file}` defines no function `expand`")).in_file(file);
-            problem.hint("a kind needs `def expand(parent, ctx)`, which returns the list of children")
-        })?;
+        let expand =
+            module.get("expand").ok().filter(|expand| expand.value().get_type() == "function").ok_or_else(|| {
+                let problem =
+                    Problem::error("starlark", format!("`{file}` defines no function `expand`")).in_file(file);
+                problem.hint("a kind needs `def expand(parent, ctx)`, which returns the list of children")
+            })?;
         Ok(Starlark { file: file.into(), expand })
     }
 }
@@ -65,13 +68,16 @@ impl Expander for Starlark {
             let misfit = |why: String| Problem::error("logic", why).in_file(&self.file);
             match convert::from_starlark(returned.map_err(|error| problem("logic", &error, &self.file))?) {
                 Ok(Value::List(children)) => Ok(children),
-                Ok(Value::Null) => Err(misfit("`expand` returned None, not a list".into()).hint("is a `return` missing? For no children, return []")),
-                Ok(other) => Err(misfit(format!("`expand` returned {}, not a list", other.type_name())).hint("return the list of children")),
+                Ok(Value::Null) => Err(misfit("`expand` returned None, not a list".into())
+                    .hint("is a `return` missing? For no children, return []")),
+                Ok(other) => Err(misfit(format!("`expand` returned {}, not a list", other.type_name()))
+                    .hint("return the list of children")),
                 Err(why) => Err(misfit(format!("what `expand` returned {}", why.trim_end_matches(',')))),
             }
         });
         let printed = prints.0.into_inner();
-        let note = (!printed.is_empty()).then(|| Problem::note("print", format!("`{}` printed:", self.file)).with_note(printed.join("\n")));
+        let note = (!printed.is_empty())
+            .then(|| Problem::note("print", format!("`{}` printed:", self.file)).with_note(printed.join("\n")));
         match result {
             Ok(children) => Ok(Expansion { children, warnings: note.into_iter().collect(), ..Expansion::default() }),
             Err(problem) => Err(note.into_iter().chain([problem]).collect()),
@@ -83,7 +89,11 @@ fn evaluator<'v, 'a, 'e>(module: &'a Module<'v>, prints: &'a library::Prints) ->
     let (mut eval, deadline) = (Evaluator::new(module), Instant::now() + MOST_TIME);
     eval.set_print_handler(prints);
     eval.set_check_cancelled(Box::new(move || Instant::now() > deadline));
-    let limits = [eval.set_max_tick_count(MOST_STEPS), eval.set_max_heap_size(MOST_HEAP_BYTES), eval.set_max_callstack_size(MOST_CALL_DEPTH)];
+    let limits = [
+        eval.set_max_tick_count(MOST_STEPS),
+        eval.set_max_heap_size(MOST_HEAP_BYTES),
+        eval.set_max_callstack_size(MOST_CALL_DEPTH),
+    ];
     limits.into_iter().for_each(|set| set.expect("each limit is set once, and is not zero"));
     eval
 }
@@ -143,16 +153,30 @@ fn problem(code: &'static str, error: &starlark::Error, file: &str) -> Problem {
     let is_failure = matches!(error.kind(), starlark::ErrorKind::Fail(_));
     let message = match said.to_lowercase() {
         _ if is_failure => said.trim_start_matches("fail:").trim().into(),
-        said if said.contains("tick") && said.contains("exceeded") => "the logic is over its limit of 10 million steps".into(),
-        said if said.contains("heap") && said.contains("exceeded") => "the logic is over its memory limit of 128 MiB".into(),
+        said if said.contains("tick") && said.contains("exceeded") => {
+            "the logic is over its limit of 10 million steps".into()
+        }
+        said if said.contains("heap") && said.contains("exceeded") => {
+            "the logic is over its memory limit of 128 MiB".into()
+        }
         said if said.contains("evaluation cancelled") => "the logic is over its time limit of 30 s".into(),
-        said if said.contains("call stack overflow") => format!("the logic's calls nest deeper than the limit of {MOST_CALL_DEPTH}"),
+        said if said.contains("call stack overflow") => {
+            format!("the logic's calls nest deeper than the limit of {MOST_CALL_DEPTH}")
+        }
         _ => said,
     };
     let problem = Problem::error(code, shorten(&message, 2000));
     let problem = error.span().map_or_else(|| problem.clone().in_file(file), |span| problem.clone().at(location(span)));
-    let frames = error.call_stack().frames.iter().rev().filter_map(|frame| Some((frame, frame.location.as_ref().filter(|span| Some(*span) != error.span())?)));
-    let calls: Vec<String> = frames.take(8).map(|(frame, span)| format!("in `{}`, called at {}:{}", frame.name, span.filename(), location(span).line)).collect();
+    let frames = error
+        .call_stack()
+        .frames
+        .iter()
+        .rev()
+        .filter_map(|frame| Some((frame, frame.location.as_ref().filter(|span| Some(*span) != error.span())?)));
+    let calls: Vec<String> = frames
+        .take(8)
+        .map(|(frame, span)| format!("in `{}`, called at {}:{}", frame.name, span.filename(), location(span).line))
+        .collect();
     if calls.is_empty() { problem } else { problem.with_note(calls.join("\n")) }
 }
 

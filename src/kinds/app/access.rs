@@ -11,9 +11,13 @@ use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
 pub const ANY: &str = "*";
-const NAME_OR_ANY: Syntax = Syntax { test: |text| text == ANY || syntax::is_dns_label(text), described: "a name, or `*` for any" };
+const NAME_OR_ANY: Syntax =
+    Syntax { test: |text| text == ANY || syntax::is_dns_label(text), described: "a name, or `*` for any" };
 const IPV4: Syntax = Syntax {
-    test: |text| text.parse::<std::net::Ipv4Addr>().is_ok() || text.parse::<ipnet::Ipv4Net>().is_ok_and(|range| range == range.trunc()),
+    test: |text| {
+        text.parse::<std::net::Ipv4Addr>().is_ok()
+            || text.parse::<ipnet::Ipv4Net>().is_ok_and(|range| range == range.trunc())
+    },
     described: "an IPv4 address, or a range such as 192.0.2.0/24",
 };
 
@@ -115,8 +119,15 @@ impl AccessPolicy {
                     external.push((if range.contains('/') { range.clone() } else { format!("{range}/32") }, ports));
                 }
                 (None, Some(host)) => {
-                    let warning = Problem::warning("external-host", format!("a NetworkPolicy cannot name a host, so `{host}` stays blocked"));
-                    build.report(warning.field(format!("{at}.host")).hint("give its addresses in `ipv4`, or allow it in your CNI's own policy"));
+                    let warning = Problem::warning(
+                        "external-host",
+                        format!("a NetworkPolicy cannot name a host, so `{host}` stays blocked"),
+                    );
+                    build.report(
+                        warning
+                            .field(format!("{at}.host"))
+                            .hint("give its addresses in `ipv4`, or allow it in your CNI's own policy"),
+                    );
                 }
                 _ => build.refuse(at, "set exactly one of `ipv4` and `host`"),
             }
@@ -129,28 +140,49 @@ fn peers<'a, 'b: 'a>(build: &mut Build<'b>, rules: &'a [Rule], side: &str, other
     let (mut peers, here) = (BTreeSet::new(), build.optional_value("cluster", syntax::DNS_SUBDOMAIN));
     for (index, rule) in rules.iter().enumerate() {
         let at = format!("spec.accessPolicy.{side}.rules[{index}]");
-        let peer = Peer { namespace: rule.namespace.as_deref().unwrap_or(build.namespace), application: &rule.application };
+        let peer =
+            Peer { namespace: rule.namespace.as_deref().unwrap_or(build.namespace), application: &rule.application };
         build.require_syntax(format!("{at}.application"), peer.application, NAME_OR_ANY);
         build.require_syntax(format!("{at}.namespace"), peer.namespace, NAME_OR_ANY);
-        let warning = |code, field: &str, message: String| Problem::warning(code, message).field(format!("{at}.{field}"));
+        let warning =
+            |code, field: &str, message: String| Problem::warning(code, message).field(format!("{at}.{field}"));
         match rule.cluster.as_deref() {
             Some(cluster) if here.is_none() => {
-                let warning = warning("idle-rule", "cluster", format!("`{cluster}` is taken to be another cluster, so this rule opens nothing here"));
+                let warning = warning(
+                    "idle-rule",
+                    "cluster",
+                    format!("`{cluster}` is taken to be another cluster, so this rule opens nothing here"),
+                );
                 build.report(warning.hint("name this cluster in `values.cluster`"));
             }
             Some(cluster) if here != Some(cluster) => {}
-            _ if side == "outbound" && peer.application == ANY => build.report(warning("idle-rule", "application", "an outbound rule must name its app, so this one opens nothing".into())),
+            _ if side == "outbound" && peer.application == ANY => build.report(warning(
+                "idle-rule",
+                "application",
+                "an outbound rule must name its app, so this one opens nothing".into(),
+            )),
             _ => {
                 let other = build.context.builtin_input("App", peer.namespace, peer.application);
                 let agrees = |rule: &Value| {
-                    let fits = |pattern: &str, name: &str, may_be_any: bool| pattern == name || (may_be_any && pattern == ANY);
+                    let fits =
+                        |pattern: &str, name: &str, may_be_any: bool| pattern == name || (may_be_any && pattern == ANY);
                     fits(rule["application"].text(), build.name, other_side == "inbound")
                         && fits(rule["namespace"].as_str().unwrap_or(peer.namespace), build.namespace, true)
                         && (rule["cluster"].is_null() || rule["cluster"].as_str() == here)
                 };
-                if let Some(other) = other.filter(|other| !other.object.value.at("spec.accessPolicy")[other_side]["rules"].items().iter().any(agrees)) {
-                    let message = format!("{} has no {other_side} rule for `{}`, so the call is blocked", other.object.id.as_parent(), build.name);
-                    build.report(warning("one-sided-rule", "application", message).also("the other app", other.location()).hint("a call needs a rule on both sides"));
+                if let Some(other) = other.filter(|other| {
+                    !other.object.value.at("spec.accessPolicy")[other_side]["rules"].items().iter().any(agrees)
+                }) {
+                    let message = format!(
+                        "{} has no {other_side} rule for `{}`, so the call is blocked",
+                        other.object.id.as_parent(),
+                        build.name
+                    );
+                    build.report(
+                        warning("one-sided-rule", "application", message)
+                            .also("the other app", other.location())
+                            .hint("a call needs a rule on both sides"),
+                    );
                 }
                 peers.insert(peer);
             }

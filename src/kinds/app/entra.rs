@@ -33,13 +33,17 @@ impl EntraId {
         for (index, rule) in policy.inbound.rules.iter().enumerate() {
             let namespace = rule.namespace.as_deref().unwrap_or(build.namespace);
             if rule.application == ANY || namespace == ANY {
-                let warning = Problem::warning("idle-rule", "Entra ID has no wildcards, so this rule lets no one get tokens");
+                let warning =
+                    Problem::warning("idle-rule", "Entra ID has no wildcards, so this rule lets no one get tokens");
                 build.report(warning.field(format!("spec.accessPolicy.inbound.rules[{index}]")));
             } else {
                 callers.push(value!({"application": rule.application, "namespace": namespace, "cluster": rule.cluster, "permissions": rule.permissions}));
             }
         }
-        let usual = hosts.iter().filter(|host| self.reply_urls.is_empty() && !host.starts_with('*')).map(|host| format!("https://{host}/oauth2/callback"));
+        let usual = hosts
+            .iter()
+            .filter(|host| self.reply_urls.is_empty() && !host.starts_with('*'))
+            .map(|host| format!("https://{host}/oauth2/callback"));
         let urls: Vec<Value> = usual.chain(self.reply_urls.clone()).map(|url| value!({"url": url})).collect();
         let groups: Vec<Value> = self.groups.iter().map(|id| value!({"id": id})).collect();
         let spec = value!({

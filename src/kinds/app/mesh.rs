@@ -23,7 +23,13 @@ pub enum Mesh {
 impl Mesh {
     /// It has no default, so that a mistyped key cannot take every policy away.
     pub fn of(build: &mut Build) -> Mesh {
-        match build.value("mesh", Syntax { test: |text| ["none", "istio", "linkerd"].contains(&text), described: "`none`, `istio` or `linkerd`" }) {
+        match build.value(
+            "mesh",
+            Syntax {
+                test: |text| ["none", "istio", "linkerd"].contains(&text),
+                described: "`none`, `istio` or `linkerd`",
+            },
+        ) {
             "istio" => Mesh::Istio,
             "linkerd" => Mesh::Linkerd,
             _ => Mesh::None,
@@ -44,8 +50,15 @@ impl Mesh {
     pub fn injected(self, mut metadata: ObjectMeta) -> ObjectMeta {
         match self {
             Mesh::None => {}
-            Mesh::Istio => drop(metadata.labels.get_or_insert_default().insert("sidecar.istio.io/inject".into(), "true".into())),
-            Mesh::Linkerd => metadata = annotated(metadata, [("linkerd.io/inject", "enabled"), ("config.linkerd.io/default-inbound-policy", "deny")]),
+            Mesh::Istio => {
+                drop(metadata.labels.get_or_insert_default().insert("sidecar.istio.io/inject".into(), "true".into()))
+            }
+            Mesh::Linkerd => {
+                metadata = annotated(
+                    metadata,
+                    [("linkerd.io/inject", "enabled"), ("config.linkerd.io/default-inbound-policy", "deny")],
+                )
+            }
         }
         metadata
     }
@@ -72,22 +85,36 @@ fn add_istio(build: &mut Build, access: &Access, trust_domain: &str) {
     let name = build.name;
     let spec = value!({"selector": selector(name), "action": "ALLOW", "rules": some(from).map(|from| value!([{"from": from}]))});
     build.add_custom("security.istio.io/v1", "AuthorizationPolicy", build.meta(name), spec);
-    build.add_custom("security.istio.io/v1", "PeerAuthentication", build.meta(name), value!({"selector": selector(name), "mtls": {"mode": "STRICT"}}));
+    build.add_custom(
+        "security.istio.io/v1",
+        "PeerAuthentication",
+        build.meta(name),
+        value!({"selector": selector(name), "mtls": {"mode": "STRICT"}}),
+    );
 }
 
 fn add_linkerd(build: &mut Build, access: &Access, trust_domain: &str) {
     let (name, control_plane) = (build.name, Mesh::Linkerd.namespace(build).unwrap_or_default());
-    let identity = |namespace: &str, application: &str| format!("{application}.{namespace}.serviceaccount.identity.{control_plane}.{trust_domain}");
+    let identity = |namespace: &str, application: &str| {
+        format!("{application}.{namespace}.serviceaccount.identity.{control_plane}.{trust_domain}")
+    };
     let mut identities = BTreeSet::new();
     for peer in &access.callers {
         match (peer.namespace, peer.application) {
             (ANY, ANY) => identities.extend([ANY.to_owned()]),
             // Linkerd has a wildcard only at the start of an identity.
             (ANY, application) => {
-                let namesakes = build.context.builtin_inputs("App").map(|app| &app.object.id).filter(|id| id.name == application);
+                let namesakes =
+                    build.context.builtin_inputs("App").map(|app| &app.object.id).filter(|id| id.name == application);
                 identities.extend(namesakes.map(|id| identity(&id.namespace, application)));
-                let message = format!("Linkerd cannot allow `{application}` from any namespace, so only the Apps of that name in this repository are allowed");
-                build.report(Problem::warning("idle-rule", message).field("spec.accessPolicy.inbound.rules").hint("name the namespaces of any others"));
+                let message = format!(
+                    "Linkerd cannot allow `{application}` from any namespace, so only the Apps of that name in this repository are allowed"
+                );
+                build.report(
+                    Problem::warning("idle-rule", message)
+                        .field("spec.accessPolicy.inbound.rules")
+                        .hint("name the namespaces of any others"),
+                );
             }
             (namespace, application) => identities.extend([identity(namespace, application)]),
         }
@@ -96,7 +123,12 @@ fn add_linkerd(build: &mut Build, access: &Access, trust_domain: &str) {
     build.add_custom("policy.linkerd.io/v1beta3", "Server", build.meta(name), spec);
     if !identities.is_empty() {
         let reference = |kind: &str| value!({"group": LINKERD, "kind": kind, "name": name});
-        build.add_custom("policy.linkerd.io/v1alpha1", "MeshTLSAuthentication", build.meta(name), value!({"identities": identities}));
+        build.add_custom(
+            "policy.linkerd.io/v1alpha1",
+            "MeshTLSAuthentication",
+            build.meta(name),
+            value!({"identities": identities}),
+        );
         let spec = value!({"targetRef": reference("Server"), "requiredAuthenticationRefs": [reference("MeshTLSAuthentication")]});
         build.add_custom("policy.linkerd.io/v1alpha1", "AuthorizationPolicy", build.meta(name), spec);
     }

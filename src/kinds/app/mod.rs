@@ -124,7 +124,10 @@ impl Spec for App {
         let (name, mesh) = (build.name, Mesh::of(build));
         build.require_syntax("metadata.name", name, syntax::DNS_1035_LABEL);
         if name == SERVICE_ACCOUNT || name == "default" {
-            build.refuse("metadata.name", format!("`{name}` is a service account that other pods use, and an App needs its own"));
+            build.refuse(
+                "metadata.name",
+                format!("`{name}` is a service account that other pods use, and an App needs its own"),
+            );
         }
         self.runtime.check(build, "spec");
         let hosts = self.hosts(build);
@@ -138,15 +141,29 @@ impl Spec for App {
             add_ingress(build, name, hosts, name, ServiceBackendPort { number: Some(80), name: None });
         }
         build.add(core::ServiceAccount { metadata: build.meta(name), ..Default::default() });
-        let port = core::ServicePort { name: Some(PORT_NAME.into()), port: 80, target_port: Some(IntOrString::String(PORT_NAME.into())), ..Default::default() };
-        let spec = Some(core::ServiceSpec { selector: Some(app_label(name)), ports: Some(vec![port]), ..Default::default() });
+        let port = core::ServicePort {
+            name: Some(PORT_NAME.into()),
+            port: 80,
+            target_port: Some(IntOrString::String(PORT_NAME.into())),
+            ..Default::default()
+        };
+        let spec =
+            Some(core::ServiceSpec { selector: Some(app_label(name)), ports: Some(vec![port]), ..Default::default() });
         build.add(core::Service { metadata: build.meta(name), spec, status: None });
-        let spec = policy::PodDisruptionBudgetSpec { max_unavailable: Some(IntOrString::Int(1)), selector: Some(selector(name)), ..Default::default() };
+        let spec = policy::PodDisruptionBudgetSpec {
+            max_unavailable: Some(IntOrString::Int(1)),
+            selector: Some(selector(name)),
+            ..Default::default()
+        };
         build.add(policy::PodDisruptionBudget { metadata: build.meta(name), spec: Some(spec), status: None });
         let (replicas, template) = (self.replicas.add_autoscaler(build), self.template(build, mesh));
         let has_variables = Value::of(&template).to_string().contains("${");
         let spec = Some(apps::DeploymentSpec { replicas, selector: selector(name), template, ..Default::default() });
-        build.add(apps::Deployment { metadata: annotated(build.meta(name), VERBATIM.into_iter().filter(|_| has_variables)), spec, status: None });
+        build.add(apps::Deployment {
+            metadata: annotated(build.meta(name), VERBATIM.into_iter().filter(|_| has_variables)),
+            spec,
+            status: None,
+        });
     }
 }
 
@@ -173,15 +190,28 @@ impl App {
 
     /// It meets the restricted Pod Security Standard.
     fn template(&self, build: &mut Build, mesh: Mesh) -> core::PodTemplateSpec {
-        let (mut mounts, mut volumes) = (volume_mounts(build, &self.volumes, "spec.volumes"), claim_volumes(&self.volumes));
+        let (mut mounts, mut volumes) =
+            (volume_mounts(build, &self.volumes, "spec.volumes"), claim_volumes(&self.volumes));
         if mounts.iter().all(|mount| mount.mount_path != "/tmp") {
-            mounts.push(core::VolumeMount { name: "beget-tmp".into(), mount_path: "/tmp".into(), ..Default::default() });
-            volumes.push(core::Volume { name: "beget-tmp".into(), empty_dir: Some(Default::default()), ..Default::default() });
+            mounts.push(core::VolumeMount {
+                name: "beget-tmp".into(),
+                mount_path: "/tmp".into(),
+                ..Default::default()
+            });
+            volumes.push(core::Volume {
+                name: "beget-tmp".into(),
+                empty_dir: Some(Default::default()),
+                ..Default::default()
+            });
         }
         let container = core::Container {
             command: some(self.command.clone()),
             args: some(self.args.clone()),
-            ports: Some(vec![core::ContainerPort { name: Some(PORT_NAME.into()), container_port: self.port.unwrap_or(8080), ..Default::default() }]),
+            ports: Some(vec![core::ContainerPort {
+                name: Some(PORT_NAME.into()),
+                container_port: self.port.unwrap_or(8080),
+                ..Default::default()
+            }]),
             readiness_probe: self.readiness.as_ref().map(Probe::to_probe),
             liveness_probe: self.liveness.as_ref().map(Probe::to_probe),
             startup_probe: self.startup.as_ref().map(Probe::to_probe),
@@ -206,7 +236,10 @@ impl App {
             }),
             ..self.runtime.pod(&self.image_pull_secrets)
         };
-        let metadata = ObjectMeta { labels: Some(build.labels().into_iter().chain(app_label(build.name)).collect()), ..Default::default() };
+        let metadata = ObjectMeta {
+            labels: Some(build.labels().into_iter().chain(app_label(build.name)).collect()),
+            ..Default::default()
+        };
         core::PodTemplateSpec { metadata: Some(mesh.injected(metadata)), spec: Some(spec) }
     }
 }
@@ -220,13 +253,38 @@ impl Replicas {
             return Some(min);
         }
         if min > max || min == 0 {
-            build.refuse("spec.replicas.min", if min == 0 { "`min` can be 0 only if `max` is too" } else { "`min` must not exceed `max`" });
+            build.refuse(
+                "spec.replicas.min",
+                if min == 0 { "`min` can be 0 only if `max` is too" } else { "`min` must not exceed `max`" },
+            );
         }
-        let target = autoscaling::MetricTarget { type_: "Utilization".into(), average_utilization: self.cpu_threshold_percentage.or(Some(50)), ..Default::default() };
-        let metric = autoscaling::MetricSpec { type_: "Resource".into(), resource: Some(autoscaling::ResourceMetricSource { name: "cpu".into(), target }), ..Default::default() };
-        let scale_target_ref = autoscaling::CrossVersionObjectReference { api_version: Some("apps/v1".into()), kind: "Deployment".into(), name: build.name.into() };
-        let spec = autoscaling::HorizontalPodAutoscalerSpec { min_replicas: Some(min), max_replicas: max, metrics: Some(vec![metric]), scale_target_ref, behavior: None };
-        build.add(autoscaling::HorizontalPodAutoscaler { metadata: build.meta(build.name), spec: Some(spec), status: None });
+        let target = autoscaling::MetricTarget {
+            type_: "Utilization".into(),
+            average_utilization: self.cpu_threshold_percentage.or(Some(50)),
+            ..Default::default()
+        };
+        let metric = autoscaling::MetricSpec {
+            type_: "Resource".into(),
+            resource: Some(autoscaling::ResourceMetricSource { name: "cpu".into(), target }),
+            ..Default::default()
+        };
+        let scale_target_ref = autoscaling::CrossVersionObjectReference {
+            api_version: Some("apps/v1".into()),
+            kind: "Deployment".into(),
+            name: build.name.into(),
+        };
+        let spec = autoscaling::HorizontalPodAutoscalerSpec {
+            min_replicas: Some(min),
+            max_replicas: max,
+            metrics: Some(vec![metric]),
+            scale_target_ref,
+            behavior: None,
+        };
+        build.add(autoscaling::HorizontalPodAutoscaler {
+            metadata: build.meta(build.name),
+            spec: Some(spec),
+            status: None,
+        });
         None
     }
 }

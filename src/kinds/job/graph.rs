@@ -45,8 +45,12 @@ impl<'a> Graph<'a> {
         for (position, name) in steps[step].needs.iter().enumerate() {
             let Some(need) = self.index(name) else { continue };
             if let Some(start) = trail.iter().position(|waiting| *waiting == need) {
-                let cycle: Vec<&str> = [step].iter().chain(&trail[start..]).map(|index| steps[*index].name.as_str()).collect();
-                build.report(invalid(format!("spec.steps[{step}].needs[{position}]"), format!("the steps form a cycle: {}", cycle.join(" needs "))));
+                let cycle: Vec<&str> =
+                    [step].iter().chain(&trail[start..]).map(|index| steps[*index].name.as_str()).collect();
+                build.report(invalid(
+                    format!("spec.steps[{step}].needs[{position}]"),
+                    format!("the steps form a cycle: {}", cycle.join(" needs ")),
+                ));
             } else {
                 self.visit(steps, need, trail, build);
                 ancestors.iter_mut().zip(&self.ancestors[need]).for_each(|(own, inherited)| *own |= inherited);

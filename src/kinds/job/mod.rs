@@ -101,7 +101,8 @@ impl Spec for Job {
             build.require_syntax(at.clone(), name, PARAMETER_NAME);
             tags::refuse_any(build, at, text);
         }
-        let (mut templates, mut tasks): (Vec<Value>, Vec<Value>) = (0..self.steps.len()).map(|index| self.step(index, &graph, build)).unzip();
+        let (mut templates, mut tasks): (Vec<Value>, Vec<Value>) =
+            (0..self.steps.len()).map(|index| self.step(index, &graph, build)).unzip();
         // The DAG is a template too, so at the limit one step goes inside its task.
         if let (MOST_TEMPLATES, Some(task)) = (templates.len(), tasks.last_mut()) {
             let mut template = templates.pop().unwrap_or_default();
@@ -110,7 +111,8 @@ impl Spec for Job {
             task.set("inline", template);
         }
         templates.insert(0, value!({"name": ENTRYPOINT, "dag": {"tasks": tasks}}));
-        let parameters: Vec<Value> = self.parameters.iter().map(|(name, text)| value!({"name": name, "value": text})).collect();
+        let parameters: Vec<Value> =
+            self.parameters.iter().map(|(name, text)| value!({"name": name, "value": text})).collect();
         let mut spec = value!({
             "entrypoint": ENTRYPOINT,
             "serviceAccountName": SERVICE_ACCOUNT,
@@ -138,7 +140,9 @@ impl Job {
         let mut tags = Tags { job: self, graph, step: index, inputs: BTreeMap::new() };
         let mut translated = |runtime: &Runtime, at: &str| {
             let mut runtime = runtime.clone();
-            for (name, variable) in runtime.env.iter_mut().filter(|(name, _)| at != "spec" || !step.runtime.env.contains_key(*name)) {
+            for (name, variable) in
+                runtime.env.iter_mut().filter(|(name, _)| at != "spec" || !step.runtime.env.contains_key(*name))
+            {
                 if let Variable::Text(text) = variable {
                     *text = tags.translate(build, FieldPath::from(format!("{at}.env")).key(name), text);
                 }
@@ -146,11 +150,21 @@ impl Job {
             runtime
         };
         let runtime = translated(&step.runtime, &at).over(&translated(&self.runtime, "spec"));
-        let mut container = runtime.container("main", &tags.translate(build, format!("{at}.image").into(), &step.image));
-        for (field, words, target) in [("command", &step.command, &mut container.command), ("args", &step.args, &mut container.args)] {
-            *target = some(words.iter().enumerate().map(|(index, word)| tags.translate(build, format!("{at}.{field}[{index}]").into(), word)).collect());
+        let mut container =
+            runtime.container("main", &tags.translate(build, format!("{at}.image").into(), &step.image));
+        for (field, words, target) in
+            [("command", &step.command, &mut container.command), ("args", &step.args, &mut container.args)]
+        {
+            *target = some(
+                words
+                    .iter()
+                    .enumerate()
+                    .map(|(index, word)| tags.translate(build, format!("{at}.{field}[{index}]").into(), word))
+                    .collect(),
+            );
         }
-        container.working_dir = step.working_dir.as_ref().map(|folder| tags.translate(build, format!("{at}.workingDir").into(), folder));
+        container.working_dir =
+            step.working_dir.as_ref().map(|folder| tags.translate(build, format!("{at}.workingDir").into(), folder));
         let mut mounts = volume_mounts(build, &self.volumes, "spec.volumes");
         mounts.retain(|mount| step.volumes.iter().all(|own| own.mount_path != mount.mount_path));
         mounts.extend(volume_mounts(build, &step.volumes, &format!("{at}.volumes")));
@@ -173,15 +187,22 @@ impl Job {
             "nodeSelector": pod.node_selector,
             "tolerations": pod.tolerations,
         });
-        let arguments = listed(tags.inputs.iter().map(|(name, source)| value!({"name": name, "value": source})).collect());
-        (template, value!({"name": step.name, "template": step.name, "dependencies": some(step.needs.clone()), "arguments": arguments}))
+        let arguments =
+            listed(tags.inputs.iter().map(|(name, source)| value!({"name": name, "value": source})).collect());
+        (
+            template,
+            value!({"name": step.name, "template": step.name, "dependencies": some(step.needs.clone()), "arguments": arguments}),
+        )
     }
 }
 
 fn seconds(build: &mut Build, at: &str, timeout: Option<&str>) -> Option<i64> {
     let seconds = syntax::duration(timeout?).filter(|seconds| (1.0..2e9).contains(seconds));
     if seconds.is_none() {
-        build.report(invalid(at, format!("`{}` is not a duration of at least a second", timeout?)).hint("write it as in `90s`, `45m` or `36h`"));
+        build.report(
+            invalid(at, format!("`{}` is not a duration of at least a second", timeout?))
+                .hint("write it as in `90s`, `45m` or `36h`"),
+        );
     }
     seconds.map(|seconds| seconds.ceil() as i64)
 }

@@ -24,10 +24,16 @@ const ISSUER: Syntax = Syntax {
     described: "the cluster's OIDC issuer, such as oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D",
 };
 const ROLE_NAME: Syntax = Syntax {
-    test: |text| (1..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_+=,.@-".contains(&byte)),
+    test: |text| {
+        (1..=64).contains(&text.len())
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_+=,.@-".contains(&byte))
+    },
     described: "at most 64 letters, digits and `_+=,.@-`",
 };
-const ARN: Syntax = Syntax { test: |text| text.starts_with("arn:") && text.contains(":policy/"), described: "the ARN of an IAM policy" };
+const ARN: Syntax = Syntax {
+    test: |text| text.starts_with("arn:") && text.contains(":policy/"),
+    described: "the ARN of an IAM policy",
+};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -42,7 +48,10 @@ pub struct Iam {
 
 /// Adds the role, if the project or the platform uses AWS, and gives its ARN.
 pub fn add_role(build: &mut Build, iam: Option<&Iam>, volumes: &[Volume]) -> Option<String> {
-    if iam.is_none() && build.raw_value("aws").is_null() && volumes.iter().all(|volume| volume.s3.is_none() && volume.fsx.is_none()) {
+    if iam.is_none()
+        && build.raw_value("aws").is_null()
+        && volumes.iter().all(|volume| volume.s3.is_none() && volume.fsx.is_none())
+    {
         return None;
     }
     let none = Iam::default();
@@ -85,13 +94,17 @@ pub fn add_role(build: &mut Build, iam: Option<&Iam>, volumes: &[Volume]) -> Opt
 }
 
 fn inline_policies(build: &mut Build, iam: &Iam, volumes: &[Volume], partition: &str) -> BTreeMap<String, String> {
-    let mut buckets: Vec<(&Volume, &S3)> = volumes.iter().filter_map(|volume| Some((volume, volume.s3.as_ref()?))).collect();
+    let mut buckets: Vec<(&Volume, &S3)> =
+        volumes.iter().filter_map(|volume| Some((volume, volume.s3.as_ref()?))).collect();
     buckets.sort_by_key(|(volume, _)| &volume.name);
-    let statements: Vec<Value> = buckets.into_iter().flat_map(|(volume, s3)| statements(s3, volume.read_only, partition)).collect();
-    let mut policies = BTreeMap::from_iter(some(statements).map(|statements| (VOLUMES_POLICY.to_owned(), policy(statements))));
+    let statements: Vec<Value> =
+        buckets.into_iter().flat_map(|(volume, s3)| statements(s3, volume.read_only, partition)).collect();
+    let mut policies =
+        BTreeMap::from_iter(some(statements).map(|statements| (VOLUMES_POLICY.to_owned(), policy(statements))));
     for (name, written) in &iam.inline_policies {
         let at = FieldPath::from("spec.iam.inlinePolicies").key(name);
-        let document = written.as_str().map_or_else(|| written.clone(), |text| from_json(text.as_bytes()).unwrap_or_default());
+        let document =
+            written.as_str().map_or_else(|| written.clone(), |text| from_json(text.as_bytes()).unwrap_or_default());
         if document["Statement"].is_null() {
             build.refuse(at, "this must be a policy document with a `Statement`");
         } else if name == VOLUMES_POLICY {
@@ -113,8 +126,13 @@ fn statements(s3: &S3, read_only: bool, partition: &str) -> Vec<Value> {
     }
     let allowed = |actions: &[&'static str]| actions[..if read_only { 1 } else { actions.len() }].to_vec();
     let objects = allowed(&["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"]);
-    let key = s3.kms_key.as_ref().map(|key| value!({"Effect": "Allow", "Action": allowed(&["kms:Decrypt", "kms:GenerateDataKey"]), "Resource": key}));
-    [list, value!({"Effect": "Allow", "Action": objects, "Resource": format!("{bucket}/{prefix}*")})].into_iter().chain(key).collect()
+    let key = s3.kms_key.as_ref().map(
+        |key| value!({"Effect": "Allow", "Action": allowed(&["kms:Decrypt", "kms:GenerateDataKey"]), "Resource": key}),
+    );
+    [list, value!({"Effect": "Allow", "Action": objects, "Resource": format!("{bucket}/{prefix}*")})]
+        .into_iter()
+        .chain(key)
+        .collect()
 }
 
 fn policy(statements: Vec<Value>) -> String {

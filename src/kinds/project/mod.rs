@@ -85,12 +85,15 @@ impl Spec for Project {
     fn expand(self, build: &mut Build) {
         self.add_namespace(build);
         let role = iam::add_role(build, self.iam.as_ref(), &self.volumes);
-        let metadata = annotated(build.meta(SERVICE_ACCOUNT), role.as_deref().map(|arn| ("eks.amazonaws.com/role-arn", arn)));
+        let metadata =
+            annotated(build.meta(SERVICE_ACCOUNT), role.as_deref().map(|arn| ("eks.amazonaws.com/role-arn", arn)));
         build.add(core::ServiceAccount { metadata, ..Default::default() });
         add_members(build, &self.members);
         add_executor_role(build);
         self.quota.add(build);
-        build.require_unique(self.volumes.iter().map(|volume| volume.name.as_str()), |index| format!("spec.volumes[{index}].name"));
+        build.require_unique(self.volumes.iter().map(|volume| volume.name.as_str()), |index| {
+            format!("spec.volumes[{index}].name")
+        });
         for (index, volume) in self.volumes.iter().enumerate() {
             volume.add(build, &format!("spec.volumes[{index}]"));
         }
@@ -105,7 +108,10 @@ impl Project {
     fn add_namespace(&self, build: &mut Build) {
         let name = build.name;
         build.require_syntax("metadata.name", name, syntax::DNS_LABEL);
-        if name.starts_with("kube-") || SYSTEM_NAMESPACES.split(' ').any(|system| system == name) || build.raw_value("ingress.namespace") == name {
+        if name.starts_with("kube-")
+            || SYSTEM_NAMESPACES.split(' ').any(|system| system == name)
+            || build.raw_value("ingress.namespace") == name
+        {
             let problem = invalid("metadata.name", format!("`{name}` is a system namespace"));
             build.report(problem.hint("a Project owns the namespace of its name, and its members get rights there"));
         }
@@ -120,12 +126,19 @@ impl Project {
 fn add_members(build: &mut Build, members: &[Member]) {
     let mut by_role: BTreeMap<&str, BTreeSet<(&str, Option<&str>, &str)>> = BTreeMap::new();
     for (index, member) in members.iter().enumerate() {
-        let subject = match (member.user.as_deref(), member.group.as_deref(), member.service_account.as_deref().map(|account| account.split_once('/'))) {
+        let subject = match (
+            member.user.as_deref(),
+            member.group.as_deref(),
+            member.service_account.as_deref().map(|account| account.split_once('/')),
+        ) {
             (Some(user), None, None) => ("User", None, user),
             (None, Some(group), None) => ("Group", None, group),
             (None, None, Some(Some((namespace, name)))) => ("ServiceAccount", Some(namespace), name),
             _ => {
-                build.refuse(format!("spec.members[{index}]"), "set exactly one of `user`, `group` and `serviceAccount: namespace/name`");
+                build.refuse(
+                    format!("spec.members[{index}]"),
+                    "set exactly one of `user`, `group` and `serviceAccount: namespace/name`",
+                );
                 continue;
             }
         };
@@ -136,7 +149,12 @@ fn add_members(build: &mut Build, members: &[Member]) {
     }
 }
 
-fn add_binding<'a>(build: &mut Build, name: &str, role: (&str, &str), subjects: impl IntoIterator<Item = (&'a str, Option<&'a str>, &'a str)>) {
+fn add_binding<'a>(
+    build: &mut Build,
+    name: &str,
+    role: (&str, &str),
+    subjects: impl IntoIterator<Item = (&'a str, Option<&'a str>, &'a str)>,
+) {
     let subject = |(kind, namespace, name): (&str, Option<&str>, &str)| rbac::Subject {
         kind: kind.into(),
         name: name.into(),
@@ -144,14 +162,23 @@ fn add_binding<'a>(build: &mut Build, name: &str, role: (&str, &str), subjects: 
         namespace: namespace.map(String::from),
     };
     let role_ref = rbac::RoleRef { api_group: RBAC.into(), kind: role.0.into(), name: role.1.into() };
-    build.add(rbac::RoleBinding { metadata: build.meta(name), role_ref, subjects: Some(subjects.into_iter().map(subject).collect()) });
+    build.add(rbac::RoleBinding {
+        metadata: build.meta(name),
+        role_ref,
+        subjects: Some(subjects.into_iter().map(subject).collect()),
+    });
 }
 
 /// What Argo's executor needs to report a step's result.
 fn add_executor_role(build: &mut Build) {
     const NAME: &str = "argo-executor";
     let verbs = vec!["create".into(), "patch".into()];
-    let rule = rbac::PolicyRule { api_groups: strings(["argoproj.io"]), resources: strings(["workflowtaskresults"]), verbs, ..Default::default() };
+    let rule = rbac::PolicyRule {
+        api_groups: strings(["argoproj.io"]),
+        resources: strings(["workflowtaskresults"]),
+        verbs,
+        ..Default::default()
+    };
     build.add(rbac::Role { metadata: build.meta(NAME), rules: Some(vec![rule]) });
     add_binding(build, NAME, ("Role", NAME), [("ServiceAccount", Some(build.namespace), SERVICE_ACCOUNT)]);
 }
@@ -168,7 +195,10 @@ impl Quota {
         ];
         for (name, amount) in named.iter().filter_map(|(name, amount)| Some((*name, amount.as_ref()?))) {
             if hard.insert(name.into(), amount.quantity()).is_some() {
-                build.refuse(crate::value::FieldPath::from("spec.quota.hard").key(name), format!("`{name}` is already set by a field of `quota`"));
+                build.refuse(
+                    crate::value::FieldPath::from("spec.quota.hard").key(name),
+                    format!("`{name}` is already set by a field of `quota`"),
+                );
             }
         }
         if let hard @ Some(_) = some(hard) {
@@ -176,8 +206,12 @@ impl Quota {
             build.add(core::ResourceQuota { metadata: build.meta("quota"), spec, status: None });
         }
         if let default_request @ Some(_) = some(quantities(&self.default_requests)) {
-            let limits = vec![core::LimitRangeItem { type_: "Container".into(), default_request, ..Default::default() }];
-            build.add(core::LimitRange { metadata: build.meta("defaults"), spec: Some(core::LimitRangeSpec { limits }) });
+            let limits =
+                vec![core::LimitRangeItem { type_: "Container".into(), default_request, ..Default::default() }];
+            build.add(core::LimitRange {
+                metadata: build.meta("defaults"),
+                spec: Some(core::LimitRangeSpec { limits }),
+            });
         }
     }
 }
@@ -186,13 +220,16 @@ fn add_app(build: &mut Build, app: &str, at: &str) {
     let known = build.raw_value("apps");
     if known[app].is_null() || !syntax::is_dns_label(app) {
         let problem = invalid(at, format!("`{app}` is not one of the standard apps in `values.apps`"));
-        let problem = problem.hint(format!("add it in beget.yaml, as in `apps: {{{app}: {{service: {app}, port: 80}}}}`"));
+        let problem =
+            problem.hint(format!("add it in beget.yaml, as in `apps: {{{app}: {{service: {app}, port: 80}}}}`"));
         return build.report(problem.choose_from(app, known.entries().iter().map(|(name, _)| name.as_str())));
     }
     let service = build.value(&format!("apps.{app}.service"), syntax::DNS_1035_LABEL);
     let port = match &known[app]["port"] {
         Value::Int(number @ 1..=65535) => ServiceBackendPort { number: Some(*number as i32), name: None },
-        Value::Str(name) if (syntax::PORT_NAME.test)(name) => ServiceBackendPort { number: None, name: Some(name.to_string()) },
+        Value::Str(name) if (syntax::PORT_NAME.test)(name) => {
+            ServiceBackendPort { number: None, name: Some(name.to_string()) }
+        }
         _ => {
             let problem = Problem::error("values", format!("`values.apps.{app}.port` must be a port's number or name"));
             return build.refuse_value(&format!("apps.{app}.port"), problem);

@@ -95,9 +95,14 @@ impl Volume {
         options.retain(|ours| !self.mount_options.iter().any(|theirs| option_name(theirs) == option_name(ours)));
         options.extend(self.mount_options.clone());
         // The FSx driver has no ReadOnlyMany.
-        let modes = Some(vec![if self.read_only && self.fsx.is_none() { "ReadOnlyMany" } else { "ReadWriteMany" }.to_owned()]);
+        let modes =
+            Some(vec![if self.read_only && self.fsx.is_none() { "ReadOnlyMany" } else { "ReadWriteMany" }.to_owned()]);
         let size = Some([("storage".to_owned(), self.size.clone().unwrap_or("1Gi".into()).quantity())].into());
-        let claim_ref = core::ObjectReference { namespace: Some(build.namespace.into()), name: Some(self.name.clone()), ..Default::default() };
+        let claim_ref = core::ObjectReference {
+            namespace: Some(build.namespace.into()),
+            name: Some(self.name.clone()),
+            ..Default::default()
+        };
         let spec = core::PersistentVolumeSpec {
             access_modes: modes.clone(),
             capacity: Option::clone(&size),
@@ -108,7 +113,11 @@ impl Volume {
             storage_class_name: Some(String::new()),
             ..Default::default()
         };
-        build.add(core::PersistentVolume { metadata: annotated(build.cluster_meta(&name), PROTECTED), spec: Some(spec), status: None });
+        build.add(core::PersistentVolume {
+            metadata: annotated(build.cluster_meta(&name), PROTECTED),
+            spec: Some(spec),
+            status: None,
+        });
         let spec = core::PersistentVolumeClaimSpec {
             access_modes: modes,
             resources: Some(core::VolumeResourceRequirements { requests: size, limits: None }),
@@ -116,7 +125,11 @@ impl Volume {
             volume_name: Some(name),
             ..Default::default()
         };
-        build.add(core::PersistentVolumeClaim { metadata: annotated(build.meta(&self.name), PROTECTED), spec: Some(spec), status: None });
+        build.add(core::PersistentVolumeClaim {
+            metadata: annotated(build.meta(&self.name), PROTECTED),
+            spec: Some(spec),
+            status: None,
+        });
     }
 
     /// The CSI source and its mount options. A pod that mounts two equal handles hangs, so each holds `name`.
@@ -128,18 +141,29 @@ impl Volume {
             ..Default::default()
         };
         let options = |always: &[&str], read_only: &[&str], writable: &[&str]| {
-            always.iter().chain(if self.read_only { read_only } else { writable }).map(ToString::to_string).collect::<Vec<_>>()
+            always
+                .iter()
+                .chain(if self.read_only { read_only } else { writable })
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
         };
         Some(match (&self.smb, &self.s3, &self.fsx) {
             (Some(smb), None, None) => {
                 let mut attributes = labels([("source", &format!("//{}/{}", smb.server, smb.share))]);
                 attributes.extend(smb.sub_dir.clone().map(|folder| ("subDir".into(), folder)));
                 let mut source = csi("smb.csi.k8s.io", name.into(), attributes);
-                source.node_stage_secret_ref = Some(core::SecretReference { name: Some(smb.secret.clone()), namespace: Some(build.namespace.into()) });
+                source.node_stage_secret_ref = Some(core::SecretReference {
+                    name: Some(smb.secret.clone()),
+                    namespace: Some(build.namespace.into()),
+                });
                 (source, options(&["dir_mode=0777", "file_mode=0777", "noserverino"], &["ro"], &[]))
             }
             (None, Some(s3), None) => {
-                let attributes = labels([("bucketName", &s3.bucket), ("authenticationSource", "pod"), ("stsRegion", build.region())]);
+                let attributes = labels([
+                    ("bucketName", &s3.bucket),
+                    ("authenticationSource", "pod"),
+                    ("stsRegion", build.region()),
+                ]);
                 let mut all = vec![format!("region {}", s3.region.as_deref().unwrap_or(build.region()))];
                 all.extend(s3.prefix.is_some().then(|| format!("prefix {}", s3.prefix())));
                 all.extend(options(&["allow-other"], &["read-only"], &["allow-delete", "allow-overwrite"]));
@@ -148,10 +172,18 @@ impl Volume {
             (None, None, Some(fsx)) => {
                 let host = fsx.dns_name.clone().unwrap_or_else(|| {
                     let region = build.region();
-                    format!("{}.fsx.{region}.amazonaws.com{}", fsx.file_system_id, if region.starts_with("cn-") { ".cn" } else { "" })
+                    format!(
+                        "{}.fsx.{region}.amazonaws.com{}",
+                        fsx.file_system_id,
+                        if region.starts_with("cn-") { ".cn" } else { "" }
+                    )
                 });
-                let attributes = labels([("dnsname", &host), ("mountname", fsx.mount_name.as_deref().unwrap_or("fsx"))]);
-                (csi("fsx.csi.aws.com", format!("{}.{name}", fsx.file_system_id), attributes), options(&["flock"], &["ro"], &[]))
+                let attributes =
+                    labels([("dnsname", &host), ("mountname", fsx.mount_name.as_deref().unwrap_or("fsx"))]);
+                (
+                    csi("fsx.csi.aws.com", format!("{}.{name}", fsx.file_system_id), attributes),
+                    options(&["flock"], &["ro"], &[]),
+                )
             }
             _ => return None,
         })

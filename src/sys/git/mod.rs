@@ -54,11 +54,17 @@ impl Git {
 
     /// The commit for `REV`, or for `REV...` the merge base with `HEAD`. An error says what to fetch.
     pub fn resolve(&self, revision: &str) -> Result<String, Problem> {
-        let Some((name, other)) = revision.split_once("...") else { return self.commit(revision).ok_or_else(|| self.unknown(revision)) };
+        let Some((name, other)) = revision.split_once("...") else {
+            return self.commit(revision).ok_or_else(|| self.unknown(revision));
+        };
         let other = if other.is_empty() { "HEAD" } else { other };
         self.run(&["merge-base", &self.resolve(name)?, &self.resolve(other)?]).map_err(|_| {
             let problem = Problem::error("git", format!("`{name}` and `{other}` have no common ancestor here"));
-            if self.is_shallow() { problem.hint(SHALLOW) } else { problem.hint(format!("leave out the dots to compare with `{name}` itself")) }
+            if self.is_shallow() {
+                problem.hint(SHALLOW)
+            } else {
+                problem.hint(format!("leave out the dots to compare with `{name}` itself"))
+            }
         })
     }
 
@@ -70,12 +76,17 @@ impl Git {
         let problem = Problem::error("git", format!("this clone has no revision `{revision}`"));
         let remotes = self.run(&["remote"]).unwrap_or_default();
         let name = revision.split(['~', '^']).next().unwrap_or_default();
-        let hint = match name.split_once('/').filter(|(remote, _)| remotes.lines().any(|known| known == *remote)) {
+        let hint = match name
+            .split_once('/')
+            .filter(|(remote, _)| remotes.lines().chain(["origin"]).any(|known| known == *remote))
+        {
             _ if self.commit(&format!("origin/{revision}")).is_some() => format!("did you mean `origin/{revision}`?"),
             _ if name == "HEAD" && !self.is_shallow() => "there are not that many commits yet".into(),
             _ if self.commit(name).is_some() => "fetch more history with `git fetch --unshallow`".into(),
             Some((remote, branch)) => format!("fetch it with `git fetch {remote} {branch}:refs/remotes/{name}`"),
-            None => format!("fetch it with `git fetch origin {name}:{name}`, or for a tag, `git fetch origin tag {name}`"),
+            None => {
+                format!("fetch it with `git fetch origin {name}:{name}`, or for a tag, `git fetch origin tag {name}`")
+            }
         };
         if self.is_shallow() { problem.hint(hint).with_note(SHALLOW) } else { problem.hint(hint) }
     }
@@ -87,7 +98,8 @@ pub const SHALLOW: &str = "this is a shallow clone: run `git fetch --unshallow`,
 /// Runs Git in the foreground, where it can ask for a password, and gives its stdout.
 pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Problem> {
     let failed = |error: std::io::Error| Problem::io("run", "git", &error).hint("install Git, and put it on PATH");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(failed)?;
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(failed)?;
     let stdin = child.stdin.take();
     let done = std::thread::scope(|scope| {
         scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
@@ -96,8 +108,10 @@ pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Problem> {
     if done.status.success() {
         return Ok(done.stdout);
     }
-    let verb = command.get_args().map(|word| word.to_string_lossy()).find(|word| !word.starts_with('-')).unwrap_or_default();
-    Err(Problem::error("git", format!("`git {verb}` failed")).with_note(crate::problem::without_credentials(&text(done.stderr))))
+    let verb =
+        command.get_args().map(|word| word.to_string_lossy()).find(|word| !word.starts_with('-')).unwrap_or_default();
+    Err(Problem::error("git", format!("`git {verb}` failed"))
+        .with_note(crate::problem::without_credentials(&text(done.stderr))))
 }
 
 pub fn text(bytes: Vec<u8>) -> String {

@@ -83,7 +83,12 @@ impl Snapshot {
     fn load(&self) -> Result<Option<Listing>, Problem> {
         let git = match Git::find(&self.root) {
             // Any other failure must not pass for "there is no committed copy".
-            Err(_) if matches!(self.version, Version::Head) && !self.root.ancestors().any(|folder| folder.join(".git").exists()) => return Ok(None),
+            Err(_)
+                if matches!(self.version, Version::Head)
+                    && !self.root.ancestors().any(|folder| folder.join(".git").exists()) =>
+            {
+                return Ok(None);
+            }
             found => found?,
         };
         let mut command = match &self.version {
@@ -101,9 +106,15 @@ impl Snapshot {
             let (about, path) = row.split_once('\t').unwrap_or_default();
             let (mode, id) = match (&self.version, &about.split(' ').collect::<Vec<_>>()[..]) {
                 (Version::Index, [mode, id, "0"]) | (Version::Head | Version::Commit(_), [mode, _, id]) => (*mode, *id),
-                _ => return Err(Problem::error("git", format!("`{path}` has a merge conflict")).hint("resolve it and stage it; in the output, `beget render` resolves it")),
+                _ => {
+                    return Err(Problem::error("git", format!("`{path}` has a merge conflict"))
+                        .hint("resolve it and stage it; in the output, `beget render` resolves it"));
+                }
             };
-            files.insert(path.to_owned(), Blob { mode: u32::from_str_radix(mode, 8).unwrap_or_default(), id: id.into() });
+            files.insert(
+                path.to_owned(),
+                Blob { mode: u32::from_str_radix(mode, 8).unwrap_or_default(), id: id.into() },
+            );
         }
         if let Version::Index = self.version {
             // `git add --intent-to-add` makes an empty entry that no commit will hold.
@@ -114,7 +125,9 @@ impl Snapshot {
     }
 
     fn find(&self, path: &str) -> io::Result<Option<(&Listing, String)>> {
-        let listing = self.listing().map_err(|problem| io::Error::other([&[problem.message.clone()], &problem.notes[..]].concat().join(": ")))?;
+        let listing = self.listing().map_err(|problem| {
+            io::Error::other([&[problem.message.clone()], &problem.notes[..]].concat().join(": "))
+        })?;
         Ok(listing.map(|listing| (listing, listing.git.path(path))))
     }
 
@@ -157,7 +170,8 @@ impl Snapshot {
             Entry::Link(target) => symlink(target, place(path)?),
             Entry::File => match self.fetch(git, [blob].into_iter()) {
                 Err(error) if error.kind() == io::ErrorKind::FileTooLarge => Ok(()),
-                bytes => fs::write(place(path)?, bytes?).and_then(|()| fs::set_permissions(place(path)?, fs::Permissions::from_mode(blob.mode & 0o777))),
+                bytes => fs::write(place(path)?, bytes?)
+                    .and_then(|()| fs::set_permissions(place(path)?, fs::Permissions::from_mode(blob.mode & 0o777))),
             },
             _ => symlink(git.top.join(path), place(path)?),
         };
@@ -165,7 +179,11 @@ impl Snapshot {
         wanted.try_for_each(|(path, blob)| write(path, blob).map_err(|error| Problem::io("export", path, &error)))?;
         // A program also needs what Git ignores, such as its virtual environment.
         let ignored = git.run(&["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"])?;
-        for path in ignored.split_terminator('\0').map(|path| path.trim_end_matches('/')).filter(|path| is_wanted(path) && !path.contains("__pycache__")) {
+        for path in ignored
+            .split_terminator('\0')
+            .map(|path| path.trim_end_matches('/'))
+            .filter(|path| is_wanted(path) && !path.contains("__pycache__"))
+        {
             place(path).and_then(|target| symlink(git.top.join(path), target)).ok();
         }
         Ok(scratch)
@@ -177,8 +195,13 @@ impl Tree for Snapshot {
         let found = self.find(path)?.filter(|(listing, path)| listing.files.contains_key(path));
         let (Listing { git, files }, path) = found.ok_or(io::ErrorKind::NotFound)?;
         let folder = tree::split(&path).0;
-        let beside = files.range(path.clone()..).take_while(|(other, blob)| tree::split(other).0 == folder && blob.mode != SUBMODULE);
-        self.fetch(git, beside.take_while(|(other, _)| **other == path || other.ends_with(".yaml")).map(|(_, blob)| blob))
+        let beside = files
+            .range(path.clone()..)
+            .take_while(|(other, blob)| tree::split(other).0 == folder && blob.mode != SUBMODULE);
+        self.fetch(
+            git,
+            beside.take_while(|(other, _)| **other == path || other.ends_with(".yaml")).map(|(_, blob)| blob),
+        )
     }
 
     fn list(&self, path: &str) -> io::Result<Vec<(String, Entry)>> {
@@ -204,7 +227,12 @@ impl Files for Snapshot {
 
 impl Reader {
     fn start(git: &Git) -> io::Result<Reader> {
-        let mut child = git.command(&["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut child = git
+            .command(&["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
         let stdout = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
         Ok(Reader { child, stdout, ahead: HashMap::new() })
     }
@@ -218,9 +246,12 @@ impl Reader {
         for blob in blobs {
             let mut header = String::new();
             self.stdout.read_line(&mut header)?;
-            let content = match header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse::<usize>().ok()) {
+            let content = match header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse::<usize>().ok())
+            {
                 None => Err(io::Error::other("Git does not have its content")),
-                Some(size) if size > MAX_BYTES => io::copy(&mut (&mut self.stdout).take(size as u64 + 1), &mut io::sink()).and(Err(tree::too_large())),
+                Some(size) if size > MAX_BYTES => {
+                    io::copy(&mut (&mut self.stdout).take(size as u64 + 1), &mut io::sink()).and(Err(tree::too_large()))
+                }
                 Some(size) => {
                     let mut bytes = vec![0; size + 1];
                     self.stdout.read_exact(&mut bytes)?;

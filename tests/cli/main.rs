@@ -1,0 +1,11 @@
+//! The binary, as a user runs it. These need only Git and a POSIX shell.
+
+#[path = "../support/mod.rs"]
+mod support;
+mod verdicts;
+
+scripts!(
+    "cli",
+    |script| support::script::run(&support::Repo::new(), script),
+    checks diff exec expand freezing input kinds layers limits output publish secrets staged starlark start tenants
+);

@@ -1,0 +1,70 @@
+name: beget
+description: Checks the rendered output, gates on risks, and keeps one report on the pull request.
+inputs:
+  directory:
+    description: The folder of beget.yaml.
+    default: .
+  against:
+    description: The revision to compare with. The default is the pull request's base, or else the commit before.
+    default: ""
+  deny:
+    description: The risks that fail the job unless `allow` in beget.yaml approves them.
+    default: data-loss,rejected
+  check:
+    description: Whether to fail if the committed output is out of date.
+    default: "true"
+  comment:
+    description: Whether to keep a comment on the pull request. It needs `pull-requests` to be `write`.
+    default: "true"
+  token:
+    description: The token for the comment.
+    default: ${{ github.token }}
+outputs:
+  exit-code:
+    description: 0 fine, 1 out of date, 2 bad input, 3 a denied risk.
+    value: ${{ steps.render.outputs.exit-code }}
+  report:
+    description: The path of the Markdown report.
+    value: ${{ steps.render.outputs.report }}
+runs:
+  using: composite
+  steps:
+  - name: Build beget, unless it is on PATH
+    shell: bash
+    run: command -v beget || cargo install --locked --path "$GITHUB_ACTION_PATH"
+  - name: Render
+    id: render
+    shell: bash
+    env:
+      DIRECTORY: ${{ inputs.directory }}
+      AGAINST: ${{ inputs.against }}
+      DENY: ${{ inputs.deny }}
+      CHECK: ${{ inputs.check }}
+    run: |
+      base=${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF...}
+      flags=(--diff --format markdown --against "${AGAINST:-${base:-HEAD~}}")
+      [[ -z $DENY ]] || flags+=(--deny "$DENY")
+      [[ $CHECK != true ]] || flags+=(--check)
+      report=$(mktemp "$RUNNER_TEMP/beget.XXXXXX") code=0
+      beget -C "$DIRECTORY" render "${flags[@]}" >"$report" || code=$?
+      cat "$report" >>"$GITHUB_STEP_SUMMARY"
+      printf 'exit-code=%s\nreport=%s\n' "$code" "$report" >>"$GITHUB_OUTPUT"
+  - name: Comment
+    if: inputs.comment == 'true' && github.event.pull_request.number
+    shell: bash
+    env:
+      GH_TOKEN: ${{ inputs.token }}
+      NUMBER: ${{ github.event.pull_request.number }}
+      REPORT: ${{ steps.render.outputs.report }}
+    run: |
+      issues=repos/$GITHUB_REPOSITORY/issues
+      mine='.[] | select(.user.type == "Bot" and (.body | startswith("<!-- beget -->"))) | .id'
+      id=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$mine" | tail -n 1) || id=
+      if [[ -n $id ]]; then target=(-X PATCH "$issues/comments/$id"); else target=(-X POST "$issues/$NUMBER/comments"); fi
+      gh api --silent "${target[@]}" -F "body=@$REPORT" ||
+        echo "::warning::The token cannot comment, as on a fork's pull request. The report is in the job's summary."
+  - name: Pass or fail
+    shell: bash
+    env:
+      CODE: ${{ steps.render.outputs.exit-code }}
+    run: exit "$CODE"

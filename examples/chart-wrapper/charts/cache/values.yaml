@@ -1,0 +1,2 @@
+image: registry.example.com/cache:8
+maxBytes: 1024

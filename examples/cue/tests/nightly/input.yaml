@@ -1,0 +1,8 @@
+apiVersion: example.com/v1
+kind: Backup
+metadata:
+  name: uploads
+  namespace: shop
+spec:
+  claim: uploads
+  schedule: "30 1 * * *"

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use sha2::{Digest, Sha256};
 
 use crate::problem::{Problem, nearest};
-use crate::value::{FieldPath, Str, Value};
+use crate::value::{FieldPath, Str, Value, order};
 
 /// The API group of the built-in kinds, and the prefix of beget's annotations.
 pub const GROUP: &str = "beget.dev";
@@ -19,7 +19,7 @@ pub struct Object {
     pub value: Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GroupKind {
     pub kind: Str,
     pub group: Str,
@@ -216,6 +216,18 @@ impl GroupKind {
     /// `Kind`, or `Kind.group` where the group is needed.
     pub fn label(&self) -> String {
         if self.has_familiar_group() { self.kind.to_string() } else { self.to_string() }
+    }
+}
+
+impl Ord for GroupKind {
+    fn cmp(&self, other: &GroupKind) -> std::cmp::Ordering {
+        order(&self.kind, &other.kind).then_with(|| order(&self.group, &other.group))
+    }
+}
+
+impl PartialOrd for GroupKind {
+    fn partial_cmp(&self, other: &GroupKind) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
     }
 }
 

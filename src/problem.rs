@@ -198,6 +198,11 @@ pub fn tidy(problems: Vec<Problem>) -> Vec<Problem> {
     kept
 }
 
+/// Whether two words are within two edits, whatever their case.
+pub fn is_near(a: &str, b: &str) -> bool {
+    a.len().abs_diff(b.len()) <= 2 && strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 2
+}
+
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if word.len() > 253 {
         return None;

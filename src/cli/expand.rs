@@ -72,17 +72,16 @@ pub fn run(args: &Args, global: Global) -> Outcome {
 
 /// The objects' files as one stream, without beget's first line.
 pub fn stream(objects: &[Side]) -> String {
-    // An encrypted file may hold several.
-    let mut seen = HashSet::new();
-    let texts = objects.iter().filter(|side| seen.insert(side.text.as_ptr())).map(|side| &*side.text);
-    let bodies = texts.map(|text| {
-        if crate::layout::is_marked(text) {
-            text.split_once('\n').unwrap_or_default().1
-        } else {
-            text.trim_start_matches("---\n")
+    let (mut stream, mut encrypted) = (String::new(), HashSet::new());
+    for text in objects.iter().map(Side::text) {
+        if crate::layout::is_marked(&text) {
+            stream.extend(["---\n", text.split_once('\n').unwrap_or_default().1]);
+        } else if encrypted.insert(text.clone()) {
+            // An encrypted file is copied whole, and may hold several objects.
+            stream.extend(["---\n", text.trim_start_matches("---\n"), if text.ends_with('\n') { "" } else { "\n" }]);
         }
-    });
-    bodies.flat_map(|body| ["---\n", body, if body.ends_with('\n') { "" } else { "\n" }]).collect()
+    }
+    stream
 }
 
 /// The repository's inputs, so that logic can read them, with the given ones in place of their namesakes.

@@ -15,7 +15,7 @@ use crate::input::{Input, Inputs};
 use crate::kinds::{self, Builtin, Kind, Kinds};
 use crate::object::{GROUP, Id, Object, Scope};
 use crate::patch::Patches;
-use crate::problem::Problem;
+use crate::problem::{Problem, is_near};
 use crate::schema::{Catalog, Crd};
 
 /// One environment, ready to expand.
@@ -94,9 +94,6 @@ impl Platform {
         if self.kinds.contains_key(of) || catalog.scope(of).is_some() {
             return Ok(());
         }
-        let is_near = |a: &str, b: &str| {
-            a.len().abs_diff(b.len()) <= 2 && strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 2
-        };
         for meant in self.kinds.keys() {
             let (field, word) = match () {
                 () if meant.group == of.group && is_near(&meant.kind, &of.kind) => ("kind", meant.kind.to_string()),

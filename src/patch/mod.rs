@@ -181,3 +181,38 @@ fn operate(object: &Value, operations: &[json_patch::PatchOperation]) -> Result<
     }
     Ok(json.into())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{any_value, seeded};
+    use crate::value::value;
+
+    proptest! {
+        #![proptest_config(seeded(1000))]
+
+        #[test]
+        fn merging_twice_is_merging_once(original in any_value(), patch in any_value(), names in proptest::collection::vec("[ab]", 0..3)) {
+            let containers = |extra: &Value| names.iter().collect::<std::collections::BTreeSet<_>>().into_iter().map(|name| value!({"name": name, "env": extra})).collect::<Vec<_>>();
+            let pod = Object::new(value!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "spec": {"containers": containers(&original), "other": original}})).unwrap();
+            let (catalog, patch) = (Catalog::default(), value!({"spec": {"containers": containers(&patch), "other": patch}}));
+            if let Ok(once) = strategic::merge(Some(pod.value.clone()), &patch, catalog.shape(&pod)) {
+                prop_assert_eq!(strategic::merge(once.clone(), &patch, catalog.shape(&pod)), Ok(once));
+            }
+        }
+
+        #[test]
+        fn what_an_operation_adds_can_be_removed_again(value in any_value(), path in "(/(a|b|0|-|~0|~|)){1,3}") {
+            let object = value!({"a": {"a": [1]}});
+            let parse = |op: &str| operation((0, &serde_json::json!({"op": op, "path": path, "value": value})));
+            if let (Ok(add), Ok(remove)) = (parse("add"), parse("remove"))
+                && !["/a", "/a/a", "/a/a/-"].contains(&path.as_str())
+                && let Ok(added) = operate(&object, &[add])
+            {
+                prop_assert_eq!(operate(&added, &[remove]), Ok(object));
+            }
+        }
+    }
+}

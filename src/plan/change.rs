@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::packed::PackedText;
 use crate::diff::FieldChange;
-use crate::layout::Text;
 use crate::object::{Id, Object};
 use crate::risk::Risk;
 use crate::value::{Str, value};
@@ -13,7 +13,7 @@ use crate::yaml::{self, Duplicates};
 pub struct Change {
     pub action: Action,
     /// The object as it will be, or as it was if it is removed.
-    pub object: Side,
+    pub object: Box<Side>,
     pub risks: Box<[Hazard]>,
     /// What only a changed or a renamed object has. Most changes in a large plan are plain additions.
     pub edit: Option<Box<Edit>>,
@@ -38,7 +38,7 @@ pub enum Action {
 pub struct Side {
     pub id: Id,
     pub version: Str,
-    pub text: Text,
+    pub(super) text: PackedText,
     pub owner: Arc<Owner>,
 }
 
@@ -110,8 +110,13 @@ impl Change {
 }
 
 impl Side {
-    pub fn new(object: &Object, text: &Text, owner: &Arc<Owner>) -> Side {
+    pub(super) fn new(object: &Object, text: &PackedText, owner: &Arc<Owner>) -> Side {
         Side { id: object.id.clone(), version: object.version().into(), text: text.clone(), owner: owner.clone() }
+    }
+
+    /// The whole file that it is in.
+    pub fn text(&self) -> String {
+        self.text.unpack()
     }
 
     pub fn api_version(&self) -> String {
@@ -121,7 +126,7 @@ impl Side {
     /// `None` if the file is damaged beyond reading.
     pub fn parse(&self) -> Option<Object> {
         let is_this = |object: &Object| object.id.of == self.id.of && object.id.name == self.id.name;
-        objects_in(&self.text).into_iter().find(is_this).map(|object| Object { id: self.id.clone(), ..object })
+        objects_in(&self.text()).into_iter().find(is_this).map(|object| Object { id: self.id.clone(), ..object })
     }
 
     /// The object, or only its identity if the file is damaged.
@@ -152,4 +157,15 @@ pub fn objects_in(text: &str) -> Vec<Object> {
         .flat_map(|document| crate::object::flatten(document.value))
         .filter_map(|(_, value)| Object::new(value).ok())
         .collect()
+}
+
+#[cfg(test)]
+impl Change {
+    /// A change to an Ingress in the namespace of a Project.
+    pub fn for_test(project: &str, name: &str, fields: Vec<FieldChange>) -> Change {
+        let owner = Arc::new(Owner { parent: Id::parse(&format!("Project/{project}")), path: project.into(), ..Owner::default() });
+        let text = super::packed::Packed::new([("", "")]).texts().next().unwrap();
+        let side = Side { id: Id::parse(&format!("Ingress/{project}/{name}")).unwrap(), version: "v1".into(), text, owner };
+        Change { action: Action::Changed, object: side.clone().into(), risks: Box::default(), edit: Some(Box::new(Edit { before: side, fields })) }
+    }
 }

@@ -1,5 +1,6 @@
 //! The writes and deletions that bring one copy of the output up to date.
 
+use super::packed::Packed;
 use super::stored::{Stored, in_the_way, same};
 use crate::layout::{INDEX, Text};
 use crate::problem::Problem;
@@ -12,15 +13,16 @@ pub struct Edits {
     pub leaves_nothing: bool,
 }
 
-/// To be carried out in the order of the fields: the kustomization changes last, as it says what the folder is.
-#[derive(Default)]
+/// The kustomization is to change last, as it says what the folder is.
 pub struct FolderEdit {
     pub path: String,
     /// Whether nothing is there now.
     pub is_new: bool,
-    pub write: Vec<(String, Text)>,
+    /// Whether it gains a file.
+    pub grows: bool,
+    /// In order of name, and then any kustomization.
+    pub write: Packed,
     pub delete: Vec<String>,
-    pub index: Option<Text>,
     /// Deletes the kustomization, and then the folder if that leaves it empty.
     pub remove: bool,
 }
@@ -31,24 +33,15 @@ impl Edits {
     }
 
     /// Each file's path, with its new text unless it is to be deleted.
-    pub fn files(&self) -> impl Iterator<Item = (String, Option<&Text>)> {
+    pub fn files(&self) -> impl Iterator<Item = (String, Option<String>)> {
         self.folders.iter().flat_map(|folder| {
-            let writes = folder.write.iter().map(|(name, text)| (name.as_str(), Some(text)));
-            let index = (folder.remove || folder.index.is_some()).then_some((INDEX, folder.index.as_ref()));
-            writes
-                .chain(folder.delete.iter().map(|name| (name.as_str(), None)))
-                .chain(index)
-                .map(|(name, text)| (join(&folder.path, name), text))
+            let deletions = folder.delete.iter().cloned().chain(folder.remove.then(|| INDEX.into())).map(|name| (name, None));
+            folder.write.files().map(|(name, text)| (name, Some(text))).chain(deletions).map(|(name, text)| (join(&folder.path, &name), text))
         })
     }
 }
 
 impl FolderEdit {
-    /// Every file to write, the kustomization included.
-    pub fn written(&self) -> impl Iterator<Item = (&str, &Text)> {
-        self.write.iter().map(|(name, text)| (name.as_str(), text)).chain(self.index.iter().map(|text| (INDEX, text)))
-    }
-
     /// `None` if the folder is right as it is. `files` is sorted. Without an `index`, the folder is not wanted.
     pub fn between(
         path: String,
@@ -61,18 +54,16 @@ impl FolderEdit {
             return Err(in_the_way(&join(&path, name), entry));
         }
         let is_wanted = |name: &String| files.binary_search_by(|(other, _)| other.cmp(name)).is_ok();
+        let changed = files.iter().filter(|(name, text)| !stored.file(name).is_some_and(|old| same(old, text)));
+        let new_index = index.filter(|text| stored.index.as_ref() != Some(text)).map(|text| (INDEX, &**text));
         let edit = FolderEdit {
             path,
             is_new: !stored.holds_ours() && stored.others.is_empty(),
-            write: files
-                .iter()
-                .filter(|(name, text)| !stored.file(name).is_some_and(|old| same(old, text)))
-                .cloned()
-                .collect(),
+            grows: changed.clone().any(|(name, _)| stored.file(name).is_none()),
+            write: Packed::new(changed.map(|(name, text)| (name.as_str(), &**text)).chain(new_index)),
             delete: stored.files.iter().map(|(name, _)| name).filter(|name| !is_wanted(name)).cloned().collect(),
-            index: index.filter(|text| stored.index.as_ref() != Some(text)).cloned(),
             remove: index.is_none() && stored.holds_ours(),
         };
-        Ok((edit.remove || edit.index.is_some() || !edit.write.is_empty() || !edit.delete.is_empty()).then_some(edit))
+        Ok((edit.remove || !edit.write.is_empty() || !edit.delete.is_empty()).then_some(edit))
     }
 }

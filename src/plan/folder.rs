@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::change::{Life, Owner, Side, objects_in};
 use super::edit::FolderEdit;
+use super::packed::{Packed, PackedText};
 use super::stored::{Output, Stored, same};
 use super::{Held, Request, freeze, pair};
 use crate::expand::{Family, Platform};
@@ -144,24 +145,21 @@ impl Planner<'_> {
             }
             planned.edits.push(FolderEdit::between(path.clone(), stored, &content.files, content.index.as_ref())?);
         }
-        if planned.edits[0].is_some() {
-            let is_kept = |name: &String| {
-                content
-                    .files
-                    .binary_search_by(|(other, _)| other.cmp(name))
-                    .is_ok_and(|at| content.is_stored(at, &stored[0]))
-            };
-            let before = stored[0]
-                .files
-                .iter()
-                .filter(|(name, _)| !is_kept(name))
-                .flat_map(|(name, text)| self.stored_objects(name, text, &planned.owner));
-            let after = content.objects.iter().filter(|(_, file)| !content.is_stored(*file, &stored[0]));
-            let after =
-                after.map(|(object, file)| (Side::new(object, &content.files[*file].1, &planned.owner), object));
-            planned.delta = pair::within_folder(self, before.collect(), after.collect(), &mut planned.problems);
+        if let Some(edit) = &planned.edits[0] {
+            planned.delta = self.delta(&content, &stored[0], edit, &planned.owner, &mut planned.problems);
         }
         Ok(())
+    }
+
+    /// Compares the objects in the files that an edit touches.
+    fn delta(&self, content: &Content, stored: &Stored, edit: &FolderEdit, owner: &Arc<Owner>, problems: &mut Vec<Problem>) -> pair::Delta {
+        let is_kept = |name: &String| content.files.binary_search_by(|(other, _)| other.cmp(name)).is_ok_and(|at| content.is_stored(at, stored));
+        let replaced = || stored.files.iter().filter(|(name, _)| !is_kept(name));
+        let earlier = Packed::new(replaced().map(|(name, text)| (name.as_str(), &**text)));
+        let before = replaced().zip(earlier.texts()).flat_map(|((name, text), packed)| self.stored_objects(name, text, packed, owner));
+        let written = content.objects.chunk_by(|a, b| a.1 == b.1).filter(|in_file| !content.is_stored(in_file[0].1, stored));
+        let after = written.zip(edit.write.texts()).flat_map(|(in_file, text)| in_file.iter().map(move |(object, _)| (Side::new(object, &text, owner), object)));
+        pair::within_folder(self, before.collect(), after.collect(), problems)
     }
 
     pub fn content(&self, planned: &mut Planned, stored: &[Stored]) -> Result<Content, Problem> {
@@ -287,13 +285,13 @@ impl Planner<'_> {
     }
 
     /// The objects in an earlier file. If it cannot be read, its name still says what the cluster would lose.
-    fn stored_objects(&self, name: &str, text: &Text, owner: &Arc<Owner>) -> Vec<(Side, Option<Object>)> {
+    fn stored_objects(&self, name: &str, text: &str, packed: PackedText, owner: &Arc<Owner>) -> Vec<(Side, Option<Object>)> {
         let objects = objects_in(text);
         if !objects.is_empty() {
             return objects
                 .into_iter()
                 .map(|object| self.catalog.scoped(object))
-                .map(|object| (Side::new(&object, text, owner), Some(object)))
+                .map(|object| (Side::new(&object, &packed, owner), Some(object)))
                 .collect();
         }
         let salvaged = name.strip_suffix(".yaml").and_then(|stem| stem.split_once('_')).map(|(label, rest)| {
@@ -304,7 +302,7 @@ impl Planner<'_> {
             Side {
                 id: Id { of, namespace: namespace.into(), name: name.into() },
                 version,
-                text: text.clone(),
+                text: packed,
                 owner: owner.clone(),
             }
         });

@@ -17,7 +17,7 @@ pub fn edits(output: &Output, which: usize, planned: &mut [Planned]) -> Result<E
         planned.iter_mut().filter_map(|folder| folder.edits.get_mut(which)?.take()).collect();
     let is_planned = |folder: &Folder| planned.binary_search_by(|other| other.folder.cmp(folder)).is_ok();
     let untouched: Vec<Folder> =
-        output.folders().filter(|folder| !is_planned(folder) && output.peek(folder).is_some()).collect();
+        output.folders().filter(|folder| !is_planned(folder) && output.is_ours(folder)).collect();
     let mut tops: BTreeMap<&str, BTreeSet<&str>> =
         output.tops.keys().map(|top| (top.as_str(), BTreeSet::new())).collect();
     for folder in planned.iter().filter(|folder| folder.is_wanted).map(|folder| folder.folder).chain(&untouched) {

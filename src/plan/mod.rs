@@ -6,6 +6,7 @@ mod folder;
 mod freeze;
 mod gate;
 mod index;
+mod packed;
 mod pair;
 mod risks;
 mod stored;
@@ -23,7 +24,7 @@ use stored::Output;
 use crate::expand::Platform;
 use crate::layout::Folder;
 use crate::object::{Id, Pattern};
-use crate::problem::{Problem, has_errors};
+use crate::problem::{Problem, has_errors, tidy};
 use crate::tree::Tree;
 
 pub type Selection<'a> = dyn Fn(Option<&Id>) -> bool + Sync + 'a;
@@ -110,7 +111,7 @@ impl Plan {
             }
         });
         let mut planned: Vec<Planned> = planned.into_iter().flatten().collect();
-        self.problems.extend(planned.iter_mut().flat_map(|folder| std::mem::take(&mut folder.problems)));
+        self.problems.extend(tidy(planned.iter_mut().flat_map(|folder| std::mem::take(&mut folder.problems)).collect()));
         self.parents = planned.iter().filter_map(|folder| folder.owner.parent.clone()).collect();
         self.problems.extend(whole::check(&planner, &planned, !has_errors(&self.problems)));
         if has_errors(&self.problems) {

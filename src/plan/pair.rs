@@ -36,14 +36,14 @@ pub fn within_folder(
             None => changes.push(Change {
                 action: Action::Added,
                 risks: risks::of_addition(&side),
-                object: side,
+                object: side.into(),
                 edit: None,
             }),
         }
     }
     let removed = |(side, object): (Side, Option<Object>)| {
         let risks = risks::of_removal(planner.platform, &side, &object.unwrap_or_else(|| side.object()));
-        Change { action: Action::Removed, risks, object: side, edit: None }
+        Change { action: Action::Removed, risks, object: side.into(), edit: None }
     };
     // What could not be read has only a guess for a kind, but the name of its file is sure.
     let is_repaired = |side: &Side, changes: &[Change]| {
@@ -78,7 +78,7 @@ fn changed(
     fields.shrink_to_fit();
     is_change.then(|| Change {
         action: Action::Changed,
-        object: side,
+        object: side.into(),
         risks,
         edit: Some(Box::new(Edit { before: old_side, fields })),
     })
@@ -99,7 +99,7 @@ pub fn changes(planner: &Planner, planned: Vec<Planned>, problems: &mut Vec<Prob
     let moves: Vec<(usize, usize)> =
         having(&changes, Action::Added).into_iter().filter_map(|to| Some((*gone.get(changes[to].id())?, to))).collect();
     let judge = |(from, to): &(usize, usize)| {
-        let (old, new, mut found) = (changes[*from].object.clone(), changes[*to].object.clone(), Vec::new());
+        let (old, new, mut found) = (Side::clone(&changes[*from].object), Side::clone(&changes[*to].object), Vec::new());
         let (before, after) = (old.object(), new.object());
         (changed(planner, (old, &before), (new, &after), &mut found), found)
     };
@@ -114,7 +114,7 @@ pub fn changes(planner: &Planner, planned: Vec<Planned>, problems: &mut Vec<Prob
     changes.retain(|_| keep.next() == Some(true));
     let renames = renames(&changes, &having(&changes, Action::Removed), &having(&changes, Action::Added));
     let edit = |(from, to): &(usize, usize)| {
-        let (before, after) = (changes[*from].object.clone(), changes[*to].object.object());
+        let (before, after) = (Side::clone(&changes[*from].object), changes[*to].object.object());
         Edit { fields: diff::compare(&before.object(), &after, planner.catalog.shape(&after)), before }
     };
     let edits: Vec<Edit> = renames.par_iter().map(edit).collect();
@@ -167,7 +167,7 @@ fn renames(changes: &[Change], removed: &[usize], added: &[usize]) -> Vec<(usize
                 .parent
                 .as_ref()
                 .filter(|_| matches!(side.owner.life, Life::New | Life::Gone))
-                .map(|parent| side.text.replace(&*parent.name, ""))
+                .map(|parent| side.text().replace(&*parent.name, ""))
         },
         false,
     );
@@ -184,7 +184,7 @@ fn without_hash(name: &str) -> Option<&str> {
 /// The share of lines that two objects have in common but for their own names, in percent.
 fn likeness(a: &Side, b: &Side) -> usize {
     let lines = |side: &Side| {
-        side.text.lines().map(|line| line.replace(&*side.id.name, "")).collect::<std::collections::HashSet<_>>()
+        side.text().lines().map(|line| line.replace(&*side.id.name, "")).collect::<std::collections::HashSet<_>>()
     };
     let (a, b) = (lines(a), lines(b));
     a.intersection(&b).count() * 200 / (a.len() + b.len()).max(1)

@@ -65,7 +65,14 @@ impl<'a> Output<'a> {
         if exists { Stored::read(self.tree, &folder.below(self.root)) } else { Ok(Stored::default()) }
     }
 
-    /// Whether a folder has a kustomization of ours, and the names in it.
+    /// Whether the kustomization above lists a folder, or it has one of ours itself.
+    pub fn is_ours(&self, folder: &Folder) -> bool {
+        // Scanning a long list for each folder would cost more than it saves.
+        let above = self.tops.get(&folder.top).and_then(|top| top.index.as_deref()).filter(|index| index.len() < 4096);
+        above.is_some_and(|index| layout::read_index(index).1.contains(&folder.name.as_str())) || self.peek(folder).is_some()
+    }
+
+    /// A folder's kustomization, if it is one of ours.
     pub fn peek(&self, folder: &Folder) -> Option<Text> {
         let text = lines(self.tree.read(&join(&folder.below(self.root), INDEX)).ok()?);
         is_our_index(&text).then_some(text)

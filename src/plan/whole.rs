@@ -115,16 +115,14 @@ fn shared_objects(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
 
 /// The parents that are not selected are not expanded, but their folders' listings say what they give.
 fn shared_with_unselected(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
-    let writes = planned.iter().flat_map(|folder| {
-        folder.edits.last().into_iter().flatten().flat_map(|edit| &edit.write).map(move |file| (folder, file))
-    });
-    let new: HashMap<&str, _> = writes.map(|(folder, (name, text))| (name.as_str(), (folder, text))).collect();
+    let growing = planned.iter().filter_map(|folder| Some((folder, folder.edits.last()?.as_ref().filter(|edit| edit.grows)?)));
+    let new: HashMap<String, _> = growing.flat_map(|(folder, edit)| edit.write.files().map(move |(name, text)| (name, (folder, text)))).collect();
     let Some(output) = planner.outputs.last().filter(|_| !new.is_empty()) else { return Vec::new() };
     let mut problems = Vec::new();
     for other in output.folders().filter(|other| planned.binary_search_by(|folder| folder.folder.cmp(other)).is_err()) {
         let index = output.peek(&other).unwrap_or_default();
         let (record, listed) = layout::read_index(&index);
-        for (folder, text) in listed.iter().filter_map(|name| new.get(name)) {
+        for (folder, text) in listed.iter().filter_map(|name| new.get(*name)) {
             let Some(Object { id, .. }) = super::change::objects_in(text).pop() else { continue };
             let ((one, here), holder) =
                 (giver(folder, &id), record.parent.as_ref().map_or("a plain object".into(), Id::as_parent));

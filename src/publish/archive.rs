@@ -97,11 +97,10 @@ impl Contents {
     }
 
     pub fn pack(&self, edits: &Edits) -> Result<Vec<u8>, Problem> {
-        let mut files: std::collections::BTreeMap<String, &[u8]> =
-            self.files.0.iter().map(|(path, bytes)| (path.clone(), &bytes[..])).collect();
+        let mut files = self.files.0.clone();
         for (path, text) in edits.files() {
             match text {
-                Some(text) => files.insert(path, text.as_bytes()),
+                Some(text) => files.insert(path, text.into()),
                 None => files.remove(&path),
             };
         }
@@ -114,7 +113,7 @@ impl Contents {
                 header.set_mtime(0);
                 header.set_uid(0);
                 header.set_gid(0);
-                builder.append_data(&mut header, &path[self.folder.len() + 1..], *bytes)?;
+                builder.append_data(&mut header, &path[self.folder.len() + 1..], &bytes[..])?;
             }
             builder.into_inner()?.finish()
         };

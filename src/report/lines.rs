@@ -86,9 +86,9 @@ pub fn of_object(sign: Sign, side: &Side) -> Vec<Line> {
 
 /// An object's file, or for a Secret, what may be shown of it.
 pub fn masked_text(side: &Side, earlier: Option<&Side>) -> String {
-    match side.id.of.is_secret() || side.text.contains("\nsops:") {
+    match side.id.of.is_secret() {
         true => yaml::emit(&diff::mask(&side.object(), earlier.map(Side::object).as_ref())),
-        false => side.text.to_string(),
+        false => side.text(),
     }
 }
 

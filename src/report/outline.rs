@@ -136,7 +136,7 @@ fn whole_objects(changes: &[Change], is_brief: bool) -> Vec<Entry<'_>> {
 fn fill_bodies(entries: &mut [Entry], is_brief: bool) -> bool {
     let is_bulk = |entry: &Entry| entry.members.len() > 1 && entry.members[0].owner().life == Life::New;
     let added = || entries.iter().filter(|entry| entry.sign == Sign::Added);
-    let size = |entry: &Entry| entry.members[0].object.text.lines().take(MOST_ENTRY_LINES).count();
+    let size = |entry: &Entry| entry.members[0].object.text().lines().take(MOST_ENTRY_LINES).count();
     let fits = !is_brief || added().filter(|entry| !is_bulk(entry)).map(size).sum::<usize>() <= MOST_ADDED_LINES;
     let is_cut = !fits || added().any(|entry| entry.members.len() > 1);
     for entry in entries.iter_mut().filter(|entry| {

@@ -13,8 +13,8 @@ pub fn write(report: &Report, style: Style) -> String {
     for change in report.plans.iter().flat_map(|plan| &plan.changes) {
         let (old, new) = match change.action {
             Action::RenamedAway => continue,
-            Action::Removed => (Some(&change.object), None),
-            Action::Added | Action::Changed => (change.edit.as_ref().map(|edit| &edit.before), Some(&change.object)),
+            Action::Removed => (Some(&*change.object), None),
+            Action::Added | Action::Changed => (change.edit.as_ref().map(|edit| &edit.before), Some(&*change.object)),
         };
         let path = |prefix: &str, side: Option<&Side>| {
             side.map_or("/dev/null".into(), |side| {

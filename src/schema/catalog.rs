@@ -104,7 +104,7 @@ impl Catalog {
         let in_group = || own.keys().filter(|other| other.group == kind.group);
         // A CRD's group must have a dot.
         let is_own_group = !kind.group.contains('.') || in_group().next().is_some();
-        let is_near = |other: &GroupKind| is_own_group || strsim::osa_distance(&other.group, &kind.group) <= 2;
+        let is_near = |other: &GroupKind| is_own_group || crate::problem::is_near(&other.group, &kind.group);
         if let Some(moved) = own.keys().find(|other| other.kind == kind.kind && is_near(other)) {
             return Some(self.unserved(moved, &written));
         }

@@ -215,7 +215,7 @@ impl<'a> Shape<'a> {
     fn property(self, key: &str) -> Option<Shape<'a>> {
         let properties = &self.node.properties;
         properties
-            .binary_search_by(|(name, _)| name.as_str().cmp(key))
+            .binary_search_by(|(name, _)| crate::value::order(name, key))
             .ok()
             .map(|index| self.with(&properties[index].1))
     }

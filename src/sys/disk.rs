@@ -39,13 +39,17 @@ impl Tree for Disk {
         // Without NONBLOCK, opening a named pipe would wait for ever.
         let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
         let mut file = File::from(openat(&self.handle, path, flags, Mode::empty())?);
+        // Nearly every file is small, and one read that comes up short has all of it.
+        let mut start = [0; 8192];
+        let taken = file.read(&mut start)?;
+        if taken < start.len() / 2 {
+            return Ok(start[..taken].into());
+        }
         let size = file.metadata()?.len();
         if size > MAX_BYTES as u64 {
             return Err(too_large());
         }
-        let mut bytes = vec![0; size as usize];
-        file.read_exact(&mut bytes)?;
-        Ok(bytes)
+        read_limited(start[..taken].chain(file))
     }
 
     fn list(&self, path: &str) -> io::Result<Vec<(String, Entry)>> {

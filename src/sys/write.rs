@@ -55,9 +55,9 @@ impl Writer<'_> {
             let folder = self.staged(edit);
             fs::create_dir_all(&folder)?;
             let folder = File::open(folder)?;
-            edit.written().try_for_each(|(name, text)| {
+            edit.write.files().try_for_each(|(name, text)| {
                 let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-                File::from(openat(&folder, name, flags, Mode::from_raw_mode(0o666))?).write_all(text.as_bytes())
+                File::from(openat(&folder, &name, flags, Mode::from_raw_mode(0o666))?).write_all(text.as_bytes())
             })
         };
         edits.par_iter().try_for_each(|edit| stage(edit).map_err(|error| Problem::io("write in", &edit.path, &error)))
@@ -86,11 +86,10 @@ impl Writer<'_> {
             fs::remove_file(folder.join(name))
                 .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
         };
-        edit.write.iter().try_for_each(|(name, _)| put(name))?;
+        let (index, others): (Vec<_>, Vec<_>) = edit.write.files().map(|(name, _)| name).partition(|name| name == INDEX);
+        others.iter().try_for_each(|name| put(name))?;
         edit.delete.iter().try_for_each(|name| delete(name))?;
-        if edit.index.is_some() {
-            put(INDEX)?;
-        }
+        index.iter().try_for_each(|name| put(name))?;
         if edit.remove {
             delete(INDEX)?;
             // This fails if other people's files are in it, and they stay.

@@ -37,6 +37,12 @@ pub struct Map(Vec<(Str, Value)>);
 
 static NULL: Value = Value::Null;
 
+/// The same order as `str`'s. Keys are short and differ early, so this beats a call to `memcmp`.
+#[inline]
+pub fn order(a: &str, b: &str) -> std::cmp::Ordering {
+    a.bytes().cmp(b.bytes())
+}
+
 impl Value {
     /// `1.0` is `1`, as it is to the API server. JSON has no infinity and no NaN.
     pub fn float(number: f64) -> Option<Value> {
@@ -185,7 +191,7 @@ impl Value {
 
 impl Map {
     fn find(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(other, _)| other.as_str().cmp(key))
+        self.0.binary_search_by(|(other, _)| order(other, key))
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
@@ -228,7 +234,7 @@ impl Map {
 /// Of two entries with one key, the later wins.
 impl From<Vec<(Str, Value)>> for Map {
     fn from(mut entries: Vec<(Str, Value)>) -> Map {
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.sort_by(|a, b| order(&a.0, &b.0));
         entries.dedup_by(|later, kept| {
             let same = later.0 == kept.0;
             if same {

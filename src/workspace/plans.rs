@@ -93,7 +93,7 @@ impl Workspace {
             .changes
             .into_iter()
             .filter(|change| !failed && (wanted.is_none() || ids.contains(change.approved_as())));
-        let mut objects: Vec<Side> = changes.map(|change| change.object).collect();
+        let mut objects: Vec<Side> = changes.map(|change| *change.object).collect();
         objects.sort_by_key(|side| (!side.id.of.is_crd(), !side.id.of.is("Namespace")));
         objects
     }

@@ -75,7 +75,8 @@ fn entry(out: &mut String, key: &str, value: &Value, indent: usize) {
 }
 
 fn pad(out: &mut String, indent: usize) {
-    out.extend(std::iter::repeat_n(' ', indent));
+    // Indents are even.
+    (0..indent / 2).for_each(|_| out.push_str("  "));
 }
 
 fn inline(out: &mut String, value: &Value) {
@@ -163,7 +164,7 @@ fn fits_plain(text: &str) -> bool {
     let simple = |byte: &u8| byte.is_ascii_graphic() && *byte != b':';
     starts_well
         && (bytes.len() > 5 || !WORDS.iter().any(|word| text.eq_ignore_ascii_case(word)))
-        && (bytes.iter().all(simple)
+        && (bytes.iter().fold(true, |all, byte| all & simple(byte))
             || (text.chars().all(is_visible)
                 && !text.ends_with([' ', ':'])
                 && !text.contains(": ")

@@ -1,8 +1,15 @@
 //! The binary, as a user runs it. These need only Git and a POSIX shell.
 
+mod faults;
+mod fleet;
+mod project;
+mod properties;
+mod serve;
 #[path = "../support/mod.rs"]
 mod support;
 mod verdicts;
+mod watch;
+mod webhook;
 
 scripts!(
     "cli",

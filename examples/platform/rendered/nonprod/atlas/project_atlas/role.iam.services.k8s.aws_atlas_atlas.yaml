@@ -11,8 +11,8 @@ metadata:
   namespace: atlas
 spec:
   name: atlas
-  assumeRolePolicyDocument: "{\"Statement\":[{\"Action\":\"sts:AssumeRoleWithWebIdentity\",\"Condition\":{\"StringEquals\":{\"oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D:aud\":\"sts.amazonaws.com\",\"oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D:sub\":\"system:serviceaccount:atlas:project\"}},\"Effect\":\"Allow\",\"Principal\":{\"Federated\":\"arn:aws:iam::012345678901:oidc-provider/oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D\"}}],\"Version\":\"2012-10-17\"}"
+  assumeRolePolicyDocument: '{"Statement":[{"Action":"sts:AssumeRoleWithWebIdentity","Condition":{"StringEquals":{"oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D:aud":"sts.amazonaws.com","oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D:sub":"system:serviceaccount:atlas:project"}},"Effect":"Allow","Principal":{"Federated":"arn:aws:iam::012345678901:oidc-provider/oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D"}}],"Version":"2012-10-17"}'
   inlinePolicies:
-    s3-volumes: "{\"Statement\":[{\"Action\":[\"s3:ListBucket\"],\"Condition\":{\"StringLike\":{\"s3:prefix\":[\"raw/*\"]}},\"Effect\":\"Allow\",\"Resource\":\"arn:aws:s3:::example-atlas-data\"},{\"Action\":[\"s3:GetObject\"],\"Effect\":\"Allow\",\"Resource\":\"arn:aws:s3:::example-atlas-data/raw/*\"}],\"Version\":\"2012-10-17\"}"
+    s3-volumes: '{"Statement":[{"Action":["s3:ListBucket"],"Condition":{"StringLike":{"s3:prefix":["raw/*"]}},"Effect":"Allow","Resource":"arn:aws:s3:::example-atlas-data"},{"Action":["s3:GetObject"],"Effect":"Allow","Resource":"arn:aws:s3:::example-atlas-data/raw/*"}],"Version":"2012-10-17"}'
   policies:
   - arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly

@@ -11,4 +11,4 @@ metadata:
   namespace: shop
 spec:
   name: shop
-  assumeRolePolicyDocument: "{\"Statement\":[{\"Action\":\"sts:AssumeRoleWithWebIdentity\",\"Condition\":{\"StringEquals\":{\"oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D:aud\":\"sts.amazonaws.com\",\"oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D:sub\":\"system:serviceaccount:shop:project\"}},\"Effect\":\"Allow\",\"Principal\":{\"Federated\":\"arn:aws:iam::012345678901:oidc-provider/oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D\"}}],\"Version\":\"2012-10-17\"}"
+  assumeRolePolicyDocument: '{"Statement":[{"Action":"sts:AssumeRoleWithWebIdentity","Condition":{"StringEquals":{"oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D:aud":"sts.amazonaws.com","oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D:sub":"system:serviceaccount:shop:project"}},"Effect":"Allow","Principal":{"Federated":"arn:aws:iam::012345678901:oidc-provider/oidc.eks.eu-central-1.amazonaws.com/id/0A1B2C3D"}}],"Version":"2012-10-17"}'

@@ -11,4 +11,4 @@ metadata:
   namespace: shop
 spec:
   name: shop
-  assumeRolePolicyDocument: "{\"Statement\":[{\"Action\":\"sts:AssumeRoleWithWebIdentity\",\"Condition\":{\"StringEquals\":{\"oidc.eks.eu-central-1.amazonaws.com/id/4E5F6A7B:aud\":\"sts.amazonaws.com\",\"oidc.eks.eu-central-1.amazonaws.com/id/4E5F6A7B:sub\":\"system:serviceaccount:shop:project\"}},\"Effect\":\"Allow\",\"Principal\":{\"Federated\":\"arn:aws:iam::109876543210:oidc-provider/oidc.eks.eu-central-1.amazonaws.com/id/4E5F6A7B\"}}],\"Version\":\"2012-10-17\"}"
+  assumeRolePolicyDocument: '{"Statement":[{"Action":"sts:AssumeRoleWithWebIdentity","Condition":{"StringEquals":{"oidc.eks.eu-central-1.amazonaws.com/id/4E5F6A7B:aud":"sts.amazonaws.com","oidc.eks.eu-central-1.amazonaws.com/id/4E5F6A7B:sub":"system:serviceaccount:shop:project"}},"Effect":"Allow","Principal":{"Federated":"arn:aws:iam::109876543210:oidc-provider/oidc.eks.eu-central-1.amazonaws.com/id/4E5F6A7B"}}],"Version":"2012-10-17"}'

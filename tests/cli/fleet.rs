@@ -1,0 +1,59 @@
+//! Reports on large changes.
+
+use crate::support::Repo;
+
+#[test]
+fn one_removed_volume_stands_above_a_fleet_wide_change() {
+    let repo = Repo::new().fleet(1000);
+    repo.ok("beget render; edit tenant.star s/contour/nginx/; edit parents/tenant-00417.yaml '/name: scratch/,/mountName/d'");
+    let expected = "\
+data-loss in default, Tenant/tenant-00417
+  PersistentVolume tenant-00417-scratch is removed, and the cluster loses the data on it. No annotation stops
+    the applier from deleting it.
+  PersistentVolumeClaim tenant-00417/scratch is removed, and its pods lose the data on its volume. No
+    annotation stops the applier from deleting it.
+
+default
+  999 parents: Tenant/tenant-00000, Tenant/tenant-00001 and 997 more (the platform changed)
+    ~ 2,997 Ingresses: tenant-00000/airflow, tenant-00000/grafana, tenant-00000/jupyter and 2,994 more
+        ~ spec.ingressClassName: contour → nginx
+  Tenant/tenant-00417 (parent edited in parents/tenant-00417.yaml)
+    - PersistentVolume tenant-00417-scratch
+    - PersistentVolumeClaim tenant-00417/scratch
+    ~ 3 Ingresses: tenant-00417/airflow, tenant-00417/grafana, tenant-00417/jupyter
+        ~ spec.ingressClassName: contour → nginx
+
+default: 3,000 changed, 2 removed (13,998 objects)
+";
+    assert_eq!(repo.ok("beget render --diff"), expected);
+}
+
+#[test]
+fn a_change_that_differs_only_by_name_is_shown_once() {
+    let repo = Repo::new().fleet(20);
+    let report = repo.ok(r#"beget render >/dev/null; edit tenant.star 's/app + "-tls"/name + "-" + app/'; beget render --diff"#);
+    assert_eq!(report.matches("secretName").count(), 1, "{report}");
+    assert!(report.contains("60 Ingresses") && report.contains("‹name›-tls → ‹parent›-‹name›"), "{report}");
+    assert_eq!(repo.ok("beget render --diff --full").matches("secretName").count(), 60);
+}
+
+#[test]
+fn markdown_fits_a_comment_when_8000_parents_each_change_in_their_own_way() {
+    let repo = Repo::new();
+    let logic = r#"
+def expand(parent, ctx):
+    name = parent["metadata"]["name"]
+    data = {sha256(name)[:9]: ctx.values["text"]}
+    lost = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}] if ctx.values["text"] == "old" and name == "t7999" else []
+    return [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data}] + lost
+"#;
+    let parents: String = (0..8000).map(|index| format!("---\n{{apiVersion: a.example/v1, kind: T, metadata: {{name: t{index}, namespace: a}}}}\n")).collect();
+    repo.write("beget.yaml", "{version: 1, values: {text: old}, kinds: {T.a.example: {starlark: t.star}}}").write("t.star", logic).write("parents/all.yaml", parents);
+    repo.ok("beget render; edit beget.yaml s/old/new/");
+    for flags in ["", "--full"] {
+        let report = repo.ok(&format!("beget render --diff --format markdown {flags}"));
+        assert!(report.len() <= 65_536 && report.contains("| default | 0 | 8,000 | 1 | 0 | 1 data-loss |"), "{}", report.len());
+        assert!(report.find("Namespace t7999 is removed").unwrap() < report.find("<details").unwrap() && report.contains("Not shown: changes to"));
+        assert_eq!(report.matches("<details").count(), report.matches("</details>").count());
+    }
+}

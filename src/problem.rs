@@ -79,7 +79,7 @@ impl Problem {
 
     /// A file that cannot be read or written.
     pub fn io(doing: &str, file: &str, error: &std::io::Error) -> Problem {
-        let code = if error.kind() == std::io::ErrorKind::FileTooLarge { "limit" } else { "io" };
+        let code = if error.kind() == std::io::ErrorKind::FileTooLarge && error.raw_os_error().is_none() { "limit" } else { "io" };
         Problem::error(code, format!("cannot {doing} `{file}`: {}", reason(error)))
     }
 

@@ -59,9 +59,17 @@ impl Patches {
                     let shape = catalog.shape(&object).filter(|shape| shape.dialect() == Dialect::Native);
                     strategic::merge(Some(object.value.clone()), edit, shape)
                 }
-                Edit::Operations(operations) => operate(&object.value, operations).map(Some),
+                Edit::Operations(operations) => {
+                    // Under Kustomize an object always has annotations, so one can be added straight away.
+                    let mut annotated = object.value.clone();
+                    annotated.entry("metadata").entry("annotations").merge(&Value::Map(Default::default()));
+                    operate(&annotated, operations).map(Some)
+                }
             };
-            let Some(patched) = patched.map_err(|why| failed(&why))? else { return Ok(None) };
+            let Some(mut patched) = patched.map_err(|why| failed(&why))? else { return Ok(None) };
+            if patched["metadata"]["annotations"].as_map().is_some_and(|annotations| annotations.is_empty()) {
+                patched.entry("metadata").remove("annotations");
+            }
             if ["apiVersion", "kind", "metadata.name", "metadata.namespace"]
                 .iter()
                 .any(|field| patched.at(field) != object.value.at(field))
@@ -160,12 +168,34 @@ fn operation((index, json): (usize, &serde_json::Value)) -> Result<json_patch::P
     serde_json::from_str(&json.to_string()).map_err(invalid)
 }
 
+/// Kustomize counts a negative index from the end of its list.
+fn counted_from_the_start(
+    mut operation: json_patch::PatchOperation,
+    json: &serde_json::Value,
+) -> json_patch::PatchOperation {
+    use json_patch::PatchOperation::{Add, Remove, Replace, Test};
+    let (path, past_the_end) = match &mut operation {
+        Add(add) => (&mut add.path, 1),
+        Remove(remove) => (&mut remove.path, 0),
+        Replace(replace) => (&mut replace.path, 0),
+        Test(test) => (&mut test.path, 0),
+        _ => return operation,
+    };
+    let counted = path.as_str().rsplit_once("/-").and_then(|(list, back)| {
+        format!("{list}/{}", (json.pointer(list)?.as_array()?.len() + past_the_end).checked_sub(back.parse().ok()?)?)
+            .parse()
+            .ok()
+    });
+    counted.into_iter().for_each(|counted| *path = counted);
+    operation
+}
+
 fn operate(object: &Value, operations: &[json_patch::PatchOperation]) -> Result<Value, String> {
     use json_patch::{AddOperation, PatchOperation, ReplaceOperation};
     let mut json = serde_json::to_value(object).map_err(|error| error.to_string())?;
     for (index, operation) in operations.iter().enumerate() {
         // Kustomize lets `replace` add a key to a mapping that exists.
-        let operation = match operation.clone() {
+        let operation = match counted_from_the_start(operation.clone(), &json) {
             PatchOperation::Replace(ReplaceOperation { path, value })
                 if path
                     .parent()

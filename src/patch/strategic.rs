@@ -56,13 +56,22 @@ fn list(original: Option<Value>, patch: &[Value], shape: Option<Shape>) -> Resul
         let agree = |key: &Str| a[key] == b[key] || (key != merge_key && (a[key].is_null() || b[key].is_null()));
         if merge_key.is_empty() { a == b } else { keys.iter().all(agree) }
     };
+    // Where a second key is in use, an item that is merged keeps its place.
+    let keeps_places =
+        patch.iter().chain(&rest).any(|item| keys.iter().any(|key| key != merge_key && item[key].is_set()));
     let mut merged = Vec::new();
     for edit in patch.iter().filter(|item| !is_directive(item)) {
         if !merge_key.is_empty() && edit[merge_key].is_null() {
             return Err(format!("a list item lacks `{merge_key}`, by which that list is merged"));
         }
-        let earlier = rest.iter().position(|item| same(item, edit)).map(|index| rest.remove(index));
-        merged.extend(merge(earlier, edit, shape.item())?);
+        if edit[DIRECTIVE] == "replace" {
+            return Err("Kustomize ignores `$patch: replace` within a list's item; use a JSON 6902 `replace`".into());
+        }
+        let place = rest.iter().position(|item| same(item, edit));
+        match (merge(place.map(|index| rest.remove(index)), edit, shape.item())?, place) {
+            (Some(item), Some(index)) if keeps_places => rest.insert(index, item),
+            (item, _) => merged.extend(item),
+        }
     }
     merged.append(&mut rest);
     Ok(Some(merged.into()))

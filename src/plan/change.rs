@@ -163,9 +163,19 @@ pub fn objects_in(text: &str) -> Vec<Object> {
 impl Change {
     /// A change to an Ingress in the namespace of a Project.
     pub fn for_test(project: &str, name: &str, fields: Vec<FieldChange>) -> Change {
-        let owner = Arc::new(Owner { parent: Id::parse(&format!("Project/{project}")), path: project.into(), ..Owner::default() });
+        let owner = Arc::new(Owner {
+            parent: Id::parse(&format!("Project/{project}")),
+            path: project.into(),
+            ..Owner::default()
+        });
         let text = super::packed::Packed::new([("", "")]).texts().next().unwrap();
-        let side = Side { id: Id::parse(&format!("Ingress/{project}/{name}")).unwrap(), version: "v1".into(), text, owner };
-        Change { action: Action::Changed, object: side.clone().into(), risks: Box::default(), edit: Some(Box::new(Edit { before: side, fields })) }
+        let side =
+            Side { id: Id::parse(&format!("Ingress/{project}/{name}")).unwrap(), version: "v1".into(), text, owner };
+        Change {
+            action: Action::Changed,
+            object: side.clone().into(),
+            risks: Box::default(),
+            edit: Some(Box::new(Edit { before: side, fields })),
+        }
     }
 }

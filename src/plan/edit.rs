@@ -35,8 +35,14 @@ impl Edits {
     /// Each file's path, with its new text unless it is to be deleted.
     pub fn files(&self) -> impl Iterator<Item = (String, Option<String>)> {
         self.folders.iter().flat_map(|folder| {
-            let deletions = folder.delete.iter().cloned().chain(folder.remove.then(|| INDEX.into())).map(|name| (name, None));
-            folder.write.files().map(|(name, text)| (name, Some(text))).chain(deletions).map(|(name, text)| (join(&folder.path, &name), text))
+            let deletions =
+                folder.delete.iter().cloned().chain(folder.remove.then(|| INDEX.into())).map(|name| (name, None));
+            folder
+                .write
+                .files()
+                .map(|(name, text)| (name, Some(text)))
+                .chain(deletions)
+                .map(|(name, text)| (join(&folder.path, &name), text))
         })
     }
 }

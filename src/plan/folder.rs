@@ -152,13 +152,27 @@ impl Planner<'_> {
     }
 
     /// Compares the objects in the files that an edit touches.
-    fn delta(&self, content: &Content, stored: &Stored, edit: &FolderEdit, owner: &Arc<Owner>, problems: &mut Vec<Problem>) -> pair::Delta {
-        let is_kept = |name: &String| content.files.binary_search_by(|(other, _)| other.cmp(name)).is_ok_and(|at| content.is_stored(at, stored));
+    fn delta(
+        &self,
+        content: &Content,
+        stored: &Stored,
+        edit: &FolderEdit,
+        owner: &Arc<Owner>,
+        problems: &mut Vec<Problem>,
+    ) -> pair::Delta {
+        let is_kept = |name: &String| {
+            content.files.binary_search_by(|(other, _)| other.cmp(name)).is_ok_and(|at| content.is_stored(at, stored))
+        };
         let replaced = || stored.files.iter().filter(|(name, _)| !is_kept(name));
         let earlier = Packed::new(replaced().map(|(name, text)| (name.as_str(), &**text)));
-        let before = replaced().zip(earlier.texts()).flat_map(|((name, text), packed)| self.stored_objects(name, text, packed, owner));
-        let written = content.objects.chunk_by(|a, b| a.1 == b.1).filter(|in_file| !content.is_stored(in_file[0].1, stored));
-        let after = written.zip(edit.write.texts()).flat_map(|(in_file, text)| in_file.iter().map(move |(object, _)| (Side::new(object, &text, owner), object)));
+        let before = replaced()
+            .zip(earlier.texts())
+            .flat_map(|((name, text), packed)| self.stored_objects(name, text, packed, owner));
+        let written =
+            content.objects.chunk_by(|a, b| a.1 == b.1).filter(|in_file| !content.is_stored(in_file[0].1, stored));
+        let after = written.zip(edit.write.texts()).flat_map(|(in_file, text)| {
+            in_file.iter().map(move |(object, _)| (Side::new(object, &text, owner), object))
+        });
         pair::within_folder(self, before.collect(), after.collect(), problems)
     }
 
@@ -285,7 +299,13 @@ impl Planner<'_> {
     }
 
     /// The objects in an earlier file. If it cannot be read, its name still says what the cluster would lose.
-    fn stored_objects(&self, name: &str, text: &str, packed: PackedText, owner: &Arc<Owner>) -> Vec<(Side, Option<Object>)> {
+    fn stored_objects(
+        &self,
+        name: &str,
+        text: &str,
+        packed: PackedText,
+        owner: &Arc<Owner>,
+    ) -> Vec<(Side, Option<Object>)> {
         let objects = objects_in(text);
         if !objects.is_empty() {
             return objects

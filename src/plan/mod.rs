@@ -111,7 +111,8 @@ impl Plan {
             }
         });
         let mut planned: Vec<Planned> = planned.into_iter().flatten().collect();
-        self.problems.extend(tidy(planned.iter_mut().flat_map(|folder| std::mem::take(&mut folder.problems)).collect()));
+        self.problems
+            .extend(tidy(planned.iter_mut().flat_map(|folder| std::mem::take(&mut folder.problems)).collect()));
         self.parents = planned.iter().filter_map(|folder| folder.owner.parent.clone()).collect();
         self.problems.extend(whole::check(&planner, &planned, !has_errors(&self.problems)));
         if has_errors(&self.problems) {

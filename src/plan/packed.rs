@@ -30,14 +30,16 @@ struct Block {
 
 impl Packed {
     pub fn new<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Packed {
-        let (mut blocks, mut plain, mut ends, mut files) = (Vec::new(), String::new(), Vec::new(), files.into_iter().peekable());
+        let (mut blocks, mut plain, mut ends, mut files) =
+            (Vec::new(), String::new(), Vec::new(), files.into_iter().peekable());
         while let Some((name, text)) = files.next() {
             for part in [name, text] {
                 plain.push_str(part);
                 ends.push(plain.len() as u32);
             }
             if plain.len() >= BLOCK_BYTES || files.peek().is_none() {
-                let compressed = lz4_flex::block::compress_with_dict(plain.as_bytes(), sample(plain.len(), plain.as_bytes()));
+                let compressed =
+                    lz4_flex::block::compress_with_dict(plain.as_bytes(), sample(plain.len(), plain.as_bytes()));
                 blocks.push(Arc::new(Block { compressed: compressed[..].into(), ends: ends[..].into() }));
                 plain.clear();
                 ends.clear();
@@ -77,7 +79,11 @@ impl Block {
     }
 
     fn ranges(&self) -> impl Iterator<Item = [Range<u32>; 2]> {
-        self.ends.as_chunks().0.iter().scan(0, |start, [name, text]| Some([std::mem::replace(start, *text)..*name, *name..*text]))
+        self.ends
+            .as_chunks()
+            .0
+            .iter()
+            .scan(0, |start, [name, text]| Some([std::mem::replace(start, *text)..*name, *name..*text]))
     }
 }
 

@@ -99,7 +99,8 @@ pub fn changes(planner: &Planner, planned: Vec<Planned>, problems: &mut Vec<Prob
     let moves: Vec<(usize, usize)> =
         having(&changes, Action::Added).into_iter().filter_map(|to| Some((*gone.get(changes[to].id())?, to))).collect();
     let judge = |(from, to): &(usize, usize)| {
-        let (old, new, mut found) = (Side::clone(&changes[*from].object), Side::clone(&changes[*to].object), Vec::new());
+        let (old, new, mut found) =
+            (Side::clone(&changes[*from].object), Side::clone(&changes[*to].object), Vec::new());
         let (before, after) = (old.object(), new.object());
         (changed(planner, (old, &before), (new, &after), &mut found), found)
     };

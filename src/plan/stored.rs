@@ -69,7 +69,8 @@ impl<'a> Output<'a> {
     pub fn is_ours(&self, folder: &Folder) -> bool {
         // Scanning a long list for each folder would cost more than it saves.
         let above = self.tops.get(&folder.top).and_then(|top| top.index.as_deref()).filter(|index| index.len() < 4096);
-        above.is_some_and(|index| layout::read_index(index).1.contains(&folder.name.as_str())) || self.peek(folder).is_some()
+        above.is_some_and(|index| layout::read_index(index).1.contains(&folder.name.as_str()))
+            || self.peek(folder).is_some()
     }
 
     /// A folder's kustomization, if it is one of ours.

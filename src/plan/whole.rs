@@ -115,8 +115,10 @@ fn shared_objects(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
 
 /// The parents that are not selected are not expanded, but their folders' listings say what they give.
 fn shared_with_unselected(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
-    let growing = planned.iter().filter_map(|folder| Some((folder, folder.edits.last()?.as_ref().filter(|edit| edit.grows)?)));
-    let new: HashMap<String, _> = growing.flat_map(|(folder, edit)| edit.write.files().map(move |(name, text)| (name, (folder, text)))).collect();
+    let growing =
+        planned.iter().filter_map(|folder| Some((folder, folder.edits.last()?.as_ref().filter(|edit| edit.grows)?)));
+    let new: HashMap<String, _> =
+        growing.flat_map(|(folder, edit)| edit.write.files().map(move |(name, text)| (name, (folder, text)))).collect();
     let Some(output) = planner.outputs.last().filter(|_| !new.is_empty()) else { return Vec::new() };
     let mut problems = Vec::new();
     for other in output.folders().filter(|other| planned.binary_search_by(|folder| folder.folder.cmp(other)).is_err()) {

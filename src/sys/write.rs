@@ -81,19 +81,22 @@ impl Writer<'_> {
 
     fn update(&self, edit: &FolderEdit) -> io::Result<()> {
         let (staged, folder) = (self.staged(edit), self.root.join(&edit.path));
+        // With nothing of other people's in it, a folder goes whole, so that a killed run leaves no empty one.
+        if edit.remove && fs::read_dir(&folder)?.all(|entry| entry.is_ok_and(|entry| entry.file_name().to_str().is_some_and(|name| name == INDEX || edit.delete.binary_search(&name.into()).is_ok()))) {
+            return fs::rename(folder, staged.join(".removed"));
+        }
         let put = |name: &str| fs::rename(staged.join(name), folder.join(name));
         let delete = |name: &str| {
             fs::remove_file(folder.join(name))
                 .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
         };
-        let (index, others): (Vec<_>, Vec<_>) = edit.write.files().map(|(name, _)| name).partition(|name| name == INDEX);
+        let (index, others): (Vec<_>, Vec<_>) =
+            edit.write.files().map(|(name, _)| name).partition(|name| name == INDEX);
         others.iter().try_for_each(|name| put(name))?;
         edit.delete.iter().try_for_each(|name| delete(name))?;
         index.iter().try_for_each(|name| put(name))?;
         if edit.remove {
             delete(INDEX)?;
-            // This fails if other people's files are in it, and they stay.
-            fs::remove_dir(&folder).ok();
         }
         Ok(())
     }

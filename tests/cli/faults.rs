@@ -19,7 +19,10 @@ fn pending() -> (Repo, Files, Files) {
     repo.ok("beget render");
     let after = repo.tree("rendered");
     restore(&repo);
-    assert!(before.iter().filter(|(path, _)| path.contains("job_a")).all(|(path, text)| after[path] == *text) && before != after);
+    assert!(
+        before.iter().filter(|(path, _)| path.contains("job_a")).all(|(path, text)| after[path] == *text)
+            && before != after
+    );
     (repo, before, after)
 }
 
@@ -44,7 +47,13 @@ fn a_kill_at_any_moment() {
     // Each round kills the run as soon as it is seen to have reached some file, or to have begun staging.
     for round in 0..12 {
         let (mut run, path) = (repo.spawn("beget render >/dev/null 2>&1"), *random.pick(&changing));
-        let has_arrived = || if round < 3 { repo.path("rendered/.beget-staging/default").exists() } else { repo.read(&format!("rendered/{path}")) != before[path] };
+        let has_arrived = || {
+            if round < 3 {
+                repo.path("rendered/.beget-staging/default").exists()
+            } else {
+                repo.read(&format!("rendered/{path}")) != before[path]
+            }
+        };
         while !has_arrived() && run.0.try_wait().unwrap().is_none() {}
         drop(run);
         assert_recovers(&repo, &before, &after);
@@ -57,7 +66,10 @@ fn a_kill_at_any_moment() {
 fn a_write_that_fails_changes_nothing() {
     let (repo, before, after) = pending();
     let (code, output) = repo.run("trap '' XFSZ; ulimit -f 1; beget render");
-    assert!(code == 2 && output.contains("error[io]: cannot write in `rendered/default") && repo.tree("rendered") == before, "{output}");
+    assert!(
+        code == 2 && output.contains("error[io]: cannot write in `rendered/default") && repo.tree("rendered") == before,
+        "{output}"
+    );
     assert_recovers(&repo, &before, &after);
 }
 
@@ -73,7 +85,13 @@ fn two_runs_at_once() {
 fn a_closed_pipe() {
     let (repo, before, after) = pending();
     for command in ["render --diff --full", "expand", "render"] {
-        let mut run = repo.command(&format!("read -r _; exec beget {command}")).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut run = repo
+            .command(&format!("read -r _; exec beget {command}"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         drop(run.stdout.take());
         drop(run.stdin.take());
         let mut said = String::new();
@@ -89,7 +107,15 @@ fn links_lead_no_write_or_deletion_outside() {
     let (repo, before, after) = pending();
     let folder = |tenant: &str| format!("default/tenant-000{tenant}/tenant.bench.example.com_tenant-000{tenant}");
     let file = format!("{}/ingress_tenant-00020_jupyter.yaml", folder("20"));
-    for path in ["", "/default", "/default/tenant-00020", &format!("/{}", folder("20")), &format!("/{}", folder("01")), &format!("/{file}"), "/.beget-staging"] {
+    for path in [
+        "",
+        "/default",
+        "/default/tenant-00020",
+        &format!("/{}", folder("20")),
+        &format!("/{}", folder("01")),
+        &format!("/{file}"),
+        "/.beget-staging",
+    ] {
         repo.ok(&format!(r#"mkdir ../outside; [ -e rendered{path} ] || cp -R ../before rendered{path}; mv rendered{path} ../outside/it; ln -s "$HOME/outside/it" rendered{path}"#));
         let outside = repo.tree("../outside");
         repo.run("beget render");

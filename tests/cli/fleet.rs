@@ -31,7 +31,8 @@ default: 3,000 changed, 2 removed (13,998 objects)
 #[test]
 fn a_change_that_differs_only_by_name_is_shown_once() {
     let repo = Repo::new().fleet(20);
-    let report = repo.ok(r#"beget render >/dev/null; edit tenant.star 's/app + "-tls"/name + "-" + app/'; beget render --diff"#);
+    let report =
+        repo.ok(r#"beget render >/dev/null; edit tenant.star 's/app + "-tls"/name + "-" + app/'; beget render --diff"#);
     assert_eq!(report.matches("secretName").count(), 1, "{report}");
     assert!(report.contains("60 Ingresses") && report.contains("‹name›-tls → ‹parent›-‹name›"), "{report}");
     assert_eq!(repo.ok("beget render --diff --full").matches("secretName").count(), 60);
@@ -47,13 +48,26 @@ def expand(parent, ctx):
     lost = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}] if ctx.values["text"] == "old" and name == "t7999" else []
     return [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data}] + lost
 "#;
-    let parents: String = (0..8000).map(|index| format!("---\n{{apiVersion: a.example/v1, kind: T, metadata: {{name: t{index}, namespace: a}}}}\n")).collect();
-    repo.write("beget.yaml", "{version: 1, values: {text: old}, kinds: {T.a.example: {starlark: t.star}}}").write("t.star", logic).write("parents/all.yaml", parents);
+    let parents: String = (0..8000)
+        .map(|index| {
+            format!("---\n{{apiVersion: a.example/v1, kind: T, metadata: {{name: t{index}, namespace: a}}}}\n")
+        })
+        .collect();
+    repo.write("beget.yaml", "{version: 1, values: {text: old}, kinds: {T.a.example: {starlark: t.star}}}")
+        .write("t.star", logic)
+        .write("parents/all.yaml", parents);
     repo.ok("beget render; edit beget.yaml s/old/new/");
     for flags in ["", "--full"] {
         let report = repo.ok(&format!("beget render --diff --format markdown {flags}"));
-        assert!(report.len() <= 65_536 && report.contains("| default | 0 | 8,000 | 1 | 0 | 1 data-loss |"), "{}", report.len());
-        assert!(report.find("Namespace t7999 is removed").unwrap() < report.find("<details").unwrap() && report.contains("Not shown: changes to"));
+        assert!(
+            report.len() <= 65_536 && report.contains("| default | 0 | 8,000 | 1 | 0 | 1 data-loss |"),
+            "{}",
+            report.len()
+        );
+        assert!(
+            report.find("Namespace t7999 is removed").unwrap() < report.find("<details").unwrap()
+                && report.contains("Not shown: changes to")
+        );
         assert_eq!(report.matches("<details").count(), report.matches("</details>").count());
     }
 }

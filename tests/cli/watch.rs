@@ -10,7 +10,9 @@ fn it_follows_every_input_and_survives_errors() {
     let after = |script: &str, expected: &str| {
         let seen = repo.read("watch.log").len();
         repo.ok(script);
-        eventually(expected, || repo.read("watch.log").get(seen..).is_some_and(|new| new.contains(expected) && new.ends_with("stops.\n")));
+        eventually(expected, || {
+            repo.read("watch.log").get(seen..).is_some_and(|new| new.contains(expected) && new.ends_with("stops.\n"))
+        });
     };
     eventually("the first render", || repo.read("watch.log").ends_with("stops.\n"));
     // `edit` saves by renaming, as many editors do.

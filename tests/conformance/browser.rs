@@ -16,7 +16,10 @@ impl Session {
 
     fn act(&self, selector: &str, action: &str, body: Value) {
         let found = self.post("/element", json!({"using": "css selector", "value": selector}));
-        self.post(&format!("/element/{}/{action}", found.as_object().unwrap().values().next().unwrap().as_str().unwrap()), body);
+        self.post(
+            &format!("/element/{}/{action}", found.as_object().unwrap().values().next().unwrap().as_str().unwrap()),
+            body,
+        );
     }
 
     fn search(&self, text: &str) {
@@ -26,7 +29,10 @@ impl Session {
 
     fn visible(&self, selector: &str) -> Vec<String> {
         let script = "return [...document.querySelectorAll(arguments[0])].filter((e) => e.checkVisibility()).map((e) => e.textContent)";
-        items(&self.post("/execute/sync", json!({"script": script, "args": [selector]}))).iter().map(|text| text.as_str().unwrap().into()).collect()
+        items(&self.post("/execute/sync", json!({"script": script, "args": [selector]})))
+            .iter()
+            .map(|text| text.as_str().unwrap().into())
+            .collect()
     }
 }
 
@@ -46,17 +52,27 @@ fn the_page_searches_and_filters_a_fleet_wide_change() {
     eventually("the driver listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
     let mut page = Session(format!("http://127.0.0.1:{port}/session"));
     let options = json!({"goog:chromeOptions": {"args": ["--headless", "--no-sandbox", "--disable-dev-shm-usage", "--disable-background-networking"]}});
-    page.0 = format!("{}/{}", page.0, page.post("", json!({"capabilities": {"alwaysMatch": options}}))["sessionId"].as_str().unwrap());
+    page.0 = format!(
+        "{}/{}",
+        page.0,
+        page.post("", json!({"capabilities": {"alwaysMatch": options}}))["sessionId"].as_str().unwrap()
+    );
     page.post("/url", json!({"url": format!("file://{}", repo.path("report.html").display())}));
     let entries = || page.visible(".entry > summary");
     assert_eq!((entries().len(), page.visible("#risks li").len(), page.visible("#injected").len()), (5, 2, 0));
     page.search("tenant-00250 jupyter");
-    assert_eq!((entries().len(), page.visible(".members li")), (1, vec!["Ingress tenant-00250/jupyter Tenant/tenant-00250".into()]));
+    assert_eq!(
+        (entries().len(), page.visible(".members li")),
+        (1, vec!["Ingress tenant-00250/jupyter Tenant/tenant-00250".into()])
+    );
     page.search("injected");
     assert_eq!((entries(), page.visible("#shown")), (vec!["+ ConfigMap a/text".into()], vec!["1 of 5 entries".into()]));
     page.search("");
     page.act("#risk", "value", json!({"text": "data-loss"}));
-    assert_eq!(entries(), ["- PersistentVolume tenant-00017-scratch data-loss", "- PersistentVolumeClaim tenant-00017/scratch data-loss"]);
+    assert_eq!(
+        entries(),
+        ["- PersistentVolume tenant-00017-scratch data-loss", "- PersistentVolumeClaim tenant-00017/scratch data-loss"]
+    );
     page.act("#action", "value", json!({"text": "added"}));
     assert_eq!(entries().len(), 0);
 }

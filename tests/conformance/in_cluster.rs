@@ -10,7 +10,9 @@ const SAMPLE: &str = r#"cp -R "$ROOT"/examples/platform/beget.yaml "$ROOT"/examp
 #[test]
 fn the_platform_example_applies_and_applies_again_after_an_edit_to_each_kind() {
     for environment in ["nonprod", "prod"] {
-        let mut cluster = Cluster::start().with_crds("ack-iam argo-workflows cert-manager contour crossplane-aws istio keycloak-epam linkerd nais").with_controllers();
+        let mut cluster = Cluster::start()
+            .with_crds("ack-iam argo-workflows cert-manager contour crossplane-aws istio keycloak-epam linkerd nais")
+            .with_controllers();
         cluster.repo.variables.insert("E".into(), environment.into());
         cluster.repo.ok(SAMPLE);
         script::run(&cluster.repo, "testdata/conformance/servers/platform.txt");
@@ -19,13 +21,20 @@ fn the_platform_example_applies_and_applies_again_after_an_edit_to_each_kind() {
 
 #[test]
 fn awkward_strings_come_back_through_kubectl_and_kustomize() {
-    let (cluster, strings) = (Cluster::start(), std::fs::read_to_string(format!("{ROOT}/testdata/yaml/strings.json")).unwrap());
-    let data: Value = items(&serde_json::from_str(&strings).unwrap()).iter().enumerate().map(|(index, text)| (format!("k{index}"), text.clone())).collect();
-    let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "strings", "namespace": "default"}, "data": data});
-    cluster.repo.write("beget.yaml", "version: 1").write("parents/strings.json", object.to_string()).ok("beget render");
+    let (cluster, strings) =
+        (Cluster::start(), std::fs::read_to_string(format!("{ROOT}/testdata/yaml/strings.json")).unwrap());
+    let mut data: Value = items(&serde_json::from_str(&strings).unwrap())
+        .iter()
+        .enumerate()
+        .map(|(index, text)| (format!("k{index}"), text.clone()))
+        .collect();
     for source in ["-f rendered/default/default/plain/configmap_default_strings.yaml", "-k rendered/default"] {
-        let stored: Value = serde_json::from_str(&cluster.repo.ok(&format!("kubectl apply --server-side {source} -o json"))).unwrap();
-        assert_eq!(stored["data"], data, "{source}");
+        let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "strings", "namespace": "default"}, "data": data});
+        cluster.repo.write("beget.yaml", "version: 1").write("parents/strings.json", object.to_string()).ok("beget render");
+        let stored = cluster.repo.ok(&format!("kubectl create {source} -o json; kubectl delete {source} >&2"));
+        assert_eq!(serde_json::from_str::<Value>(&stored).unwrap()["data"], data, "{source}");
+        // Kustomize reads its own JSON as YAML, and so breaks these however they are written.
+        data.as_object_mut().unwrap().retain(|_, text| !text.as_str().unwrap().contains(['\u{7F}', '\u{85}']));
     }
 }
 
@@ -35,14 +44,24 @@ fn the_generated_crds_and_controllers_and_the_guides_objects_are_accepted() {
     cluster.repo.ok(SAMPLE);
     script::run(&cluster.repo, "testdata/conformance/servers/crds.txt");
     // What the server stores is what `serve` is sent, and must give the same run.
-    let stored = cluster.repo.ok("kubectl get jobs.beget.dev,apps,projects -A -o json >stored.json; beget expand --env prod stored.json");
-    assert_eq!(stored, cluster.repo.ok("beget expand --env prod parents/atlas/retrain.yaml parents/shop parents/atlas/project.yaml"));
+    let stored = cluster
+        .repo
+        .ok("kubectl get jobs.beget.dev,apps,projects -A -o json >stored.json; beget expand --env prod stored.json");
+    assert_eq!(
+        stored,
+        cluster.repo.ok("beget expand --env prod parents/atlas/retrain.yaml parents/shop parents/atlas/project.yaml")
+    );
     let pages = cluster.repo.tree(&format!("{ROOT}/docs")).into_values().collect::<String>();
-    let blocks = pages.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).filter(|block| block.contains("fluxcd.io/v1") || block.contains("kind: Application") || block.contains("args: [serve"));
+    let blocks = pages.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).filter(|block| {
+        block.contains("fluxcd.io/v1") || block.contains("kind: Application") || block.contains("args: [serve")
+    });
     let objects: Vec<Value> = blocks.flat_map(documents).collect();
     assert!(objects.len() >= 7);
     for object in objects {
-        cluster.repo.write("object.json", object.to_string()).ok("kubectl apply --server-side --dry-run=server -f object.json");
+        cluster
+            .repo
+            .write("object.json", object.to_string())
+            .ok("kubectl apply --server-side --dry-run=server -f object.json");
     }
 }
 
@@ -50,9 +69,17 @@ fn the_generated_crds_and_controllers_and_the_guides_objects_are_accepted() {
 fn tilt_applies_an_edited_parents_children() {
     let cluster = Cluster::start();
     let repo = &cluster.repo;
-    repo.write("Tiltfile", format!("allow_k8s_contexts('local')\nload('{ROOT}/integrations/tilt/Tiltfile', 'beget')\nbeget()\n")).ok("command -v tilt; beget init");
-    let _tilt = repo.spawn(&format!(r#"env TILT_DISABLE_ANALYTICS=1 tilt up --stream --host 127.0.0.1 --port {} >"$HOME/tilt.log" 2>&1"#, free_port()));
-    let has_quota = |cpu: &str| repo.run(r"kubectl get quota -n demo quota -o jsonpath='{.spec.hard.requests\.cpu}'").1 == cpu;
+    repo.write(
+        "Tiltfile",
+        format!("allow_k8s_contexts('local')\nload('{ROOT}/integrations/tilt/Tiltfile', 'beget')\nbeget()\n"),
+    )
+    .ok("command -v tilt; beget init");
+    let _tilt = repo.spawn(&format!(
+        r#"env TILT_DISABLE_ANALYTICS=1 tilt up --stream --host 127.0.0.1 --port {} >"$HOME/tilt.log" 2>&1"#,
+        free_port()
+    ));
+    let has_quota =
+        |cpu: &str| repo.run(r"kubectl get quota -n demo quota -o jsonpath='{.spec.hard.requests\.cpu}'").1 == cpu;
     eventually("Tilt applies the children", || has_quota("8"));
     repo.ok("edit parents/demo/project.yaml s/quota:/qouta:/");
     eventually("Tilt shows the problem", || repo.read("../tilt.log").contains("did you mean `quota`?"));

@@ -20,7 +20,12 @@ fn repo() -> Repo {
     for (name, usual) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
         repo.variables.insert(name.into(), std::env::var(name).unwrap_or(format!("{home}/{usual}")));
     }
-    repo.variables.extend(std::env::vars().filter(|(name, _)| name.starts_with("CARGO_REGISTR") || name.starts_with("CARGO_HTTP") || name.contains("SSL_CERT") || name == "RUSTUP_TOOLCHAIN"));
+    repo.variables.extend(std::env::vars().filter(|(name, _)| {
+        name.starts_with("CARGO_REGISTR")
+            || name.starts_with("CARGO_HTTP")
+            || name.contains("SSL_CERT")
+            || name == "RUSTUP_TOOLCHAIN"
+    }));
     repo.variables.insert("CRDS".into(), cluster::upstream_crds());
     repo.variables.insert("PORT".into(), support::free_port().to_string());
     repo.variables.insert("SCRATCH".into(), env!("CARGO_TARGET_TMPDIR").into());

@@ -79,7 +79,11 @@ impl Problem {
 
     /// A file that cannot be read or written.
     pub fn io(doing: &str, file: &str, error: &std::io::Error) -> Problem {
-        let code = if error.kind() == std::io::ErrorKind::FileTooLarge && error.raw_os_error().is_none() { "limit" } else { "io" };
+        let code = if error.kind() == std::io::ErrorKind::FileTooLarge && error.raw_os_error().is_none() {
+            "limit"
+        } else {
+            "io"
+        };
         Problem::error(code, format!("cannot {doing} `{file}`: {}", reason(error)))
     }
 
@@ -140,6 +144,11 @@ impl Problem {
         let field = (!self.path.is_empty()).then(|| self.path.to_string());
         let line = self.object.iter().chain(&field).chain([&self.message]).cloned().collect::<Vec<_>>().join(": ");
         self.hint.as_ref().map_or(line.clone(), |hint| format!("{line} ({hint})")).replace('\n', " ")
+    }
+
+    /// Whether a kind's logic may have said this, or caused it.
+    pub fn is_from_logic(&self) -> bool {
+        matches!(self.code, "logic" | "limit")
     }
 
     pub fn is_error(&self) -> bool {

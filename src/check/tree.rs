@@ -136,8 +136,8 @@ pub struct Misfit<'a> {
 /// Takes the facts of each folder. An object's siblings are those in its own folder.
 pub fn misfits<'a>(folders: &[&'a [Fact]]) -> Vec<Misfit<'a>> {
     let all = || folders.iter().enumerate().flat_map(|(folder, facts)| facts.iter().map(move |fact| (folder, fact)));
-    let (mut hosts, mut existing): (HashMap<&str, Vec<(usize, &Fact)>>, HashMap<_, HashMap<&str, (usize, &Fact)>>) =
-        Default::default();
+    let mut hosts: HashMap<&str, Vec<(usize, &Fact)>> = HashMap::new();
+    let mut existing: HashMap<_, HashMap<&str, (usize, &Fact)>> = HashMap::new();
     let (mut misfits, parts) = (Vec::new(), |fact: &'a Fact| fact.name.split_once('/').unwrap_or_default());
     for (folder, fact) in all() {
         if let Role::Is(target) = fact.role {

@@ -58,7 +58,7 @@ pub fn settled(key: &str, value: &Value) -> Value {
         DEFAULTS
             .split_whitespace()
             .filter_map(|entry| entry.strip_prefix(key)?.strip_prefix('='))
-            .any(|default| value == default || value.to_string() == default)
+            .any(|default| value == default || value.is_spelled(default))
     };
     let size = |value: &Value| Quantity::of(value).map_or_else(|| value.clone(), |size| format!("{size:?}").into());
     let each = |settle: &dyn Fn(&Str, &Value) -> Value| {

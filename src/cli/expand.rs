@@ -91,6 +91,7 @@ fn over_repository(
     mut given: Vec<Input>,
     problems: &mut Vec<Problem>,
 ) -> Vec<Input> {
+    let environment = if given.is_empty() { environment } else { &workspace.without_absent_default(environment) };
     let mut inputs = input::read(&*workspace.files, environment, &workspace.config.output, problems);
     // A file that is an input anyway is taken as such, with its tenant's limits.
     let files: HashSet<&str> = inputs.iter().map(|input| input.source.file()).collect();

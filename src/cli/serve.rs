@@ -20,7 +20,10 @@ pub fn run(args: &Args, global: Global) -> Outcome {
     process::leave_signals_alone();
     let workspace = global.open(Origin::Disk)?;
     let mut problems = workspace.config.warnings.clone();
-    let platform = workspace.platform(workspace.one_environment(args.environment.as_deref())?, &mut problems);
+    let platform = workspace.platform(
+        &workspace.without_absent_default(workspace.one_environment(args.environment.as_deref())?),
+        &mut problems,
+    );
     if has_errors(&problems) {
         return Err(problems);
     }

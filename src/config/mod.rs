@@ -54,6 +54,8 @@ pub type Levels = BTreeMap<&'static str, Option<Severity>>;
 #[derive(Clone)]
 pub struct Parents {
     pub path: String,
+    /// Whether beget.yaml leaves it unsaid.
+    pub is_default: bool,
     pub namespaces: Option<Vec<String>>,
     pub kinds: Option<Vec<GroupKind>>,
 }
@@ -190,8 +192,12 @@ impl Environment {
         }
         let place = Place { file: top.file.clone(), candidates: [&here.candidates[..], &top.candidates[..]].concat() };
         let layers = [(shared, top), (&own.settings, &here)];
-        let mut parents =
-            Vec::from_iter(shared.parents.is_none().then(|| (Parents::open("parents".into()), top.below("parents"))));
+        let mut parents = Vec::from_iter(
+            shared
+                .parents
+                .is_none()
+                .then(|| (Parents { is_default: true, ..Parents::open("parents".into()) }, top.below("parents"))),
+        );
         for (entry, at) in listed(&layers, "parents", |settings| &settings.parents) {
             parents.push((Parents::resolve(entry, output, &at, problems), at));
         }
@@ -247,7 +253,7 @@ impl Environment {
 
 impl Parents {
     fn open(path: String) -> Parents {
-        Parents { path, namespaces: None, kinds: None }
+        Parents { path, is_default: false, namespaces: None, kinds: None }
     }
 
     fn resolve(entry: &file::Parents, output: &str, at: &Place, problems: &mut Vec<Problem>) -> Parents {
@@ -255,6 +261,7 @@ impl Parents {
             file::Parents::Path(path) => Parents::open(relative(path, at, problems)),
             file::Parents::Tenants(tenants) => Parents {
                 path: relative(&tenants.path, at, problems),
+                is_default: false,
                 namespaces: tenants.namespaces.clone(),
                 kinds: tenants.kinds.as_ref().map(|kinds| kinds.iter().map(|kind| GroupKind::parse(kind)).collect()),
             },

@@ -29,7 +29,8 @@ const TOOL_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Why a program gave no answer, with the tail of its stderr.
 fn failed(program: &str, failure: &Failure, stderr: &str) -> Problem {
-    let problem = with_stderr(Problem::error("logic", format!("`{program}` {}", failure.describe())), stderr);
+    let code = if matches!(failure, Failure::Timeout(_) | Failure::TooMuch) { "limit" } else { "logic" };
+    let problem = with_stderr(Problem::error(code, format!("`{program}` {}", failure.describe())), stderr);
     match (failure, program) {
         (Failure::Start(_), "helm") => {
             problem.hint("install Helm (https://helm.sh/docs/intro/install/), and put it on PATH")

@@ -88,27 +88,28 @@ impl Webhook {
     }
 
     fn post(&self, url: &str, body: &str, running: Option<&Running>) -> Result<(Vec<u8>, String), Problem> {
-        let fail = |why: String| {
+        let fail = |code, why: String| {
             // The traceback may follow the answer.
             let stderr = running
                 .inspect(|_| std::thread::sleep(Duration::from_millis(30)))
                 .map(Running::tail)
                 .unwrap_or_default();
-            with_stderr(Problem::error("logic", format!("the hook at {} {why}", without_credentials(url))), &stderr)
+            with_stderr(Problem::error(code, format!("the hook at {} {why}", without_credentials(url))), &stderr)
         };
         let explain = |error: ureq::Error| match error {
-            ureq::Error::Timeout(_) => fail(Failure::Timeout(self.timeout).describe()),
-            ureq::Error::BodyExceedsLimit(_) => fail("sent more than the limit of 64 MiB".into()),
-            other if running.is_none() => fail(format!("gave no answer: {}", http::describe(&other)))
+            ureq::Error::Timeout(_) => fail("limit", Failure::Timeout(self.timeout).describe()),
+            ureq::Error::BodyExceedsLimit(_) => fail("limit", "sent more than the limit of 64 MiB".into()),
+            other if running.is_none() => fail("logic", format!("gave no answer: {}", http::describe(&other)))
                 .hint("start the hook first, or give `webhook.start` its command"),
-            other => fail(format!("gave no answer: {}", http::describe(&other))),
+            other => fail("logic", format!("gave no answer: {}", http::describe(&other))),
         };
         let mut response = self.agent.post(url).content_type("application/json").send(body).map_err(explain)?;
         let reply = http::body(&mut response).map_err(explain)?;
         if response.status() == 200 {
             return Ok((reply, String::new()));
         }
-        let (problem, said) = (fail(format!("answered {}", response.status())), String::from_utf8_lossy(&reply));
+        let (problem, said) =
+            (fail("logic", format!("answered {}", response.status())), String::from_utf8_lossy(&reply));
         Err(if said.trim().is_empty() || said.contains("Secret") {
             problem
         } else {

@@ -118,9 +118,9 @@ impl Expanding<'_> {
         let failed = has_errors(&problems);
         for mut problem in problems {
             // A fault in the logic's own file also says which parent met it.
-            if problem.code == "logic" && problem.location.is_some() {
+            if problem.is_from_logic() && problem.location.is_some() {
                 problem = problem.also(format!("while expanding {}", about.id.as_parent()), self.input.location());
-            } else if problem.code == "logic" {
+            } else if problem.is_from_logic() {
                 problem.message = format!("cannot expand {}: {}", about.id.as_parent(), problem.message);
                 problem = problem.at(self.input.location());
             }

@@ -92,8 +92,9 @@ impl Platform {
             self.inputs.list(&GroupKind::new("", "Secret"), None).iter().filter(|input| input.sealed.is_none());
         let mut values: Vec<String> = secrets.flat_map(|input| diff::secret_values(&input.object)).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        for problem in
-            problems.iter_mut().filter(|problem| problem.object.is_some() || matches!(problem.code, "logic" | "print"))
+        for problem in problems
+            .iter_mut()
+            .filter(|problem| problem.object.is_some() || problem.is_from_logic() || problem.code == "print")
         {
             let details = &mut **problem;
             for text in details.notes.iter_mut().chain([&mut details.message]) {

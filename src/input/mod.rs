@@ -98,6 +98,14 @@ pub fn read(tree: &dyn Tree, environment: &Environment, output: &str, problems: 
         let mut problems = Vec::new();
         let bytes =
             tree.read(&path).map_err(|error| problems.push(Problem::io("read", &path, &error))).unwrap_or_default();
+        if bytes.trim_ascii().is_empty() && problems.is_empty() {
+            let warning =
+                Problem::warning("empty-file", format!("`{path}` is empty, as a failed export would leave it"))
+                    .in_file(&path);
+            problems.push(
+                warning.hint("the children of any parent that it held are removed; if that is meant, delete the file"),
+            );
+        }
         let mut inputs = parse(&path, &bytes, &mut problems);
         inputs.iter_mut().for_each(|input| input.fences.clone_from(&fences));
         inputs.shrink_to_fit();

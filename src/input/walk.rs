@@ -10,6 +10,9 @@ use crate::problem::Problem;
 use crate::tree::{self, Entry, Tree, is_within, join, normalize, split};
 use crate::yaml;
 
+/// A path to read, and the limits on what is below it.
+type Root = (String, Option<Arc<Fence>>);
+
 /// The files, each with the fences of the tenants' folders that it is in.
 pub fn input_files(
     tree: &dyn Tree,
@@ -49,7 +52,7 @@ pub fn input_files(
 }
 
 /// What an entry of `parents` names, with `*` expanded.
-fn roots(tree: &dyn Tree, parents: &Parents) -> Result<Vec<(String, Option<Arc<Fence>>)>, Problem> {
+fn roots(tree: &dyn Tree, parents: &Parents) -> Result<Vec<Root>, Problem> {
     let fenced = |path: String, folder: &str| {
         let namespaces =
             parents.namespaces.as_ref().map(|all| all.iter().map(|one| one.replace("{folder}", folder)).collect());

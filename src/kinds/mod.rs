@@ -103,12 +103,14 @@ pub struct Kind {
     pub canary: Option<(Vec<Pattern>, Box<Kind>)>,
 }
 
+type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+
 pub enum ParentSchema {
     None,
     /// The kind failed to load, so its schema and its scope may be unknown.
     Unloaded,
     /// A JSON Schema for `spec`, and the same compiled for the whole parent when first needed.
-    Spec(LazyLock<(Value, Schema), Box<dyn FnOnce() -> (Value, Schema) + Send>>),
+    Spec(Box<Lazy<(Value, Schema)>>),
     /// A catalog that holds the kind's CRD.
     Crd(Catalog),
 }
@@ -154,7 +156,7 @@ impl ParentSchema {
     /// An error's path points into `source`.
     pub fn from_json(source: Value) -> Result<ParentSchema, Problem> {
         let schema = Schema::from_json_schema(&source)?.for_parent();
-        Ok(ParentSchema::Spec(LazyLock::new(Box::new(|| (source, schema)))))
+        Ok(ParentSchema::Spec(Box::new(Lazy::new(Box::new(|| (source, schema))))))
     }
 }
 
@@ -264,7 +266,7 @@ impl Builtin {
             (source, schema)
         };
         let (schema, freeze) =
-            (ParentSchema::Spec(LazyLock::new(Box::new(compile))), self.frozen.then_some(Freeze::All));
+            (ParentSchema::Spec(Box::new(Lazy::new(Box::new(compile)))), self.frozen.then_some(Freeze::All));
         Kind { scope: self.scope, schema, logic, builtin: Some(self), freeze, keep: false, canary: None }
     }
 }

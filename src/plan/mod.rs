@@ -1,6 +1,7 @@
 //! The earlier output and the wanted one: what is held, what changes, and which files to write.
 
 mod change;
+mod content;
 mod edit;
 mod folder;
 mod freeze;
@@ -13,6 +14,8 @@ mod stored;
 mod whole;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub use change::{Action, Change, Life, Owner, Side};
 pub use edit::{Edits, FolderEdit};
@@ -26,6 +29,9 @@ use crate::layout::Folder;
 use crate::object::{Id, Pattern};
 use crate::problem::{Problem, has_errors, tidy};
 use crate::tree::Tree;
+
+/// Logic that hangs would otherwise be waited for by every parent of a fleet.
+const MOST_OVER_LIMITS: usize = 4;
 
 pub type Selection<'a> = dyn Fn(Option<&Id>) -> bool + Sync + 'a;
 
@@ -92,13 +98,20 @@ impl Plan {
         let mut planner =
             Planner { platform, catalog: platform.catalog.clone(), request, outputs: &outputs, root, rewritten };
         let (total, units): (usize, Vec<(Folder, Unit)>) = (units.len(), units.into_iter().collect());
-        let plan_all = |planner: &Planner| {
-            units
-                .par_iter()
-                .map(|(folder, unit)| (planner.plan(folder, unit), (request.progress)(total)).0)
-                .collect::<Vec<Option<Planned>>>()
+        let over_limits = AtomicUsize::new(0);
+        let plan_one = |(folder, unit)| {
+            let planned = (over_limits.load(Relaxed) < MOST_OVER_LIMITS).then(|| planner.plan(folder, unit))??;
+            over_limits.fetch_add(usize::from(planned.problems.iter().any(|problem| problem.code == "limit")), Relaxed);
+            Some(planned)
         };
-        let mut planned = plan_all(&planner);
+        let mut planned: Vec<Option<Planned>> =
+            units.par_iter().map(|(folder, unit)| (plan_one((folder, unit)), (request.progress)(total)).0).collect();
+        if over_limits.into_inner() >= MOST_OVER_LIMITS {
+            self.problems.push(Problem::note(
+                "limit",
+                "several parents are over a limit, so the others may not have been tried",
+            ));
+        }
         // CRDs that are children give other objects their scope and schema, so those need another go.
         let learned: Vec<_> = planned.iter().flatten().flat_map(|folder| folder.crds.clone()).collect();
         learned.iter().for_each(|crd| planner.catalog.add(crd.clone()));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::lines::{self, Line, Sign};
-use crate::plan::{Action, Change, Life};
+use crate::plan::{Action, Change};
 
 /// Fewer objects than this are listed one by one.
 pub const LEAST_FOLDED: usize = 3;
@@ -20,9 +20,9 @@ pub struct Bundle {
     pub lines: Vec<Line>,
 }
 
-/// What must be equal for two changes to fold: their cause, whether they are a rename or a move, and their lines.
+/// What must be equal for two changes to fold: whether they are a rename or a move, and their lines.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Key(bool, Action, bool, Arc<[Line]>);
+struct Key(Action, bool, Arc<[Line]>);
 
 /// Every field of every edited object ends up in exactly one bundle. With `lump`, a bundle may only give an example.
 pub fn edits(changes: &[Change], fold: bool, lump: bool) -> Vec<Bundle> {
@@ -35,9 +35,7 @@ pub fn edits(changes: &[Change], fold: bool, lump: bool) -> Vec<Bundle> {
     let (mut numbers, mut keys, mut atoms) = (HashMap::new(), Vec::new(), Vec::new());
     for batch in edited().collect::<Vec<_>>().chunks(1024) {
         let keyed = |(index, change): &(usize, &Change)| {
-            let key = |lines: Vec<Line>| {
-                Key(change.owner().life == Life::Untouched, change.action, change.moved_from().is_some(), lines.into())
-            };
+            let key = |lines: Vec<Line>| Key(change.action, change.moved_from().is_some(), lines.into());
             parts(change, false)
                 .into_iter()
                 .map(|lines| (*index, [key(anonymous(change, &lines)), key(lines)]))
@@ -73,7 +71,7 @@ pub fn edits(changes: &[Change], fold: bool, lump: bool) -> Vec<Bundle> {
             bundle.lines.push(Sign::Remark.line(format!("the values differ; in {}:", changes[atom.change].id())));
         }
         if place.0 == 2 || bundle.members.is_empty() {
-            bundle.lines.extend(keys[shown].3.iter().cloned());
+            bundle.lines.extend(keys[shown].2.iter().cloned());
         }
         if bundle.members.last() != Some(&atom.change) {
             bundle.members.push(atom.change);
@@ -100,9 +98,9 @@ fn sizes(numbers: impl Iterator<Item = usize>, keys: usize) -> Vec<usize> {
 fn varied(atoms: &[Atom], keys: &[Key], chosen: &dyn Fn(&Atom) -> usize, sizes: &[usize]) -> HashMap<usize, usize> {
     let (mut by_field, mut seen): (HashMap<_, Vec<usize>>, _) = (HashMap::new(), vec![false; keys.len()]);
     for atom in atoms.iter().filter(|atom| !std::mem::replace(&mut seen[chosen(atom)], true)) {
-        let Key(cause, action, is_moved, lines) = &keys[atom.general];
+        let Key(action, is_moved, lines) = &keys[atom.general];
         let field = lines.first().map(|line| (line.sign, line.text.split(": ").next()));
-        by_field.entry((cause, action, is_moved, field)).or_default().push(chosen(atom));
+        by_field.entry((action, is_moved, field)).or_default().push(chosen(atom));
     }
     let lumped = |mut variants: Vec<usize>| {
         let total: usize = variants.iter().map(|key| sizes[*key]).sum();

@@ -8,7 +8,7 @@ use super::lines::Sign;
 use super::outline::{Detail, Entry, Outline, owner_name};
 use super::risks::alerts;
 use super::{Counts, Report, problems, tally};
-use crate::problem::count;
+use crate::problem::{Severity, count};
 use crate::risk::Risk;
 
 const STYLE: &str = include_str!("page.css");
@@ -42,7 +42,11 @@ pub fn write(report: &Report) -> String {
     }
     if !report.problems.is_empty() {
         let lines: String = problems::write(report.problems, false).lines().map(|line| html(line) + "\n").collect();
-        page += &format!("<section id=\"problems\"><h2>Problems</h2><pre>{lines}</pre></section>\n");
+        let open = if report.problems.iter().all(|problem| problem.severity == Severity::Note) { "" } else { " open" };
+        page += &format!(
+            "<details id=\"problems\"{open}><summary>Problems and notes</summary><pre>{}</pre></details>\n",
+            lines.trim_end()
+        );
     }
     for plan in report.plans {
         let (outline, name) = (Outline::new(plan, Detail::Folded), html(&plan.environment));

@@ -62,8 +62,15 @@ impl<'a> Outline<'a> {
         for entry in entries {
             let owner = entry.members[0].owner();
             let is_one_owners = entry.members.iter().all(|change| change.owner().path == owner.path);
-            let cause =
-                if entry.sign == Sign::Changed && owner.life != Life::Untouched { Life::Edited } else { owner.life };
+            // What also happens under a parent that no one touched is the platform's doing.
+            let is_platforms = entry.members.iter().any(|change| change.owner().life == Life::Untouched);
+            let cause = if is_platforms {
+                Life::Untouched
+            } else if entry.sign == Sign::Changed {
+                Life::Edited
+            } else {
+                owner.life
+            };
             by_owner
                 .entry(if is_one_owners { (Some(&owner.path), 0) } else { (None, cause as u8) })
                 .or_default()
@@ -198,7 +205,7 @@ impl<'a> Group<'a> {
         let all = owners(&entries.iter().flat_map(|entry| entry.members.iter().copied()).collect::<Vec<_>>());
         let cause = match owner.life {
             _ if all.iter().all(|owner| owner.parent.is_none()) => "no parent".into(),
-            Life::Untouched => "the platform changed".into(),
+            _ if all.iter().any(|owner| owner.life == Life::Untouched) => "the platform changed".into(),
             _ if all.iter().any(|other| other.life != owner.life) => "parents edited".into(),
             life => format!(
                 "parent{} {}{place}",

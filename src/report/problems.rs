@@ -38,7 +38,7 @@ pub fn write(problems: &[Problem], color: bool) -> String {
             let place = problem
                 .related
                 .first()
-                .filter(|_| problem.code == "logic")
+                .filter(|_| problem.is_from_logic())
                 .map(|(_, place)| place)
                 .or(problem.location.as_ref());
             let line = format!(
@@ -116,7 +116,7 @@ pub fn annotations(problems: &[Problem], path: &dyn Fn(&str) -> String) -> Strin
     let annotate = |problem: &Problem| {
         let level = ["error", "warning", "notice"][problem.severity as usize];
         // A fault in the logic shows on the parent that met it, as that is what a pull request has changed.
-        let parent = problem.related.first().filter(|_| problem.code == "logic").map(|(_, location)| location);
+        let parent = problem.related.first().filter(|_| problem.is_from_logic()).map(|(_, location)| location);
         let place = parent.or(problem.location.as_ref()).map_or(String::new(), |location| match location.line {
             0 => format!("file={},", property(&path(&location.file))),
             line => format!("file={},line={line},col={},", property(&path(&location.file)), location.column),

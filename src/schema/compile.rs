@@ -69,9 +69,12 @@ fn inspect<'a>(root: &'a Value, schema: &'a Value, referred: &mut BTreeMap<&'a s
     if !matches!(schema, Value::Map(_) | Value::Bool(_)) {
         return Err(fault(schema, format!("expected a schema, found {}", schema.type_name())));
     }
-    for name in one_or_many(&schema["type"]).iter().filter(|name| !Type::NAMES.iter().any(|(known, _)| *name == known))
+    if let Some(name) =
+        one_or_many(&schema["type"]).iter().find(|name| !Type::NAMES.iter().any(|(known, _)| *name == known))
     {
-        Err(fault(name, format!("{name} is not a type")).choose_from(name.text(), Type::NAMES.map(|(name, _)| name)))?;
+        return Err(
+            fault(name, format!("{name} is not a type")).choose_from(name.text(), Type::NAMES.map(|(name, _)| name))
+        );
     }
     if let Some(name) = schema["$ref"].as_str().filter(|name| !referred.contains_key(name)) {
         let step = |path: FieldPath, part: &str| match path.follow(root) {

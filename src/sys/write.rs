@@ -82,7 +82,16 @@ impl Writer<'_> {
     fn update(&self, edit: &FolderEdit) -> io::Result<()> {
         let (staged, folder) = (self.staged(edit), self.root.join(&edit.path));
         // With nothing of other people's in it, a folder goes whole, so that a killed run leaves no empty one.
-        if edit.remove && fs::read_dir(&folder)?.all(|entry| entry.is_ok_and(|entry| entry.file_name().to_str().is_some_and(|name| name == INDEX || edit.delete.binary_search(&name.into()).is_ok()))) {
+        if edit.remove
+            && fs::read_dir(&folder)?.all(|entry| {
+                entry.is_ok_and(|entry| {
+                    entry
+                        .file_name()
+                        .to_str()
+                        .is_some_and(|name| name == INDEX || edit.delete.binary_search(&name.into()).is_ok())
+                })
+            })
+        {
             return fs::rename(folder, staged.join(".removed"));
         }
         let put = |name: &str| fs::rename(staged.join(name), folder.join(name));

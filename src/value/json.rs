@@ -22,6 +22,11 @@ pub fn from_json_stream(text: &str) -> serde_json::Result<Vec<(Value, usize)>> {
 }
 
 impl Value {
+    /// Whether `text` is exactly this value's JSON.
+    pub fn is_spelled(&self, text: &str) -> bool {
+        self.to_string().as_str() == text
+    }
+
     pub fn of(value: &impl Serialize) -> Value {
         serde_json::to_value(value).expect("our types have string keys").into()
     }

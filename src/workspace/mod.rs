@@ -23,6 +23,8 @@ use crate::sys::git::{Snapshot, Version};
 use crate::sys::process::locked;
 use crate::tree::{Entry, Memory, Tree, join};
 
+type Crds = Vec<Arc<Crd>>;
+
 pub struct Workspace {
     /// The folder of beget.yaml.
     pub root: PathBuf,
@@ -33,7 +35,7 @@ pub struct Workspace {
     /// Refuses every engine that runs a program or opens a socket.
     pub hermetic: bool,
     /// What the environments share: the CRDs by revision and file, the revisions, and the started hooks.
-    crds: Mutex<HashMap<(String, String), Vec<Arc<Crd>>>>,
+    crds: Mutex<HashMap<(String, String), Crds>>,
     revisions: Mutex<HashMap<String, Arc<dyn Files>>>,
     servers: Servers,
 }
@@ -121,6 +123,15 @@ impl Workspace {
         }
     }
 
+    /// For a command whose parents come from elsewhere, so that the default folder need not exist.
+    pub fn without_absent_default(&self, environment: &Environment) -> Environment {
+        let mut environment = environment.clone();
+        environment
+            .parents
+            .retain(|(parents, _)| !(parents.is_default && matches!(self.files.entry(&parents.path), Ok(None))));
+        environment
+    }
+
     /// What is wrong goes to `problems`, and the platform still works for the rest, so that one run reports it all.
     pub fn platform(&self, environment: &Environment, problems: &mut Vec<Problem>) -> Platform {
         let inputs = input::read(&*self.files, environment, &self.config.output, problems);
@@ -170,7 +181,7 @@ impl Workspace {
                 continue;
             }
             let mut found = Vec::new();
-            let read = |file: String| -> Result<Vec<Arc<Crd>>, Vec<Problem>> {
+            let read = |file: String| -> Result<Crds, Vec<Problem>> {
                 let key = (revision.to_owned(), file);
                 if let Some(known) = locked(&self.crds).get(&key) {
                     return Ok(known.clone());

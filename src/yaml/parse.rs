@@ -116,8 +116,12 @@ impl<'a> Reader<'a> {
         let line = self.text.lines().nth(span.start.line().saturating_sub(1)).unwrap_or_default();
         Err(if self.text.lines().any(|line| line.starts_with("<<<<<<<")) {
             problem.hint("the file has merge conflict markers")
+        } else if self.text.lines().any(|line| line.starts_with("```")) {
+            problem.hint("remove the Markdown code fence")
         } else if line.trim_start_matches(' ').starts_with('\t') {
             problem.hint("indent with spaces, not tabs")
+        } else if self.text.contains('\u{A0}') {
+            problem.hint("the document has a no-break space (U+00A0), which YAML does not take for a space")
         } else {
             problem
         })
@@ -276,7 +280,7 @@ impl<'a> Reader<'a> {
             (key @ (Value::Null | Value::List(_) | Value::Map(_)), _) => self
                 .fault("yaml-key", format!("a key must be a string, not {}", key.type_name()), span)
                 .hint("quote it; `{{ … }}` without quotes is a mapping"),
-            (key, Some(written)) if key.to_string() != written => self
+            (key, Some(written)) if !key.is_spelled(written) => self
                 .fault("yaml-key", format!("kubectl reads the key `{written}` as `{key}`"), span)
                 .hint(format!("quote it: \"{written}\"")),
             (key, _) => return Some(key.to_string().into()),

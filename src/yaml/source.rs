@@ -99,7 +99,7 @@ impl Source {
             padded
                 && !is_mode
                 && !text.contains(['x', 'o', 'b'])
-                && number.is_some_and(|number| number.to_string() != text)
+                && number.is_some_and(|number| !number.is_spelled(text))
         };
         let plain = self.outline().fields.iter().filter(|(_, field)| field.style == Some(ScalarKind::Plain));
         let written = plain.filter_map(|(path, field)| Some((path.clone(), field.value.slice(self.text())?)));

@@ -14,14 +14,12 @@ data-loss in default, Tenant/tenant-00417
     annotation stops the applier from deleting it.
 
 default
-  999 parents: Tenant/tenant-00000, Tenant/tenant-00001 and 997 more (the platform changed)
-    ~ 2,997 Ingresses: tenant-00000/airflow, tenant-00000/grafana, tenant-00000/jupyter and 2,994 more
+  1,000 parents: Tenant/tenant-00000, Tenant/tenant-00001 and 998 more (the platform changed)
+    ~ 3,000 Ingresses: tenant-00000/airflow, tenant-00000/grafana, tenant-00000/jupyter and 2,997 more
         ~ spec.ingressClassName: contour → nginx
   Tenant/tenant-00417 (parent edited in parents/tenant-00417.yaml)
     - PersistentVolume tenant-00417-scratch
     - PersistentVolumeClaim tenant-00417/scratch
-    ~ 3 Ingresses: tenant-00417/airflow, tenant-00417/grafana, tenant-00417/jupyter
-        ~ spec.ingressClassName: contour → nginx
 
 default: 3,000 changed, 2 removed (13,998 objects)
 ";

@@ -75,7 +75,7 @@ fn parent(kind: &str, spec: Value) -> Value {
 #[test]
 fn a_frozen_parent_keeps_its_children_until_it_changes() {
     let (repo, run) = (Repo::new(), parent("Run", json!({"tag": ":1"})));
-    repo.write("beget.yaml", SETTINGS).write("a.star", LOGIC).write("parents/.gitkeep", "");
+    repo.write("beget.yaml", SETTINGS).write("a.star", LOGIC);
     let (server, url) = repo.serve("");
     let first = post(&url, json!({"parent": run, "children": {}})).1;
     drop(server);
@@ -94,8 +94,7 @@ fn a_frozen_parent_keeps_its_children_until_it_changes() {
 #[test]
 fn a_bad_parent_keeps_its_children_and_says_why() {
     let repo = Repo::new();
-    let (_server, url) =
-        repo.write("beget.yaml", SETTINGS).write("a.star", LOGIC).write("parents/.gitkeep", "").serve("");
+    let (_server, url) = repo.write("beget.yaml", SETTINGS).write("a.star", LOGIC).serve("");
     let good = post(&url, json!({"parent": parent("Site", json!({"tag": ":1"})), "children": {}})).1;
     let chart = json!({"apiVersion": "beget.dev/v1", "kind": "HelmChart", "metadata": {"name": "a", "namespace": "a"}, "spec": {"chart": "."}});
     let cases = [
@@ -116,8 +115,7 @@ fn a_bad_parent_keeps_its_children_and_says_why() {
 #[test]
 fn requests_are_bounded_and_logged_and_a_stop_is_graceful() {
     let repo = Repo::new();
-    let (mut server, url) =
-        repo.write("beget.yaml", SETTINGS).write("a.star", LOGIC).write("parents/.gitkeep", "").serve("");
+    let (mut server, url) = repo.write("beget.yaml", SETTINGS).write("a.star", LOGIC).serve("");
     assert_eq!(http().get(url.replace("sync", "healthz")).call().unwrap().status(), 200);
     assert_eq!(
         [

@@ -59,14 +59,14 @@ fn the_page_searches_and_filters_a_fleet_wide_change() {
     );
     page.post("/url", json!({"url": format!("file://{}", repo.path("report.html").display())}));
     let entries = || page.visible(".entry > summary");
-    assert_eq!((entries().len(), page.visible("#risks li").len(), page.visible("#injected").len()), (5, 2, 0));
+    assert_eq!((entries().len(), page.visible("#risks li").len(), page.visible("#injected").len()), (4, 2, 0));
     page.search("tenant-00250 jupyter");
     assert_eq!(
         (entries().len(), page.visible(".members li")),
         (1, vec!["Ingress tenant-00250/jupyter Tenant/tenant-00250".into()])
     );
     page.search("injected");
-    assert_eq!((entries(), page.visible("#shown")), (vec!["+ ConfigMap a/text".into()], vec!["1 of 5 entries".into()]));
+    assert_eq!((entries(), page.visible("#shown")), (vec!["+ ConfigMap a/text".into()], vec!["1 of 4 entries".into()]));
     page.search("");
     page.act("#risk", "value", json!({"text": "data-loss"}));
     assert_eq!(

@@ -30,7 +30,11 @@ fn awkward_strings_come_back_through_kubectl_and_kustomize() {
         .collect();
     for source in ["-f rendered/default/default/plain/configmap_default_strings.yaml", "-k rendered/default"] {
         let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "strings", "namespace": "default"}, "data": data});
-        cluster.repo.write("beget.yaml", "version: 1").write("parents/strings.json", object.to_string()).ok("beget render");
+        cluster
+            .repo
+            .write("beget.yaml", "version: 1")
+            .write("parents/strings.json", object.to_string())
+            .ok("beget render");
         let stored = cluster.repo.ok(&format!("kubectl create {source} -o json; kubectl delete {source} >&2"));
         assert_eq!(serde_json::from_str::<Value>(&stored).unwrap()["data"], data, "{source}");
         // Kustomize reads its own JSON as YAML, and so breaks these however they are written.

@@ -80,7 +80,7 @@ pub fn check<'v>(object: &'v Value, f: &mut Findings<'v>) {
             "without `type: LoadBalancer`",
         );
     }
-    if !has_node_ports && !(kind == "ClusterIP" && is_given(&spec["externalIPs"])) {
+    if !(has_node_ports || (kind == "ClusterIP" && is_given(&spec["externalIPs"]))) {
         f.forbid(spec, &["externalTrafficPolicy"], "on a Service that is not reached from outside");
     }
     if spec["healthCheckNodePort"] != Value::Int(0)

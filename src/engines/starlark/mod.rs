@@ -163,8 +163,9 @@ fn problem(code: &'static str, error: &starlark::Error, file: &str) -> Problem {
         said if said.contains("call stack overflow") => {
             format!("the logic's calls nest deeper than the limit of {MOST_CALL_DEPTH}")
         }
-        _ => said,
+        _ => said.clone(),
     };
+    let code = if is_failure || message == said { code } else { "limit" };
     let problem = Problem::error(code, shorten(&message, 2000));
     let problem = error.span().map_or_else(|| problem.clone().in_file(file), |span| problem.clone().at(location(span)));
     let frames = error

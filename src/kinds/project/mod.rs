@@ -124,7 +124,7 @@ impl Project {
 
 /// One binding for each role, since a binding's role cannot change.
 fn add_members(build: &mut Build, members: &[Member]) {
-    let mut by_role: BTreeMap<&str, BTreeSet<(&str, Option<&str>, &str)>> = BTreeMap::new();
+    let mut by_role: BTreeMap<&str, BTreeSet<_>> = BTreeMap::new();
     for (index, member) in members.iter().enumerate() {
         let subject = match (
             member.user.as_deref(),

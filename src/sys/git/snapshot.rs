@@ -126,7 +126,7 @@ impl Snapshot {
 
     fn find(&self, path: &str) -> io::Result<Option<(&Listing, String)>> {
         let listing = self.listing().map_err(|problem| {
-            io::Error::other([&[problem.message.clone()], &problem.notes[..]].concat().join(": "))
+            io::Error::other(problem.notes.iter().fold(problem.message.clone(), |all, note| format!("{all}: {note}")))
         })?;
         Ok(listing.map(|listing| (listing, listing.git.path(path))))
     }

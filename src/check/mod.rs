@@ -138,6 +138,21 @@ pub fn update(catalog: &Catalog, before: &Object, after: &Object, levels: &Level
     adjust(levels, after, findings.finish(&new))
 }
 
+/// Why the server would refuse this object only because it is new: a CEL rule with `optionalOldSelf`.
+pub fn creation(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Problem> {
+    let found = catalog
+        .crd(&object.id.of)
+        .filter(|_| !object.is_encrypted())
+        .map(|_| catalog.lookup(&object.id.of, object.version()));
+    let Some(Lookup::Found { schema, ignores_status }) = found else { return Vec::new() };
+    let (new, mut findings) = (as_stored(&object.value, schema, ignores_status), Findings::default());
+    schema.validate_update(&Value::Null, &new, &mut findings);
+    adjust(levels, object, findings.finish(&new))
+        .into_iter()
+        .filter(|problem| problem.is_error() && problem.code != "config")
+        .collect()
+}
+
 /// A custom resource as the server validates it: with its defaults, and without a status that it cannot set.
 fn as_stored<'a>(value: &'a Value, schema: &Schema, ignores_status: bool) -> Cow<'a, Value> {
     let mut value = Cow::Borrowed(value);

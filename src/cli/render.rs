@@ -76,7 +76,11 @@ impl Review {
     pub fn judge(&self, plans: &[Plan], mut problems: Vec<Problem>, gate: &Gate, shows_diff: bool) -> Verdict {
         let parents = || plans.iter().flat_map(|plan| &plan.parents);
         if !has_errors(&problems) {
-            problems.extend(unmatched(&self.thaw, parents));
+            problems.extend(
+                unmatched(&self.thaw, parents)
+                    .into_iter()
+                    .map(|problem| problem.with_note("--thaw counts only the parents that are being rendered")),
+            );
         }
         let (mut exit, plans) = if has_errors(&problems) { (Exit::Failed, &[][..]) } else { (Exit::Fine, plans) };
         for denial in gate.denials(plans) {
@@ -204,6 +208,15 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
         problems.extend(unmatched(&args.parents, || plans.iter().flat_map(|plan| &plan.parents)));
         problems.extend(if select.is_none() { workspace.stale_approvals(&gate, &plans) } else { Vec::new() });
         problems.extend(workspace.abandoned_output());
+        for plan in plans.iter().filter(|plan| plan.edits[0].is_first && !review.deny.is_empty()) {
+            let warning = Problem::warning(
+                "no-baseline",
+                format!("`{}` has no earlier output here, so --deny cannot see what goes", plan.environment),
+            );
+            problems.push(warning.hint(
+                "that is right for a new environment; after deleting or moving its output, look for removals yourself",
+            ));
+        }
     }
     let mut verdict = review.judge(&plans, problems, &gate, args.watch);
     if verdict.exit != Exit::Fine {
@@ -234,13 +247,14 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
             (true, false) => format!("Run `beget render --staged` and `git add {output}`, and commit again."),
             (false, _) => "Run `beget render`, and commit the result.".into(),
         });
-    } else if writes
-        && revision.is_none()
-        && !args.staged
-        && plans.iter().all(|plan| plan.changes.is_empty())
-        && outdated.peek().is_some()
-    {
-        advice.push(format!("Rewrote {}, with no change to any object.", count(outdated.count(), "file")));
+    } else if writes && plans.iter().all(|plan| plan.changes.is_empty()) {
+        let rewritten = plans
+            .iter()
+            .filter_map(|plan| plan.edits.last())
+            .filter(|edits| !edits.is_first)
+            .flat_map(|edits| edits.files())
+            .count();
+        advice.extend((rewritten > 0).then(|| format!("Rewrote {} in the folder to match.", count(rewritten, "file"))));
     }
     Ok((verdict, advice))
 }

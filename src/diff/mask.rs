@@ -1,6 +1,7 @@
 //! Keeps a Secret's values out of everything that beget prints.
 
 use crate::object::Object;
+use crate::problem::Problem;
 use crate::syntax;
 use crate::value::Value;
 
@@ -36,8 +37,23 @@ pub fn mask(object: &Object, earlier: Option<&Object>) -> Value {
     masked
 }
 
-/// A Secret's values, encoded and not, for taking them out of what logic prints.
-pub fn secret_values(object: &Object) -> Vec<String> {
+/// Takes the values of some Secrets out of what logic said.
+pub fn redact<'a>(problems: &mut [Problem], secrets: impl Iterator<Item = &'a Object>) {
+    let mut values: Vec<String> = secrets.flat_map(secret_values).collect();
+    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    for problem in problems
+        .iter_mut()
+        .filter(|problem| problem.object.is_some() || problem.is_from_logic() || problem.code == "print")
+    {
+        let details = &mut **problem;
+        for text in details.notes.iter_mut().chain([&mut details.message]) {
+            values.iter().for_each(|value| *text = text.replace(value, "(hidden)"));
+        }
+    }
+}
+
+/// A Secret's values, encoded and not.
+fn secret_values(object: &Object) -> Vec<String> {
     let values = ["data", "stringData"]
         .into_iter()
         .flat_map(|field| object.value[field].entries())

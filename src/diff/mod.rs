@@ -5,7 +5,7 @@ mod mask;
 #[cfg(test)]
 mod tests;
 
-pub use mask::{mask, secret_values};
+pub use mask::{mask, redact};
 
 use crate::object::Object;
 use crate::quantity::Quantity;

@@ -48,7 +48,8 @@ impl<T: Transport> Expander for Hook<T> {
             if controller.is_decorator() { &["attachments", "labels", "annotations"][..] } else { &["children"] };
         let known = [known, &["status", "resyncAfterSeconds", "finalized"]].concat();
         // Metacontroller takes a reply without children as "delete them all", so a doubtful one is refused.
-        let is_silent = reply.get(children_key).is_none();
+        let is_silent = reply.get(children_key).is_none()
+            || ["children", "attachments"].iter().any(|key| *key != children_key && !reply[key].items().is_empty());
         if let Some((key, _)) = reply
             .entries()
             .iter()

@@ -27,6 +27,8 @@ use crate::yaml::{self, Duplicates};
 /// How long `helm` and `kustomize` may take.
 const TOOL_TIMEOUT: Duration = Duration::from_secs(300);
 
+const HIDDEN: &str = "(lines with a Secret are hidden)";
+
 /// Why a program gave no answer, with the tail of its stderr.
 fn failed(program: &str, failure: &Failure, stderr: &str) -> Problem {
     let code = if matches!(failure, Failure::Timeout(_) | Failure::TooMuch) { "limit" } else { "logic" };
@@ -48,6 +50,16 @@ fn failed(program: &str, failure: &Failure, stderr: &str) -> Problem {
 }
 
 fn with_stderr(problem: Problem, stderr: &str) -> Problem {
+    // If it printed a Secret, only the last line is kept, which is most often the error itself.
+    let lines: Vec<&str> = stderr.lines().collect();
+    let prints_secret = |line: &&str| line.contains("stringData") || (line.contains("Secret") && line.contains("kind"));
+    let stderr = match lines.iter().any(prints_secret) {
+        true => lines
+            .last()
+            .filter(|last| !prints_secret(last) && !last.starts_with([' ', '\t', '}']))
+            .map_or(HIDDEN.into(), |last| format!("{HIDDEN}\n{last}")),
+        false => stderr.to_owned(),
+    };
     if stderr.is_empty() { problem } else { problem.with_note(format!("its stderr ends with:\n{stderr}")) }
 }
 

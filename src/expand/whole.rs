@@ -90,16 +90,6 @@ impl Platform {
     pub fn redact(&self, problems: &mut [Problem]) {
         let secrets =
             self.inputs.list(&GroupKind::new("", "Secret"), None).iter().filter(|input| input.sealed.is_none());
-        let mut values: Vec<String> = secrets.flat_map(|input| diff::secret_values(&input.object)).collect();
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        for problem in problems
-            .iter_mut()
-            .filter(|problem| problem.object.is_some() || problem.is_from_logic() || problem.code == "print")
-        {
-            let details = &mut **problem;
-            for text in details.notes.iter_mut().chain([&mut details.message]) {
-                values.iter().for_each(|value| *text = text.replace(value, "(hidden)"));
-            }
-        }
+        diff::redact(problems, secrets.map(|input| &input.object));
     }
 }

@@ -27,7 +27,7 @@ impl Fence {
             return Ok(());
         }
         let reach = if id.namespace.is_empty() {
-            "outside a namespace".into()
+            format!("{id}, which is in no namespace")
         } else {
             format!("the namespace `{}`", id.namespace)
         };

@@ -51,7 +51,14 @@ impl Planner<'_> {
 
     fn children(&self, input: &Input, planned: &mut Planned, stored: &[Stored]) -> Result<Content, Problem> {
         let id = &input.object.id;
-        let family = self.family(input);
+        let mut family = self.family(input);
+        if !family.problems.is_empty() {
+            // Logic that talks may well repeat what it puts in a Secret.
+            let earlier =
+                stored.iter().flat_map(|stored| &stored.files).filter(|(name, _)| name.starts_with("secret_"));
+            let earlier: Vec<Object> = earlier.flat_map(|(_, text)| objects_in(text)).collect();
+            diff::redact(&mut family.problems, earlier.iter().chain(&family.objects));
+        }
         let mut today = Content::new(family.objects.into_iter().map(|object| (object, None)).collect(), Some(id));
         let is_frozen = self.platform.kind(id).is_some_and(|kind| kind.freezes(id));
         planned.claims = family.claims;

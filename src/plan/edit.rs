@@ -11,6 +11,8 @@ pub struct Edits {
     /// A folder comes before the one above it, so that no kustomization lists what is not there yet.
     pub folders: Vec<FolderEdit>,
     pub leaves_nothing: bool,
+    /// Whether this copy has no output for the environment yet.
+    pub is_first: bool,
 }
 
 /// The kustomization is to change last, as it says what the folder is.

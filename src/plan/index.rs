@@ -41,5 +41,5 @@ pub fn edits(output: &Output, which: usize, planned: &mut [Planned]) -> Result<E
         &[],
         Some(&layout::index_text(&record, tops.keys().copied())),
     )?);
-    Ok(Edits { folders, leaves_nothing: tops.is_empty() })
+    Ok(Edits { folders, leaves_nothing: tops.is_empty(), is_first: output.at_root.index.is_none() })
 }

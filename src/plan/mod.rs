@@ -56,7 +56,8 @@ pub struct Plan {
     pub held: Vec<Held>,
     /// One for each of the request's outputs.
     pub edits: Vec<Edits>,
-    pub objects: usize,
+    /// How many objects the environment has, unless only some parents were planned.
+    pub objects: Option<usize>,
     /// The parents that were rendered or removed.
     pub parents: Vec<Id>,
     pub problems: Vec<Problem>,
@@ -131,14 +132,15 @@ impl Plan {
         if has_errors(&self.problems) {
             return Ok(());
         }
-        self.objects = planned.iter().map(|folder| folder.identities.len()).sum();
+        let objects = planned.iter().map(|folder| folder.identities.len()).sum();
+        self.objects = request.select.is_none().then_some(objects);
         self.edits = outputs
             .iter()
             .enumerate()
             .map(|(which, output)| index::edits(output, which, &mut planned))
             .collect::<Result<_, _>>()?;
         self.held = planned.iter_mut().filter_map(|folder| folder.held.take()).collect();
-        let leaves_nothing = self.objects == 0 && (request.select.is_none() || self.edits[0].leaves_nothing);
+        let leaves_nothing = objects == 0 && (request.select.is_none() || self.edits[0].leaves_nothing);
         self.changes = pair::changes(&planner, planned, &mut self.problems);
         if leaves_nothing && !request.allow_empty && !self.changes.is_empty() {
             let message = format!(

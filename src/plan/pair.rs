@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use super::change::{Action, Change, Edit, Life, Side};
 use super::folder::{Planned, Planner};
 use super::risks;
-use crate::diff;
 use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::risk::Risk;
+use crate::{check, diff};
 
 /// Beyond this many pairs of one kind under one parent, renames are found only by name.
 const MOST_COMPARISONS: usize = 400;
@@ -35,7 +35,10 @@ pub fn within_folder(
             Some((_, None)) => {}
             None => changes.push(Change {
                 action: Action::Added,
-                risks: risks::of_addition(&side),
+                risks: risks::of_addition(
+                    &side,
+                    &check::creation(&planner.catalog, object, &planner.platform.environment.checks),
+                ),
                 object: side.into(),
                 edit: None,
             }),

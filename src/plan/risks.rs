@@ -15,9 +15,14 @@ fn hazard(risk: Risk, effect: impl Into<Cow<'static, str>>) -> Hazard {
     Hazard { risk, effect: effect.into() }
 }
 
-pub fn of_addition(side: &Side) -> Box<[Hazard]> {
+pub fn of_addition(side: &Side, refusals: &[Problem]) -> Box<[Hazard]> {
     let rerun = reruns(side).then(|| hazard(Risk::Rerun, "is added under a frozen parent, and so runs anew."));
-    rerun.into_iter().chain(governs(&side.id.of).map(|effects| hazard(Risk::Access, effects[0]))).collect()
+    refusals
+        .iter()
+        .map(rejected)
+        .chain(rerun)
+        .chain(governs(&side.id.of).map(|effects| hazard(Risk::Access, effects[0])))
+        .collect()
 }
 
 pub fn of_removal(platform: &Platform, side: &Side, object: &Object) -> Box<[Hazard]> {
@@ -38,12 +43,6 @@ pub fn of_change(
     differs: bool,
     refusals: &[Problem],
 ) -> Box<[Hazard]> {
-    let rejected = |refusal: &Problem| {
-        let field = if refusal.path.is_empty() { String::new() } else { format!(" at `{}`", refusal.path) };
-        let hint =
-            refusal.hint.as_ref().map_or(String::new(), |hint| format!(" {}{}.", hint[..1].to_uppercase(), &hint[1..]));
-        hazard(Risk::Rejected, format!("will be refused{field}: {}.{hint}", refusal.message.trim_end_matches('.')))
-    };
     let rerun = (differs && (reruns(side) || reruns(old_side)))
         .then(|| hazard(Risk::Rerun, "changes under a frozen parent, even if it is still running."));
     let restart = restarts(old, new, shape).map(|effect| hazard(Risk::Restart, effect));
@@ -64,6 +63,13 @@ pub fn of_change(
         .or(identity.then_some("changes which cloud role its pods assume."))
         .map(|effect| hazard(Risk::Access, effect));
     refusals.iter().map(rejected).chain([rerun, restart, access].into_iter().flatten()).collect()
+}
+
+fn rejected(refusal: &Problem) -> Hazard {
+    let field = if refusal.path.is_empty() { String::new() } else { format!(" at `{}`", refusal.path) };
+    let hint =
+        refusal.hint.as_ref().map_or(String::new(), |hint| format!(" {}{}.", hint[..1].to_uppercase(), &hint[1..]));
+    hazard(Risk::Rejected, format!("will be refused{field}: {}.{hint}", refusal.message.trim_end_matches('.')))
 }
 
 fn reruns(side: &Side) -> bool {

@@ -82,7 +82,7 @@ impl<'a> Branch<'a> {
     }
 
     /// Refuses to go back to, or sideways from, the commit that this environment was last published from.
-    fn regression(&self) -> Option<Problem> {
+    fn regression(&self, edits: &Edits) -> Option<Problem> {
         let pattern = format!("--grep=^Beget-Environment: {}$", self.environment.replace('.', "\\."));
         let log = [
             "log",
@@ -101,7 +101,13 @@ impl<'a> Branch<'a> {
         let descends =
             |from: &str, to: &str| self.git.run(&["merge-base", "--is-ancestor", "--end-of-options", from, to]).is_ok();
         let relation = match () {
-            () if descends(&earlier, &self.source) => return None,
+            () if descends(&earlier, &self.source) => {
+                let warning = Problem::warning(
+                    "no-baseline",
+                    format!("`{}` was published before, but its output is not at this path", self.name),
+                );
+                return edits.is_first.then(|| warning.hint("removals and frozen children cannot be seen; if `output` has changed, move the folder on the branch first"));
+            }
             () if descends(&self.source, &earlier) => "which is newer than HEAD",
             () if self.git.commit(&earlier).is_none() => {
                 "which this clone does not have, and which may be newer than HEAD"
@@ -186,7 +192,10 @@ impl Target for Branch<'_> {
         let warning = is_dirty.then(|| {
             Problem::warning("uncommitted", "there are uncommitted changes, and only what HEAD holds is published")
         });
-        warning.into_iter().chain((!self.rollback && !edits.is_empty()).then(|| self.regression()).flatten()).collect()
+        warning
+            .into_iter()
+            .chain((!self.rollback && !edits.is_empty()).then(|| self.regression(edits)).flatten())
+            .collect()
     }
 
     fn update(&mut self, edits: &Edits, summary: &str) -> Result<Update, Problem> {

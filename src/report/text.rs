@@ -45,7 +45,7 @@ impl Page {
     }
 
     fn tally(&mut self, plan: &Plan) {
-        let objects = format!(" ({})", count(plan.objects, "object"));
+        let objects = plan.objects.map(|objects| format!(" ({})", count(objects, "object"))).unwrap_or_default();
         self.line(&[(BOLD, &plan.environment), (PLAIN, &format!(": {}", tally(plan))), (DIM, &objects)]);
     }
 

@@ -17,6 +17,7 @@ use crate::value::Value;
 pub(super) struct Rule {
     text: String,
     message: String,
+    message_expression: String,
     field: String,
     optional_old: bool,
     program: OnceLock<Option<Program>>,
@@ -27,6 +28,7 @@ impl Rule {
         Rule {
             text: rule["rule"].text().trim().into(),
             message: rule["message"].text().trim().into(),
+            message_expression: rule["messageExpression"].text().into(),
             field: rule["fieldPath"].text().into(),
             optional_old: rule["optionalOldSelf"].is_true(),
             program: OnceLock::new(),
@@ -37,9 +39,8 @@ impl Rule {
         self.text.contains("oldSelf")
     }
 
-    fn holds(&self, this: Cel, old: Option<Cel>) -> Option<bool> {
+    fn evaluate(&self, program: &Program, this: Cel, old: Option<Cel>) -> Option<Cel> {
         static FUNCTIONS: LazyLock<Context> = LazyLock::new(|| Context::default().with_all());
-        let program = self.program.get_or_init(|| catch_unwind(|| Program::compile(&self.text).ok()).ok()?).as_ref()?;
         let mut scope = FUNCTIONS.new_inner_scope();
         scope.add_variable_from_value("self", this);
         if self.optional_old {
@@ -50,23 +51,31 @@ impl Rule {
         } else if let Some(old) = old {
             scope.add_variable_from_value("oldSelf", old);
         }
-        if let Ok(Ok(Cel::Bool(holds))) = catch_unwind(AssertUnwindSafe(|| program.execute(&scope))) {
-            Some(holds)
-        } else {
-            None
-        }
+        catch_unwind(AssertUnwindSafe(|| program.execute(&scope))).ok()?.ok()
     }
 
     fn judge<'v>(&self, shape: Shape, old: Option<&Value>, value: &'v Value, findings: &mut Findings<'v>) {
-        let evaluate =
-            |sort| self.holds(convert(Some(shape), value, sort), old.map(|old| convert(Some(shape), old, sort)));
+        let compile = |text: &str| catch_unwind(|| Program::compile(text).ok()).ok()?;
+        let run = |program: &Program, sort| {
+            self.evaluate(program, convert(Some(shape), value, sort), old.map(|old| convert(Some(shape), old, sort)))
+        };
+        let evaluate = |sort| match run(self.program.get_or_init(|| compile(&self.text)).as_ref()?, sort)? {
+            Cel::Bool(holds) => Some(holds),
+            _ => None,
+        };
+        let message = || match compile(&self.message_expression).and_then(|program| run(&program, false)) {
+            Some(Cel::String(text)) if !text.trim().is_empty() => shorten(&text, 1000),
+            _ => self.message.clone(),
+        };
         let rule = shorten(&self.text.split_whitespace().collect::<Vec<_>>().join(" "), 200);
         let problem = match evaluate(false) {
             Some(true) => return,
             // To the server, sets and keyed lists are equal in any order.
             Some(false) if self.text.contains("==") && evaluate(true) == Some(true) => return,
-            Some(false) if self.message.is_empty() => Problem::error("cel", format!("this breaks the rule `{rule}`")),
-            Some(false) => Problem::error("cel", &self.message).hint(format!("the rule is `{rule}`")),
+            Some(false) => match if self.message_expression.is_empty() { self.message.clone() } else { message() } {
+                message if message.is_empty() => Problem::error("cel", format!("this breaks the rule `{rule}`")),
+                message => Problem::error("cel", message).hint(format!("the rule is `{rule}`")),
+            },
             None => Problem::note("not-checked", format!("the rule `{rule}` cannot be evaluated offline")),
         };
         findings.add(value, problem.field(self.field.as_str()));

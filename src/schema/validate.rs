@@ -183,7 +183,12 @@ fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
         _ => return,
     };
     if let Some(least) = least.filter(|least| (size as i64) < *least) {
-        findings.invalid("size", value, format!("must have at least {}", count(least as usize, unit)));
+        let complaint = if value == "" {
+            "is not allowed here".into()
+        } else {
+            format!("must have at least {}", count(least as usize, unit))
+        };
+        findings.invalid("size", value, complaint);
     }
     if let Some(most) = most.filter(|most| size as i64 > *most) {
         findings.invalid("size", value, format!("must have at most {}", count(most as usize, unit)));

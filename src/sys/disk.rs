@@ -5,10 +5,17 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags, openat};
+use rustix::io::Errno;
 
 use super::Files;
 use crate::problem::Problem;
 use crate::tree::{Entry, MAX_BYTES, Tree, too_large};
+
+/// Spares a write for each file that is read for the first time. Only a file's owner may ask for it.
+#[cfg(target_os = "linux")]
+const KEEP_ACCESS_TIME: OFlags = OFlags::NOATIME;
+#[cfg(not(target_os = "linux"))]
+const KEEP_ACCESS_TIME: OFlags = OFlags::empty();
 
 pub struct Disk {
     root: PathBuf,
@@ -38,11 +45,15 @@ impl Tree for Disk {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         // Without NONBLOCK, opening a named pipe would wait for ever.
         let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
-        let mut file = File::from(openat(&self.handle, path, flags, Mode::empty())?);
+        let open = |flags| openat(&self.handle, path, flags, Mode::empty());
+        let mut file = File::from(
+            open(flags | KEEP_ACCESS_TIME)
+                .or_else(|error| if error == Errno::PERM { open(flags) } else { Err(error) })?,
+        );
         // Nearly every file is small, and one read that comes up short has all of it.
-        let mut start = [0; 8192];
+        let mut start = [0; 4096];
         let taken = file.read(&mut start)?;
-        if taken < start.len() / 2 {
+        if taken < start.len() {
             return Ok(start[..taken].into());
         }
         let size = file.metadata()?.len();

@@ -111,7 +111,10 @@ impl Value {
 
     /// Follows dotted keys, as in `spec.template`. What is missing is null.
     pub fn at(&self, keys: &str) -> &Value {
-        keys.split('.').fold(self, |value, key| &value[key])
+        match keys.bytes().position(|byte| byte == b'.') {
+            Some(dot) => self[&keys[..dot]].at(&keys[dot + 1..]),
+            None => &self[keys],
+        }
     }
 
     /// The value under `key`, added as null if missing. Anything but a mapping first becomes an empty one.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Workspace;
-use crate::config::Environment;
+use crate::config::{Environment, Freeze};
 use crate::expand::Platform;
 use crate::input::Input;
 use crate::object::Id;
@@ -16,6 +16,19 @@ impl Workspace {
     pub fn plan(&self, environment: &Environment, request: &Request) -> Plan {
         let mut problems = Vec::new();
         let platform = self.platform(environment, &mut problems);
+        for (of, kind) in &environment.kinds {
+            let (Some(Freeze::Only(patterns)), inputs @ [_, ..]) = (&kind.freeze, platform.inputs.list(of, None))
+            else {
+                continue;
+            };
+            let unmatched =
+                patterns.iter().filter(|pattern| !inputs.iter().any(|input| pattern.matches(&input.object.id)));
+            problems.extend(unmatched.map(|pattern| {
+                kind.place
+                    .below("freeze")
+                    .blame(Problem::note("unmatched-freeze", format!("`{pattern}` in `freeze` matches no input")))
+            }));
+        }
         self.plan_on(&platform, request, problems)
     }
 

@@ -74,7 +74,7 @@ pub fn split(file: &str, text: &str) -> Vec<Source> {
             .lines()
             .any(|line| !line.starts_with('%') && !matches!(line.trim_start().bytes().next(), None | Some(b'#')))
         {
-            sources.push(Source::new(&file, chunk, line));
+            sources.push(Source::new(&file, chunk, line).after(sources.last()));
         }
         line += chunk.bytes().filter(|byte| *byte == b'\n').count();
         start = end;

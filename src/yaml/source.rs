@@ -22,6 +22,8 @@ struct Text {
     file: Arc<str>,
     text: Box<str>,
     first_line: usize,
+    /// Whether it may be a piece of a Secret that a stray `---` has cut off.
+    is_stray: bool,
     outline: OnceLock<Box<Outline>>,
 }
 
@@ -43,8 +45,16 @@ struct Field {
 
 impl Source {
     pub fn new(file: &Arc<str>, text: &str, first_line: usize) -> Source {
-        let document = Text { file: file.clone(), text: text.into(), first_line, outline: OnceLock::new() };
+        let document =
+            Text { file: file.clone(), text: text.into(), first_line, is_stray: false, outline: OnceLock::new() };
         Source { document: Arc::new(document), prefix: FieldPath::default() }
+    }
+
+    /// A document that follows `earlier` in its file.
+    pub(super) fn after(mut self, earlier: Option<&Source>) -> Source {
+        let is_stray = !self.text().contains("kind") && earlier.is_some_and(Source::is_sensitive);
+        Arc::get_mut(&mut self.document).into_iter().for_each(|document| document.is_stray = is_stray);
+        self
     }
 
     /// The source of a part of this document.
@@ -137,7 +147,7 @@ impl Source {
             Box::new(Outline {
                 fields: fields(text),
                 line_starts,
-                sensitive: SECRET.is_match(text) || is_patch_of_data,
+                sensitive: SECRET.is_match(text) || is_patch_of_data || self.document.is_stray,
             })
         })
     }

@@ -10,5 +10,5 @@ resources:
 - certificate.cert-manager.io_atlas_workbench.ssh.yaml
 - configmap_atlas_workbench.ssh.yaml
 - httpproxy.projectcontour.io_atlas_workbench.ssh.yaml
-- pod_atlas_workbench-b924300047.yaml
+- pod_atlas_workbench-bb2597b97d.yaml
 - service_atlas_ssh-workbench-d85b40.yaml

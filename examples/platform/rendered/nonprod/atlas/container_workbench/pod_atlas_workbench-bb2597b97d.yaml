@@ -2,9 +2,9 @@
 apiVersion: v1
 kind: Pod
 metadata:
-  name: workbench-b924300047
+  name: workbench-bb2597b97d
   annotations:
-    beget.dev/ssh: ssh -o ProxyCommand='openssl s_client -quiet -verify_quiet -verify_return_error -verify_hostname %h -connect %h:443 -servername %h' root@workbench.atlas.ssh.example.com
+    beget.dev/ssh: ssh -o ProxyCommand='openssl s_client -quiet -verify_quiet -verify_return_error -verify_hostname %h -connect %h:443 -servername %h' root@workbench.atlas.ssh.nonprod.example.com
     kustomize.toolkit.fluxcd.io/substitute: disabled
   labels:
     app.kubernetes.io/component: container
@@ -34,14 +34,15 @@ spec:
       # sshd starts a session with an empty environment, so pass the container's on.
       (
         umask 077
-        cat /etc/beget/sshd_config >"$state/sshd_config"
-        printf SetEnv >>"$state/sshd_config"
+        exec >"$state/sshd_config"
+        cat /etc/beget/sshd_config
+        printf SetEnv
         for beget_name in $(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p'); do
           case $beget_name in HOME | USER | LOGNAME | SHELL | TERM | PWD | OLDPWD | SHLVL | _) continue ;; esac
           [ "$(printenv "$beget_name" | wc -l)" -eq 1 ] || continue
           printf ' "%s=%s"' "$beget_name" "$(printenv "$beget_name" | sed 's/["\\]/\\&/g')"
-        done >>"$state/sshd_config"
-        echo >>"$state/sshd_config"
+        done
+        echo
       )
       "$sshd" -t -f "$state/sshd_config" 2>/dev/null || cat /etc/beget/sshd_config >"$state/sshd_config"
       exec "$sshd" -D -e -f "$state/sshd_config"

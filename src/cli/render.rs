@@ -225,7 +225,8 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
     if writes {
         let edits: Vec<_> =
             plans.iter().filter_map(|plan| plan.edits.last()).flat_map(|edits| &edits.folders).collect();
-        write::apply(&workspace.root, &workspace.config.output, &edits)?;
+        let progress = Progress::new("writing");
+        write::apply(&workspace.root, &workspace.config.output, &edits, &|total| progress.step(total))?;
     }
     let mut advice = Vec::new();
     let mut outdated = plans.iter().flat_map(|plan| plan.edits[checked].files()).map(|(path, _)| path).peekable();

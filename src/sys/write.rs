@@ -18,7 +18,12 @@ use crate::problem::Problem;
 const STAGING: &str = ".beget-staging";
 
 /// `output` is the folder above the environments' folders. The caller holds the lock.
-pub fn apply(root: &Path, output: &str, edits: &[&FolderEdit]) -> Result<(), Problem> {
+pub fn apply(
+    root: &Path,
+    output: &str,
+    edits: &[&FolderEdit],
+    progress: &(dyn Fn(usize) + Sync),
+) -> Result<(), Problem> {
     let writer = Writer { root, output, staging: root.join(output).join(STAGING) };
     // A killed run may have left one.
     match fs::remove_dir_all(&writer.staging) {
@@ -28,7 +33,7 @@ pub fn apply(root: &Path, output: &str, edits: &[&FolderEdit]) -> Result<(), Pro
         _ if edits.is_empty() => return Ok(()),
         _ => {}
     }
-    let outcome = writer.stage(edits).and_then(|()| writer.commit(edits));
+    let outcome = writer.stage(edits, progress).and_then(|()| writer.commit(edits));
     fs::remove_dir_all(&writer.staging).ok();
     outcome
 }
@@ -44,7 +49,7 @@ impl Writer<'_> {
         self.staging.join(&edit.path[self.output.len() + 1..])
     }
 
-    fn stage(&self, edits: &[&FolderEdit]) -> Result<(), Problem> {
+    fn stage(&self, edits: &[&FolderEdit], progress: &(dyn Fn(usize) + Sync)) -> Result<(), Problem> {
         let prepared =
             fs::create_dir_all(&self.staging).and_then(|()| fs::write(self.staging.join(".gitignore"), "*\n"));
         prepared.map_err(|error| Problem::io("write in", self.output, &error))?;
@@ -52,6 +57,7 @@ impl Writer<'_> {
             if !edit.is_new {
                 access(self.root.join(&edit.path), Access::WRITE_OK)?;
             }
+            progress(edits.len());
             let folder = self.staged(edit);
             fs::create_dir_all(&folder)?;
             let folder = File::open(folder)?;

@@ -128,7 +128,7 @@ fn links_lead_no_write_or_deletion_outside() {
 
 #[test]
 fn no_program_outlives_beget() {
-    for signal in ["TERM", "KILL"] {
+    for signal in ["INT", "TERM", "KILL"] {
         let repo = Repo::new();
         repo.write("beget.yaml", "{version: 1, kinds: {A.a.example: {webhook: {url: 'http://127.0.0.1:1', pure: true, start: [sh, hook.sh], timeout: 10m}}}}");
         repo.write("parents/a.yaml", "{apiVersion: a.example/v1, kind: A, metadata: {name: a, namespace: a}}");

@@ -7,6 +7,7 @@ mod properties;
 mod serve;
 #[path = "../support/mod.rs"]
 mod support;
+mod token;
 mod verdicts;
 mod watch;
 mod webhook;

@@ -1,31 +1,20 @@
 //! Metacontroller's protocol, against a hook that these tests run.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
 use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
-use crate::support::{Repo, documents};
+use crate::support::{Repo, documents, mock};
 
 /// Serves `answer`, and passes on each request with its path.
 fn hook(answer: fn(&str) -> (u16, Value)) -> (String, Receiver<(String, Value)>) {
-    let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
-    let url = format!("http://{}/unused", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().map(|stream| BufReader::new(stream.unwrap())) {
-            let head: Vec<String> =
-                stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-            let mut body =
-                vec![0; head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap()];
-            stream.read_exact(&mut body).unwrap();
-            let path = head[0].split(' ').nth(1).unwrap();
-            let (status, reply) = answer(path);
-            sender.send((path.into(), serde_json::from_slice(&body).unwrap())).ok();
-            write!(stream.get_mut(), "HTTP/1.0 {status} -\r\n\r\n{reply}").unwrap();
-        }
+    let (sender, requests) = mpsc::channel();
+    let url = mock::serve(move |_, request| {
+        let (status, reply) = answer(&request.path);
+        sender.send((request.path, serde_json::from_slice(&request.body).unwrap())).ok();
+        (format!("{status} -"), reply.to_string().into())
     });
-    (url, requests)
+    (url + "/unused", requests)
 }
 
 fn repo(url: &str, controller: Value) -> Repo {

@@ -74,6 +74,42 @@ impl Quantity {
     }
 }
 
+/// A quantity as Kubernetes' Go types print it: `500m` for `0.5`, and `1Gi` for `1024Mi`.
+pub fn canonical(text: &str) -> Option<String> {
+    let Quantity(billionths) = Quantity::parse(text)?;
+    if billionths == 0 {
+        return Some("0".into());
+    }
+    if text.ends_with('i') && billionths % ONE == 0 && billionths.abs() >= 1024 * ONE {
+        return Some(in_largest_unit(billionths / ONE, 1024, &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]));
+    }
+    let has_exponent = text.contains(['e', 'E']) && text.ends_with(|last: char| last.is_ascii_digit());
+    let units = if has_exponent {
+        ["e-9", "e-6", "e-3", "", "e3", "e6", "e9", "e12", "e15", "e18"]
+    } else {
+        ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
+    };
+    Some(in_largest_unit(billionths, 1000, &units))
+}
+
+/// `number` counts the first of `units`, and each further one is `step` times the last.
+fn in_largest_unit(mut number: i128, step: i128, units: &[&str]) -> String {
+    let mut unit = 0;
+    while number % step == 0 && unit + 1 < units.len() {
+        number /= step;
+        unit += 1;
+    }
+    format!("{number}{}", units[unit])
+}
+
+impl std::ops::Add for Quantity {
+    type Output = Quantity;
+
+    fn add(self, other: Quantity) -> Quantity {
+        Quantity(self.0.saturating_add(other.0))
+    }
+}
+
 impl std::iter::Sum for Quantity {
     fn sum<I: Iterator<Item = Quantity>>(all: I) -> Quantity {
         Quantity(all.fold(0, |total: i128, next| total.saturating_add(next.0)))
@@ -104,8 +140,32 @@ mod tests {
         }
     }
 
+    #[test]
+    fn canonical_forms_are_those_of_kubernetes() {
+        let cases = [
+            ("0.5", "500m"),
+            ("1000m", "1"),
+            ("2000", "2k"),
+            ("1024Mi", "1Gi"),
+            ("1.5Gi", "1536Mi"),
+            ("0.5Ki", "512"),
+            ("0.1Gi", "107374182400m"),
+            ("1e4", "10e3"),
+            ("0Mi", "0"),
+        ];
+        for (written, printed) in cases {
+            assert_eq!(canonical(written).as_deref(), Some(printed), "{written}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded(2000))]
+
+        #[test]
+        fn the_canonical_form_keeps_the_size(text in "[0-9]{1,6}(\\.[0-9]{1,3})?(e-?[0-9]|[KMGT]i|[numkMG])?") {
+            let printed = canonical(&text).unwrap();
+            prop_assert_eq!(Quantity::parse(&printed), Quantity::parse(&text));
+        }
 
         #[test]
         fn a_sign_only_negates(text in "[0-9]{1,45}(\\.[0-9]{0,45})?([eE][-+]?[0-9]{1,12}|[KMGTPE]i?|[numké])?") {

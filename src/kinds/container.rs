@@ -1,6 +1,8 @@
 //! Container: a development container, reached by SSH inside TLS through Contour.
 
+use k8s_openapi::api::apps::v1 as apps;
 use k8s_openapi::api::core::v1 as core;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,9 +10,9 @@ use serde::Deserialize;
 use super::Spec;
 use super::build::{Build, VERBATIM, annotated, invalid, labels, strings};
 use super::workload::{Mount, Runtime, SERVICE_ACCOUNT, claim_volumes, volume_mounts};
-use crate::object::{digest, fit, sha256, with_suffix};
+use crate::object::{sha256, with_suffix};
 use crate::syntax;
-use crate::value::{Value, value};
+use crate::value::value;
 
 const PORT: i32 = 2222;
 const SCRIPT: &str = include_str!("container.sh");
@@ -45,7 +47,7 @@ pub struct Container {
 
 impl Spec for Container {
     const CHILDREN: &str =
-        "v1/Pod v1/Service v1/ConfigMap projectcontour.io/v1/HTTPProxy cert-manager.io/v1/Certificate";
+        "apps/v1/Deployment v1/Service v1/ConfigMap projectcontour.io/v1/HTTPProxy cert-manager.io/v1/Certificate";
 
     fn expand(self, build: &mut Build) {
         let (domain, user) = (build.domain(), self.user.as_deref().unwrap_or("root"));
@@ -66,11 +68,10 @@ impl Spec for Container {
         build.add(core::ConfigMap { metadata: annotated(build.meta(&name), VERBATIM), data, ..Default::default() });
 
         let command = format!("ssh -o ProxyCommand='{CLIENT}' {user}@{host}");
-        let (spec, annotation) = (self.pod(build, &name), ("beget.dev/ssh", command.as_str()));
-        // A Pod's spec cannot change, and sshd reads its settings once. It reads the keys at each login.
-        let pod = format!("{}-{}", fit(build.name, 52), &digest(&vec![Value::of(&spec), settings.into()].into())[..10]);
-        build.add(core::Pod {
-            metadata: annotated(build.meta(&pod), VERBATIM.into_iter().chain([annotation])),
+        let annotation = ("beget.dev/ssh", command.as_str());
+        let spec = self.deployment(build, &name, &settings);
+        build.add(apps::Deployment {
+            metadata: annotated(build.meta(&service), VERBATIM.into_iter().chain([annotation])),
             spec: Some(spec),
             status: None,
         });
@@ -102,6 +103,26 @@ impl Spec for Container {
 }
 
 impl Container {
+    /// Flux's dry run refuses a bare Pod whose account is new too, or whose predecessor still holds the quota. A
+    /// StatefulSet would wait for a lost node to confirm that its pod is gone.
+    fn deployment(&self, build: &mut Build, config_map: &str, settings: &str) -> apps::DeploymentSpec {
+        // sshd reads its settings once, so new ones need a new pod. It reads the keys at each login.
+        let settings_digest = &sha256(settings)[..10];
+        let metadata = ObjectMeta { labels: Some(build.labels()), ..Default::default() };
+        let template = core::PodTemplateSpec {
+            metadata: Some(annotated(metadata, [("beget.dev/sshd-config", settings_digest)])),
+            spec: Some(self.pod(build, config_map)),
+        };
+        apps::DeploymentSpec {
+            replicas: Some(1),
+            // The old pod gives up its share of the quota, and its volumes, before the new one is made.
+            strategy: Some(apps::DeploymentStrategy { type_: Some("Recreate".into()), rolling_update: None }),
+            selector: LabelSelector { match_labels: Some(build.labels()), match_expressions: None },
+            template,
+            ..Default::default()
+        }
+    }
+
     fn pod(&self, build: &mut Build, config_map: &str) -> core::PodSpec {
         let (mut mounts, mut volumes) =
             (volume_mounts(build, &self.volumes, "spec.volumes"), claim_volumes(&self.volumes));

@@ -1,5 +1,6 @@
 //! Job: a DAG of containers, compiled to an Argo Workflow.
 
+mod argo;
 mod graph;
 mod tags;
 
@@ -111,6 +112,9 @@ impl Spec for Job {
             task.set("inline", template);
         }
         templates.insert(0, value!({"name": ENTRYPOINT, "dag": {"tasks": tasks}}));
+        for template in &mut templates {
+            argo::spell_as_stored(template);
+        }
         let parameters: Vec<Value> =
             self.parameters.iter().map(|(name, text)| value!({"name": name, "value": text})).collect();
         let mut spec = value!({
@@ -120,6 +124,7 @@ impl Spec for Job {
             "activeDeadlineSeconds": seconds(build, "spec.timeout", self.timeout.as_deref()),
             "parallelism": self.parallelism,
             "imagePullSecrets": self.runtime.pod(&self.image_pull_secrets).image_pull_secrets,
+            "podSpecPatch": argo::executor_requests(build),
             "podMetadata": {"labels": build.labels()},
             "volumes": some(claim_volumes(self.volumes.iter().chain(self.steps.iter().flat_map(|step| &step.volumes)))),
         });

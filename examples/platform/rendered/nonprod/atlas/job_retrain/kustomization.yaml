@@ -4,7 +4,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 metadata:
   annotations:
-    beget.dev/children-digest: v1:1e73f28b1abc4263eb678f663324eda5869bd2d231f3f3eb6950431986f28870
+    beget.dev/children-digest: v1:9f05a3c8e528f910fd39eddef3880bac1a71ccbeb9d42534d2fef94d1ac26280
     beget.dev/parent: Job.beget.dev/atlas/retrain
     beget.dev/spec-digest: v1:fe5cd05c0df04b7372ffe8752dbb05502be1c09e025392d113ffc86f99b8c868
 resources:

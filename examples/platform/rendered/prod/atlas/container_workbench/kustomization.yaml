@@ -9,6 +9,6 @@ metadata:
 resources:
 - certificate.cert-manager.io_atlas_workbench.ssh.yaml
 - configmap_atlas_workbench.ssh.yaml
+- deployment_atlas_ssh-workbench-d85b40.yaml
 - httpproxy.projectcontour.io_atlas_workbench.ssh.yaml
-- pod_atlas_workbench-bb2597b97d.yaml
 - service_atlas_ssh-workbench-d85b40.yaml

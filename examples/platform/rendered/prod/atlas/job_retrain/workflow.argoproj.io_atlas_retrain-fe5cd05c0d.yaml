@@ -23,12 +23,15 @@ spec:
       app.kubernetes.io/managed-by: beget
       app.kubernetes.io/name: retrain
       app.kubernetes.io/part-of: atlas
+  podSpecPatch: '{"containers":[{"name":"wait","resources":{"requests":{"cpu":"10m","memory":"64Mi"}}}],"initContainers":[{"name":"init","resources":{"requests":{"cpu":"10m","memory":"64Mi"}}}]}'
   serviceAccountName: project
   templates:
   - name: DAG
+    metadata: {}
     dag:
       tasks:
       - name: extract
+        arguments: {}
         template: extract
       - name: train
         arguments:
@@ -39,15 +42,20 @@ spec:
         - extract
         template: train
       - name: profile
+        arguments: {}
         dependencies:
         - extract
         template: profile
       - name: report
+        arguments: {}
         dependencies:
         - train
         - profile
         template: report
+    inputs: {}
+    outputs: {}
   - name: extract
+    metadata: {}
     container:
       name: main
       command:
@@ -65,6 +73,7 @@ spec:
         readOnly: true
       - name: scratch
         mountPath: /scratch
+    inputs: {}
     outputs:
       parameters:
       - name: rows
@@ -74,6 +83,7 @@ spec:
       limit: 2
       retryPolicy: Always
   - name: train
+    metadata: {}
     activeDeadlineSeconds: 21600
     container:
       name: main
@@ -101,7 +111,9 @@ spec:
     inputs:
       parameters:
       - name: extract_rows
+    outputs: {}
   - name: profile
+    metadata: {}
     container:
       name: main
       command:
@@ -117,7 +129,10 @@ spec:
         readOnly: true
       - name: scratch
         mountPath: /scratch
+    inputs: {}
+    outputs: {}
   - name: report
+    metadata: {}
     container:
       name: main
       command:
@@ -133,6 +148,8 @@ spec:
         readOnly: true
       - name: scratch
         mountPath: /scratch
+    inputs: {}
+    outputs: {}
   volumes:
   - name: data
     persistentVolumeClaim:

@@ -10,6 +10,8 @@ use crate::value::{Value, from_json, value};
 use crate::yaml::Source;
 
 const LAST_APPLIED: &str = "metacontroller.k8s.io/last-applied-configuration";
+/// The last phases of a Workflow or a Pod.
+const ENDED: [&str; 3] = ["Succeeded", "Failed", "Error"];
 const MOST_PROBLEMS: usize = 10;
 const MOST_REPORTED_CHILDREN: usize = 100;
 
@@ -29,9 +31,25 @@ pub fn answer(platform: &Platform, body: &[u8]) -> Result<(String, String), Stri
     platform.redact(&mut problems);
     let (failed, kept) = (has_errors(&problems), || observed.iter().map(as_last_applied).collect::<Vec<_>>());
     let is_frozen = platform.kind(&id).is_some_and(|kind| kind.freezes(&id));
-    let is_held = is_frozen && earlier["specDigest"] == *spec && !observed.is_empty();
+    let is_same_run = is_frozen && earlier["specDigest"] == *spec;
+    // Argo Workflows may delete a Workflow that has ended. Listing it again would run it again.
+    let is_over = is_same_run && observed.is_empty() && ENDED.contains(&earlier["phase"].text());
+    let is_held = is_over || (is_same_run && !observed.is_empty());
+    let is_same = |a: &Object, b: &Object| {
+        a.id.of == b.id.of && a.id.name == b.id.name && (a.id.namespace == b.id.namespace || !id.namespace.is_empty())
+    };
     let today: Vec<Value> = objects.iter().map(|object| object.value.clone()).collect();
     let sealed = is_frozen.then(|| format!("v1:{}", digest(&today.clone().into())));
+    let gives_the_same = !failed && earlier["childrenDigest"].as_str() == sealed.as_deref();
+    // The child of an earlier `spec` may still be there, and its end is not this run's.
+    let is_current = |seen: &&Object| {
+        !is_frozen || (is_held && !gives_the_same) || objects.iter().any(|object| is_same(seen, object))
+    };
+    let phase = if is_over {
+        earlier["phase"].as_str()
+    } else {
+        observed.iter().filter(is_current).find_map(|child| phase_of(platform, &id, child))
+    };
     let mut status = if from_hook.as_map().is_some() { from_hook } else { value!({}) };
     let children = if is_held || failed {
         ["specDigest", "childrenDigest"]
@@ -39,13 +57,8 @@ pub fn answer(platform: &Platform, body: &[u8]) -> Result<(String, String), Stri
             .filter(|key| earlier[key].is_set())
             .for_each(|key| status.set(key, earlier[key].clone()));
         // A child that is yet to be made can be had only while today's logic gives what it first gave.
-        let is_same = |a: &Object, b: &Object| {
-            a.id.of == b.id.of
-                && a.id.name == b.id.name
-                && (a.id.namespace == b.id.namespace || !id.namespace.is_empty())
-        };
-        let can_complete = !failed
-            && earlier["childrenDigest"].as_str() == sealed.as_deref()
+        let can_complete = !is_over
+            && gives_the_same
             && observed.iter().all(|seen| objects.iter().any(|object| is_same(seen, object)));
         let missing =
             objects.iter().filter(|object| can_complete && !observed.iter().any(|seen| is_same(seen, object)));
@@ -56,7 +69,7 @@ pub fn answer(platform: &Platform, body: &[u8]) -> Result<(String, String), Stri
         today
     };
     problems.retain(|problem| problem.is_error() && !is_held);
-    let outcome = describe(&mut status, &observed, &problems, is_held);
+    let outcome = describe(&mut status, phase, &observed, &problems, is_held);
     let note = format!("{} {outcome}, {}", id.as_parent(), count(children.len(), "object"));
     let mut reply: Value = [("status", status), (children_key, children.into())].into_iter().collect();
     if request["finalizing"].is_true() {
@@ -115,8 +128,27 @@ fn as_last_applied(child: &Object) -> Value {
     })
 }
 
+/// The phase that a child gives its parent.
+fn phase_of<'a>(platform: &Platform, parent: &Id, child: &'a Object) -> Option<&'a str> {
+    let builtin = platform.kind(parent).and_then(|kind| kind.builtin);
+    match child.id.of.kind.as_str() {
+        "Workflow" | "Pod" => child.value.at("status.phase").as_str(),
+        "Deployment" if builtin.is_some_and(|builtin| builtin.name == "Container") => {
+            let is_ready = child.value.at("status.readyReplicas").as_int().is_some_and(|ready| ready > 0);
+            Some(if is_ready { "Running" } else { "Pending" })
+        }
+        _ => None,
+    }
+}
+
 /// Adds the problems and the children's state to a status, and sums it up. It holds no time, so it settles.
-fn describe(status: &mut Value, observed: &[Object], errors: &[Problem], is_held: bool) -> String {
+fn describe(
+    status: &mut Value,
+    running: Option<&str>,
+    observed: &[Object],
+    errors: &[Problem],
+    is_held: bool,
+) -> String {
     let state = |child: &Object| {
         let its = &child.value["status"];
         let ready = its["conditions"]
@@ -137,10 +169,6 @@ fn describe(status: &mut Value, observed: &[Object], errors: &[Problem], is_held
             .map(|(key, value)| (key, value.clone()))
             .collect::<Value>()
     };
-    let running = observed
-        .iter()
-        .filter(|child| matches!(child.id.of.kind.as_str(), "Workflow" | "Pod"))
-        .find_map(|child| child.value.at("status.phase").as_str());
     let messages: Vec<String> =
         errors.iter().take(MOST_PROBLEMS).map(|problem| shorten(&problem.in_one_line(), 500)).collect();
     let reason = if !errors.is_empty() {

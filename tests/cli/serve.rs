@@ -92,6 +92,48 @@ fn a_frozen_parent_keeps_its_children_until_it_changes() {
 }
 
 #[test]
+fn a_job_that_has_ended_does_not_run_again_when_its_workflow_is_deleted() {
+    let repo = Repo::new();
+    let (_server, url) = repo.write("beget.yaml", "version: 1").serve("");
+    let job = |image: &str| json!({"apiVersion": "beget.dev/v1", "kind": "Job", "metadata": {"name": "a", "namespace": "a"}, "spec": {"steps": [{"name": "a", "image": image}]}});
+    let without_children = |parent: &Value, reply: &Value| {
+        let mut request = next_request(parent, reply);
+        request["children"] = json!({});
+        post(&url, request).1
+    };
+    let after_success = |parent: &Value, reply: &Value| {
+        post(&url, next_request(parent, reply).to_string().replace("Running", "Succeeded")).1
+    };
+    let first = post(&url, json!({"parent": job("a"), "children": {}})).1;
+    let running = post(&url, next_request(&job("a"), &first)).1;
+    assert_eq!(without_children(&job("a"), &running)["children"], first["children"]);
+
+    let ended = after_success(&job("a"), &running);
+    let collected = without_children(&job("a"), &ended);
+    assert_eq!((&collected["children"], &collected["status"]["phase"]), (&json!([]), &json!("Succeeded")));
+    assert_eq!(without_children(&job("a"), &collected), collected);
+    assert_eq!(items(&without_children(&job("b"), &collected)["children"]).len(), 1);
+
+    // The earlier run's success is not taken for the new one's.
+    let edited = after_success(&job("b"), &ended);
+    assert_eq!(edited["status"]["phase"], "Expanded");
+    assert_eq!(without_children(&job("b"), &edited)["children"], edited["children"]);
+}
+
+#[test]
+fn a_container_is_running_once_its_pod_is_ready() {
+    let repo = Repo::new();
+    let (_server, url) =
+        repo.write("beget.yaml", "{version: 1, values: {domain: a.example, ingress: {issuer: a}}}").serve("");
+    let container = json!({"apiVersion": "beget.dev/v1", "kind": "Container", "metadata": {"name": "a", "namespace": "a"}, "spec": {"image": "a", "sshKeys": []}});
+    let first = post(&url, json!({"parent": container, "children": {}})).1;
+    for (status, phase) in [(r#""replicas":1"#, "Pending"), (r#""readyReplicas":1"#, "Running")] {
+        let request = next_request(&container, &first).to_string().replace(r#""phase":"Running""#, status);
+        assert_eq!(post(&url, request).1["status"]["phase"], phase);
+    }
+}
+
+#[test]
 fn a_bad_parent_keeps_its_children_and_says_why() {
     let repo = Repo::new();
     let (_server, url) = repo.write("beget.yaml", SETTINGS).write("a.star", LOGIC).serve("");

@@ -54,14 +54,26 @@ runs:
     shell: bash
     env:
       GH_TOKEN: ${{ inputs.token }}
+      GH_ENTERPRISE_TOKEN: ${{ inputs.token }}
+      DIRECTORY: ${{ inputs.directory }}
       NUMBER: ${{ github.event.pull_request.number }}
       REPORT: ${{ steps.render.outputs.report }}
     run: |
+      # Without this, gh sends the token to github.com, also from an Enterprise Server.
+      export GH_HOST=${GITHUB_SERVER_URL#*://}
+      # Each directory keeps a comment of its own.
+      place=$(git -C "$DIRECTORY" rev-parse --show-prefix) || place=$DIRECTORY
+      export MARKER="<!-- beget ${place:+$place }-->"
+      { echo "$MARKER"; tail -n +2 "$REPORT"; } >"$REPORT.comment"
+      # A personal token comments as its user. The job's own token and an app's have none, and comment as a bot.
+      LOGIN=$(gh api user --jq .login 2>/dev/null) || LOGIN=
+      export LOGIN
+      mine='.[] | select(if env.LOGIN == "" then .user.type == "Bot" else .user.login == env.LOGIN end)
+        | select(.body | startswith(env.MARKER)) | .id'
       issues=repos/$GITHUB_REPOSITORY/issues
-      mine='.[] | select(.user.type == "Bot" and (.body | startswith("<!-- beget -->"))) | .id'
       id=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$mine" | tail -n 1) || id=
       if [[ -n $id ]]; then target=(-X PATCH "$issues/comments/$id"); else target=(-X POST "$issues/$NUMBER/comments"); fi
-      gh api --silent "${target[@]}" -F "body=@$REPORT" ||
+      gh api --silent "${target[@]}" -F "body=@$REPORT.comment" ||
         echo "::warning::The token cannot comment, as on a fork's pull request. The report is in the job's summary."
   - name: Pass or fail
     shell: bash

@@ -19,6 +19,10 @@ jobs:
     timeout-minutes: 90
     steps:
     - uses: actions/checkout@v5
+    - uses: actions/setup-go@v6
+      with:
+        go-version-file: tests/appliers/go.mod
+        cache-dependency-path: tests/appliers/**/go.sum
     - uses: mamba-org/setup-micromamba@v2
     - run: tests/conformance/fetch-crds.sh "$RUNNER_TEMP/crds"
     - run: sudo --preserve-env env "PATH=$PATH" BEGET_UPSTREAM_CRDS="$RUNNER_TEMP/crds" bash .ci/run

@@ -9,16 +9,28 @@ beget:
     BEGET_DENY: data-loss,rejected
   script:
   - |
+    # A merged-results pipeline or a train builds on the target branch's tip, not on the request's own base.
+    base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
     code=0
     beget -C "$BEGET_DIRECTORY" render --check --diff --format markdown \
-      --against "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --deny "$BEGET_DENY" >beget.md || code=$?
-    if [ -n "${BEGET_TOKEN:-}" ]; then
+      --against "$base" --deny "$BEGET_DENY" >beget.md || code=$?
+    api() { curl --fail --silent --show-error --header "PRIVATE-TOKEN: $BEGET_TOKEN" "$@"; }
+    comment() {
       notes=$CI_API_V4_URL/projects/$CI_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes
-      api() { curl --fail --silent --show-error --header "PRIVATE-TOKEN: $BEGET_TOKEN" "$@"; }
-      id=$(api "$notes?sort=asc&per_page=100" | jq 'first(.[] | select(.body | startswith("<!-- beget -->")) | .id)')
+      # Each directory keeps a note of its own.
+      place=$(git -C "$BEGET_DIRECTORY" rev-parse --show-prefix) || place=$BEGET_DIRECTORY
+      marker="<!-- beget ${place:+$place }-->"
+      id='' page=1
+      while [ -z "$id" ]; do
+        listed=$(api "$notes?sort=asc&per_page=100&page=$page") || return
+        id=$(printf %s "$listed" | jq --arg marker "$marker" 'first(.[] | select(.body | startswith($marker)) | .id)')
+        [ "$(printf %s "$listed" | jq length)" = 100 ] || break
+        page=$((page + 1))
+      done
       if [ -n "$id" ]; then set -- -X PUT "$notes/$id"; else set -- "$notes"; fi
-      api --output /dev/null --data-urlencode body@beget.md "$@" || echo "The token cannot comment."
-    fi
+      { echo "$marker"; tail -n +2 beget.md; } | api --output /dev/null --data-urlencode body@- "$@"
+    }
+    if [ -n "${BEGET_TOKEN:-}" ]; then comment || echo "The token cannot comment."; fi
     exit "$code"
   artifacts:
     when: always

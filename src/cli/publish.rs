@@ -7,7 +7,7 @@ use super::render::{Review, Verdict};
 use super::{Exit, Global, Outcome};
 use crate::plan::{Gate, Request};
 use crate::problem::Problem;
-use crate::publish::{Archive, Branch, Registry, Target, Update};
+use crate::publish::{Access, Archive, Branch, Registry, Target, Update};
 use crate::risk::Risk;
 use crate::sys::git::{Git, Version};
 use crate::workspace::{self, Origin};
@@ -63,11 +63,12 @@ fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec
     let workspace = global.open(source.clone().map_or(Origin::Disk, Origin::Commit))?;
     let environment = workspace.one_environment(args.environment.as_deref())?;
     let folder = environment.folder()?;
+    let access = if review.diff { Access::Pull } else { Access::Push };
     let mut target: Box<dyn Target> = match (git.zip(source), &args.branch, &args.oci, &args.archive) {
         (Some((git, source)), Some(name), ..) => {
             Box::new(Branch::new(&workspace, environment, git, source, name, args.push.as_deref(), args.rollback)?)
         }
-        (_, _, Some(reference), _) => Box::new(Registry::new(reference, folder, args.plain_http)?),
+        (_, _, Some(reference), _) => Box::new(Registry::new(reference, folder, access, args.plain_http)?),
         (.., file) => Box::new(Archive::new(file.clone().unwrap_or_default(), folder)),
     };
     let deny: Vec<Risk> = [Risk::DataLoss, Risk::Rejected].iter().chain(&review.deny).copied().collect();

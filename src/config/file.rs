@@ -27,7 +27,7 @@ pub struct File {
     pub settings: Settings,
 }
 
-/// Its `values`, `kinds` and `checks` merge over the top level's, and its lists are added to the top level's.
+/// Its `values`, `kinds`, `checks` and `applier` merge over the top level's, and its lists are added to the top level's.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Environment {
     /// If false, the environment is only for `expand` and `serve`, and is never written or checked.
@@ -59,6 +59,25 @@ pub struct Settings {
     pub stateful: Option<Vec<String>>,
     /// The level of a problem by its code: `error`, `warning`, `note` or `off`.
     pub checks: Option<BTreeMap<String, Value>>,
+    /// What applies the output to the cluster.
+    #[expect(dead_code, reason = "merged before it is parsed")]
+    pub applier: Option<Applier>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Applier {
+    /// Whose rules the checks and risks follow. The default is that of `template`, or else what holds for both.
+    pub kind: Option<ApplierKind>,
+    /// A file with a Flux Kustomization or an Argo CD Application, to write into `_appliers` for each top folder. It
+    /// may use `{environment}`, `{folder}` and `{path}`.
+    pub template: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ApplierKind {
+    Flux,
+    ArgoCd,
 }
 
 #[derive(Deserialize, JsonSchema)]

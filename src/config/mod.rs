@@ -45,6 +45,8 @@ pub struct Environment {
     pub allow: Vec<Placed<Approval>>,
     pub stateful: Vec<GroupKind>,
     pub checks: Levels,
+    pub applier_kind: Option<file::ApplierKind>,
+    pub applier_template: Option<Placed<String>>,
     pub place: Place,
 }
 
@@ -228,7 +230,11 @@ impl Environment {
             all
         };
         let kustomize = own.settings.kustomize.as_ref().or(shared.kustomize.as_ref());
+        let applier = applier(&top.file.value, &name);
+        let template_place = place.below("applier.template");
         Environment {
+            applier_kind: applier.kind,
+            applier_template: applier.template.map(|path| (relative(&path, &template_place, problems), template_place)),
             output: (own.output != Some(false)).then(|| join(output, &name)),
             parents,
             exclude: exclude.build().unwrap_or_default(),
@@ -278,6 +284,15 @@ impl Parents {
         }
         parents
     }
+}
+
+/// It is merged as written, since an environment's `null` takes the top level's setting away.
+fn applier(file: &Value, environment: &str) -> file::Applier {
+    let mut merged = file["applier"].clone();
+    if let Some(own) = file["environments"][environment].get("applier") {
+        merged.merge(own);
+    }
+    merged.parse().unwrap_or_default()
 }
 
 /// The top level's items and then the environment's, each with its place.

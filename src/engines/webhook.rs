@@ -47,7 +47,7 @@ impl Webhook {
         let address = http::address(url);
         let start =
             start.map(|command| (command, files, locked(&servers.0).entry(address.clone()).or_default().clone()));
-        Webhook { url: url.into(), agent: http::agent(&address, timeout), address, timeout, start }
+        Webhook { url: url.into(), agent: http::agent(url, timeout), address, timeout, start }
     }
 
     fn accepts(&self) -> bool {

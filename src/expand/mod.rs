@@ -10,6 +10,7 @@ use std::sync::Arc;
 pub use family::{Family, blame};
 pub use whole::LastStep;
 
+use crate::applier::Applier;
 use crate::config::Environment;
 use crate::input::{Input, Inputs};
 use crate::kinds::{self, Builtin, Kind, Kinds};
@@ -21,6 +22,7 @@ use crate::schema::{Catalog, Crd};
 /// One environment, ready to expand.
 pub struct Platform {
     pub environment: Environment,
+    pub applier: Applier,
     pub catalog: Catalog,
     pub kinds: Kinds,
     pub inputs: Inputs,

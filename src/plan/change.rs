@@ -89,6 +89,26 @@ impl Change {
         self.edit.as_ref().map_or(&[], |edit| &edit.fields)
     }
 
+    pub fn is_removal(&self) -> bool {
+        matches!(self.action, Action::Removed | Action::RenamedAway)
+    }
+
+    /// The object with this identity before the change, if there was one.
+    pub(super) fn earlier(&self) -> Option<&Side> {
+        match self.action {
+            Action::Added => None,
+            Action::Changed => self.edit.as_ref().map(|edit| &edit.before),
+            Action::Removed | Action::RenamedAway => Some(&self.object),
+        }
+    }
+
+    /// Keeps the risks in order, the gravest first.
+    pub(super) fn add_risk(&mut self, hazard: Hazard) {
+        let mut risks = std::mem::take(&mut self.risks).into_vec();
+        risks.insert(risks.partition_point(|other| other.risk <= hazard.risk), hazard);
+        self.risks = risks.into();
+    }
+
     /// The owner that the object had, if that was another.
     pub fn moved_from(&self) -> Option<&Owner> {
         let before = &self.edit.as_ref()?.before.owner;

@@ -157,7 +157,7 @@ impl Planner<'_> {
 }
 
 impl Content {
-    fn new(objects: Vec<(Object, Option<&crate::input::Sealed>)>, parent: Option<&Id>) -> Content {
+    pub fn new(objects: Vec<(Object, Option<&crate::input::Sealed>)>, parent: Option<&Id>) -> Content {
         let mut named: Vec<_> = objects
             .into_iter()
             .map(|(object, sealed)| {
@@ -188,7 +188,7 @@ impl Content {
         content
     }
 
-    fn index_with(&self, record: &Record) -> Text {
+    pub fn index_with(&self, record: &Record) -> Text {
         layout::index_text(record, self.files.iter().map(|(name, _)| name.as_str()))
     }
 

@@ -10,7 +10,8 @@ use crate::tree::join;
 pub struct Edits {
     /// A folder comes before the one above it, so that no kustomization lists what is not there yet.
     pub folders: Vec<FolderEdit>,
-    pub leaves_nothing: bool,
+    /// The top folders that there will be, sorted.
+    pub tops: Vec<String>,
     /// Whether this copy has no output for the environment yet.
     pub is_first: bool,
 }

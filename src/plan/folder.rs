@@ -9,8 +9,10 @@ use super::change::{Life, Owner, Side, objects_in};
 use super::content::Content;
 use super::edit::FolderEdit;
 use super::packed::{Packed, PackedText};
+use super::stages::Unusual;
 use super::stored::{Output, Stored};
-use super::{Held, Request, pair};
+use super::{Held, Request, pair, warnings};
+use crate::applier::ttl;
 use crate::check;
 use crate::expand::{Family, Platform};
 use crate::input::Input;
@@ -48,6 +50,9 @@ pub struct Planned<'a> {
     pub identities: Vec<u64>,
     pub claims: Vec<Claim>,
     pub facts: Vec<check::tree::Fact>,
+    pub unusual: Unusual,
+    /// Warnings that hold only if the environment has a Workflow.
+    pub for_workflows: Vec<Problem>,
     pub crds: Vec<Arc<Crd>>,
     pub custom_kinds: Vec<GroupKind>,
     /// One for each of the request's outputs.
@@ -78,6 +83,8 @@ impl Planner<'_> {
             identities: Vec::new(),
             claims: Vec::new(),
             facts: Vec::new(),
+            unusual: Unusual::default(),
+            for_workflows: Vec::new(),
             crds: Vec::new(),
             custom_kinds: Vec::new(),
             edits: Vec::new(),
@@ -109,7 +116,14 @@ impl Planner<'_> {
         let is_frozen = earlier.children.is_some() || wanted.children.is_some();
         planned.owner = Arc::new(Owner { parent, file, life, is_frozen, path: path.clone() });
         planned.identities = content.objects.iter().map(|(object, _)| identity_hash(&object.id)).collect();
+        planned.unusual = Unusual::among(content.objects.iter().map(|(object, _)| object));
         for (object, _) in &content.objects {
+            for warning in warnings::standing(self.platform, object) {
+                planned.problems.extend(self.warn(planned.unit, object, warning));
+            }
+            if let Some(warning) = ttl::controller_setting(object) {
+                planned.for_workflows.extend(self.warn(planned.unit, object, warning));
+            }
             check::tree::facts(object, &mut |fact, _| planned.facts.push(fact));
             // The CRDs among the inputs are known from the start.
             if object.id.of.is_crd() && planned.unit.parent.is_some() {
@@ -141,7 +155,7 @@ impl Planner<'_> {
     }
 
     /// Compares the objects in the files that an edit touches.
-    fn delta(
+    pub fn delta(
         &self,
         content: &Content,
         stored: &Stored,
@@ -198,7 +212,18 @@ impl Planner<'_> {
 
     /// A finding across objects, at the level that is asked for, and placed at the input.
     pub fn warn(&self, unit: &Unit, object: &Object, problem: Problem) -> Option<Problem> {
-        let input = unit.input_of(&object.id)?;
+        self.place(unit.input_of(&object.id)?, object, problem)
+    }
+
+    /// The same, for an object of a change.
+    pub fn warn_at(&self, owner: &Owner, object: &Object, problem: Problem) -> Option<Problem> {
+        match self.platform.inputs.get(owner.parent.as_ref().unwrap_or(&object.id)) {
+            Some(input) => self.place(input, object, problem),
+            None => check::adjust(&self.platform.environment.checks, object, vec![problem]).into_iter().next(),
+        }
+    }
+
+    fn place(&self, input: &Input, object: &Object, problem: Problem) -> Option<Problem> {
         let levels = &self.platform.environment.checks;
         let kept = check::adjust(levels, object, vec![problem])
             .into_iter()

@@ -23,6 +23,7 @@ pub fn edits(output: &Output, which: usize, planned: &mut [Planned]) -> Result<E
     for folder in planned.iter().filter(|folder| folder.is_wanted).map(|folder| folder.folder).chain(&untouched) {
         tops.entry(&folder.top).or_default().insert(&folder.name);
     }
+    tops.remove(layout::APPLIERS);
     let nothing = Stored::default();
     for (top, names) in &tops {
         let index = (!names.is_empty()).then(|| layout::index_text(&Record::default(), names.iter().copied()));
@@ -41,5 +42,6 @@ pub fn edits(output: &Output, which: usize, planned: &mut [Planned]) -> Result<E
         &[],
         Some(&layout::index_text(&record, tops.keys().copied())),
     )?);
-    Ok(Edits { folders, leaves_nothing: tops.is_empty(), is_first: output.at_root.index.is_none() })
+    let tops = tops.into_keys().map(String::from).collect();
+    Ok(Edits { folders, tops, is_first: output.at_root.index.is_none() })
 }

@@ -1,5 +1,6 @@
 //! The earlier output and the wanted one: what is held, what changes, and which files to write.
 
+mod appliers;
 mod change;
 mod content;
 mod edit;
@@ -9,8 +10,11 @@ mod gate;
 mod index;
 mod packed;
 mod pair;
+mod pruning;
 mod risks;
+mod stages;
 mod stored;
+mod warnings;
 mod whole;
 
 use std::collections::BTreeMap;
@@ -129,19 +133,25 @@ impl Plan {
             .extend(tidy(planned.iter_mut().flat_map(|folder| std::mem::take(&mut folder.problems)).collect()));
         self.parents = planned.iter().filter_map(|folder| folder.owner.parent.clone()).collect();
         self.problems.extend(whole::check(&planner, &planned, !has_errors(&self.problems)));
+        let obstacles = stages::obstacles(&planner, &planned, &mut self.problems);
         if has_errors(&self.problems) {
             return Ok(());
         }
-        let objects = planned.iter().map(|folder| folder.identities.len()).sum();
-        self.objects = request.select.is_none().then_some(objects);
+        let objects: usize = planned.iter().map(|folder| folder.identities.len()).sum();
         self.edits = outputs
             .iter()
             .enumerate()
             .map(|(which, output)| index::edits(output, which, &mut planned))
             .collect::<Result<_, _>>()?;
         self.held = planned.iter_mut().filter_map(|folder| folder.held.take()).collect();
-        let leaves_nothing = objects == 0 && (request.select.is_none() || self.edits[0].leaves_nothing);
+        let leaves_nothing = objects == 0 && (request.select.is_none() || self.edits[0].tops.is_empty());
+        let tops = self.edits[0].tops.clone();
+        let appliers = if platform.applier.template.is_some() { tops.len() } else { 0 };
+        self.objects = request.select.is_none().then_some(objects + appliers);
         self.changes = pair::changes(&planner, planned, &mut self.problems);
+        stages::mark(&planner, &obstacles, &mut self.changes, &mut self.problems);
+        self.changes.extend(appliers::plan(&planner, &mut self.edits, &mut self.problems)?);
+        pruning::revise(&planner, &tops, &mut self.changes);
         if leaves_nothing && !request.allow_empty && !self.changes.is_empty() {
             let message = format!(
                 "`{}` would be left with no objects, and the applier would delete all that it had",

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::change::{Action, Change, Edit, Life, Side};
 use super::folder::{Planned, Planner};
-use super::risks;
+use super::risks::{self, Update};
+use super::warnings;
 use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::risk::Risk;
@@ -17,7 +18,7 @@ const MOST_COMPARISONS: usize = 400;
 
 /// One folder's changes. An addition or a removal may yet turn out to be a move.
 #[derive(Default)]
-pub struct Delta(Vec<Change>);
+pub struct Delta(pub Vec<Change>);
 
 pub fn within_folder(
     planner: &Planner,
@@ -33,15 +34,7 @@ pub fn within_folder(
             Some((old_side, Some(old))) => changes.extend(changed(planner, (old_side, &old), (side, object), problems)),
             // A damaged file is repaired, and there is no telling what the cluster holds.
             Some((_, None)) => {}
-            None => changes.push(Change {
-                action: Action::Added,
-                risks: risks::of_addition(
-                    &side,
-                    &check::creation(&planner.catalog, object, &planner.platform.environment.checks),
-                ),
-                object: side.into(),
-                edit: None,
-            }),
+            None => changes.push(added(planner, side, object, problems)),
         }
     }
     let removed = |(side, object): (Side, Option<Object>)| {
@@ -63,6 +56,16 @@ pub fn within_folder(
     Delta(changes)
 }
 
+fn added(planner: &Planner, side: Side, object: &Object, problems: &mut Vec<Problem>) -> Change {
+    let platform = planner.platform;
+    let refusals = check::creation(&planner.catalog, object, &platform.environment.checks);
+    for warning in warnings::not_applied(&platform.applier.ignoring(object), object) {
+        problems.extend(planner.warn_at(&side.owner, object, warning));
+    }
+    let risks = risks::of_addition(platform, &side, object, &refusals);
+    Change { action: Action::Added, risks, object: side.into(), edit: None }
+}
+
 fn changed(
     planner: &Planner,
     (old_side, old): (Side, &Object),
@@ -73,8 +76,17 @@ fn changed(
     let mut fields = diff::compare(old, new, shape);
     let (refusals, others) = planner.check_update(old, new, &side.owner);
     problems.extend(others);
-    let risks = risks::of_change((&old_side, old), (&side, new), shape, !fields.is_empty(), &refusals);
-    if fields.is_empty() && risks.iter().any(|hazard| matches!(hazard.risk, Risk::Rejected | Risk::Restart)) {
+    let outcomes = planner.platform.applier.update(old, new, !refusals.is_empty());
+    let differs = !fields.is_empty();
+    let mut found = if differs { warnings::not_applied(&outcomes, new) } else { Vec::new() };
+    if !refusals.is_empty() {
+        found.extend(warnings::perhaps_not_recreated(planner.platform, &outcomes, new));
+    }
+    problems.extend(found.into_iter().filter_map(|warning| planner.warn_at(&side.owner, new, warning)));
+    let update = Update { old_side: &old_side, old, side: &side, new, shape, differs, refusals, outcomes };
+    let mut risks = risks::of_change(planner.platform, &update);
+    risks.sort_by_key(|hazard| hazard.risk);
+    if !differs && risks.iter().any(|hazard| hazard.risk != Risk::Access) {
         fields = diff::compare_exactly(old, new, shape);
     }
     let is_change = !fields.is_empty() || !risks.is_empty() || old_side.owner.parent != side.owner.parent;
@@ -82,7 +94,7 @@ fn changed(
     is_change.then(|| Change {
         action: Action::Changed,
         object: side.into(),
-        risks,
+        risks: risks.into(),
         edit: Some(Box::new(Edit { before: old_side, fields })),
     })
 }

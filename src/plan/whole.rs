@@ -31,6 +31,9 @@ pub fn rewrite(
 pub fn check(planner: &Planner, planned: &[Planned], is_complete: bool) -> Vec<Problem> {
     let mut problems = shared_objects(planner, planned);
     problems.extend(shared_claims(planned));
+    if planned.iter().flat_map(|folder| &folder.custom_kinds).any(|kind| kind.is("Workflow.argoproj.io")) {
+        problems.extend(planned.iter().flat_map(|folder| folder.for_workflows.clone()));
+    }
     if is_complete && planner.request.select.is_none() {
         problems.extend(misfits(planner, planned));
     }

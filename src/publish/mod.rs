@@ -3,6 +3,7 @@
 mod archive;
 mod branch;
 mod registry;
+mod retry;
 mod session;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 pub use archive::Archive;
 pub use branch::Branch;
 pub use registry::Registry;
+pub use session::Access;
 
 use crate::plan::Edits;
 use crate::problem::Problem;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ureq::http::Method;
 
 use super::archive::Contents;
-use super::session::Session;
+use super::session::{Access, Session};
 use super::{Target, Update};
 use crate::object::sha256;
 use crate::plan::Edits;
@@ -28,7 +28,7 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub fn new(reference: &str, folder: &str, plain_http: bool) -> Result<Registry, Problem> {
+    pub fn new(reference: &str, folder: &str, access: Access, plain_http: bool) -> Result<Registry, Problem> {
         // It is not quoted, in case it holds a password.
         let invalid = || {
             Problem::error(
@@ -51,7 +51,7 @@ impl Registry {
         if !is_host || !is_word(tag) || !repository.split('/').all(is_word) || repository != repository.to_lowercase() {
             return Err(invalid());
         }
-        let session = Session::new(host, repository, plain_http);
+        let session = Session::new(host, repository, access, plain_http);
         Ok(Registry {
             session,
             name: format!("{host}/{repository}:{tag}"),

@@ -1,13 +1,14 @@
 //! Requests to one repository of a registry, with Docker's credentials. No credential and no query is ever printed.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use docker_credential::{CredentialRetrievalError, DockerCredential};
 use ureq::http::{Method, Request};
 
+use super::retry;
 use crate::problem::{Problem, shorten};
-use crate::sys::http;
+use crate::sys::{http, tls};
 use crate::value::from_json;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -17,10 +18,19 @@ pub struct Session {
     /// As the user wrote it, and as Docker's configuration knows it.
     host: String,
     repository: String,
+    access: Access,
     plain_http: bool,
     /// `https://host`, once it is known which scheme it speaks.
     origin: Option<String>,
     authorization: Option<String>,
+}
+
+/// What a session is for. Its token asks for all of that from the start, as Quay answers 401 for a repository that does
+/// not exist, and creates one only when a token to push is asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Pull,
+    Push,
 }
 
 pub struct Reply {
@@ -28,11 +38,19 @@ pub struct Reply {
     pub location: String,
     pub body: Vec<u8>,
     challenge: String,
+    retry_after: String,
 }
 
 impl Session {
-    pub fn new(host: &str, repository: &str, plain_http: bool) -> Session {
-        Session { host: host.into(), repository: repository.into(), plain_http, origin: None, authorization: None }
+    pub fn new(host: &str, repository: &str, access: Access, plain_http: bool) -> Session {
+        Session {
+            host: host.into(),
+            repository: repository.into(),
+            access,
+            plain_http,
+            origin: None,
+            authorization: None,
+        }
     }
 
     /// `path` is below the repository, or else a `location` that the registry gave.
@@ -81,7 +99,7 @@ impl Session {
         let (plain, secure) = (format!("http://{host}"), format!("https://{host}"));
         // A server that speaks TLS answers plain HTTP with 400, or not at all.
         let answers_plain =
-            || self.exchange(Method::GET, &format!("{plain}/v2/"), [], &[]).is_ok_and(|reply| reply.status != 400);
+            || request(&Method::GET, &format!("{plain}/v2/"), &[], &[]).is_ok_and(|reply| reply.status != 400);
         let known = self.origin.clone().unwrap_or_else(|| {
             if self.plain_http || (http::is_loopback(&http::address(&plain)) && answers_plain()) {
                 plain.clone()
@@ -105,36 +123,38 @@ impl Session {
                 .problem(format!("leads to {address} without TLS"))
                 .hint("if that is meant, pass --plain-http"));
         }
-        let failed = |error: ureq::Error| {
-            let problem = self.problem(format!(
-                "cannot be reached: {}",
-                http::describe(&error).split('?').next().unwrap_or_default()
-            ));
-            if url.starts_with("https://") && !http::is_loopback(&address) {
-                problem.hint("for a registry without TLS, pass --plain-http")
-            } else {
-                problem
+        let headers: Vec<_> = headers.into_iter().collect();
+        let mut tries = 0;
+        loop {
+            let outcome = request(&method, url, &headers, body);
+            tries += 1;
+            let pause = match &outcome {
+                Ok(reply) if retry::is_passing_status(reply.status) => {
+                    retry::pause(tries, &reply.retry_after, SystemTime::now())
+                }
+                Err(error) if retry::is_passing_error(error) => retry::pause(tries, "", SystemTime::now()),
+                _ => None,
+            };
+            match pause {
+                Some(pause) => std::thread::sleep(pause),
+                None => return outcome.map_err(|error| self.unreachable(&error)),
             }
-        };
-        let request = headers
-            .into_iter()
-            .fold(Request::builder().method(&method).uri(url), |request, (name, value)| request.header(name, value));
-        let agent = http::agent(&address, TIMEOUT);
-        let sent = if method == Method::GET {
-            request.body(()).map(|request| agent.run(request))
-        } else {
-            request.body(body).map(|request| agent.run(request))
-        };
-        let mut response = sent.map_err(|error| failed(error.into()))?.map_err(failed)?;
-        let [location, challenge] = ["location", "www-authenticate"].map(|name| {
-            response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().to_owned()
-        });
-        Ok(Reply {
-            status: response.status().as_u16(),
-            location,
-            challenge,
-            body: http::body(&mut response).map_err(failed)?,
-        })
+        }
+    }
+
+    fn unreachable(&self, error: &ureq::Error) -> Problem {
+        let description = http::describe(error);
+        let problem = self.problem(format!("cannot be reached: {}", description.split('?').next().unwrap_or_default()));
+        match tls::failure(error) {
+            Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {
+                problem.hint("to trust its CA or its own certificate, name that file in SSL_CERT_FILE")
+            }
+            // What came back was not TLS at all.
+            Some(rustls::Error::InvalidMessage(_)) => {
+                problem.hint("for a registry without TLS, pass --plain-http; it sends your password in the clear")
+            }
+            _ => problem,
+        }
     }
 
     /// Answers a challenge with the value for `Authorization`.
@@ -180,14 +200,17 @@ impl Session {
                 })
                 .collect::<String>()
         };
-        let own_scope = format!("repository:{}:pull,push", self.repository);
-        let query = format!(
-            "service={}&scope={}",
-            encode(parameter("service").unwrap_or_default()),
-            encode(parameter("scope").unwrap_or(&own_scope))
-        );
+        let resource = format!("repository:{}:", self.repository);
+        let actions = if self.access == Access::Push { "pull,push" } else { "pull" };
+        let mut scopes = vec![format!("{resource}{actions}")];
+        // A registry may know the repository by another name than the one in the URL.
+        scopes.extend(parameter("scope").filter(|scope| !scope.starts_with(&resource)).map(String::from));
+        let service = encode(parameter("service").unwrap_or_default());
         let reply = if let Some(DockerCredential::IdentityToken(token)) = &credential {
-            let form = format!("{query}&grant_type=refresh_token&client_id=beget&refresh_token={}", encode(token));
+            let (scope, token) = (encode(&scopes.join(" ")), encode(token));
+            let form = format!(
+                "service={service}&scope={scope}&grant_type=refresh_token&client_id=beget&refresh_token={token}"
+            );
             self.exchange(
                 Method::POST,
                 realm,
@@ -195,6 +218,8 @@ impl Session {
                 form.as_bytes(),
             )?
         } else {
+            let query =
+                scopes.iter().fold(format!("service={service}"), |query, scope| query + "&scope=" + &encode(scope));
             self.exchange(
                 Method::GET,
                 &format!("{realm}{}{query}", if realm.contains('?') { '&' } else { '?' }),
@@ -215,14 +240,42 @@ impl Session {
         let codes: String =
             errors["errors"].items().iter().map(|error| format!(" {}", shorten(error["code"].text(), 40))).collect();
         let problem = self.problem(format!("answered {}{codes}", reply.status));
-        if matches!(reply.status, 401 | 403) { problem.hint(self.how_to_log_in()) } else { problem }
+        match reply.status {
+            // To take either for "nothing is there" would lose the risks and the frozen children.
+            401 | 403 if self.authorization.is_none() => problem
+                .hint(self.how_to_log_in())
+                .with_note("some registries answer so for a repository or a tag that does not exist yet"),
+            401 | 403 => problem.hint(self.how_to_log_in()),
+            status if retry::is_passing_status(status) => problem.hint("it is busy or out of order; try again later"),
+            _ => problem,
+        }
     }
 
     fn how_to_log_in(&self) -> String {
-        format!("run `docker login {}` as someone who may push to `{}`", self.host, self.repository)
+        let action = if self.access == Access::Push { "push to" } else { "pull from" };
+        format!("run `docker login {}` as someone who may {action} `{}`", self.host, self.repository)
     }
 
     fn problem(&self, what: String) -> Problem {
         Problem::error("publish", format!("the registry {} {what}", self.host))
     }
+}
+
+fn request(method: &Method, url: &str, headers: &[(&str, &str)], body: &[u8]) -> Result<Reply, ureq::Error> {
+    let mut request = Request::builder().method(method).uri(url);
+    for (name, value) in headers {
+        request = request.header(*name, *value);
+    }
+    let agent = http::agent(url, TIMEOUT);
+    let mut response =
+        if method == Method::GET { agent.run(request.body(())?)? } else { agent.run(request.body(body)?)? };
+    let body = http::body(&mut response)?;
+    let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().into();
+    Ok(Reply {
+        status: response.status().as_u16(),
+        location: header("location"),
+        challenge: header("www-authenticate"),
+        retry_after: header("retry-after"),
+        body,
+    })
 }

@@ -4,24 +4,28 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use ureq::http::{Response, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
 
+use super::proxy;
+use super::tls::TlsConnector;
 use crate::tree::MAX_BYTES;
 
-/// Trusts the system's certificates, follows no redirect, and sends nothing for loopback through a proxy.
-pub fn agent(address: &str, timeout: Duration) -> ureq::Agent {
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+/// For requests to the host of `url`. It follows no redirect, and sends nothing for loopback through a proxy.
+pub fn agent(url: &str, timeout: Duration) -> ureq::Agent {
+    let proxy = proxy::choose(&url.parse().unwrap_or_default(), |name| std::env::var(name).ok());
+    let proxy = proxy.filter(|_| !is_loopback(&address(url))).and_then(|proxy| ureq::Proxy::new(&proxy).ok());
     let config = ureq::Agent::config_builder()
         .timeout_global(Some(timeout))
         .http_status_as_error(false)
         .max_redirects(0)
-        .tls_config(tls);
-    // Simple servers close a connection without saying so, or serve only one at a time.
-    let config = config
-        .max_idle_connections(0)
         .max_redirects_will_error(false)
-        .user_agent(concat!("beget/", env!("CARGO_PKG_VERSION")));
-    if is_loopback(address) { config.proxy(None) } else { config }.build().into()
+        // Simple servers close a connection without saying so, or serve only one at a time.
+        .max_idle_connections(0)
+        .user_agent(concat!("beget/", env!("CARGO_PKG_VERSION")))
+        .proxy(proxy);
+    let connector = ().chain(ConnectProxyConnector::default()).chain(TcpConnector::default()).chain(TlsConnector);
+    ureq::Agent::with_parts(config.build(), connector, DefaultResolver::default())
 }
 
 /// A URL's `host:port`.

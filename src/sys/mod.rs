@@ -5,6 +5,8 @@ pub mod git;
 pub mod http;
 pub mod memory;
 pub mod process;
+mod proxy;
+pub mod tls;
 pub mod write;
 
 use std::path::PathBuf;

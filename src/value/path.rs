@@ -45,6 +45,14 @@ impl FieldPath {
         matches!(self.0.first(), Some(Step::Key(first)) if first == key)
     }
 
+    pub fn follow_mut<'a>(&self, root: &'a mut Value) -> Option<&'a mut Value> {
+        self.0.iter().try_fold(root, |value, step| match step {
+            Step::Key(key) => value.get_mut(key),
+            Step::Index(index) => value.items_mut().get_mut(*index),
+            Step::Item(_) => None,
+        })
+    }
+
     pub fn follow<'a>(&self, root: &'a Value) -> Option<&'a Value> {
         self.0.iter().try_fold(root, |value, step| match step {
             Step::Key(key) => value.get(key),

@@ -1,5 +1,6 @@
 //! A repository, opened: from its files to a platform for each environment.
 
+mod applier;
 mod kinds;
 mod plans;
 
@@ -9,6 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
+use crate::applier::Applier;
 use crate::config::{self, Config, Environment};
 use crate::engines::{Component, Servers};
 use crate::expand::{LastStep, Platform, learn_crds};
@@ -155,8 +157,13 @@ impl Workspace {
             }
             Some(Box::new(Component { files: self.files.clone(), path, place }) as Box<dyn LastStep>)
         });
+        let applier = self.applier(environment, &inputs).unwrap_or_else(|found| {
+            problems.extend(found);
+            Applier::default()
+        });
         let mut platform = Platform {
             environment: environment.clone(),
+            applier,
             catalog,
             kinds,
             inputs: Inputs::default(),

@@ -77,7 +77,9 @@ impl Workspace {
         honours_freezing: bool,
         problems: &mut Vec<Problem>,
     ) -> Vec<Side> {
-        let platform = self.platform_with(environment, inputs, problems);
+        let mut platform = self.platform_with(environment, inputs, problems);
+        // Whoever applies this stream is its applier.
+        platform.applier.template = None;
         let ids: HashSet<&Id> = platform
             .inputs
             .all()

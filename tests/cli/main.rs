@@ -4,10 +4,10 @@ mod faults;
 mod fleet;
 mod project;
 mod properties;
+mod registry;
 mod serve;
 #[path = "../support/mod.rs"]
 mod support;
-mod token;
 mod verdicts;
 mod watch;
 mod webhook;
@@ -15,5 +15,5 @@ mod webhook;
 scripts!(
     "cli",
     |script| support::script::run(&support::Repo::new(), script),
-    checks diff exec expand freezing input kinds layers limits output publish secrets staged starlark start tenants
+    applier_order applier_risks applier_template checks diff exec expand freezing input kinds layers limits output publish secrets staged starlark start tenants
 );

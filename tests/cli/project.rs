@@ -104,7 +104,7 @@ fn the_examples_on_the_kinds_pages_render() {
 }
 
 /// From the bottom up. A module uses only those before it.
-const CORE: &str = "value problem tree syntax quantity codes selector testing yaml object risk findings schema config input layout diff check patch kinds expand plan report";
+const CORE: &str = "value problem tree syntax quantity codes selector testing yaml object risk findings schema config input layout diff check applier patch kinds expand plan report";
 const SHELL: &str = "sys engines workspace watch serve publish cli lib main";
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Background, Repo, http, items};
+use crate::support::{Background, Repo, eventually, http, items};
 
 const APPLY: &str = "fieldManager=judge&force=true&fieldValidation=Strict";
 
@@ -54,7 +54,12 @@ impl Cluster {
     /// Installs the upstream CRDs in some folders, and names all of them in `$CRDS`.
     pub fn with_crds(mut self, folders: &str) -> Cluster {
         self.repo.variables.insert("CRDS".into(), upstream_crds());
-        self.repo.ok(&format!(r#"cd "$CRDS"; for folder in {folders}; do kubectl apply --server-side -f "$folder"; done; kubectl wait --for=condition=Established crd --all --timeout=120s"#));
+        self.repo
+            .ok(&format!(r#"cd "$CRDS"; for folder in {folders}; do kubectl apply --server-side -f "$folder"; done"#));
+        // kubectl fails at once on a CRD that has no conditions yet.
+        eventually("the CRDs are served", || {
+            self.repo.run("kubectl wait --for=condition=Established crd --all").0 == 0
+        });
         self
     }
 

@@ -4,6 +4,7 @@ mod browser;
 mod ci;
 mod cluster;
 mod differential;
+mod forge;
 mod in_cluster;
 mod mutate;
 mod patches;

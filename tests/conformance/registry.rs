@@ -5,11 +5,11 @@ use crate::support::{Background, Repo, eventually, free_port, script};
 /// The user `ci` with the password `hunter2`, for this test alone.
 const PASSWORDS: &str = "ci:$2a$04$9T3ERbYyqV0cmrJV0b5iTOdgITXKlfjNpzBnQDtRDL9LyoAoV8xry";
 
-fn registry(repo: &mut Repo, name: &str, settings: &str) -> Background {
+fn registry(repo: &mut Repo, name: &str, http: &str, settings: &str) -> Background {
     let address = format!("127.0.0.1:{}", free_port());
     repo.write(
         &format!("../{name}.yaml"),
-        format!("version: 0.1\nstorage: {{inmemory: {{}}}}\nhttp: {{addr: '{address}'}}\n{settings}"),
+        format!("version: 0.1\nstorage: {{inmemory: {{}}}}\nhttp: {{addr: '{address}', {http}}}\n{settings}"),
     );
     let server = repo.spawn(&format!("docker-registry serve ../{name}.yaml >../{name}.log 2>&1"));
     eventually("the registry listens", || std::net::TcpStream::connect(&address).is_ok());
@@ -22,8 +22,31 @@ fn an_artifact_is_pushed_with_and_without_a_password_and_pulled_back() {
     let mut repo = Repo::new();
     repo.write("../passwords", PASSWORDS).ok("command -v docker-registry; command -v skopeo");
     let _servers = [
-        registry(&mut repo, "OPEN", ""),
-        registry(&mut repo, "LOCKED", "auth: {htpasswd: {realm: test, path: ../passwords}}"),
+        registry(&mut repo, "OPEN", "", ""),
+        registry(&mut repo, "LOCKED", "", "auth: {htpasswd: {realm: test, path: ../passwords}}"),
     ];
     script::run(&repo, "testdata/conformance/servers/registry.txt");
+}
+
+/// Docker's recipe for a registry makes a certificate that is its own CA.
+#[test]
+fn a_self_signed_certificate_is_trusted_only_if_it_is_named_and_valid() {
+    let mut repo = Repo::new();
+    repo.ok(r#"beget init
+        new() { openssl req -x509 -newkey rsa:2048 -nodes -subj "/CN=$1" -addext "subjectAltName=$2" -keyout "../$1.key" -out "../$1.crt" 2>/dev/null; }
+        new GOOD IP:127.0.0.1; new ELSEWHERE DNS:registry.example.com; new EXPIRED IP:127.0.0.1
+        openssl x509 -in ../EXPIRED.crt -key ../EXPIRED.key -not_before 20200101000000Z -not_after 20200102000000Z -out ../EXPIRED.crt"#);
+    let _servers = ["GOOD", "ELSEWHERE", "EXPIRED"]
+        .map(|name| registry(&mut repo, name, &format!("tls: {{certificate: ../{name}.crt, key: ../{name}.key}}"), ""));
+    let cases = [
+        ("GOOD", "GOOD", 0, "Published"),
+        ("GOOD", "ELSEWHERE", 2, "name that file in SSL_CERT_FILE"),
+        ("ELSEWHERE", "ELSEWHERE", 2, "not valid for name"),
+        ("EXPIRED", "EXPIRED", 2, "expired"),
+    ];
+    for (server, trusted, code, said) in cases {
+        let (actual, output) =
+            repo.run(&format!("SSL_CERT_FILE=../{trusted}.crt beget publish --oci ${server}/a:prod"));
+        assert!(actual == code && output.contains(said) && !output.contains("--plain-http"), "{server}: {output}");
+    }
 }

@@ -1,34 +1,86 @@
 //! An HTTP server on loopback, for the other side of a protocol.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 pub struct Request {
     pub method: String,
     pub path: String,
-    pub authorization: String,
+    /// By their names in lower case.
+    headers: HashMap<String, String>,
     pub body: Vec<u8>,
 }
 
-/// `answer` gets the server's own URL too, and gives the status with any further header lines, and the body.
-pub fn serve(mut answer: impl FnMut(&str, Request) -> (String, Vec<u8>) + Send + 'static) -> String {
+/// The status with any further header lines, and the body.
+pub type Reply = (String, Vec<u8>);
+
+impl Request {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", String::as_str)
+    }
+}
+
+/// `answer` gets the server's own URL too. An empty status closes the connection without a reply.
+pub fn serve(mut answer: impl FnMut(&str, Request) -> Reply + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let own = url.clone();
     std::thread::spawn(move || {
-        for mut stream in listener.incoming().map(|stream| BufReader::new(stream.unwrap())) {
-            let head: Vec<String> =
-                stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-            let header = |name: &str| {
-                head.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).unwrap_or_default()
-            };
-            let mut body = vec![0; header("content-length").parse().unwrap_or(0)];
-            stream.read_exact(&mut body).unwrap();
-            let [method, path] = [0, 1].map(|word| head[0].split(' ').nth(word).unwrap().into());
-            let (status, reply) =
-                answer(&own, Request { method, path, authorization: header("authorization").into(), body });
-            stream.get_mut().write_all(&[format!("HTTP/1.0 {status}\r\n\r\n").as_bytes(), &reply].concat()).unwrap();
+        for stream in listener.incoming() {
+            exchange(&mut stream.unwrap(), |request| answer(&own, request)).ok();
         }
     });
     url
+}
+
+pub fn serve_tls(
+    certificate: &Path,
+    key: &Path,
+    mut answer: impl FnMut(&str, Request) -> Reply + Send + 'static,
+) -> String {
+    let chain = vec![CertificateDer::from_pem_file(certificate).unwrap()];
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let builder = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let builder = builder.with_no_client_auth();
+    let config = Arc::new(builder.with_single_cert(chain, PrivateKeyDer::from_pem_file(key).unwrap()).unwrap());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}", listener.local_addr().unwrap());
+    let own = url.clone();
+    std::thread::spawn(move || {
+        for stream in listener.incoming() {
+            let connection = rustls::ServerConnection::new(config.clone()).unwrap();
+            let mut stream = rustls::StreamOwned::new(connection, stream.unwrap());
+            if exchange(&mut stream, |request| answer(&own, request)).is_ok() {
+                stream.conn.send_close_notify();
+                stream.flush().ok();
+            }
+        }
+    });
+    url
+}
+
+fn exchange(stream: &mut (impl Read + Write), answer: impl FnOnce(Request) -> Reply) -> io::Result<()> {
+    let mut reader = BufReader::new(stream);
+    let mut lines = reader.by_ref().lines();
+    let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
+    let mut headers = HashMap::new();
+    for line in lines {
+        let line = line?;
+        let Some((name, value)) = line.split_once(": ") else { break };
+        headers.insert(name.to_lowercase(), value.to_owned());
+    }
+    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    reader.read_exact(&mut body)?;
+    let [method, path] = [0, 1].map(|word| first.split(' ').nth(word).unwrap().into());
+    let (status, reply) = answer(Request { method, path, headers, body });
+    if status.is_empty() {
+        return Ok(());
+    }
+    reader.get_mut().write_all(&[format!("HTTP/1.0 {status}\r\n\r\n").as_bytes(), &reply].concat())
 }

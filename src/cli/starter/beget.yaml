@@ -12,6 +12,9 @@ kinds:
     starlark: kinds/website.star
     schema: kinds/website.schema.json
 
+# What applies the output, so that checks and risks follow its rules.
+# applier: {kind: flux}   # or argo-cd
+
 # Without `environments` there is one, named `default`. Each renders to rendered/<name>.
 # environments:
 #   nonprod:

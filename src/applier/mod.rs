@@ -1,0 +1,171 @@
+//! What Flux and Argo CD do with an object, where that is more than to apply it. `tests/appliers` holds these rules
+//! against the real controllers.
+
+mod argo_cd;
+mod flux;
+pub mod order;
+pub mod room;
+mod template;
+pub mod ttl;
+
+use std::fmt;
+
+pub use template::Template;
+
+pub use crate::config::file::ApplierKind as Kind;
+use crate::object::Object;
+use crate::value::Value;
+
+/// What applies an environment.
+#[derive(Default)]
+pub struct Applier {
+    /// Unless it is known, it may be either.
+    pub kind: Option<Kind>,
+    pub template: Option<Template>,
+}
+
+/// What one applier does with an object, and why.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub by: Kind,
+    pub effect: Effect,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Sends the server an update, which it may refuse.
+    Updates,
+    /// Sends the whole object in place of the stored one, without the fields that the cluster has filled in.
+    Replaces,
+    /// Deletes the object, and creates it again.
+    Recreates,
+    /// Leaves the cluster as it is.
+    Skips,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reason {
+    Default,
+    /// One of the applier's own annotations or labels, as `key: value`.
+    Marked(String),
+    /// An annotation for Helm. Charts have them whichever applier is in use.
+    ForHelm(String),
+    /// A field of the Kustomization or the Application.
+    Setting(&'static str),
+}
+
+/// How an object comes to be deleted.
+#[derive(Clone, Copy)]
+pub enum Leaving<'a> {
+    /// It has left the folder.
+    Pruned,
+    /// This Kustomization or Application, which applied it, is deleted.
+    With(&'a Object),
+}
+
+impl Applier {
+    /// Each applier that it may be.
+    pub fn kinds(&self) -> &'static [Kind] {
+        match self.kind {
+            Some(Kind::Flux) => &[Kind::Flux],
+            Some(Kind::ArgoCd) => &[Kind::ArgoCd],
+            None => &[Kind::Flux, Kind::ArgoCd],
+        }
+    }
+
+    pub fn may_be(&self, kind: Kind) -> bool {
+        self.kinds().contains(&kind)
+    }
+
+    /// What may become of `old` in the cluster. `is_refused` says whether the server refuses the plain update.
+    pub fn update(&self, old: &Object, new: &Object, is_refused: bool) -> Vec<Outcome> {
+        let outcome = |kind: &Kind| match kind {
+            Kind::Flux => flux::update(self.settings(), old, new, is_refused),
+            Kind::ArgoCd => argo_cd::update(self.settings(), old, new, is_refused),
+        };
+        self.kinds().iter().map(outcome).collect()
+    }
+
+    /// Whether Argo CD meets the server's refusal before it gets to recreate the object. `None` if that is not known.
+    pub fn stops_before(&self, outcome: &Outcome, object: &Object) -> Option<bool> {
+        // A hook is never compared.
+        if outcome.by != Kind::ArgoCd || outcome.effect != Effect::Recreates || argo_cd::hook(object).is_some() {
+            return Some(false);
+        }
+        Some(argo_cd::diffs_server_side(self.template.as_ref()?.object()))
+    }
+
+    /// The appliers that never create this object.
+    pub fn ignoring(&self, object: &Object) -> Vec<Outcome> {
+        let outcome = |kind: &Kind| Some(Outcome { by: *kind, effect: Effect::Skips, reason: kind.ignores(object)? });
+        self.kinds().iter().filter_map(outcome).collect()
+    }
+
+    /// Why an applier leaves an object in the cluster after it has left Git, if it does.
+    pub fn keeps(&self, kind: Kind, object: &Object, leaving: Leaving) -> Option<Reason> {
+        match (kind, leaving) {
+            (Kind::Flux, Leaving::Pruned) => flux::spares_from_pruning(self.settings(), object),
+            (Kind::Flux, Leaving::With(kustomization)) => flux::spares_from_deletion(kustomization, object),
+            (Kind::ArgoCd, Leaving::Pruned) => argo_cd::spares_from_pruning(self.settings(), object),
+            (Kind::ArgoCd, Leaving::With(application)) => argo_cd::spares_from_deletion(application, object),
+        }
+    }
+
+    /// The `spec` of the template. Without one it is null, and the applier is taken to prune and not to force.
+    fn settings(&self) -> &Value {
+        self.template.as_ref().map_or(&Value::Null, Template::spec)
+    }
+}
+
+/// Whether deleting a Kustomization or an Application deletes what it applied.
+pub fn cascades(applier: &Object) -> bool {
+    match Kind::of(applier) {
+        Some(Kind::Flux) => flux::cascades(applier),
+        Some(Kind::ArgoCd) => argo_cd::cascades(applier),
+        None => false,
+    }
+}
+
+impl Kind {
+    /// Whose object this is, if it is a Kustomization or an Application.
+    pub fn of(object: &Object) -> Option<Kind> {
+        if object.id.of.is("Kustomization.kustomize.toolkit.fluxcd.io") {
+            Some(Kind::Flux)
+        } else if object.id.of.is("Application.argoproj.io") {
+            Some(Kind::ArgoCd)
+        } else {
+            None
+        }
+    }
+
+    fn ignores(self, object: &Object) -> Option<Reason> {
+        match self {
+            Kind::Flux => flux::ignores(object),
+            Kind::ArgoCd => argo_cd::ignores(object),
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Kind::Flux => "Flux",
+            Kind::ArgoCd => "Argo CD",
+        })
+    }
+}
+
+/// As it follows "because of".
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Reason::Default => f.write_str("its defaults"),
+            Reason::Marked(mark) | Reason::ForHelm(mark) => write!(f, "`{mark}`"),
+            Reason::Setting(setting) => write!(f, "{setting} in `applier.template`"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,30 @@
+// Gitserver serves the repositories in a folder over HTTPS, through Git's own backend. Flux reads no other
+// transport that needs no account.
+package main
+
+import (
+	"flag"
+	"log"
+	"net/http"
+	"net/http/cgi"
+	"os/exec"
+)
+
+func main() {
+	address := flag.String("listen", "127.0.0.1:443", "the address to listen on")
+	root := flag.String("root", ".", "the folder that holds the repositories")
+	certificate := flag.String("cert", "", "the server's certificate")
+	key := flag.String("key", "", "the certificate's key")
+	flag.Parse()
+
+	git, err := exec.LookPath("git")
+	if err != nil {
+		log.Fatal(err)
+	}
+	backend := &cgi.Handler{
+		Path: git,
+		Args: []string{"http-backend"},
+		Env:  []string{"GIT_PROJECT_ROOT=" + *root, "GIT_HTTP_EXPORT_ALL=1"},
+	}
+	log.Fatal(http.ListenAndServeTLS(*address, *certificate, *key, backend))
+}

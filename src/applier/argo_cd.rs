@@ -23,7 +23,6 @@ pub struct Step {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[expect(clippy::enum_variant_names, reason = "they are Argo CD's names")]
 pub enum Phase {
     PreSync,
     #[default]

@@ -36,6 +36,7 @@ pub const ADJUSTABLE: &[&str] = &[
     "quantity",
     "range",
     "recreated",
+    "replaced",
     "required",
     "runs-again",
     "selector",

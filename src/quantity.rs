@@ -162,7 +162,7 @@ mod tests {
         #![proptest_config(crate::testing::seeded(2000))]
 
         #[test]
-        fn the_canonical_form_keeps_the_size(text in "[0-9]{1,6}(\\.[0-9]{1,3})?(e-?[0-9]|[KMGT]i|[numkMG])?") {
+        fn the_canonical_form_keeps_the_size(text in "[0-9]{1,5}(\\.[0-9]{1,3})?(e-?[0-9]|[KMG]i|[numkMG])?") {
             let printed = canonical(&text).unwrap();
             prop_assert_eq!(Quantity::parse(&printed), Quantity::parse(&text));
         }

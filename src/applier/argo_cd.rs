@@ -33,19 +33,21 @@ pub enum Phase {
 pub fn update(settings: &Value, old: &Object, new: &Object, is_refused: bool) -> Outcome {
     let outcome = |effect, reason| Outcome { by: Kind::ArgoCd, effect, reason };
     if let Some(reason) = ignores(new) {
-        return outcome(Effect::Skips, reason);
+        // A hook is no longer among what Argo CD wants, and the object in the cluster is not known to be a hook.
+        let is_left_over =
+            hook(new).is_some() && ignores(old).is_none() && spares_from_pruning(settings, old).is_none();
+        return outcome(if is_left_over { Effect::Prunes } else { Effect::Skips }, reason);
     }
     if let Some(reason) = hook(new).filter(|_| is_deleted_between_runs(new)) {
         return outcome(Effect::Recreates, reason);
     }
     // The object in the cluster counts too, so taking an option away in the same change does not help.
-    let asked = |option| {
-        let by_object = with_option(new, option).or_else(|| with_option(old, option));
-        by_object.or_else(|| has_setting(settings, option).then_some(Reason::Setting("`syncOptions`")))
-    };
+    let asked = |option| with_option(new, option).or_else(|| with_option(old, option));
+    // Of the two, only this one counts among the Application's own options.
+    let replaces = has_setting(settings, "Replace=true").then_some(Reason::Setting("`syncOptions`"));
     // Argo CD never deletes one of these to replace it, as all that depends on it would go too.
     let is_only_updated = new.id.of.is("Namespace") || new.id.of.is_crd();
-    match (asked("Replace=true"), asked("Force=true")) {
+    match (asked("Replace=true").or(replaces), asked("Force=true")) {
         (Some(_), Some(reason)) if !is_only_updated => outcome(Effect::Recreates, reason),
         (Some(reason), _) => outcome(Effect::Replaces, reason),
         (None, Some(reason)) if is_refused && !applies_server_side(settings, new) => outcome(Effect::Recreates, reason),
@@ -105,6 +107,7 @@ pub fn spares_from_deletion(application: &Object, object: &Object) -> Option<Rea
     asked("Delete=false")
         .or_else(|| asked("Delete=confirm"))
         .or_else(|| annotated(object, HELM_KEEP).filter(|_| object.annotation(HELM_KEEP) == "keep"))
+        .or_else(|| object.id.of.is_crd().then_some(Reason::Default))
         .or_else(|| (!cascades(application)).then_some(Reason::Setting("the lack of a finalizer")))
 }
 

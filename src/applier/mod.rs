@@ -40,6 +40,8 @@ pub enum Effect {
     Replaces,
     /// Deletes the object, and creates it again.
     Recreates,
+    /// Deletes the object, as if it had left Git.
+    Prunes,
     /// Leaves the cluster as it is.
     Skips,
 }
@@ -127,6 +129,12 @@ pub fn cascades(applier: &Object) -> bool {
     }
 }
 
+impl Effect {
+    pub fn sends_update(self) -> bool {
+        matches!(self, Effect::Updates | Effect::Replaces)
+    }
+}
+
 impl Kind {
     /// Whose object this is, if it is a Kustomization or an Application.
     pub fn of(object: &Object) -> Option<Kind> {
@@ -160,7 +168,7 @@ impl fmt::Display for Kind {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Reason::Default => f.write_str("its defaults"),
+            Reason::Default => f.write_str("its own rules"),
             Reason::Marked(mark) | Reason::ForHelm(mark) => write!(f, "`{mark}`"),
             Reason::Setting(setting) => write!(f, "{setting} in `applier.template`"),
         }

@@ -81,8 +81,13 @@ pub fn obstacle(kind: Kind, object: &Object, need: &Need, needed_at: Step) -> Op
         }
         Kind::ArgoCd if step(object).is_some_and(|step| step < needed_at) => {
             let message = format!("Argo CD waits for this {} before it makes {needed}", object.id.of.kind);
-            Problem::warning("apply-order", message)
-                .hint(format!("give the {} the same hook and an earlier wave", needed.of.kind))
+            // A hook is deleted at every sync, which a claim must never be.
+            let hint = if needed.of.is("PersistentVolumeClaim") {
+                format!("move the {} to the claim's own phase and wave, as with `hook: Sync`", object.id.of.kind)
+            } else {
+                format!("give the {} the same hook and an earlier wave", needed.of.kind)
+            };
+            Problem::warning("apply-order", message).hint(hint)
         }
         _ => return None,
     };

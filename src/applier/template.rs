@@ -9,7 +9,7 @@ use crate::layout;
 use crate::object::{Id, Object, sha256, with_suffix};
 use crate::problem::Problem;
 use crate::syntax;
-use crate::tree::{join, normalize};
+use crate::tree::{join, normalize, split};
 use crate::value::{FieldPath, Value};
 use crate::yaml::{self, Source};
 
@@ -28,6 +28,15 @@ const REWRITING: [&str; 9] = [
     "spec.targetNamespace",
     "spec.source.kustomize",
     "spec.source.plugin",
+];
+/// Those among them that give the objects other identities.
+const RENAMING: [&str; 6] = [
+    "spec.namePrefix",
+    "spec.nameSuffix",
+    "spec.targetNamespace",
+    "spec.source.kustomize.namePrefix",
+    "spec.source.kustomize.nameSuffix",
+    "spec.source.kustomize.namespace",
 ];
 
 pub struct Template {
@@ -88,15 +97,16 @@ impl Template {
         let mut objects = Vec::with_capacity(folders.len());
         for folder in folders {
             let mut object = self.fill_one(folder)?;
-            // Flux would wait for ever for the Kustomization itself, or for one that there is no folder for.
             let id = &object.id;
-            let never_comes = |other: &Value| {
-                let namespace = other["namespace"].as_str().unwrap_or(&id.namespace);
-                let is = |id: &Id| other["name"] == *id.name && namespace == id.namespace;
-                is(id) || (is(&cluster) && !has_cluster)
+            let names = |other: &Value, named: &Id| {
+                other["name"] == *named.name && other["namespace"].as_str().unwrap_or(&id.namespace) == named.namespace
             };
             if let Some(Value::List(others)) = object.value.entry("spec").get_mut("dependsOn") {
-                others.retain(|other| !never_comes(other));
+                // One that is in the list waits only for those before it, or they would wait for each other.
+                if let Some(own) = others.iter().position(|other| names(other, id)) {
+                    others.truncate(own);
+                }
+                others.retain(|other| has_cluster || !names(other, &cluster));
             }
             objects.push(object);
         }
@@ -127,20 +137,43 @@ impl Template {
             let hint = "make that change in beget.yaml, so that what is reviewed is what is applied";
             warnings.push(Problem::warning("not-checked", message).key(field).hint(hint));
         }
-        let (field, path) = self.path();
-        let is_artifact = self.spec().at("sourceRef.kind") == "OCIRepository"
-            || self.spec().at("source.repoURL").text().starts_with("oci://");
-        let (expected, place) = if is_artifact {
-            ("‹folder›", "an artifact that beget publishes has the top folders at its root")
-        } else {
-            ("‹path›", "beget writes each top folder elsewhere in this Git repository")
-        };
-        let resolved = |path: &str| normalize(&self.substitute(path, "a", "a"));
-        if resolved(path) != resolved(expected) {
-            let problem = Problem::warning("missing-reference", format!("this path may not exist: {place}"));
-            warnings.push(problem.field(field).hint(format!("write `{}`", as_written(expected))));
+        if self.spec()["suspend"].is_true() {
+            let problem = Problem::warning("not-applied", "Flux applies nothing while the template has `suspend`");
+            warnings.push(problem.key("spec.suspend"));
+        }
+        if self.object.id.namespace.contains("‹folder›") {
+            let message = "each of these needs its namespace before it can apply the folder that makes it";
+            let hint = "put them all in one namespace, unless something else makes each of these";
+            warnings.push(Problem::warning("apply-order", message).field("metadata.namespace").hint(hint));
+        }
+        if let Some(expected) = self.other_path_expected() {
+            let problem = Problem::warning("missing-reference", "this is not the path that beget writes the folder to");
+            warnings.push(problem.field(self.path().0).hint(format!("write `{}`", as_written(expected))));
         }
         warnings
+    }
+
+    /// The field by which an applier made from this template comes to apply other objects than it did.
+    pub fn redirects(&self, old: &Object, new: &Object) -> Option<FieldPath> {
+        let mut fields: Vec<FieldPath> = RENAMING.into_iter().map(FieldPath::from).collect();
+        // A path that follows the output, as when an artifact takes the place of Git, leads to the same objects.
+        if self.other_path_expected().is_some() {
+            fields.push(self.path().0);
+        }
+        fields.into_iter().find(|field| field.follow(&old.value) != field.follow(&new.value))
+    }
+
+    /// The placeholder that leads to where beget writes, if the template's path leads elsewhere.
+    fn other_path_expected(&self) -> Option<&'static str> {
+        let spec = self.spec();
+        let is_oci = |source: &Value| source["repoURL"].text().starts_with("oci://");
+        let is_artifact = spec.at("sourceRef.kind") == "OCIRepository"
+            || is_oci(&spec["source"])
+            || spec["sources"].items().iter().any(|source| source["path"].is_set() && is_oci(source));
+        // An artifact has the environment's folder at its root.
+        let expected = if is_artifact { "‹folder›" } else { "‹path›" };
+        let resolved = |path: &str| normalize(&self.substitute(path, "a", "a"));
+        (resolved(self.path().1) != resolved(expected)).then_some(expected)
     }
 
     fn fault(&self) -> Option<Problem> {
@@ -165,8 +198,8 @@ impl Template {
         } else if !varies(&id.name) && !varies(&id.namespace) {
             let problem = invalid("metadata.name", "every top folder would get this name");
             Some(problem.hint("write it as in `{environment}-{folder}`"))
-        } else if !varies(path) {
-            let problem = invalid(field, "the path must lead to the top folder");
+        } else if !matches!(split(path.trim_end_matches('/')).1, "‹folder›" | "‹path›") {
+            let problem = invalid(field, "the path must end in the top folder");
             Some(problem.hint("write `{path}` for a Git repository, or `{folder}` for an artifact"))
         } else {
             None

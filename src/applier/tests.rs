@@ -57,6 +57,40 @@ fn argo_cd_never_recreates_a_namespace_to_replace_it() {
 }
 
 #[test]
+fn argo_cd_prunes_what_becomes_a_hook_that_no_sync_runs() {
+    let applier = Applier { kind: Some(Kind::ArgoCd), template: None };
+    let cases = [
+        ("", "helm.sh/hook: test", Effect::Prunes),
+        ("", "argocd.argoproj.io/hook: PostDelete", Effect::Prunes),
+        ("", "argocd.argoproj.io/hook: Skip", Effect::Skips),
+        ("argocd.argoproj.io/sync-options: Prune=false", "helm.sh/hook: test", Effect::Skips),
+        ("helm.sh/hook: pre-install", "helm.sh/hook: test", Effect::Skips),
+    ];
+    for (old, new, expected) in cases {
+        assert_eq!(applier.update(&annotated(old), &annotated(new), false)[0].effect, expected, "{old} to {new}");
+    }
+}
+
+#[test]
+fn an_applications_own_options_replace_but_never_force() {
+    let text = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: {folder}, namespace: a}, \
+        spec: {source: {path: {path}}, syncPolicy: {syncOptions: [Force=true, Replace=true]}}}";
+    let template = Template::read("", text.as_bytes(), "prod", "prod").ok();
+    let applier = Applier { kind: Some(Kind::ArgoCd), template };
+    assert_eq!(applier.update(&annotated(""), &annotated(""), true)[0].effect, Effect::Replaces);
+}
+
+#[test]
+fn appliers_that_are_waited_for_wait_only_for_those_listed_before_them() {
+    let text = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: {folder}, namespace: a}, \
+        spec: {path: {path}, dependsOn: [{name: cluster-scoped}, {name: infra}]}}";
+    let template = Template::read("", text.as_bytes(), "prod", "prod").unwrap();
+    let objects = template.fill(&["_cluster", "infra", "shop"].map(String::from)).unwrap();
+    let waits: Vec<usize> = objects.iter().map(|object| object.value.at("spec.dependsOn").items().len()).collect();
+    assert_eq!(waits, [0, 1, 2]);
+}
+
+#[test]
 fn hooks_come_before_waves() {
     let in_order = [
         "helm.sh/hook: 'post-install,pre-upgrade', helm.sh/hook-weight: '-5'",

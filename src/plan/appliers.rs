@@ -71,5 +71,9 @@ fn check(planner: &Planner, template: &Template, objects: &[Object]) -> Vec<Prob
         problems.extend(found);
     }
     let place = |problem: Problem| if problem.code == "no-schema" { problem } else { template.place(problem) };
+    for input in objects.iter().filter_map(|object| planner.platform.inputs.get(&object.id)) {
+        let message = format!("{} comes from both `applier.template` and a plain object", input.object.id);
+        problems.push(Problem::error("duplicate-object", message).at(input.location()).hint("remove the plain one"));
+    }
     problems.into_iter().map(place).collect()
 }

@@ -70,6 +70,12 @@ pub struct Hazard {
     pub effect: Cow<'static, str>,
 }
 
+impl Owner {
+    pub fn holds_appliers(&self) -> bool {
+        crate::tree::split(&self.path).1 == crate::layout::APPLIERS
+    }
+}
+
 impl Action {
     pub fn name(self) -> &'static str {
         ["added", "changed", "removed", "removed"][self as usize]

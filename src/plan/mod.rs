@@ -8,6 +8,7 @@ mod folder;
 mod freeze;
 mod gate;
 mod index;
+mod outcomes;
 mod packed;
 mod pair;
 mod pruning;

@@ -79,6 +79,7 @@ fn changed(
     let outcomes = planner.platform.applier.update(old, new, !refusals.is_empty());
     let differs = !fields.is_empty();
     let mut found = if differs { warnings::not_applied(&outcomes, new) } else { Vec::new() };
+    found.extend(warnings::no_longer_skipped(planner.platform, &outcomes, old));
     if !refusals.is_empty() {
         found.extend(warnings::perhaps_not_recreated(planner.platform, &outcomes, new));
     }

@@ -6,7 +6,6 @@ use super::change::{Action, Change, Hazard, Side};
 use super::folder::Planner;
 use super::risks;
 use crate::applier::{self, Applier, Kind, Leaving};
-use crate::layout;
 use crate::object::Object;
 use crate::risk::Risk;
 use crate::tree::split;
@@ -47,7 +46,8 @@ pub fn revise(planner: &Planner, tops: &[String], changes: &mut [Change]) {
     }
     for change in changes.iter_mut() {
         if !change.is_removal() {
-            if let Some(hazard) = of_move(planner, change) {
+            let moving = change.earlier().and_then(|earlier| of_move(planner, change, earlier, leaving(earlier)));
+            if let Some(hazard) = moving.or_else(|| of_redirection(planner, change)) {
                 change.add_risk(hazard);
             }
             continue;
@@ -86,26 +86,43 @@ fn deleted_appliers(tops: &[String], changes: &[Change]) -> HashMap<String, Obje
 }
 
 /// Two appliers race over an object that moves from the folder of one to that of the other.
-fn of_move(planner: &Planner, change: &Change) -> Option<Hazard> {
+fn of_move(planner: &Planner, change: &Change, earlier: &Side, leaving: Leaving) -> Option<Hazard> {
     let applier = &planner.platform.applier;
     let kind = applier.template.as_ref()?.kind;
-    let earlier = change.earlier().filter(|earlier| top_of(earlier) != top_of(&change.object))?;
-    let object = earlier.object();
-    let loss = risks::loses(planner.platform, &object)?;
-    if applier.keeps(kind, &object, Leaving::Pruned).is_some() {
+    let (from, to) = (top_of(earlier), top_of(&change.object));
+    if from == to {
         return None;
     }
+    let object = earlier.object();
+    let loss = risks::loses(planner.platform, &object)?;
+    if applier.keeps(kind, &object, leaving).is_some() {
+        return None;
+    }
+    let protection = match kind {
+        Kind::Flux => "kustomize.toolkit.fluxcd.io/prune: disabled",
+        Kind::ArgoCd => "argocd.argoproj.io/sync-options: Prune=false,Delete=false",
+    };
     let effect = format!(
-        "moves from the folder `{}` to `{}`. {kind} may prune it from the one before it applies the other, {loss}. \
-         Protect it from pruning first.",
-        top_of(earlier),
-        top_of(&change.object)
+        "moves from the folder `{from}` to `{to}`. {kind} may delete it for the one before it applies the other, \
+         {loss}. Give it `{protection}` in an earlier change."
+    );
+    Some(Hazard { risk: Risk::DataLoss, effect: effect.into() })
+}
+
+/// An applier that comes to apply other objects prunes those that it had.
+fn of_redirection(planner: &Planner, change: &Change) -> Option<Hazard> {
+    let template = planner.platform.applier.template.as_ref().filter(|_| is_applier(&change.object))?;
+    let field = template.redirects(&change.earlier()?.object(), &change.object.object())?;
+    let effect = format!(
+        "gets another `{field}`, so {} takes its objects for new ones, and prunes the earlier ones that no annotation \
+         protects.",
+        template.kind
     );
     Some(Hazard { risk: Risk::DataLoss, effect: effect.into() })
 }
 
 fn is_applier(side: &Side) -> bool {
-    split(&side.owner.path).1 == layout::APPLIERS
+    side.owner.holds_appliers()
 }
 
 fn has_top(tops: &[String], top: &str) -> bool {

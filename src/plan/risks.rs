@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::change::{Hazard, Life, Side};
+use super::outcomes;
 use super::pruning::protection;
-use crate::applier::ttl::{self, Loop};
-use crate::applier::{Effect, Leaving, Outcome, Reason};
+use crate::applier::{Effect, Leaving, Outcome};
 use crate::diff;
 use crate::expand::Platform;
 use crate::object::{GroupKind, Object};
@@ -14,7 +14,7 @@ use crate::risk::Risk;
 use crate::schema::Shape;
 use crate::value::Step;
 
-fn hazard(risk: Risk, effect: impl Into<Cow<'static, str>>) -> Hazard {
+pub fn hazard(risk: Risk, effect: impl Into<Cow<'static, str>>) -> Hazard {
     Hazard { risk, effect: effect.into() }
 }
 
@@ -33,13 +33,25 @@ pub struct Update<'a> {
     pub outcomes: Vec<Outcome>,
 }
 
+impl Update<'_> {
+    /// Whether an applier that may be in use asks the server to update the object.
+    pub fn is_sent(&self) -> bool {
+        self.outcomes.iter().any(|outcome| outcome.effect.sends_update())
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        self.outcomes.iter().all(|outcome| outcome.effect == Effect::Skips)
+    }
+}
+
 pub fn of_addition(platform: &Platform, side: &Side, object: &Object, refusals: &[Problem]) -> Box<[Hazard]> {
     let mut hazards: Vec<Hazard> = refusals.iter().map(rejected).collect();
     if reruns(side) {
         hazards.push(hazard(Risk::Rerun, "is added under a frozen parent, and so runs anew."));
     }
-    hazards.extend(endless_runs(platform, object));
+    hazards.extend(outcomes::of_addition(platform, object));
     hazards.extend(governs(&side.id.of).map(|effects| hazard(Risk::Access, effects[0])));
+    hazards.sort_by_key(|hazard| hazard.risk);
     hazards.into()
 }
 
@@ -58,98 +70,15 @@ pub fn of_removal(platform: &Platform, side: &Side, object: &Object) -> Box<[Haz
 
 pub fn of_change(platform: &Platform, update: &Update) -> Vec<Hazard> {
     let Update { old_side, old, side, new, shape, differs, .. } = *update;
-    let mut hazards = Vec::new();
-    let has = |effect| update.outcomes.iter().any(|outcome| outcome.effect == effect);
-    if has(Effect::Updates) || has(Effect::Replaces) {
-        hazards.extend(update.refusals.iter().map(|refusal| refused_update(update, refusal)));
+    let mut hazards = outcomes::of_update(platform, update);
+    if update.is_sent() {
         hazards.extend(restarts(old, new, shape).map(|effect| hazard(Risk::Restart, effect)));
     }
-    for outcome in &update.outcomes {
-        match outcome.effect {
-            Effect::Recreates => {
-                hazards.extend(of_recreation(platform, update, outcome));
-                if platform.applier.stops_before(outcome, new) == Some(true) {
-                    hazards.extend(update.refusals.iter().map(|refusal| refused_in_the_diff(refusal, outcome)));
-                }
-            }
-            Effect::Replaces if differs && update.refusals.is_empty() => hazards.extend(of_replacement(new, outcome)),
-            _ => {}
-        }
-    }
-    let is_skipped = update.outcomes.iter().all(|outcome| outcome.effect == Effect::Skips);
-    if differs && !is_skipped && (reruns(side) || reruns(old_side)) {
+    if differs && !update.is_skipped() && (reruns(side) || reruns(old_side)) {
         hazards.push(hazard(Risk::Rerun, "changes under a frozen parent, even if it is still running."));
-    }
-    if differs && !is_skipped && Loop::of(&platform.applier, old).is_none() {
-        hazards.extend(endless_runs(platform, new));
     }
     hazards.extend(of_access(old, new, differs));
     hazards
-}
-
-/// A refusal, and what the other applier would do instead.
-fn refused_update(update: &Update, refusal: &Problem) -> Hazard {
-    let mut hazard = rejected(refusal);
-    let is_other = |outcome: &&Outcome| matches!(outcome.effect, Effect::Recreates | Effect::Skips);
-    if let Some(Outcome { by, reason, .. }) = update.outcomes.iter().find(is_other) {
-        let aside = format!(" That does not hold for {by}, because of {reason}: if you use {by}, set `applier.kind`.");
-        hazard.effect.to_mut().push_str(&aside);
-    }
-    hazard
-}
-
-fn refused_in_the_diff(refusal: &Problem, Outcome { by, reason, .. }: &Outcome) -> Hazard {
-    let mut hazard = rejected(refusal);
-    let aside = format!(" Since version 3.6, {by} stops at that in its server-side diff, in spite of {reason}.");
-    hazard.effect.to_mut().push_str(&aside);
-    hazard
-}
-
-fn of_recreation(platform: &Platform, update: &Update, Outcome { by, reason, .. }: &Outcome) -> Option<Hazard> {
-    let is_refused = !update.refusals.is_empty();
-    // A chart has its hooks under Flux too, where they mean nothing.
-    let is_in_doubt = platform.applier.kind.is_none() && matches!(reason, Reason::ForHelm(_)) && !is_refused;
-    if is_in_doubt || !(update.differs || is_refused) {
-        return None;
-    }
-    let of = &update.new.id.of;
-    let (risk, consequence) = if let Some(loss) = loses(platform, update.old) {
-        (Risk::DataLoss, loss)
-    } else if ttl::is_run(update.new) {
-        (Risk::Rerun, "and so it runs again")
-    } else if of.is("Pod") || (of.group == "apps" && update.new.value.at("spec.template").is_set()) {
-        (Risk::Restart, "and so its pods all stop at once")
-    } else {
-        return None;
-    };
-    Some(hazard(risk, format!("is deleted and made anew by {by}, because of {reason}, {consequence}.")))
-}
-
-/// The cluster fills in immutable fields of these kinds, and a replacement would take them away.
-fn of_replacement(object: &Object, Outcome { by, reason, .. }: &Outcome) -> Option<Hazard> {
-    let (of, spec) = (&object.id.of, &object.value["spec"]);
-    let filled_in = if of.is("Job.batch") && !spec["manualSelector"].is_true() {
-        "spec.selector"
-    } else if of.is("PersistentVolumeClaim") && spec["volumeName"].is_null() {
-        "spec.volumeName"
-    } else if of.is("Pod") && spec["nodeName"].is_null() {
-        "spec.nodeName"
-    } else {
-        return None;
-    };
-    let effect = format!(
-        "will be refused: {by} replaces it, because of {reason}, and that would take away the `{filled_in}` that the \
-         cluster has set."
-    );
-    Some(hazard(Risk::Rejected, effect))
-}
-
-/// A TTL is a risk only if it is one under every applier that may be in use.
-fn endless_runs(platform: &Platform, object: &Object) -> Option<Hazard> {
-    let repeated = Loop::of(&platform.applier, object).filter(|found| found.by == platform.applier.kinds())?;
-    let effect =
-        format!("has a TTL, so {} makes it anew and it runs again each time it has ended.", repeated.appliers());
-    Some(hazard(Risk::Rerun, effect))
 }
 
 fn of_access(old: &Object, new: &Object, differs: bool) -> Option<Hazard> {

@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::change::{Action, Change, objects_in};
 use super::folder::{Planned, Planner, identity_hash};
 use super::risks;
-use crate::applier::Kind;
 use crate::applier::order::{self, Step};
 use crate::applier::room::{self, Room};
+use crate::applier::{Effect, Kind};
 use crate::layout::Folder;
 use crate::object::{GroupKind, Id, Object};
 use crate::problem::Problem;
@@ -104,7 +104,11 @@ pub fn mark(planner: &Planner, obstacles: &[Obstacle], changes: &mut [Change], p
     for (index, problem) in blocked {
         let change = &mut changes[index];
         let object = change.object.object();
-        if !applier.ignoring(&object).iter().all(|outcome| outcome.by != Kind::Flux) {
+        let outcomes = match change.earlier() {
+            Some(earlier) => applier.update(&earlier.object(), &object, false),
+            None => applier.ignoring(&object),
+        };
+        if outcomes.iter().any(|outcome| outcome.by == Kind::Flux && outcome.effect == Effect::Skips) {
             continue;
         }
         let Some(warning) = planner.warn_at(change.owner(), &object, problem.clone()) else { continue };

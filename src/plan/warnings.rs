@@ -1,6 +1,6 @@
 //! Warnings about what the applier will do with one object.
 
-use super::risks;
+use super::{outcomes, risks};
 use crate::applier::ttl::Loop;
 use crate::applier::{Effect, Kind, Outcome};
 use crate::expand::Platform;
@@ -14,17 +14,35 @@ pub fn standing(platform: &Platform, object: &Object) -> Vec<Problem> {
         warnings.push(repeated.warning(object));
     }
     warnings.extend(undecrypted(platform, object));
-    warnings.extend(recreated_at_every_sync(platform, object));
+    for outcome in platform.applier.update(object, object, false) {
+        warnings.extend(at_every_sync(platform, object, &outcome));
+    }
     warnings
 }
 
 /// Says that a change does not reach the cluster, for each applier that skips it.
 pub fn not_applied(outcomes: &[Outcome], object: &Object) -> Vec<Problem> {
-    let warning = |Outcome { by, reason, .. }: &Outcome| {
-        let message = format!("{by} does not apply the change to {}, because of {reason}", object.id);
-        Problem::warning("not-applied", message)
-    };
-    outcomes.iter().filter(|outcome| outcome.effect == Effect::Skips).map(warning).collect()
+    let mut warnings = Vec::new();
+    for Outcome { by, effect, reason } in outcomes {
+        let message = match effect {
+            Effect::Skips => format!("{by} does not apply the change to {}, because of {reason}", object.id),
+            Effect::Prunes => format!("{by} prunes {}, and no sync makes it again, because of {reason}", object.id),
+            _ => continue,
+        };
+        warnings.push(Problem::warning("not-applied", message));
+    }
+    warnings
+}
+
+/// The earlier output says nothing of an object whose updates were skipped until now.
+pub fn no_longer_skipped(platform: &Platform, outcomes: &[Outcome], old: &Object) -> Option<Problem> {
+    let is_skipping = |outcome: &Outcome| outcome.effect == Effect::Skips;
+    let earlier = platform.applier.update(old, old, false);
+    let (Outcome { by, reason, .. }, _) =
+        earlier.iter().zip(outcomes).find(|(earlier, now)| is_skipping(earlier) && !is_skipping(now))?;
+    let message =
+        format!("{by} has skipped {} because of {reason}, so this may change more than the diff shows", old.id);
+    Some(Problem::warning("not-checked", message).hint("compare it with the cluster's first, with `kubectl diff`"))
 }
 
 /// For an update that the server refuses: says if it is not known whether Argo CD gets as far as to recreate it.
@@ -63,10 +81,21 @@ fn undecrypted(platform: &Platform, object: &Object) -> Option<Problem> {
     }
 }
 
-fn recreated_at_every_sync(platform: &Platform, object: &Object) -> Option<Problem> {
-    let loss = risks::loses(platform, object)?;
-    let outcomes = platform.applier.update(object, object, false);
-    let Outcome { by, reason, .. } = outcomes.iter().find(|outcome| outcome.effect == Effect::Recreates)?;
-    let message = format!("because of {reason}, {by} deletes {} at every sync, {loss}", object.id);
-    Some(Problem::warning("recreated", message).hint("take that away; a change to any other object starts a sync"))
+/// Argo CD syncs all of an Application's objects, whichever one has changed.
+fn at_every_sync(platform: &Platform, object: &Object, Outcome { by, effect, reason }: &Outcome) -> Option<Problem> {
+    let id = &object.id;
+    let problem = match effect {
+        Effect::Recreates => {
+            let loss = risks::loses(platform, object)?;
+            Problem::warning("recreated", format!("because of {reason}, {by} deletes {id} at every sync, {loss}"))
+        }
+        Effect::Replaces => {
+            let field = outcomes::lost_by_replacing(object)?;
+            let message =
+                format!("because of {reason}, {by} replaces {id} at every sync, and is refused for its `{field}`");
+            Problem::warning("replaced", message)
+        }
+        _ => return None,
+    };
+    Some(problem.hint("take that away; a change to any other object starts a sync"))
 }

@@ -203,6 +203,9 @@ impl<'a> Group<'a> {
         let owner = first.owner();
         let place = owner.file.as_ref().filter(|_| is_one_owners).map_or(String::new(), |file| format!(" in {file}"));
         let all = owners(&entries.iter().flat_map(|entry| entry.members.iter().copied()).collect::<Vec<_>>());
+        if all.iter().all(|owner| owner.holds_appliers()) {
+            return Group { title: "_appliers".into(), cause: "from applier.template".into(), entries };
+        }
         let cause = match owner.life {
             _ if all.iter().all(|owner| owner.parent.is_none()) => "no parent".into(),
             _ if all.iter().any(|owner| owner.life == Life::Untouched) => "the platform changed".into(),

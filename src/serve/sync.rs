@@ -33,7 +33,9 @@ pub fn answer(platform: &Platform, body: &[u8]) -> Result<(String, String), Stri
     let is_frozen = platform.kind(&id).is_some_and(|kind| kind.freezes(&id));
     let is_same_run = is_frozen && earlier["specDigest"] == *spec;
     // Argo Workflows may delete a Workflow that has ended. Listing it again would run it again.
-    let is_over = is_same_run && observed.is_empty() && ENDED.contains(&earlier["phase"].text());
+    let ended =
+        [&earlier["endedAs"], &earlier["phase"]].map(Value::text).into_iter().find(|phase| ENDED.contains(phase));
+    let is_over = is_same_run && ended.is_some();
     let is_held = is_over || (is_same_run && !observed.is_empty());
     let is_same = |a: &Object, b: &Object| {
         a.id.of == b.id.of && a.id.name == b.id.name && (a.id.namespace == b.id.namespace || !id.namespace.is_empty())
@@ -45,11 +47,9 @@ pub fn answer(platform: &Platform, body: &[u8]) -> Result<(String, String), Stri
     let is_current = |seen: &&Object| {
         !is_frozen || (is_held && !gives_the_same) || objects.iter().any(|object| is_same(seen, object))
     };
-    let phase = if is_over {
-        earlier["phase"].as_str()
-    } else {
-        observed.iter().filter(is_current).find_map(|child| phase_of(platform, &id, child))
-    };
+    let phase = observed.iter().filter(is_current).find_map(|child| phase_of(platform, &id, child));
+    let is_collected = is_over && phase.is_none();
+    let phase = if is_collected { ended } else { phase };
     let mut status = if from_hook.as_map().is_some() { from_hook } else { value!({}) };
     let children = if is_held || failed {
         ["specDigest", "childrenDigest"]
@@ -57,11 +57,16 @@ pub fn answer(platform: &Platform, body: &[u8]) -> Result<(String, String), Stri
             .filter(|key| earlier[key].is_set())
             .for_each(|key| status.set(key, earlier[key].clone()));
         // A child that is yet to be made can be had only while today's logic gives what it first gave.
-        let can_complete = !is_over
-            && gives_the_same
-            && observed.iter().all(|seen| objects.iter().any(|object| is_same(seen, object)));
-        let missing =
-            objects.iter().filter(|object| can_complete && !observed.iter().any(|seen| is_same(seen, object)));
+        let can_complete =
+            gives_the_same && observed.iter().all(|seen| objects.iter().any(|object| is_same(seen, object)));
+        let is_due = |object: &&Object| {
+            can_complete && !(is_over && is_run(object)) && !observed.iter().any(|seen| is_same(seen, object))
+        };
+        let missing = objects.iter().filter(is_due);
+        // `phase` is `Invalid` for as long as an edit is bad, and the end must outlast that.
+        if let Some(ended) = ended.filter(|_| !is_held) {
+            status.set("endedAs", ended);
+        }
         kept().into_iter().chain(missing.map(|object| object.value.clone())).collect()
     } else {
         status.set("specDigest", spec);
@@ -128,11 +133,15 @@ fn as_last_applied(child: &Object) -> Value {
     })
 }
 
+fn is_run(child: &Object) -> bool {
+    matches!(child.id.of.kind.as_str(), "Workflow" | "Pod")
+}
+
 /// The phase that a child gives its parent.
 fn phase_of<'a>(platform: &Platform, parent: &Id, child: &'a Object) -> Option<&'a str> {
     let builtin = platform.kind(parent).and_then(|kind| kind.builtin);
     match child.id.of.kind.as_str() {
-        "Workflow" | "Pod" => child.value.at("status.phase").as_str(),
+        _ if is_run(child) => child.value.at("status.phase").as_str(),
         "Deployment" if builtin.is_some_and(|builtin| builtin.name == "Container") => {
             let is_ready = child.value.at("status.readyReplicas").as_int().is_some_and(|ready| ready > 0);
             Some(if is_ready { "Running" } else { "Pending" })

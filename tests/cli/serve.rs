@@ -114,6 +114,11 @@ fn a_job_that_has_ended_does_not_run_again_when_its_workflow_is_deleted() {
     assert_eq!(without_children(&job("a"), &collected), collected);
     assert_eq!(items(&without_children(&job("b"), &collected)["children"]).len(), 1);
 
+    // A bad edit that is taken back is no new run.
+    let invalid = without_children(&job(""), &without_children(&job(""), &collected));
+    assert_eq!(invalid["status"]["phase"], "Invalid");
+    assert_eq!(without_children(&job("a"), &invalid), collected);
+
     // The earlier run's success is not taken for the new one's.
     let edited = after_success(&job("b"), &ended);
     assert_eq!(edited["status"]["phase"], "Expanded");

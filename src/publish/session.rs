@@ -242,7 +242,7 @@ impl Session {
         let problem = self.problem(format!("answered {}{codes}", reply.status));
         match reply.status {
             // To take either for "nothing is there" would lose the risks and the frozen children.
-            401 | 403 if self.authorization.is_none() => problem
+            401 | 403 if self.authorization.is_none() && !reply.challenge.starts_with("Basic") => problem
                 .hint(self.how_to_log_in())
                 .with_note("some registries answer so for a repository or a tag that does not exist yet"),
             401 | 403 => problem.hint(self.how_to_log_in()),

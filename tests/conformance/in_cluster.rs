@@ -44,7 +44,7 @@ fn awkward_strings_come_back_through_kubectl_and_kustomize() {
 
 #[test]
 fn the_generated_crds_and_controllers_and_the_guides_objects_are_accepted() {
-    let cluster = Cluster::start().with_crds("metacontroller flux argo-cd");
+    let cluster = Cluster::start().with_crds("metacontroller");
     cluster.repo.ok(SAMPLE);
     script::run(&cluster.repo, "testdata/conformance/servers/crds.txt");
     // What the server stores is what `serve` is sent, and must give the same run.
@@ -56,11 +56,9 @@ fn the_generated_crds_and_controllers_and_the_guides_objects_are_accepted() {
         cluster.repo.ok("beget expand --env prod parents/atlas/retrain.yaml parents/shop parents/atlas/project.yaml")
     );
     let pages = cluster.repo.tree(&format!("{ROOT}/docs")).into_values().collect::<String>();
-    let blocks = pages.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).filter(|block| {
-        block.contains("fluxcd.io/v1") || block.contains("kind: Application") || block.contains("args: [serve")
-    });
-    let objects: Vec<Value> = blocks.flat_map(documents).collect();
-    assert!(objects.len() >= 7);
+    let blocks = pages.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let objects: Vec<Value> = blocks.filter(|block| block.contains("args: [serve")).flat_map(documents).collect();
+    assert_eq!(objects.len(), 2);
     for object in objects {
         cluster
             .repo

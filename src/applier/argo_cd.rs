@@ -55,6 +55,15 @@ pub fn update(settings: &Value, old: &Object, new: &Object, is_refused: bool) ->
     }
 }
 
+/// What a sync does with an object that has not changed, if that is more than to apply it.
+pub fn at_every_sync(settings: &Value, object: &Object) -> Option<Outcome> {
+    if !is_addressed(object) && !has_setting(settings, "Replace=true") {
+        return None;
+    }
+    let outcome = update(settings, object, object, false);
+    matches!(outcome.effect, Effect::Recreates | Effect::Replaces).then_some(outcome)
+}
+
 /// Whether an Application has the server try each update before a sync starts. A refusal there stops the whole
 /// Application, whatever the object's sync options. Since Argo CD 3.6, server-side apply turns this on.
 pub fn diffs_server_side(application: &Object) -> bool {
@@ -80,6 +89,9 @@ pub fn hook(object: &Object) -> Option<Reason> {
 
 /// `None` if no ordinary sync applies the object.
 pub fn step(object: &Object) -> Option<Step> {
+    if !is_addressed(object) {
+        return Some(Step::default());
+    }
     let wave = object.annotation(WAVE).parse().or_else(|_| object.annotation(HELM_WEIGHT).parse());
     Some(Step { phase: phase(object)?, wave: wave.unwrap_or(0) })
 }
@@ -117,6 +129,9 @@ pub fn cascades(application: &Object) -> bool {
 
 /// The first phase in which the object is applied. Argo CD's own hook annotation overrules Helm's.
 fn phase(object: &Object) -> Option<Phase> {
+    if !is_addressed(object) {
+        return Some(Phase::Sync);
+    }
     let own = words(object, HOOK).filter_map(|word| match word {
         "PreSync" => Some(Phase::PreSync),
         "Sync" => Some(Phase::Sync),
@@ -151,6 +166,12 @@ fn is_deleted_between_runs(hook: &Object) -> bool {
 fn applies_server_side(settings: &Value, object: &Object) -> bool {
     let has = |option| with_option(object, option).is_some();
     !has("ServerSideApply=false") && (has("ServerSideApply=true") || has_setting(settings, "ServerSideApply=true"))
+}
+
+/// Whether an object has any annotation that Argo CD acts on. Few do, and every object of a fleet comes through here.
+fn is_addressed(object: &Object) -> bool {
+    let annotations = object.value["metadata"]["annotations"].entries();
+    annotations.iter().any(|(key, _)| key.starts_with("argocd.argoproj.io/") || key.starts_with("helm.sh/"))
 }
 
 fn has_setting(settings: &Value, option: &str) -> bool {

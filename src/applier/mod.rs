@@ -89,6 +89,11 @@ impl Applier {
         self.kinds().iter().map(outcome).collect()
     }
 
+    /// Argo CD syncs all of an Application's objects, whichever one has changed. Flux leaves the others alone.
+    pub fn at_every_sync(&self, object: &Object) -> Option<Outcome> {
+        if self.may_be(Kind::ArgoCd) { argo_cd::at_every_sync(self.settings(), object) } else { None }
+    }
+
     /// Whether Argo CD meets the server's refusal before it gets to recreate the object. `None` if that is not known.
     pub fn stops_before(&self, outcome: &Outcome, object: &Object) -> Option<bool> {
         // A hook is never compared.

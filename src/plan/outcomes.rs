@@ -12,7 +12,7 @@ use crate::risk::Risk;
 /// What a new object does once it is in the cluster.
 pub fn of_addition(platform: &Platform, object: &Object) -> Vec<Hazard> {
     let mut hazards = Vec::from_iter(endless_runs(platform, object));
-    for outcome in platform.applier.update(object, object, false) {
+    if let Some(outcome) = platform.applier.at_every_sync(object) {
         let Outcome { by, reason, .. } = &outcome;
         match outcome.effect {
             Effect::Recreates if !is_in_doubt(platform, &outcome) => {

@@ -14,7 +14,7 @@ pub fn standing(platform: &Platform, object: &Object) -> Vec<Problem> {
         warnings.push(repeated.warning(object));
     }
     warnings.extend(undecrypted(platform, object));
-    for outcome in platform.applier.update(object, object, false) {
+    if let Some(outcome) = platform.applier.at_every_sync(object) {
         warnings.extend(at_every_sync(platform, object, &outcome));
     }
     warnings
@@ -81,7 +81,6 @@ fn undecrypted(platform: &Platform, object: &Object) -> Option<Problem> {
     }
 }
 
-/// Argo CD syncs all of an Application's objects, whichever one has changed.
 fn at_every_sync(platform: &Platform, object: &Object, Outcome { by, effect, reason }: &Outcome) -> Option<Problem> {
     let id = &object.id;
     let problem = match effect {

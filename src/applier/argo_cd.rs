@@ -97,10 +97,7 @@ pub fn step(object: &Object) -> Option<Step> {
 }
 
 pub fn spares_from_pruning(settings: &Value, object: &Object) -> Option<Reason> {
-    let asked = |option| {
-        with_option(object, option)
-            .or_else(|| has_setting(settings, option).then_some(Reason::Setting("`syncOptions`")))
-    };
+    let asked = |option| asked_for(settings, object, option);
     // Without `automated`, whoever syncs decides whether to prune.
     let automated = settings.at("syncPolicy.automated");
     let is_off = automated.is_set() && !automated["prune"].is_true();
@@ -112,10 +109,7 @@ pub fn spares_from_pruning(settings: &Value, object: &Object) -> Option<Reason> 
 
 /// `Prune=false` does not count here.
 pub fn spares_from_deletion(application: &Object, object: &Object) -> Option<Reason> {
-    let asked = |option| {
-        with_option(object, option)
-            .or_else(|| has_setting(&application.value["spec"], option).then_some(Reason::Setting("`syncOptions`")))
-    };
+    let asked = |option| asked_for(&application.value["spec"], object, option);
     asked("Delete=false")
         .or_else(|| asked("Delete=confirm"))
         .or_else(|| annotated(object, HELM_KEEP).filter(|_| object.annotation(HELM_KEEP) == "keep"))
@@ -172,6 +166,11 @@ fn applies_server_side(settings: &Value, object: &Object) -> bool {
 fn is_addressed(object: &Object) -> bool {
     let annotations = object.value["metadata"]["annotations"].entries();
     annotations.iter().any(|(key, _)| key.starts_with("argocd.argoproj.io/") || key.starts_with("helm.sh/"))
+}
+
+/// A sync option that the object or its Application may have.
+fn asked_for(settings: &Value, object: &Object, option: &str) -> Option<Reason> {
+    with_option(object, option).or_else(|| has_setting(settings, option).then_some(Reason::Setting("`syncOptions`")))
 }
 
 fn has_setting(settings: &Value, option: &str) -> bool {

@@ -84,7 +84,8 @@ fn may_have_ended(object: &Object) -> bool {
 
 fn usage(catalog: &Catalog, object: &Object) -> Usage {
     let (of, spec) = (&object.id.of, &object.value["spec"]);
-    let (one, plural) = (Quantity::whole(1), catalog.plural(of));
+    let one = Quantity::whole(1);
+    let plural = catalog.plural(of);
     let mut usage = Usage::new();
     if of.group.is_empty() {
         usage.insert(format!("count/{plural}"), one);

@@ -18,7 +18,8 @@ use crate::tree::{Entry, join};
 /// Adds the folder's edits to those of each output, and gives its changes against the first.
 pub fn plan(planner: &Planner, edits: &mut [Edits], problems: &mut Vec<Problem>) -> Result<Vec<Change>, Problem> {
     let template = planner.platform.applier.template.as_ref();
-    let (path, nothing) = (join(planner.root, layout::APPLIERS), Stored::default());
+    let path = join(planner.root, layout::APPLIERS);
+    let nothing = Stored::default();
     let mut changes = Vec::new();
     for (which, (output, edits)) in planner.outputs.iter().zip(edits).enumerate() {
         let is_baseline = which == 0;

@@ -150,7 +150,7 @@ impl Plan {
         let appliers = if platform.applier.template.is_some() { tops.len() } else { 0 };
         self.objects = request.select.is_none().then_some(objects + appliers);
         self.changes = pair::changes(&planner, planned, &mut self.problems);
-        stages::mark(&planner, &obstacles, &mut self.changes, &mut self.problems);
+        stages::mark(&planner, &obstacles, &mut self.changes, &mut self.problems)?;
         self.changes.extend(appliers::plan(&planner, &mut self.edits, &mut self.problems)?);
         pruning::revise(&planner, &tops, &mut self.changes);
         if leaves_nothing && !request.allow_empty && !self.changes.is_empty() {

@@ -88,7 +88,8 @@ fn refused_in_the_diff(refusal: &Problem, Outcome { by, reason, .. }: &Outcome) 
 }
 
 fn of_deletion(platform: &Platform, update: &Update, Outcome { by, effect, reason }: &Outcome) -> Option<Hazard> {
-    let (of, comes_back) = (&update.new.id.of, *effect == Effect::Recreates);
+    let of = &update.new.id.of;
+    let comes_back = *effect == Effect::Recreates;
     let (risk, consequence) = if let Some(loss) = loses(platform, update.old) {
         (Risk::DataLoss, loss)
     } else if ttl::is_run(update.new) && comes_back {

@@ -33,7 +33,8 @@ pub fn revise(planner: &Planner, tops: &[String], changes: &mut [Change]) {
     if changes.iter().all(|change| change.action == Action::Added) {
         return;
     }
-    let (platform, applier) = (planner.platform, &planner.platform.applier);
+    let platform = planner.platform;
+    let applier = &platform.applier;
     let deleted_appliers = deleted_appliers(tops, changes);
     let leaving = |side: &Side| deleted_appliers.get(top_of(side)).map_or(Leaving::Pruned, Leaving::With);
     let deleting = |side: &Side, object: &Object| -> Vec<Kind> {

@@ -89,7 +89,12 @@ pub fn obstacles(planner: &Planner, planned: &[Planned], problems: &mut Vec<Prob
 }
 
 /// Marks the changes that block the applier.
-pub fn mark(planner: &Planner, obstacles: &[Obstacle], changes: &mut [Change], problems: &mut Vec<Problem>) {
+pub fn mark(
+    planner: &Planner,
+    obstacles: &[Obstacle],
+    changes: &mut [Change],
+    problems: &mut Vec<Problem>,
+) -> Result<(), Problem> {
     let applier = &planner.platform.applier;
     if applier.kind.is_some() {
         for (index, problem) in new_obstacles(obstacles, changes) {
@@ -97,9 +102,9 @@ pub fn mark(planner: &Planner, obstacles: &[Obstacle], changes: &mut [Change], p
         }
     }
     if !applier.may_be(Kind::Flux) {
-        return;
+        return Ok(());
     }
-    let mut blocked = over_the_earlier_quota(planner, changes);
+    let mut blocked = over_the_earlier_quota(planner, changes)?;
     blocked.extend(still_held(planner, changes));
     for (index, problem) in blocked {
         let change = &mut changes[index];
@@ -118,6 +123,7 @@ pub fn mark(planner: &Planner, obstacles: &[Obstacle], changes: &mut [Change], p
             problems.push(warning);
         }
     }
+    Ok(())
 }
 
 /// The changes that meet an obstacle, as what they need is new too.
@@ -140,7 +146,7 @@ fn new_obstacles<'a>(obstacles: &'a [Obstacle], changes: &[Change]) -> Vec<(usiz
 }
 
 /// Objects for which the same change makes room, by raising a quota or by removing another of their kind.
-fn over_the_earlier_quota(planner: &Planner, changes: &[Change]) -> Vec<(usize, Problem)> {
+fn over_the_earlier_quota(planner: &Planner, changes: &[Change]) -> Result<Vec<(usize, Problem)>, Problem> {
     let may_free =
         |change: &&Change| change.is_removal() || change.id().of.is("ResourceQuota") && change.edit.is_some();
     let freeing: HashSet<(&str, &GroupKind)> =
@@ -157,7 +163,7 @@ fn over_the_earlier_quota(planner: &Planner, changes: &[Change]) -> Vec<(usize, 
     }
     let mut found = Vec::new();
     for (namespace, indexes) in by_namespace {
-        let room = Room::new(&planner.catalog, earlier_objects(planner, namespace));
+        let room = Room::new(&planner.catalog, earlier_objects(planner, namespace)?);
         for index in indexes {
             let change = &changes[index];
             let old = change.earlier().map(|side| side.object());
@@ -176,21 +182,20 @@ fn over_the_earlier_quota(planner: &Planner, changes: &[Change]) -> Vec<(usize, 
             ));
         }
     }
-    found
+    Ok(found)
 }
 
 /// A namespace's objects in its own top folder, before the change.
-fn earlier_objects(planner: &Planner, namespace: &str) -> Vec<Object> {
+fn earlier_objects(planner: &Planner, namespace: &str) -> Result<Vec<Object>, Problem> {
     let baseline = &planner.outputs[0];
     let top = Folder::top_of(namespace);
     let mut objects = Vec::new();
     for name in baseline.tops.get(&top).into_iter().flat_map(|stored| stored.folders()) {
-        // A folder that cannot be read has failed the plan already.
-        let stored = baseline.read(&Folder { top: top.clone(), name: name.clone() }).unwrap_or_default();
+        let stored = baseline.read(&Folder { top: top.clone(), name: name.clone() })?;
         objects.extend(stored.files.iter().flat_map(|(_, text)| objects_in(text)));
     }
     objects.retain(|object| object.id.namespace == namespace);
-    objects
+    Ok(objects)
 }
 
 /// Objects that take what another gives up in the same change, such as a node port.

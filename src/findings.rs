@@ -15,7 +15,10 @@ pub struct Findings<'a> {
 impl<'a> Findings<'a> {
     /// For a Secret, no value is ever quoted.
     pub fn new(secret: bool) -> Findings<'a> {
-        Findings { found: Vec::new(), secret }
+        Findings {
+            found: Vec::new(),
+            secret,
+        }
     }
 
     /// An empty collection for the same object.
@@ -31,11 +34,23 @@ impl<'a> Findings<'a> {
 
     /// Says what is wrong with a value: `"Always " must be…`.
     pub fn invalid(&mut self, code: &'static str, value: &'a Value, complaint: impl AsRef<str>) {
-        self.add(value, Problem::error(code, format!("{} {}", self.quote(value), complaint.as_ref())));
+        self.add(
+            value,
+            Problem::error(
+                code,
+                format!("{} {}", self.quote(value), complaint.as_ref()),
+            ),
+        );
     }
 
     /// Says what is wrong with the field `key` of `holder`, which need not be there.
-    pub fn field(&mut self, code: &'static str, holder: &'a Value, key: &str, complaint: impl AsRef<str>) {
+    pub fn field(
+        &mut self,
+        code: &'static str,
+        holder: &'a Value,
+        key: &str,
+        complaint: impl AsRef<str>,
+    ) {
         let problem = Problem::error(code, format!("`{key}` {}", complaint.as_ref()));
         self.add(holder, problem.key(FieldPath::default().key(key)));
     }
@@ -52,11 +67,17 @@ impl<'a> Findings<'a> {
     }
 
     pub fn absorb(&mut self, other: Findings<'a>) {
-        other.found.into_iter().for_each(|(at, problem)| self.add(at, problem));
+        other
+            .found
+            .into_iter()
+            .for_each(|(at, problem)| self.add(at, problem));
     }
 
     pub fn errors(&self) -> impl Iterator<Item = (&'a Value, &Problem)> {
-        self.found.iter().filter(|(_, problem)| problem.is_error()).map(|(at, problem)| (*at, problem))
+        self.found
+            .iter()
+            .filter(|(_, problem)| problem.is_error())
+            .map(|(at, problem)| (*at, problem))
     }
 
     pub fn is_clean(&self) -> bool {

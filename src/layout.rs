@@ -41,17 +41,31 @@ pub struct Record {
 
 impl Folder {
     pub fn of_parent(id: &Id) -> Folder {
-        let top = if id.namespace.is_empty() { &id.name } else { &id.namespace };
-        Folder { top: portable(top, true), name: portable(&format!("{}_{}", kind_part(&id.of), id.name), true) }
+        let top = if id.namespace.is_empty() {
+            &id.name
+        } else {
+            &id.namespace
+        };
+        Folder {
+            top: portable(top, true),
+            name: portable(&format!("{}_{}", kind_part(&id.of), id.name), true),
+        }
     }
 
     pub fn of_plain(id: &Id) -> Folder {
-        Folder { top: Folder::top_of(&id.namespace), name: PLAIN.into() }
+        Folder {
+            top: Folder::top_of(&id.namespace),
+            name: PLAIN.into(),
+        }
     }
 
     /// The top folder of a namespace's plain objects.
     pub fn top_of(namespace: &str) -> String {
-        if namespace.is_empty() { CLUSTER.into() } else { portable(namespace, true) }
+        if namespace.is_empty() {
+            CLUSTER.into()
+        } else {
+            portable(namespace, true)
+        }
     }
 
     pub fn below(&self, root: &str) -> String {
@@ -65,26 +79,42 @@ fn kind_part(of: &GroupKind) -> String {
 
 pub fn file_name(id: &Id) -> String {
     let between = if id.namespace.is_empty() { "" } else { "_" };
-    portable(&[&kind_part(&id.of), "_", &id.namespace, between, &id.name].concat(), false) + ".yaml"
+    portable(
+        &[&kind_part(&id.of), "_", &id.namespace, between, &id.name].concat(),
+        false,
+    ) + ".yaml"
 }
 
 /// The name for an object whose usual one is taken by a kind of the same name in another of Kubernetes' groups.
 pub fn distinct_file_name(id: &Id) -> String {
-    with_suffix(file_name(id).trim_end_matches(".yaml"), &sha256(id.in_full())[..8], LONGEST_NAME) + ".yaml"
+    with_suffix(
+        file_name(id).trim_end_matches(".yaml"),
+        &sha256(id.in_full())[..8],
+        LONGEST_NAME,
+    ) + ".yaml"
 }
 
 /// Leaves a name alone if every file system and applier takes it, and else makes it so and adds a hash.
 fn portable(name: &str, is_folder: bool) -> String {
     // Flux leaves the first ones out of its artifact, and the appliers read the last ones as manifests.
-    const ENDINGS: [&str; 12] =
-        [".jpg", ".jpeg", ".gif", ".png", ".wmv", ".flv", ".tar.gz", ".zip", ".yaml", ".yml", ".json", ".jsonnet"];
-    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '.' | '-' | '_');
+    const ENDINGS: [&str; 12] = [
+        ".jpg", ".jpeg", ".gif", ".png", ".wmv", ".flv", ".tar.gz", ".zip", ".yaml", ".yml",
+        ".json", ".jsonnet",
+    ];
+    let allowed =
+        |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '.' | '-' | '_');
     let stem = name.split('.').next().unwrap_or_default();
     let is_device = matches!(
         stem.as_bytes(),
-        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+        b"con"
+            | b"prn"
+            | b"aux"
+            | b"nul"
+            | [b'c', b'o', b'm', b'0'..=b'9']
+            | [b'l', b'p', b't', b'0'..=b'9']
     );
-    let is_bad_folder = is_folder && (name.ends_with('.') || ENDINGS.iter().any(|ending| name.ends_with(ending)));
+    let is_bad_folder =
+        is_folder && (name.ends_with('.') || ENDINGS.iter().any(|ending| name.ends_with(ending)));
     if name.len() <= LONGEST_NAME
         && name.chars().all(allowed)
         && !name.starts_with(['.', '_'])
@@ -93,9 +123,21 @@ fn portable(name: &str, is_folder: bool) -> String {
     {
         return name.into();
     }
-    let safe: String = name.chars().map(|c| c.to_ascii_lowercase()).map(|c| if allowed(c) { c } else { '-' }).collect();
-    let safe = if is_device { safe.replacen('.', "-", 1) } else { safe };
-    with_suffix(safe.trim_start_matches(['.', '_']), &sha256(name)[..8], LONGEST_NAME)
+    let safe: String = name
+        .chars()
+        .map(|c| c.to_ascii_lowercase())
+        .map(|c| if allowed(c) { c } else { '-' })
+        .collect();
+    let safe = if is_device {
+        safe.replacen('.', "-", 1)
+    } else {
+        safe
+    };
+    with_suffix(
+        safe.trim_start_matches(['.', '_']),
+        &sha256(name)[..8],
+        LONGEST_NAME,
+    )
 }
 
 pub fn object_text(object: &Object, parent: Option<&Id>) -> Text {
@@ -122,13 +164,29 @@ pub fn index_text<'a>(record: &Record, resources: impl IntoIterator<Item = &'a s
         ("parent", record.parent.as_ref().map(Id::in_full)),
         ("spec-digest", versioned(&record.spec)),
     ];
-    for (position, (key, value)) in annotations.into_iter().filter_map(|(key, value)| Some((key, value?))).enumerate() {
-        text.push_str(if position == 0 { "metadata:\n  annotations:\n" } else { "" });
-        text.extend(["    beget.dev/", key, ": ", &yaml::emit_scalar(&value.into()), "\n"]);
+    for (position, (key, value)) in annotations
+        .into_iter()
+        .filter_map(|(key, value)| Some((key, value?)))
+        .enumerate()
+    {
+        text.push_str(if position == 0 {
+            "metadata:\n  annotations:\n"
+        } else {
+            ""
+        });
+        text.extend([
+            "    beget.dev/",
+            key,
+            ": ",
+            &yaml::emit_scalar(&value.into()),
+            "\n",
+        ]);
     }
     text.push_str("resources:");
     let empty = text.len();
-    resources.into_iter().for_each(|name| text.extend(["\n- ", &yaml::emit_scalar(&Value::from(name))]));
+    resources
+        .into_iter()
+        .for_each(|name| text.extend(["\n- ", &yaml::emit_scalar(&Value::from(name))]));
     text.push_str(if text.len() == empty { " []\n" } else { "\n" });
     text.into()
 }
@@ -139,7 +197,10 @@ pub fn read_index(text: &str) -> (Record, Vec<&str>) {
     for line in text.lines().map(str::trim) {
         if let Some(name) = line.strip_prefix("- ") {
             resources.push(name.trim_matches(['"', '\'']));
-        } else if let Some((key, value)) = line.strip_prefix("beget.dev/").and_then(|entry| entry.split_once(": ")) {
+        } else if let Some((key, value)) = line
+            .strip_prefix("beget.dev/")
+            .and_then(|entry| entry.split_once(": "))
+        {
             let value = value.trim_matches(['"', '\'']);
             let digest = || value.strip_prefix("v1:").map(String::from);
             match key {
@@ -158,13 +219,25 @@ pub fn read_index(text: &str) -> (Record, Vec<&str>) {
 /// Whether a file says that beget wrote it. A merge may have put a conflict marker above the line.
 pub fn is_marked(text: &str) -> bool {
     let text = text.trim_start_matches('\u{FEFF}');
-    let is_mark = |line: &str| line.strip_prefix(MARK).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+    let is_mark = |line: &str| {
+        line.strip_prefix(MARK)
+            .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
+    };
     is_mark(text) || (text.starts_with("<<<<<<<") && text.lines().any(is_mark))
 }
 
 /// Seals a frozen parent's files, and ties them to the `spec` that they came from.
-pub fn children_digest<'a>(spec: &str, files: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    sha256(files.into_iter().fold(spec.to_owned(), |all, (name, text)| format!("{all}\n{name} {}", sha256(text))))
+pub fn children_digest<'a>(
+    spec: &str,
+    files: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> String {
+    sha256(
+        files
+            .into_iter()
+            .fold(spec.to_owned(), |all, (name, text)| {
+                format!("{all}\n{name} {}", sha256(text))
+            }),
+    )
 }
 
 #[cfg(test)]
@@ -174,17 +247,34 @@ mod tests {
     #[test]
     fn names_are_portable_and_distinct_where_case_is_ignored() {
         let name = |id: &str| file_name(&Id::parse(id).unwrap());
-        assert_eq!(name("Role.rbac.authorization.k8s.io/a/reader"), "role_a_reader.yaml");
-        assert_eq!(name("Role.iam.services.k8s.aws/a/a"), "role.iam.services.k8s.aws_a_a.yaml");
-        assert_eq!(name("ClusterRole.rbac.authorization.k8s.io/shop:reader")[..24], *"clusterrole_shop-reader-");
+        assert_eq!(
+            name("Role.rbac.authorization.k8s.io/a/reader"),
+            "role_a_reader.yaml"
+        );
+        assert_eq!(
+            name("Role.iam.services.k8s.aws/a/a"),
+            "role.iam.services.k8s.aws_a_a.yaml"
+        );
+        assert_eq!(
+            name("ClusterRole.rbac.authorization.k8s.io/shop:reader")[..24],
+            *"clusterrole_shop-reader-"
+        );
         assert_ne!(
             name("ClusterRole.rbac.authorization.k8s.io/shop:reader"),
             name("ClusterRole.rbac.authorization.k8s.io/shop:Reader")
         );
         assert_eq!(name(&format!("ConfigMap/a/{}", "x".repeat(253))).len(), 143);
-        for awkward in
-            ["con", "nul.example", "com1", "photo.png", "kustomization.yaml", "_cluster", "..", "a/../b", "end."]
-        {
+        for awkward in [
+            "con",
+            "nul.example",
+            "com1",
+            "photo.png",
+            "kustomization.yaml",
+            "_cluster",
+            "..",
+            "a/../b",
+            "end.",
+        ] {
             let made = portable(awkward, true);
             assert_ne!(made, awkward);
             assert_eq!(portable(&made, true), made);

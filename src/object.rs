@@ -51,15 +51,28 @@ impl Object {
         let api_version = required(&value, "", "apiVersion")?;
         let (group, version) = split_api_version(api_version);
         let in_version = |byte: u8| byte.is_ascii_alphanumeric() || b"-.".contains(&byte);
-        if version.is_empty() || api_version.starts_with('/') || !group.bytes().chain(version.bytes()).all(in_version) {
-            return Err(Problem::error("not-an-object", "`apiVersion` must be `version` or `group/version`")
-                .field("apiVersion"));
+        if version.is_empty()
+            || api_version.starts_with('/')
+            || !group.bytes().chain(version.bytes()).all(in_version)
+        {
+            return Err(Problem::error(
+                "not-an-object",
+                "`apiVersion` must be `version` or `group/version`",
+            )
+            .field("apiVersion"));
         }
         let kind = required(&value, "", "kind")?;
-        if !kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
-            return Err(Problem::error("not-an-object", "`kind` must be letters and digits").field("kind"));
+        if !kind
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        {
+            return Err(
+                Problem::error("not-an-object", "`kind` must be letters and digits").field("kind"),
+            );
         }
-        let metadata = value.get("metadata").ok_or_else(|| absent(&value, "", "metadata"))?;
+        let metadata = value
+            .get("metadata")
+            .ok_or_else(|| absent(&value, "", "metadata"))?;
         if metadata["name"].is_null() && metadata["generateName"].is_set() {
             return Err(Problem::error(
                 "not-an-object",
@@ -70,8 +83,19 @@ impl Object {
         }
         let name = required(metadata, "metadata", "name")?;
         let unset = metadata["namespace"].is_null() || metadata["namespace"] == "";
-        let namespace = if unset { "" } else { required(metadata, "metadata", "namespace")? };
-        Ok(Object { id: Id { of: GroupKind::new(group, kind), namespace: namespace.into(), name: name.into() }, value })
+        let namespace = if unset {
+            ""
+        } else {
+            required(metadata, "metadata", "namespace")?
+        };
+        Ok(Object {
+            id: Id {
+                of: GroupKind::new(group, kind),
+                namespace: namespace.into(),
+                name: name.into(),
+            },
+            value,
+        })
     }
 
     pub fn api_version(&self) -> &str {
@@ -109,7 +133,9 @@ impl Object {
             metadata.remove("ownerReferences");
             if let Some(Value::List(finalizers)) = metadata.get_mut("finalizers") {
                 finalizers.retain(|name| {
-                    !["kubernetes.io/", "metacontroller.io/"].iter().any(|own| name.text().starts_with(own))
+                    !["kubernetes.io/", "metacontroller.io/"]
+                        .iter()
+                        .any(|own| name.text().starts_with(own))
                 });
                 if finalizers.is_empty() {
                     metadata.remove("finalizers");
@@ -120,7 +146,9 @@ impl Object {
             metadata.remove(key);
         }
         if let Some(annotations) = metadata.get_mut("annotations")
-            && annotations.remove("kubectl.kubernetes.io/last-applied-configuration").is_some()
+            && annotations
+                .remove("kubectl.kubernetes.io/last-applied-configuration")
+                .is_some()
             && annotations.entries().is_empty()
         {
             metadata.remove("annotations");
@@ -134,40 +162,68 @@ fn required<'a>(holder: &'a Value, at: &str, key: &str) -> Result<&'a str, Probl
         Value::Str(text) if !text.is_empty() => Ok(text),
         Value::Null | Value::Str(_) => Err(absent(holder, at, key)),
         other => {
-            let problem =
-                Problem::error("wrong-type", format!("`{}` must be a string, not {}", path(), other.type_name()));
+            let problem = Problem::error(
+                "wrong-type",
+                format!("`{}` must be a string, not {}", path(), other.type_name()),
+            );
             let is_scalar = !matches!(other, Value::List(_) | Value::Map(_));
-            Err(if is_scalar { problem.hint("quote it") } else { problem }.field(path()))
+            Err(if is_scalar {
+                problem.hint("quote it")
+            } else {
+                problem
+            }
+            .field(path()))
         }
     }
 }
 
 fn absent(holder: &Value, at: &str, key: &str) -> Problem {
-    let problem = Problem::error("not-an-object", format!("this object has no `{}`", FieldPath::from(at).key(key)));
-    match nearest(key, holder.entries().iter().map(|(other, _)| other.as_str())).filter(|other| *other != key) {
-        Some(typo) => problem.key(FieldPath::from(at).key(typo)).hint(format!("did you mean `{key}`?")),
+    let problem = Problem::error(
+        "not-an-object",
+        format!("this object has no `{}`", FieldPath::from(at).key(key)),
+    );
+    match nearest(
+        key,
+        holder.entries().iter().map(|(other, _)| other.as_str()),
+    )
+    .filter(|other| *other != key)
+    {
+        Some(typo) => problem
+            .key(FieldPath::from(at).key(typo))
+            .hint(format!("did you mean `{key}`?")),
         None => problem.field(FieldPath::from(at).key(key)).hint(NEEDS),
     }
 }
 
 /// The objects in a value: the items of a kind that ends in `List`, or else the value itself.
 pub fn flatten(mut value: Value) -> Vec<(FieldPath, Value)> {
-    let is_list =
-        value["kind"].text().ends_with("List") && matches!(value.get("items"), Some(Value::Null | Value::List(_)));
+    let is_list = value["kind"].text().ends_with("List")
+        && matches!(value.get("items"), Some(Value::Null | Value::List(_)));
     if !is_list {
         return vec![(FieldPath::default(), value)];
     }
-    let Some(Value::List(items)) = value.remove("items") else { return Vec::new() };
-    let item_kind = value["kind"].text().strip_suffix("List").unwrap_or_default();
+    let Some(Value::List(items)) = value.remove("items") else {
+        return Vec::new();
+    };
+    let item_kind = value["kind"]
+        .text()
+        .strip_suffix("List")
+        .unwrap_or_default();
     let mut objects = Vec::new();
     for (index, mut item) in items.into_iter().enumerate() {
         // The API server leaves these out of a typed list's items.
-        if !item_kind.is_empty() && item.as_map().is_some() && item["kind"].is_null() && item["apiVersion"].is_null() {
+        if !item_kind.is_empty()
+            && item.as_map().is_some()
+            && item["kind"].is_null()
+            && item["apiVersion"].is_null()
+        {
             item.set("kind", item_kind);
             item.set("apiVersion", value["apiVersion"].clone());
         }
         objects.extend(
-            flatten(item).into_iter().map(|(path, item)| (FieldPath::from("items").index(index).join(&path), item)),
+            flatten(item)
+                .into_iter()
+                .map(|(path, item)| (FieldPath::from("items").index(index).join(&path), item)),
         );
     }
     objects
@@ -178,12 +234,19 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 }
 
 pub fn join_api_version(group: &str, version: &str) -> String {
-    if group.is_empty() { version.into() } else { format!("{group}/{version}") }
+    if group.is_empty() {
+        version.into()
+    } else {
+        format!("{group}/{version}")
+    }
 }
 
 impl GroupKind {
     pub fn new(group: &str, kind: &str) -> GroupKind {
-        GroupKind { group: group.into(), kind: kind.into() }
+        GroupKind {
+            group: group.into(),
+            kind: kind.into(),
+        }
     }
 
     /// Reads `Kind.group`, or `Kind` for the core group.
@@ -196,7 +259,11 @@ impl GroupKind {
     pub fn is(&self, text: &str) -> bool {
         let rest = text.strip_prefix(self.kind.as_str());
         rest.is_some_and(|rest| {
-            if self.group.is_empty() { rest.is_empty() } else { rest.strip_prefix('.') == Some(&self.group) }
+            if self.group.is_empty() {
+                rest.is_empty()
+            } else {
+                rest.strip_prefix('.') == Some(&self.group)
+            }
         })
     }
 
@@ -215,7 +282,11 @@ impl GroupKind {
 
     /// `Kind`, or `Kind.group` where the group is needed.
     pub fn label(&self) -> String {
-        if self.has_familiar_group() { self.kind.to_string() } else { self.to_string() }
+        if self.has_familiar_group() {
+            self.kind.to_string()
+        } else {
+            self.to_string()
+        }
     }
 }
 
@@ -233,14 +304,24 @@ impl PartialOrd for GroupKind {
 
 impl fmt::Display for GroupKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}{}", self.kind, if self.group.is_empty() { "" } else { "." }, self.group)
+        write!(
+            f,
+            "{}{}{}",
+            self.kind,
+            if self.group.is_empty() { "" } else { "." },
+            self.group
+        )
     }
 }
 
 impl Id {
     /// `namespace/name`, or `name`.
     pub fn qualified_name(&self) -> String {
-        if self.namespace.is_empty() { self.name.to_string() } else { format!("{}/{}", self.namespace, self.name) }
+        if self.namespace.is_empty() {
+            self.name.to_string()
+        } else {
+            format!("{}/{}", self.namespace, self.name)
+        }
     }
 
     /// How a parent is named: `Job/atlas/retrain`.
@@ -256,7 +337,11 @@ impl Id {
     pub fn parse(text: &str) -> Option<Id> {
         let (kind, rest) = text.split_once('/')?;
         let (namespace, name) = rest.split_once('/').unwrap_or(("", rest));
-        Some(Id { of: GroupKind::parse(kind), namespace: namespace.into(), name: name.into() })
+        Some(Id {
+            of: GroupKind::parse(kind),
+            namespace: namespace.into(),
+            name: name.into(),
+        })
     }
 }
 
@@ -276,9 +361,14 @@ impl Pattern {
         let (kind, rest) = self.0.split_once('/').unwrap_or((&self.0, "*"));
         let (kind, group) = kind.split_once('.').unwrap_or((kind, "*"));
         let (namespace, name) = rest.split_once('/').unwrap_or(("*", rest));
-        [(name, &id.name), (kind, &id.of.kind), (group, &id.of.group), (namespace, &id.namespace)]
-            .iter()
-            .all(|(pattern, text)| wildcard(pattern, text))
+        [
+            (name, &id.name),
+            (kind, &id.of.kind),
+            (group, &id.of.group),
+            (namespace, &id.namespace),
+        ]
+        .iter()
+        .all(|(pattern, text)| wildcard(pattern, text))
     }
 }
 
@@ -290,7 +380,9 @@ impl FromStr for Pattern {
         if text == "*" || ((2..=3).contains(&parts.len()) && !parts.contains(&"")) {
             return Ok(Pattern(text.into()));
         }
-        Err(format!("`{text}` does not name a parent: write Kind/name or Kind/namespace/name, as in Project/atlas"))
+        Err(format!(
+            "`{text}` does not name a parent: write Kind/name or Kind/namespace/name, as in Project/atlas"
+        ))
     }
 }
 
@@ -302,17 +394,30 @@ impl fmt::Display for Pattern {
 
 /// Matches with `*` for any run of characters, ignoring letter case.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern.eq_ignore_ascii_case(text) };
+    let Some((first, rest)) = pattern.split_once('*') else {
+        return pattern.eq_ignore_ascii_case(text);
+    };
     let (rest, text) = (rest.to_ascii_lowercase(), text.to_ascii_lowercase());
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", &rest));
-    let inner = text.strip_prefix(&first.to_ascii_lowercase()).and_then(|text| text.strip_suffix(last));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1))).is_some()
+    let inner = text
+        .strip_prefix(&first.to_ascii_lowercase())
+        .and_then(|text| text.strip_suffix(last));
+    inner
+        .and_then(|inner| {
+            middle
+                .split('*')
+                .try_fold(inner, |left, part| Some(left.split_once(part)?.1))
+        })
+        .is_some()
 }
 
 /// SHA-256 in hex.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
-    Sha256::digest(bytes).iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+    Sha256::digest(bytes)
+        .iter()
+        .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)])
+        .collect()
 }
 
 /// The digest that freezing compares. It hashes beget's own YAML, which is a stored format already, so that no
@@ -323,7 +428,11 @@ pub fn digest(value: &Value) -> String {
 
 /// `text`, or if it is longer than `most` bytes, its start and a hash of the whole.
 pub fn fit(text: &str, most: usize) -> String {
-    if text.len() <= most { text.into() } else { with_suffix(text, &sha256(text)[..8], most) }
+    if text.len() <= most {
+        text.into()
+    } else {
+        with_suffix(text, &sha256(text)[..8], most)
+    }
 }
 
 /// `text-suffix`, with `text` cut to make the whole at most `most` bytes.
@@ -340,10 +449,22 @@ mod tests {
     fn patterns_match_in_any_case_with_wildcards() {
         let id = Id::parse("Job.beget.dev/atlas/re-train").unwrap();
         let matches = |text: &str| text.parse::<Pattern>().unwrap().matches(&id);
-        for text in ["job/RE-train", "Job.beget.dev/atlas/re-train", "*/atlas/*", "Job/r*-*n", "*", "J*.beget.*/*"] {
+        for text in [
+            "job/RE-train",
+            "Job.beget.dev/atlas/re-train",
+            "*/atlas/*",
+            "Job/r*-*n",
+            "*",
+            "J*.beget.*/*",
+        ] {
             assert!(matches(text), "{text}");
         }
-        for text in ["Job.batch/re-train", "Job/shop/re-train", "Job/atlas", "Job/re-train*n"] {
+        for text in [
+            "Job.batch/re-train",
+            "Job/shop/re-train",
+            "Job/atlas",
+            "Job/re-train*n",
+        ] {
             assert!(!matches(text), "{text}");
         }
         assert!("atlas".parse::<Pattern>().is_err());

@@ -79,11 +79,12 @@ impl Problem {
 
     /// A file that cannot be read or written.
     pub fn io(doing: &str, file: &str, error: &std::io::Error) -> Problem {
-        let code = if error.kind() == std::io::ErrorKind::FileTooLarge && error.raw_os_error().is_none() {
-            "limit"
-        } else {
-            "io"
-        };
+        let code =
+            if error.kind() == std::io::ErrorKind::FileTooLarge && error.raw_os_error().is_none() {
+                "limit"
+            } else {
+                "io"
+            };
         Problem::error(code, format!("cannot {doing} `{file}`: {}", reason(error)))
     }
 
@@ -101,13 +102,21 @@ impl Problem {
     }
 
     /// Hints at the nearest candidate, or else lists them.
-    pub fn choose_from<'a>(self, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Problem {
+    pub fn choose_from<'a>(
+        self,
+        word: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Problem {
         let candidates: Vec<&str> = candidates.into_iter().collect();
         if candidates.is_empty() {
             return self;
         }
-        let listed = listing(candidates.iter().map(|candidate| format!("`{candidate}`")), 12);
-        self.hint(format!("expected one of {listed}")).suggest(word, candidates)
+        let listed = listing(
+            candidates.iter().map(|candidate| format!("`{candidate}`")),
+            12,
+        );
+        self.hint(format!("expected one of {listed}"))
+            .suggest(word, candidates)
     }
 
     pub fn field(mut self, path: impl Into<FieldPath>) -> Problem {
@@ -126,7 +135,10 @@ impl Problem {
     }
 
     pub fn in_file(self, file: &str) -> Problem {
-        self.at(Location { file: file.into(), ..Location::default() })
+        self.at(Location {
+            file: file.into(),
+            ..Location::default()
+        })
     }
 
     pub fn also(mut self, label: impl Into<String>, location: Location) -> Problem {
@@ -142,8 +154,18 @@ impl Problem {
     /// The object, the field, the message and the hint, where there is no room for more.
     pub fn in_one_line(&self) -> String {
         let field = (!self.path.is_empty()).then(|| self.path.to_string());
-        let line = self.object.iter().chain(&field).chain([&self.message]).cloned().collect::<Vec<_>>().join(": ");
-        self.hint.as_ref().map_or(line.clone(), |hint| format!("{line} ({hint})")).replace('\n', " ")
+        let line = self
+            .object
+            .iter()
+            .chain(&field)
+            .chain([&self.message])
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(": ");
+        self.hint
+            .as_ref()
+            .map_or(line.clone(), |hint| format!("{line} ({hint})"))
+            .replace('\n', " ")
     }
 
     /// Whether a kind's logic may have said this, or caused it.
@@ -158,7 +180,11 @@ impl Problem {
 
 impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        if self.line == 0 { f.write_str(&self.file) } else { write!(f, "{}:{}:{}", self.file, self.line, self.column) }
+        if self.line == 0 {
+            f.write_str(&self.file)
+        } else {
+            write!(f, "{}:{}:{}", self.file, self.line, self.column)
+        }
     }
 }
 
@@ -209,7 +235,8 @@ pub fn tidy(problems: Vec<Problem>) -> Vec<Problem> {
 
 /// Whether two words are within two edits, whatever their case.
 pub fn is_near(a: &str, b: &str) -> bool {
-    a.len().abs_diff(b.len()) <= 2 && strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 2
+    a.len().abs_diff(b.len()) <= 2
+        && strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 2
 }
 
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -217,34 +244,61 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         return None;
     }
     let (word, allowed) = (word.to_lowercase(), (word.len() / 3).clamp(1, 3));
-    let scored = candidates.into_iter().map(|other| (strsim::osa_distance(&word, &other.to_lowercase()), other));
-    scored.filter(|(distance, _)| *distance <= allowed).min().map(|(_, other)| other)
+    let scored = candidates
+        .into_iter()
+        .map(|other| (strsim::osa_distance(&word, &other.to_lowercase()), other));
+    scored
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, other)| other)
 }
 
 /// `a, b, c and 5 more`.
 pub fn listing(names: impl ExactSizeIterator<Item = String>, most: usize) -> String {
-    let most = if names.len() == most + 1 { most + 1 } else { most };
+    let most = if names.len() == most + 1 {
+        most + 1
+    } else {
+        most
+    };
     let more = names.len().saturating_sub(most);
     let shown = names.take(most).collect::<Vec<_>>().join(", ");
-    if more == 0 { shown } else { format!("{shown} and {} more", thousands(more)) }
+    if more == 0 {
+        shown
+    } else {
+        format!("{shown} and {} more", thousands(more))
+    }
 }
 
 /// `1 object`, `3,000 Ingresses`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{} {}", thousands(number), if number == 1 { noun.into() } else { plural(noun) })
+    format!(
+        "{} {}",
+        thousands(number),
+        if number == 1 {
+            noun.into()
+        } else {
+            plural(noun)
+        }
+    )
 }
 
 pub fn plural(noun: &str) -> String {
     match noun.strip_suffix('y') {
         _ if noun == "Endpoints" => noun.into(),
         Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
-        _ if noun.ends_with(['s', 'x']) || noun.ends_with("ch") || noun.ends_with("sh") => format!("{noun}es"),
+        _ if noun.ends_with(['s', 'x']) || noun.ends_with("ch") || noun.ends_with("sh") => {
+            format!("{noun}es")
+        }
         _ => format!("{noun}s"),
     }
 }
 
 pub fn thousands(number: usize) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", thousands(number / 1000), number % 1000) }
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", thousands(number / 1000), number % 1000)
+    }
 }
 
 /// Cuts a text to `most` characters, with an ellipsis.
@@ -257,7 +311,12 @@ pub fn shorten(text: &str, most: usize) -> String {
 
 /// An I/O error without its number.
 pub fn reason(error: &std::io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().into()
+    error
+        .to_string()
+        .split(" (os error")
+        .next()
+        .unwrap_or_default()
+        .into()
 }
 
 /// Takes `user:password@` out of every URL in a text.
@@ -266,6 +325,9 @@ pub fn without_credentials(text: &str) -> String {
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |all, part| {
         let authority = part.split(['/', ' ', '\n']).next().unwrap_or_default();
-        format!("{all}://{}", &part[authority.rfind('@').map_or(0, |at| at + 1)..])
+        format!(
+            "{all}://{}",
+            &part[authority.rfind('@').map_or(0, |at| at + 1)..]
+        )
     })
 }

@@ -32,26 +32,37 @@ impl Quantity {
         let (binary, decimal) = match suffix {
             "" if text.is_empty() => return None,
             "" => (0, 0),
-            _ if let Some(at) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().position(|unit| *unit == suffix) => {
+            _ if let Some(at) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
+                .iter()
+                .position(|unit| *unit == suffix) =>
+            {
                 (at as u32 + 1, 0)
             }
-            _ if let Some(at) =
-                ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].iter().position(|unit| *unit == suffix) =>
+            _ if let Some(at) = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
+                .iter()
+                .position(|unit| *unit == suffix) =>
             {
                 (0, at as i64 * 3 - 9)
             }
-            _ => (0, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into()),
+            _ => (
+                0,
+                suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(),
+            ),
         };
         // Nineteen digits and the largest binary unit fit an i128. Any further ones only round up.
         let digits = [whole, fraction].concat();
         let digits = digits.trim_start_matches('0');
         let (kept, dropped) = digits.split_at(digits.len().min(19));
-        let mantissa = kept.parse::<i128>().unwrap_or(0) + i128::from(dropped.bytes().any(|digit| digit != b'0'));
+        let mantissa = kept.parse::<i128>().unwrap_or(0)
+            + i128::from(dropped.bytes().any(|digit| digit != b'0'));
         let scaled = mantissa * 1024i128.pow(binary);
         let exponent = decimal + 9 + dropped.len() as i64 - fraction.len() as i64;
         let power = 10i128.saturating_pow(exponent.unsigned_abs().min(64) as u32);
-        let size =
-            if exponent >= 0 { scaled.saturating_mul(power) } else { scaled / power + i128::from(scaled % power != 0) };
+        let size = if exponent >= 0 {
+            scaled.saturating_mul(power)
+        } else {
+            scaled / power + i128::from(scaled % power != 0)
+        };
         Some(Quantity(if text.starts_with('-') { -size } else { size }))
     }
 
@@ -81,11 +92,18 @@ pub fn canonical(text: &str) -> Option<String> {
         return Some("0".into());
     }
     if text.ends_with('i') && billionths % ONE == 0 && billionths.abs() >= 1024 * ONE {
-        return Some(in_largest_unit(billionths / ONE, 1024, &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]));
+        return Some(in_largest_unit(
+            billionths / ONE,
+            1024,
+            &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"],
+        ));
     }
-    let has_exponent = text.contains(['e', 'E']) && text.ends_with(|last: char| last.is_ascii_digit());
+    let has_exponent =
+        text.contains(['e', 'E']) && text.ends_with(|last: char| last.is_ascii_digit());
     let units = if has_exponent {
-        ["e-9", "e-6", "e-3", "", "e3", "e6", "e9", "e12", "e15", "e18"]
+        [
+            "e-9", "e-6", "e-3", "", "e3", "e6", "e9", "e12", "e15", "e18",
+        ]
     } else {
         ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
     };
@@ -129,13 +147,20 @@ mod tests {
     #[test]
     fn units_compare_by_size() {
         let size = |text| Quantity::parse(text).unwrap();
-        for (a, b) in
-            [("1Gi", "1024Mi"), ("500m", "0.5"), ("1e3", "1k"), ("1E", "1e18"), ("0.1n", "1n"), ("1.5Ki", "1536")]
-        {
+        for (a, b) in [
+            ("1Gi", "1024Mi"),
+            ("500m", "0.5"),
+            ("1e3", "1k"),
+            ("1E", "1e18"),
+            ("0.1n", "1n"),
+            ("1.5Ki", "1536"),
+        ] {
             assert_eq!(size(a), size(b), "{a}");
         }
         assert!(size("1G") < size("1Gi") && size("-1") < size("0"));
-        for text in ["", "1gi", "1K", "1 Gi", "1GB", "1e", "1e1.5", "1..2", "0x10"] {
+        for text in [
+            "", "1gi", "1K", "1 Gi", "1GB", "1e", "1e1.5", "1..2", "0x10",
+        ] {
             assert_eq!(Quantity::parse(text), None, "{text}");
         }
     }

@@ -16,7 +16,13 @@ pub enum Risk {
 }
 
 impl Risk {
-    pub const ALL: [Risk; 5] = [Risk::DataLoss, Risk::Rejected, Risk::Rerun, Risk::Restart, Risk::Access];
+    pub const ALL: [Risk; 5] = [
+        Risk::DataLoss,
+        Risk::Rejected,
+        Risk::Rerun,
+        Risk::Restart,
+        Risk::Access,
+    ];
 
     pub fn name(self) -> &'static str {
         ["data-loss", "rejected", "rerun", "restart", "access"][self as usize]
@@ -27,8 +33,16 @@ impl FromStr for Risk {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Risk, String> {
-        let unknown = || format!("`{text}` is not a risk; the risks are {}", Risk::ALL.map(Risk::name).join(", "));
-        Risk::ALL.into_iter().find(|risk| risk.name() == text.trim()).ok_or_else(unknown)
+        let unknown = || {
+            format!(
+                "`{text}` is not a risk; the risks are {}",
+                Risk::ALL.map(Risk::name).join(", ")
+            )
+        };
+        Risk::ALL
+            .into_iter()
+            .find(|risk| risk.name() == text.trim())
+            .ok_or_else(unknown)
     }
 }
 
@@ -48,7 +62,11 @@ pub struct Approval {
 impl Approval {
     /// `owner` is the changed object's parent, or a plain object itself.
     pub fn covers(&self, risk: Risk, owner: &Id) -> bool {
-        self.risk == risk && self.parent.as_ref().is_none_or(|pattern| pattern.matches(owner))
+        self.risk == risk
+            && self
+                .parent
+                .as_ref()
+                .is_none_or(|pattern| pattern.matches(owner))
     }
 }
 
@@ -56,14 +74,21 @@ impl FromStr for Approval {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Approval, String> {
-        let (risk, parent) = text.split_once('=').map_or((text, None), |(risk, parent)| (risk, Some(parent)));
-        Ok(Approval { risk: risk.parse()?, parent: parent.map(str::parse).transpose()? })
+        let (risk, parent) = text
+            .split_once('=')
+            .map_or((text, None), |(risk, parent)| (risk, Some(parent)));
+        Ok(Approval {
+            risk: risk.parse()?,
+            parent: parent.map(str::parse).transpose()?,
+        })
     }
 }
 
 impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}", self.risk)?;
-        self.parent.iter().try_for_each(|parent| write!(f, "={parent}"))
+        self.parent
+            .iter()
+            .try_for_each(|parent| write!(f, "={parent}"))
     }
 }

@@ -7,8 +7,12 @@ use crate::value::{Value, value};
 pub fn matches(selector: &Value, labels: &Value) -> bool {
     let holds = |expression: &Value| {
         let label = labels.get(expression["key"].text());
-        let is_listed =
-            label.is_some_and(|label| expression["values"].items().iter().any(|value| value.text() == label.text()));
+        let is_listed = label.is_some_and(|label| {
+            expression["values"]
+                .items()
+                .iter()
+                .any(|value| value.text() == label.text())
+        });
         match expression["operator"].text() {
             "In" => is_listed,
             "NotIn" => !is_listed,
@@ -18,9 +22,12 @@ pub fn matches(selector: &Value, labels: &Value) -> bool {
         }
     };
     let equal = |(key, wanted): &(_, Value)| {
-        labels.get(crate::value::Str::as_str(key)).is_some_and(|label| label.text() == wanted.text())
+        labels
+            .get(crate::value::Str::as_str(key))
+            .is_some_and(|label| label.text() == wanted.text())
     };
-    selector["matchLabels"].entries().iter().all(equal) && selector["matchExpressions"].items().iter().all(holds)
+    selector["matchLabels"].entries().iter().all(equal)
+        && selector["matchExpressions"].items().iter().all(holds)
 }
 
 /// Reads `tier=web,env in (a, b),!legacy` as a `LabelSelector`.
@@ -30,8 +37,10 @@ pub fn parse(text: &str) -> Option<Value> {
         in_parentheses = (in_parentheses || c == '(') && c != ')';
         c == ',' && !in_parentheses
     });
-    let expressions: Option<Vec<Value>> =
-        terms.filter(|_| !text.trim().is_empty()).map(|term| expression(term.trim())).collect();
+    let expressions: Option<Vec<Value>> = terms
+        .filter(|_| !text.trim().is_empty())
+        .map(|term| expression(term.trim()))
+        .collect();
     Some(value!({"matchExpressions": expressions?}))
 }
 
@@ -41,7 +50,10 @@ fn expression(term: &str) -> Option<Value> {
             let (key, word) = start.trim().rsplit_once(' ')?;
             (
                 key,
-                [("in", "In"), ("notin", "NotIn")].iter().find(|(written, _)| *written == word)?.1,
+                [("in", "In"), ("notin", "NotIn")]
+                    .iter()
+                    .find(|(written, _)| *written == word)?
+                    .1,
                 list.split(',').collect(),
             )
         } else if let Some((key, value)) = term.split_once("!=") {
@@ -49,11 +61,14 @@ fn expression(term: &str) -> Option<Value> {
         } else if let Some((key, value)) = term.split_once("==").or_else(|| term.split_once('=')) {
             (key, "In", vec![value])
         } else {
-            term.strip_prefix('!').map_or((term, "Exists", Vec::new()), |key| (key, "DoesNotExist", Vec::new()))
+            term.strip_prefix('!')
+                .map_or((term, "Exists", Vec::new()), |key| {
+                    (key, "DoesNotExist", Vec::new())
+                })
         };
     let values: Vec<&str> = values.into_iter().map(str::trim).collect();
-    let is_valid =
-        syntax::is_qualified_name(key.trim()) && values.iter().all(|value| (syntax::LABEL_VALUE.test)(value));
+    let is_valid = syntax::is_qualified_name(key.trim())
+        && values.iter().all(|value| (syntax::LABEL_VALUE.test)(value));
     is_valid.then(|| value!({"key": key.trim(), "operator": operator, "values": values}))
 }
 
@@ -65,8 +80,16 @@ mod tests {
 
     #[test]
     fn text_selects_as_kubectl_does() {
-        let selects = |text| parse(text).map(|selector| matches(&selector, &value!({"tier": "web", "env": "a"})));
-        for text in ["", "tier", "tier==web, env in (a, b)", "!legacy,owner!=me", "owner notin (me)"] {
+        let selects = |text| {
+            parse(text).map(|selector| matches(&selector, &value!({"tier": "web", "env": "a"})))
+        };
+        for text in [
+            "",
+            "tier",
+            "tier==web, env in (a, b)",
+            "!legacy,owner!=me",
+            "owner notin (me)",
+        ] {
             assert_eq!(selects(text), Some(true), "{text}");
         }
         for text in ["tier=db", "!tier", "env notin (a)", "owner"] {

@@ -40,35 +40,60 @@ pub const PATH_SEGMENT: Syntax = Syntax {
 };
 pub const DATA_KEY: Syntax = Syntax {
     test: |text| {
-        (1..=253).contains(&text.len()) && text != "." && !text.starts_with("..") && text.bytes().all(in_label)
+        (1..=253).contains(&text.len())
+            && text != "."
+            && !text.starts_with("..")
+            && text.bytes().all(in_label)
     },
     described: "at most 253 letters, digits, `-`, `_` and `.`, and not start with `..`",
 };
 pub const PORT_NAME: Syntax = Syntax {
-    test: |text| text.len() <= 15 && is_dns_label(text) && !text.contains("--") && text.contains(char::is_alphabetic),
+    test: |text| {
+        text.len() <= 15
+            && is_dns_label(text)
+            && !text.contains("--")
+            && text.contains(char::is_alphabetic)
+    },
     described: "a port name: at most 15 lower-case letters, digits and single inner `-`, with at least one letter",
 };
 pub const ENV_NAME: Syntax = Syntax {
-    test: |text| !text.is_empty() && text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'='),
+    test: |text| {
+        !text.is_empty()
+            && text
+                .bytes()
+                .all(|byte| (b' '..=b'~').contains(&byte) && byte != b'=')
+    },
     described: "printable ASCII without `=`",
 };
 pub const RELATIVE_PATH: Syntax = Syntax {
     test: |text| !text.starts_with('/') && !text.split('/').any(|part| part == ".."),
     described: "a relative path without `..`",
 };
-pub const ABSOLUTE_PATH: Syntax =
-    Syntax { test: |text| text.starts_with('/'), described: "a path that starts with `/`" };
-pub const NO_BACKSTEPS: Syntax =
-    Syntax { test: |text| !text.split('/').any(|part| part == ".."), described: "a path without `..`" };
-pub const IP: Syntax = Syntax { test: |text| ip(text).is_some(), described: "an IP address" };
-pub const CIDR: Syntax = Syntax { test: |text| cidr(text).is_some(), described: "a CIDR, such as 10.0.0.0/8" };
+pub const ABSOLUTE_PATH: Syntax = Syntax {
+    test: |text| text.starts_with('/'),
+    described: "a path that starts with `/`",
+};
+pub const NO_BACKSTEPS: Syntax = Syntax {
+    test: |text| !text.split('/').any(|part| part == ".."),
+    described: "a path without `..`",
+};
+pub const IP: Syntax = Syntax {
+    test: |text| ip(text).is_some(),
+    described: "an IP address",
+};
+pub const CIDR: Syntax = Syntax {
+    test: |text| cidr(text).is_some(),
+    described: "a CIDR, such as 10.0.0.0/8",
+};
 
 fn in_label(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)
 }
 
 fn is_dns_word(text: &str) -> bool {
-    let allowed = text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+    let allowed = text
+        .bytes()
+        .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
     allowed && !text.is_empty() && !text.starts_with('-') && !text.ends_with('-')
 }
 
@@ -83,7 +108,9 @@ pub fn is_dns_subdomain(text: &str) -> bool {
 fn is_label_word(text: &str) -> bool {
     let ends = [text.bytes().next(), text.bytes().next_back()];
     text.len() <= 63
-        && ends.iter().all(|end| end.is_some_and(|byte| byte.is_ascii_alphanumeric()))
+        && ends
+            .iter()
+            .all(|end| end.is_some_and(|byte| byte.is_ascii_alphanumeric()))
         && text.bytes().all(in_label)
 }
 
@@ -98,13 +125,20 @@ pub fn is_qualified_name(text: &str) -> bool {
 pub fn ip(text: &str) -> Option<IpAddr> {
     text.parse().ok().or_else(|| {
         let octet = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
-        let octets: [u8; 4] = text.split('.').map(octet).collect::<Option<Vec<u8>>>()?.try_into().ok()?;
+        let octets: [u8; 4] = text
+            .split('.')
+            .map(octet)
+            .collect::<Option<Vec<u8>>>()?
+            .try_into()
+            .ok()?;
         Some(Ipv4Addr::from(octets).into())
     })
 }
 
 pub fn cidr(text: &str) -> Option<ipnet::IpNet> {
-    let (address, length) = text.split_once('/').filter(|(_, length)| !length.starts_with('+'))?;
+    let (address, length) = text
+        .split_once('/')
+        .filter(|(_, length)| !length.starts_with('+'))?;
     ipnet::IpNet::new(ip(address)?, length.parse().ok()?).ok()
 }
 
@@ -128,15 +162,24 @@ pub fn duration(text: &str) -> Option<f64> {
             ("m", 60.0),
             ("h", 3600.0),
         ];
-        *total.get_or_insert(0.0) += number.parse::<f64>().ok()? * units.iter().find(|(name, _)| *name == unit)?.1;
+        *total.get_or_insert(0.0) +=
+            number.parse::<f64>().ok()? * units.iter().find(|(name, _)| *name == unit)?.1;
         rest = tail;
     }
-    total.filter(|seconds| *seconds < 9.3e9).map(|seconds| if text.starts_with('-') { -seconds } else { seconds })
+    total.filter(|seconds| *seconds < 9.3e9).map(|seconds| {
+        if text.starts_with('-') {
+            -seconds
+        } else {
+            seconds
+        }
+    })
 }
 
 /// Standard base64 as Go reads it: padded, with line breaks ignored.
 pub fn base64(text: &str) -> Option<Vec<u8>> {
     use base64::engine::{Engine, GeneralPurpose, GeneralPurposeConfig};
     let config = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
-    GeneralPurpose::new(&base64::alphabet::STANDARD, config).decode(text.replace(['\r', '\n'], "")).ok()
+    GeneralPurpose::new(&base64::alphabet::STANDARD, config)
+        .decode(text.replace(['\r', '\n'], ""))
+        .ok()
 }

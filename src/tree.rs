@@ -28,11 +28,18 @@ pub enum Entry {
 }
 
 pub fn too_large() -> io::Error {
-    io::Error::new(io::ErrorKind::FileTooLarge, "it is over the limit of 64 MiB a file")
+    io::Error::new(
+        io::ErrorKind::FileTooLarge,
+        "it is over the limit of 64 MiB a file",
+    )
 }
 
 pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { [folder, "/", name].concat() }
+    if folder.is_empty() {
+        name.into()
+    } else {
+        [folder, "/", name].concat()
+    }
 }
 
 /// The folder and the name.
@@ -58,7 +65,8 @@ pub fn is_within(path: &str, folder: &str) -> bool {
     if folder.is_empty() {
         return !is_within(path, "..");
     }
-    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 pub fn is_absolute(path: &str) -> bool {
@@ -81,11 +89,17 @@ pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Problem> 
         if !is_within(&next, "") {
             return Err(outside());
         }
-        match tree.entry(&next).map_err(|error| Problem::io("read", path, &error))? {
+        match tree
+            .entry(&next)
+            .map_err(|error| Problem::io("read", path, &error))?
+        {
             None => return Err(missing(tree, path, &next)),
             Some(Entry::Link(target)) if is_absolute(&target) => return Err(outside()),
             Some(Entry::Link(_)) if links == 40 => {
-                return Err(Problem::error("io", format!("`{path}` is a loop of symbolic links")));
+                return Err(Problem::error(
+                    "io",
+                    format!("`{path}` is a loop of symbolic links"),
+                ));
             }
             Some(Entry::Link(target)) => {
                 links += 1;
@@ -99,7 +113,8 @@ pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Problem> 
 
 /// Reads a file that must be inside the repository, through any links.
 pub fn read_inside(tree: &dyn Tree, path: &str) -> Result<Vec<u8>, Problem> {
-    tree.read(&resolve(tree, path)?.0).map_err(|error| Problem::io("read", path, &error))
+    tree.read(&resolve(tree, path)?.0)
+        .map_err(|error| Problem::io("read", path, &error))
 }
 
 /// Says that `path` does not exist, and suggests a neighbour of the part that is `absent`.
@@ -130,13 +145,21 @@ pub fn list_table<T>(
         }
     }
     entries.sort_by(|a, b| a.0.cmp(&b.0));
-    if entries.is_empty() && !folder.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(entries) }
+    if entries.is_empty() && !folder.is_empty() {
+        Err(io::ErrorKind::NotFound.into())
+    } else {
+        Ok(entries)
+    }
 }
 
 /// Whether a sorted table of files has any below `path`.
 pub fn table_has_folder<T>(files: &BTreeMap<String, T>, path: &str) -> bool {
     let prefix = join(path, "");
-    path.is_empty() || files.range(prefix.clone()..).next().is_some_and(|(first, _)| first.starts_with(&prefix))
+    path.is_empty()
+        || files
+            .range(prefix.clone()..)
+            .next()
+            .is_some_and(|(first, _)| first.starts_with(&prefix))
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -144,7 +167,10 @@ pub struct Memory(pub BTreeMap<String, Vec<u8>>);
 
 impl Tree for Memory {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        self.0.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.0
+            .get(path)
+            .cloned()
+            .ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
     fn list(&self, path: &str) -> io::Result<Vec<(String, Entry)>> {

@@ -15,7 +15,14 @@ use crate::sys::disk::Disk;
 /// An editor saves in several steps, and Git switches branches in many.
 const QUIET: Duration = Duration::from_millis(80);
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
-const NEVER_INPUT: [&str; 6] = [".git", ".venv", ".mypy_cache", "__pycache__", "node_modules", "target"];
+const NEVER_INPUT: [&str; 6] = [
+    ".git",
+    ".venv",
+    ".mypy_cache",
+    "__pycache__",
+    "node_modules",
+    "target",
+];
 
 pub struct Watcher {
     root: PathBuf,
@@ -31,9 +38,19 @@ pub struct Watcher {
 impl Watcher {
     pub fn new(root: PathBuf) -> Result<Watcher, Problem> {
         let (sender, events) = mpsc::channel();
-        let is_change = |event: &notify::Result<Event>| !matches!(event, Ok(Event { kind: EventKind::Access(_), .. }));
-        let inner = notify::recommended_watcher(move |event| drop(is_change(&event).then(|| sender.send(event))))
-            .map_err(failed)?;
+        let is_change = |event: &notify::Result<Event>| {
+            !matches!(
+                event,
+                Ok(Event {
+                    kind: EventKind::Access(_),
+                    ..
+                })
+            )
+        };
+        let inner = notify::recommended_watcher(move |event| {
+            drop(is_change(&event).then(|| sender.send(event)))
+        })
+        .map_err(failed)?;
         Ok(Watcher {
             output: root.join("rendered"),
             root,
@@ -49,21 +66,36 @@ impl Watcher {
         if let Ok(config) = Config::read(&Disk::open(&self.root)?) {
             let absolute = |path: &str| {
                 Path::new("/").join(crate::tree::normalize(
-                    &self.root.join(path.split('*').next().unwrap_or_default()).to_string_lossy(),
+                    &self
+                        .root
+                        .join(path.split('*').next().unwrap_or_default())
+                        .to_string_lossy(),
                 ))
             };
             let named = config.environments.iter().flat_map(|one| {
-                one.parents.iter().map(|(parents, _)| &parents.path).chain(one.crds.iter().map(|(path, _)| path))
+                one.parents
+                    .iter()
+                    .map(|(parents, _)| &parents.path)
+                    .chain(one.crds.iter().map(|(path, _)| path))
             });
-            (self.inputs, self.output) = (named.map(|path| absolute(path)).collect(), absolute(&config.output));
+            (self.inputs, self.output) = (
+                named.map(|path| absolute(path)).collect(),
+                absolute(&config.output),
+            );
         }
-        self.inner.watch(&self.root, RecursiveMode::NonRecursive).map_err(failed)?;
+        self.inner
+            .watch(&self.root, RecursiveMode::NonRecursive)
+            .map_err(failed)?;
         let folders = std::fs::read_dir(&self.root)
             .into_iter()
             .flatten()
             .flatten()
             .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let above = self.inputs.iter().filter(|path| !path.starts_with(&self.root)).cloned();
+        let above = self
+            .inputs
+            .iter()
+            .filter(|path| !path.starts_with(&self.root))
+            .cloned();
         for folder in folders
             .map(|entry| entry.path())
             .chain(above)
@@ -71,7 +103,9 @@ impl Watcher {
             .collect::<Vec<_>>()
         {
             match self.inner.watch(&folder, RecursiveMode::Recursive) {
-                Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => return Err(failed(error)),
+                Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
+                    return Err(failed(error));
+                }
                 // A folder that is gone again, or cannot be read, is for the render to report.
                 _ => {}
             }
@@ -87,40 +121,58 @@ impl Watcher {
                 || path.extension().is_some_and(|ending| ending == "star")
                 || self.is_named_input(path)
         };
-        let is_due = during.iter().any(|path| is_input(path) || !self.changed_last_time.contains(path));
+        let is_due = during
+            .iter()
+            .any(|path| is_input(path) || !self.changed_last_time.contains(path));
         self.changed_last_time = during;
         if !is_due {
-            while self.events.recv().is_ok_and(|event| self.paths(event).is_empty()) {}
+            while self
+                .events
+                .recv()
+                .is_ok_and(|event| self.paths(event).is_empty())
+            {}
             self.gather();
         }
     }
 
     fn gather(&self) -> BTreeSet<PathBuf> {
         let deadline = Instant::now() + LONGEST_WAIT;
-        std::iter::from_fn(|| (Instant::now() < deadline).then(|| self.events.recv_timeout(QUIET).ok())?)
-            .flat_map(|event| self.paths(event))
-            .collect()
+        std::iter::from_fn(|| {
+            (Instant::now() < deadline).then(|| self.events.recv_timeout(QUIET).ok())?
+        })
+        .flat_map(|event| self.paths(event))
+        .collect()
     }
 
     fn paths(&self, event: notify::Result<Event>) -> Vec<PathBuf> {
         match event {
-            Ok(event) if !event.need_rescan() => {
-                event.paths.into_iter().filter(|path| !self.is_beside_the_point(path) && !is_scratch(path)).collect()
-            }
+            Ok(event) if !event.need_rescan() => event
+                .paths
+                .into_iter()
+                .filter(|path| !self.is_beside_the_point(path) && !is_scratch(path))
+                .collect(),
             _ => vec![self.root.join(config::FILE_NAME)],
         }
     }
 
     fn is_named_input(&self, path: &Path) -> bool {
         self.inputs.iter().any(|input| path.starts_with(input))
-            && (path.extension().is_none() || crate::input::is_manifest_name(&path.to_string_lossy()))
+            && (path.extension().is_none()
+                || crate::input::is_manifest_name(&path.to_string_lossy()))
     }
 
     fn is_beside_the_point(&self, path: &Path) -> bool {
         let inside = path.strip_prefix(&self.root).unwrap_or(Path::new(""));
-        let is_named = || self.inputs.iter().any(|input| *input != self.root && path.starts_with(input));
+        let is_named = || {
+            self.inputs
+                .iter()
+                .any(|input| *input != self.root && path.starts_with(input))
+        };
         path.starts_with(&self.output)
-            || (inside.iter().any(|part| NEVER_INPUT.iter().any(|name| part == *name)) && !is_named())
+            || (inside
+                .iter()
+                .any(|part| NEVER_INPUT.iter().any(|name| part == *name))
+                && !is_named())
     }
 }
 
@@ -128,8 +180,11 @@ impl Watcher {
 fn is_scratch(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
-    let is_our_log = identity(path)
-        .is_some_and(|file| ["/dev/stdout", "/dev/stderr"].iter().any(|ours| identity(Path::new(ours)) == Some(file)));
+    let is_our_log = identity(path).is_some_and(|file| {
+        ["/dev/stdout", "/dev/stderr"]
+            .iter()
+            .any(|ours| identity(Path::new(ours)) == Some(file))
+    });
     name.starts_with(['.', '#']) || name.ends_with('~') || is_our_log
 }
 

@@ -31,12 +31,24 @@ pub enum Phase {
 }
 
 pub fn update(settings: &Value, old: &Object, new: &Object, is_refused: bool) -> Outcome {
-    let outcome = |effect, reason| Outcome { by: Kind::ArgoCd, effect, reason };
+    let outcome = |effect, reason| Outcome {
+        by: Kind::ArgoCd,
+        effect,
+        reason,
+    };
     if let Some(reason) = ignores(new) {
         // A hook is no longer among what Argo CD wants, and the object in the cluster is not known to be a hook.
-        let is_left_over =
-            hook(new).is_some() && ignores(old).is_none() && spares_from_pruning(settings, old).is_none();
-        return outcome(if is_left_over { Effect::Prunes } else { Effect::Skips }, reason);
+        let is_left_over = hook(new).is_some()
+            && ignores(old).is_none()
+            && spares_from_pruning(settings, old).is_none();
+        return outcome(
+            if is_left_over {
+                Effect::Prunes
+            } else {
+                Effect::Skips
+            },
+            reason,
+        );
     }
     if let Some(reason) = hook(new).filter(|_| is_deleted_between_runs(new)) {
         return outcome(Effect::Recreates, reason);
@@ -44,13 +56,16 @@ pub fn update(settings: &Value, old: &Object, new: &Object, is_refused: bool) ->
     // The object in the cluster counts too, so taking an option away in the same change does not help.
     let asked = |option| with_option(new, option).or_else(|| with_option(old, option));
     // Of the two, only this one counts among the Application's own options.
-    let replaces = has_setting(settings, "Replace=true").then_some(Reason::Setting("`syncOptions`"));
+    let replaces =
+        has_setting(settings, "Replace=true").then_some(Reason::Setting("`syncOptions`"));
     // Argo CD never deletes one of these to replace it, as all that depends on it would go too.
     let is_only_updated = new.id.of.is("Namespace") || new.id.of.is_crd();
     match (asked("Replace=true").or(replaces), asked("Force=true")) {
         (Some(_), Some(reason)) if !is_only_updated => outcome(Effect::Recreates, reason),
         (Some(reason), _) => outcome(Effect::Replaces, reason),
-        (None, Some(reason)) if is_refused && !applies_server_side(settings, new) => outcome(Effect::Recreates, reason),
+        (None, Some(reason)) if is_refused && !applies_server_side(settings, new) => {
+            outcome(Effect::Recreates, reason)
+        }
         (None, _) => outcome(Effect::Updates, Reason::Default),
     }
 }
@@ -92,8 +107,14 @@ pub fn step(object: &Object) -> Option<Step> {
     if !is_addressed(object) {
         return Some(Step::default());
     }
-    let wave = object.annotation(WAVE).parse().or_else(|_| object.annotation(HELM_WEIGHT).parse());
-    Some(Step { phase: phase(object)?, wave: wave.unwrap_or(0) })
+    let wave = object
+        .annotation(WAVE)
+        .parse()
+        .or_else(|_| object.annotation(HELM_WEIGHT).parse());
+    Some(Step {
+        phase: phase(object)?,
+        wave: wave.unwrap_or(0),
+    })
 }
 
 pub fn spares_from_pruning(settings: &Value, object: &Object) -> Option<Reason> {
@@ -118,7 +139,12 @@ pub fn spares_from_deletion(application: &Object, object: &Object) -> Option<Rea
 }
 
 pub fn cascades(application: &Object) -> bool {
-    application.value.at("metadata.finalizers").items().iter().any(|name| name.text().starts_with(FINALIZER))
+    application
+        .value
+        .at("metadata.finalizers")
+        .items()
+        .iter()
+        .any(|name| name.text().starts_with(FINALIZER))
 }
 
 /// The first phase in which the object is applied. Argo CD's own hook annotation overrules Helm's.
@@ -137,7 +163,9 @@ fn phase(object: &Object) -> Option<Phase> {
         "post-install" | "post-upgrade" => Some(Phase::PostSync),
         _ => None,
     });
-    if words(object, HOOK).any(|word| matches!(word, "PreSync" | "Sync" | "PostSync" | "SyncFail" | "Skip")) {
+    if words(object, HOOK)
+        .any(|word| matches!(word, "PreSync" | "Sync" | "PostSync" | "SyncFail" | "Skip"))
+    {
         own.min()
     } else if hook(object).is_some() {
         helm.min()
@@ -149,7 +177,8 @@ fn phase(object: &Object) -> Option<Phase> {
 /// Without a policy, a hook is deleted just before it is made again. One that goes only when it fails stays.
 fn is_deleted_between_runs(hook: &Object) -> bool {
     let has = |own: &str, helm: &str| {
-        words(hook, DELETE_POLICY).any(|word| word == own) || words(hook, HELM_DELETE_POLICY).any(|word| word == helm)
+        words(hook, DELETE_POLICY).any(|word| word == own)
+            || words(hook, HELM_DELETE_POLICY).any(|word| word == helm)
     };
     has("BeforeHookCreation", "before-hook-creation")
         || has("HookSucceeded", "hook-succeeded")
@@ -159,26 +188,36 @@ fn is_deleted_between_runs(hook: &Object) -> bool {
 /// `Force=true` alone acts only through kubectl's client-side apply, which is Argo CD's default.
 fn applies_server_side(settings: &Value, object: &Object) -> bool {
     let has = |option| with_option(object, option).is_some();
-    !has("ServerSideApply=false") && (has("ServerSideApply=true") || has_setting(settings, "ServerSideApply=true"))
+    !has("ServerSideApply=false")
+        && (has("ServerSideApply=true") || has_setting(settings, "ServerSideApply=true"))
 }
 
 /// Whether an object has any annotation that Argo CD acts on. Few do, and every object of a fleet comes through here.
 fn is_addressed(object: &Object) -> bool {
     let annotations = object.value["metadata"]["annotations"].entries();
-    annotations.iter().any(|(key, _)| key.starts_with("argocd.argoproj.io/") || key.starts_with("helm.sh/"))
+    annotations
+        .iter()
+        .any(|(key, _)| key.starts_with("argocd.argoproj.io/") || key.starts_with("helm.sh/"))
 }
 
 /// A sync option that the object or its Application may have.
 fn asked_for(settings: &Value, object: &Object, option: &str) -> Option<Reason> {
-    with_option(object, option).or_else(|| has_setting(settings, option).then_some(Reason::Setting("`syncOptions`")))
+    with_option(object, option)
+        .or_else(|| has_setting(settings, option).then_some(Reason::Setting("`syncOptions`")))
 }
 
 fn has_setting(settings: &Value, option: &str) -> bool {
-    settings.at("syncPolicy.syncOptions").items().iter().any(|written| written == option)
+    settings
+        .at("syncPolicy.syncOptions")
+        .items()
+        .iter()
+        .any(|written| written == option)
 }
 
 fn with_option(object: &Object, option: &str) -> Option<Reason> {
-    words(object, OPTIONS).find(|word| *word == option).and_then(|_| annotated(object, OPTIONS))
+    words(object, OPTIONS)
+        .find(|word| *word == option)
+        .and_then(|_| annotated(object, OPTIONS))
 }
 
 fn words<'a>(object: &'a Object, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -186,6 +225,13 @@ fn words<'a>(object: &'a Object, key: &str) -> impl Iterator<Item = &'a str> + u
 }
 
 fn annotated(object: &Object, key: &str) -> Option<Reason> {
-    let mark = format!("{key}: {}", object.value["metadata"]["annotations"][key].as_str()?);
-    Some(if key.starts_with("helm.sh/") { Reason::ForHelm(mark) } else { Reason::Marked(mark) })
+    let mark = format!(
+        "{key}: {}",
+        object.value["metadata"]["annotations"][key].as_str()?
+    );
+    Some(if key.starts_with("helm.sh/") {
+        Reason::ForHelm(mark)
+    } else {
+        Reason::Marked(mark)
+    })
 }

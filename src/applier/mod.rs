@@ -91,13 +91,20 @@ impl Applier {
 
     /// Argo CD syncs all of an Application's objects, whichever one has changed. Flux leaves the others alone.
     pub fn at_every_sync(&self, object: &Object) -> Option<Outcome> {
-        if self.may_be(Kind::ArgoCd) { argo_cd::at_every_sync(self.settings(), object) } else { None }
+        if self.may_be(Kind::ArgoCd) {
+            argo_cd::at_every_sync(self.settings(), object)
+        } else {
+            None
+        }
     }
 
     /// Whether Argo CD meets the server's refusal before it gets to recreate the object. `None` if that is not known.
     pub fn stops_before(&self, outcome: &Outcome, object: &Object) -> Option<bool> {
         // A hook is never compared.
-        if outcome.by != Kind::ArgoCd || outcome.effect != Effect::Recreates || argo_cd::hook(object).is_some() {
+        if outcome.by != Kind::ArgoCd
+            || outcome.effect != Effect::Recreates
+            || argo_cd::hook(object).is_some()
+        {
             return Some(false);
         }
         Some(argo_cd::diffs_server_side(self.template.as_ref()?.object()))
@@ -105,7 +112,13 @@ impl Applier {
 
     /// The appliers that never create this object.
     pub fn ignoring(&self, object: &Object) -> Vec<Outcome> {
-        let outcome = |kind: &Kind| Some(Outcome { by: *kind, effect: Effect::Skips, reason: kind.ignores(object)? });
+        let outcome = |kind: &Kind| {
+            Some(Outcome {
+                by: *kind,
+                effect: Effect::Skips,
+                reason: kind.ignores(object)?,
+            })
+        };
         self.kinds().iter().filter_map(outcome).collect()
     }
 
@@ -113,9 +126,15 @@ impl Applier {
     pub fn keeps(&self, kind: Kind, object: &Object, leaving: Leaving) -> Option<Reason> {
         match (kind, leaving) {
             (Kind::Flux, Leaving::Pruned) => flux::spares_from_pruning(self.settings(), object),
-            (Kind::Flux, Leaving::With(kustomization)) => flux::spares_from_deletion(kustomization, object),
-            (Kind::ArgoCd, Leaving::Pruned) => argo_cd::spares_from_pruning(self.settings(), object),
-            (Kind::ArgoCd, Leaving::With(application)) => argo_cd::spares_from_deletion(application, object),
+            (Kind::Flux, Leaving::With(kustomization)) => {
+                flux::spares_from_deletion(kustomization, object)
+            }
+            (Kind::ArgoCd, Leaving::Pruned) => {
+                argo_cd::spares_from_pruning(self.settings(), object)
+            }
+            (Kind::ArgoCd, Leaving::With(application)) => {
+                argo_cd::spares_from_deletion(application, object)
+            }
         }
     }
 

@@ -36,33 +36,55 @@ pub fn needs(object: &Object) -> Vec<Need> {
         if name.text().is_empty() || is_given || holder["optional"].is_true() {
             return;
         }
-        let needed =
-            Id { of: GroupKind::new("", kind), namespace: object.id.namespace.clone(), name: name.text().into() };
+        let needed = Id {
+            of: GroupKind::new("", kind),
+            namespace: object.id.namespace.clone(),
+            name: name.text().into(),
+        };
         if needs.iter().all(|need: &Need| need.needed != needed) {
-            needs.push(Need { needed, field: object.value.path_of(name).unwrap_or_default() });
+            needs.push(Need {
+                needed,
+                field: object.value.path_of(name).unwrap_or_default(),
+            });
         }
     };
     add(
         "ServiceAccount",
         pod,
-        if pod["serviceAccountName"].is_set() { "serviceAccountName" } else { "serviceAccount" },
+        if pod["serviceAccountName"].is_set() {
+            "serviceAccountName"
+        } else {
+            "serviceAccount"
+        },
     );
     for volume in pod["volumes"].items() {
         add("ConfigMap", &volume["configMap"], "name");
         add("Secret", &volume["secret"], "secretName");
-        add("PersistentVolumeClaim", &volume["persistentVolumeClaim"], "claimName");
+        add(
+            "PersistentVolumeClaim",
+            &volume["persistentVolumeClaim"],
+            "claimName",
+        );
         for source in volume.at("projected.sources").items() {
             add("ConfigMap", &source["configMap"], "name");
             add("Secret", &source["secret"], "name");
         }
     }
-    for container in pod["initContainers"].items().iter().chain(pod["containers"].items()) {
+    for container in pod["initContainers"]
+        .items()
+        .iter()
+        .chain(pod["containers"].items())
+    {
         for source in container["envFrom"].items() {
             add("ConfigMap", &source["configMapRef"], "name");
             add("Secret", &source["secretRef"], "name");
         }
         for variable in container["env"].items() {
-            add("ConfigMap", variable.at("valueFrom.configMapKeyRef"), "name");
+            add(
+                "ConfigMap",
+                variable.at("valueFrom.configMapKeyRef"),
+                "name",
+            );
             add("Secret", variable.at("valueFrom.secretKeyRef"), "name");
         }
     }
@@ -74,18 +96,32 @@ pub fn obstacle(kind: Kind, object: &Object, need: &Need, needed_at: Step) -> Op
     let needed = &need.needed;
     let problem = match kind {
         // Of all that a pod needs, admission looks up only its account.
-        Kind::Flux if object.id.of.is("Pod") && needed.of.is("ServiceAccount") && flux::ignores(object).is_none() => {
-            let message = format!("Flux tries this Pod before it makes {needed}, and then applies nothing");
+        Kind::Flux
+            if object.id.of.is("Pod")
+                && needed.of.is("ServiceAccount")
+                && flux::ignores(object).is_none() =>
+        {
+            let message =
+                format!("Flux tries this Pod before it makes {needed}, and then applies nothing");
             Problem::warning("apply-order", message)
                 .hint("use a Deployment or a Job, whose pods are made after the apply")
         }
         Kind::ArgoCd if step(object).is_some_and(|step| step < needed_at) => {
-            let message = format!("Argo CD waits for this {} before it makes {needed}", object.id.of.kind);
+            let message = format!(
+                "Argo CD waits for this {} before it makes {needed}",
+                object.id.of.kind
+            );
             // A hook is deleted at every sync, which a claim must never be.
             let hint = if needed.of.is("PersistentVolumeClaim") {
-                format!("move the {} to the claim's own phase and wave, as with `hook: Sync`", object.id.of.kind)
+                format!(
+                    "move the {} to the claim's own phase and wave, as with `hook: Sync`",
+                    object.id.of.kind
+                )
             } else {
-                format!("give the {} the same hook and an earlier wave", needed.of.kind)
+                format!(
+                    "give the {} the same hook and an earlier wave",
+                    needed.of.kind
+                )
             };
             Problem::warning("apply-order", message).hint(hint)
         }

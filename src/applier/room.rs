@@ -34,21 +34,36 @@ impl Room {
         }
         let is_unscoped_quota = |object: &Object| {
             let spec = &object.value["spec"];
-            object.id.of.is("ResourceQuota") && spec["scopes"].items().is_empty() && spec["scopeSelector"].is_null()
+            object.id.of.is("ResourceQuota")
+                && spec["scopes"].items().is_empty()
+                && spec["scopeSelector"].is_null()
         };
-        Room { quotas: objects.into_iter().filter(is_unscoped_quota).collect(), used }
+        Room {
+            quotas: objects.into_iter().filter(is_unscoped_quota).collect(),
+            used,
+        }
     }
 
     /// The quota that refuses to create `new`, or to make it from `old`.
-    pub fn shortage(&self, catalog: &Catalog, old: Option<&Object>, new: &Object) -> Option<Shortage> {
+    pub fn shortage(
+        &self,
+        catalog: &Catalog,
+        old: Option<&Object>,
+        new: &Object,
+    ) -> Option<Shortage> {
         let held = old.map(|old| usage(catalog, old)).unwrap_or_default();
         for (resource, wanted) in usage(catalog, new) {
             let held = held.get(&resource).copied().unwrap_or_default();
             let used = self.used.get(&resource).copied().unwrap_or_default();
             for quota in &self.quotas {
-                let Some(hard) = Quantity::of(&quota.value.at("spec.hard")[&resource]) else { continue };
+                let Some(hard) = Quantity::of(&quota.value.at("spec.hard")[&resource]) else {
+                    continue;
+                };
                 if wanted > held && used + wanted > hard + held {
-                    return Some(Shortage { quota: quota.id.name.to_string(), resource });
+                    return Some(Shortage {
+                        quota: quota.id.name.to_string(),
+                        resource,
+                    });
                 }
             }
         }
@@ -61,17 +76,27 @@ pub fn exclusive_holdings(object: &Object) -> Vec<String> {
     let mut holdings = Vec::new();
     let spec = &object.value["spec"];
     if object.id.of.is("Service") {
-        let ports = spec["ports"].items().iter().map(|port| &port["nodePort"]).chain([&spec["healthCheckNodePort"]]);
+        let ports = spec["ports"]
+            .items()
+            .iter()
+            .map(|port| &port["nodePort"])
+            .chain([&spec["healthCheckNodePort"]]);
         for port in ports.filter_map(Value::as_int).filter(|port| *port != 0) {
             holdings.push(format!("the node port {port}"));
         }
-        for address in spec["clusterIPs"].items().iter().chain([&spec["clusterIP"]]).map(Value::text) {
+        for address in spec["clusterIPs"]
+            .items()
+            .iter()
+            .chain([&spec["clusterIP"]])
+            .map(Value::text)
+        {
             if !matches!(address, "" | "None") {
                 holdings.push(format!("the address {address}"));
             }
         }
     }
-    if object.id.of.is("PriorityClass.scheduling.k8s.io") && object.value["globalDefault"].is_true() {
+    if object.id.of.is("PriorityClass.scheduling.k8s.io") && object.value["globalDefault"].is_true()
+    {
         holdings.push("`globalDefault`".into());
     }
     holdings
@@ -79,7 +104,11 @@ pub fn exclusive_holdings(object: &Object) -> Vec<String> {
 
 /// A pod that has ended counts no more.
 fn may_have_ended(object: &Object) -> bool {
-    object.id.of.is("Pod") && matches!(object.value.at("spec.restartPolicy").text(), "Never" | "OnFailure")
+    object.id.of.is("Pod")
+        && matches!(
+            object.value.at("spec.restartPolicy").text(),
+            "Never" | "OnFailure"
+        )
 }
 
 fn usage(catalog: &Catalog, object: &Object) -> Usage {
@@ -103,8 +132,14 @@ fn usage(catalog: &Catalog, object: &Object) -> Usage {
         let size = Quantity::of(spec.at("resources.requests.storage")).unwrap_or_default();
         usage.insert("requests.storage".into(), size);
         if let Some(class) = spec["storageClassName"].as_str() {
-            usage.insert(format!("{class}.storageclass.storage.k8s.io/requests.storage"), size);
-            usage.insert(format!("{class}.storageclass.storage.k8s.io/persistentvolumeclaims"), one);
+            usage.insert(
+                format!("{class}.storageclass.storage.k8s.io/requests.storage"),
+                size,
+            );
+            usage.insert(
+                format!("{class}.storageclass.storage.k8s.io/persistentvolumeclaims"),
+                one,
+            );
         }
     }
     usage
@@ -113,14 +148,21 @@ fn usage(catalog: &Catalog, object: &Object) -> Usage {
 fn add_container(usage: &mut Usage, resources: &Value) {
     let (requests, limits) = (&resources["requests"], &resources["limits"]);
     // A limit stands for a request that is left out.
-    let implied = limits.entries().iter().filter(|(name, _)| requests[name].is_null());
+    let implied = limits
+        .entries()
+        .iter()
+        .filter(|(name, _)| requests[name].is_null());
     for (name, amount) in requests.entries().iter().chain(implied) {
         let amount = Quantity::of(amount).unwrap_or_default();
         add(usage, format!("requests.{name}"), amount);
         add(usage, name.to_string(), amount);
     }
     for (name, amount) in limits.entries() {
-        add(usage, format!("limits.{name}"), Quantity::of(amount).unwrap_or_default());
+        add(
+            usage,
+            format!("limits.{name}"),
+            Quantity::of(amount).unwrap_or_default(),
+        );
     }
 }
 

@@ -50,27 +50,52 @@ pub struct Template {
 }
 
 impl Template {
-    pub fn read(file: &str, bytes: &[u8], environment: &str, root: &str) -> Result<Template, Vec<Problem>> {
+    pub fn read(
+        file: &str,
+        bytes: &[u8],
+        environment: &str,
+        root: &str,
+    ) -> Result<Template, Vec<Problem>> {
         let template = Template::parse(file, bytes, environment, root);
         template.map_err(|problems| problems.into_iter().map(with_line_as_written).collect())
     }
 
-    fn parse(file: &str, bytes: &[u8], environment: &str, root: &str) -> Result<Template, Vec<Problem>> {
+    fn parse(
+        file: &str,
+        bytes: &[u8],
+        environment: &str,
+        root: &str,
+    ) -> Result<Template, Vec<Problem>> {
         // YAML would read an unquoted `{folder}` as a mapping. `${folder}` is Flux's own.
         static PLACEHOLDER: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(\$?)\{(environment|folder|path)\}").expect("a pattern"));
         let text = yaml::decode(file, bytes)?;
         let text = PLACEHOLDER.replace_all(&text, |found: &Captures| {
-            if found[1].is_empty() { format!("‹{}›", &found[2]) } else { found[0].to_owned() }
+            if found[1].is_empty() {
+                format!("‹{}›", &found[2])
+            } else {
+                found[0].to_owned()
+            }
         });
         let document = yaml::read_one(file, text.as_bytes())?;
         let source = document.source;
         let object = Object::new(document.value).map_err(|problem| source.place(problem))?;
         let Some(kind) = Kind::of(&object) else {
-            let problem = invalid("kind", format!("`applier.template` holds a `{}`", object.id.of));
-            return Err(source.place(problem.hint("it needs a Flux Kustomization or an Argo CD Application")).into());
+            let problem = invalid(
+                "kind",
+                format!("`applier.template` holds a `{}`", object.id.of),
+            );
+            return Err(source
+                .place(problem.hint("it needs a Flux Kustomization or an Argo CD Application"))
+                .into());
         };
-        let template = Template { kind, source, object, environment: environment.into(), root: root.into() };
+        let template = Template {
+            kind,
+            source,
+            object,
+            environment: environment.into(),
+            root: root.into(),
+        };
         match template.fault() {
             Some(problem) => Err(template.source.place(problem).into()),
             None => Ok(template),
@@ -99,7 +124,8 @@ impl Template {
             let mut object = self.fill_one(folder)?;
             let id = &object.id;
             let names = |other: &Value, named: &Id| {
-                other["name"] == *named.name && other["namespace"].as_str().unwrap_or(&id.namespace) == named.namespace
+                other["name"] == *named.name
+                    && other["namespace"].as_str().unwrap_or(&id.namespace) == named.namespace
             };
             if let Some(Value::List(others)) = object.value.entry("spec").get_mut("dependsOn") {
                 // One that is in the list waits only for those before it, or they would wait for each other.
@@ -114,7 +140,11 @@ impl Template {
     }
 
     fn fill_one(&self, folder: &str) -> Result<Object, Problem> {
-        let named = if folder == layout::CLUSTER { CLUSTER_NAME } else { folder };
+        let named = if folder == layout::CLUSTER {
+            CLUSTER_NAME
+        } else {
+            folder
+        };
         let mut value = self.object.value.clone();
         value.map_strings(&|text| self.substitute(text, folder, named));
         let (field, path) = self.path();
@@ -123,7 +153,12 @@ impl Template {
         }
         let name = valid_name(value.at("metadata.name").text());
         value.entry("metadata").set("name", name);
-        for other in value.entry("spec").get_mut("dependsOn").map(Value::items_mut).unwrap_or_default() {
+        for other in value
+            .entry("spec")
+            .get_mut("dependsOn")
+            .map(Value::items_mut)
+            .unwrap_or_default()
+        {
             other.set("name", valid_name(other["name"].text()));
         }
         Object::new(value).map_err(|problem| self.place(problem))
@@ -132,23 +167,46 @@ impl Template {
     /// What may keep the appliers from applying what was reviewed. The problems are not yet placed.
     pub fn warnings(&self) -> Vec<Problem> {
         let mut warnings = Vec::new();
-        for field in REWRITING.into_iter().filter(|field| self.object.value.at(field).is_set()) {
+        for field in REWRITING
+            .into_iter()
+            .filter(|field| self.object.value.at(field).is_set())
+        {
             let message = format!("`{field}` changes the objects after beget has checked them");
-            let hint = "make that change in beget.yaml, so that what is reviewed is what is applied";
-            warnings.push(Problem::warning("not-checked", message).key(field).hint(hint));
+            let hint =
+                "make that change in beget.yaml, so that what is reviewed is what is applied";
+            warnings.push(
+                Problem::warning("not-checked", message)
+                    .key(field)
+                    .hint(hint),
+            );
         }
         if self.spec()["suspend"].is_true() {
-            let problem = Problem::warning("not-applied", "Flux applies nothing while the template has `suspend`");
+            let problem = Problem::warning(
+                "not-applied",
+                "Flux applies nothing while the template has `suspend`",
+            );
             warnings.push(problem.key("spec.suspend"));
         }
         if self.object.id.namespace.contains("‹folder›") {
-            let message = "each of these needs its namespace before it can apply the folder that makes it";
+            let message =
+                "each of these needs its namespace before it can apply the folder that makes it";
             let hint = "put them all in one namespace, unless something else makes each of these";
-            warnings.push(Problem::warning("apply-order", message).field("metadata.namespace").hint(hint));
+            warnings.push(
+                Problem::warning("apply-order", message)
+                    .field("metadata.namespace")
+                    .hint(hint),
+            );
         }
         if let Some(expected) = self.other_path_expected() {
-            let problem = Problem::warning("missing-reference", "this is not the path that beget writes the folder to");
-            warnings.push(problem.field(self.path().0).hint(format!("write `{}`", as_written(expected))));
+            let problem = Problem::warning(
+                "missing-reference",
+                "this is not the path that beget writes the folder to",
+            );
+            warnings.push(
+                problem
+                    .field(self.path().0)
+                    .hint(format!("write `{}`", as_written(expected))),
+            );
         }
         warnings
     }
@@ -160,7 +218,9 @@ impl Template {
         if self.other_path_expected().is_some() {
             fields.push(self.path().0);
         }
-        fields.into_iter().find(|field| field.follow(&old.value) != field.follow(&new.value))
+        fields
+            .into_iter()
+            .find(|field| field.follow(&old.value) != field.follow(&new.value))
     }
 
     /// The placeholder that leads to where beget writes, if the template's path leads elsewhere.
@@ -169,9 +229,16 @@ impl Template {
         let is_oci = |source: &Value| source["repoURL"].text().starts_with("oci://");
         let is_artifact = spec.at("sourceRef.kind") == "OCIRepository"
             || is_oci(&spec["source"])
-            || spec["sources"].items().iter().any(|source| source["path"].is_set() && is_oci(source));
+            || spec["sources"]
+                .items()
+                .iter()
+                .any(|source| source["path"].is_set() && is_oci(source));
         // An artifact has the environment's folder at its root.
-        let expected = if is_artifact { "‹folder›" } else { "‹path›" };
+        let expected = if is_artifact {
+            "‹folder›"
+        } else {
+            "‹path›"
+        };
         let resolved = |path: &str| normalize(&self.substitute(path, "a", "a"));
         (resolved(self.path().1) != resolved(expected)).then_some(expected)
     }
@@ -182,7 +249,9 @@ impl Template {
         let value = &self.object.value;
         let mut unknown = None;
         let field = value.find(&mut |value| {
-            unknown = UNKNOWN.captures(value.text()).map(|found| found[1].to_owned());
+            unknown = UNKNOWN
+                .captures(value.text())
+                .map(|found| found[1].to_owned());
             unknown.is_some()
         });
         if let (Some(field), Some(word)) = (field, unknown) {
@@ -193,8 +262,15 @@ impl Template {
         let id = &self.object.id;
         let (field, path) = self.path();
         if id.namespace.is_empty() {
-            let usual = if self.kind == Kind::Flux { "flux-system" } else { "argocd" };
-            Some(invalid("metadata", "the template needs a namespace").hint(format!("add `namespace: {usual}`")))
+            let usual = if self.kind == Kind::Flux {
+                "flux-system"
+            } else {
+                "argocd"
+            };
+            Some(
+                invalid("metadata", "the template needs a namespace")
+                    .hint(format!("add `namespace: {usual}`")),
+            )
         } else if !varies(&id.name) && !varies(&id.namespace) {
             let problem = invalid("metadata.name", "every top folder would get this name");
             Some(problem.hint("write it as in `{environment}-{folder}`"))
@@ -210,7 +286,11 @@ impl Template {
     fn path(&self) -> (FieldPath, &str) {
         let field = match self.kind {
             Kind::Flux => FieldPath::from("spec.path"),
-            Kind::ArgoCd => match self.spec()["sources"].items().iter().position(|source| source["path"].is_set()) {
+            Kind::ArgoCd => match self.spec()["sources"]
+                .items()
+                .iter()
+                .position(|source| source["path"].is_set())
+            {
                 Some(index) => FieldPath::from("spec.sources").index(index).key("path"),
                 None => FieldPath::from("spec.source.path"),
             },
@@ -246,7 +326,19 @@ fn valid_name(name: &str) -> String {
     if name.len() <= LONGEST_NAME && (syntax::DNS_SUBDOMAIN.test)(name) {
         return name.into();
     }
-    let safe: String =
-        name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' }).collect();
-    with_suffix(safe.trim_start_matches('-'), &sha256(name)[..8], LONGEST_NAME)
+    let safe: String = name
+        .chars()
+        .map(|c| {
+            if c.is_ascii_alphanumeric() {
+                c.to_ascii_lowercase()
+            } else {
+                '-'
+            }
+        })
+        .collect();
+    with_suffix(
+        safe.trim_start_matches('-'),
+        &sha256(name)[..8],
+        LONGEST_NAME,
+    )
 }

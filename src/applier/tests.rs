@@ -16,58 +16,140 @@ fn annotations_decide_what_becomes_of_a_refused_update() {
     // The effects under Flux and under Argo CD.
     let cases = [
         ("", [Updates, Updates]),
-        ("kustomize.toolkit.fluxcd.io/force: Enabled", [Recreates, Updates]),
-        ("kustomize.toolkit.fluxcd.io/force: disabled", [Updates, Updates]),
-        ("kustomize.toolkit.fluxcd.io/ssa: ifnotpresent", [Skips, Updates]),
-        ("kustomize.toolkit.fluxcd.io/ssa: Ignore, kustomize.toolkit.fluxcd.io/force: enabled", [Skips, Updates]),
+        (
+            "kustomize.toolkit.fluxcd.io/force: Enabled",
+            [Recreates, Updates],
+        ),
+        (
+            "kustomize.toolkit.fluxcd.io/force: disabled",
+            [Updates, Updates],
+        ),
+        (
+            "kustomize.toolkit.fluxcd.io/ssa: ifnotpresent",
+            [Skips, Updates],
+        ),
+        (
+            "kustomize.toolkit.fluxcd.io/ssa: Ignore, kustomize.toolkit.fluxcd.io/force: enabled",
+            [Skips, Updates],
+        ),
         ("kustomize.toolkit.fluxcd.io/ssa: Merge", [Updates, Updates]),
-        ("argocd.argoproj.io/sync-options: 'Replace=true, Force=true'", [Updates, Recreates]),
-        ("argocd.argoproj.io/sync-options: 'replace=true,force=true'", [Updates, Updates]),
-        ("argocd.argoproj.io/sync-options: Replace=true", [Updates, Replaces]),
-        ("argocd.argoproj.io/sync-options: Force=true", [Updates, Recreates]),
-        ("argocd.argoproj.io/sync-options: 'Force=true,ServerSideApply=true'", [Updates, Updates]),
+        (
+            "argocd.argoproj.io/sync-options: 'Replace=true, Force=true'",
+            [Updates, Recreates],
+        ),
+        (
+            "argocd.argoproj.io/sync-options: 'replace=true,force=true'",
+            [Updates, Updates],
+        ),
+        (
+            "argocd.argoproj.io/sync-options: Replace=true",
+            [Updates, Replaces],
+        ),
+        (
+            "argocd.argoproj.io/sync-options: Force=true",
+            [Updates, Recreates],
+        ),
+        (
+            "argocd.argoproj.io/sync-options: 'Force=true,ServerSideApply=true'",
+            [Updates, Updates],
+        ),
         ("argocd.argoproj.io/hook: PostSync", [Updates, Recreates]),
         ("argocd.argoproj.io/hook: presync", [Updates, Skips]),
-        ("argocd.argoproj.io/hook: Skip, helm.sh/hook: pre-install", [Updates, Skips]),
-        ("argocd.argoproj.io/hook: Sync, argocd.argoproj.io/hook-delete-policy: HookFailed", [Updates, Updates]),
-        ("helm.sh/hook: 'test, post-upgrade', helm.sh/hook-delete-policy: hook-succeeded", [Updates, Recreates]),
+        (
+            "argocd.argoproj.io/hook: Skip, helm.sh/hook: pre-install",
+            [Updates, Skips],
+        ),
+        (
+            "argocd.argoproj.io/hook: Sync, argocd.argoproj.io/hook-delete-policy: HookFailed",
+            [Updates, Updates],
+        ),
+        (
+            "helm.sh/hook: 'test, post-upgrade', helm.sh/hook-delete-policy: hook-succeeded",
+            [Updates, Recreates],
+        ),
         ("helm.sh/hook: test", [Updates, Skips]),
         ("helm.sh/hook: crd-install", [Updates, Updates]),
     ];
     for (annotations, expected) in cases {
         let object = annotated(annotations);
         let outcomes = Applier::default().update(&object, &object, true);
-        assert_eq!(outcomes.iter().map(|outcome| outcome.effect).collect::<Vec<_>>(), expected, "{annotations}");
+        assert_eq!(
+            outcomes
+                .iter()
+                .map(|outcome| outcome.effect)
+                .collect::<Vec<_>>(),
+            expected,
+            "{annotations}"
+        );
     }
 }
 
 #[test]
 fn flux_reads_labels_too_and_forces_only_what_is_refused() {
-    let applier = Applier { kind: Some(Kind::Flux), template: None };
-    let (forced, plain) = (object("Service", "labels: {kustomize.toolkit.fluxcd.io/force: enabled}"), annotated(""));
-    assert_eq!(applier.update(&forced, &plain, true)[0].effect, Effect::Recreates);
-    assert_eq!(applier.update(&forced, &forced, false)[0].effect, Effect::Updates);
+    let applier = Applier {
+        kind: Some(Kind::Flux),
+        template: None,
+    };
+    let (forced, plain) = (
+        object(
+            "Service",
+            "labels: {kustomize.toolkit.fluxcd.io/force: enabled}",
+        ),
+        annotated(""),
+    );
+    assert_eq!(
+        applier.update(&forced, &plain, true)[0].effect,
+        Effect::Recreates
+    );
+    assert_eq!(
+        applier.update(&forced, &forced, false)[0].effect,
+        Effect::Updates
+    );
 }
 
 #[test]
 fn argo_cd_never_recreates_a_namespace_to_replace_it() {
-    let applier = Applier { kind: Some(Kind::ArgoCd), template: None };
-    let namespace = object("Namespace", "annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}");
-    assert_eq!(applier.update(&namespace, &namespace, false)[0].effect, Effect::Replaces);
+    let applier = Applier {
+        kind: Some(Kind::ArgoCd),
+        template: None,
+    };
+    let namespace = object(
+        "Namespace",
+        "annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}",
+    );
+    assert_eq!(
+        applier.update(&namespace, &namespace, false)[0].effect,
+        Effect::Replaces
+    );
 }
 
 #[test]
 fn argo_cd_prunes_what_becomes_a_hook_that_no_sync_runs() {
-    let applier = Applier { kind: Some(Kind::ArgoCd), template: None };
+    let applier = Applier {
+        kind: Some(Kind::ArgoCd),
+        template: None,
+    };
     let cases = [
         ("", "helm.sh/hook: test", Effect::Prunes),
         ("", "argocd.argoproj.io/hook: PostDelete", Effect::Prunes),
         ("", "argocd.argoproj.io/hook: Skip", Effect::Skips),
-        ("argocd.argoproj.io/sync-options: Prune=false", "helm.sh/hook: test", Effect::Skips),
-        ("helm.sh/hook: pre-install", "helm.sh/hook: test", Effect::Skips),
+        (
+            "argocd.argoproj.io/sync-options: Prune=false",
+            "helm.sh/hook: test",
+            Effect::Skips,
+        ),
+        (
+            "helm.sh/hook: pre-install",
+            "helm.sh/hook: test",
+            Effect::Skips,
+        ),
     ];
     for (old, new, expected) in cases {
-        assert_eq!(applier.update(&annotated(old), &annotated(new), false)[0].effect, expected, "{old} to {new}");
+        assert_eq!(
+            applier.update(&annotated(old), &annotated(new), false)[0].effect,
+            expected,
+            "{old} to {new}"
+        );
     }
 }
 
@@ -76,8 +158,14 @@ fn an_applications_own_options_replace_but_never_force() {
     let text = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: {folder}, namespace: a}, \
         spec: {source: {path: {path}}, syncPolicy: {syncOptions: [Force=true, Replace=true]}}}";
     let template = Template::read("", text.as_bytes(), "prod", "prod").ok();
-    let applier = Applier { kind: Some(Kind::ArgoCd), template };
-    assert_eq!(applier.update(&annotated(""), &annotated(""), true)[0].effect, Effect::Replaces);
+    let applier = Applier {
+        kind: Some(Kind::ArgoCd),
+        template,
+    };
+    assert_eq!(
+        applier.update(&annotated(""), &annotated(""), true)[0].effect,
+        Effect::Replaces
+    );
 }
 
 #[test]
@@ -85,8 +173,13 @@ fn appliers_that_are_waited_for_wait_only_for_those_listed_before_them() {
     let text = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: {folder}, namespace: a}, \
         spec: {path: {path}, dependsOn: [{name: cluster-scoped}, {name: infra}]}}";
     let template = Template::read("", text.as_bytes(), "prod", "prod").unwrap();
-    let objects = template.fill(&["_cluster", "infra", "shop"].map(String::from)).unwrap();
-    let waits: Vec<usize> = objects.iter().map(|object| object.value.at("spec.dependsOn").items().len()).collect();
+    let objects = template
+        .fill(&["_cluster", "infra", "shop"].map(String::from))
+        .unwrap();
+    let waits: Vec<usize> = objects
+        .iter()
+        .map(|object| object.value.at("spec.dependsOn").items().len())
+        .collect();
     assert_eq!(waits, [0, 1, 2]);
 }
 
@@ -101,7 +194,10 @@ fn hooks_come_before_waves() {
         "argocd.argoproj.io/hook: PostSync, helm.sh/hook: pre-install",
     ];
     let steps = in_order.map(|annotations| order::step(&annotated(annotations)).unwrap());
-    assert!(steps.is_sorted_by(|earlier, later| earlier < later), "{steps:?}");
+    assert!(
+        steps.is_sorted_by(|earlier, later| earlier < later),
+        "{steps:?}"
+    );
 }
 
 proptest::proptest! {

@@ -30,15 +30,21 @@ impl Loop {
             return None;
         };
         // Argo CD does not miss a hook.
-        let misses =
-            |kind: &Kind| kind.ignores(object).is_none() && (*kind == Kind::Flux || argo_cd::hook(object).is_none());
+        let misses = |kind: &Kind| {
+            kind.ignores(object).is_none()
+                && (*kind == Kind::Flux || argo_cd::hook(object).is_none())
+        };
         let by: Vec<Kind> = applier.kinds().iter().copied().filter(misses).collect();
         (!by.is_empty()).then_some(Loop { field, by })
     }
 
     /// `Flux`, or `Flux or Argo CD`.
     pub fn appliers(&self) -> String {
-        self.by.iter().map(Kind::to_string).collect::<Vec<_>>().join(" or ")
+        self.by
+            .iter()
+            .map(Kind::to_string)
+            .collect::<Vec<_>>()
+            .join(" or ")
     }
 
     pub fn warning(&self, object: &Object) -> Problem {
@@ -47,7 +53,9 @@ impl Loop {
             object.id.of.kind,
             self.appliers()
         );
-        Problem::warning("runs-again", message).key(self.field).hint("remove the TTL, or use a CronJob to repeat it")
+        Problem::warning("runs-again", message)
+            .key(self.field)
+            .hint("remove the TTL, or use a CronJob to repeat it")
     }
 }
 
@@ -59,11 +67,21 @@ pub fn controller_setting(object: &Object) -> Option<Problem> {
     let data = &object.value["data"];
     let parsed = |key: &str| {
         let documents = yaml::read_text("", data[key].text(), Duplicates::Warn, &mut Vec::new());
-        documents.into_iter().next().map(|document| document.value).unwrap_or_default()
+        documents
+            .into_iter()
+            .next()
+            .map(|document| document.value)
+            .unwrap_or_default()
     };
     // The settings are each a key of the ConfigMap, or are all under `config`.
     let all = parsed("config");
-    let setting = |name: &str| if all.is_set() { all[name].clone() } else { parsed(name) };
+    let setting = |name: &str| {
+        if all.is_set() {
+            all[name].clone()
+        } else {
+            parsed(name)
+        }
+    };
     let name = if !setting("retentionPolicy").entries().is_empty() {
         "retentionPolicy"
     } else if has_ttl_strategy(&setting("workflowDefaults")["spec"]) {
@@ -71,12 +89,20 @@ pub fn controller_setting(object: &Object) -> Option<Problem> {
     } else {
         return None;
     };
-    let message =
-        format!("`{name}` deletes Workflows that have ended, so those in this repository run again and again");
+    let message = format!(
+        "`{name}` deletes Workflows that have ended, so those in this repository run again and again"
+    );
     let field = FieldPath::from("data").key(if all.is_set() { "config" } else { name });
-    Some(Problem::warning("runs-again", message).key(field).hint("set a TTL only on Workflows that are not in Git"))
+    Some(
+        Problem::warning("runs-again", message)
+            .key(field)
+            .hint("set a TTL only on Workflows that are not in Git"),
+    )
 }
 
 fn has_ttl_strategy(spec: &Value) -> bool {
-    spec["ttlStrategy"].entries().iter().any(|(_, seconds)| seconds.is_set())
+    spec["ttlStrategy"]
+        .entries()
+        .iter()
+        .any(|(_, seconds)| seconds.is_set())
 }

@@ -23,10 +23,18 @@ pub fn job<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.must(
         "name",
         name,
-        Syntax { test: |name| name.len() <= 63, described: "at most 63 characters, as it becomes a label" },
+        Syntax {
+            test: |name| name.len() <= 63,
+            described: "at most 63 characters, as it becomes a label",
+        },
     );
     if !spec["selector"]["matchLabels"].entries().is_empty() {
-        f.field("selector", spec, "selector", "is made by the server, unless `manualSelector` is true");
+        f.field(
+            "selector",
+            spec,
+            "selector",
+            "is made by the server, unless `manualSelector` is true",
+        );
     }
     let labels = spec.at("template.metadata.labels");
     for (key, value) in labels.entries() {
@@ -35,10 +43,16 @@ pub fn job<'v>(object: &'v Value, f: &mut Findings<'v>) {
             f.field("label", labels, key, "is set by the server");
         }
     }
-    if let Some(completions @ 1..) = spec["completions"].as_int().filter(|_| spec["completionMode"] == "Indexed")
+    if let Some(completions @ 1..) = spec["completions"]
+        .as_int()
+        .filter(|_| spec["completionMode"] == "Indexed")
         && !crate::syntax::is_dns_label(&format!("{}-{}", name.text(), completions - 1))
     {
-        f.invalid("name", name, "must make a host name of at most 63 characters and no dot, with each pod's index");
+        f.invalid(
+            "name",
+            name,
+            "must make a host name of at most 63 characters and no dot, with each pod's index",
+        );
     }
 }
 
@@ -56,11 +70,22 @@ fn job_spec<'v>(spec: &'v Value, f: &mut Findings<'v>) {
     f.at_least(spec, &counts, 0);
     let (pod, policy) = (spec.at("template.spec"), &spec["podFailurePolicy"]);
     f.require_because(pod, "restartPolicy", "for a Job: `Never` or `OnFailure`");
-    f.choice(&pod["restartPolicy"], if policy.is_set() { &["", "Never"] } else { &["", "Never", "OnFailure"] });
+    f.choice(
+        &pod["restartPolicy"],
+        if policy.is_set() {
+            &["", "Never"]
+        } else {
+            &["", "Never", "OnFailure"]
+        },
+    );
     f.choice(&spec["completionMode"], &["NonIndexed", "Indexed"]);
     f.choice(
         &spec["podReplacementPolicy"],
-        if policy.is_set() { &["Failed"] } else { &["Failed", "TerminatingOrFailed"] },
+        if policy.is_set() {
+            &["Failed"]
+        } else {
+            &["Failed", "TerminatingOrFailed"]
+        },
     );
     f.must(
         "name",
@@ -68,9 +93,9 @@ fn job_spec<'v>(spec: &'v Value, f: &mut Findings<'v>) {
         Syntax {
             test: |name| {
                 name.len() <= 63
-                    && name
-                        .split_once('/')
-                        .is_some_and(|(domain, path)| crate::syntax::is_dns_subdomain(domain) && !path.is_empty())
+                    && name.split_once('/').is_some_and(|(domain, path)| {
+                        crate::syntax::is_dns_subdomain(domain) && !path.is_empty()
+                    })
             },
             described: "a domain and a path, in at most 63 characters",
         },
@@ -86,25 +111,46 @@ fn job_spec<'v>(spec: &'v Value, f: &mut Findings<'v>) {
         f.within(&spec["parallelism"], 0..=100_000);
     }
     if spec["backoffLimitPerIndex"].is_null() {
-        f.forbid(spec, &["maxFailedIndexes"], "without `backoffLimitPerIndex`");
+        f.forbid(
+            spec,
+            &["maxFailedIndexes"],
+            "without `backoffLimitPerIndex`",
+        );
     }
-    f.within(&spec["maxFailedIndexes"], 0..=spec["completions"].as_int().unwrap_or(i64::MAX));
+    f.within(
+        &spec["maxFailedIndexes"],
+        0..=spec["completions"].as_int().unwrap_or(i64::MAX),
+    );
     f.at_most_items(&policy["rules"], 20);
-    policy["rules"].items().iter().for_each(|rule| failure_rule(rule, spec, f));
+    policy["rules"]
+        .items()
+        .iter()
+        .for_each(|rule| failure_rule(rule, spec, f));
     f.require(&spec["successPolicy"], &["rules"]);
     for rule in spec["successPolicy"]["rules"].items() {
         if rule["succeededIndexes"].is_null() {
             f.require_because(rule, "succeededCount", "without `succeededIndexes`");
         }
-        let indexes: Option<Vec<i64>> =
-            rule["succeededIndexes"].text().split([',', '-']).map(|index| index.parse().ok()).collect();
+        let indexes: Option<Vec<i64>> = rule["succeededIndexes"]
+            .text()
+            .split([',', '-'])
+            .map(|index| index.parse().ok())
+            .collect();
         if is_given(&rule["succeededIndexes"])
-            && !indexes
-                .is_some_and(|all| all.is_sorted() && all.last().copied() < spec["completions"].as_int().or(Some(1)))
+            && !indexes.is_some_and(|all| {
+                all.is_sorted() && all.last().copied() < spec["completions"].as_int().or(Some(1))
+            })
         {
-            f.invalid("range", &rule["succeededIndexes"], "must be rising indexes below `completions`, such as 0,2-4");
+            f.invalid(
+                "range",
+                &rule["succeededIndexes"],
+                "must be rising indexes below `completions`, such as 0,2-4",
+            );
         }
-        f.within(&rule["succeededCount"], 0..=spec["completions"].as_int().unwrap_or(i64::MAX));
+        f.within(
+            &rule["succeededCount"],
+            0..=spec["completions"].as_int().unwrap_or(i64::MAX),
+        );
     }
 }
 
@@ -114,16 +160,28 @@ fn failure_rule<'v>(rule: &'v Value, spec: &Value, f: &mut Findings<'v>) {
         f.invalid("conflict", &rule["action"], "needs `backoffLimitPerIndex`");
     }
     let (exit, codes) = (&rule["onExitCodes"], rule["onExitCodes"]["values"].items());
-    let names = || pod::containers(spec.at("template.spec")).map(|container| container["name"].text());
-    if let Some(name) = exit["containerName"].as_str().filter(|name| !names().any(|known| known == *name)) {
+    let names =
+        || pod::containers(spec.at("template.spec")).map(|container| container["name"].text());
+    if let Some(name) = exit["containerName"]
+        .as_str()
+        .filter(|name| !names().any(|known| known == *name))
+    {
         f.add(
             &exit["containerName"],
-            Problem::error("dangling", format!("the pod has no container `{name}`")).choose_from(name, names()),
+            Problem::error("dangling", format!("the pod has no container `{name}`"))
+                .choose_from(name, names()),
         );
     }
     f.require(exit, &["values"]);
-    if !codes.is_sorted_by_key(Value::as_int) || (exit["operator"] == "In" && codes.contains(&Value::Int(0))) {
-        f.field("range", exit, "values", "must be in rising order, and with `In`, cannot have 0");
+    if !codes.is_sorted_by_key(Value::as_int)
+        || (exit["operator"] == "In" && codes.contains(&Value::Int(0)))
+    {
+        f.field(
+            "range",
+            exit,
+            "values",
+            "must be in rising order, and with `In`, cannot have 0",
+        );
     }
     for condition in rule["onPodConditions"].items() {
         f.require(condition, &["type"]);
@@ -137,19 +195,41 @@ pub fn cron_job<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.must(
         "name",
         &object["metadata"]["name"],
-        Syntax { test: |name| name.len() <= 52, described: "at most 52 characters, as each Job adds 11" },
+        Syntax {
+            test: |name| name.len() <= 52,
+            described: "at most 52 characters, as each Job adds 11",
+        },
     );
     f.require(object, &["spec"]);
     f.require(&spec["jobTemplate"], &["spec"]);
-    if let Some(Err(why)) = spec["schedule"].as_str().filter(|text| !text.is_empty()).map(cron::check) {
-        f.invalid("cron", &spec["schedule"], format!("is not a schedule: {why}"));
+    if let Some(Err(why)) = spec["schedule"]
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .map(cron::check)
+    {
+        f.invalid(
+            "cron",
+            &spec["schedule"],
+            format!("is not a schedule: {why}"),
+        );
     }
     f.must(
         "cron",
         &spec["timeZone"],
-        Syntax { test: cron::is_time_zone, described: "a time zone, such as Europe/Oslo or UTC" },
+        Syntax {
+            test: cron::is_time_zone,
+            described: "a time zone, such as Europe/Oslo or UTC",
+        },
     );
-    f.at_least(spec, &["startingDeadlineSeconds", "successfulJobsHistoryLimit", "failedJobsHistoryLimit"], 0);
+    f.at_least(
+        spec,
+        &[
+            "startingDeadlineSeconds",
+            "successfulJobsHistoryLimit",
+            "failedJobsHistoryLimit",
+        ],
+        0,
+    );
     job_spec(job, f);
     // A Job's own defaults are not filled in here.
     if job["completionMode"] == "Indexed" {
@@ -157,7 +237,12 @@ pub fn cron_job<'v>(object: &'v Value, f: &mut Findings<'v>) {
     }
     f.forbid(job, &["selector"], "in a CronJob");
     if job["manualSelector"].is_true() {
-        f.field("conflict", job, "manualSelector", "cannot be true in a CronJob");
+        f.field(
+            "conflict",
+            job,
+            "manualSelector",
+            "cannot be true in a CronJob",
+        );
     }
 }
 
@@ -178,20 +263,35 @@ pub fn update_job<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
         update.keeps(&["spec.selector"], NEW_RUN, f);
     }
     // With neither given, both are 1, and what the server filled in stays.
-    let before = old["completions"].as_int().or(old["parallelism"].is_null().then_some(1));
+    let before = old["completions"]
+        .as_int()
+        .or(old["parallelism"].is_null().then_some(1));
     let after = new["completions"]
         .as_int()
         .or(before.filter(|_| old["completions"].is_null()))
         .or((new["parallelism"].is_null() && old["parallelism"].is_set()).then_some(1));
-    if before != after && !(new["completionMode"] == "Indexed" && after == new["parallelism"].as_int().or(Some(1))) {
-        update.refuse("spec.completions", "`spec.completions` is immutable", NEW_RUN, f);
+    if before != after
+        && !(new["completionMode"] == "Indexed" && after == new["parallelism"].as_int().or(Some(1)))
+    {
+        update.refuse(
+            "spec.completions",
+            "`spec.completions` is immutable",
+            NEW_RUN,
+            f,
+        );
     }
     // Until a suspended Job has started, its pods may be sent elsewhere.
     let template = |spec: &Value| {
-        let (mut pod, mut metadata) = (spec["template"]["spec"].clone(), settled("", &spec["template"]["metadata"]));
+        let (mut pod, mut metadata) = (
+            spec["template"]["spec"].clone(),
+            settled("", &spec["template"]["metadata"]),
+        );
         if old["suspend"].is_true() {
-            ["nodeSelector", "tolerations", "schedulingGates"].iter().for_each(|key| drop(pod.remove(key)));
-            pod.get_mut("affinity").map(|affinity| affinity.remove("nodeAffinity"));
+            ["nodeSelector", "tolerations", "schedulingGates"]
+                .iter()
+                .for_each(|key| drop(pod.remove(key)));
+            pod.get_mut("affinity")
+                .map(|affinity| affinity.remove("nodeAffinity"));
             metadata = Value::Null;
         }
         value!({"metadata": metadata, "spec": pod::settled_spec(&pod)})

@@ -2,13 +2,26 @@
 
 use crate::syntax;
 
-const DESCRIPTORS: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
+const DESCRIPTORS: [&str; 7] = [
+    "@yearly",
+    "@annually",
+    "@monthly",
+    "@weekly",
+    "@daily",
+    "@midnight",
+    "@hourly",
+];
 /// Each field's name, its range, and the words for its numbers from the first on.
 const FIELDS: [(&str, u32, u32, &str); 5] = [
     ("minute", 0, 59, ""),
     ("hour", 0, 23, ""),
     ("day of the month", 1, 31, ""),
-    ("month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
+    (
+        "month",
+        1,
+        12,
+        "jan feb mar apr may jun jul aug sep oct nov dec",
+    ),
     ("day of the week", 0, 6, "sun mon tue wed thu fri sat"),
 ];
 
@@ -17,17 +30,26 @@ pub fn check(schedule: &str) -> Result<(), String> {
         return Err("the time zone belongs in `timeZone`".into());
     }
     if schedule.starts_with('@') {
-        let is_known =
-            DESCRIPTORS.contains(&schedule) || schedule.strip_prefix("@every ").and_then(syntax::duration).is_some();
+        let is_known = DESCRIPTORS.contains(&schedule)
+            || schedule
+                .strip_prefix("@every ")
+                .and_then(syntax::duration)
+                .is_some();
         return if is_known {
             Ok(())
         } else {
-            Err(format!("expected `@every 1h30m`, or one of {}", DESCRIPTORS.join(", ")))
+            Err(format!(
+                "expected `@every 1h30m`, or one of {}",
+                DESCRIPTORS.join(", ")
+            ))
         };
     }
     let fields: Vec<&str> = schedule.split_whitespace().collect();
     if fields.len() != FIELDS.len() {
-        return Err(format!("it has {} fields, not the 5 from minute to day of the week", fields.len()));
+        return Err(format!(
+            "it has {} fields, not the 5 from minute to day of the week",
+            fields.len()
+        ));
     }
     for (field, (name, least, most, words)) in fields.into_iter().zip(FIELDS) {
         let number = |text: &str| {
@@ -44,10 +66,16 @@ pub fn check(schedule: &str) -> Result<(), String> {
             let in_range = number(start)
                 .zip(number(end))
                 .is_some_and(|(start, end)| least <= start && start <= end && end <= most);
-            (start == "*" || start == "?" || in_range) && step.parse::<u64>().is_ok_and(|step| step > 0)
+            (start == "*" || start == "?" || in_range)
+                && step.parse::<u64>().is_ok_and(|step| step > 0)
         };
-        if let Some(part) = field.split(',').find(|part| !part.is_empty() && !is_valid(part)) {
-            return Err(format!("`{part}` is not a {name}, which goes from {least} to {most}"));
+        if let Some(part) = field
+            .split(',')
+            .find(|part| !part.is_empty() && !is_valid(part))
+        {
+            return Err(format!(
+                "`{part}` is not a {name}, which goes from {least} to {most}"
+            ));
         }
     }
     Ok(())

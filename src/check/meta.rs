@@ -14,7 +14,13 @@ pub fn metadata<'v>(object: &'v Object, f: &mut Findings<'v>) {
     let name = match (of.group.as_str(), of.kind.as_str()) {
         ("", "Namespace") | ("apps", "StatefulSet") => syntax::DNS_LABEL,
         ("", "Service") => syntax::DNS_1035_LABEL,
-        ("rbac.authorization.k8s.io" | "policy" | "certificates.k8s.io" | "apiregistration.k8s.io", _)
+        (
+            "rbac.authorization.k8s.io"
+            | "policy"
+            | "certificates.k8s.io"
+            | "apiregistration.k8s.io",
+            _,
+        )
         | ("", "Event")
         | ("networking.k8s.io", "IPAddress")
         | ("storage.k8s.io", "CSIDriver") => syntax::PATH_SEGMENT,
@@ -28,23 +34,46 @@ pub fn metadata<'v>(object: &'v Object, f: &mut Findings<'v>) {
     }
     labels_and_annotations(meta, f);
     f.each_must("name", &meta["finalizers"], syntax::QUALIFIED_NAME);
-    if ["", "apps", "batch", "networking.k8s.io"].contains(&of.group.as_str()) && super::rules(of).0.is_some() {
-        let test = |name: &str| name.contains('/') || ["kubernetes", "orphan", "foregroundDeletion"].contains(&name);
+    if ["", "apps", "batch", "networking.k8s.io"].contains(&of.group.as_str())
+        && super::rules(of).0.is_some()
+    {
+        let test = |name: &str| {
+            name.contains('/') || ["kubernetes", "orphan", "foregroundDeletion"].contains(&name)
+        };
         f.each_must(
             "name",
             &meta["finalizers"],
-            Syntax { test, described: "a finalizer with a domain, such as example.com/cleanup" },
+            Syntax {
+                test,
+                described: "a finalizer with a domain, such as example.com/cleanup",
+            },
         );
     }
-    if let Some(second) = meta["ownerReferences"].items().iter().filter(|owner| owner["controller"].is_true()).nth(1) {
-        f.field("conflict", second, "controller", "may be true for only one owner");
+    if let Some(second) = meta["ownerReferences"]
+        .items()
+        .iter()
+        .filter(|owner| owner["controller"].is_true())
+        .nth(1)
+    {
+        f.field(
+            "conflict",
+            second,
+            "controller",
+            "may be true for only one owner",
+        );
     }
-    if meta["annotations"].get(LOCAL_CONFIG).is_some_and(|flag| flag != "false") {
+    if meta["annotations"]
+        .get(LOCAL_CONFIG)
+        .is_some_and(|flag| flag != "false")
+    {
         let warning = Problem::warning(
             "local-config",
             "Kustomize drops an object with this annotation, so it will not be applied",
         );
-        f.add(&meta["annotations"], warning.key(FieldPath::default().key(LOCAL_CONFIG)));
+        f.add(
+            &meta["annotations"],
+            warning.key(FieldPath::default().key(LOCAL_CONFIG)),
+        );
     }
 }
 
@@ -52,13 +81,25 @@ pub fn labels_and_annotations<'v>(meta: &'v Value, f: &mut Findings<'v>) {
     f.labels(&meta["labels"]);
     let annotations = &meta["annotations"];
     let any_case = Syntax {
-        test: |key| syntax::is_qualified_name(key) || syntax::is_qualified_name(&key.to_lowercase()),
+        test: |key| {
+            syntax::is_qualified_name(key) || syntax::is_qualified_name(&key.to_lowercase())
+        },
         ..syntax::QUALIFIED_NAME
     };
-    annotations.entries().iter().for_each(|(key, _)| f.key_must("label", annotations, key, any_case));
-    if annotations.entries().iter().map(|(key, value)| key.len() + value.text().len()).sum::<usize>()
+    annotations
+        .entries()
+        .iter()
+        .for_each(|(key, _)| f.key_must("label", annotations, key, any_case));
+    if annotations
+        .entries()
+        .iter()
+        .map(|(key, value)| key.len() + value.text().len())
+        .sum::<usize>()
         > MOST_ANNOTATION_BYTES
     {
-        f.add(annotations, Problem::error("size", "the annotations are over the limit of 256 KiB"));
+        f.add(
+            annotations,
+            Problem::error("size", "the annotations are over the limit of 256 KiB"),
+        );
     }
 }

@@ -13,7 +13,9 @@ const RULE_HOST: Syntax = Syntax {
 const CLEAN_PATH: Syntax = Syntax {
     test: |path| {
         path.starts_with('/')
-            && !["//", "/./", "/../", "%2f", "%2F"].iter().any(|part| path.contains(part))
+            && !["//", "/./", "/../", "%2f", "%2F"]
+                .iter()
+                .any(|part| path.contains(part))
             && !path.ends_with("/..")
             && !path.ends_with("/.")
     },
@@ -29,7 +31,10 @@ pub fn ingress<'v>(object: &'v Value, f: &mut Findings<'v>) {
     backend(&spec["defaultBackend"], f);
     f.must("name", &spec["ingressClassName"], syntax::DNS_SUBDOMAIN);
     let annotated = &object["metadata"]["annotations"]["kubernetes.io/ingress.class"];
-    if annotated.is_set() && spec["ingressClassName"].is_set() && *annotated != spec["ingressClassName"] {
+    if annotated.is_set()
+        && spec["ingressClassName"].is_set()
+        && *annotated != spec["ingressClassName"]
+    {
         f.invalid("conflict", annotated, "must equal `spec.ingressClassName`");
     }
     for rule in spec["rules"].items() {
@@ -61,14 +66,18 @@ fn backend<'v>(backend: &'v Value, f: &mut Findings<'v>) {
     } else {
         f.exactly_one(port, &["name", "number"])
     }
-    ["name", "number"].iter().for_each(|key| f.optional_port(&port[key]));
+    ["name", "number"]
+        .iter()
+        .for_each(|key| f.optional_port(&port[key]));
     reference(&backend["resource"], f);
 }
 
 fn reference<'v>(reference: &'v Value, f: &mut Findings<'v>) {
     f.require(reference, &["kind"]);
     f.must("name", &reference["apiGroup"], syntax::DNS_SUBDOMAIN);
-    ["kind", "name"].iter().for_each(|key| f.must("name", &reference[key], syntax::PATH_SEGMENT));
+    ["kind", "name"]
+        .iter()
+        .for_each(|key| f.must("name", &reference[key], syntax::PATH_SEGMENT));
 }
 
 pub fn ingress_class<'v>(object: &'v Value, f: &mut Findings<'v>) {
@@ -77,17 +86,30 @@ pub fn ingress_class<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.require(spec, &["controller"]);
     let is_path = |path: &str| {
         !path.is_empty()
-            && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte))
+            && path
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte))
     };
     if spec["controller"].as_str().is_some_and(|name| {
         name.len() > 250
-            || !name.split_once('/').is_some_and(|(domain, path)| syntax::is_dns_subdomain(domain) && is_path(path))
+            || !name
+                .split_once('/')
+                .is_some_and(|(domain, path)| syntax::is_dns_subdomain(domain) && is_path(path))
     }) {
-        f.invalid("name", &spec["controller"], "must be a domain and a path, such as example.com/ingress");
+        f.invalid(
+            "name",
+            &spec["controller"],
+            "must be a domain and a path, such as example.com/ingress",
+        );
     }
     reference(parameters, f);
     f.choice(&parameters["scope"], &["Cluster", "Namespace"]);
-    f.exactly_when(parameters, "namespace", parameters["scope"] == "Namespace", "`scope: Namespace`");
+    f.exactly_when(
+        parameters,
+        "namespace",
+        parameters["scope"] == "Namespace",
+        "`scope: Namespace`",
+    );
     f.must("name", &parameters["namespace"], syntax::DNS_LABEL);
 }
 
@@ -99,27 +121,42 @@ pub fn network_policy<'v>(object: &'v Value, f: &mut Findings<'v>) {
     let spec = &object["spec"];
     f.selector(&spec["podSelector"]);
     f.at_most_items(&spec["policyTypes"], 2);
-    spec["policyTypes"].items().iter().for_each(|kind| f.choice(kind, &["Ingress", "Egress"]));
+    spec["policyTypes"]
+        .items()
+        .iter()
+        .for_each(|kind| f.choice(kind, &["Ingress", "Egress"]));
     for rule in spec["ingress"].items().iter().chain(spec["egress"].items()) {
         for port in rule["ports"].items() {
             f.choice(&port["protocol"], &["TCP", "UDP", "SCTP"]);
-            ["port", "endPort"].iter().for_each(|key| f.port(&port[key]));
+            ["port", "endPort"]
+                .iter()
+                .for_each(|key| f.port(&port[key]));
             match port["port"].as_int() {
                 Some(first) => f.at_least(port, &["endPort"], first),
                 None => f.forbid(port, &["endPort"], "unless `port` is a number"),
             }
         }
-        rule["from"].items().iter().chain(rule["to"].items()).for_each(|each| peer(each, f));
+        rule["from"]
+            .items()
+            .iter()
+            .chain(rule["to"].items())
+            .for_each(|each| peer(each, f));
     }
 }
 
 fn peer<'v>(peer: &'v Value, f: &mut Findings<'v>) {
     let block = &peer["ipBlock"];
-    ["podSelector", "namespaceSelector"].iter().for_each(|key| f.selector(&peer[key]));
+    ["podSelector", "namespaceSelector"]
+        .iter()
+        .for_each(|key| f.selector(&peer[key]));
     if peer.is_null() {
         f.invalid("required", peer, "is not a peer");
     } else if block.is_set() {
-        f.forbid(peer, &["podSelector", "namespaceSelector"], "together with `ipBlock`");
+        f.forbid(
+            peer,
+            &["podSelector", "namespaceSelector"],
+            "together with `ipBlock`",
+        );
     } else if !is_given(&peer["namespaceSelector"]) {
         f.exactly_one(peer, &["podSelector", "namespaceSelector", "ipBlock"]);
     }
@@ -127,8 +164,14 @@ fn peer<'v>(peer: &'v Value, f: &mut Findings<'v>) {
     f.each_must("address", &block["except"], syntax::CIDR);
     for exception in block["except"].items() {
         let ranges = syntax::cidr(block["cidr"].text()).zip(syntax::cidr(exception.text()));
-        if ranges.is_some_and(|(whole, part)| !whole.contains(&part) || part.prefix_len() <= whole.prefix_len()) {
-            f.invalid("address", exception, "must be a smaller range within `cidr`");
+        if ranges.is_some_and(|(whole, part)| {
+            !whole.contains(&part) || part.prefix_len() <= whole.prefix_len()
+        }) {
+            f.invalid(
+                "address",
+                exception,
+                "must be a smaller range within `cidr`",
+            );
         }
     }
 }

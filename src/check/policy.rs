@@ -7,9 +7,14 @@ use crate::value::Value;
 pub fn disruption_budget<'v>(object: &'v Value, f: &mut Findings<'v>) {
     let spec = &object["spec"];
     f.at_most_one(spec, &["minAvailable", "maxUnavailable"]);
-    ["minAvailable", "maxUnavailable"].iter().for_each(|key| f.count_or_percentage(&spec[key], true));
+    ["minAvailable", "maxUnavailable"]
+        .iter()
+        .for_each(|key| f.count_or_percentage(&spec[key], true));
     f.selector(&spec["selector"]);
-    f.choice(&spec["unhealthyPodEvictionPolicy"], &["IfHealthyBudget", "AlwaysAllow"]);
+    f.choice(
+        &spec["unhealthyPodEvictionPolicy"],
+        &["IfHealthyBudget", "AlwaysAllow"],
+    );
 }
 
 pub fn priority_class<'v>(object: &'v Value, f: &mut Findings<'v>) {
@@ -19,7 +24,10 @@ pub fn priority_class<'v>(object: &'v Value, f: &mut Findings<'v>) {
     } else if name != "system-node-critical" && name != "system-cluster-critical" {
         f.invalid("name", name, "cannot start with `system-`");
     }
-    f.choice(&object["preemptionPolicy"], &["Never", "PreemptLowerPriority"]);
+    f.choice(
+        &object["preemptionPolicy"],
+        &["Never", "PreemptLowerPriority"],
+    );
 }
 
 pub fn update_priority_class<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {

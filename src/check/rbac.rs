@@ -16,17 +16,31 @@ pub fn role<'v>(object: &'v Value, f: &mut Findings<'v>) {
         } else if object["kind"] == "Role" {
             f.forbid(rule, &["nonResourceURLs"], "but in a ClusterRole");
         } else {
-            f.forbid(rule, &["apiGroups", "resources", "resourceNames"], "together with `nonResourceURLs`");
+            f.forbid(
+                rule,
+                &["apiGroups", "resources", "resourceNames"],
+                "together with `nonResourceURLs`",
+            );
         }
     }
     f.require(&object["aggregationRule"], &["clusterRoleSelectors"]);
-    object["aggregationRule"]["clusterRoleSelectors"].items().iter().for_each(|selector| f.selector(selector));
+    object["aggregationRule"]["clusterRoleSelectors"]
+        .items()
+        .iter()
+        .for_each(|selector| f.selector(selector));
 }
 
 pub fn binding<'v>(object: &'v Value, f: &mut Findings<'v>) {
     let (role, is_namespaced) = (&object["roleRef"], object["kind"] == "RoleBinding");
     f.choice(&role["apiGroup"], &["", GROUP]);
-    f.choice(&role["kind"], if is_namespaced { &["Role", "ClusterRole"] } else { &["ClusterRole"] });
+    f.choice(
+        &role["kind"],
+        if is_namespaced {
+            &["Role", "ClusterRole"]
+        } else {
+            &["ClusterRole"]
+        },
+    );
     f.must("name", &role["name"], syntax::PATH_SEGMENT);
     for subject in object["subjects"].items() {
         f.choice(&subject["kind"], &["ServiceAccount", "User", "Group"]);
@@ -37,11 +51,19 @@ pub fn binding<'v>(object: &'v Value, f: &mut Findings<'v>) {
         f.may("name", &subject["name"], syntax::DNS_SUBDOMAIN);
         f.forbid(subject, &["apiGroup"], "for a ServiceAccount");
         if !is_namespaced {
-            f.require_because(subject, "namespace", "for a ServiceAccount in a ClusterRoleBinding");
+            f.require_because(
+                subject,
+                "namespace",
+                "for a ServiceAccount in a ClusterRoleBinding",
+            );
         }
     }
 }
 
 pub fn update_binding<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    update.keeps(&["roleRef.kind", "roleRef.name"], "give the binding a new name, so that the old one is pruned", f);
+    update.keeps(
+        &["roleRef.kind", "roleRef.name"],
+        "give the binding a new name, so that the old one is pruned",
+        f,
+    );
 }

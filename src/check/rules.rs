@@ -10,17 +10,27 @@ use crate::syntax::{self, Syntax};
 use crate::value::{FieldPath, Value};
 
 pub fn is_given(value: &Value) -> bool {
-    !matches!(value, Value::Null) && value != "" && !matches!(value, Value::List(items) if items.is_empty())
+    !matches!(value, Value::Null)
+        && value != ""
+        && !matches!(value, Value::List(items) if items.is_empty())
 }
 
 /// A string, or what the server fills in without it.
 pub fn or_default<'a>(value: &'a Value, default: &'a str) -> &'a str {
-    value.as_str().filter(|text| !text.is_empty()).unwrap_or(default)
+    value
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .unwrap_or(default)
 }
 
 /// A percentage, or else a count.
 pub fn percentage(value: &Value) -> Option<i64> {
-    value.text().strip_suffix('%').filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?.parse().ok()
+    value
+        .text()
+        .strip_suffix('%')
+        .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?
+        .parse()
+        .ok()
 }
 
 fn either(keys: &[&str]) -> String {
@@ -43,24 +53,39 @@ impl<'v> Findings<'v> {
     }
 
     pub fn each_must(&mut self, code: &'static str, list: &'v Value, syntax: Syntax) {
-        list.items().iter().for_each(|item| self.must(code, item, syntax));
+        list.items()
+            .iter()
+            .for_each(|item| self.must(code, item, syntax));
     }
 
     pub fn key_must(&mut self, code: &'static str, holder: &'v Value, key: &str, syntax: Syntax) {
         if !(syntax.test)(key) {
-            let message = format!("the key `{}` must be {}", shorten(key, 80), syntax.described);
-            self.add(holder, Problem::error(code, message).key(FieldPath::default().key(key)));
+            let message = format!(
+                "the key `{}` must be {}",
+                shorten(key, 80),
+                syntax.described
+            );
+            self.add(
+                holder,
+                Problem::error(code, message).key(FieldPath::default().key(key)),
+            );
         }
     }
 
     /// Does nothing if `holder` itself is not there.
     pub fn require(&mut self, holder: &'v Value, keys: &[&str]) {
-        keys.iter().for_each(|key| self.require_because(holder, key, ""));
+        keys.iter()
+            .for_each(|key| self.require_because(holder, key, ""));
     }
 
     pub fn require_because(&mut self, holder: &'v Value, key: &str, why: &str) {
         if holder.as_map().is_some() && !is_given(&holder[key]) {
-            self.field("required", holder, key, format!("is required {why}").trim_end());
+            self.field(
+                "required",
+                holder,
+                key,
+                format!("is required {why}").trim_end(),
+            );
         }
     }
 
@@ -81,34 +106,62 @@ impl<'v> Findings<'v> {
     }
 
     pub fn at_most_one(&mut self, holder: &'v Value, keys: &[&str]) {
-        if let [first, second, ..] = keys.iter().filter(|key| is_given(&holder[key])).collect::<Vec<_>>()[..] {
-            self.field("conflict", holder, second, format!("cannot be set together with `{first}`"));
+        if let [first, second, ..] = keys
+            .iter()
+            .filter(|key| is_given(&holder[key]))
+            .collect::<Vec<_>>()[..]
+        {
+            self.field(
+                "conflict",
+                holder,
+                second,
+                format!("cannot be set together with `{first}`"),
+            );
         }
     }
 
     pub fn exactly_one(&mut self, holder: &'v Value, keys: &[&str]) {
         if holder.as_map().is_some() && !keys.iter().any(|key| is_given(&holder[key])) {
-            self.add(holder, Problem::error("required", format!("one of {} is required", either(keys))));
+            self.add(
+                holder,
+                Problem::error("required", format!("one of {} is required", either(keys))),
+            );
         }
         self.at_most_one(holder, keys);
     }
 
     pub fn choice(&mut self, value: &'v Value, choices: &[&str]) {
         if let Some(text) = value.as_str().filter(|text| !choices.contains(text)) {
-            let problem = Problem::error("enum", format!("{} is not allowed here", self.quote(value)));
-            self.add(value, problem.choose_from(text, choices.iter().copied().filter(|choice| !choice.is_empty())));
+            let problem =
+                Problem::error("enum", format!("{} is not allowed here", self.quote(value)));
+            self.add(
+                value,
+                problem.choose_from(
+                    text,
+                    choices.iter().copied().filter(|choice| !choice.is_empty()),
+                ),
+            );
         }
     }
 
     pub fn within(&mut self, value: &'v Value, range: RangeInclusive<i64>) {
-        if value.as_int().is_some_and(|number| !range.contains(&number)) {
-            self.invalid("range", value, format!("must be from {} to {}", range.start(), range.end()));
+        if value
+            .as_int()
+            .is_some_and(|number| !range.contains(&number))
+        {
+            self.invalid(
+                "range",
+                value,
+                format!("must be from {} to {}", range.start(), range.end()),
+            );
         }
     }
 
     pub fn at_least(&mut self, holder: &'v Value, keys: &[&str], least: i64) {
-        for value in
-            keys.iter().map(|key| &holder[key]).filter(|value| value.as_int().is_some_and(|number| number < least))
+        for value in keys
+            .iter()
+            .map(|key| &holder[key])
+            .filter(|value| value.as_int().is_some_and(|number| number < least))
         {
             self.invalid("range", value, format!("must be at least {least}"));
         }
@@ -127,7 +180,8 @@ impl<'v> Findings<'v> {
             Value::Int(_) => self.invalid("port", value, "must be a port from 1 to 65535"),
             Value::Str(text) if text.parse::<u16>().is_ok() => self.add(
                 value,
-                Problem::error("port", "a quoted number is read as a port's name").hint("remove the quotes"),
+                Problem::error("port", "a quoted number is read as a port's name")
+                    .hint("remove the quotes"),
             ),
             _ => self.must("port", value, syntax::PORT_NAME),
         }
@@ -143,9 +197,11 @@ impl<'v> Findings<'v> {
     pub fn count_or_percentage(&mut self, value: &'v Value, is_capped: bool) {
         match (value, percentage(value)) {
             (Value::Int(..0), _) => self.invalid("range", value, "must be at least 0"),
-            (Value::Str(_), None) => {
-                self.invalid("format", value, "must be a number without quotes, or a percentage such as 25%")
-            }
+            (Value::Str(_), None) => self.invalid(
+                "format",
+                value,
+                "must be a number without quotes, or a percentage such as 25%",
+            ),
             (_, Some(101..)) if is_capped => self.invalid("range", value, "must be at most 100%"),
             _ => {}
         }
@@ -182,7 +238,10 @@ impl<'v> Findings<'v> {
     pub fn selector(&mut self, selector: &'v Value) {
         self.labels(&selector["matchLabels"]);
         for expression in selector["matchExpressions"].items() {
-            self.choice(&expression["operator"], &["In", "NotIn", "Exists", "DoesNotExist"]);
+            self.choice(
+                &expression["operator"],
+                &["In", "NotIn", "Exists", "DoesNotExist"],
+            );
             self.expression(expression);
             self.each_must("label", &expression["values"], syntax::LABEL_VALUE);
         }
@@ -191,16 +250,28 @@ impl<'v> Findings<'v> {
     /// One requirement of any kind of selector.
     pub fn expression(&mut self, expression: &'v Value) {
         self.may("label", &expression["key"], syntax::QUALIFIED_NAME);
-        match (expression["operator"].text(), expression["values"].items().len()) {
-            (operator @ ("In" | "NotIn"), 0) => {
-                self.field("selector", expression, "values", format!("is required with `{operator}`"))
-            }
-            (operator @ ("Exists" | "DoesNotExist"), 1..) => {
-                self.field("selector", expression, "values", format!("cannot be set with `{operator}`"))
-            }
-            (operator @ ("Gt" | "Lt"), 0 | 2..) => {
-                self.field("selector", expression, "values", format!("must have one item with `{operator}`"))
-            }
+        match (
+            expression["operator"].text(),
+            expression["values"].items().len(),
+        ) {
+            (operator @ ("In" | "NotIn"), 0) => self.field(
+                "selector",
+                expression,
+                "values",
+                format!("is required with `{operator}`"),
+            ),
+            (operator @ ("Exists" | "DoesNotExist"), 1..) => self.field(
+                "selector",
+                expression,
+                "values",
+                format!("cannot be set with `{operator}`"),
+            ),
+            (operator @ ("Gt" | "Lt"), 0 | 2..) => self.field(
+                "selector",
+                expression,
+                "values",
+                format!("must have one item with `{operator}`"),
+            ),
             _ => {}
         }
     }

@@ -36,7 +36,15 @@ pub enum Target {
 pub fn facts<'v>(object: &'v Object, found: &mut impl FnMut(Fact, &'v Value)) {
     let (id, spec) = (&object.id, &object.value["spec"]);
     let word = |value: &Value| {
-        value.as_str().map_or_else(|| value.as_int().map(|number| number.to_string()).unwrap_or_default(), String::from)
+        value.as_str().map_or_else(
+            || {
+                value
+                    .as_int()
+                    .map(|number| number.to_string())
+                    .unwrap_or_default()
+            },
+            String::from,
+        )
     };
     let mut named = |role, name: &'v Value, detail: String| {
         let is_host = matches!(role, Role::Serves | Role::ServesAlone);
@@ -44,7 +52,11 @@ pub fn facts<'v>(object: &'v Object, found: &mut impl FnMut(Fact, &'v Value)) {
             found(
                 Fact {
                     role,
-                    name: if is_host { text.into() } else { [&id.namespace, "/", text].concat().into() },
+                    name: if is_host {
+                        text.into()
+                    } else {
+                        [&id.namespace, "/", text].concat().into()
+                    },
                     detail: detail.into(),
                 },
                 name,
@@ -62,46 +74,90 @@ pub fn facts<'v>(object: &'v Object, found: &mut impl FnMut(Fact, &'v Value)) {
             named(
                 Role::Is(Target::Service),
                 own_name,
-                if spec["type"] == "ExternalName" { String::new() } else { ports },
+                if spec["type"] == "ExternalName" {
+                    String::new()
+                } else {
+                    ports
+                },
             );
         }
-        ("", "PersistentVolumeClaim") => named(Role::Is(Target::PersistentVolumeClaim), own_name, String::new()),
+        ("", "PersistentVolumeClaim") => named(
+            Role::Is(Target::PersistentVolumeClaim),
+            own_name,
+            String::new(),
+        ),
         ("networking.k8s.io", "Ingress") => {
-            let class = spec["ingressClassName"].as_str().unwrap_or(object.annotation("kubernetes.io/ingress.class"));
+            let class = spec["ingressClassName"]
+                .as_str()
+                .unwrap_or(object.annotation("kubernetes.io/ingress.class"));
             let paths = || {
-                spec["rules"]
-                    .items()
-                    .iter()
-                    .flat_map(|rule| rule["http"]["paths"].items().iter().map(move |path| (rule, path)))
+                spec["rules"].items().iter().flat_map(|rule| {
+                    rule["http"]["paths"]
+                        .items()
+                        .iter()
+                        .map(move |path| (rule, path))
+                })
             };
             // A canary is meant to share its host.
-            for (rule, path) in paths().filter(|_| object.annotation("nginx.ingress.kubernetes.io/canary") != "true") {
-                named(Role::Serves, &rule["host"], format!("{class} {}", path["path"].as_str().unwrap_or("/")));
+            for (rule, path) in paths()
+                .filter(|_| object.annotation("nginx.ingress.kubernetes.io/canary") != "true")
+            {
+                named(
+                    Role::Serves,
+                    &rule["host"],
+                    format!("{class} {}", path["path"].as_str().unwrap_or("/")),
+                );
             }
-            for service in
-                paths().map(|(_, path)| &path["backend"]["service"]).chain([&spec["defaultBackend"]["service"]])
+            for service in paths()
+                .map(|(_, path)| &path["backend"]["service"])
+                .chain([&spec["defaultBackend"]["service"]])
             {
                 named(
                     Role::Needs(Target::Service),
                     &service["name"],
-                    word(service["port"].get("number").unwrap_or(&service["port"]["name"])),
+                    word(
+                        service["port"]
+                            .get("number")
+                            .unwrap_or(&service["port"]["name"]),
+                    ),
                 );
             }
         }
         ("projectcontour.io", "HTTPProxy") => {
-            named(Role::ServesAlone, &spec["virtualhost"]["fqdn"], format!("{} ", spec["ingressClassName"].text()));
-            for service in
-                spec["routes"].items().iter().chain([&spec["tcpproxy"]]).flat_map(|route| route["services"].items())
+            named(
+                Role::ServesAlone,
+                &spec["virtualhost"]["fqdn"],
+                format!("{} ", spec["ingressClassName"].text()),
+            );
+            for service in spec["routes"]
+                .items()
+                .iter()
+                .chain([&spec["tcpproxy"]])
+                .flat_map(|route| route["services"].items())
             {
-                named(Role::Needs(Target::Service), &service["name"], word(&service["port"]));
+                named(
+                    Role::Needs(Target::Service),
+                    &service["name"],
+                    word(&service["port"]),
+                );
             }
         }
         ("gateway.networking.k8s.io", "HTTPRoute") => {
-            let backends = spec["rules"].items().iter().flat_map(|rule| rule["backendRefs"].items());
+            let backends = spec["rules"]
+                .items()
+                .iter()
+                .flat_map(|rule| rule["backendRefs"].items());
             for backend in backends.filter(|backend| {
-                backend["kind"].as_str().is_none_or(|kind| kind == "Service") && backend["namespace"].is_null()
+                backend["kind"]
+                    .as_str()
+                    .is_none_or(|kind| kind == "Service")
+                    && backend["namespace"].is_null()
             }) {
-                named(Role::Needs(Target::Service), &backend["name"], word(&backend["port"]));
+                named(
+                    Role::Needs(Target::Service),
+                    &backend["name"],
+                    word(&backend["port"]),
+                );
             }
         }
         ("" | "apps" | "batch" | "argoproj.io", _) => {
@@ -118,10 +174,13 @@ pub fn facts<'v>(object: &'v Object, found: &mut impl FnMut(Fact, &'v Value)) {
 }
 
 fn pod_spec(spec: &Value) -> &Value {
-    [spec.at("template.spec"), spec.at("jobTemplate.spec.template.spec")]
-        .into_iter()
-        .find(|pod| pod.is_set())
-        .unwrap_or(spec)
+    [
+        spec.at("template.spec"),
+        spec.at("jobTemplate.spec.template.spec"),
+    ]
+    .into_iter()
+    .find(|pod| pod.is_set())
+    .unwrap_or(spec)
 }
 
 /// A fact that does not fit the others, with the index of its folder. The problem has no field yet.
@@ -135,26 +194,41 @@ pub struct Misfit<'a> {
 
 /// Takes the facts of each folder. An object's siblings are those in its own folder.
 pub fn misfits<'a>(folders: &[&'a [Fact]]) -> Vec<Misfit<'a>> {
-    let all = || folders.iter().enumerate().flat_map(|(folder, facts)| facts.iter().map(move |fact| (folder, fact)));
+    let all = || {
+        folders
+            .iter()
+            .enumerate()
+            .flat_map(|(folder, facts)| facts.iter().map(move |fact| (folder, fact)))
+    };
     let mut hosts: HashMap<&str, Vec<(usize, &Fact)>> = HashMap::new();
     let mut existing: HashMap<_, HashMap<&str, (usize, &Fact)>> = HashMap::new();
-    let (mut misfits, parts) = (Vec::new(), |fact: &'a Fact| fact.name.split_once('/').unwrap_or_default());
+    let (mut misfits, parts) = (Vec::new(), |fact: &'a Fact| {
+        fact.name.split_once('/').unwrap_or_default()
+    });
     for (folder, fact) in all() {
         if let Role::Is(target) = fact.role {
-            existing.entry((target, parts(fact).0)).or_default().insert(parts(fact).1, (folder, fact));
+            existing
+                .entry((target, parts(fact).0))
+                .or_default()
+                .insert(parts(fact).1, (folder, fact));
         } else if let Role::Serves | Role::ServesAlone = fact.role {
             let class = |fact: &'a Fact| fact.detail.split(' ').next().unwrap_or_default();
             let clashes = |other: &'a Fact| {
                 other.detail == fact.detail
-                    || ([other.role, fact.role].contains(&Role::ServesAlone) && class(other) == class(fact))
+                    || ([other.role, fact.role].contains(&Role::ServesAlone)
+                        && class(other) == class(fact))
             };
             let earlier = hosts.entry(&fact.name).or_default();
             if let Some((rival, _)) = earlier.iter().take(100).find(|(_, other)| clashes(other)) {
-                let problem = Problem::warning("duplicate-host", format!("the host `{}` is claimed twice", fact.name));
+                let problem = Problem::warning(
+                    "duplicate-host",
+                    format!("the host `{}` is claimed twice", fact.name),
+                );
                 misfits.push(Misfit {
                     folder,
                     fact,
-                    problem: problem.hint("the ingress controller will serve only one of them, or neither"),
+                    problem: problem
+                        .hint("the ingress controller will serve only one of them, or neither"),
                     rival: Some(*rival),
                 });
             }
@@ -162,8 +236,12 @@ pub fn misfits<'a>(folders: &[&'a [Fact]]) -> Vec<Misfit<'a>> {
         }
     }
     for (folder, fact) in all() {
-        let (Role::Needs(target), (namespace, name)) = (fact.role, parts(fact)) else { continue };
-        let Some(known) = existing.get(&(target, namespace)) else { continue };
+        let (Role::Needs(target), (namespace, name)) = (fact.role, parts(fact)) else {
+            continue;
+        };
+        let Some(known) = existing.get(&(target, namespace)) else {
+            continue;
+        };
         let problem = match known.get(name) {
             Some((_, found))
                 if found.detail.is_empty()
@@ -172,10 +250,11 @@ pub fn misfits<'a>(folders: &[&'a [Fact]]) -> Vec<Misfit<'a>> {
             {
                 continue;
             }
-            Some((_, found)) => {
-                Problem::warning("missing-reference", format!("the Service `{name}` has no port `{}`", fact.detail))
-                    .choose_from(&fact.detail, found.detail.split_whitespace())
-            }
+            Some((_, found)) => Problem::warning(
+                "missing-reference",
+                format!("the Service `{name}` has no port `{}`", fact.detail),
+            )
+            .choose_from(&fact.detail, found.detail.split_whitespace()),
             None if known.values().any(|(other, _)| *other == folder)
                 || nearest(name, known.keys().copied()).is_some() =>
             {
@@ -188,7 +267,12 @@ pub fn misfits<'a>(folders: &[&'a [Fact]]) -> Vec<Misfit<'a>> {
             }
             None => continue,
         };
-        misfits.push(Misfit { folder, fact, problem, rival: None });
+        misfits.push(Misfit {
+            folder,
+            fact,
+            problem,
+            rival: None,
+        });
     }
     misfits
 }
@@ -197,7 +281,9 @@ pub fn misfits<'a>(folders: &[&'a [Fact]]) -> Vec<Misfit<'a>> {
 pub fn origin<'o>(objects: &'o [Object], fact: &Fact) -> Option<(&'o Object, FieldPath)> {
     objects.iter().rev().find_map(|object| {
         let mut field = None;
-        facts(object, &mut |other, value| field = field.or((other == *fact).then_some(value)));
+        facts(object, &mut |other, value| {
+            field = field.or((other == *fact).then_some(value))
+        });
         Some((object, object.value.path_of(field?)?))
     })
 }
@@ -208,11 +294,18 @@ pub fn unknown_target_ports<'o>(siblings: &[&'o Object]) -> Vec<(&'o Object, Pro
         siblings
             .iter()
             .filter(move |object| object.id.namespace == id.namespace)
-            .map(|object| object.value["spec"].get("template").unwrap_or(&object.value))
+            .map(|object| {
+                object.value["spec"]
+                    .get("template")
+                    .unwrap_or(&object.value)
+            })
     };
     let mut found = Vec::new();
     for service in siblings.iter().filter(|object| object.id.of.is("Service")) {
-        let (spec, wanted) = (&service.value["spec"], service.value["spec"]["selector"].entries());
+        let (spec, wanted) = (
+            &service.value["spec"],
+            service.value["spec"]["selector"].entries(),
+        );
         for (index, name) in spec["ports"]
             .items()
             .iter()
@@ -220,10 +313,15 @@ pub fn unknown_target_ports<'o>(siblings: &[&'o Object]) -> Vec<(&'o Object, Pro
             .filter_map(|(index, port)| Some((index, port["targetPort"].as_str()?)))
         {
             let is_selected = |pod: &&Value| {
-                !wanted.is_empty() && wanted.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+                !wanted.is_empty()
+                    && wanted
+                        .iter()
+                        .all(|(key, value)| pod["metadata"]["labels"][key] == *value)
             };
-            let running: Vec<&Value> =
-                pods(&service.id).filter(is_selected).flat_map(|pod| containers(&pod["spec"])).collect();
+            let running: Vec<&Value> = pods(&service.id)
+                .filter(is_selected)
+                .flat_map(|pod| containers(&pod["spec"]))
+                .collect();
             let names: BTreeSet<&str> = running
                 .iter()
                 .flat_map(|container| container["ports"].items())
@@ -236,7 +334,9 @@ pub fn unknown_target_ports<'o>(siblings: &[&'o Object]) -> Vec<(&'o Object, Pro
                 );
                 found.push((
                     *service,
-                    problem.field(format!("spec.ports[{index}].targetPort")).choose_from(name, names),
+                    problem
+                        .field(format!("spec.ports[{index}].targetPort"))
+                        .choose_from(name, names),
                 ));
             }
         }
@@ -245,11 +345,20 @@ pub fn unknown_target_ports<'o>(siblings: &[&'o Object]) -> Vec<(&'o Object, Pro
 }
 
 pub fn plain_secret(object: &Object) -> Option<Problem> {
-    let has_values = |key: &&str| object.value[key].entries().iter().any(|(_, value)| !value.text().is_empty());
+    let has_values = |key: &&str| {
+        object.value[key]
+            .entries()
+            .iter()
+            .any(|(_, value)| !value.text().is_empty())
+    };
     let key = ["data", "stringData"]
         .into_iter()
         .find(has_values)
         .filter(|_| object.id.of.is_secret() && !object.is_encrypted())?;
-    let problem = Problem::warning("plain-secret", format!("{} would be committed in plain text", object.id)).key(key);
+    let problem = Problem::warning(
+        "plain-secret",
+        format!("{} would be committed in plain text", object.id),
+    )
+    .key(key);
     Some(problem.hint("encrypt it with SOPS, or have an operator such as External Secrets make it"))
 }

@@ -5,7 +5,8 @@ use crate::problem::Problem;
 use crate::quantity::Quantity;
 use crate::value::{FieldPath, Str, Value};
 
-pub const RECREATE: &str = "give the object a new name, or delete it by hand just before this is applied";
+pub const RECREATE: &str =
+    "give the object a new name, or delete it by hand just before this is applied";
 
 /// What the server fills in, by the field's name. Each name has one default in all that is compared here.
 const DEFAULTS: &str = "dnsPolicy=ClusterFirst restartPolicy=Always schedulerName=default-scheduler \
@@ -17,8 +18,15 @@ const DEFAULTS: &str = "dnsPolicy=ClusterFirst restartPolicy=Always schedulerNam
     completionMode=NonIndexed reclaimPolicy=Delete volumeBindingMode=Immediate preemptionPolicy=PreemptLowerPriority \
     status=True priority=0 divisor=0 iscsiInterface=default lun=0 partition=0";
 /// Mappings whose keys are the user's.
-const FREE: [&str; 7] =
-    ["labels", "annotations", "matchLabels", "nodeSelector", "parameters", "volumeAttributes", "options"];
+const FREE: [&str; 7] = [
+    "labels",
+    "annotations",
+    "matchLabels",
+    "nodeSelector",
+    "parameters",
+    "volumeAttributes",
+    "options",
+];
 
 #[derive(Clone, Copy)]
 pub struct Update<'o, 'v> {
@@ -31,7 +39,13 @@ impl<'o, 'v> Update<'o, 'v> {
     pub fn keeps(self, paths: &[&str], hint: &str, f: &mut Findings<'v>) {
         for path in paths {
             let key = path.rsplit('.').next().unwrap_or_default();
-            self.keeps_as(path, &settled(key, self.old.at(path)), &settled(key, self.new.at(path)), hint, f);
+            self.keeps_as(
+                path,
+                &settled(key, self.old.at(path)),
+                &settled(key, self.new.at(path)),
+                hint,
+                f,
+            );
         }
     }
 
@@ -47,8 +61,17 @@ impl<'o, 'v> Update<'o, 'v> {
         }
     }
 
-    pub fn refuse(self, path: impl Into<FieldPath>, message: impl Into<String>, hint: &str, f: &mut Findings<'v>) {
-        f.add(self.new, Problem::error("immutable", message).field(path).hint(hint));
+    pub fn refuse(
+        self,
+        path: impl Into<FieldPath>,
+        message: impl Into<String>,
+        hint: &str,
+        f: &mut Findings<'v>,
+    ) {
+        f.add(
+            self.new,
+            Problem::error("immutable", message).field(path).hint(hint),
+        );
     }
 }
 
@@ -60,7 +83,9 @@ pub fn settled(key: &str, value: &Value) -> Value {
             .filter_map(|entry| entry.strip_prefix(key)?.strip_prefix('='))
             .any(|default| value == default || value.is_spelled(default))
     };
-    let size = |value: &Value| Quantity::of(value).map_or_else(|| value.clone(), |size| format!("{size:?}").into());
+    let size = |value: &Value| {
+        Quantity::of(value).map_or_else(|| value.clone(), |size| format!("{size:?}").into())
+    };
     let each = |settle: &dyn Fn(&Str, &Value) -> Value| {
         value
             .entries()
@@ -71,14 +96,24 @@ pub fn settled(key: &str, value: &Value) -> Value {
     };
     let settled = match value {
         Value::Map(_) if FREE.contains(&key) => each(&|_, text| text.text().into()),
-        Value::Map(_) if ["requests", "limits", "overhead"].contains(&key) => each(&|_, amount| size(amount)),
+        Value::Map(_) if ["requests", "limits", "overhead"].contains(&key) => {
+            each(&|_, amount| size(amount))
+        }
         Value::Map(_) => each(&|name, field| match (key, name.as_str()) {
-            ("fieldRef", "apiVersion") | ("httpGet", "path") if field == "v1" || field == "/" => Value::Null,
+            ("fieldRef", "apiVersion") | ("httpGet", "path") if field == "v1" || field == "/" => {
+                Value::Null
+            }
             _ => settled(name, field),
         }),
         Value::List(items) => items
             .iter()
-            .map(|item| if item.as_map().is_some() { settled("", item) } else { item.clone() })
+            .map(|item| {
+                if item.as_map().is_some() {
+                    settled("", item)
+                } else {
+                    item.clone()
+                }
+            })
             .collect::<Vec<_>>()
             .into(),
         _ if is_default() || (value == "" && key != "storageClassName") => Value::Null,
@@ -91,13 +126,25 @@ pub fn settled(key: &str, value: &Value) -> Value {
 }
 
 fn first_difference(old: &Value, new: &Value) -> FieldPath {
-    let mut keys = new.entries().iter().chain(old.entries()).map(|(key, _)| key);
+    let mut keys = new
+        .entries()
+        .iter()
+        .chain(old.entries())
+        .map(|(key, _)| key);
     let is_list = old.items().len() == new.items().len();
-    match (keys.find(|key| old[key] != new[key]), old.items().iter().zip(new.items()).position(|(a, b)| a != b)) {
-        (Some(key), _) => FieldPath::default().key(key).join(&first_difference(&old[key], &new[key])),
-        (_, Some(index)) if is_list => {
-            FieldPath::default().index(index).join(&first_difference(&old.items()[index], &new.items()[index]))
-        }
+    match (
+        keys.find(|key| old[key] != new[key]),
+        old.items()
+            .iter()
+            .zip(new.items())
+            .position(|(a, b)| a != b),
+    ) {
+        (Some(key), _) => FieldPath::default()
+            .key(key)
+            .join(&first_difference(&old[key], &new[key])),
+        (_, Some(index)) if is_list => FieldPath::default()
+            .index(index)
+            .join(&first_difference(&old.items()[index], &new.items()[index])),
         _ => FieldPath::default(),
     }
 }

@@ -25,32 +25,50 @@ pub fn set_color(choice: clap::ColorChoice) {
 }
 
 pub fn style(full: bool) -> Style {
-    Style { color: AutoStream::choice(&io::stdout()) != ColorChoice::Never, full }
+    Style {
+        color: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
+        full,
+    }
 }
 
 /// Says whether anyone is still reading. A closed pipe, as under `head`, is no failure.
 pub fn print(text: &str) -> Result<bool, Problem> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Problem::io("write to", "stdout", &error)),
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Problem::io("write to", "stdout", &error))
+        }
         written => Ok(written.is_ok()),
     }
 }
 
 pub fn say(line: &str) {
-    io::stderr().write_all(format!("{}\n", inert(line)).as_bytes()).ok();
+    io::stderr()
+        .write_all(format!("{}\n", inert(line)).as_bytes())
+        .ok();
 }
 
 /// Takes problems that are tidy.
 pub fn tell(found: &[Problem]) {
-    let mut text = problems::write(found, AutoStream::choice(&io::stderr()) != ColorChoice::Never);
+    let mut text = problems::write(
+        found,
+        AutoStream::choice(&io::stderr()) != ColorChoice::Never,
+    );
     let errors = found.iter().filter(|problem| problem.is_error()).count();
     if errors > 1 {
         text += &format!("{}\n", count(errors, "error"));
     }
-    if !found.is_empty() && std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-        let git = crate::workspace::find_root().and_then(|root| Git::find(&root)).ok();
-        text += &problems::annotations(found, &|file| git.as_ref().map_or(file.into(), |git| git.path(file)));
+    if !found.is_empty() && std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+    {
+        let git = crate::workspace::find_root()
+            .and_then(|root| Git::find(&root))
+            .ok();
+        text += &problems::annotations(found, &|file| {
+            git.as_ref().map_or(file.into(), |git| git.path(file))
+        });
     }
     io::stderr().write_all(text.as_bytes()).ok();
 }
@@ -72,7 +90,9 @@ impl Progress {
     pub fn new(label: &str) -> Progress {
         Progress {
             label: label.into(),
-            appears: io::stderr().is_terminal().then(|| Instant::now() + PATIENCE),
+            appears: io::stderr()
+                .is_terminal()
+                .then(|| Instant::now() + PATIENCE),
             done: AtomicU64::new(0),
             bar: OnceLock::new(),
         }
@@ -83,7 +103,8 @@ impl Progress {
             let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
             if Instant::now() > appears {
                 let style = || {
-                    ProgressStyle::with_template("{msg} {bar:30} {human_pos}/{human_len}").expect("a valid template")
+                    ProgressStyle::with_template("{msg} {bar:30} {human_pos}/{human_len}")
+                        .expect("a valid template")
                 };
                 let bar = || {
                     ProgressBar::new(total as u64)

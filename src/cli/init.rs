@@ -27,14 +27,25 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    if let Some((taken, _)) = FILES.iter().find(|(path, _)| args.folder.join(path).symlink_metadata().is_ok()) {
-        return Err(usage(format!("`{taken}` exists already, so nothing was written"))
-            .hint("to see the starter files, run `beget init` in an empty folder")
-            .into());
+    if let Some((taken, _)) = FILES
+        .iter()
+        .find(|(path, _)| args.folder.join(path).symlink_metadata().is_ok())
+    {
+        return Err(
+            usage(format!("`{taken}` exists already, so nothing was written"))
+                .hint("to see the starter files, run `beget init` in an empty folder")
+                .into(),
+        );
     }
     // beget.yaml comes last, as it is what makes the folder a repository.
-    FILES.iter().rev().try_for_each(|(path, text)| disk::replace(&args.folder.join(path), text.as_bytes()))?;
-    let listed: String = FILES.iter().map(|(path, _)| format!("  {path}\n")).collect();
+    FILES
+        .iter()
+        .rev()
+        .try_for_each(|(path, text)| disk::replace(&args.folder.join(path), text.as_bytes()))?;
+    let listed: String = FILES
+        .iter()
+        .map(|(path, _)| format!("  {path}\n"))
+        .collect();
     console::print(&format!(
         "Wrote:\n{listed}\nNext, run `beget render`. Then edit a parent, and run `beget render --diff`.\n"
     ))?;

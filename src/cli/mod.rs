@@ -43,7 +43,13 @@ struct Global {
     #[arg(long, global = true, display_order = 90)]
     hermetic: bool,
     /// When to use colour
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 91)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        display_order = 91
+    )]
     color: clap::ColorChoice,
 }
 
@@ -85,16 +91,32 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     console::set_color(cli.global.color);
     // Without threads of its own, rayon works on this one.
-    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().ok();
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build_global()
+        .ok();
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli)));
     let exit = outcome.unwrap_or_else(|_| {
-        Err(Problem::error("internal", "beget has a bug; please report it with the lines above").into())
+        Err(Problem::error(
+            "internal",
+            "beget has a bug; please report it with the lines above",
+        )
+        .into())
     });
     ExitCode::from(exit.unwrap_or_else(console::fail) as u8)
 }
 
-fn run(Cli { directories, global, command }: Cli) -> Outcome {
-    for directory in directories.iter().filter(|directory| !directory.as_os_str().is_empty()) {
+fn run(
+    Cli {
+        directories,
+        global,
+        command,
+    }: Cli,
+) -> Outcome {
+    for directory in directories
+        .iter()
+        .filter(|directory| !directory.as_os_str().is_empty())
+    {
         std::env::set_current_dir(directory)
             .map_err(|error| Problem::io("enter", &directory.to_string_lossy(), &error))?;
     }

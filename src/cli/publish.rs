@@ -45,7 +45,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, global: Global) -> Outcome {
-    let (verdict, result) = publish(args, global).unwrap_or_else(|problems| (args.review.failure(problems), None));
+    let (verdict, result) =
+        publish(args, global).unwrap_or_else(|problems| (args.review.failure(problems), None));
     let exit = verdict.announce()?;
     match result {
         Some(line) if args.review.is_text() => drop(console::print(&format!("{line}\n"))?),
@@ -58,22 +59,49 @@ pub fn run(args: &Args, global: Global) -> Outcome {
 fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec<Problem>> {
     let review = &args.review;
     // A branch records its source commit, so it gets exactly what that commit renders to.
-    let git = args.branch.as_ref().map(|_| Git::find(&workspace::find_root()?)).transpose()?;
+    let git = args
+        .branch
+        .as_ref()
+        .map(|_| Git::find(&workspace::find_root()?))
+        .transpose()?;
     let source = git.as_ref().map(|git| git.resolve("HEAD")).transpose()?;
     let workspace = global.open(source.clone().map_or(Origin::Disk, Origin::Commit))?;
     let environment = workspace.one_environment(args.environment.as_deref())?;
     let folder = environment.folder()?;
-    let access = if review.diff { Access::Pull } else { Access::Push };
-    let mut target: Box<dyn Target> = match (git.zip(source), &args.branch, &args.oci, &args.archive) {
-        (Some((git, source)), Some(name), ..) => {
-            Box::new(Branch::new(&workspace, environment, git, source, name, args.push.as_deref(), args.rollback)?)
-        }
-        (_, _, Some(reference), _) => Box::new(Registry::new(reference, folder, access, args.plain_http)?),
-        (.., file) => Box::new(Archive::new(file.clone().unwrap_or_default(), folder)),
+    let access = if review.diff {
+        Access::Pull
+    } else {
+        Access::Push
     };
-    let deny: Vec<Risk> = [Risk::DataLoss, Risk::Rejected].iter().chain(&review.deny).copied().collect();
-    let (gate, head) =
-        (Gate { deny: &deny, allow: &review.allow, environments: &[environment] }, workspace.output_at(Version::Head));
+    let mut target: Box<dyn Target> =
+        match (git.zip(source), &args.branch, &args.oci, &args.archive) {
+            (Some((git, source)), Some(name), ..) => Box::new(Branch::new(
+                &workspace,
+                environment,
+                git,
+                source,
+                name,
+                args.push.as_deref(),
+                args.rollback,
+            )?),
+            (_, _, Some(reference), _) => {
+                Box::new(Registry::new(reference, folder, access, args.plain_http)?)
+            }
+            (.., file) => Box::new(Archive::new(file.clone().unwrap_or_default(), folder)),
+        };
+    let deny: Vec<Risk> = [Risk::DataLoss, Risk::Rejected]
+        .iter()
+        .chain(&review.deny)
+        .copied()
+        .collect();
+    let (gate, head) = (
+        Gate {
+            deny: &deny,
+            allow: &review.allow,
+            environments: &[environment],
+        },
+        workspace.output_at(Version::Head),
+    );
     for _ in 0..MOST_ATTEMPTS {
         let (current, progress) = (target.read()?, Progress::new(&environment.name));
         let request = Request {
@@ -100,7 +128,10 @@ fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec
             Update::LostRace => console::say("Another publisher was first. Rendering again."),
         }
     }
-    Err(Problem::error("publish", format!("lost the race {MOST_ATTEMPTS} times, and published nothing"))
-        .hint("run it again")
-        .into())
+    Err(Problem::error(
+        "publish",
+        format!("lost the race {MOST_ATTEMPTS} times, and published nothing"),
+    )
+    .hint("run it again")
+    .into())
 }

@@ -73,28 +73,47 @@ pub struct Verdict {
 
 impl Review {
     /// Judges plans. With an error among the problems, the report has only the problems.
-    pub fn judge(&self, plans: &[Plan], mut problems: Vec<Problem>, gate: &Gate, shows_diff: bool) -> Verdict {
+    pub fn judge(
+        &self,
+        plans: &[Plan],
+        mut problems: Vec<Problem>,
+        gate: &Gate,
+        shows_diff: bool,
+    ) -> Verdict {
         let parents = || plans.iter().flat_map(|plan| &plan.parents);
         if !has_errors(&problems) {
-            problems.extend(
-                unmatched(&self.thaw, parents)
-                    .into_iter()
-                    .map(|problem| problem.with_note("--thaw counts only the parents that are being rendered")),
-            );
+            problems.extend(unmatched(&self.thaw, parents).into_iter().map(|problem| {
+                problem.with_note("--thaw counts only the parents that are being rendered")
+            }));
         }
-        let (mut exit, plans) = if has_errors(&problems) { (Exit::Failed, &[][..]) } else { (Exit::Fine, plans) };
+        let (mut exit, plans) = if has_errors(&problems) {
+            (Exit::Failed, &[][..])
+        } else {
+            (Exit::Fine, plans)
+        };
         for denial in gate.denials(plans) {
             exit = Exit::Denied;
             problems.push(denial);
         }
         let problems = tidy(problems);
-        let (report, style) = (Report { plans, problems: &problems, gate }, console::style(self.full));
+        let (report, style) = (
+            Report {
+                plans,
+                problems: &problems,
+                gate,
+            },
+            console::style(self.full),
+        );
         let report = if shows_diff || self.diff || self.format.is_some() {
             report.write(self.format.unwrap_or_default(), style)
         } else {
             report.summary(style)
         };
-        Verdict { exit, problems, report }
+        Verdict {
+            exit,
+            problems,
+            report,
+        }
     }
 
     /// A failure is still reported in the format that was asked for.
@@ -111,8 +130,11 @@ impl Review {
 impl Verdict {
     pub fn announce(&self) -> Outcome {
         // A denial makes sense only after the report.
-        let (denials, others): (Vec<_>, Vec<_>) =
-            self.problems.iter().cloned().partition(|problem| problem.code == "denied");
+        let (denials, others): (Vec<_>, Vec<_>) = self
+            .problems
+            .iter()
+            .cloned()
+            .partition(|problem| problem.code == "denied");
         console::tell(&others);
         console::print(&self.report)?;
         console::tell(&denials);
@@ -120,18 +142,27 @@ impl Verdict {
     }
 }
 
-fn unmatched<'a, I: Iterator<Item = &'a Id>>(patterns: &[Pattern], parents: impl Fn() -> I) -> Vec<Problem> {
+fn unmatched<'a, I: Iterator<Item = &'a Id>>(
+    patterns: &[Pattern],
+    parents: impl Fn() -> I,
+) -> Vec<Problem> {
     let problem = |pattern: &Pattern| {
-        usage(format!("no parent matches `{pattern}`")).hint("a parent is named Kind/name or Kind/namespace/name")
+        usage(format!("no parent matches `{pattern}`"))
+            .hint("a parent is named Kind/name or Kind/namespace/name")
     };
-    patterns.iter().filter(|pattern| !parents().any(|id| pattern.matches(id))).map(problem).collect()
+    patterns
+        .iter()
+        .filter(|pattern| !parents().any(|id| pattern.matches(id)))
+        .map(problem)
+        .collect()
 }
 
 pub fn run(args: &Args, global: Global) -> Outcome {
     if args.watch {
         return watch(args, global);
     }
-    let (verdict, advice) = once(args, global).unwrap_or_else(|problems| (args.review.failure(problems), Vec::new()));
+    let (verdict, advice) =
+        once(args, global).unwrap_or_else(|problems| (args.review.failure(problems), Vec::new()));
     let exit = verdict.announce()?;
     advice.iter().for_each(|line| console::say(line));
     Ok(exit)
@@ -142,10 +173,17 @@ fn watch(args: &Args, global: Global) -> Outcome {
     let mut last: Option<Verdict> = None;
     loop {
         watcher.follow()?;
-        let verdict = once(args, global).map_or_else(|problems| args.review.failure(problems), |(verdict, _)| verdict);
+        let verdict = once(args, global).map_or_else(
+            |problems| args.review.failure(problems),
+            |(verdict, _)| verdict,
+        );
         let is_news = |last: &Verdict| {
             last.problems != verdict.problems
-                || (last.report != verdict.report && verdict.report.lines().any(|line| !line.contains("no changes")))
+                || (last.report != verdict.report
+                    && verdict
+                        .report
+                        .lines()
+                        .any(|line| !line.contains("no changes")))
         };
         if last.as_ref().is_none_or(is_news) {
             verdict.announce()?;
@@ -169,14 +207,29 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
             .into());
     }
     let (root, writes) = (workspace::find_root()?, !args.check && !review.diff);
-    let _turn =
-        workspace::take_turn(&root, writes, || console::say("Waiting for another run of beget in this folder."));
-    let workspace = Workspace::open(root, if args.staged { Origin::Index } else { Origin::Disk }, global.hermetic)?;
+    let _turn = workspace::take_turn(&root, writes, || {
+        console::say("Waiting for another run of beget in this folder.")
+    });
+    let workspace = Workspace::open(
+        root,
+        if args.staged {
+            Origin::Index
+        } else {
+            Origin::Disk
+        },
+        global.hermetic,
+    )?;
     let environments = selected(&workspace, &args.environments)?;
     let revision = args
         .against
         .as_ref()
-        .map(|revision| workspace.output_at(Version::Commit(Git::find(&workspace.root)?.resolve(revision)?)).opened())
+        .map(|revision| {
+            workspace
+                .output_at(Version::Commit(
+                    Git::find(&workspace.root)?.resolve(revision)?,
+                ))
+                .opened()
+        })
         .transpose()?;
     // The first is what changes are told against, and the last is what is written.
     let mut outputs: Vec<&dyn Tree> = revision.iter().map(|tree| tree as &dyn Tree).collect();
@@ -203,15 +256,31 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
     };
     let mut plans: Vec<Plan> = environments.iter().map(plan).collect();
     let mut problems = workspace.problems(&mut plans);
-    let gate = Gate { deny: &review.deny, allow: &review.allow, environments: &environments };
+    let gate = Gate {
+        deny: &review.deny,
+        allow: &review.allow,
+        environments: &environments,
+    };
     if !has_errors(&problems) {
-        problems.extend(unmatched(&args.parents, || plans.iter().flat_map(|plan| &plan.parents)));
-        problems.extend(if select.is_none() { workspace.stale_approvals(&gate, &plans) } else { Vec::new() });
+        problems.extend(unmatched(&args.parents, || {
+            plans.iter().flat_map(|plan| &plan.parents)
+        }));
+        problems.extend(if select.is_none() {
+            workspace.stale_approvals(&gate, &plans)
+        } else {
+            Vec::new()
+        });
         problems.extend(workspace.abandoned_output());
-        for plan in plans.iter().filter(|plan| plan.edits[0].is_first && !review.deny.is_empty()) {
+        for plan in plans
+            .iter()
+            .filter(|plan| plan.edits[0].is_first && !review.deny.is_empty())
+        {
             let warning = Problem::warning(
                 "no-baseline",
-                format!("`{}` has no earlier output here, so --deny cannot see what goes", plan.environment),
+                format!(
+                    "`{}` has no earlier output here, so --deny cannot see what goes",
+                    plan.environment
+                ),
             );
             problems.push(warning.hint(
                 "that is right for a new environment; after deleting or moving its output, look for removals yourself",
@@ -223,13 +292,25 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
         return Ok((verdict, Vec::new()));
     }
     if writes {
-        let edits: Vec<_> =
-            plans.iter().filter_map(|plan| plan.edits.last()).flat_map(|edits| &edits.folders).collect();
+        let edits: Vec<_> = plans
+            .iter()
+            .filter_map(|plan| plan.edits.last())
+            .flat_map(|edits| &edits.folders)
+            .collect();
         let progress = Progress::new("writing");
-        write::apply(&workspace.root, &workspace.config.output, &edits, &|total| progress.step(total))?;
+        write::apply(
+            &workspace.root,
+            &workspace.config.output,
+            &edits,
+            &|total| progress.step(total),
+        )?;
     }
     let mut advice = Vec::new();
-    let mut outdated = plans.iter().flat_map(|plan| plan.edits[checked].files()).map(|(path, _)| path).peekable();
+    let mut outdated = plans
+        .iter()
+        .flat_map(|plan| plan.edits[checked].files())
+        .map(|(path, _)| path)
+        .peekable();
     if (args.check || args.staged) && outdated.peek().is_some() {
         verdict.exit = Exit::Stale;
         advice.extend(outdated.by_ref().take(5).map(|path| format!("  {path}")));
@@ -244,8 +325,12 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
         );
         advice.extend((rest > 0).then(|| "  …".into()));
         advice.push(match (args.staged, writes) {
-            (true, true) => format!("The folder is now up to date. Run `git add {output}`, and commit again."),
-            (true, false) => format!("Run `beget render --staged` and `git add {output}`, and commit again."),
+            (true, true) => {
+                format!("The folder is now up to date. Run `git add {output}`, and commit again.")
+            }
+            (true, false) => {
+                format!("Run `beget render --staged` and `git add {output}`, and commit again.")
+            }
             (false, _) => "Run `beget render`, and commit the result.".into(),
         });
     } else if writes && plans.iter().all(|plan| plan.changes.is_empty()) {
@@ -255,21 +340,35 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
             .filter(|edits| !edits.is_first)
             .flat_map(|edits| edits.files())
             .count();
-        advice.extend((rewritten > 0).then(|| format!("Rewrote {} in the folder to match.", count(rewritten, "file"))));
+        advice.extend((rewritten > 0).then(|| {
+            format!(
+                "Rewrote {} in the folder to match.",
+                count(rewritten, "file")
+            )
+        }));
     }
     Ok((verdict, advice))
 }
 
-fn selected<'a>(workspace: &'a Workspace, names: &[String]) -> Result<Vec<&'a Environment>, Problem> {
+fn selected<'a>(
+    workspace: &'a Workspace,
+    names: &[String],
+) -> Result<Vec<&'a Environment>, Problem> {
     for name in names {
         workspace.config.environment(name)?.folder()?;
     }
     let is_selected = |environment: &&Environment| {
         environment.output.is_some() && (names.is_empty() || names.contains(&environment.name))
     };
-    let environments: Vec<_> = workspace.config.environments.iter().filter(is_selected).collect();
+    let environments: Vec<_> = workspace
+        .config
+        .environments
+        .iter()
+        .filter(is_selected)
+        .collect();
     if environments.is_empty() {
-        Err(usage("every environment has `output: false`").hint("use `beget expand` or `beget serve`"))
+        Err(usage("every environment has `output: false`")
+            .hint("use `beget expand` or `beget serve`"))
     } else {
         Ok(environments)
     }

@@ -32,7 +32,9 @@ enum Form {
 }
 
 pub fn run(args: &Args, global: Global) -> Outcome {
-    let json = |schema: Value| serde_json::to_string_pretty(&schema).expect("every key is a string") + "\n";
+    let json = |schema: Value| {
+        serde_json::to_string_pretty(&schema).expect("every key is a string") + "\n"
+    };
     if args.kind == config::FILE_NAME && args.form == Form::Json {
         console::print(&json(config::json_schema()))?;
         return Ok(Exit::Fine);
@@ -40,10 +42,13 @@ pub fn run(args: &Args, global: Global) -> Outcome {
     let (platform, of, fields) = find(&args.kind, args.environment.as_deref(), global.hermetic)?;
     let kind = platform.kinds.get(&of).filter(|_| fields.is_empty());
     let kind = kind.ok_or_else(|| {
-        usage(format!("`{}` is not a kind that has logic", args.kind)).hint("`beget explain` lists them")
+        usage(format!("`{}` is not a kind that has logic", args.kind))
+            .hint("`beget explain` lists them")
     })?;
     console::print(&match args.form {
-        Form::Json => json(describe::json_schema(&platform, &of, kind).ok_or_else(|| no_schema(&of))?),
+        Form::Json => {
+            json(describe::json_schema(&platform, &of, kind).ok_or_else(|| no_schema(&of))?)
+        }
         Form::Crd => yaml::emit(&describe::crd(&platform, &of, kind)),
         Form::Controller => yaml::emit(&describe::controller(&platform, &of, kind, &args.url)?),
     })?;

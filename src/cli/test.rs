@@ -44,11 +44,31 @@ pub fn run(args: &Args, global: Global) -> Outcome {
             Some(Vec::new())
         });
         failed += usize::from(complaints.is_some());
-        let mut lines = vec![format!("{} {folder}", if complaints.is_some() { "FAILED" } else { "ok    " })];
-        lines.extend(complaints.into_iter().flatten().map(|line| format!("  {line}")));
-        console::print(&lines.iter().map(|line| format!("{}\n", inert(line))).collect::<String>())?;
+        let mut lines = vec![format!(
+            "{} {folder}",
+            if complaints.is_some() {
+                "FAILED"
+            } else {
+                "ok    "
+            }
+        )];
+        lines.extend(
+            complaints
+                .into_iter()
+                .flatten()
+                .map(|line| format!("  {line}")),
+        );
+        console::print(
+            &lines
+                .iter()
+                .map(|line| format!("{}\n", inert(line)))
+                .collect::<String>(),
+        )?;
     }
-    console::print(&format!("\n{} passed, {failed} failed\n", count(cases.len() - failed, "test")))?;
+    console::print(&format!(
+        "\n{} passed, {failed} failed\n",
+        count(cases.len() - failed, "test")
+    ))?;
     if failed > 0 && !is_broken && !args.update {
         console::say("If the new result is right, run `beget test --update`.");
     }
@@ -73,7 +93,9 @@ fn cases(workspace: &Workspace, args: &Args) -> Result<Vec<String>, Vec<Problem>
         .collect();
     folders.dedup();
     let is_named = |folder: &str, name: &str| {
-        [name.to_owned(), join(FOLDER, name)].iter().any(|name| wildcard(name.trim_end_matches('/'), folder))
+        [name.to_owned(), join(FOLDER, name)]
+            .iter()
+            .any(|name| wildcard(name.trim_end_matches('/'), folder))
     };
     problems.extend(
         args.cases
@@ -81,37 +103,62 @@ fn cases(workspace: &Workspace, args: &Args) -> Result<Vec<String>, Vec<Problem>
             .filter(|name| !folders.iter().any(|folder| is_named(folder, name)))
             .map(|name| usage(format!("no test is named `{name}`"))),
     );
-    folders.retain(|folder| args.cases.is_empty() || args.cases.iter().any(|name| is_named(folder, name)));
+    folders.retain(|folder| {
+        args.cases.is_empty() || args.cases.iter().any(|name| is_named(folder, name))
+    });
     if folders.is_empty() && problems.is_empty() {
-        problems.push(
-            usage("there are no tests")
-                .hint(format!("put a parent in {FOLDER}/NAME/{INPUT}, and run `beget test --update`")),
-        );
+        problems.push(usage("there are no tests").hint(format!(
+            "put a parent in {FOLDER}/NAME/{INPUT}, and run `beget test --update`"
+        )));
     }
-    if problems.is_empty() { Ok(folders) } else { Err(problems) }
+    if problems.is_empty() {
+        Ok(folders)
+    } else {
+        Err(problems)
+    }
 }
 
 /// An error means that the case itself is broken.
 fn run_case(workspace: &Workspace, folder: &str, args: &Args) -> Result<Complaints, Vec<Problem>> {
     let (disk, path) = (&*workspace.disk, |name: &str| join(folder, name));
     let optional = |name: &str| {
-        matches!(disk.entry(&path(name)), Ok(Some(_))).then(|| tree::read_inside(disk, &path(name))).transpose()
+        matches!(disk.entry(&path(name)), Ok(Some(_)))
+            .then(|| tree::read_inside(disk, &path(name)))
+            .transpose()
     };
     let settings = yaml::read_one(&path(SETTINGS), &optional(SETTINGS)?.unwrap_or_default())?;
-    if let Some((key, _)) = settings.value.entries().iter().find(|(key, _)| key != "environment" && key != "values") {
+    if let Some((key, _)) = settings
+        .value
+        .entries()
+        .iter()
+        .find(|(key, _)| key != "environment" && key != "values")
+    {
         let problem = Problem::error("unknown-field", format!("unknown field `{key}`"))
             .key(key.as_str())
             .choose_from(key, ["environment", "values"]);
         return Err(settings.source.place(problem).into());
     }
-    let name = settings.value["environment"].as_str().or(args.environment.as_deref());
-    let mut environment =
-        name.map_or(Ok(&workspace.config.environments[0]), |name| workspace.config.environment(name))?.clone();
-    settings.value.get("values").filter(|values| values.is_set()).inspect(|values| environment.values.merge(values));
+    let name = settings.value["environment"]
+        .as_str()
+        .or(args.environment.as_deref());
+    let mut environment = name
+        .map_or(Ok(&workspace.config.environments[0]), |name| {
+            workspace.config.environment(name)
+        })?
+        .clone();
+    settings
+        .value
+        .get("values")
+        .filter(|values| values.is_set())
+        .inspect(|values| environment.values.merge(values));
     // A case is about a kind's logic, not about one environment's patches.
     (environment.patches, environment.kustomize) = (Vec::new(), None);
     let mut problems = Vec::new();
-    let inputs = input::parse(&path(INPUT), &tree::read_inside(disk, &path(INPUT))?, &mut problems);
+    let inputs = input::parse(
+        &path(INPUT),
+        &tree::read_inside(disk, &path(INPUT))?,
+        &mut problems,
+    );
     let is_parent = |input: &Input| workspace::has_logic(&environment, &input.object.id.of);
     let has_parent = inputs.iter().any(is_parent);
     let objects = workspace.expand(&environment, inputs, Some(&is_parent), false, &mut problems);
@@ -124,25 +171,40 @@ fn run_case(workspace: &Workspace, folder: &str, args: &Args) -> Result<Complain
         .map(|problem| format!("{}: {}", problem.code, problem.in_one_line()))
         .collect();
     let update = |name: &str, text: &str| {
-        disk::replace(&workspace.root.join(path(name)), text.as_bytes()).map(|()| None).map_err(Vec::from)
+        disk::replace(&workspace.root.join(path(name)), text.as_bytes())
+            .map(|()| None)
+            .map_err(Vec::from)
     };
     // An update never turns a passing case into a failing one, or the reverse.
-    match (optional(EXPECTED)?, optional(EXPECTED_ERROR)?, errors.is_empty()) {
-        (Some(_), Some(_), _) => Err(usage(format!("`{folder}` has both {EXPECTED} and {EXPECTED_ERROR}")).into()),
-        (None, Some(_), true) => {
-            Ok(Some(vec![format!("expected an error, but got {}", count(objects.len(), "object"))]))
-        }
+    match (
+        optional(EXPECTED)?,
+        optional(EXPECTED_ERROR)?,
+        errors.is_empty(),
+    ) {
+        (Some(_), Some(_), _) => Err(usage(format!(
+            "`{folder}` has both {EXPECTED} and {EXPECTED_ERROR}"
+        ))
+        .into()),
+        (None, Some(_), true) => Ok(Some(vec![format!(
+            "expected an error, but got {}",
+            count(objects.len(), "object")
+        )])),
         (Some(_), None, false) => Ok(Some(errors)),
         (_, None, true) if args.update => update(EXPECTED, &expand::stream(&objects)),
         (None, Some(wanted), false) if missing_errors(&wanted, &errors).is_none() => Ok(None),
         (None, _, false) if args.update => update(EXPECTED_ERROR, &(errors.join("\n") + "\n")),
         (None, Some(wanted), false) => Ok(missing_errors(&wanted, &errors)),
-        (None, None, _) => {
-            Ok(Some([format!("there is no {EXPECTED} and no {EXPECTED_ERROR}")].into_iter().chain(errors).collect()))
-        }
-        (Some(expected), None, true) => {
-            differences(&path(EXPECTED), &expected, objects.iter().map(|side| side.object()))
-        }
+        (None, None, _) => Ok(Some(
+            [format!("there is no {EXPECTED} and no {EXPECTED_ERROR}")]
+                .into_iter()
+                .chain(errors)
+                .collect(),
+        )),
+        (Some(expected), None, true) => differences(
+            &path(EXPECTED),
+            &expected,
+            objects.iter().map(|side| side.object()),
+        ),
     }
 }
 
@@ -155,16 +217,29 @@ fn missing_errors(wanted: &[u8], errors: &[String]) -> Complaints {
         .filter(|line| !errors.iter().any(|error| error.contains(line)))
         .map(|line| format!("- {line}"));
     let missing: Vec<String> = missing.collect();
-    (!missing.is_empty() || wanted.trim().is_empty())
-        .then(|| missing.into_iter().chain(errors.iter().map(|error| format!("+ {error}"))).collect())
+    (!missing.is_empty() || wanted.trim().is_empty()).then(|| {
+        missing
+            .into_iter()
+            .chain(errors.iter().map(|error| format!("+ {error}")))
+            .collect()
+    })
 }
 
-fn differences(file: &str, expected: &[u8], actual: impl Iterator<Item = Object>) -> Result<Complaints, Vec<Problem>> {
+fn differences(
+    file: &str,
+    expected: &[u8],
+    actual: impl Iterator<Item = Object>,
+) -> Result<Complaints, Vec<Problem>> {
     let (mut problems, mut lines) = (Vec::new(), Vec::new());
     let mut wanted = BTreeMap::new();
     for document in yaml::read(file, expected, &mut problems) {
-        let object = Object::new(document.value).map_err(|problem| document.source.place(problem))?;
-        lines.extend(wanted.insert(object.id.clone(), object).map(|twice| format!("- {} is expected twice", twice.id)));
+        let object =
+            Object::new(document.value).map_err(|problem| document.source.place(problem))?;
+        lines.extend(
+            wanted
+                .insert(object.id.clone(), object)
+                .map(|twice| format!("- {} is expected twice", twice.id)),
+        );
     }
     if !problems.is_empty() {
         return Err(problems);

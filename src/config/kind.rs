@@ -29,8 +29,16 @@ pub struct KindConfig {
 pub enum Engine {
     Builtin(String),
     Starlark(String),
-    Exec { command: Vec<String>, stream: bool, timeout: Duration },
-    Webhook { url: String, start: Option<Vec<String>>, timeout: Duration },
+    Exec {
+        command: Vec<String>,
+        stream: bool,
+        timeout: Duration,
+    },
+    Webhook {
+        url: String,
+        start: Option<Vec<String>>,
+        timeout: Duration,
+    },
 }
 
 #[derive(Clone)]
@@ -70,7 +78,10 @@ pub(super) fn resolve(
     own.inspect(|own| all.merge(own));
     let mut kinds = BTreeMap::new();
     for (name, written) in all.entries() {
-        let (of, place) = (GroupKind::parse(name), place.below(FieldPath::default().key(name)));
+        let (of, place) = (
+            GroupKind::parse(name),
+            place.below(FieldPath::default().key(name)),
+        );
         match KindConfig::resolve(&of, written, place, problems) {
             Ok(kind) => drop(kinds.insert(of, kind)),
             Err(problem) => problems.push(problem),
@@ -86,8 +97,8 @@ impl KindConfig {
         place: Place,
         problems: &mut Vec<Problem>,
     ) -> Result<KindConfig, Problem> {
-        let is_kind =
-            of.kind.starts_with(|c: char| c.is_ascii_uppercase()) && of.kind.chars().all(|c| c.is_ascii_alphanumeric());
+        let is_kind = of.kind.starts_with(|c: char| c.is_ascii_uppercase())
+            && of.kind.chars().all(|c| c.is_ascii_alphanumeric());
         let is_group = if of.group.is_empty() {
             crate::schema::is_kubernetes_kind(of)
         } else {
@@ -98,16 +109,28 @@ impl KindConfig {
                 .error(format!("`{of}` is not `Kind.group`"))
                 .hint("write it as in `Tenant.example.com`, with no version"));
         }
-        let kind: file::Kind =
-            written.parse::<Option<_>>().map_err(|error| place.error(error.to_string()))?.unwrap_or_default();
-        if ENGINES.iter().filter(|engine| written[engine].is_set()).count() > 1 {
+        let kind: file::Kind = written
+            .parse::<Option<_>>()
+            .map_err(|error| place.error(error.to_string()))?
+            .unwrap_or_default();
+        if ENGINES
+            .iter()
+            .filter(|engine| written[engine].is_set())
+            .count()
+            > 1
+        {
             return Err(place
                 .error(format!("`{of}` has more than one engine"))
                 .hint("keep one of `builtin`, `starlark`, `exec` and `webhook`"));
         }
-        let mut path =
-            |key: &str, path: &Option<String>| path.as_ref().map(|path| relative(path, &place.below(key), problems));
-        let (controller, schema) = (path("controller", &kind.controller), path("schema", &kind.schema));
+        let mut path = |key: &str, path: &Option<String>| {
+            path.as_ref()
+                .map(|path| relative(path, &place.below(key), problems))
+        };
+        let (controller, schema) = (
+            path("controller", &kind.controller),
+            path("schema", &kind.schema),
+        );
         let engine = match path("starlark", &kind.starlark) {
             Some(file) => Engine::Starlark(file),
             None => engine(of, &kind, &place)?,
@@ -118,14 +141,26 @@ impl KindConfig {
             _ => &[],
         };
         if let Some(key) = misplaced.iter().find(|key| written[key].is_set()) {
-            let engine = if let Engine::Builtin(_) = engine { "a built-in kind" } else { "a Starlark kind" };
-            return Err(place.below(*key).error(format!("`{key}` does not apply to {engine}")));
+            let engine = if let Engine::Builtin(_) = engine {
+                "a built-in kind"
+            } else {
+                "a Starlark kind"
+            };
+            return Err(place
+                .below(*key)
+                .error(format!("`{key}` does not apply to {engine}")));
         }
         let patterns = |key: &str, texts: &[String]| {
             let parse = |(index, text): (usize, &String)| {
-                text.parse().map_err(|error: String| place.below(FieldPath::from(key).index(index)).error(error))
+                text.parse().map_err(|error: String| {
+                    place.below(FieldPath::from(key).index(index)).error(error)
+                })
             };
-            texts.iter().enumerate().map(parse).collect::<Result<Vec<Pattern>, _>>()
+            texts
+                .iter()
+                .enumerate()
+                .map(parse)
+                .collect::<Result<Vec<Pattern>, _>>()
         };
         let freeze = match &kind.freeze {
             None => None,
@@ -150,13 +185,19 @@ impl KindConfig {
 
 fn engine(of: &GroupKind, kind: &file::Kind, place: &Place) -> Result<Engine, Problem> {
     let timeout = |key: &str, text: &Option<String>| {
-        let seconds = syntax::duration(text.as_deref().unwrap_or("30s")).filter(|seconds| *seconds > 0.0);
-        seconds
-            .map(Duration::from_secs_f64)
-            .ok_or_else(|| place.below(key).error("this must be a duration, such as `30s` or `2m`"))
+        let seconds =
+            syntax::duration(text.as_deref().unwrap_or("30s")).filter(|seconds| *seconds > 0.0);
+        seconds.map(Duration::from_secs_f64).ok_or_else(|| {
+            place
+                .below(key)
+                .error("this must be a duration, such as `30s` or `2m`")
+        })
     };
     if let Some(exec) = &kind.exec {
-        let command = exec.command.clone().ok_or_else(|| place.below("exec").error("`exec` needs a `command`"))?;
+        let command = exec
+            .command
+            .clone()
+            .ok_or_else(|| place.below("exec").error("`exec` needs a `command`"))?;
         return Ok(Engine::Exec {
             command,
             stream: exec.stream == Some(true),
@@ -164,9 +205,14 @@ fn engine(of: &GroupKind, kind: &file::Kind, place: &Place) -> Result<Engine, Pr
         });
     }
     if let Some(hook) = &kind.webhook {
-        let url = hook.url.clone().filter(|url| url.starts_with("http://") || url.starts_with("https://"));
+        let url = hook
+            .url
+            .clone()
+            .filter(|url| url.starts_with("http://") || url.starts_with("https://"));
         let url = url.ok_or_else(|| {
-            place.below("webhook.url").error("`webhook` needs a `url` that starts with `http://` or `https://`")
+            place
+                .below("webhook.url")
+                .error("`webhook` needs a `url` that starts with `http://` or `https://`")
         })?;
         if hook.pure != Some(true) {
             return Err(place.below("webhook.pure").error("`webhook` needs `pure: true`").hint(
@@ -180,7 +226,13 @@ fn engine(of: &GroupKind, kind: &file::Kind, place: &Place) -> Result<Engine, Pr
         });
     }
     let own = (of.group == GROUP).then(|| of.kind.to_string());
-    kind.builtin.clone().or(own).map(Engine::Builtin).ok_or_else(|| {
-        place.error(format!("`{of}` has no engine")).hint("add one of `builtin`, `starlark`, `exec` and `webhook`")
-    })
+    kind.builtin
+        .clone()
+        .or(own)
+        .map(Engine::Builtin)
+        .ok_or_else(|| {
+            place
+                .error(format!("`{of}` has no engine"))
+                .hint("add one of `builtin`, `starlark`, `exec` and `webhook`")
+        })
 }

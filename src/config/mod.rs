@@ -76,23 +76,39 @@ impl Place {
         let path = path.into();
         Place {
             file: self.file.clone(),
-            candidates: self.candidates.iter().map(|start| start.clone().join(&path)).collect(),
+            candidates: self
+                .candidates
+                .iter()
+                .map(|start| start.clone().join(&path))
+                .collect(),
         }
     }
 
     /// The field that is written, or the nearest one above it.
     pub fn location(&self) -> Location {
         let written = |path: &&FieldPath| {
-            (0..=path.0.len())
-                .rev()
-                .position(|end| FieldPath(path.0[..end].to_vec()).follow(&self.file.value).is_some())
+            (0..=path.0.len()).rev().position(|end| {
+                FieldPath(path.0[..end].to_vec())
+                    .follow(&self.file.value)
+                    .is_some()
+            })
         };
-        self.file.source.find(self.candidates.iter().min_by_key(written).unwrap_or(&FieldPath::default()), false)
+        self.file.source.find(
+            self.candidates
+                .iter()
+                .min_by_key(written)
+                .unwrap_or(&FieldPath::default()),
+            false,
+        )
     }
 
     /// Points a problem here, unless it has a location.
     pub fn blame(&self, problem: Problem) -> Problem {
-        if problem.location.is_some() { problem } else { problem.at(self.location()) }
+        if problem.location.is_some() {
+            problem
+        } else {
+            problem.at(self.location())
+        }
     }
 
     pub fn error(&self, message: impl Into<String>) -> Problem {
@@ -108,7 +124,10 @@ pub fn json_schema() -> Value {
 
 /// Says outright what beget assumes, so that editors flag an unknown field too.
 pub fn close(schema: &mut Value) {
-    if schema["properties"].as_map().is_some() && schema["type"].is_set() && schema["additionalProperties"].is_null() {
+    if schema["properties"].as_map().is_some()
+        && schema["type"].is_set()
+        && schema["additionalProperties"].is_null()
+    {
         schema.set("additionalProperties", false);
     }
     schema.items_mut().iter_mut().for_each(close);
@@ -121,50 +140,100 @@ impl Config {
     pub fn read(tree: &dyn Tree) -> Result<Config, Vec<Problem>> {
         static SCHEMA: LazyLock<Schema> =
             LazyLock::new(|| Schema::from_json_schema(&json_schema()).expect("a derived schema"));
-        let bytes = tree.read(FILE_NAME).map_err(|error| Problem::io("read", FILE_NAME, &error))?;
+        let bytes = tree
+            .read(FILE_NAME)
+            .map_err(|error| Problem::io("read", FILE_NAME, &error))?;
         let mut document = yaml::read_one(FILE_NAME, &bytes)?;
         if document.value.is_null() {
             document.value = value!({});
         }
-        let top = Place { file: document.into(), candidates: vec![FieldPath::default()] };
+        let top = Place {
+            file: document.into(),
+            candidates: vec![FieldPath::default()],
+        };
         let (written, source) = (&top.file.value, &top.file.source);
         // A newer file may have keys that this version would call unknown.
         check_version(written, &top)?;
         let mut findings = Findings::default();
         SCHEMA.validate(written, &mut findings);
         if !findings.is_clean() {
-            return Err(findings.finish(written).into_iter().map(|problem| source.place(problem)).collect());
+            return Err(findings
+                .finish(written)
+                .into_iter()
+                .map(|problem| source.place(problem))
+                .collect());
         }
-        let file: file::File = written.parse().map_err(|error| top.error(error.to_string()))?;
+        let file: file::File = written
+            .parse()
+            .map_err(|error| top.error(error.to_string()))?;
         let mut problems = respelled_values(source);
-        let output = relative(file.output.as_deref().unwrap_or("rendered"), &top.below("output"), &mut problems);
+        let output = relative(
+            file.output.as_deref().unwrap_or("rendered"),
+            &top.below("output"),
+            &mut problems,
+        );
         if output.is_empty()
             || output.split('/').all(|part| part == "..")
             || output.split('/').any(|part| part == ".git")
         {
-            problems.push(top.below("output").error("the output needs a folder of its own"));
+            problems.push(
+                top.below("output")
+                    .error("the output needs a folder of its own"),
+            );
         }
-        let named = file.environments.unwrap_or_else(|| [("default".into(), None)].into());
+        let named = file
+            .environments
+            .unwrap_or_else(|| [("default".into(), None)].into());
         if named.is_empty() {
-            problems
-                .push(top.below("environments").error("`environments` is empty").hint("name one, or remove the key"));
+            problems.push(
+                top.below("environments")
+                    .error("`environments` is empty")
+                    .hint("name one, or remove the key"),
+            );
         }
         let mut shared = file.settings;
-        let all_name_theirs = named.values().all(|own| own.as_ref().is_some_and(|own| own.settings.parents.is_some()));
-        if shared.parents.is_none() && all_name_theirs && matches!(tree.entry("parents"), Ok(None)) {
+        let all_name_theirs = named.values().all(|own| {
+            own.as_ref()
+                .is_some_and(|own| own.settings.parents.is_some())
+        });
+        if shared.parents.is_none() && all_name_theirs && matches!(tree.entry("parents"), Ok(None))
+        {
             shared.parents = Some(Vec::new());
         }
         let resolve = |(name, own): (String, Option<file::Environment>)| {
-            Environment::resolve(name, &output, (&shared, &top), &own.unwrap_or_default(), &mut problems)
+            Environment::resolve(
+                name,
+                &output,
+                (&shared, &top),
+                &own.unwrap_or_default(),
+                &mut problems,
+            )
         };
         let environments = named.into_iter().map(resolve).collect();
-        if has_errors(&problems) { Err(problems) } else { Ok(Config { output, environments, warnings: problems }) }
+        if has_errors(&problems) {
+            Err(problems)
+        } else {
+            Ok(Config {
+                output,
+                environments,
+                warnings: problems,
+            })
+        }
     }
 
     pub fn environment(&self, name: &str) -> Result<&Environment, Problem> {
-        let names = self.environments.iter().map(|environment| environment.name.as_str());
-        let unknown = || Problem::error("usage", format!("there is no environment `{name}`")).choose_from(name, names);
-        self.environments.iter().find(|environment| environment.name == name).ok_or_else(unknown)
+        let names = self
+            .environments
+            .iter()
+            .map(|environment| environment.name.as_str());
+        let unknown = || {
+            Problem::error("usage", format!("there is no environment `{name}`"))
+                .choose_from(name, names)
+        };
+        self.environments
+            .iter()
+            .find(|environment| environment.name == name)
+            .ok_or_else(unknown)
     }
 }
 
@@ -186,20 +255,29 @@ impl Environment {
         problems: &mut Vec<Problem>,
     ) -> Environment {
         let here = top.below(FieldPath::from("environments").key(&name));
-        if !crate::syntax::is_qualified_name(&name) || name.contains('/') || name != name.to_lowercase() {
+        if !crate::syntax::is_qualified_name(&name)
+            || name.contains('/')
+            || name != name.to_lowercase()
+        {
             problems.push(
                 here.error(format!("`{name}` cannot name a folder everywhere"))
                     .hint("use lower-case letters, digits, `-`, `_` and `.`"),
             );
         }
-        let place = Place { file: top.file.clone(), candidates: [&here.candidates[..], &top.candidates[..]].concat() };
+        let place = Place {
+            file: top.file.clone(),
+            candidates: [&here.candidates[..], &top.candidates[..]].concat(),
+        };
         let layers = [(shared, top), (&own.settings, &here)];
-        let mut parents = Vec::from_iter(
-            shared
-                .parents
-                .is_none()
-                .then(|| (Parents { is_default: true, ..Parents::open("parents".into()) }, top.below("parents"))),
-        );
+        let mut parents = Vec::from_iter(shared.parents.is_none().then(|| {
+            (
+                Parents {
+                    is_default: true,
+                    ..Parents::open("parents".into())
+                },
+                top.below("parents"),
+            )
+        }));
         for (entry, at) in listed(&layers, "parents", |settings| &settings.parents) {
             parents.push((Parents::resolve(entry, output, &at, problems), at));
         }
@@ -212,45 +290,77 @@ impl Environment {
         for (glob, at) in listed(&layers, "exclude", |settings| &settings.exclude) {
             // As in .gitignore, a glob without a slash matches at any depth.
             let glob = normalize(glob);
-            match GlobBuilder::new(&if glob.contains('/') { glob } else { format!("**/{glob}") })
-                .literal_separator(true)
-                .build()
+            match GlobBuilder::new(&if glob.contains('/') {
+                glob
+            } else {
+                format!("**/{glob}")
+            })
+            .literal_separator(true)
+            .build()
             {
                 Ok(glob) => drop(exclude.add(glob)),
                 Err(error) => problems.push(at.error(format!("invalid glob: {}", error.kind()))),
             }
         }
         let approve = |(text, at): (&String, Place)| {
-            text.parse().map_err(|error: String| problems.push(at.error(error))).ok().map(|approval| (approval, at))
+            text.parse()
+                .map_err(|error: String| problems.push(at.error(error)))
+                .ok()
+                .map(|approval| (approval, at))
         };
-        let allow = listed(&layers, "allow", |settings| &settings.allow).filter_map(approve).collect();
+        let allow = listed(&layers, "allow", |settings| &settings.allow)
+            .filter_map(approve)
+            .collect();
         let merged = |pick: fn(&file::Settings) -> Value| {
-            let mut all = Some(pick(shared)).filter(Value::is_set).unwrap_or(value!({}));
-            Some(pick(&own.settings)).filter(Value::is_set).inspect(|over| all.merge(over));
+            let mut all = Some(pick(shared))
+                .filter(Value::is_set)
+                .unwrap_or(value!({}));
+            Some(pick(&own.settings))
+                .filter(Value::is_set)
+                .inspect(|over| all.merge(over));
             all
         };
-        let kustomize = own.settings.kustomize.as_ref().or(shared.kustomize.as_ref());
+        let kustomize = own
+            .settings
+            .kustomize
+            .as_ref()
+            .or(shared.kustomize.as_ref());
         let applier = applier(&top.file.value, &name);
         let template_place = place.below("applier.template");
         Environment {
             applier_kind: applier.kind,
-            applier_template: applier.template.map(|path| (relative(&path, &template_place, problems), template_place)),
+            applier_template: applier
+                .template
+                .map(|path| (relative(&path, &template_place, problems), template_place)),
             output: (own.output != Some(false)).then(|| join(output, &name)),
             parents,
             exclude: exclude.build().unwrap_or_default(),
             crds,
             values: merged(|settings| Value::of(&settings.values)),
-            kinds: kind::resolve(shared.kinds.as_ref(), own.settings.kinds.as_ref(), &place.below("kinds"), problems),
+            kinds: kind::resolve(
+                shared.kinds.as_ref(),
+                own.settings.kinds.as_ref(),
+                &place.below("kinds"),
+                problems,
+            ),
             patches: listed(&layers, "patches", |settings| &settings.patches)
                 .map(|(patch, at)| (patch.clone(), at))
                 .collect(),
-            kustomize: kustomize
-                .map(|path| (relative(path, &place.below("kustomize"), problems), place.below("kustomize"))),
+            kustomize: kustomize.map(|path| {
+                (
+                    relative(path, &place.below("kustomize"), problems),
+                    place.below("kustomize"),
+                )
+            }),
             allow,
             stateful: listed(&layers, "stateful", |settings| &settings.stateful)
                 .map(|(kind, _)| GroupKind::parse(kind))
                 .collect(),
-            checks: levels(&merged(|settings| Value::of(&settings.checks)), &place.below("checks"), problems),
+            checks: levels(
+                &merged(|settings| Value::of(&settings.checks)),
+                &place.below("checks"),
+                problems,
+            ),
             name,
             place,
         }
@@ -259,25 +369,45 @@ impl Environment {
 
 impl Parents {
     fn open(path: String) -> Parents {
-        Parents { path, is_default: false, namespaces: None, kinds: None }
+        Parents {
+            path,
+            is_default: false,
+            namespaces: None,
+            kinds: None,
+        }
     }
 
-    fn resolve(entry: &file::Parents, output: &str, at: &Place, problems: &mut Vec<Problem>) -> Parents {
+    fn resolve(
+        entry: &file::Parents,
+        output: &str,
+        at: &Place,
+        problems: &mut Vec<Problem>,
+    ) -> Parents {
         let parents = match entry {
             file::Parents::Path(path) => Parents::open(relative(path, at, problems)),
             file::Parents::Tenants(tenants) => Parents {
                 path: relative(&tenants.path, at, problems),
                 is_default: false,
                 namespaces: tenants.namespaces.clone(),
-                kinds: tenants.kinds.as_ref().map(|kinds| kinds.iter().map(|kind| GroupKind::parse(kind)).collect()),
+                kinds: tenants
+                    .kinds
+                    .as_ref()
+                    .map(|kinds| kinds.iter().map(|kind| GroupKind::parse(kind)).collect()),
             },
         };
         let stars = parents.path.matches('*').count();
         if stars > 1 {
             problems.push(
-                at.error("a path in `parents` may have one `*`").hint("folders are read to any depth without one"),
+                at.error("a path in `parents` may have one `*`")
+                    .hint("folders are read to any depth without one"),
             );
-        } else if stars == 0 && parents.namespaces.iter().flatten().any(|namespace| namespace.contains("{folder}")) {
+        } else if stars == 0
+            && parents
+                .namespaces
+                .iter()
+                .flatten()
+                .any(|namespace| namespace.contains("{folder}"))
+        {
             problems.push(at.error("`{folder}` needs a `*` in `path`"));
         } else if is_within(&parents.path, output) {
             problems.push(at.error(format!("`{}` is in the output folder", parents.path)));
@@ -322,17 +452,21 @@ fn check_version(file: &Value, top: &Place) -> Result<(), Problem> {
     if let Some(requires) = file["requires"].as_str() {
         let at = top.below("requires");
         let range = semver::VersionReq::parse(requires).map_err(|_| {
-            at.error(format!("`{requires}` is not a range of versions")).hint("write it as in `>=0.1` or `>=0.1, <0.3`")
+            at.error(format!("`{requires}` is not a range of versions"))
+                .hint("write it as in `>=0.1` or `>=0.1, <0.3`")
         })?;
         if !ours.parse().is_ok_and(|ours| range.matches(&ours)) {
             let message = format!("this repository requires beget {requires}, and this is {ours}");
-            return Err(at.error(message).hint("install a version that fits, so that laptops and CI agree"));
+            return Err(at
+                .error(message)
+                .hint("install a version that fits, so that laptops and CI agree"));
         }
     }
     match file["version"].as_int() {
-        Some(2..) => {
-            Err(top.below("version").error(format!("beget {ours} reads only `version: 1`")).hint("upgrade beget"))
-        }
+        Some(2..) => Err(top
+            .below("version")
+            .error(format!("beget {ours} reads only `version: 1`"))
+            .hint("upgrade beget")),
         _ => Ok(()),
     }
 }
@@ -340,22 +474,40 @@ fn check_version(file: &Value, top: &Place) -> Result<(), Problem> {
 /// Values have no schema that could say that a string is due.
 fn respelled_values(source: &Source) -> Vec<Problem> {
     let in_values = |path: &FieldPath| {
-        path.starts_with("values") || FieldPath(path.0.iter().skip(2).cloned().collect()).starts_with("values")
+        path.starts_with("values")
+            || FieldPath(path.0.iter().skip(2).cloned().collect()).starts_with("values")
     };
     let warn = |(path, text): (FieldPath, &str)| {
-        let problem =
-            Problem::warning("respelled-number", format!("`{text}` is read as a number, which loses its zeros"));
-        source.place(problem.field(path).hint(format!("quote it if it is a string: \"{text}\"")))
+        let problem = Problem::warning(
+            "respelled-number",
+            format!("`{text}` is read as a number, which loses its zeros"),
+        );
+        source.place(
+            problem
+                .field(path)
+                .hint(format!("quote it if it is a string: \"{text}\"")),
+        )
     };
-    source.respelled_numbers().into_iter().filter(|(path, _)| in_values(path)).map(warn).collect()
+    source
+        .respelled_numbers()
+        .into_iter()
+        .filter(|(path, _)| in_values(path))
+        .map(warn)
+        .collect()
 }
 
 fn levels(checks: &Value, place: &Place, problems: &mut Vec<Problem>) -> Levels {
     let entry = |(code, name): &(crate::value::Str, Value)| {
         // YAML reads a bare `off` as false.
-        let name = if *name == Value::Bool(false) { "off" } else { name.text() };
+        let name = if *name == Value::Bool(false) {
+            "off"
+        } else {
+            name.text()
+        };
         level(code, name)
-            .map_err(|problem| problems.push(place.below(FieldPath::default().key(code)).blame(problem)))
+            .map_err(|problem| {
+                problems.push(place.below(FieldPath::default().key(code)).blame(problem))
+            })
             .ok()
     };
     checks.entries().iter().filter_map(entry).collect()
@@ -363,9 +515,15 @@ fn levels(checks: &Value, place: &Place, problems: &mut Vec<Problem>) -> Levels 
 
 /// Reads one entry of `checks`.
 pub fn level(code: &str, name: &str) -> Result<(&'static str, Option<Severity>), Problem> {
-    let unknown = || Problem::error("config", format!("`{code}` is not a check that can be adjusted"));
+    let unknown = || {
+        Problem::error(
+            "config",
+            format!("`{code}` is not a check that can be adjusted"),
+        )
+    };
     let known = codes::ADJUSTABLE.iter().find(|known| **known == code);
-    let code = *known.ok_or_else(|| unknown().choose_from(code, codes::ADJUSTABLE.iter().copied()))?;
+    let code =
+        *known.ok_or_else(|| unknown().choose_from(code, codes::ADJUSTABLE.iter().copied()))?;
     let levels = [
         ("error", Some(Severity::Error)),
         ("warning", Some(Severity::Warning)),

@@ -34,7 +34,13 @@ pub fn compare_exactly(before: &Object, after: &Object, shape: Option<Shape>) ->
 fn run(before: &Object, after: &Object, shape: Option<Shape>, exact: bool) -> Vec<FieldChange> {
     let sets_only = matches!(after.id.of.group.as_str(), "rbac.authorization.k8s.io")
         || after.id.of.is("NetworkPolicy.networking.k8s.io");
-    let mut differ = Differ { path: FieldPath::default(), changes: Vec::new(), exact, sets_only, in_json: false };
+    let mut differ = Differ {
+        path: FieldPath::default(),
+        changes: Vec::new(),
+        exact,
+        sets_only,
+        in_json: false,
+    };
     if after.id.of.is_secret() {
         differ.values(&mask(before, None), &mask(after, Some(before)), shape);
     } else {
@@ -62,7 +68,13 @@ impl Differ {
         });
     }
 
-    fn below(&mut self, step: Step, before: Option<&Value>, after: Option<&Value>, shape: Option<Shape>) {
+    fn below(
+        &mut self,
+        step: Step,
+        before: Option<&Value>,
+        after: Option<&Value>,
+        shape: Option<Shape>,
+    ) {
         if before == after {
             return;
         }
@@ -79,9 +91,12 @@ impl Differ {
         match (before, after) {
             (Value::Map(_), Value::Map(_)) => self.mappings(before, after, shape),
             (Value::List(before), Value::List(after)) => self.lists(before, after, shape),
-            _ if is_quantity && Quantity::of(before).is_some() && Quantity::of(before) == Quantity::of(after) => {}
-            _ if let Some((before, after)) =
-                embedded_json(before).zip(embedded_json(after)).filter(|_| !self.exact) =>
+            _ if is_quantity
+                && Quantity::of(before).is_some()
+                && Quantity::of(before) == Quantity::of(after) => {}
+            _ if let Some((before, after)) = embedded_json(before)
+                .zip(embedded_json(after))
+                .filter(|_| !self.exact) =>
             {
                 let outer = std::mem::replace(&mut self.in_json, true);
                 self.values(&before, &after, None);
@@ -92,10 +107,18 @@ impl Differ {
     }
 
     fn mappings(&mut self, before: &Value, after: &Value, shape: Option<Shape>) {
-        let mut keys: Vec<_> = before.entries().iter().chain(after.entries()).map(|(key, _)| key).collect();
+        let mut keys: Vec<_> = before
+            .entries()
+            .iter()
+            .chain(after.entries())
+            .map(|(key, _)| key)
+            .collect();
         keys.sort();
         keys.dedup();
-        for key in keys.into_iter().filter(|key| before.get(key) != after.get(key)) {
+        for key in keys
+            .into_iter()
+            .filter(|key| before.get(key) != after.get(key))
+        {
             let field = shape.and_then(|shape| shape.field(key));
             // In Kubernetes' own types, a field that is null or an empty list is not set. An empty struct, such as
             // `emptyDir: {}`, is.
@@ -108,23 +131,41 @@ impl Differ {
                 Value::Map(map) => !(is_native && is_free_map && map.is_empty()),
                 _ => true,
             };
-            let (old, new, empty) =
-                (before.get(key).filter(is_set), after.get(key).filter(is_set), Value::Map(Default::default()));
+            let (old, new, empty) = (
+                before.get(key).filter(is_set),
+                after.get(key).filter(is_set),
+                Value::Map(Default::default()),
+            );
             // The first label is one new entry, like the second.
             let or_empty = |side: Option<_>, other: Option<&Value>| {
-                side.or((is_free_map && other.is_some_and(|other| !other.entries().is_empty())).then_some(&empty))
+                side.or(
+                    (is_free_map && other.is_some_and(|other| !other.entries().is_empty()))
+                        .then_some(&empty),
+                )
             };
-            self.below(Step::Key(key.clone()), or_empty(old, new), or_empty(new, old), field);
+            self.below(
+                Step::Key(key.clone()),
+                or_empty(old, new),
+                or_empty(new, old),
+                field,
+            );
         }
     }
 }
 
 /// A string that is a JSON document, such as an IAM policy.
 fn embedded_json(value: &Value) -> Option<Value> {
-    let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']))?;
+    let text = value
+        .as_str()
+        .filter(|text| text.trim_start().starts_with(['{', '[']))?;
     // A number too long to hold exactly could hide a change.
-    let is_exact = text.split(|c: char| !c.is_ascii_digit()).all(|digits| digits.len() <= 15);
-    from_json(text.as_bytes())
-        .ok()
-        .filter(|json| is_exact || json.find(&mut |part| matches!(part, Value::Float(_))).is_none())
+    let is_exact = text
+        .split(|c: char| !c.is_ascii_digit())
+        .all(|digits| digits.len() <= 15);
+    from_json(text.as_bytes()).ok().filter(|json| {
+        is_exact
+            || json
+                .find(&mut |part| matches!(part, Value::Float(_)))
+                .is_none()
+    })
 }

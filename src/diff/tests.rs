@@ -15,9 +15,14 @@ fn meaning() -> impl Strategy<Value = Meaning> {
 
 /// One of several ways to write it.
 fn service((is_public, labels, ports): &Meaning, style: u8) -> Object {
-    let mut ports: Vec<Value> =
-        ports.iter().map(|(port, target)| value!({"port": port, "targetPort": target})).collect();
-    let labels: Value = labels.iter().map(|(key, text)| (format!("k{key}"), format!("v{text}").into())).collect();
+    let mut ports: Vec<Value> = ports
+        .iter()
+        .map(|(port, target)| value!({"port": port, "targetPort": target}))
+        .collect();
+    let labels: Value = labels
+        .iter()
+        .map(|(key, text)| (format!("k{key}"), format!("v{text}").into()))
+        .collect();
     let mut object = value!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a"}, "spec": {"type": if *is_public { "NodePort" } else { "ClusterIP" }}});
     if style & 1 == 1 {
         ports.reverse();

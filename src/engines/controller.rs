@@ -19,28 +19,45 @@ impl Default for Controller {
 
 impl Controller {
     /// Of several controllers in the file, takes the one for the kind `of`.
-    pub fn read(tree: &dyn Tree, file: &str, of: &GroupKind, catalog: &Catalog) -> Result<Controller, Vec<Problem>> {
+    pub fn read(
+        tree: &dyn Tree,
+        file: &str,
+        of: &GroupKind,
+        catalog: &Catalog,
+    ) -> Result<Controller, Vec<Problem>> {
         let mut problems = Vec::new();
         let documents = yaml::read(file, &tree::read_inside(tree, file)?, &mut problems);
         if !problems.is_empty() {
             return Err(problems);
         }
-        let objects =
-            documents.into_iter().flat_map(|document| crate::object::flatten(document.value)).map(|(_, object)| object);
+        let objects = documents
+            .into_iter()
+            .flat_map(|document| crate::object::flatten(document.value))
+            .map(|(_, object)| object);
         let mut all: Vec<Controller> = objects
-            .filter(|object| matches!(object["kind"].text(), "CompositeController" | "DecoratorController"))
+            .filter(|object| {
+                matches!(
+                    object["kind"].text(),
+                    "CompositeController" | "DecoratorController"
+                )
+            })
             .map(Controller)
             .collect();
         if all.len() > 1 {
             all.retain(|controller| {
-                controller.parent_rules(of).iter().any(|rule| rule["resource"] == *catalog.plural(of))
+                controller
+                    .parent_rules(of)
+                    .iter()
+                    .any(|rule| rule["resource"] == *catalog.plural(of))
             });
         }
         match all.pop() {
             Some(only) if all.is_empty() && !only.parent_rules(of).is_empty() => Ok(only),
             _ => Err(Problem::error(
                 "config",
-                format!("`{file}` must hold one CompositeController or DecoratorController for `{of}`"),
+                format!(
+                    "`{file}` must hold one CompositeController or DecoratorController for `{of}`"
+                ),
             )
             .into()),
         }
@@ -66,11 +83,18 @@ impl Controller {
     pub fn path(&self, hook: &str) -> Option<String> {
         let webhook = &self.hook(hook)["webhook"];
         let of_url = webhook["url"].as_str().map(|url| split_url(url).1);
-        of_url.or(webhook["path"].as_str()).map(|path| format!("/{}", path.trim_start_matches('/')))
+        of_url
+            .or(webhook["path"].as_str())
+            .map(|path| format!("/{}", path.trim_start_matches('/')))
     }
 
     pub fn child_rules(&self) -> &[Value] {
-        self.0["spec"][if self.is_decorator() { "attachments" } else { "childResources" }].items()
+        self.0["spec"][if self.is_decorator() {
+            "attachments"
+        } else {
+            "childResources"
+        }]
+        .items()
     }
 
     /// Whether Metacontroller would call the hook for this object.
@@ -91,29 +115,60 @@ impl Controller {
 
     fn parent_rules(&self, of: &GroupKind) -> Vec<&Value> {
         let spec = &self.0["spec"];
-        let rules = spec["resources"].items().iter().chain(spec.get("parentResource"));
-        rules.filter(|rule| split_api_version(rule["apiVersion"].text()).0 == of.group).collect()
+        let rules = spec["resources"]
+            .items()
+            .iter()
+            .chain(spec.get("parentResource"));
+        rules
+            .filter(|rule| split_api_version(rule["apiVersion"].text()).0 == of.group)
+            .collect()
     }
 }
 
 /// `http://host:80` and `/path?query`.
 pub fn split_url(url: &str) -> (&str, &str) {
     let start = url.find("://").map_or(0, |at| at + 3);
-    url.split_at(url[start..].find(['/', '?']).map_or(url.len(), |at| start + at))
+    url.split_at(
+        url[start..]
+            .find(['/', '?'])
+            .map_or(url.len(), |at| start + at),
+    )
 }
 
 /// The kind that a rule's `apiVersion` and `resource` name. An error carries a guess.
 pub fn kind_of(rule: &Value, context: &Context) -> Result<GroupKind, GroupKind> {
-    let (group, resource) = (split_api_version(rule["apiVersion"].text()).0, rule["resource"].text());
-    let mut known = context.catalog.kinds().chain(context.kinds.keys()).chain(context.inputs.kinds());
-    known.find(|kind| kind.group == group && context.catalog.plural(kind) == resource).cloned().ok_or_else(|| {
-        let endings = [("ies", "y"), ("sses", "ss"), ("ches", "ch"), ("xes", "x"), ("s", "")];
-        let singular =
-            endings.iter().find_map(|(plural, one)| Some(format!("{}{one}", resource.strip_suffix(plural)?)));
-        let singular = singular.unwrap_or_else(|| resource.into());
-        GroupKind::new(
-            group,
-            &singular.chars().take(1).flat_map(char::to_uppercase).chain(singular.chars().skip(1)).collect::<String>(),
-        )
-    })
+    let (group, resource) = (
+        split_api_version(rule["apiVersion"].text()).0,
+        rule["resource"].text(),
+    );
+    let mut known = context
+        .catalog
+        .kinds()
+        .chain(context.kinds.keys())
+        .chain(context.inputs.kinds());
+    known
+        .find(|kind| kind.group == group && context.catalog.plural(kind) == resource)
+        .cloned()
+        .ok_or_else(|| {
+            let endings = [
+                ("ies", "y"),
+                ("sses", "ss"),
+                ("ches", "ch"),
+                ("xes", "x"),
+                ("s", ""),
+            ];
+            let singular = endings
+                .iter()
+                .find_map(|(plural, one)| Some(format!("{}{one}", resource.strip_suffix(plural)?)));
+            let singular = singular.unwrap_or_else(|| resource.into());
+            GroupKind::new(
+                group,
+                &singular
+                    .chars()
+                    .take(1)
+                    .flat_map(char::to_uppercase)
+                    .chain(singular.chars().skip(1))
+                    .collect::<String>(),
+            )
+        })
 }

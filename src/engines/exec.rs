@@ -31,15 +31,33 @@ struct Worker {
 }
 
 impl Exec {
-    pub fn new(files: Arc<dyn Files>, command: Vec<String>, stream: bool, timeout: Duration) -> Exec {
-        Exec { files, command, timeout, workers: stream.then(Default::default) }
+    pub fn new(
+        files: Arc<dyn Files>,
+        command: Vec<String>,
+        stream: bool,
+        timeout: Duration,
+    ) -> Exec {
+        Exec {
+            files,
+            command,
+            timeout,
+            workers: stream.then(Default::default),
+        }
     }
 
-    fn ask_worker(&self, idle: &Mutex<Vec<Worker>>, line: String) -> Result<(Vec<u8>, String), Problem> {
+    fn ask_worker(
+        &self,
+        idle: &Mutex<Vec<Worker>>,
+        line: String,
+    ) -> Result<(Vec<u8>, String), Problem> {
         let failed = |failure, stderr: &str| failed(&self.command[0], &failure, stderr);
-        let spare = locked(idle)
-            .pop()
-            .and_then(|mut worker| worker.running.wait_until(Instant::now()).is_none().then_some(worker));
+        let spare = locked(idle).pop().and_then(|mut worker| {
+            worker
+                .running
+                .wait_until(Instant::now())
+                .is_none()
+                .then_some(worker)
+        });
         let mut worker = match spare {
             Some(worker) => worker,
             None => Worker::start(&mut process::command(&self.files.on_disk()?, &self.command))
@@ -47,9 +65,16 @@ impl Exec {
         };
         // A stray line would pass for the next parent's children.
         if worker.replies.try_recv().is_ok() {
-            let problem =
-                Problem::error("logic", format!("`{}` printed a line that was not asked for", self.command[0]));
-            return Err(problem.hint("with `stream: true`, it must answer each line with exactly one line"));
+            let problem = Problem::error(
+                "logic",
+                format!(
+                    "`{}` printed a line that was not asked for",
+                    self.command[0]
+                ),
+            );
+            return Err(
+                problem.hint("with `stream: true`, it must answer each line with exactly one line")
+            );
         }
         worker.requests.send(line).ok();
         let failure = match worker.replies.recv_timeout(self.timeout) {
@@ -61,8 +86,10 @@ impl Exec {
             }
             Ok(rubbish) => return Ok((rubbish, worker.running.end())),
             Err(RecvTimeoutError::Timeout) => {
-                return Err(failed(Failure::Timeout(self.timeout), &worker.running.end())
-                    .hint("a worker must flush stdout after each line"));
+                return Err(
+                    failed(Failure::Timeout(self.timeout), &worker.running.end())
+                        .hint("a worker must flush stdout after each line"),
+                );
             }
             Err(RecvTimeoutError::Disconnected) => worker
                 .running
@@ -74,16 +101,23 @@ impl Exec {
 }
 
 impl Transport for Exec {
-    fn call(&self, _: Option<String>, mut request: Value, context: &Context) -> Result<(Vec<u8>, String), Problem> {
+    fn call(
+        &self,
+        _: Option<String>,
+        mut request: Value,
+        context: &Context,
+    ) -> Result<(Vec<u8>, String), Problem> {
         request.set("values", context.environment.values.clone());
         request.set("environment", context.environment.name.as_str());
         let line = format!("{request}\n");
         match &self.workers {
             Some(sets) => self.ask_worker(&sets[usize::from(context.is_repeat)], line),
-            None => {
-                process::run(&mut process::command(&self.files.on_disk()?, &self.command), line.into(), self.timeout)
-                    .map_err(|(failure, stderr)| failed(&self.command[0], &failure, &stderr))
-            }
+            None => process::run(
+                &mut process::command(&self.files.on_disk()?, &self.command),
+                line.into(),
+                self.timeout,
+            )
+            .map_err(|(failure, stderr)| failed(&self.command[0], &failure, &stderr)),
         }
     }
 }
@@ -91,17 +125,29 @@ impl Transport for Exec {
 impl Worker {
     fn start(command: &mut std::process::Command) -> std::io::Result<Worker> {
         let (running, mut stdin, stdout) = Running::piped(command, true)?;
-        let ((requests, to_write), (read, replies)) = (mpsc::channel::<String>(), mpsc::sync_channel(1));
-        thread::spawn(move || to_write.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
+        let ((requests, to_write), (read, replies)) =
+            (mpsc::channel::<String>(), mpsc::sync_channel(1));
+        thread::spawn(move || {
+            to_write
+                .iter()
+                .try_for_each(|line| stdin.write_all(line.as_bytes()))
+        });
         thread::spawn(move || {
             let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
-            while let Ok(1..) = (&mut stdout).take(MAX_BYTES as u64 + 1).read_until(b'\n', &mut line) {
+            while let Ok(1..) = (&mut stdout)
+                .take(MAX_BYTES as u64 + 1)
+                .read_until(b'\n', &mut line)
+            {
                 let is_cut = line.len() > MAX_BYTES;
                 if read.send(std::mem::take(&mut line)).is_err() || is_cut {
                     break;
                 }
             }
         });
-        Ok(Worker { running, requests, replies })
+        Ok(Worker {
+            running,
+            requests,
+            replies,
+        })
     }
 }

@@ -37,7 +37,11 @@ impl Expander for Base {
             Vec::new(),
             &mut warnings,
         )?;
-        Ok(Expansion { children, warnings, ..Expansion::default() })
+        Ok(Expansion {
+            children,
+            warnings,
+            ..Expansion::default()
+        })
     }
 
     fn is_outside(&self) -> bool {
@@ -47,7 +51,8 @@ impl Expander for Base {
 
 impl LastStep for Component {
     fn apply(&self, objects: &[&Object]) -> Result<Vec<(Option<usize>, Object)>, Vec<Problem>> {
-        self.build(objects).map_err(|problem| self.place.blame(problem).into())
+        self.build(objects)
+            .map_err(|problem| self.place.blame(problem).into())
     }
 
     fn file(&self) -> &str {
@@ -57,18 +62,28 @@ impl LastStep for Component {
 
 impl Component {
     fn build(&self, objects: &[&Object]) -> Result<Vec<(Option<usize>, Object)>, Problem> {
-        let folder = self.files.on_disk()?.join(require_local(&*self.files, "", &self.path, &mut BTreeSet::new())?);
+        let folder = self.files.on_disk()?.join(require_local(
+            &*self.files,
+            "",
+            &self.path,
+            &mut BTreeSet::new(),
+        )?);
         let scratch = Scratch::new()?;
         let mut stream = String::new();
         for (position, object) in objects.iter().enumerate() {
             let mut tagged = object.value.clone();
-            tagged.entry("metadata").entry("annotations").set(TAG, position.to_string());
+            tagged
+                .entry("metadata")
+                .entry("annotations")
+                .set(TAG, position.to_string());
             // As JSON, since Kustomize retypes some strings that YAML needs no quotes for.
             stream.extend(["---\n", &tagged.to_string(), "\n"]);
         }
         // Kustomize takes only a relative path.
-        let real =
-            |path: &std::path::Path| path.canonicalize().map_err(|error| Problem::io("read", &self.path, &error));
+        let real = |path: &std::path::Path| {
+            path.canonicalize()
+                .map_err(|error| Problem::io("read", &self.path, &error))
+        };
         let component = format!(
             "{}{}",
             "../".repeat(real(scratch.path())?.components().count() - 1),
@@ -76,9 +91,15 @@ impl Component {
         );
         let kustomization = value!({"resources": ["objects.yaml"], "components": [component]});
         disk::replace(&scratch.path().join("objects.yaml"), stream.as_bytes())?;
-        disk::replace(&scratch.path().join("kustomization.yaml"), yaml::emit(&kustomization).as_bytes())?;
-        let by_identity: HashMap<_, _> =
-            objects.iter().enumerate().map(|(position, object)| (&object.id, position)).collect();
+        disk::replace(
+            &scratch.path().join("kustomization.yaml"),
+            yaml::emit(&kustomization).as_bytes(),
+        )?;
+        let by_identity: HashMap<_, _> = objects
+            .iter()
+            .enumerate()
+            .map(|(position, object)| (&object.id, position))
+            .collect();
         let untag = |mut value: Value| {
             let metadata = value.entry("metadata");
             let tag = metadata
@@ -95,18 +116,30 @@ impl Component {
             let object = Object::new(value)?;
             Ok((tag.or_else(|| by_identity.get(&object.id).copied()), object))
         };
-        super::manifests(scratch.path(), &["kustomize".into(), "build".into()], Vec::new(), &mut Vec::new())?
-            .into_iter()
-            .map(untag)
-            .collect()
+        super::manifests(
+            scratch.path(),
+            &["kustomize".into(), "build".into()],
+            Vec::new(),
+            &mut Vec::new(),
+        )?
+        .into_iter()
+        .map(untag)
+        .collect()
     }
 }
 
 /// Refuses a base or a file that is remote or outside the repository, at any depth. Gives the real path.
-fn require_local(tree: &dyn Tree, from: &str, entry: &str, seen: &mut BTreeSet<String>) -> Result<String, Problem> {
+fn require_local(
+    tree: &dyn Tree,
+    from: &str,
+    entry: &str,
+    seen: &mut BTreeSet<String>,
+) -> Result<String, Problem> {
     let remote = || {
-        let problem =
-            Problem::error("outside-repository", format!("`{}` is remote", crate::problem::without_credentials(entry)));
+        let problem = Problem::error(
+            "outside-repository",
+            format!("`{}` is remote", crate::problem::without_credentials(entry)),
+        );
         problem.hint(
             "what it holds could change with no commit; copy it into the repository, as `kustomize localize` does",
         )
@@ -115,21 +148,46 @@ fn require_local(tree: &dyn Tree, from: &str, entry: &str, seen: &mut BTreeSet<S
         || entry.starts_with("git::")
         || entry.contains("?ref=")
         || entry.starts_with("github.com")
-        || entry.split('/').next().is_some_and(|host| host.contains('@'));
+        || entry
+            .split('/')
+            .next()
+            .is_some_and(|host| host.contains('@'));
     if looks_remote {
         return Err(remote());
     }
-    let (path, kind) = tree::resolve(tree, &if tree::is_absolute(entry) { entry.into() } else { join(from, entry) })?;
+    let (path, kind) = tree::resolve(
+        tree,
+        &if tree::is_absolute(entry) {
+            entry.into()
+        } else {
+            join(from, entry)
+        },
+    )?;
     if kind != Entry::Folder || !seen.insert(path.clone()) {
         return Ok(path);
     }
-    let names = ["kustomization.yaml", "kustomization.yml", "Kustomization"].map(|name| join(&path, name));
-    let file = names.iter().find(|file| tree.entry(file).is_ok_and(|entry| entry.is_some()));
-    let file = file.ok_or_else(|| Problem::error("missing-path", format!("`{path}` has no kustomization.yaml")))?;
+    let names =
+        ["kustomization.yaml", "kustomization.yml", "Kustomization"].map(|name| join(&path, name));
+    let file = names
+        .iter()
+        .find(|file| tree.entry(file).is_ok_and(|entry| entry.is_some()));
+    let file = file.ok_or_else(|| {
+        Problem::error(
+            "missing-path",
+            format!("`{path}` has no kustomization.yaml"),
+        )
+    })?;
     let mut problems = Vec::new();
-    let documents =
-        yaml::read_text(file, &yaml::decode(file, &tree::read_inside(tree, file)?)?, Duplicates::Warn, &mut problems);
-    problems.into_iter().find(Problem::is_error).map_or(Ok(()), Err)?;
+    let documents = yaml::read_text(
+        file,
+        &yaml::decode(file, &tree::read_inside(tree, file)?)?,
+        Duplicates::Warn,
+        &mut problems,
+    );
+    problems
+        .into_iter()
+        .find(Problem::is_error)
+        .map_or(Ok(()), Err)?;
     for yaml::Document { value, source } in &documents {
         for named in named_files(value) {
             // A generator's file may be `key=path`.
@@ -138,15 +196,17 @@ fn require_local(tree: &dyn Tree, from: &str, entry: &str, seen: &mut BTreeSet<S
                 .split_once('=')
                 .filter(|(key, _)| !key.contains('/'))
                 .map_or(named.text(), |(_, path)| path);
-            require_local(tree, &path, entry, seen)
-                .map_err(|problem| source.place(problem.field(value.path_of(named).unwrap_or_default())))?;
+            require_local(tree, &path, entry, seen).map_err(|problem| {
+                source.place(problem.field(value.path_of(named).unwrap_or_default()))
+            })?;
         }
     }
     Ok(path)
 }
 
 fn named_files(kustomization: &Value) -> impl Iterator<Item = &Value> {
-    let lists = |keys: &'static [&'static str]| keys.iter().flat_map(|key| kustomization[key].items());
+    let lists =
+        |keys: &'static [&'static str]| keys.iter().flat_map(|key| kustomization[key].items());
     let direct = lists(&[
         "resources",
         "bases",
@@ -161,11 +221,17 @@ fn named_files(kustomization: &Value) -> impl Iterator<Item = &Value> {
     let by_path = lists(&["patches", "patchesJson6902", "replacements"])
         .chain(kustomization.get("openapi"))
         .map(|entry| &entry["path"]);
-    let generated = lists(&["configMapGenerator", "secretGenerator"])
-        .flat_map(|entry| entry["files"].items().iter().chain(entry["envs"].items()).chain(entry.get("env")));
+    let generated = lists(&["configMapGenerator", "secretGenerator"]).flat_map(|entry| {
+        entry["files"]
+            .items()
+            .iter()
+            .chain(entry["envs"].items())
+            .chain(entry.get("env"))
+    });
     // Some of these lists take a document in place of a path.
-    direct
-        .chain(by_path)
-        .chain(generated)
-        .filter(|entry| entry.as_str().is_some_and(|text| !text.contains(['\n', '{'])))
+    direct.chain(by_path).chain(generated).filter(|entry| {
+        entry
+            .as_str()
+            .is_some_and(|text| !text.contains(['\n', '{']))
+    })
 }

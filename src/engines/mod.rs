@@ -31,8 +31,15 @@ const HIDDEN: &str = "(lines with a Secret are hidden)";
 
 /// Why a program gave no answer, with the tail of its stderr.
 fn failed(program: &str, failure: &Failure, stderr: &str) -> Problem {
-    let code = if matches!(failure, Failure::Timeout(_) | Failure::TooMuch) { "limit" } else { "logic" };
-    let problem = with_stderr(Problem::error(code, format!("`{program}` {}", failure.describe())), stderr);
+    let code = if matches!(failure, Failure::Timeout(_) | Failure::TooMuch) {
+        "limit"
+    } else {
+        "logic"
+    };
+    let problem = with_stderr(
+        Problem::error(code, format!("`{program}` {}", failure.describe())),
+        stderr,
+    );
     match (failure, program) {
         (Failure::Start(_), "helm") => {
             problem.hint("install Helm (https://helm.sh/docs/intro/install/), and put it on PATH")
@@ -52,7 +59,9 @@ fn failed(program: &str, failure: &Failure, stderr: &str) -> Problem {
 fn with_stderr(problem: Problem, stderr: &str) -> Problem {
     // If it printed a Secret, only the last line is kept, which is most often the error itself.
     let lines: Vec<&str> = stderr.lines().collect();
-    let prints_secret = |line: &&str| line.contains("stringData") || (line.contains("Secret") && line.contains("kind"));
+    let prints_secret = |line: &&str| {
+        line.contains("stringData") || (line.contains("Secret") && line.contains("kind"))
+    };
     let stderr = match lines.iter().any(prints_secret) {
         true => lines
             .last()
@@ -60,7 +69,11 @@ fn with_stderr(problem: Problem, stderr: &str) -> Problem {
             .map_or(HIDDEN.into(), |last| format!("{HIDDEN}\n{last}")),
         false => stderr.to_owned(),
     };
-    if stderr.is_empty() { problem } else { problem.with_note(format!("its stderr ends with:\n{stderr}")) }
+    if stderr.is_empty() {
+        problem
+    } else {
+        problem.with_note(format!("its stderr ends with:\n{stderr}"))
+    }
 }
 
 /// Runs a program that prints manifests. Its faults in YAML are told without their text, which may be a Secret's.

@@ -45,9 +45,23 @@ impl Webhook {
         servers: &Servers,
     ) -> Webhook {
         let address = http::address(url);
-        let start =
-            start.map(|command| (command, files, locked(&servers.0).entry(address.clone()).or_default().clone()));
-        Webhook { url: url.into(), agent: http::agent(url, timeout), address, timeout, start }
+        let start = start.map(|command| {
+            (
+                command,
+                files,
+                locked(&servers.0)
+                    .entry(address.clone())
+                    .or_default()
+                    .clone(),
+            )
+        });
+        Webhook {
+            url: url.into(),
+            agent: http::agent(url, timeout),
+            address,
+            timeout,
+            start,
+        }
     }
 
     fn accepts(&self) -> bool {
@@ -62,16 +76,22 @@ impl Webhook {
         if self.accepts() {
             let problem = Problem::error(
                 "logic",
-                format!("something is already listening at {}, so the hook cannot be started", self.address),
+                format!(
+                    "something is already listening at {}, so the hook cannot be started",
+                    self.address
+                ),
             );
-            return Err(problem.hint("stop it, as it may be running other logic; or remove `start` to use it as it is"));
+            return Err(problem.hint(
+                "stop it, as it may be running other logic; or remove `start` to use it as it is",
+            ));
         }
         let deadline = Instant::now() + self.timeout;
         let mut running = Running::server(&mut process::command(folder, command))
             .map_err(|error| failed(&command[0], &Failure::Start(error), ""))?;
         while !self.accepts() {
-            if let Some(status) =
-                running.wait_until(Instant::now() + Duration::from_millis(10)).filter(|status| !status.success())
+            if let Some(status) = running
+                .wait_until(Instant::now() + Duration::from_millis(10))
+                .filter(|status| !status.success())
             {
                 return Err(failed(&command[0], &Failure::Exit(status), &running.end()));
             }
@@ -80,36 +100,65 @@ impl Webhook {
                     "`{}` did not listen at {} within its timeout of {:?}",
                     command[0], self.address, self.timeout
                 );
-                return Err(with_stderr(Problem::error("logic", message), &running.end()));
+                return Err(with_stderr(
+                    Problem::error("logic", message),
+                    &running.end(),
+                ));
             }
             std::thread::sleep(Duration::from_millis(5));
         }
         Ok(running)
     }
 
-    fn post(&self, url: &str, body: &str, running: Option<&Running>) -> Result<(Vec<u8>, String), Problem> {
+    fn post(
+        &self,
+        url: &str,
+        body: &str,
+        running: Option<&Running>,
+    ) -> Result<(Vec<u8>, String), Problem> {
         let fail = |code, why: String| {
             // The traceback may follow the answer.
             let stderr = running
                 .inspect(|_| std::thread::sleep(Duration::from_millis(30)))
                 .map(Running::tail)
                 .unwrap_or_default();
-            with_stderr(Problem::error(code, format!("the hook at {} {why}", without_credentials(url))), &stderr)
+            with_stderr(
+                Problem::error(
+                    code,
+                    format!("the hook at {} {why}", without_credentials(url)),
+                ),
+                &stderr,
+            )
         };
         let explain = |error: ureq::Error| match error {
             ureq::Error::Timeout(_) => fail("limit", Failure::Timeout(self.timeout).describe()),
-            ureq::Error::BodyExceedsLimit(_) => fail("limit", "sent more than the limit of 64 MiB".into()),
-            other if running.is_none() => fail("logic", format!("gave no answer: {}", http::describe(&other)))
-                .hint("start the hook first, or give `webhook.start` its command"),
-            other => fail("logic", format!("gave no answer: {}", http::describe(&other))),
+            ureq::Error::BodyExceedsLimit(_) => {
+                fail("limit", "sent more than the limit of 64 MiB".into())
+            }
+            other if running.is_none() => fail(
+                "logic",
+                format!("gave no answer: {}", http::describe(&other)),
+            )
+            .hint("start the hook first, or give `webhook.start` its command"),
+            other => fail(
+                "logic",
+                format!("gave no answer: {}", http::describe(&other)),
+            ),
         };
-        let mut response = self.agent.post(url).content_type("application/json").send(body).map_err(explain)?;
+        let mut response = self
+            .agent
+            .post(url)
+            .content_type("application/json")
+            .send(body)
+            .map_err(explain)?;
         let reply = http::body(&mut response).map_err(explain)?;
         if response.status() == 200 {
             return Ok((reply, String::new()));
         }
-        let (problem, said) =
-            (fail("logic", format!("answered {}", response.status())), String::from_utf8_lossy(&reply));
+        let (problem, said) = (
+            fail("logic", format!("answered {}", response.status())),
+            String::from_utf8_lossy(&reply),
+        );
         Err(if said.trim().is_empty() || said.contains("Secret") {
             problem
         } else {
@@ -119,26 +168,48 @@ impl Webhook {
 }
 
 impl Transport for Webhook {
-    fn call(&self, path: Option<String>, request: Value, _: &Context) -> Result<(Vec<u8>, String), Problem> {
-        let url = path.map_or_else(|| self.url.clone(), |path| format!("{}{path}", split_url(&self.url).0));
-        let Some((command, files, slot)) = &self.start else { return self.post(&url, &request.to_string(), None) };
+    fn call(
+        &self,
+        path: Option<String>,
+        request: Value,
+        _: &Context,
+    ) -> Result<(Vec<u8>, String), Problem> {
+        let url = path.map_or_else(
+            || self.url.clone(),
+            |path| format!("{}{path}", split_url(&self.url).0),
+        );
+        let Some((command, files, slot)) = &self.start else {
+            return self.post(&url, &request.to_string(), None);
+        };
         let wanted = (files.on_disk()?, command.clone());
-        let is_right = |server: &Option<Server>| server.as_ref().is_some_and(|server| server.started_as == wanted);
+        let is_right = |server: &Option<Server>| {
+            server
+                .as_ref()
+                .is_some_and(|server| server.started_as == wanted)
+        };
         let mut server = slot.read().unwrap_or_else(PoisonError::into_inner);
         if !is_right(&server) {
             drop(server);
             let mut alone = slot.write().unwrap_or_else(PoisonError::into_inner);
             if !is_right(&alone) {
-                let deadline = Instant::now() + Duration::from_secs(if alone.take().is_some() { 2 } else { 0 });
+                let deadline = Instant::now()
+                    + Duration::from_secs(if alone.take().is_some() { 2 } else { 0 });
                 // The hook before it has been killed, but its own children may hold the port a moment longer.
                 while Instant::now() < deadline && self.accepts() {
                     std::thread::sleep(Duration::from_millis(5));
                 }
-                *alone = Some(Server { running: self.launch(&wanted), started_as: wanted });
+                *alone = Some(Server {
+                    running: self.launch(&wanted),
+                    started_as: wanted,
+                });
             }
             server = std::sync::RwLockWriteGuard::downgrade(alone);
         }
-        let running = server.as_ref().map(|server| server.running.as_ref()).transpose().map_err(Problem::clone)?;
+        let running = server
+            .as_ref()
+            .map(|server| server.running.as_ref())
+            .transpose()
+            .map_err(Problem::clone)?;
         self.post(&url, &request.to_string(), running)
     }
 }

@@ -14,8 +14,15 @@ use crate::value::{Value, value};
 impl Platform {
     /// The version of a kind to describe: its CRD's last, or that of its parents.
     pub fn version(&self, of: &GroupKind) -> String {
-        let in_use = self.inputs.list(of, None).first().map(|input| input.object.version());
-        in_use.or(self.catalog.versions(of).last().copied()).unwrap_or(kinds::VERSION).into()
+        let in_use = self
+            .inputs
+            .list(of, None)
+            .first()
+            .map(|input| input.object.version());
+        in_use
+            .or(self.catalog.versions(of).last().copied())
+            .unwrap_or(kinds::VERSION)
+            .into()
     }
 }
 
@@ -24,7 +31,9 @@ pub fn json_schema(platform: &Platform, of: &GroupKind, kind: &Kind) -> Option<V
     let mut schema = match &kind.schema {
         ParentSchema::Spec(spec) => {
             let mut spec = spec.0.clone();
-            ["$schema", "$id"].iter().for_each(|key| drop(spec.remove(key)));
+            ["$schema", "$id"]
+                .iter()
+                .for_each(|key| drop(spec.remove(key)));
             rebase_references(&mut spec);
             value!({"type": "object", "additionalProperties": false, "properties": {"spec": spec, "status": {}}})
         }
@@ -33,8 +42,8 @@ pub fn json_schema(platform: &Platform, of: &GroupKind, kind: &Kind) -> Option<V
     };
     let metadata = value!({"type": "object", "required": if kind.scope == Scope::Cluster { &["name"][..] } else { &["name", "namespace"] }});
     let properties = value!({"apiVersion": {"const": join_api_version(&of.group, &version)}, "kind": {"const": of.kind}, "metadata": metadata});
-    let needs_spec =
-        schema["required"].items().contains(&"spec".into()) || schema.at("properties.spec.required").is_set();
+    let needs_spec = schema["required"].items().contains(&"spec".into())
+        || schema.at("properties.spec.required").is_set();
     let required = &["apiVersion", "kind", "metadata", "spec"][..3 + usize::from(needs_spec)];
     schema.merge(&value!({"$schema": "https://json-schema.org/draft/2020-12/schema", "title": of.kind, "required": required, "properties": properties}));
     Some(schema)
@@ -42,19 +51,30 @@ pub fn json_schema(platform: &Platform, of: &GroupKind, kind: &Kind) -> Option<V
 
 /// The schema of `spec` is no longer the root.
 fn rebase_references(schema: &mut Value) {
-    if let Some(pointer) = schema["$ref"].as_str().and_then(|reference| reference.strip_prefix('#')) {
+    if let Some(pointer) = schema["$ref"]
+        .as_str()
+        .and_then(|reference| reference.strip_prefix('#'))
+    {
         schema.set("$ref", format!("#/properties/spec{pointer}"));
     }
     schema.items_mut().iter_mut().for_each(rebase_references);
     if let Value::Map(map) = schema {
-        map.iter_mut().for_each(|(_, below)| rebase_references(below));
+        map.iter_mut()
+            .for_each(|(_, below)| rebase_references(below));
     }
 }
 
 pub fn crd(platform: &Platform, of: &GroupKind, kind: &Kind) -> Value {
     let (version, plural) = (platform.version(of), platform.catalog.plural(of));
     let anything = value!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
-    let own = || platform.catalog.crd(of)?.version(&version).ok()?.map(|found| found.source.clone());
+    let own = || {
+        platform
+            .catalog
+            .crd(of)?
+            .version(&version)
+            .ok()?
+            .map(|found| found.source.clone())
+    };
     let mut schema = match &kind.schema {
         // The server writes defaults into `spec`, which would change a frozen parent's digest.
         ParentSchema::Spec(spec) => {
@@ -63,7 +83,8 @@ pub fn crd(platform: &Platform, of: &GroupKind, kind: &Kind) -> Value {
         _ => own().unwrap_or_else(|| value!({"type": "object", "properties": {"spec": anything}})),
     };
     schema.entry("properties").set("status", anything);
-    let column = |name: &str, kind: &str, path: &str| value!({"name": name, "type": kind, "jsonPath": path});
+    let column =
+        |name: &str, kind: &str, path: &str| value!({"name": name, "type": kind, "jsonPath": path});
     let columns = [
         column("Phase", "string", ".status.phase"),
         column("Message", "string", ".status.message"),
@@ -90,10 +111,20 @@ pub fn crd(platform: &Platform, of: &GroupKind, kind: &Kind) -> Value {
 }
 
 /// A built-in kind knows its children's types. Another's are those that its parents in the repository yield.
-pub fn controller(platform: &Platform, of: &GroupKind, kind: &Kind, url: &str) -> Result<Value, Vec<Problem>> {
+pub fn controller(
+    platform: &Platform,
+    of: &GroupKind,
+    kind: &Kind,
+    url: &str,
+) -> Result<Value, Vec<Problem>> {
     kind.servable(of)?;
-    let declared = kind.builtin.into_iter().flat_map(|builtin| builtin.child_types(&platform.environment.values));
-    let mut types: BTreeSet<(String, String)> = declared.map(|(version, kind)| (version.into(), kind.into())).collect();
+    let declared = kind
+        .builtin
+        .into_iter()
+        .flat_map(|builtin| builtin.child_types(&platform.environment.values));
+    let mut types: BTreeSet<(String, String)> = declared
+        .map(|(version, kind)| (version.into(), kind.into()))
+        .collect();
     for family in platform
         .inputs
         .list(of, None)
@@ -113,11 +144,16 @@ pub fn controller(platform: &Platform, of: &GroupKind, kind: &Kind, url: &str) -
         );
     }
     if types.is_empty() {
-        let problem = Problem::error("usage", format!("there is no telling what types of children `{of}` has"));
+        let problem = Problem::error(
+            "usage",
+            format!("there is no telling what types of children `{of}` has"),
+        );
         return Err(problem.hint("they are taken from its parents in the repository; add one that uses every feature, if only to an environment with `output: false`").into());
     }
     let rule = |(version, kind): &(String, String)| {
-        let resource = platform.catalog.plural(&GroupKind::new(split_api_version(version).0, kind));
+        let resource = platform
+            .catalog
+            .plural(&GroupKind::new(split_api_version(version).0, kind));
         // Argo writes its progress into a Workflow, which must then be left alone.
         value!({"apiVersion": version, "resource": resource, "updateStrategy": {"method": if kind == "Workflow" { "OnDelete" } else { "InPlace" }}})
     };

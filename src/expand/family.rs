@@ -53,9 +53,15 @@ impl Platform {
 
     fn family(&self, catalog: &Catalog, input: &Input, is_repeat: bool) -> Family {
         let Some(kind) = self.kind(&input.object.id) else {
-            return Family { objects: vec![input.object.clone()], ..Family::default() };
+            return Family {
+                objects: vec![input.object.clone()],
+                ..Family::default()
+            };
         };
-        let family = Family { digest: digest(&input.written()["spec"]), ..Family::default() };
+        let family = Family {
+            digest: digest(&input.written()["spec"]),
+            ..Family::default()
+        };
         let mut state = Expanding {
             platform: self,
             catalog,
@@ -86,7 +92,11 @@ pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
         return problem;
     }
     if object.id == input.object.id {
-        return if problem.path.is_empty() { problem.at(input.location()) } else { input.source.place(problem) };
+        return if problem.path.is_empty() {
+            problem.at(input.location())
+        } else {
+            input.source.place(problem)
+        };
     }
     problem.object = Some(object.id.to_string());
     // A value that the parent holds in just one place most likely came from there.
@@ -98,7 +108,9 @@ pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
     let origin = at_fault
         .filter(|value| matches!(value, Value::Str(_) | Value::Int(_)) && !object.id.of.is_secret())
         .and_then(|wanted| {
-            let holds = |value: &Value| *value == wanted || (problem.on_key && value.get(wanted.text()).is_some());
+            let holds = |value: &Value| {
+                *value == wanted || (problem.on_key && value.get(wanted.text()).is_some())
+            };
             let (first, mut count) = (spec.find(&mut |value| holds(value))?, 0);
             spec.find(&mut |value| {
                 count += usize::from(holds(value));
@@ -106,7 +118,16 @@ pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
             });
             let is_key = first.follow(spec) != Some(&wanted);
             let path = FieldPath::from("spec").join(&first);
-            (count == 1).then(|| input.source.find(&if is_key { path.key(wanted.text()) } else { path }, is_key))
+            (count == 1).then(|| {
+                input.source.find(
+                    &if is_key {
+                        path.key(wanted.text())
+                    } else {
+                        path
+                    },
+                    is_key,
+                )
+            })
         });
     let mut location = origin.unwrap_or_else(|| input.location());
     location.text.take_if(|_| object.id.of.is_secret());
@@ -119,9 +140,16 @@ impl Expanding<'_> {
         for mut problem in problems {
             // A fault in the logic's own file also says which parent met it.
             if problem.is_from_logic() && problem.location.is_some() {
-                problem = problem.also(format!("while expanding {}", about.id.as_parent()), self.input.location());
+                problem = problem.also(
+                    format!("while expanding {}", about.id.as_parent()),
+                    self.input.location(),
+                );
             } else if problem.is_from_logic() {
-                problem.message = format!("cannot expand {}: {}", about.id.as_parent(), problem.message);
+                problem.message = format!(
+                    "cannot expand {}: {}",
+                    about.id.as_parent(),
+                    problem.message
+                );
                 problem = problem.at(self.input.location());
             }
             self.family.problems.push(blame(self.input, about, problem));
@@ -136,7 +164,10 @@ impl Expanding<'_> {
         if let ParentSchema::None = kind.schema {
             let note = Problem::note(
                 "no-schema",
-                format!("parents of `{}` are not checked, as it has no schema", written.id.of),
+                format!(
+                    "parents of `{}` are not checked, as it has no schema",
+                    written.id.of
+                ),
             );
             problems.extend(check::adjust(
                 levels,
@@ -166,12 +197,16 @@ impl Expanding<'_> {
         };
         self.report(written, check::adjust(levels, written, expansion.warnings));
         let is_top = self.ancestors.is_empty();
-        self.family.claims.extend(
-            expansion
-                .claims
-                .into_iter()
-                .map(|claim| Claim { field: if is_top { claim.field } else { "metadata.name".into() }, ..claim }),
-        );
+        self.family
+            .claims
+            .extend(expansion.claims.into_iter().map(|claim| Claim {
+                field: if is_top {
+                    claim.field
+                } else {
+                    "metadata.name".into()
+                },
+                ..claim
+            }));
         if is_top {
             self.family.status = expansion.status;
         }
@@ -192,12 +227,20 @@ impl Expanding<'_> {
         });
         for child in children {
             if self.seen.len() >= MAX_CHILDREN {
-                let message =
-                    format!("{} yields more than the limit of 10,000 children", self.input.object.id.as_parent());
-                self.family.problems.push(Problem::error("limit", message).at(self.input.location()));
+                let message = format!(
+                    "{} yields more than the limit of 10,000 children",
+                    self.input.object.id.as_parent()
+                );
+                self.family
+                    .problems
+                    .push(Problem::error("limit", message).at(self.input.location()));
                 break;
             }
-            if let Err(problem) = self.child(own_catalog.as_ref().unwrap_or(self.catalog), &written.id, child) {
+            if let Err(problem) = self.child(
+                own_catalog.as_ref().unwrap_or(self.catalog),
+                &written.id,
+                child,
+            ) {
                 self.family.problems.push(problem);
             }
         }
@@ -211,7 +254,8 @@ impl Expanding<'_> {
                 match Object::new(value) {
                     Ok(object) => objects.push(object),
                     Err(mut problem) => {
-                        problem.object = Some(format!("child {} of {}", index + 1, parent.id.as_parent()));
+                        problem.object =
+                            Some(format!("child {} of {}", index + 1, parent.id.as_parent()));
                         self.family.problems.push(problem.at(self.input.location()));
                     }
                 }
@@ -226,16 +270,30 @@ impl Expanding<'_> {
             child.id.namespace.clear();
         } else if child.id.namespace.is_empty() && !parent.namespace.is_empty() {
             child.id.namespace = parent.namespace.clone();
-            child.value.entry("metadata").set("namespace", parent.namespace.clone());
+            child
+                .value
+                .entry("metadata")
+                .set("namespace", parent.namespace.clone());
         }
         let at_parent = |code, message: String| Problem::error(code, message).at(input.location());
-        let admitted = platform
-            .recognize(catalog, &child)
-            .and_then(|()| input.fences.iter().try_for_each(|fence| fence.admit(&child.id)));
+        let admitted = platform.recognize(catalog, &child).and_then(|()| {
+            input
+                .fences
+                .iter()
+                .try_for_each(|fence| fence.admit(&child.id))
+        });
         admitted.map_err(|problem| blame(input, &child, problem))?;
         if self.ancestors.contains(&child.id) {
-            let chain: Vec<String> = self.ancestors.iter().chain([&child.id]).map(Id::as_parent).collect();
-            return Err(at_parent("cycle", format!("parents form a cycle: {}", chain.join(" → "))));
+            let chain: Vec<String> = self
+                .ancestors
+                .iter()
+                .chain([&child.id])
+                .map(Id::as_parent)
+                .collect();
+            return Err(at_parent(
+                "cycle",
+                format!("parents form a cycle: {}", chain.join(" → ")),
+            ));
         }
         if !self.seen.insert(child.id.clone()) {
             return Err(at_parent(
@@ -244,28 +302,37 @@ impl Expanding<'_> {
             ));
         }
         let kind = platform.kind(&child.id);
-        let spec_digest = kind.map(|_| digest(&child.value["spec"])).unwrap_or_default();
-        let Some(child) = platform.patches.apply(catalog, child)? else { return Ok(()) };
+        let spec_digest = kind
+            .map(|_| digest(&child.value["spec"]))
+            .unwrap_or_default();
+        let Some(child) = platform.patches.apply(catalog, child)? else {
+            return Ok(());
+        };
         match kind {
             None => self.family.objects.push(child),
             Some(_) if self.ancestors.len() >= MAX_NESTING => {
-                let message =
-                    format!("parents nest deeper than the limit of {MAX_NESTING}, at {}", child.id.as_parent());
-                return Err(
-                    at_parent("limit", message).hint("does a kind yield its own kind, under a new name each time?")
+                let message = format!(
+                    "parents nest deeper than the limit of {MAX_NESTING}, at {}",
+                    child.id.as_parent()
                 );
+                return Err(at_parent("limit", message)
+                    .hint("does a kind yield its own kind, under a new name each time?"));
             }
             Some(kind)
                 if kind.freezes(&child.id)
-                    && !platform.kind(&input.object.id).is_some_and(|top| top.freezes(&input.object.id)) =>
+                    && !platform
+                        .kind(&input.object.id)
+                        .is_some_and(|top| top.freezes(&input.object.id)) =>
             {
                 let message = format!(
                     "{} is frozen, but its parent {} is not",
                     child.id.as_parent(),
                     input.object.id.as_parent()
                 );
-                return Err(at_parent("nested-freeze", message)
-                    .hint(format!("set `freeze: true` on `{}` in beget.yaml", input.object.id.of)));
+                return Err(at_parent("nested-freeze", message).hint(format!(
+                    "set `freeze: true` on `{}` in beget.yaml",
+                    input.object.id.of
+                )));
             }
             Some(kind) => self.parent(kind, &child, &spec_digest),
         }

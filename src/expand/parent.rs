@@ -17,16 +17,30 @@ pub fn prepare(kind: &Kind, written: &Object) -> (Object, Vec<Problem>) {
     };
     // Without a `spec`, its defaults and required fields still count, unless another key looks meant for it.
     let is_mistyped = parent.value.entries().len() > 3 && parent.value.get("spec").is_none();
-    if matches!(kind.schema, ParentSchema::Spec(_)) && parent.value["spec"].is_null() && !is_mistyped {
+    if matches!(kind.schema, ParentSchema::Spec(_))
+        && parent.value["spec"].is_null()
+        && !is_mistyped
+    {
         parent.value.set("spec", value!({}));
     }
     if kind.scope == Scope::Namespaced && parent.id.namespace.is_empty() {
-        let other = if kind.builtin.is_some() { "" } else { ", or give the kind `scope: Cluster` in beget.yaml" };
+        let other = if kind.builtin.is_some() {
+            ""
+        } else {
+            ", or give the kind `scope: Cluster` in beget.yaml"
+        };
         let problem = Problem::error(
             "missing-namespace",
-            format!("`{}` is a namespaced kind, and this one has no namespace", of.kind),
+            format!(
+                "`{}` is a namespaced kind, and this one has no namespace",
+                of.kind
+            ),
         );
-        problems.push(problem.key("metadata").hint(format!("set `metadata.namespace`{other}")));
+        problems.push(
+            problem
+                .key("metadata")
+                .hint(format!("set `metadata.namespace`{other}")),
+        );
     }
     schema.inspect(|schema| schema.complete(&mut parent.value));
     let mut findings = Findings::new(of.is_secret());

@@ -14,16 +14,27 @@ impl Fence {
     pub fn admit_input(&self, id: &Id) -> Result<(), Problem> {
         if let Some(kinds) = self.kinds.as_ref().filter(|kinds| !kinds.contains(&id.of)) {
             let names: Vec<String> = kinds.iter().map(GroupKind::to_string).collect();
-            let problem = Problem::error("tenant", format!("{} may not hold a `{}`", self.holder, id.of));
-            return Err(problem.field("kind").hint(format!("it may hold: {}", names.join(", "))));
+            let problem = Problem::error(
+                "tenant",
+                format!("{} may not hold a `{}`", self.holder, id.of),
+            );
+            return Err(problem
+                .field("kind")
+                .hint(format!("it may hold: {}", names.join(", "))));
         }
         self.admit(id)
     }
 
     /// A cluster-scoped object is in no namespace, so it is refused too.
     pub fn admit(&self, id: &Id) -> Result<(), Problem> {
-        let Some(allowed) = &self.namespaces else { return Ok(()) };
-        if !id.namespace.is_empty() && allowed.iter().any(|pattern| wildcard(pattern, &id.namespace)) {
+        let Some(allowed) = &self.namespaces else {
+            return Ok(());
+        };
+        if !id.namespace.is_empty()
+            && allowed
+                .iter()
+                .any(|pattern| wildcard(pattern, &id.namespace))
+        {
             return Ok(());
         }
         let reach = if id.namespace.is_empty() {
@@ -32,6 +43,8 @@ impl Fence {
             format!("the namespace `{}`", id.namespace)
         };
         let problem = Problem::error("tenant", format!("{} may not reach {reach}", self.holder));
-        Err(problem.field("metadata.namespace").hint(format!("its objects must be in: {}", allowed.join(", "))))
+        Err(problem
+            .field("metadata.namespace")
+            .hint(format!("its objects must be in: {}", allowed.join(", "))))
     }
 }

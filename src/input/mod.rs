@@ -55,8 +55,15 @@ impl Inputs {
         all.dedup_by(|second, first| {
             let same = second.object.id == first.object.id;
             if same {
-                let problem = Problem::error("duplicate-object", format!("{} is defined twice", first.object.id));
-                problems.push(problem.at(second.location()).also("first defined here", first.location()));
+                let problem = Problem::error(
+                    "duplicate-object",
+                    format!("{} is defined twice", first.object.id),
+                );
+                problems.push(
+                    problem
+                        .at(second.location())
+                        .also("first defined here", first.location()),
+                );
             }
             same
         });
@@ -70,44 +77,62 @@ impl Inputs {
     /// Each kind that there is an input of.
     pub fn kinds(&self) -> impl Iterator<Item = &GroupKind> {
         let first_from = |start: usize| Some((&self.0.get(start)?.object.id.of, start));
-        std::iter::successors(first_from(0), move |(kind, start)| first_from(start + self.list(kind, None).len()))
-            .map(|(kind, _)| kind)
+        std::iter::successors(first_from(0), move |(kind, start)| {
+            first_from(start + self.list(kind, None).len())
+        })
+        .map(|(kind, _)| kind)
     }
 
     pub fn get(&self, id: &Id) -> Option<&Input> {
-        self.0.binary_search_by(|input| input.object.id.cmp(id)).ok().map(|index| &self.0[index])
+        self.0
+            .binary_search_by(|input| input.object.id.cmp(id))
+            .ok()
+            .map(|index| &self.0[index])
     }
 
     /// The inputs of a kind, in one namespace or in all.
     pub fn list(&self, kind: &GroupKind, namespace: Option<&str>) -> &[Input] {
         let order = |input: &Input| {
             let id = &input.object.id;
-            id.of
-                .cmp(kind)
-                .then_with(|| namespace.map_or(std::cmp::Ordering::Equal, |wanted| id.namespace.as_str().cmp(wanted)))
+            id.of.cmp(kind).then_with(|| {
+                namespace.map_or(std::cmp::Ordering::Equal, |wanted| {
+                    id.namespace.as_str().cmp(wanted)
+                })
+            })
         };
-        &self.0
-            [self.0.partition_point(|input| order(input).is_lt())..self.0.partition_point(|input| order(input).is_le())]
+        &self.0[self.0.partition_point(|input| order(input).is_lt())
+            ..self.0.partition_point(|input| order(input).is_le())]
     }
 }
 
 /// Reads every input file of an environment. `output` is the folder above all environments' output.
-pub fn read(tree: &dyn Tree, environment: &Environment, output: &str, problems: &mut Vec<Problem>) -> Vec<Input> {
+pub fn read(
+    tree: &dyn Tree,
+    environment: &Environment,
+    output: &str,
+    problems: &mut Vec<Problem>,
+) -> Vec<Input> {
     let files = walk::input_files(tree, environment, output, problems);
     let read_one = |(path, fences): (String, Vec<Arc<Fence>>)| {
         let mut problems = Vec::new();
-        let bytes =
-            tree.read(&path).map_err(|error| problems.push(Problem::io("read", &path, &error))).unwrap_or_default();
+        let bytes = tree
+            .read(&path)
+            .map_err(|error| problems.push(Problem::io("read", &path, &error)))
+            .unwrap_or_default();
         if bytes.trim_ascii().is_empty() && problems.is_empty() {
-            let warning =
-                Problem::warning("empty-file", format!("`{path}` is empty, as a failed export would leave it"))
-                    .in_file(&path);
+            let warning = Problem::warning(
+                "empty-file",
+                format!("`{path}` is empty, as a failed export would leave it"),
+            )
+            .in_file(&path);
             problems.push(
                 warning.hint("the children of any parent that it held are removed; if that is meant, delete the file"),
             );
         }
         let mut inputs = parse(&path, &bytes, &mut problems);
-        inputs.iter_mut().for_each(|input| input.fences.clone_from(&fences));
+        inputs
+            .iter_mut()
+            .for_each(|input| input.fences.clone_from(&fences));
         inputs.shrink_to_fit();
         (inputs, problems)
     };
@@ -122,7 +147,9 @@ pub fn parse(file: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Vec<Input
     for document in yaml::read(file, bytes, problems) {
         inputs.extend(from_document(document, problems));
     }
-    let Some(encrypted) = inputs.iter().find(|input| input.object.is_encrypted()) else { return inputs };
+    let Some(encrypted) = inputs.iter().find(|input| input.object.is_encrypted()) else {
+        return inputs;
+    };
     let first = &inputs[0].object.id;
     let unfit = |why: &str| Problem::error("encrypted", why).at(encrypted.location());
     match std::str::from_utf8(bytes) {
@@ -132,9 +159,9 @@ pub fn parse(file: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Vec<Input
                     .hint("encrypt with `--encrypted-regex '^(data|stringData)$'`"),
             );
         }
-        _ if inputs
-            .iter()
-            .any(|input| input.object.id.namespace != first.namespace || !input.object.is_encrypted()) =>
+        _ if inputs.iter().any(|input| {
+            input.object.id.namespace != first.namespace || !input.object.is_encrypted()
+        }) =>
         {
             problems.push(unfit(
                 "an encrypted file is copied whole, so all its objects must be encrypted and in one namespace",
@@ -142,8 +169,13 @@ pub fn parse(file: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Vec<Input
         }
         Err(_) => problems.push(unfit("an encrypted file must be UTF-8")),
         Ok(text) => {
-            let sealed = Arc::new(Sealed { text: text.into(), first: first.clone() });
-            inputs.iter_mut().for_each(|input| input.sealed = Some(sealed.clone()));
+            let sealed = Arc::new(Sealed {
+                text: text.into(),
+                first: first.clone(),
+            });
+            inputs
+                .iter_mut()
+                .for_each(|input| input.sealed = Some(sealed.clone()));
         }
     }
     inputs
@@ -156,7 +188,13 @@ pub fn from_document(document: yaml::Document, problems: &mut Vec<Problem>) -> V
         match Object::new(value) {
             Ok(mut object) => {
                 object.drop_server_fields();
-                inputs.push(Input { object, source, fences: Vec::new(), sealed: None, unpatched: None });
+                inputs.push(Input {
+                    object,
+                    source,
+                    fences: Vec::new(),
+                    sealed: None,
+                    unpatched: None,
+                });
             }
             Err(problem) => problems.push(source.place(problem)),
         }

@@ -21,32 +21,52 @@ pub fn input_files(
     problems: &mut Vec<Problem>,
 ) -> Vec<(String, Vec<Arc<Fence>>)> {
     let is_other = |path: &str| {
-        let holds_crds = environment
-            .crds
-            .iter()
-            .any(|(crds, _)| crds == path && !environment.parents.iter().any(|(own, _)| own.path == path));
-        path == config::FILE_NAME || is_within(path, output) || holds_crds || environment.exclude.is_match(path)
+        let holds_crds = environment.crds.iter().any(|(crds, _)| {
+            crds == path && !environment.parents.iter().any(|(own, _)| own.path == path)
+        });
+        path == config::FILE_NAME
+            || is_within(path, output)
+            || holds_crds
+            || environment.exclude.is_match(path)
     };
     let mut files: BTreeMap<String, Vec<Arc<Fence>>> = BTreeMap::new();
     for (parents, place) in &environment.parents {
         let mut found = Vec::new();
-        for (root, fence) in roots(tree, parents).map_err(|problem| found.push(problem)).unwrap_or_default() {
+        for (root, fence) in roots(tree, parents)
+            .map_err(|problem| found.push(problem))
+            .unwrap_or_default()
+        {
             for file in files_below(tree, &root, &is_other, &mut found) {
                 files.entry(file).or_default().extend(fence.clone());
             }
         }
         let explain = |problem: Problem| match problem.code {
-            "missing-path" if problem.hint.is_none() => {
-                problem.hint("Git keeps no empty folder; if this one is meant to be empty, put a .gitkeep in it")
-            }
+            "missing-path" if problem.hint.is_none() => problem.hint(
+                "Git keeps no empty folder; if this one is meant to be empty, put a .gitkeep in it",
+            ),
             _ => problem,
         };
-        problems.extend(found.into_iter().map(|problem| place.blame(explain(problem))));
+        problems.extend(
+            found
+                .into_iter()
+                .map(|problem| place.blame(explain(problem))),
+        );
     }
-    let kustomizations: Vec<String> = files.keys().filter(|path| is_kustomization(split(path).1)).cloned().collect();
-    kustomizations.iter().for_each(|path| drop(files.remove(path)));
+    let kustomizations: Vec<String> = files
+        .keys()
+        .filter(|path| is_kustomization(split(path).1))
+        .cloned()
+        .collect();
+    kustomizations
+        .iter()
+        .for_each(|path| drop(files.remove(path)));
     for path in kustomizations {
-        problems.extend(check_kustomization(tree, &path, &files).err().into_iter().flatten());
+        problems.extend(
+            check_kustomization(tree, &path, &files)
+                .err()
+                .into_iter()
+                .flatten(),
+        );
     }
     files.into_iter().collect()
 }
@@ -54,22 +74,41 @@ pub fn input_files(
 /// What an entry of `parents` names, with `*` expanded.
 fn roots(tree: &dyn Tree, parents: &Parents) -> Result<Vec<Root>, Problem> {
     let fenced = |path: String, folder: &str| {
-        let namespaces =
-            parents.namespaces.as_ref().map(|all| all.iter().map(|one| one.replace("{folder}", folder)).collect());
-        let fence = Fence { holder: format!("`{path}`"), namespaces, kinds: parents.kinds.clone() };
-        (path, (fence.namespaces.is_some() || fence.kinds.is_some()).then(|| Arc::new(fence)))
+        let namespaces = parents.namespaces.as_ref().map(|all| {
+            all.iter()
+                .map(|one| one.replace("{folder}", folder))
+                .collect()
+        });
+        let fence = Fence {
+            holder: format!("`{path}`"),
+            namespaces,
+            kinds: parents.kinds.clone(),
+        };
+        (
+            path,
+            (fence.namespaces.is_some() || fence.kinds.is_some()).then(|| Arc::new(fence)),
+        )
     };
-    let Some((before, after)) = parents.path.split_once('*') else { return Ok(vec![fenced(parents.path.clone(), "")]) };
-    let ((above, prefix), (suffix, below)) = (split(before), after.split_once('/').unwrap_or((after, "")));
+    let Some((before, after)) = parents.path.split_once('*') else {
+        return Ok(vec![fenced(parents.path.clone(), "")]);
+    };
+    let ((above, prefix), (suffix, below)) =
+        (split(before), after.split_once('/').unwrap_or((after, "")));
     let real = follow(tree, above)?.0;
     let mut roots = Vec::new();
-    for (name, entry) in tree.list(&real).map_err(|error| Problem::io("read", above, &error))? {
+    for (name, entry) in tree
+        .list(&real)
+        .map_err(|error| Problem::io("read", above, &error))?
+    {
         let is_input = entry != Entry::File || (below.is_empty() && is_manifest_name(&name));
         if name.starts_with('.') || !is_input || !wildcard(&format!("{prefix}*{suffix}"), &name) {
             continue;
         }
         if name.contains('*') {
-            return Err(Problem::error("tenant", format!("`{}` has a `*` in its name", join(above, &name))));
+            return Err(Problem::error(
+                "tenant",
+                format!("`{}` has a `*` in its name", join(above, &name)),
+            ));
         }
         let path = normalize(&join(&join(&real, &name), below));
         if below.is_empty() || tree.entry(&path).is_ok_and(|entry| entry.is_some()) {
@@ -77,7 +116,10 @@ fn roots(tree: &dyn Tree, parents: &Parents) -> Result<Vec<Root>, Problem> {
         }
     }
     if roots.is_empty() && !(below.is_empty() && prefix.is_empty() && suffix.is_empty()) {
-        return Err(Problem::error("missing-path", format!("`{}` matches nothing", parents.path)));
+        return Err(Problem::error(
+            "missing-path",
+            format!("`{}` matches nothing", parents.path),
+        ));
     }
     Ok(roots)
 }
@@ -85,7 +127,9 @@ fn roots(tree: &dyn Tree, parents: &Parents) -> Result<Vec<Root>, Problem> {
 /// beget.yaml may name a path above itself. A link may not lead there.
 fn follow(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Problem> {
     match tree.entry(path) {
-        Ok(Some(entry @ (Entry::File | Entry::Folder))) if !is_within(path, "") => Ok((path.into(), entry)),
+        Ok(Some(entry @ (Entry::File | Entry::Folder))) if !is_within(path, "") => {
+            Ok((path.into(), entry))
+        }
         Ok(None) if !is_within(path, "") => Err(tree::missing(tree, path, path)),
         _ => tree::resolve(tree, path),
     }
@@ -105,20 +149,30 @@ pub fn files_below(
             Ok((path, _)) if skip(&path) || !seen.insert(path.clone()) => {}
             Ok((path, Entry::File)) => files.push(path),
             Ok((folder, Entry::Folder)) => {
-                let entries = tree.list(&folder).map_err(|error| problems.push(Problem::io("read", &folder, &error)));
+                let entries = tree
+                    .list(&folder)
+                    .map_err(|error| problems.push(Problem::io("read", &folder, &error)));
                 for (name, entry) in entries.unwrap_or_default() {
                     let path = join(&folder, &name);
                     if name.starts_with('.') || skip(&path) {
                         continue;
                     }
-                    let found = if let Entry::Link(_) = entry { tree::resolve(tree, &path) } else { Ok((path, entry)) };
-                    if is_manifest_name(&name) || name == "Kustomization" || !matches!(found, Ok((_, Entry::File))) {
+                    let found = if let Entry::Link(_) = entry {
+                        tree::resolve(tree, &path)
+                    } else {
+                        Ok((path, entry))
+                    };
+                    if is_manifest_name(&name)
+                        || name == "Kustomization"
+                        || !matches!(found, Ok((_, Entry::File)))
+                    {
                         todo.push(found);
                     }
                 }
             }
             Ok((path, _)) => problems.push(
-                Problem::error("io", format!("`{path}` is neither a file nor a folder")).hint("add it to `exclude`"),
+                Problem::error("io", format!("`{path}` is neither a file nor a folder"))
+                    .hint("add it to `exclude`"),
             ),
         }
     }
@@ -127,20 +181,39 @@ pub fn files_below(
 }
 
 pub fn is_manifest_name(name: &str) -> bool {
-    name.rsplit_once('.')
-        .is_some_and(|(_, ending)| ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
+    name.rsplit_once('.').is_some_and(|(_, ending)| {
+        ["yaml", "yml", "json"]
+            .iter()
+            .any(|known| ending.eq_ignore_ascii_case(known))
+    })
 }
 
 fn is_kustomization(name: &str) -> bool {
-    ["kustomization.yaml", "kustomization.yml", "kustomization"].iter().any(|known| name.eq_ignore_ascii_case(known))
+    ["kustomization.yaml", "kustomization.yml", "kustomization"]
+        .iter()
+        .any(|known| name.eq_ignore_ascii_case(known))
 }
 
 /// A kustomization among the inputs may be skipped only if that loses nothing.
-fn check_kustomization<T>(tree: &dyn Tree, path: &str, files: &BTreeMap<String, T>) -> Result<(), Vec<Problem>> {
-    let document = yaml::read_one(path, &tree.read(path).map_err(|error| Problem::io("read", path, &error))?)?;
+fn check_kustomization<T>(
+    tree: &dyn Tree,
+    path: &str,
+    files: &BTreeMap<String, T>,
+) -> Result<(), Vec<Problem>> {
+    let document = yaml::read_one(
+        path,
+        &tree
+            .read(path)
+            .map_err(|error| Problem::io("read", path, &error))?,
+    )?;
     let lost = |message: String, hint: &str| Problem::error("kustomization", message).hint(hint);
     let harmless = ["apiVersion", "kind", "metadata", "resources"];
-    if let Some((key, _)) = document.value.entries().iter().find(|(key, _)| !harmless.contains(&key.as_str())) {
+    if let Some((key, _)) = document
+        .value
+        .entries()
+        .iter()
+        .find(|(key, _)| !harmless.contains(&key.as_str()))
+    {
         let hint = "beget reads the files themselves; use `patches` or `kustomize` in beget.yaml, or a KustomizeBase";
         return Err(document
             .source
@@ -148,21 +221,32 @@ fn check_kustomization<T>(tree: &dyn Tree, path: &str, files: &BTreeMap<String, 
             .into());
     }
     let folder = split(path).0;
-    let listed: Vec<String> =
-        document.value["resources"].items().iter().map(|entry| normalize(&join(folder, entry.text()))).collect();
+    let listed: Vec<String> = document.value["resources"]
+        .items()
+        .iter()
+        .map(|entry| normalize(&join(folder, entry.text())))
+        .collect();
     let holds_inputs = |entry: &String| {
-        is_within(entry, folder) && (files.contains_key(entry) || tree::table_has_folder(files, entry))
+        is_within(entry, folder)
+            && (files.contains_key(entry) || tree::table_has_folder(files, entry))
     };
     if let Some(index) = listed.iter().position(|entry| !holds_inputs(entry)) {
         let problem = lost(
             "this resource is not an input beside the kustomization".into(),
             "beget would not read it; move it here, or remove the line",
         );
-        return Err(document.source.place(problem.field(format!("resources[{index}]"))).into());
+        return Err(document
+            .source
+            .place(problem.field(format!("resources[{index}]")))
+            .into());
     }
     let listed: BTreeSet<&str> = listed.iter().map(String::as_str).collect();
-    let is_listed =
-        |file: &str| listed.contains(file) || file.match_indices('/').any(|(end, _)| listed.contains(&file[..end]));
+    let is_listed = |file: &str| {
+        listed.contains(file)
+            || file
+                .match_indices('/')
+                .any(|(end, _)| listed.contains(&file[..end]))
+    };
     let prefix = join(folder, "");
     match files
         .range(prefix.clone()..)

@@ -16,7 +16,10 @@ pub type Labels = BTreeMap<String, String>;
 /// Neither Flux nor Argo CD deletes an object with these, when it leaves Git or when its Application does.
 pub const PROTECTED: [(&str, &str); 2] = [
     ("kustomize.toolkit.fluxcd.io/prune", "disabled"),
-    ("argocd.argoproj.io/sync-options", "Prune=false,Delete=false"),
+    (
+        "argocd.argoproj.io/sync-options",
+        "Prune=false,Delete=false",
+    ),
 ];
 
 /// Keeps Flux from rewriting `${var}` in a script or a policy.
@@ -34,32 +37,59 @@ pub struct Build<'a> {
 
 pub(super) fn run<S: Spec>(parent: &Object, context: &Context) -> Result<Expansion, Vec<Problem>> {
     let id = &parent.id;
-    let namespace = if id.namespace.is_empty() { &id.name } else { &id.namespace };
-    let mut build = Build { parent, name: &id.name, namespace, context: *context, out: Expansion::default() };
+    let namespace = if id.namespace.is_empty() {
+        &id.name
+    } else {
+        &id.namespace
+    };
+    let mut build = Build {
+        parent,
+        name: &id.name,
+        namespace,
+        context: *context,
+        out: Expansion::default(),
+    };
     parse_spec::<S>(parent)?.expand(&mut build);
-    if has_errors(&build.out.warnings) { Err(build.out.warnings) } else { Ok(build.out) }
+    if has_errors(&build.out.warnings) {
+        Err(build.out.warnings)
+    } else {
+        Ok(build.out)
+    }
 }
 
 impl Build<'_> {
     /// The labels of every child. They name the built-in kind, so that a change of API group moves no selector.
     pub fn labels(&self) -> Labels {
-        let kind =
-            self.context.kinds.get(&self.parent.id.of).and_then(|kind| kind.builtin).map_or("", |builtin| builtin.name);
+        let kind = self
+            .context
+            .kinds
+            .get(&self.parent.id.of)
+            .and_then(|kind| kind.builtin)
+            .map_or("", |builtin| builtin.name);
         let labels = [
             ("name", &*fit(self.name, 63)),
             ("component", &kind.to_lowercase()),
             ("part-of", self.namespace),
             ("managed-by", "beget"),
         ];
-        labels.map(|(key, value)| (format!("app.kubernetes.io/{key}"), value.into())).into()
+        labels
+            .map(|(key, value)| (format!("app.kubernetes.io/{key}"), value.into()))
+            .into()
     }
 
     pub fn meta(&self, name: &str) -> ObjectMeta {
-        ObjectMeta { namespace: Some(self.namespace.into()), ..self.cluster_meta(name) }
+        ObjectMeta {
+            namespace: Some(self.namespace.into()),
+            ..self.cluster_meta(name)
+        }
     }
 
     pub fn cluster_meta(&self, name: &str) -> ObjectMeta {
-        ObjectMeta { name: Some(name.into()), labels: Some(self.labels()), ..ObjectMeta::default() }
+        ObjectMeta {
+            name: Some(name.into()),
+            labels: Some(self.labels()),
+            ..ObjectMeta::default()
+        }
     }
 
     /// Adds a child of one of Kubernetes' own kinds.
@@ -68,7 +98,13 @@ impl Build<'_> {
     }
 
     /// Adds a custom resource. What is null in `spec` is left out.
-    pub fn add_custom(&mut self, api_version: &str, kind: &str, metadata: ObjectMeta, mut spec: Value) {
+    pub fn add_custom(
+        &mut self,
+        api_version: &str,
+        kind: &str,
+        metadata: ObjectMeta,
+        mut spec: Value,
+    ) {
         drop_nulls(&mut spec);
         let mut child = value!({"apiVersion": api_version, "kind": kind, "metadata": metadata});
         child.set("spec", spec);
@@ -92,15 +128,26 @@ impl Build<'_> {
     }
 
     /// Refuses each item whose key an earlier one has. `field` gives an item's path from its index.
-    pub fn require_unique<'k>(&mut self, keys: impl IntoIterator<Item = &'k str>, field: impl Fn(usize) -> String) {
+    pub fn require_unique<'k>(
+        &mut self,
+        keys: impl IntoIterator<Item = &'k str>,
+        field: impl Fn(usize) -> String,
+    ) {
         let mut seen = std::collections::BTreeSet::new();
-        for (index, key) in keys.into_iter().enumerate().filter(|(_, key)| !seen.insert(*key)) {
+        for (index, key) in keys
+            .into_iter()
+            .enumerate()
+            .filter(|(_, key)| !seen.insert(*key))
+        {
             self.refuse(field(index), format!("`{key}` is listed twice"));
         }
     }
 
     pub fn claim(&mut self, field: &str, what: String) {
-        self.out.claims.push(Claim { what, field: field.into() });
+        self.out.claims.push(Claim {
+            what,
+            field: field.into(),
+        });
     }
 }
 
@@ -108,9 +155,14 @@ pub fn invalid(field: impl Into<FieldPath>, message: impl Into<String>) -> Probl
     Problem::error("invalid-spec", message).field(field)
 }
 
-pub fn annotated<'a>(mut meta: ObjectMeta, annotations: impl IntoIterator<Item = (&'a str, &'a str)>) -> ObjectMeta {
+pub fn annotated<'a>(
+    mut meta: ObjectMeta,
+    annotations: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> ObjectMeta {
     for (key, value) in annotations {
-        meta.annotations.get_or_insert_default().insert(key.into(), value.into());
+        meta.annotations
+            .get_or_insert_default()
+            .insert(key.into(), value.into());
     }
     meta
 }

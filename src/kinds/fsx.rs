@@ -48,22 +48,39 @@ impl Spec for FsxFileSystem {
     const CHILDREN: &str = "fsx.aws.m.upbound.io/v1beta1/LustreFileSystem";
 
     fn expand(self, build: &mut Build) {
-        let (kind, is_hdd) = (self.deployment_type.as_str(), self.storage_type.as_deref() == Some("HDD"));
+        let (kind, is_hdd) = (
+            self.deployment_type.as_str(),
+            self.storage_type.as_deref() == Some("HDD"),
+        );
         let throughputs: &[i64] = match (kind, is_hdd) {
             ("PERSISTENT_1", true) => &[12, 40],
-            (_, true) => return build.refuse("spec.storageType", "`HDD` needs `deploymentType: PERSISTENT_1`"),
+            (_, true) => {
+                return build.refuse(
+                    "spec.storageType",
+                    "`HDD` needs `deploymentType: PERSISTENT_1`",
+                );
+            }
             ("PERSISTENT_1", _) => &[50, 100, 200],
             ("PERSISTENT_2", _) => &[125, 250, 500, 1000],
             _ => &[],
         };
         if throughputs.is_empty() {
-            for (field, _) in [("throughput", self.throughput.is_some()), ("kmsKeyId", self.kms_key_id.is_some())]
-                .iter()
-                .filter(|(_, is_set)| *is_set)
+            for (field, _) in [
+                ("throughput", self.throughput.is_some()),
+                ("kmsKeyId", self.kms_key_id.is_some()),
+            ]
+            .iter()
+            .filter(|(_, is_set)| *is_set)
             {
-                build.refuse(format!("spec.{field}"), format!("`{field}` cannot be set for {kind}"));
+                build.refuse(
+                    format!("spec.{field}"),
+                    format!("`{field}` cannot be set for {kind}"),
+                );
             }
-        } else if !self.throughput.is_some_and(|throughput| throughputs.contains(&throughput)) {
+        } else if !self
+            .throughput
+            .is_some_and(|throughput| throughputs.contains(&throughput))
+        {
             build.refuse(
                 "spec.throughput",
                 format!(
@@ -92,8 +109,11 @@ impl Spec for FsxFileSystem {
                 .unwrap_or(((wanted / step as f64).ceil().max(1.0) as i64).saturating_mul(step));
             let small: String = small.iter().map(|size| format!("{size}Gi or ")).collect();
             build.report(
-                invalid("spec.capacity", format!("for {kind}, `capacity` must be {small}a multiple of {step}Gi"))
-                    .hint(format!("the next size up is `{next}Gi`")),
+                invalid(
+                    "spec.capacity",
+                    format!("for {kind}, `capacity` must be {small}a multiple of {step}Gi"),
+                )
+                .hint(format!("the next size up is `{next}Gi`")),
             );
         }
         let provider = build.optional_value("aws.providerConfig", syntax::DNS_SUBDOMAIN);

@@ -80,15 +80,26 @@ impl Spec for KeycloakRealm {
     const CHILDREN: &str = "v1.edp.epam.com/v1/KeycloakRealm";
 
     fn expand(self, build: &mut Build) {
-        let (realm, at) =
-            self.realm_name.as_deref().map_or((build.name, "metadata.name"), |name| (name, "spec.realmName"));
+        let (realm, at) = self
+            .realm_name
+            .as_deref()
+            .map_or((build.name, "metadata.name"), |name| {
+                (name, "spec.realmName")
+            });
         if realm.eq_ignore_ascii_case("master") {
             build.refuse(at, "`master` is the realm that administers all others");
         }
         build.claim(at, format!("the realm `{}`", realm.to_lowercase()));
-        let has_login = self.registration.or(self.reset_password).or(self.verify_email).is_some();
-        let policy: Vec<Value> =
-            self.password_policy.iter().map(|(rule, setting)| value!({"type": rule, "value": setting})).collect();
+        let has_login = self
+            .registration
+            .or(self.reset_password)
+            .or(self.verify_email)
+            .is_some();
+        let policy: Vec<Value> = self
+            .password_policy
+            .iter()
+            .map(|(rule, setting)| value!({"type": rule, "value": setting}))
+            .collect();
         let spec = value!({
             "realmName": realm,
             "keycloakRef": {"kind": "ClusterKeycloak", "name": build.value("keycloak.instance", syntax::DNS_SUBDOMAIN)},
@@ -102,7 +113,10 @@ impl Spec for KeycloakRealm {
         build.add_custom(
             API_VERSION,
             "KeycloakRealm",
-            annotated(metadata(build, &spec), PROTECTED.into_iter().chain([PRESERVE])),
+            annotated(
+                metadata(build, &spec),
+                PROTECTED.into_iter().chain([PRESERVE]),
+            ),
             spec,
         );
     }
@@ -112,13 +126,24 @@ impl Spec for KeycloakClient {
     const CHILDREN: &str = "v1.edp.epam.com/v1/KeycloakClient";
 
     fn expand(self, build: &mut Build) {
-        let (id, at) = self.client_id.as_deref().map_or((build.name, "metadata.name"), |id| (id, "spec.clientId"));
+        let (id, at) = self
+            .client_id
+            .as_deref()
+            .map_or((build.name, "metadata.name"), |id| (id, "spec.clientId"));
         let realm = self.realm_name(build).to_lowercase();
         build.claim(at, format!("the client `{id}` of the realm `{realm}`"));
-        build.require_unique(self.roles.iter().map(String::as_str), |index| format!("spec.roles[{index}]"));
-        for (field, is_set) in [("secret", self.secret.is_some()), ("serviceAccount", self.service_account)] {
+        build.require_unique(self.roles.iter().map(String::as_str), |index| {
+            format!("spec.roles[{index}]")
+        });
+        for (field, is_set) in [
+            ("secret", self.secret.is_some()),
+            ("serviceAccount", self.service_account),
+        ] {
             if self.public && is_set {
-                build.refuse(format!("spec.{field}"), format!("a public client cannot have a `{field}`"));
+                build.refuse(
+                    format!("spec.{field}"),
+                    format!("a public client cannot have a `{field}`"),
+                );
             }
         }
         for (index, uri) in self
@@ -153,13 +178,33 @@ impl Spec for KeycloakClient {
 impl KeycloakClient {
     /// The realm's name in Keycloak, as far as the tree tells.
     fn realm_name(&self, build: &mut Build) -> String {
-        if let Some(realm) = build.context.builtin_input("KeycloakRealm", build.namespace, &self.realm) {
-            return realm.object.value.at("spec.realmName").as_str().unwrap_or(&self.realm).into();
+        if let Some(realm) =
+            build
+                .context
+                .builtin_input("KeycloakRealm", build.namespace, &self.realm)
+        {
+            return realm
+                .object
+                .value
+                .at("spec.realmName")
+                .as_str()
+                .unwrap_or(&self.realm)
+                .into();
         }
-        let realms: Vec<_> = build.context.builtin_inputs("KeycloakRealm").map(|realm| &realm.object.id).collect();
-        let beside: Vec<&str> =
-            realms.iter().filter(|id| id.namespace == build.namespace).map(|id| id.name.as_str()).collect();
-        let message = format!("`{}` has no KeycloakRealm `{}`", build.namespace, self.realm);
+        let realms: Vec<_> = build
+            .context
+            .builtin_inputs("KeycloakRealm")
+            .map(|realm| &realm.object.id)
+            .collect();
+        let beside: Vec<&str> = realms
+            .iter()
+            .filter(|id| id.namespace == build.namespace)
+            .map(|id| id.name.as_str())
+            .collect();
+        let message = format!(
+            "`{}` has no KeycloakRealm `{}`",
+            build.namespace, self.realm
+        );
         if let Some(elsewhere) = realms.iter().find(|id| id.name == self.realm) {
             build.report(invalid("spec.realm", message).hint(format!(
                 "the operator cannot reach across namespaces, and that realm is in `{}`",
@@ -167,7 +212,9 @@ impl KeycloakClient {
             )));
         } else if !beside.is_empty() {
             build.report(
-                Problem::warning("missing-reference", message).field("spec.realm").choose_from(&self.realm, beside),
+                Problem::warning("missing-reference", message)
+                    .field("spec.realm")
+                    .choose_from(&self.realm, beside),
             );
         }
         self.realm.clone()
@@ -176,5 +223,10 @@ impl KeycloakClient {
 
 /// Keycloak has `${…}` placeholders of its own.
 fn metadata(build: &Build, spec: &Value) -> ObjectMeta {
-    annotated(build.meta(build.name), VERBATIM.into_iter().filter(|_| spec.to_string().contains("${")))
+    annotated(
+        build.meta(build.name),
+        VERBATIM
+            .into_iter()
+            .filter(|_| spec.to_string().contains("${")),
+    )
 }

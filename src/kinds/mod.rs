@@ -118,7 +118,9 @@ pub enum ParentSchema {
 impl Kind {
     pub fn for_parent(&self, parent: &Id) -> &Kind {
         match &self.canary {
-            Some((canaries, today)) if canaries.iter().any(|canary| canary.matches(parent)) => today,
+            Some((canaries, today)) if canaries.iter().any(|canary| canary.matches(parent)) => {
+                today
+            }
             _ => self,
         }
     }
@@ -126,16 +128,19 @@ impl Kind {
     /// A parent that comes through the cluster's API may not choose which files run.
     pub fn servable(&self, of: &GroupKind) -> Result<(), Problem> {
         match self.builtin.map(|builtin| builtin.logic) {
-            Some(Logic::Helm | Logic::Kustomize) => {
-                Err(Problem::error("tenant", format!("a `{of}` names files, so it cannot be served"))
-                    .hint("wrap it in a kind of your own"))
-            }
+            Some(Logic::Helm | Logic::Kustomize) => Err(Problem::error(
+                "tenant",
+                format!("a `{of}` names files, so it cannot be served"),
+            )
+            .hint("wrap it in a kind of your own")),
             _ => Ok(()),
         }
     }
 
     pub fn freezes(&self, parent: &Id) -> bool {
-        self.freeze.as_ref().is_some_and(|freeze| freeze.covers(parent))
+        self.freeze
+            .as_ref()
+            .is_some_and(|freeze| freeze.covers(parent))
     }
 }
 
@@ -156,7 +161,9 @@ impl ParentSchema {
     /// An error's path points into `source`.
     pub fn from_json(source: Value) -> Result<ParentSchema, Problem> {
         let schema = Schema::from_json_schema(&source)?.for_parent();
-        Ok(ParentSchema::Spec(Box::new(Lazy::new(Box::new(|| (source, schema))))))
+        Ok(ParentSchema::Spec(Box::new(Lazy::new(Box::new(|| {
+            (source, schema)
+        })))))
     }
 }
 
@@ -164,20 +171,32 @@ impl<'a> Context<'a> {
     /// Another input as logic sees it: a parent has its defaults.
     pub fn with_defaults<'o>(&self, object: &'o Object) -> Cow<'o, Value> {
         let (id, mut value) = (&object.id, Cow::Borrowed(&object.value));
-        let schema =
-            self.kinds.get(&id.of).and_then(|kind| kind.for_parent(id).schema.of(&id.of, object.version()).ok()?);
-        schema.filter(|schema| schema.has_defaults()).inspect(|schema| schema.apply_defaults(value.to_mut()));
+        let schema = self.kinds.get(&id.of).and_then(|kind| {
+            kind.for_parent(id)
+                .schema
+                .of(&id.of, object.version())
+                .ok()?
+        });
+        schema
+            .filter(|schema| schema.has_defaults())
+            .inspect(|schema| schema.apply_defaults(value.to_mut()));
         value
     }
 
     /// The inputs that the built-in kind `name` expands, under whichever API group.
     fn builtin_inputs(self, name: &'a str) -> impl Iterator<Item = &'a Input> {
-        self.kinds_served_by(name).flat_map(move |of| self.inputs.list(of, None))
+        self.kinds_served_by(name)
+            .flat_map(move |of| self.inputs.list(of, None))
     }
 
     fn builtin_input(self, kind: &'a str, namespace: &str, name: &str) -> Option<&'a Input> {
-        self.kinds_served_by(kind)
-            .find_map(|of| self.inputs.get(&Id { of: of.clone(), namespace: namespace.into(), name: name.into() }))
+        self.kinds_served_by(kind).find_map(|of| {
+            self.inputs.get(&Id {
+                of: of.clone(),
+                namespace: namespace.into(),
+                name: name.into(),
+            })
+        })
     }
 
     fn kinds_served_by(self, name: &'a str) -> impl Iterator<Item = &'a GroupKind> {
@@ -223,36 +242,66 @@ impl Expander for Pure {
 
 impl Builtin {
     const fn of<S: Spec>(name: &'static str) -> Builtin {
-        Builtin { children: S::CHILDREN, ..Builtin::with::<S>(name, Logic::Pure(Pure(build::run::<S>))) }
+        Builtin {
+            children: S::CHILDREN,
+            ..Builtin::with::<S>(name, Logic::Pure(Pure(build::run::<S>)))
+        }
     }
 
     const fn with<S: JsonSchema>(name: &'static str, logic: Logic) -> Builtin {
-        Builtin { name, scope: Scope::Namespaced, frozen: false, logic, children: "", spec_schema: spec_schema::<S> }
+        Builtin {
+            name,
+            scope: Scope::Namespaced,
+            frozen: false,
+            logic,
+            children: "",
+            spec_schema: spec_schema::<S>,
+        }
     }
 
     const fn cluster_scoped(self) -> Builtin {
-        Builtin { scope: Scope::Cluster, ..self }
+        Builtin {
+            scope: Scope::Cluster,
+            ..self
+        }
     }
 
     const fn frozen(self) -> Builtin {
-        Builtin { frozen: true, ..self }
+        Builtin {
+            frozen: true,
+            ..self
+        }
     }
 
     /// Each `apiVersion` and kind that a parent can yield with these values.
-    pub fn child_types(&self, values: &Value) -> impl Iterator<Item = (&'static str, &'static str)> {
+    pub fn child_types(
+        &self,
+        values: &Value,
+    ) -> impl Iterator<Item = (&'static str, &'static str)> {
         let holds = |condition: &str| {
-            condition.split_once('=').map_or(values.at(condition).is_set(), |(name, wanted)| values.at(name) == wanted)
+            condition
+                .split_once('=')
+                .map_or(values.at(condition).is_set(), |(name, wanted)| {
+                    values.at(name) == wanted
+                })
         };
         self.children.split_whitespace().filter_map(move |entry| {
             entry
                 .split_once('?')
-                .map_or(Some(entry), |(entry, condition)| holds(condition).then_some(entry))?
+                .map_or(Some(entry), |(entry, condition)| {
+                    holds(condition).then_some(entry)
+                })?
                 .rsplit_once('/')
         })
     }
 
     pub fn find(name: &str) -> Result<&'static Builtin, Problem> {
-        let unknown = || Problem::error("unknown-builtin", format!("`{name}` is not a built-in kind"));
+        let unknown = || {
+            Problem::error(
+                "unknown-builtin",
+                format!("`{name}` is not a built-in kind"),
+            )
+        };
         BUILTINS
             .iter()
             .find(|builtin| builtin.name == name)
@@ -262,12 +311,24 @@ impl Builtin {
     pub fn kind(&'static self, logic: Arc<dyn Expander>) -> Kind {
         let compile = || {
             let source = (self.spec_schema)();
-            let schema = Schema::from_json_schema(&source).expect("a derived schema").for_parent();
+            let schema = Schema::from_json_schema(&source)
+                .expect("a derived schema")
+                .for_parent();
             (source, schema)
         };
-        let (schema, freeze) =
-            (ParentSchema::Spec(Box::new(Lazy::new(Box::new(compile)))), self.frozen.then_some(Freeze::All));
-        Kind { scope: self.scope, schema, logic, builtin: Some(self), freeze, keep: false, canary: None }
+        let (schema, freeze) = (
+            ParentSchema::Spec(Box::new(Lazy::new(Box::new(compile)))),
+            self.frozen.then_some(Freeze::All),
+        );
+        Kind {
+            scope: self.scope,
+            schema,
+            logic,
+            builtin: Some(self),
+            freeze,
+            keep: false,
+            canary: None,
+        }
     }
 }
 
@@ -279,10 +340,16 @@ fn spec_schema<S: JsonSchema>() -> Value {
         schema.remove("default");
         schema.remove("title");
         if let Some(serde_json::Value::String(text)) = schema.get_mut("description") {
-            *text = text.split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect::<Vec<_>>().join("\n\n");
+            *text = text
+                .split("\n\n")
+                .map(|paragraph| paragraph.replace('\n', " "))
+                .collect::<Vec<_>>()
+                .join("\n\n");
         }
     };
-    let generator = settings.with_transform(schemars::transform::RecursiveTransform(tidy)).into_generator();
+    let generator = settings
+        .with_transform(schemars::transform::RecursiveTransform(tidy))
+        .into_generator();
     let mut schema = Value::of(&generator.into_root_schema_for::<S>());
     config::close(&mut schema);
     schema
@@ -293,6 +360,10 @@ pub fn parse_spec<S: DeserializeOwned>(parent: &Object) -> Result<S, Problem> {
     let spec = parent.value.get("spec").filter(|spec| spec.is_set());
     spec.unwrap_or(&value!({})).parse().map_err(|error| {
         let text = error.to_string();
-        Problem::error("invalid-spec", text.split(" at line ").next().unwrap_or_default()).field("spec")
+        Problem::error(
+            "invalid-spec",
+            text.split(" at line ").next().unwrap_or_default(),
+        )
+        .field("spec")
     })
 }

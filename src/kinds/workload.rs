@@ -27,7 +27,11 @@ impl Amount {
     }
 
     pub fn quantity(&self) -> resource::Quantity {
-        resource::Quantity(self.0.as_str().map_or_else(|| self.0.to_string(), String::from))
+        resource::Quantity(
+            self.0
+                .as_str()
+                .map_or_else(|| self.0.to_string(), String::from),
+        )
     }
 }
 
@@ -48,7 +52,10 @@ impl JsonSchema for Amount {
 }
 
 pub fn quantities(amounts: &BTreeMap<String, Amount>) -> BTreeMap<String, resource::Quantity> {
-    amounts.iter().map(|(name, amount)| (name.clone(), amount.quantity())).collect()
+    amounts
+        .iter()
+        .map(|(name, amount)| (name.clone(), amount.quantity()))
+        .collect()
 }
 
 /// Adds an Ingress that sends each of `hosts` to one Service, with a certificate if there is an issuer.
@@ -60,21 +67,52 @@ pub fn add_ingress(
     port: networking::ServiceBackendPort,
 ) {
     let issuer = build.optional_value("ingress.issuer", syntax::DNS_SUBDOMAIN);
-    let service = networking::IngressServiceBackend { name: service.into(), port: Some(port) };
-    let backend = networking::IngressBackend { service: Some(service), resource: None };
-    let paths = vec![networking::HTTPIngressPath { path: Some("/".into()), path_type: "Prefix".into(), backend }];
+    let service = networking::IngressServiceBackend {
+        name: service.into(),
+        port: Some(port),
+    };
+    let backend = networking::IngressBackend {
+        service: Some(service),
+        resource: None,
+    };
+    let paths = vec![networking::HTTPIngressPath {
+        path: Some("/".into()),
+        path_type: "Prefix".into(),
+        backend,
+    }];
     let http = Some(networking::HTTPIngressRuleValue { paths });
     let spec = networking::IngressSpec {
-        ingress_class_name: Some(build.value("ingress.className", syntax::DNS_SUBDOMAIN).into()),
-        rules: Some(
-            hosts.iter().map(|host| networking::IngressRule { host: Some(host.clone()), http: http.clone() }).collect(),
+        ingress_class_name: Some(
+            build
+                .value("ingress.className", syntax::DNS_SUBDOMAIN)
+                .into(),
         ),
-        tls: issuer
-            .map(|_| vec![networking::IngressTLS { hosts: Some(hosts), secret_name: Some(format!("{name}-tls")) }]),
+        rules: Some(
+            hosts
+                .iter()
+                .map(|host| networking::IngressRule {
+                    host: Some(host.clone()),
+                    http: http.clone(),
+                })
+                .collect(),
+        ),
+        tls: issuer.map(|_| {
+            vec![networking::IngressTLS {
+                hosts: Some(hosts),
+                secret_name: Some(format!("{name}-tls")),
+            }]
+        }),
         default_backend: None,
     };
-    let metadata = annotated(build.meta(name), issuer.map(|issuer| ("cert-manager.io/cluster-issuer", issuer)));
-    build.add(networking::Ingress { metadata, spec: Some(spec), status: None });
+    let metadata = annotated(
+        build.meta(name),
+        issuer.map(|issuer| ("cert-manager.io/cluster-issuer", issuer)),
+    );
+    build.add(networking::Ingress {
+        metadata,
+        spec: Some(spec),
+        status: None,
+    });
 }
 
 /// What a container runs with.
@@ -160,13 +198,22 @@ impl Runtime {
             build.require_syntax(path("env", name), name, syntax::ENV_NAME);
             if matches!(variable, Variable::From(from) if from.secret_key_ref.is_some() == from.config_map_key_ref.is_some())
             {
-                build.refuse(path("env", name), "set exactly one of `secretKeyRef` and `configMapKeyRef`");
+                build.refuse(
+                    path("env", name),
+                    "set exactly one of `secretKeyRef` and `configMapKeyRef`",
+                );
             }
         }
-        for (index, _) in
-            self.env_from.iter().enumerate().filter(|(_, from)| from.secret.is_some() == from.config_map.is_some())
+        for (index, _) in self
+            .env_from
+            .iter()
+            .enumerate()
+            .filter(|(_, from)| from.secret.is_some() == from.config_map.is_some())
         {
-            build.refuse(format!("{at}.envFrom[{index}]"), "set exactly one of `secret` and `configMap`");
+            build.refuse(
+                format!("{at}.envFrom[{index}]"),
+                "set exactly one of `secret` and `configMap`",
+            );
         }
         for (key, value) in &self.node_selector {
             build.require_syntax(path("nodeSelector", key), key, syntax::QUALIFIED_NAME);
@@ -180,20 +227,40 @@ impl Runtime {
         {
             let (size, limit) = (amount.size(), limits.get(name).map(Amount::size));
             let standard = ["cpu", "memory", "ephemeral-storage"];
-            if !(standard.contains(&name.as_str()) || name.starts_with("hugepages-") || name.contains('/')) {
+            if !(standard.contains(&name.as_str())
+                || name.starts_with("hugepages-")
+                || name.contains('/'))
+            {
                 let problem = invalid(path(field, name), format!("`{name}` is not a resource"));
-                build.report(problem.hint("a device has a domain, as in `nvidia.com/gpu`").suggest(name, standard));
+                build.report(
+                    problem
+                        .hint("a device has a domain, as in `nvidia.com/gpu`")
+                        .suggest(name, standard),
+                );
             } else if size < Quantity::ZERO || (name.contains('/') && !size.is_whole()) {
                 build.refuse(
                     path(field, name),
-                    format!("`{name}` must be {}", if size.is_whole() { "at least 0" } else { "whole and at least 0" }),
+                    format!(
+                        "`{name}` must be {}",
+                        if size.is_whole() {
+                            "at least 0"
+                        } else {
+                            "whole and at least 0"
+                        }
+                    ),
                 );
-            } else if limit.is_some_and(|limit| size > limit || (name.contains('/') && size != limit)) {
+            } else if limit
+                .is_some_and(|limit| size > limit || (name.contains('/') && size != limit))
+            {
                 build.refuse(
                     path(field, name),
                     format!(
                         "the request for `{name}` must {} its limit",
-                        if name.contains('/') { "equal" } else { "not exceed" }
+                        if name.contains('/') {
+                            "equal"
+                        } else {
+                            "not exceed"
+                        }
                     ),
                 );
             }
@@ -215,36 +282,67 @@ impl Runtime {
 
     pub fn container(&self, name: &str, image: &str) -> core::Container {
         let variable = |(name, variable): (&String, &Variable)| match variable {
-            Variable::Text(text) => core::EnvVar { name: name.clone(), value: Some(text.clone()), value_from: None },
+            Variable::Text(text) => core::EnvVar {
+                name: name.clone(),
+                value: Some(text.clone()),
+                value_from: None,
+            },
             Variable::From(from) => {
                 let source = core::EnvVarSource {
-                    secret_key_ref: from.secret_key_ref.clone().map(|KeyRef { name, key }| core::SecretKeySelector {
-                        name,
-                        key,
-                        optional: None,
+                    secret_key_ref: from.secret_key_ref.clone().map(|KeyRef { name, key }| {
+                        core::SecretKeySelector {
+                            name,
+                            key,
+                            optional: None,
+                        }
                     }),
-                    config_map_key_ref: from
-                        .config_map_key_ref
-                        .clone()
-                        .map(|KeyRef { name, key }| core::ConfigMapKeySelector { name, key, optional: None }),
+                    config_map_key_ref: from.config_map_key_ref.clone().map(
+                        |KeyRef { name, key }| core::ConfigMapKeySelector {
+                            name,
+                            key,
+                            optional: None,
+                        },
+                    ),
                     ..Default::default()
                 };
-                core::EnvVar { name: name.clone(), value: None, value_from: Some(source) }
+                core::EnvVar {
+                    name: name.clone(),
+                    value: None,
+                    value_from: Some(source),
+                }
             }
         };
         let source = |from: &EnvSource| core::EnvFromSource {
-            secret_ref: from.secret.clone().map(|name| core::SecretEnvSource { name, optional: None }),
-            config_map_ref: from.config_map.clone().map(|name| core::ConfigMapEnvSource { name, optional: None }),
+            secret_ref: from.secret.clone().map(|name| core::SecretEnvSource {
+                name,
+                optional: None,
+            }),
+            config_map_ref: from
+                .config_map
+                .clone()
+                .map(|name| core::ConfigMapEnvSource {
+                    name,
+                    optional: None,
+                }),
             prefix: None,
         };
-        let (mut requests, mut limits) = (quantities(&self.resources.requests), quantities(&self.resources.limits));
+        let (mut requests, mut limits) = (
+            quantities(&self.resources.requests),
+            quantities(&self.resources.limits),
+        );
         // Under a quota, a pod without requests is refused.
-        for (name, default) in
-            [("cpu", "100m"), ("memory", "128Mi")].into_iter().filter(|(name, _)| !limits.contains_key(*name))
+        for (name, default) in [("cpu", "100m"), ("memory", "128Mi")]
+            .into_iter()
+            .filter(|(name, _)| !limits.contains_key(*name))
         {
-            requests.entry(name.into()).or_insert_with(|| Amount::from(default).quantity());
+            requests
+                .entry(name.into())
+                .or_insert_with(|| Amount::from(default).quantity());
         }
-        for (name, amount) in requests.iter().filter(|(name, _)| name.contains('/') || name.starts_with("hugepages-")) {
+        for (name, amount) in requests
+            .iter()
+            .filter(|(name, _)| name.contains('/') || name.starts_with("hugepages-"))
+        {
             limits.entry(name.clone()).or_insert_with(|| amount.clone());
         }
         core::Container {
@@ -263,20 +361,41 @@ impl Runtime {
 
     /// A pod that is placed as this runtime asks. Nodes with a device are usually tainted with its name.
     pub fn pod(&self, pull_secrets: &[String]) -> core::PodSpec {
-        let names: std::collections::BTreeSet<&String> =
-            self.resources.limits.keys().chain(self.resources.requests.keys()).collect();
-        let device = |name: &String| Toleration { key: name.clone(), value: None, effect: Some("NoSchedule".into()) };
-        let all =
-            self.tolerations.iter().cloned().chain(names.into_iter().filter(|name| name.contains('/')).map(device));
+        let names: std::collections::BTreeSet<&String> = self
+            .resources
+            .limits
+            .keys()
+            .chain(self.resources.requests.keys())
+            .collect();
+        let device = |name: &String| Toleration {
+            key: name.clone(),
+            value: None,
+            effect: Some("NoSchedule".into()),
+        };
+        let all = self.tolerations.iter().cloned().chain(
+            names
+                .into_iter()
+                .filter(|name| name.contains('/'))
+                .map(device),
+        );
         let toleration = |Toleration { key, value, effect }| {
             let operator = Some(if value.is_some() { "Equal" } else { "Exists" }.into());
-            core::Toleration { key: Some(key), operator, value, effect, toleration_seconds: None }
+            core::Toleration {
+                key: Some(key),
+                operator,
+                value,
+                effect,
+                toleration_seconds: None,
+            }
         };
         core::PodSpec {
             node_selector: some(self.node_selector.clone()),
             tolerations: some(all.map(toleration).collect()),
             image_pull_secrets: some(
-                pull_secrets.iter().map(|name| core::LocalObjectReference { name: name.clone() }).collect(),
+                pull_secrets
+                    .iter()
+                    .map(|name| core::LocalObjectReference { name: name.clone() })
+                    .collect(),
             ),
             ..Default::default()
         }
@@ -305,39 +424,72 @@ pub fn volume_mounts(build: &mut Build, mounts: &[Mount], at: &str) -> Vec<core:
         .context
         .builtin_input("Project", "", build.namespace)
         .map(|project| project.object.value.at("spec.volumes").items());
-    build.require_unique(mounts.iter().map(|mount| mount.mount_path.as_str()), |index| {
-        format!("{at}[{index}].mountPath")
-    });
+    build.require_unique(
+        mounts.iter().map(|mount| mount.mount_path.as_str()),
+        |index| format!("{at}[{index}].mountPath"),
+    );
     let mount = |(index, mount): (usize, &Mount)| {
-        let volume = volumes.map(|volumes| volumes.iter().find(|volume| volume["name"] == *mount.name));
+        let volume =
+            volumes.map(|volumes| volumes.iter().find(|volume| volume["name"] == *mount.name));
         if let Some(None) = volume {
             let problem = invalid(
                 format!("{at}[{index}].name"),
                 format!("Project/{} has no volume `{}`", build.namespace, mount.name),
             );
             build.report(
-                problem
-                    .choose_from(&mount.name, volumes.unwrap_or_default().iter().map(|volume| volume["name"].text())),
+                problem.choose_from(
+                    &mount.name,
+                    volumes
+                        .unwrap_or_default()
+                        .iter()
+                        .map(|volume| volume["name"].text()),
+                ),
             );
         }
         if let Some(sub_path) = &mount.sub_path {
-            build.require_syntax(format!("{at}[{index}].subPath"), sub_path, syntax::RELATIVE_PATH);
+            build.require_syntax(
+                format!("{at}[{index}].subPath"),
+                sub_path,
+                syntax::RELATIVE_PATH,
+            );
         }
-        let read_only =
-            mount.read_only == Some(true) || volume.flatten().is_some_and(|volume| volume["readOnly"].is_true());
-        let Mount { name, mount_path, sub_path, .. } = mount.clone();
-        core::VolumeMount { name, mount_path, sub_path, read_only: read_only.then_some(true), ..Default::default() }
+        let read_only = mount.read_only == Some(true)
+            || volume
+                .flatten()
+                .is_some_and(|volume| volume["readOnly"].is_true());
+        let Mount {
+            name,
+            mount_path,
+            sub_path,
+            ..
+        } = mount.clone();
+        core::VolumeMount {
+            name,
+            mount_path,
+            sub_path,
+            read_only: read_only.then_some(true),
+            ..Default::default()
+        }
     };
     mounts.iter().enumerate().map(mount).collect()
 }
 
 /// The claims behind some mounts, each once.
 pub fn claim_volumes<'a>(mounts: impl IntoIterator<Item = &'a Mount>) -> Vec<core::Volume> {
-    let names: std::collections::BTreeSet<&String> = mounts.into_iter().map(|mount| &mount.name).collect();
-    let claim =
-        |name: &String| Some(core::PersistentVolumeClaimVolumeSource { claim_name: name.clone(), read_only: None });
+    let names: std::collections::BTreeSet<&String> =
+        mounts.into_iter().map(|mount| &mount.name).collect();
+    let claim = |name: &String| {
+        Some(core::PersistentVolumeClaimVolumeSource {
+            claim_name: name.clone(),
+            read_only: None,
+        })
+    };
     names
         .into_iter()
-        .map(|name| core::Volume { name: name.clone(), persistent_volume_claim: claim(name), ..Default::default() })
+        .map(|name| core::Volume {
+            name: name.clone(),
+            persistent_volume_claim: claim(name),
+            ..Default::default()
+        })
         .collect()
 }

@@ -31,9 +31,15 @@ enum Edit {
 }
 
 impl Patches {
-    pub fn load(tree: &dyn Tree, entries: &[Placed<file::Patch>], problems: &mut Vec<Problem>) -> Patches {
+    pub fn load(
+        tree: &dyn Tree,
+        entries: &[Placed<file::Patch>],
+        problems: &mut Vec<Problem>,
+    ) -> Patches {
         let load = |(entry, place): &Placed<file::Patch>| {
-            Patch::load(tree, entry, place).map_err(|found| problems.extend(found)).ok()
+            Patch::load(tree, entry, place)
+                .map_err(|found| problems.extend(found))
+                .ok()
         };
         Patches(entries.iter().filter_map(load).flatten().collect())
     }
@@ -50,24 +56,37 @@ impl Patches {
             }
             patch.has_matched.store(true, Ordering::Relaxed);
             let failed = |why: &str| {
-                patch.place.blame(Problem::error("patch", format!("this patch fails on {}: {why}", object.id)))
+                patch.place.blame(Problem::error(
+                    "patch",
+                    format!("this patch fails on {}: {why}", object.id),
+                ))
             };
             let patched = match &patch.edit {
                 _ if object.is_encrypted() => return Err(failed("it is encrypted")),
                 Edit::Merge(edit) => {
                     // Kustomize has no schemas for custom resources, so it replaces their lists whole.
-                    let shape = catalog.shape(&object).filter(|shape| shape.dialect() == Dialect::Native);
+                    let shape = catalog
+                        .shape(&object)
+                        .filter(|shape| shape.dialect() == Dialect::Native);
                     strategic::merge(Some(object.value.clone()), edit, shape)
                 }
                 Edit::Operations(operations) => {
                     // Under Kustomize an object always has annotations, so one can be added straight away.
                     let mut annotated = object.value.clone();
-                    annotated.entry("metadata").entry("annotations").merge(&Value::Map(Default::default()));
+                    annotated
+                        .entry("metadata")
+                        .entry("annotations")
+                        .merge(&Value::Map(Default::default()));
                     operate(&annotated, operations).map(Some)
                 }
             };
-            let Some(mut patched) = patched.map_err(|why| failed(&why))? else { return Ok(None) };
-            if patched["metadata"]["annotations"].as_map().is_some_and(|annotations| annotations.is_empty()) {
+            let Some(mut patched) = patched.map_err(|why| failed(&why))? else {
+                return Ok(None);
+            };
+            if patched["metadata"]["annotations"]
+                .as_map()
+                .is_some_and(|annotations| annotations.is_empty())
+            {
                 patched.entry("metadata").remove("annotations");
             }
             if ["apiVersion", "kind", "metadata.name", "metadata.namespace"]
@@ -84,7 +103,8 @@ impl Patches {
     /// To be asked once everything has been expanded.
     pub fn unmatched(&self) -> Vec<Problem> {
         let problem = |patch: &Patch| {
-            Problem::error("unmatched-patch", "this patch matches nothing").hint(patch.target.describe())
+            Problem::error("unmatched-patch", "this patch matches nothing")
+                .hint(patch.target.describe())
         };
         self.0
             .iter()
@@ -95,17 +115,25 @@ impl Patches {
 }
 
 impl Patch {
-    fn load(tree: &dyn Tree, entry: &file::Patch, place: &Place) -> Result<Vec<Patch>, Vec<Problem>> {
+    fn load(
+        tree: &dyn Tree,
+        entry: &file::Patch,
+        place: &Place,
+    ) -> Result<Vec<Patch>, Vec<Problem>> {
         let mut problems = Vec::new();
         let documents = match (&entry.path, &entry.patch) {
             (Some(path), None) => yaml::read(
                 path,
-                &tree::read_inside(tree, path).map_err(|problem| place.below("path").blame(problem))?,
+                &tree::read_inside(tree, path)
+                    .map_err(|problem| place.below("path").blame(problem))?,
                 &mut problems,
             ),
             (None, Some(text)) => {
                 let documents = yaml::read("patch", text.as_bytes(), &mut problems);
-                let here = Location { text: None, ..place.below("patch").location() };
+                let here = Location {
+                    text: None,
+                    ..place.below("patch").location()
+                };
                 problems = problems
                     .into_iter()
                     .map(|mut problem| {
@@ -115,10 +143,18 @@ impl Patch {
                     .collect();
                 documents
             }
-            _ => return Err(place.error("a patch needs one of `path` and `patch`").into()),
+            _ => {
+                return Err(place
+                    .error("a patch needs one of `path` and `patch`")
+                    .into());
+            }
         };
-        if problems.is_empty() && (documents.is_empty() || (documents.len() > 1 && entry.target.is_some())) {
-            problems.push(place.error("a patch needs one document, or without a `target`, at least one"));
+        if problems.is_empty()
+            && (documents.is_empty() || (documents.len() > 1 && entry.target.is_some()))
+        {
+            problems.push(
+                place.error("a patch needs one document, or without a `target`, at least one"),
+            );
         }
         if !problems.is_empty() {
             return Err(problems);
@@ -130,21 +166,33 @@ impl Patch {
         Ok(documents.into_iter().map(parse).collect::<Result<_, _>>()?)
     }
 
-    fn parse(mut body: Value, target: Option<&file::Target>, place: &Place) -> Result<Patch, String> {
-        let target =
-            match target {
-                Some(target) => Target::new(target)?,
-                None if body.as_map().is_none() => return Err("a JSON 6902 patch needs a `target`".into()),
-                None => Target::exactly(&Object::new(body.clone()).map_err(|problem| {
-                    format!("a patch without a `target` must name its object: {}", problem.message)
-                })?),
-            };
+    fn parse(
+        mut body: Value,
+        target: Option<&file::Target>,
+        place: &Place,
+    ) -> Result<Patch, String> {
+        let target = match target {
+            Some(target) => Target::new(target)?,
+            None if body.as_map().is_none() => {
+                return Err("a JSON 6902 patch needs a `target`".into());
+            }
+            None => Target::exactly(&Object::new(body.clone()).map_err(|problem| {
+                format!(
+                    "a patch without a `target` must name its object: {}",
+                    problem.message
+                )
+            })?),
+        };
         let edit = if body.as_map().is_some() {
             // These only said which object is meant.
-            ["apiVersion", "kind"].iter().for_each(|key| drop(body.remove(key)));
-            body.get_mut("metadata")
-                .into_iter()
-                .for_each(|metadata| ["name", "namespace"].iter().for_each(|key| drop(metadata.remove(key))));
+            ["apiVersion", "kind"]
+                .iter()
+                .for_each(|key| drop(body.remove(key)));
+            body.get_mut("metadata").into_iter().for_each(|metadata| {
+                ["name", "namespace"]
+                    .iter()
+                    .for_each(|key| drop(metadata.remove(key)))
+            });
             Edit::Merge(body)
         } else {
             let json = serde_json::to_value(&body).map_err(|error| error.to_string())?;
@@ -157,13 +205,23 @@ impl Patch {
                     .collect::<Result<_, _>>()?,
             )
         };
-        Ok(Patch { target, edit, place: place.clone(), has_matched: AtomicBool::new(false) })
+        Ok(Patch {
+            target,
+            edit,
+            place: place.clone(),
+            has_matched: AtomicBool::new(false),
+        })
     }
 }
 
-fn operation((index, json): (usize, &serde_json::Value)) -> Result<json_patch::PatchOperation, String> {
+fn operation(
+    (index, json): (usize, &serde_json::Value),
+) -> Result<json_patch::PatchOperation, String> {
     let invalid = |_| {
-        format!("operation {} needs a known `op`, a `path` that starts with `/`, and its `value` or `from`", index + 1)
+        format!(
+            "operation {} needs a known `op`, a `path` that starts with `/`, and its `value` or `from`",
+            index + 1
+        )
     };
     serde_json::from_str(&json.to_string()).map_err(invalid)
 }
@@ -182,9 +240,13 @@ fn counted_from_the_start(
         _ => return operation,
     };
     let counted = path.as_str().rsplit_once("/-").and_then(|(list, back)| {
-        format!("{list}/{}", (json.pointer(list)?.as_array()?.len() + past_the_end).checked_sub(back.parse().ok()?)?)
-            .parse()
-            .ok()
+        format!(
+            "{list}/{}",
+            (json.pointer(list)?.as_array()?.len() + past_the_end)
+                .checked_sub(back.parse().ok()?)?
+        )
+        .parse()
+        .ok()
     });
     counted.into_iter().for_each(|counted| *path = counted);
     operation
@@ -206,8 +268,14 @@ fn operate(object: &Value, operations: &[json_patch::PatchOperation]) -> Result<
             }
             other => other,
         };
-        json_patch::patch(&mut json, &[operation])
-            .map_err(|error| format!("operation {} at `{}`: {}", index + 1, error.path, error.kind))?;
+        json_patch::patch(&mut json, &[operation]).map_err(|error| {
+            format!(
+                "operation {} at `{}`: {}",
+                index + 1,
+                error.path,
+                error.kind
+            )
+        })?;
     }
     Ok(json.into())
 }

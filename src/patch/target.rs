@@ -18,7 +18,13 @@ pub struct Target {
 
 impl Target {
     pub fn new(target: &file::Target) -> Result<Target, String> {
-        let written = [&target.group, &target.version, &target.kind, &target.name, &target.namespace];
+        let written = [
+            &target.group,
+            &target.version,
+            &target.kind,
+            &target.name,
+            &target.namespace,
+        ];
         let mut patterns = [const { None }; 5];
         for (slot, text) in patterns
             .iter_mut()
@@ -27,7 +33,8 @@ impl Target {
         {
             *slot = Some((
                 text.clone(),
-                Regex::new(&format!("^(?:{text})$")).map_err(|_| format!("`{text}` is not a regular expression"))?,
+                Regex::new(&format!("^(?:{text})$"))
+                    .map_err(|_| format!("`{text}` is not a regular expression"))?,
             ));
         }
         let parse = |text: &Option<String>| {
@@ -42,13 +49,22 @@ impl Target {
     }
 
     pub fn exactly(object: &Object) -> Target {
-        let exact =
-            |text: &str| Regex::new(&format!("^{}$", regex::escape(text))).ok().map(|regex| (text.to_owned(), regex));
+        let exact = |text: &str| {
+            Regex::new(&format!("^{}$", regex::escape(text)))
+                .ok()
+                .map(|regex| (text.to_owned(), regex))
+        };
         let mut patterns = fields(object).map(exact);
         if matches!(object.id.namespace.as_str(), "" | "default") {
-            patterns[4] = Regex::new("^(default)?$").ok().map(|regex| (object.id.namespace.to_string(), regex));
+            patterns[4] = Regex::new("^(default)?$")
+                .ok()
+                .map(|regex| (object.id.namespace.to_string(), regex));
         }
-        Target { patterns, labels: Value::Null, annotations: Value::Null }
+        Target {
+            patterns,
+            labels: Value::Null,
+            annotations: Value::Null,
+        }
     }
 
     pub fn matches(&self, object: &Object) -> bool {
@@ -56,27 +72,43 @@ impl Target {
         self.patterns
             .iter()
             .zip(fields(object))
-            .all(|(pattern, field)| pattern.as_ref().is_none_or(|(_, regex)| regex.is_match(field)))
+            .all(|(pattern, field)| {
+                pattern
+                    .as_ref()
+                    .is_none_or(|(_, regex)| regex.is_match(field))
+            })
             && selector::matches(&self.labels, &metadata["labels"])
             && selector::matches(&self.annotations, &metadata["annotations"])
     }
 
     pub fn describe(&self) -> String {
-        let named =
-            FIELDS.iter().zip(&self.patterns).filter_map(|(field, pattern)| match pattern.as_ref()?.0.as_str() {
+        let named = FIELDS
+            .iter()
+            .zip(&self.patterns)
+            .filter_map(|(field, pattern)| match pattern.as_ref()?.0.as_str() {
                 "" => Some(format!("no {field}")),
                 text => Some(format!("{field} `{text}`")),
             });
-        let selects =
-            [&self.labels, &self.annotations].iter().any(|selector| !selector["matchExpressions"].items().is_empty());
+        let selects = [&self.labels, &self.annotations]
+            .iter()
+            .any(|selector| !selector["matchExpressions"].items().is_empty());
         format!(
             "it looks for {}",
-            named.chain(selects.then(|| "what its selector matches".into())).collect::<Vec<_>>().join(", ")
+            named
+                .chain(selects.then(|| "what its selector matches".into()))
+                .collect::<Vec<_>>()
+                .join(", ")
         )
     }
 }
 
 fn fields(object: &Object) -> [&str; 5] {
     let id = &object.id;
-    [&id.of.group, object.version(), &id.of.kind, &id.name, &id.namespace]
+    [
+        &id.of.group,
+        object.version(),
+        &id.of.kind,
+        &id.name,
+        &id.namespace,
+    ]
 }

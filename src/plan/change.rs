@@ -111,7 +111,10 @@ impl Change {
     /// Keeps the risks in order, the gravest first.
     pub(super) fn add_risk(&mut self, hazard: Hazard) {
         let mut risks = std::mem::take(&mut self.risks).into_vec();
-        risks.insert(risks.partition_point(|other| other.risk <= hazard.risk), hazard);
+        risks.insert(
+            risks.partition_point(|other| other.risk <= hazard.risk),
+            hazard,
+        );
         self.risks = risks.into();
     }
 
@@ -122,7 +125,10 @@ impl Change {
     }
 
     pub fn renamed_from(&self) -> Option<&Id> {
-        self.edit.as_ref().map(|edit| &edit.before.id).filter(|_| self.action == Action::Added)
+        self.edit
+            .as_ref()
+            .map(|edit| &edit.before.id)
+            .filter(|_| self.action == Action::Added)
     }
 
     /// What an approval names: the parent, or a plain object itself.
@@ -131,13 +137,22 @@ impl Change {
     }
 
     pub fn cause(&self) -> &'static str {
-        if self.owner().life == Life::Untouched { "platform" } else { "parent" }
+        if self.owner().life == Life::Untouched {
+            "platform"
+        } else {
+            "parent"
+        }
     }
 }
 
 impl Side {
     pub(super) fn new(object: &Object, text: &PackedText, owner: &Arc<Owner>) -> Side {
-        Side { id: object.id.clone(), version: object.version().into(), text: text.clone(), owner: owner.clone() }
+        Side {
+            id: object.id.clone(),
+            version: object.version().into(),
+            text: text.clone(),
+            owner: owner.clone(),
+        }
     }
 
     /// The whole file that it is in.
@@ -151,8 +166,15 @@ impl Side {
 
     /// `None` if the file is damaged beyond reading.
     pub fn parse(&self) -> Option<Object> {
-        let is_this = |object: &Object| object.id.of == self.id.of && object.id.name == self.id.name;
-        objects_in(&self.text()).into_iter().find(is_this).map(|object| Object { id: self.id.clone(), ..object })
+        let is_this =
+            |object: &Object| object.id.of == self.id.of && object.id.name == self.id.name;
+        objects_in(&self.text())
+            .into_iter()
+            .find(is_this)
+            .map(|object| Object {
+                id: self.id.clone(),
+                ..object
+            })
     }
 
     /// The object, or only its identity if the file is damaged.
@@ -170,12 +192,17 @@ pub fn objects_in(text: &str) -> Vec<Object> {
     if text.contains("<<<<<<<") {
         let mut theirs = false;
         let is_ours = |line: &&str| {
-            let marker =
-                ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().position(|marker| line.starts_with(marker));
+            let marker = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"]
+                .iter()
+                .position(|marker| line.starts_with(marker));
             theirs = marker.map_or(theirs, |which| which == 1 || which == 2);
             marker.is_none() && !theirs
         };
-        text = text.split_inclusive('\n').filter(is_ours).collect::<String>().into();
+        text = text
+            .split_inclusive('\n')
+            .filter(is_ours)
+            .collect::<String>()
+            .into();
     }
     let documents = yaml::read_text("", &text, Duplicates::Warn, &mut Vec::new());
     documents
@@ -194,14 +221,24 @@ impl Change {
             path: project.into(),
             ..Owner::default()
         });
-        let text = super::packed::Packed::new([("", "")]).texts().next().unwrap();
-        let side =
-            Side { id: Id::parse(&format!("Ingress/{project}/{name}")).unwrap(), version: "v1".into(), text, owner };
+        let text = super::packed::Packed::new([("", "")])
+            .texts()
+            .next()
+            .unwrap();
+        let side = Side {
+            id: Id::parse(&format!("Ingress/{project}/{name}")).unwrap(),
+            version: "v1".into(),
+            text,
+            owner,
+        };
         Change {
             action: Action::Changed,
             object: side.clone().into(),
             risks: Box::default(),
-            edit: Some(Box::new(Edit { before: side, fields })),
+            edit: Some(Box::new(Edit {
+                before: side,
+                fields,
+            })),
         }
     }
 }

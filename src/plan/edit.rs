@@ -38,8 +38,12 @@ impl Edits {
     /// Each file's path, with its new text unless it is to be deleted.
     pub fn files(&self) -> impl Iterator<Item = (String, Option<String>)> {
         self.folders.iter().flat_map(|folder| {
-            let deletions =
-                folder.delete.iter().cloned().chain(folder.remove.then(|| INDEX.into())).map(|name| (name, None));
+            let deletions = folder
+                .delete
+                .iter()
+                .cloned()
+                .chain(folder.remove.then(|| INDEX.into()))
+                .map(|name| (name, None));
             folder
                 .write
                 .files()
@@ -58,19 +62,37 @@ impl FolderEdit {
         files: &[(String, Text)],
         index: Option<&Text>,
     ) -> Result<Option<FolderEdit>, Problem> {
-        let mut wanted = files.iter().map(|(name, _)| name.as_str()).chain(index.map(|_| INDEX));
+        let mut wanted = files
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .chain(index.map(|_| INDEX));
         if let Some((name, entry)) = wanted.find_map(|name| Some((name, stored.other(name)?))) {
             return Err(in_the_way(&join(&path, name), entry));
         }
-        let is_wanted = |name: &String| files.binary_search_by(|(other, _)| other.cmp(name)).is_ok();
-        let changed = files.iter().filter(|(name, text)| !stored.file(name).is_some_and(|old| same(old, text)));
-        let new_index = index.filter(|text| stored.index.as_ref() != Some(text)).map(|text| (INDEX, &**text));
+        let is_wanted =
+            |name: &String| files.binary_search_by(|(other, _)| other.cmp(name)).is_ok();
+        let changed = files
+            .iter()
+            .filter(|(name, text)| !stored.file(name).is_some_and(|old| same(old, text)));
+        let new_index = index
+            .filter(|text| stored.index.as_ref() != Some(text))
+            .map(|text| (INDEX, &**text));
         let edit = FolderEdit {
             path,
             is_new: !stored.holds_ours() && stored.others.is_empty(),
             grows: changed.clone().any(|(name, _)| stored.file(name).is_none()),
-            write: Packed::new(changed.map(|(name, text)| (name.as_str(), &**text)).chain(new_index)),
-            delete: stored.files.iter().map(|(name, _)| name).filter(|name| !is_wanted(name)).cloned().collect(),
+            write: Packed::new(
+                changed
+                    .map(|(name, text)| (name.as_str(), &**text))
+                    .chain(new_index),
+            ),
+            delete: stored
+                .files
+                .iter()
+                .map(|(name, _)| name)
+                .filter(|name| !is_wanted(name))
+                .cloned()
+                .collect(),
             remove: index.is_none() && stored.holds_ours(),
         };
         Ok((edit.remove || !edit.write.is_empty() || !edit.delete.is_empty()).then_some(edit))

@@ -70,15 +70,26 @@ impl Planner<'_> {
     /// `None` if the folder is not selected, or is someone else's.
     pub fn plan<'u>(&self, folder: &'u Folder, unit: &'u Unit<'u>) -> Option<Planned<'u>> {
         let is_wanted = unit.parent.is_some() || !unit.plain.is_empty() || !unit.made.is_empty();
-        let recorded = || self.outputs.iter().find_map(|output| layout::read_index(&output.peek(folder)?).0.parent);
-        let parent = unit.parent.map(|input| input.object.id.clone()).or_else(|| recorded().filter(|_| !is_wanted));
+        let recorded = || {
+            self.outputs
+                .iter()
+                .find_map(|output| layout::read_index(&output.peek(folder)?).0.parent)
+        };
+        let parent = unit
+            .parent
+            .map(|input| input.object.id.clone())
+            .or_else(|| recorded().filter(|_| !is_wanted));
         if !self.request.selects(parent.as_ref()) {
             return None;
         }
         let mut planned = Planned {
             folder,
             unit,
-            owner: Arc::new(Owner { parent, path: folder.below(self.root), ..Owner::default() }),
+            owner: Arc::new(Owner {
+                parent,
+                path: folder.below(self.root),
+                ..Owner::default()
+            }),
             is_wanted,
             identities: Vec::new(),
             claims: Vec::new(),
@@ -100,10 +111,20 @@ impl Planner<'_> {
 
     fn fill(&self, planned: &mut Planned) -> Result<(), Problem> {
         let (folder, path) = (planned.folder, planned.owner.path.clone());
-        let stored = self.outputs.iter().map(|output| output.read(folder)).collect::<Result<Vec<_>, _>>()?;
+        let stored = self
+            .outputs
+            .iter()
+            .map(|output| output.read(folder))
+            .collect::<Result<Vec<_>, _>>()?;
         let content = self.content(planned, &stored)?;
-        let (earlier, wanted) =
-            (stored[0].record(), content.index.as_ref().map(|index| layout::read_index(index).0).unwrap_or_default());
+        let (earlier, wanted) = (
+            stored[0].record(),
+            content
+                .index
+                .as_ref()
+                .map(|index| layout::read_index(index).0)
+                .unwrap_or_default(),
+        );
         let life = match () {
             () if planned.owner.parent.is_none() => Life::Untouched,
             () if !planned.is_wanted => Life::Gone,
@@ -111,33 +132,57 @@ impl Planner<'_> {
             () if (&earlier.spec, &earlier.rest) != (&wanted.spec, &wanted.rest) => Life::Edited,
             () => Life::Untouched,
         };
-        let (parent, file) =
-            (planned.owner.parent.clone(), planned.unit.parent.map(|input| input.source.file().into()));
+        let (parent, file) = (
+            planned.owner.parent.clone(),
+            planned.unit.parent.map(|input| input.source.file().into()),
+        );
         let is_frozen = earlier.children.is_some() || wanted.children.is_some();
-        planned.owner = Arc::new(Owner { parent, file, life, is_frozen, path: path.clone() });
-        planned.identities = content.objects.iter().map(|(object, _)| identity_hash(&object.id)).collect();
+        planned.owner = Arc::new(Owner {
+            parent,
+            file,
+            life,
+            is_frozen,
+            path: path.clone(),
+        });
+        planned.identities = content
+            .objects
+            .iter()
+            .map(|(object, _)| identity_hash(&object.id))
+            .collect();
         planned.unusual = Unusual::among(content.objects.iter().map(|(object, _)| object));
         for (object, _) in &content.objects {
             for warning in warnings::standing(self.platform, object) {
-                planned.problems.extend(self.warn(planned.unit, object, warning));
+                planned
+                    .problems
+                    .extend(self.warn(planned.unit, object, warning));
             }
             if let Some(warning) = ttl::controller_setting(object) {
-                planned.for_workflows.extend(self.warn(planned.unit, object, warning));
+                planned
+                    .for_workflows
+                    .extend(self.warn(planned.unit, object, warning));
             }
             check::tree::facts(object, &mut |fact, _| planned.facts.push(fact));
             // The CRDs among the inputs are known from the start.
             if object.id.of.is_crd() && planned.unit.parent.is_some() {
                 planned.crds.extend(Crd::new(&object.value).map(Arc::new));
-            } else if !is_kubernetes_kind(&object.id.of) && !planned.custom_kinds.contains(&object.id.of) {
+            } else if !is_kubernetes_kind(&object.id.of)
+                && !planned.custom_kinds.contains(&object.id.of)
+            {
                 planned.custom_kinds.push(object.id.of.clone());
             }
         }
         planned.custom_kinds.shrink_to_fit();
         planned.facts.shrink_to_fit();
-        for (service, problem) in
-            check::tree::unknown_target_ports(&content.objects.iter().map(|(object, _)| object).collect::<Vec<_>>())
-        {
-            planned.problems.extend(self.warn(planned.unit, service, problem));
+        for (service, problem) in check::tree::unknown_target_ports(
+            &content
+                .objects
+                .iter()
+                .map(|(object, _)| object)
+                .collect::<Vec<_>>(),
+        ) {
+            planned
+                .problems
+                .extend(self.warn(planned.unit, service, problem));
         }
         if has_errors(&planned.problems) {
             return Ok(());
@@ -146,10 +191,21 @@ impl Planner<'_> {
             if planned.is_wanted {
                 output.make_way(folder)?;
             }
-            planned.edits.push(FolderEdit::between(path.clone(), stored, &content.files, content.index.as_ref())?);
+            planned.edits.push(FolderEdit::between(
+                path.clone(),
+                stored,
+                &content.files,
+                content.index.as_ref(),
+            )?);
         }
         if let Some(edit) = &planned.edits[0] {
-            planned.delta = self.delta(&content, &stored[0], edit, &planned.owner, &mut planned.problems);
+            planned.delta = self.delta(
+                &content,
+                &stored[0],
+                edit,
+                &planned.owner,
+                &mut planned.problems,
+            );
         }
         Ok(())
     }
@@ -164,17 +220,24 @@ impl Planner<'_> {
         problems: &mut Vec<Problem>,
     ) -> pair::Delta {
         let is_kept = |name: &String| {
-            content.files.binary_search_by(|(other, _)| other.cmp(name)).is_ok_and(|at| content.is_stored(at, stored))
+            content
+                .files
+                .binary_search_by(|(other, _)| other.cmp(name))
+                .is_ok_and(|at| content.is_stored(at, stored))
         };
         let replaced = || stored.files.iter().filter(|(name, _)| !is_kept(name));
         let earlier = Packed::new(replaced().map(|(name, text)| (name.as_str(), &**text)));
         let before = replaced()
             .zip(earlier.texts())
             .flat_map(|((name, text), packed)| self.stored_objects(name, text, packed, owner));
-        let written =
-            content.objects.chunk_by(|a, b| a.1 == b.1).filter(|in_file| !content.is_stored(in_file[0].1, stored));
+        let written = content
+            .objects
+            .chunk_by(|a, b| a.1 == b.1)
+            .filter(|in_file| !content.is_stored(in_file[0].1, stored));
         let after = written.zip(edit.write.texts()).flat_map(|(in_file, text)| {
-            in_file.iter().map(move |(object, _)| (Side::new(object, &text, owner), object))
+            in_file
+                .iter()
+                .map(move |(object, _)| (Side::new(object, &text, owner), object))
         });
         pair::within_folder(self, before.collect(), after.collect(), problems)
     }
@@ -195,18 +258,37 @@ impl Planner<'_> {
                 .map(|object| (Side::new(&object, &packed, owner), Some(object)))
                 .collect();
         }
-        let salvaged = name.strip_suffix(".yaml").and_then(|stem| stem.split_once('_')).map(|(label, rest)| {
-            let known = self.catalog.kinds().find(|kind| kind.label().eq_ignore_ascii_case(label)).cloned();
-            let (of, (namespace, name)) =
-                (known.unwrap_or_else(|| GroupKind::parse(label)), rest.split_once('_').unwrap_or(("", rest)));
-            let version = self.catalog.versions(&of).last().copied().unwrap_or("v1").into();
-            Side {
-                id: Id { of, namespace: namespace.into(), name: name.into() },
-                version,
-                text: packed,
-                owner: owner.clone(),
-            }
-        });
+        let salvaged = name
+            .strip_suffix(".yaml")
+            .and_then(|stem| stem.split_once('_'))
+            .map(|(label, rest)| {
+                let known = self
+                    .catalog
+                    .kinds()
+                    .find(|kind| kind.label().eq_ignore_ascii_case(label))
+                    .cloned();
+                let (of, (namespace, name)) = (
+                    known.unwrap_or_else(|| GroupKind::parse(label)),
+                    rest.split_once('_').unwrap_or(("", rest)),
+                );
+                let version = self
+                    .catalog
+                    .versions(&of)
+                    .last()
+                    .copied()
+                    .unwrap_or("v1")
+                    .into();
+                Side {
+                    id: Id {
+                        of,
+                        namespace: namespace.into(),
+                        name: name.into(),
+                    },
+                    version,
+                    text: packed,
+                    owner: owner.clone(),
+                }
+            });
         salvaged.map(|side| (side, None)).into_iter().collect()
     }
 
@@ -217,9 +299,15 @@ impl Planner<'_> {
 
     /// The same, for an object of a change.
     pub fn warn_at(&self, owner: &Owner, object: &Object, problem: Problem) -> Option<Problem> {
-        match self.platform.inputs.get(owner.parent.as_ref().unwrap_or(&object.id)) {
+        match self
+            .platform
+            .inputs
+            .get(owner.parent.as_ref().unwrap_or(&object.id))
+        {
             Some(input) => self.place(input, object, problem),
-            None => check::adjust(&self.platform.environment.checks, object, vec![problem]).into_iter().next(),
+            None => check::adjust(&self.platform.environment.checks, object, vec![problem])
+                .into_iter()
+                .next(),
         }
     }
 
@@ -241,14 +329,32 @@ impl Planner<'_> {
     }
 
     /// The verdict on an update: its refusals, and the other problems, placed at the input.
-    pub fn check_update(&self, before: &Object, after: &Object, owner: &Owner) -> (Vec<Problem>, Vec<Problem>) {
-        let all = check::update(&self.catalog, before, after, &self.platform.environment.checks);
-        let (refusals, others): (Vec<_>, Vec<_>) =
-            all.into_iter().filter(|problem| problem.code != "config").partition(Problem::is_error);
-        let input = self.platform.inputs.get(owner.parent.as_ref().unwrap_or(&after.id));
+    pub fn check_update(
+        &self,
+        before: &Object,
+        after: &Object,
+        owner: &Owner,
+    ) -> (Vec<Problem>, Vec<Problem>) {
+        let all = check::update(
+            &self.catalog,
+            before,
+            after,
+            &self.platform.environment.checks,
+        );
+        let (refusals, others): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .filter(|problem| problem.code != "config")
+            .partition(Problem::is_error);
+        let input = self
+            .platform
+            .inputs
+            .get(owner.parent.as_ref().unwrap_or(&after.id));
         (
             refusals,
-            others.into_iter().filter_map(|problem| Some(crate::expand::blame(input?, after, problem))).collect(),
+            others
+                .into_iter()
+                .filter_map(|problem| Some(crate::expand::blame(input?, after, problem)))
+                .collect(),
         )
     }
 }
@@ -256,6 +362,12 @@ impl Planner<'_> {
 impl Unit<'_> {
     /// The parent, or the plain object itself.
     pub fn input_of(&self, object: &Id) -> Option<&Input> {
-        self.parent.or_else(|| self.plain.iter().copied().chain(&self.made).find(|input| input.object.id == *object))
+        self.parent.or_else(|| {
+            self.plain
+                .iter()
+                .copied()
+                .chain(&self.made)
+                .find(|input| input.object.id == *object)
+        })
     }
 }

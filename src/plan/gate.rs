@@ -31,7 +31,12 @@ impl Gate<'_> {
             .filter(|one| one.name == plan.environment)
             .flat_map(|one| &one.allow)
             .map(|(approval, _)| approval);
-        match self.allow.iter().chain(committed).any(|approval| approval.covers(risk, change.approved_as())) {
+        match self
+            .allow
+            .iter()
+            .chain(committed)
+            .any(|approval| approval.covers(risk, change.approved_as()))
+        {
             true => Verdict::Allowed,
             false if self.deny.contains(&risk) => Verdict::Denied,
             false => Verdict::Shown,
@@ -42,10 +47,14 @@ impl Gate<'_> {
     pub fn denials(&self, plans: &[Plan]) -> Vec<Problem> {
         let mut denied: BTreeMap<(&str, Risk), Vec<String>> = BTreeMap::new();
         for plan in plans {
-            for (change, risk) in
-                plan.risks().filter(|(change, risk)| self.verdict(plan, change, *risk) == Verdict::Denied)
+            for (change, risk) in plan
+                .risks()
+                .filter(|(change, risk)| self.verdict(plan, change, *risk) == Verdict::Denied)
             {
-                denied.entry((&plan.environment, risk)).or_default().push(change.approved_as().as_parent());
+                denied
+                    .entry((&plan.environment, risk))
+                    .or_default()
+                    .push(change.approved_as().as_parent());
             }
         }
         let describe = |((environment, risk), mut parents): ((&str, Risk), Vec<String>)| {
@@ -71,25 +80,43 @@ impl Gate<'_> {
     pub fn stale_approvals(&self, plans: &[Plan]) -> Vec<Problem> {
         let mut entries = BTreeMap::new();
         for environment in self.environments {
-            let risks = || plans.iter().filter(|plan| plan.environment == environment.name).flat_map(Plan::risks);
+            let risks = || {
+                plans
+                    .iter()
+                    .filter(|plan| plan.environment == environment.name)
+                    .flat_map(Plan::risks)
+            };
             for (approval, place) in &environment.allow {
-                entries.entry(place.location()).or_insert((approval, false)).1 |=
-                    risks().any(|(change, risk)| approval.covers(risk, change.approved_as()));
+                entries
+                    .entry(place.location())
+                    .or_insert((approval, false))
+                    .1 |= risks().any(|(change, risk)| approval.covers(risk, change.approved_as()));
             }
         }
         let note = |(location, (approval, _))| {
-            let note = Problem::note("stale-allow", format!("`{approval}` in `allow` matches no change")).at(location);
+            let note = Problem::note(
+                "stale-allow",
+                format!("`{approval}` in `allow` matches no change"),
+            )
+            .at(location);
             note.hint("remove it once the change that it approves is merged, or it may approve a later mistake")
         };
-        entries.into_iter().filter(|(_, (_, is_used))| !is_used).map(note).collect()
+        entries
+            .into_iter()
+            .filter(|(_, (_, is_used))| !is_used)
+            .map(note)
+            .collect()
     }
 }
 
 impl Plan {
     /// Each change with each of its risks, once.
     pub fn risks(&self) -> impl Iterator<Item = (&Change, Risk)> {
-        self.changes
-            .iter()
-            .flat_map(|change| change.risks.chunk_by(|a, b| a.risk == b.risk).map(move |same| (change, same[0].risk)))
+        self.changes.iter().flat_map(|change| {
+            change
+                .risks
+                .chunk_by(|a, b| a.risk == b.risk)
+                .map(move |same| (change, same[0].risk))
+        })
     }
 }

@@ -13,20 +13,37 @@ use crate::tree::join;
 ///
 /// An index is made from what is in its folder, never from its earlier text, and that resolves a merge conflict.
 pub fn edits(output: &Output, which: usize, planned: &mut [Planned]) -> Result<Edits, Problem> {
-    let mut folders: Vec<FolderEdit> =
-        planned.iter_mut().filter_map(|folder| folder.edits.get_mut(which)?.take()).collect();
-    let is_planned = |folder: &Folder| planned.binary_search_by(|other| other.folder.cmp(folder)).is_ok();
-    let untouched: Vec<Folder> =
-        output.folders().filter(|folder| !is_planned(folder) && output.is_ours(folder)).collect();
-    let mut tops: BTreeMap<&str, BTreeSet<&str>> =
-        output.tops.keys().map(|top| (top.as_str(), BTreeSet::new())).collect();
-    for folder in planned.iter().filter(|folder| folder.is_wanted).map(|folder| folder.folder).chain(&untouched) {
+    let mut folders: Vec<FolderEdit> = planned
+        .iter_mut()
+        .filter_map(|folder| folder.edits.get_mut(which)?.take())
+        .collect();
+    let is_planned = |folder: &Folder| {
+        planned
+            .binary_search_by(|other| other.folder.cmp(folder))
+            .is_ok()
+    };
+    let untouched: Vec<Folder> = output
+        .folders()
+        .filter(|folder| !is_planned(folder) && output.is_ours(folder))
+        .collect();
+    let mut tops: BTreeMap<&str, BTreeSet<&str>> = output
+        .tops
+        .keys()
+        .map(|top| (top.as_str(), BTreeSet::new()))
+        .collect();
+    for folder in planned
+        .iter()
+        .filter(|folder| folder.is_wanted)
+        .map(|folder| folder.folder)
+        .chain(&untouched)
+    {
         tops.entry(&folder.top).or_default().insert(&folder.name);
     }
     tops.remove(layout::APPLIERS);
     let nothing = Stored::default();
     for (top, names) in &tops {
-        let index = (!names.is_empty()).then(|| layout::index_text(&Record::default(), names.iter().copied()));
+        let index = (!names.is_empty())
+            .then(|| layout::index_text(&Record::default(), names.iter().copied()));
         folders.extend(FolderEdit::between(
             join(output.root, top),
             output.tops.get(*top).unwrap_or(&nothing),
@@ -35,7 +52,10 @@ pub fn edits(output: &Output, which: usize, planned: &mut [Planned]) -> Result<E
         )?);
     }
     tops.retain(|_, names| !names.is_empty());
-    let record = Record { format: Some(layout::FORMAT.to_string()), ..Record::default() };
+    let record = Record {
+        format: Some(layout::FORMAT.to_string()),
+        ..Record::default()
+    };
     folders.extend(FolderEdit::between(
         output.root.into(),
         &output.at_root,
@@ -43,5 +63,9 @@ pub fn edits(output: &Output, which: usize, planned: &mut [Planned]) -> Result<E
         Some(&layout::index_text(&record, tops.keys().copied())),
     )?);
     let tops = tops.into_keys().map(String::from).collect();
-    Ok(Edits { folders, tops, is_first: output.at_root.index.is_none() })
+    Ok(Edits {
+        folders,
+        tops,
+        is_first: output.at_root.index.is_none(),
+    })
 }

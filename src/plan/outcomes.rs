@@ -16,9 +16,14 @@ pub fn of_addition(platform: &Platform, object: &Object) -> Vec<Hazard> {
         let Outcome { by, reason, .. } = &outcome;
         match outcome.effect {
             Effect::Recreates if !is_in_doubt(platform, &outcome) => {
-                let effect =
-                    |loss| format!("is deleted and made anew by {by} at every sync, because of {reason}, {loss}.");
-                hazards.extend(loses(platform, object).map(|loss| hazard(Risk::DataLoss, effect(loss))));
+                let effect = |loss| {
+                    format!(
+                        "is deleted and made anew by {by} at every sync, because of {reason}, {loss}."
+                    )
+                };
+                hazards.extend(
+                    loses(platform, object).map(|loss| hazard(Risk::DataLoss, effect(loss))),
+                );
             }
             Effect::Replaces => hazards.extend(of_replacement(object, &outcome)),
             _ => {}
@@ -31,9 +36,18 @@ pub fn of_update(platform: &Platform, update: &Update) -> Vec<Hazard> {
     let mut hazards = Vec::new();
     let is_refused = !update.refusals.is_empty();
     if update.is_sent() {
-        hazards.extend(update.refusals.iter().map(|refusal| refused_update(update, refusal)));
+        hazards.extend(
+            update
+                .refusals
+                .iter()
+                .map(|refusal| refused_update(update, refusal)),
+        );
     }
-    for outcome in update.outcomes.iter().filter(|_| update.differs || is_refused) {
+    for outcome in update
+        .outcomes
+        .iter()
+        .filter(|_| update.differs || is_refused)
+    {
         match outcome.effect {
             Effect::Recreates | Effect::Prunes if is_refused || !is_in_doubt(platform, outcome) => {
                 hazards.extend(of_deletion(platform, update, outcome));
@@ -42,7 +56,12 @@ pub fn of_update(platform: &Platform, update: &Update) -> Vec<Hazard> {
             _ => {}
         }
         if platform.applier.stops_before(outcome, update.new) == Some(true) {
-            hazards.extend(update.refusals.iter().map(|refusal| refused_in_the_diff(refusal, outcome)));
+            hazards.extend(
+                update
+                    .refusals
+                    .iter()
+                    .map(|refusal| refused_in_the_diff(refusal, outcome)),
+            );
         }
     }
     if update.differs && !update.is_skipped() && Loop::of(&platform.applier, update.old).is_none() {
@@ -73,8 +92,14 @@ fn is_in_doubt(platform: &Platform, outcome: &Outcome) -> bool {
 /// A refusal, and what the other applier would do instead.
 fn refused_update(update: &Update, refusal: &Problem) -> Hazard {
     let mut hazard = rejected(refusal);
-    if let Some(Outcome { by, reason, .. }) = update.outcomes.iter().find(|outcome| !outcome.effect.sends_update()) {
-        let aside = format!(" That does not hold for {by}, because of {reason}: if you use {by}, set `applier.kind`.");
+    if let Some(Outcome { by, reason, .. }) = update
+        .outcomes
+        .iter()
+        .find(|outcome| !outcome.effect.sends_update())
+    {
+        let aside = format!(
+            " That does not hold for {by}, because of {reason}: if you use {by}, set `applier.kind`."
+        );
         hazard.effect.to_mut().push_str(&aside);
     }
     hazard
@@ -82,25 +107,39 @@ fn refused_update(update: &Update, refusal: &Problem) -> Hazard {
 
 fn refused_in_the_diff(refusal: &Problem, Outcome { by, reason, .. }: &Outcome) -> Hazard {
     let mut hazard = rejected(refusal);
-    let aside = format!(" Since version 3.6, {by} stops at that in its server-side diff, in spite of {reason}.");
+    let aside = format!(
+        " Since version 3.6, {by} stops at that in its server-side diff, in spite of {reason}."
+    );
     hazard.effect.to_mut().push_str(&aside);
     hazard
 }
 
-fn of_deletion(platform: &Platform, update: &Update, Outcome { by, effect, reason }: &Outcome) -> Option<Hazard> {
+fn of_deletion(
+    platform: &Platform,
+    update: &Update,
+    Outcome { by, effect, reason }: &Outcome,
+) -> Option<Hazard> {
     let of = &update.new.id.of;
     let comes_back = *effect == Effect::Recreates;
     let (risk, consequence) = if let Some(loss) = loses(platform, update.old) {
         (Risk::DataLoss, loss)
     } else if ttl::is_run(update.new) && comes_back {
         (Risk::Rerun, "and so it runs again")
-    } else if of.is("Pod") || (of.group == "apps" && update.new.value.at("spec.template").is_set()) {
+    } else if of.is("Pod") || (of.group == "apps" && update.new.value.at("spec.template").is_set())
+    {
         (Risk::Restart, "and so its pods all stop at once")
     } else {
         return None;
     };
-    let action = if comes_back { "deleted and made anew" } else { "pruned" };
-    Some(hazard(risk, format!("is {action} by {by}, because of {reason}, {consequence}.")))
+    let action = if comes_back {
+        "deleted and made anew"
+    } else {
+        "pruned"
+    };
+    Some(hazard(
+        risk,
+        format!("is {action} by {by}, because of {reason}, {consequence}."),
+    ))
 }
 
 fn of_replacement(object: &Object, Outcome { by, reason, .. }: &Outcome) -> Option<Hazard> {
@@ -114,7 +153,11 @@ fn of_replacement(object: &Object, Outcome { by, reason, .. }: &Outcome) -> Opti
 
 /// A TTL is a risk only if it is one under every applier that may be in use.
 fn endless_runs(platform: &Platform, object: &Object) -> Option<Hazard> {
-    let repeated = Loop::of(&platform.applier, object).filter(|found| found.by == platform.applier.kinds())?;
+    let repeated =
+        Loop::of(&platform.applier, object).filter(|found| found.by == platform.applier.kinds())?;
     let by = repeated.appliers();
-    Some(hazard(Risk::Rerun, format!("has a TTL, so {by} makes it anew and it runs again each time it has ended.")))
+    Some(hazard(
+        Risk::Rerun,
+        format!("has a TTL, so {by} makes it anew and it runs again each time it has ended."),
+    ))
 }

@@ -30,17 +30,26 @@ struct Block {
 
 impl Packed {
     pub fn new<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Packed {
-        let (mut blocks, mut plain, mut ends, mut files) =
-            (Vec::new(), String::new(), Vec::new(), files.into_iter().peekable());
+        let (mut blocks, mut plain, mut ends, mut files) = (
+            Vec::new(),
+            String::new(),
+            Vec::new(),
+            files.into_iter().peekable(),
+        );
         while let Some((name, text)) = files.next() {
             for part in [name, text] {
                 plain.push_str(part);
                 ends.push(plain.len() as u32);
             }
             if plain.len() >= BLOCK_BYTES || files.peek().is_none() {
-                let compressed =
-                    lz4_flex::block::compress_with_dict(plain.as_bytes(), sample(plain.len(), plain.as_bytes()));
-                blocks.push(Arc::new(Block { compressed: compressed[..].into(), ends: ends[..].into() }));
+                let compressed = lz4_flex::block::compress_with_dict(
+                    plain.as_bytes(),
+                    sample(plain.len(), plain.as_bytes()),
+                );
+                blocks.push(Arc::new(Block {
+                    compressed: compressed[..].into(),
+                    ends: ends[..].into(),
+                }));
                 plain.clear();
                 ends.clear();
             }
@@ -56,12 +65,19 @@ impl Packed {
     pub fn files(&self) -> impl Iterator<Item = (String, String)> {
         self.0.iter().flat_map(|block| {
             let plain = block.unpack();
-            block.ranges().map(move |[name, text]| (slice(&plain, &name), slice(&plain, &text)))
+            block
+                .ranges()
+                .map(move |[name, text]| (slice(&plain, &name), slice(&plain, &text)))
         })
     }
 
     pub fn texts(&self) -> impl Iterator<Item = PackedText> {
-        self.0.iter().flat_map(|block| block.ranges().map(|[_, range]| PackedText { block: block.clone(), range }))
+        self.0.iter().flat_map(|block| {
+            block.ranges().map(|[_, range]| PackedText {
+                block: block.clone(),
+                range,
+            })
+        })
     }
 }
 
@@ -74,8 +90,12 @@ impl PackedText {
 impl Block {
     fn unpack(&self) -> String {
         let size = self.ends.last().map_or(0, |size| *size as usize);
-        let bytes = lz4_flex::block::decompress_with_dict(&self.compressed, size, sample(size, &[]));
-        bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok()).expect("what was packed unpacks")
+        let bytes =
+            lz4_flex::block::decompress_with_dict(&self.compressed, size, sample(size, &[]));
+        bytes
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok())
+            .expect("what was packed unpacks")
     }
 
     fn ranges(&self) -> impl Iterator<Item = [Range<u32>; 2]> {
@@ -83,13 +103,19 @@ impl Block {
             .as_chunks()
             .0
             .iter()
-            .scan(0, |start, [name, text]| Some([std::mem::replace(start, *text)..*name, *name..*text]))
+            .scan(0, |start, [name, text]| {
+                Some([std::mem::replace(start, *text)..*name, *name..*text])
+            })
     }
 }
 
 /// The dictionary for a block of this size.
 fn sample(size: usize, candidate: &[u8]) -> &'static [u8] {
-    if (4 << 10..BLOCK_BYTES).contains(&size) { SAMPLE.get_or_init(|| candidate.into()) } else { &[] }
+    if (4 << 10..BLOCK_BYTES).contains(&size) {
+        SAMPLE.get_or_init(|| candidate.into())
+    } else {
+        &[]
+    }
 }
 
 fn slice(plain: &str, range: &Range<u32>) -> String {

@@ -26,27 +26,46 @@ pub fn within_folder(
     after: Vec<(Side, &Object)>,
     problems: &mut Vec<Problem>,
 ) -> Delta {
-    let mut earlier: HashMap<Id, (Side, Option<Object>)> =
-        before.into_iter().map(|(side, object)| (side.id.clone(), (side, object))).collect();
+    let mut earlier: HashMap<Id, (Side, Option<Object>)> = before
+        .into_iter()
+        .map(|(side, object)| (side.id.clone(), (side, object)))
+        .collect();
     let mut changes = Vec::with_capacity(after.len());
     for (side, object) in after {
         match earlier.remove(&side.id) {
-            Some((old_side, Some(old))) => changes.extend(changed(planner, (old_side, &old), (side, object), problems)),
+            Some((old_side, Some(old))) => {
+                changes.extend(changed(planner, (old_side, &old), (side, object), problems))
+            }
             // A damaged file is repaired, and there is no telling what the cluster holds.
             Some((_, None)) => {}
             None => changes.push(added(planner, side, object, problems)),
         }
     }
     let removed = |(side, object): (Side, Option<Object>)| {
-        let risks = risks::of_removal(planner.platform, &side, &object.unwrap_or_else(|| side.object()));
-        Change { action: Action::Removed, risks, object: side.into(), edit: None }
+        let risks = risks::of_removal(
+            planner.platform,
+            &side,
+            &object.unwrap_or_else(|| side.object()),
+        );
+        Change {
+            action: Action::Removed,
+            risks,
+            object: side.into(),
+            edit: None,
+        }
     };
     // What could not be read has only a guess for a kind, but the name of its file is sure.
     let is_repaired = |side: &Side, changes: &[Change]| {
-        changes.iter().position(|change| crate::layout::file_name(change.id()) == crate::layout::file_name(&side.id))
+        changes.iter().position(|change| {
+            crate::layout::file_name(change.id()) == crate::layout::file_name(&side.id)
+        })
     };
     for (side, object) in earlier.into_values() {
-        match object.is_none().then(|| is_repaired(&side, &changes)).flatten() {
+        match object
+            .is_none()
+            .then(|| is_repaired(&side, &changes))
+            .flatten()
+        {
             Some(index) => drop(changes.remove(index)),
             None => changes.push(removed((side, object))),
         }
@@ -63,7 +82,12 @@ fn added(planner: &Planner, side: Side, object: &Object, problems: &mut Vec<Prob
         problems.extend(planner.warn_at(&side.owner, object, warning));
     }
     let risks = risks::of_addition(platform, &side, object, &refusals);
-    Change { action: Action::Added, risks, object: side.into(), edit: None }
+    Change {
+        action: Action::Added,
+        risks,
+        object: side.into(),
+        edit: None,
+    }
 }
 
 fn changed(
@@ -76,49 +100,99 @@ fn changed(
     let mut fields = diff::compare(old, new, shape);
     let (refusals, others) = planner.check_update(old, new, &side.owner);
     problems.extend(others);
-    let outcomes = planner.platform.applier.update(old, new, !refusals.is_empty());
+    let outcomes = planner
+        .platform
+        .applier
+        .update(old, new, !refusals.is_empty());
     let differs = !fields.is_empty();
-    let mut found = if differs { warnings::not_applied(&outcomes, new) } else { Vec::new() };
-    found.extend(warnings::no_longer_skipped(planner.platform, &outcomes, old));
+    let mut found = if differs {
+        warnings::not_applied(&outcomes, new)
+    } else {
+        Vec::new()
+    };
+    found.extend(warnings::no_longer_skipped(
+        planner.platform,
+        &outcomes,
+        old,
+    ));
     if !refusals.is_empty() {
-        found.extend(warnings::perhaps_not_recreated(planner.platform, &outcomes, new));
+        found.extend(warnings::perhaps_not_recreated(
+            planner.platform,
+            &outcomes,
+            new,
+        ));
     }
-    problems.extend(found.into_iter().filter_map(|warning| planner.warn_at(&side.owner, new, warning)));
-    let update = Update { old_side: &old_side, old, side: &side, new, shape, differs, refusals, outcomes };
+    problems.extend(
+        found
+            .into_iter()
+            .filter_map(|warning| planner.warn_at(&side.owner, new, warning)),
+    );
+    let update = Update {
+        old_side: &old_side,
+        old,
+        side: &side,
+        new,
+        shape,
+        differs,
+        refusals,
+        outcomes,
+    };
     let mut risks = risks::of_change(planner.platform, &update);
     risks.sort_by_key(|hazard| hazard.risk);
     if !differs && risks.iter().any(|hazard| hazard.risk != Risk::Access) {
         fields = diff::compare_exactly(old, new, shape);
     }
-    let is_change = !fields.is_empty() || !risks.is_empty() || old_side.owner.parent != side.owner.parent;
+    let is_change =
+        !fields.is_empty() || !risks.is_empty() || old_side.owner.parent != side.owner.parent;
     fields.shrink_to_fit();
     is_change.then(|| Change {
         action: Action::Changed,
         object: side.into(),
         risks: risks.into(),
-        edit: Some(Box::new(Edit { before: old_side, fields })),
+        edit: Some(Box::new(Edit {
+            before: old_side,
+            fields,
+        })),
     })
 }
 
 /// All folders' changes, with moves and renames found.
-pub fn changes(planner: &Planner, planned: Vec<Planned>, problems: &mut Vec<Problem>) -> Vec<Change> {
+pub fn changes(
+    planner: &Planner,
+    planned: Vec<Planned>,
+    problems: &mut Vec<Problem>,
+) -> Vec<Change> {
     let mut changes = Vec::with_capacity(planned.iter().map(|folder| folder.delta.0.len()).sum());
-    planned.into_iter().for_each(|folder| changes.extend(folder.delta.0));
+    planned
+        .into_iter()
+        .for_each(|folder| changes.extend(folder.delta.0));
     let having = |changes: &[Change], action| {
-        (0..changes.len()).filter(|index| changes[*index].action == action).collect::<Vec<_>>()
+        (0..changes.len())
+            .filter(|index| changes[*index].action == action)
+            .collect::<Vec<_>>()
     };
-    let gone: HashMap<&Id, usize> =
-        having(&changes, Action::Removed).into_iter().map(|index| (changes[index].id(), index)).collect();
+    let gone: HashMap<&Id, usize> = having(&changes, Action::Removed)
+        .into_iter()
+        .map(|index| (changes[index].id(), index))
+        .collect();
     if gone.is_empty() {
         return changes;
     }
-    let moves: Vec<(usize, usize)> =
-        having(&changes, Action::Added).into_iter().filter_map(|to| Some((*gone.get(changes[to].id())?, to))).collect();
+    let moves: Vec<(usize, usize)> = having(&changes, Action::Added)
+        .into_iter()
+        .filter_map(|to| Some((*gone.get(changes[to].id())?, to)))
+        .collect();
     let judge = |(from, to): &(usize, usize)| {
-        let (old, new, mut found) =
-            (Side::clone(&changes[*from].object), Side::clone(&changes[*to].object), Vec::new());
+        let (old, new, mut found) = (
+            Side::clone(&changes[*from].object),
+            Side::clone(&changes[*to].object),
+            Vec::new(),
+        );
         let (before, after) = (old.object(), new.object());
-        (changed(planner, (old, &before), (new, &after), &mut found), found)
+        (
+            changed(planner, (old, &before), (new, &after), &mut found),
+            found,
+        )
     };
     let moved: Vec<_> = moves.par_iter().map(judge).collect();
     let mut keep = vec![true; changes.len()];
@@ -129,10 +203,20 @@ pub fn changes(planner: &Planner, planned: Vec<Planned>, problems: &mut Vec<Prob
     }
     let mut keep = keep.into_iter();
     changes.retain(|_| keep.next() == Some(true));
-    let renames = renames(&changes, &having(&changes, Action::Removed), &having(&changes, Action::Added));
+    let renames = renames(
+        &changes,
+        &having(&changes, Action::Removed),
+        &having(&changes, Action::Added),
+    );
     let edit = |(from, to): &(usize, usize)| {
-        let (before, after) = (Side::clone(&changes[*from].object), changes[*to].object.object());
-        Edit { fields: diff::compare(&before.object(), &after, planner.catalog.shape(&after)), before }
+        let (before, after) = (
+            Side::clone(&changes[*from].object),
+            changes[*to].object.object(),
+        );
+        Edit {
+            fields: diff::compare(&before.object(), &after, planner.catalog.shape(&after)),
+            before,
+        }
     };
     let edits: Vec<Edit> = renames.par_iter().map(edit).collect();
     for ((from, to), edit) in renames.into_iter().zip(edits) {
@@ -148,23 +232,42 @@ fn renames(changes: &[Change], removed: &[usize], added: &[usize]) -> Vec<(usize
     let mut pair_by = |key: &dyn Fn(&Side) -> Option<String>, by_likeness: bool| {
         let mut groups: HashMap<_, (Vec<usize>, Vec<usize>)> = HashMap::new();
         let key = |index: &usize| {
-            key(&changes[*index].object).filter(|_| !taken[*index]).map(|key| (&changes[*index].id().of, key))
+            key(&changes[*index].object)
+                .filter(|_| !taken[*index])
+                .map(|key| (&changes[*index].id().of, key))
         };
-        removed
-            .iter()
-            .for_each(|index| key(index).into_iter().for_each(|key| groups.entry(key).or_default().0.push(*index)));
-        added.iter().for_each(|index| {
-            key(index).and_then(|key| groups.get_mut(&key)).into_iter().for_each(|group| group.1.push(*index))
+        removed.iter().for_each(|index| {
+            key(index)
+                .into_iter()
+                .for_each(|key| groups.entry(key).or_default().0.push(*index))
         });
-        for (gone, come) in groups
-            .into_values()
-            .filter(|(gone, come)| gone.len() * come.len() <= if by_likeness { MOST_COMPARISONS } else { 1 })
-        {
-            let all = gone.iter().flat_map(|from| come.iter().map(move |to| (*from, *to)));
+        added.iter().for_each(|index| {
+            key(index)
+                .and_then(|key| groups.get_mut(&key))
+                .into_iter()
+                .for_each(|group| group.1.push(*index))
+        });
+        for (gone, come) in groups.into_values().filter(|(gone, come)| {
+            gone.len() * come.len() <= if by_likeness { MOST_COMPARISONS } else { 1 }
+        }) {
+            let all = gone
+                .iter()
+                .flat_map(|from| come.iter().map(move |to| (*from, *to)));
             let score = |(from, to): (usize, usize)| {
-                (if by_likeness { likeness(&changes[from].object, &changes[to].object) } else { 100 }, from, to)
+                (
+                    if by_likeness {
+                        likeness(&changes[from].object, &changes[to].object)
+                    } else {
+                        100
+                    },
+                    from,
+                    to,
+                )
             };
-            let mut scored: Vec<_> = all.map(score).filter(|(percent, ..)| *percent >= 90).collect();
+            let mut scored: Vec<_> = all
+                .map(score)
+                .filter(|(percent, ..)| *percent >= 90)
+                .collect();
             scored.sort_by_key(|(percent, from, to)| (100 - percent, *from, *to));
             for (_, from, to) in scored {
                 if !taken[from] && !taken[to] {
@@ -175,7 +278,10 @@ fn renames(changes: &[Change], removed: &[usize], added: &[usize]) -> Vec<(usize
         }
     };
     let place = |side: &Side| format!("{}/{}", side.owner.path, side.id.namespace);
-    pair_by(&|side| Some(format!("{}/{}", place(side), without_hash(&side.id.name)?)), false);
+    pair_by(
+        &|side| Some(format!("{}/{}", place(side), without_hash(&side.id.name)?)),
+        false,
+    );
     pair_by(&|side| Some(place(side)), true);
     // The parent itself was renamed.
     pair_by(
@@ -201,7 +307,10 @@ fn without_hash(name: &str) -> Option<&str> {
 /// The share of lines that two objects have in common but for their own names, in percent.
 fn likeness(a: &Side, b: &Side) -> usize {
     let lines = |side: &Side| {
-        side.text().lines().map(|line| line.replace(&*side.id.name, "")).collect::<std::collections::HashSet<_>>()
+        side.text()
+            .lines()
+            .map(|line| line.replace(&*side.id.name, ""))
+            .collect::<std::collections::HashSet<_>>()
     };
     let (a, b) = (lines(a), lines(b));
     a.intersection(&b).count() * 200 / (a.len() + b.len()).max(1)

@@ -43,23 +43,40 @@ impl Unusual {
             }
         }
         // Beside an object that comes late, an ordinary workload is early too.
-        let has_late = unusual.steps.iter().any(|(_, step)| *step > Some(Step::default()));
-        let is_early = |object: &&Object| (has_late || order::is_unusual(object)) && !order::needs(object).is_empty();
+        let has_late = unusual
+            .steps
+            .iter()
+            .any(|(_, step)| *step > Some(Step::default()));
+        let is_early = |object: &&Object| {
+            (has_late || order::is_unusual(object)) && !order::needs(object).is_empty()
+        };
         unusual.early = objects.filter(is_early).cloned().collect();
         unusual
     }
 }
 
 /// Finds the obstacles, and warns of each: even where the cluster has what is needed, a new cluster does not.
-pub fn obstacles(planner: &Planner, planned: &[Planned], problems: &mut Vec<Problem>) -> Vec<Obstacle> {
+pub fn obstacles(
+    planner: &Planner,
+    planned: &[Planned],
+    problems: &mut Vec<Problem>,
+) -> Vec<Obstacle> {
     if planned.iter().all(|folder| folder.unusual.early.is_empty()) {
         return Vec::new();
     }
     let applier = &planner.platform.applier;
-    let steps: HashMap<u64, Option<Step>> = planned.iter().flat_map(|folder| folder.unusual.steps.clone()).collect();
+    let steps: HashMap<u64, Option<Step>> = planned
+        .iter()
+        .flat_map(|folder| folder.unusual.steps.clone())
+        .collect();
     let mut tops: HashMap<u64, &str> = HashMap::new();
     for folder in planned {
-        tops.extend(folder.identities.iter().map(|hash| (*hash, folder.folder.top.as_str())));
+        tops.extend(
+            folder
+                .identities
+                .iter()
+                .map(|hash| (*hash, folder.folder.top.as_str())),
+        );
     }
     let mut obstacles = Vec::new();
     for folder in planned {
@@ -67,14 +84,23 @@ pub fn obstacles(planner: &Planner, planned: &[Planned], problems: &mut Vec<Prob
             for need in order::needs(object) {
                 let hash = identity_hash(&need.needed);
                 // What another applier makes only has to be waited for.
-                if !tops.get(&hash).is_some_and(|top| applier.template.is_none() || *top == folder.folder.top) {
+                if !tops
+                    .get(&hash)
+                    .is_some_and(|top| applier.template.is_none() || *top == folder.folder.top)
+                {
                     continue;
                 }
                 let needed_at = steps.get(&hash).copied().flatten().unwrap_or_default();
                 for kind in applier.kinds() {
-                    let Some(problem) = order::obstacle(*kind, object, &need, needed_at) else { continue };
-                    let Some(warning) = planner.warn(folder.unit, object, problem.clone()) else { continue };
-                    problems.push(warning.with_note("only a cluster that already has it gets past this"));
+                    let Some(problem) = order::obstacle(*kind, object, &need, needed_at) else {
+                        continue;
+                    };
+                    let Some(warning) = planner.warn(folder.unit, object, problem.clone()) else {
+                        continue;
+                    };
+                    problems.push(
+                        warning.with_note("only a cluster that already has it gets past this"),
+                    );
                     obstacles.push(Obstacle {
                         object: object.id.clone(),
                         needed: need.needed.clone(),
@@ -113,10 +139,15 @@ pub fn mark(
             Some(earlier) => applier.update(&earlier.object(), &object, false),
             None => applier.ignoring(&object),
         };
-        if outcomes.iter().any(|outcome| outcome.by == Kind::Flux && outcome.effect == Effect::Skips) {
+        if outcomes
+            .iter()
+            .any(|outcome| outcome.by == Kind::Flux && outcome.effect == Effect::Skips)
+        {
             continue;
         }
-        let Some(warning) = planner.warn_at(change.owner(), &object, problem.clone()) else { continue };
+        let Some(warning) = planner.warn_at(change.owner(), &object, problem.clone()) else {
+            continue;
+        };
         if applier.kind.is_some() {
             change.add_risk(risks::rejected(&problem));
         } else {
@@ -131,10 +162,21 @@ fn new_obstacles<'a>(obstacles: &'a [Obstacle], changes: &[Change]) -> Vec<(usiz
     if obstacles.is_empty() {
         return Vec::new();
     }
-    let by_id: HashMap<&Id, usize> = changes.iter().enumerate().map(|(index, change)| (change.id(), index)).collect();
-    let is_added = |id: &Id| by_id.get(id).is_some_and(|index| changes[*index].action == Action::Added);
+    let by_id: HashMap<&Id, usize> = changes
+        .iter()
+        .enumerate()
+        .map(|(index, change)| (change.id(), index))
+        .collect();
+    let is_added = |id: &Id| {
+        by_id
+            .get(id)
+            .is_some_and(|index| changes[*index].action == Action::Added)
+    };
     let mut found = Vec::new();
-    for obstacle in obstacles.iter().filter(|obstacle| is_added(&obstacle.needed)) {
+    for obstacle in obstacles
+        .iter()
+        .filter(|obstacle| is_added(&obstacle.needed))
+    {
         // Admission looks up an account only when a Pod is created.
         if let Some(index) = by_id.get(&obstacle.object)
             && (obstacle.by == Kind::ArgoCd || is_added(&obstacle.object))
@@ -146,18 +188,27 @@ fn new_obstacles<'a>(obstacles: &'a [Obstacle], changes: &[Change]) -> Vec<(usiz
 }
 
 /// Objects for which the same change makes room, by raising a quota or by removing another of their kind.
-fn over_the_earlier_quota(planner: &Planner, changes: &[Change]) -> Result<Vec<(usize, Problem)>, Problem> {
-    let may_free =
-        |change: &&Change| change.is_removal() || change.id().of.is("ResourceQuota") && change.edit.is_some();
-    let freeing: HashSet<(&str, &GroupKind)> =
-        changes.iter().filter(may_free).map(|change| (change.id().namespace.as_str(), &change.id().of)).collect();
+fn over_the_earlier_quota(
+    planner: &Planner,
+    changes: &[Change],
+) -> Result<Vec<(usize, Problem)>, Problem> {
+    let may_free = |change: &&Change| {
+        change.is_removal() || change.id().of.is("ResourceQuota") && change.edit.is_some()
+    };
+    let freeing: HashSet<(&str, &GroupKind)> = changes
+        .iter()
+        .filter(may_free)
+        .map(|change| (change.id().namespace.as_str(), &change.id().of))
+        .collect();
     let quota = GroupKind::new("", "ResourceQuota");
     let mut by_namespace: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for (index, change) in changes.iter().enumerate() {
         let Id { of, namespace, .. } = change.id();
-        let may_grow =
-            change.action == Action::Added || (change.action == Action::Changed && of.is("PersistentVolumeClaim"));
-        if may_grow && (freeing.contains(&(namespace, of)) || freeing.contains(&(namespace, &quota))) {
+        let may_grow = change.action == Action::Added
+            || (change.action == Action::Changed && of.is("PersistentVolumeClaim"));
+        if may_grow
+            && (freeing.contains(&(namespace, of)) || freeing.contains(&(namespace, &quota)))
+        {
             by_namespace.entry(namespace).or_default().push(index);
         }
     }
@@ -167,7 +218,9 @@ fn over_the_earlier_quota(planner: &Planner, changes: &[Change]) -> Result<Vec<(
         for index in indexes {
             let change = &changes[index];
             let old = change.earlier().map(|side| side.object());
-            let Some(shortage) = room.shortage(&planner.catalog, old.as_ref(), &change.object.object()) else {
+            let Some(shortage) =
+                room.shortage(&planner.catalog, old.as_ref(), &change.object.object())
+            else {
                 continue;
             };
             let message = format!(
@@ -178,7 +231,8 @@ fn over_the_earlier_quota(planner: &Planner, changes: &[Change]) -> Result<Vec<(
             );
             found.push((
                 index,
-                Problem::warning("apply-order", message).hint("make the room in a change of its own, first"),
+                Problem::warning("apply-order", message)
+                    .hint("make the room in a change of its own, first"),
             ));
         }
     }
@@ -190,8 +244,16 @@ fn earlier_objects(planner: &Planner, namespace: &str) -> Result<Vec<Object>, Pr
     let baseline = &planner.outputs[0];
     let top = Folder::top_of(namespace);
     let mut objects = Vec::new();
-    for name in baseline.tops.get(&top).into_iter().flat_map(|stored| stored.folders()) {
-        let stored = baseline.read(&Folder { top: top.clone(), name: name.clone() })?;
+    for name in baseline
+        .tops
+        .get(&top)
+        .into_iter()
+        .flat_map(|stored| stored.folders())
+    {
+        let stored = baseline.read(&Folder {
+            top: top.clone(),
+            name: name.clone(),
+        })?;
         objects.extend(stored.files.iter().flat_map(|(_, text)| objects_in(text)));
     }
     objects.retain(|object| object.id.namespace == namespace);
@@ -200,23 +262,37 @@ fn earlier_objects(planner: &Planner, namespace: &str) -> Result<Vec<Object>, Pr
 
 /// Objects that take what another gives up in the same change, such as a node port.
 fn still_held(planner: &Planner, changes: &[Change]) -> Vec<(usize, Problem)> {
-    let may_hold = |change: &Change| matches!(change.id().of.kind.as_str(), "Service" | "PriorityClass");
+    let may_hold =
+        |change: &Change| matches!(change.id().of.kind.as_str(), "Service" | "PriorityClass");
     let mut holders: HashMap<String, &Change> = HashMap::new();
     for change in changes.iter().filter(|change| may_hold(change)) {
-        let Some(earlier) = change.earlier() else { continue };
-        holders.extend(room::exclusive_holdings(&earlier.object()).into_iter().map(|holding| (holding, change)));
+        let Some(earlier) = change.earlier() else {
+            continue;
+        };
+        holders.extend(
+            room::exclusive_holdings(&earlier.object())
+                .into_iter()
+                .map(|holding| (holding, change)),
+        );
     }
     if holders.is_empty() {
         return Vec::new();
     }
     let top = |change: &Change| split(&change.owner().path).0.to_owned();
     let mut found = Vec::new();
-    for (index, change) in changes.iter().enumerate().filter(|(_, change)| may_hold(change) && !change.is_removal()) {
+    for (index, change) in changes
+        .iter()
+        .enumerate()
+        .filter(|(_, change)| may_hold(change) && !change.is_removal())
+    {
         let is_rival = |holder: &&&Change| {
-            holder.id() != change.id() && (planner.platform.applier.template.is_none() || top(holder) == top(change))
+            holder.id() != change.id()
+                && (planner.platform.applier.template.is_none() || top(holder) == top(change))
         };
         let holdings = room::exclusive_holdings(&change.object.object());
-        let Some((holding, holder)) = holdings.iter().find_map(|one| Some((one, holders.get(one).filter(is_rival)?)))
+        let Some((holding, holder)) = holdings
+            .iter()
+            .find_map(|one| Some((one, holders.get(one).filter(is_rival)?)))
         else {
             continue;
         };
@@ -225,7 +301,10 @@ fn still_held(planner: &Planner, changes: &[Change]) -> Vec<(usize, Problem)> {
             change.id().of.kind,
             holder.id()
         );
-        found.push((index, Problem::warning("apply-order", message).hint("free it in a change of its own, first")));
+        found.push((
+            index,
+            Problem::warning("apply-order", message).hint("free it in a change of its own, first"),
+        ));
     }
     found
 }

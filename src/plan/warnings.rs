@@ -25,8 +25,14 @@ pub fn not_applied(outcomes: &[Outcome], object: &Object) -> Vec<Problem> {
     let mut warnings = Vec::new();
     for Outcome { by, effect, reason } in outcomes {
         let message = match effect {
-            Effect::Skips => format!("{by} does not apply the change to {}, because of {reason}", object.id),
-            Effect::Prunes => format!("{by} prunes {}, and no sync makes it again, because of {reason}", object.id),
+            Effect::Skips => format!(
+                "{by} does not apply the change to {}, because of {reason}",
+                object.id
+            ),
+            Effect::Prunes => format!(
+                "{by} prunes {}, and no sync makes it again, because of {reason}",
+                object.id
+            ),
             _ => continue,
         };
         warnings.push(Problem::warning("not-applied", message));
@@ -35,28 +41,45 @@ pub fn not_applied(outcomes: &[Outcome], object: &Object) -> Vec<Problem> {
 }
 
 /// The earlier output says nothing of an object whose updates were skipped until now.
-pub fn no_longer_skipped(platform: &Platform, outcomes: &[Outcome], old: &Object) -> Option<Problem> {
+pub fn no_longer_skipped(
+    platform: &Platform,
+    outcomes: &[Outcome],
+    old: &Object,
+) -> Option<Problem> {
     let is_skipping = |outcome: &Outcome| outcome.effect == Effect::Skips;
     let earlier = platform.applier.update(old, old, false);
-    let (Outcome { by, reason, .. }, _) =
-        earlier.iter().zip(outcomes).find(|(earlier, now)| is_skipping(earlier) && !is_skipping(now))?;
-    let message =
-        format!("{by} has skipped {} because of {reason}, so this may change more than the diff shows", old.id);
-    Some(Problem::warning("not-checked", message).hint("compare it with the cluster's first, with `kubectl diff`"))
+    let (Outcome { by, reason, .. }, _) = earlier
+        .iter()
+        .zip(outcomes)
+        .find(|(earlier, now)| is_skipping(earlier) && !is_skipping(now))?;
+    let message = format!(
+        "{by} has skipped {} because of {reason}, so this may change more than the diff shows",
+        old.id
+    );
+    Some(
+        Problem::warning("not-checked", message)
+            .hint("compare it with the cluster's first, with `kubectl diff`"),
+    )
 }
 
 /// For an update that the server refuses: says if it is not known whether Argo CD gets as far as to recreate it.
-pub fn perhaps_not_recreated(platform: &Platform, outcomes: &[Outcome], object: &Object) -> Option<Problem> {
+pub fn perhaps_not_recreated(
+    platform: &Platform,
+    outcomes: &[Outcome],
+    object: &Object,
+) -> Option<Problem> {
     // Without a kind, the update is `rejected` as it is.
     platform.applier.kind?;
-    let Outcome { by, .. } =
-        outcomes.iter().find(|outcome| platform.applier.stops_before(outcome, object).is_none())?;
+    let Outcome { by, .. } = outcomes
+        .iter()
+        .find(|outcome| platform.applier.stops_before(outcome, object).is_none())?;
     let message = format!(
         "if the Application has `ServerSideApply=true`, {by} 3.6 stops at the refused update of {} and never recreates it",
         object.id
     );
     Some(
-        Problem::warning("not-checked", message).hint("make it a hook, or give it a new name; either works everywhere"),
+        Problem::warning("not-checked", message)
+            .hint("make it a hook, or give it a new name; either works everywhere"),
     )
 }
 
@@ -68,30 +91,46 @@ fn undecrypted(platform: &Platform, object: &Object) -> Option<Problem> {
     let applier = &platform.applier;
     match applier.kind? {
         Kind::Flux if applier.template.as_ref()?.spec()["decryption"].is_null() => {
-            let message = format!("{} is encrypted, and `applier.template` has no `decryption`", object.id);
-            let hint = "add `decryption: {provider: sops, secretRef: {name: sops-age}}` to its `spec`";
+            let message = format!(
+                "{} is encrypted, and `applier.template` has no `decryption`",
+                object.id
+            );
+            let hint =
+                "add `decryption: {provider: sops, secretRef: {name: sops-age}}` to its `spec`";
             Some(Problem::error("no-decryption", message).hint(hint))
         }
         Kind::Flux => None,
         Kind::ArgoCd => {
-            let message = format!("{} is encrypted, and Argo CD does not decrypt SOPS files", object.id);
-            let hint = "if a plugin of yours does, set `checks: {no-decryption: off}` in beget.yaml";
+            let message = format!(
+                "{} is encrypted, and Argo CD does not decrypt SOPS files",
+                object.id
+            );
+            let hint =
+                "if a plugin of yours does, set `checks: {no-decryption: off}` in beget.yaml";
             Some(Problem::warning("no-decryption", message).hint(hint))
         }
     }
 }
 
-fn at_every_sync(platform: &Platform, object: &Object, Outcome { by, effect, reason }: &Outcome) -> Option<Problem> {
+fn at_every_sync(
+    platform: &Platform,
+    object: &Object,
+    Outcome { by, effect, reason }: &Outcome,
+) -> Option<Problem> {
     let id = &object.id;
     let problem = match effect {
         Effect::Recreates => {
             let loss = risks::loses(platform, object)?;
-            Problem::warning("recreated", format!("because of {reason}, {by} deletes {id} at every sync, {loss}"))
+            Problem::warning(
+                "recreated",
+                format!("because of {reason}, {by} deletes {id} at every sync, {loss}"),
+            )
         }
         Effect::Replaces => {
             let field = outcomes::lost_by_replacing(object)?;
-            let message =
-                format!("because of {reason}, {by} replaces {id} at every sync, and is refused for its `{field}`");
+            let message = format!(
+                "because of {reason}, {by} replaces {id} at every sync, and is refused for its `{field}`"
+            );
             Problem::warning("replaced", message)
         }
         _ => return None,

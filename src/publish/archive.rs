@@ -31,7 +31,11 @@ pub struct Contents {
 
 impl Archive {
     pub fn new(file: PathBuf, folder: &str) -> Archive {
-        Archive { file, contents: Contents::new(folder), bytes: None }
+        Archive {
+            file,
+            contents: Contents::new(folder),
+            bytes: None,
+        }
     }
 
     fn load(&self) -> Result<Option<Vec<u8>>, Problem> {
@@ -48,48 +52,76 @@ impl Archive {
 impl Target for Archive {
     fn read(&mut self) -> Result<Arc<dyn Tree>, Problem> {
         self.bytes = self.load()?;
-        self.contents.unpack(self.bytes.as_deref(), &self.file.to_string_lossy())
+        self.contents
+            .unpack(self.bytes.as_deref(), &self.file.to_string_lossy())
     }
 
     fn update(&mut self, edits: &Edits, _: &str) -> Result<Update, Problem> {
         let name = self.file.display();
         if let Some(bytes) = self.bytes.as_ref().filter(|_| edits.is_empty()) {
-            return Ok(Update::Done(format!("{name} is up to date: sha256:{}", sha256(bytes))));
+            return Ok(Update::Done(format!(
+                "{name} is up to date: sha256:{}",
+                sha256(bytes)
+            )));
         }
         let bytes = self.contents.pack(edits)?;
         if self.load()? != self.bytes {
             return Ok(Update::LostRace);
         }
         disk::replace(&self.file, &bytes)?;
-        Ok(Update::Done(format!("Published {name}: sha256:{}", sha256(&bytes))))
+        Ok(Update::Done(format!(
+            "Published {name}: sha256:{}",
+            sha256(&bytes)
+        )))
     }
 }
 
 impl Contents {
     pub fn new(folder: &str) -> Contents {
-        Contents { folder: folder.into(), files: Arc::default() }
+        Contents {
+            folder: folder.into(),
+            files: Arc::default(),
+        }
     }
 
     pub fn unpack(&mut self, bytes: Option<&[u8]>, name: &str) -> Result<Arc<dyn Tree>, Problem> {
         let mut files = Memory::default();
         let read = |bytes| {
-            for entry in tar::Archive::new(GzDecoder::new(bytes).take(MOST_UNPACKED_BYTES)).entries()? {
+            for entry in
+                tar::Archive::new(GzDecoder::new(bytes).take(MOST_UNPACKED_BYTES)).entries()?
+            {
                 let entry = entry?;
-                let (path, kind) = (tree::normalize(&entry.path()?.to_string_lossy()), entry.header().entry_type());
+                let (path, kind) = (
+                    tree::normalize(&entry.path()?.to_string_lossy()),
+                    entry.header().entry_type(),
+                );
                 if kind.is_file() && tree::is_within(&path, "") {
-                    files.0.insert(tree::join(&self.folder, &path), read_limited(entry)?);
+                    files
+                        .0
+                        .insert(tree::join(&self.folder, &path), read_limited(entry)?);
                 } else if !kind.is_dir() && !kind.is_pax_global_extensions() {
-                    return Err(io::Error::other(format!("`{path}` is not a plain file within it")));
+                    return Err(io::Error::other(format!(
+                        "`{path}` is not a plain file within it"
+                    )));
                 }
             }
             Ok(())
         };
         let refuse = |why: String| {
-            Problem::error("publish", format!("`{name}` holds something that beget did not publish: {why}"))
-                .hint("delete it, or publish elsewhere")
+            Problem::error(
+                "publish",
+                format!("`{name}` holds something that beget did not publish: {why}"),
+            )
+            .hint("delete it, or publish elsewhere")
         };
-        bytes.map_or(Ok(()), read).map_err(|error: io::Error| refuse(reason(&error)))?;
-        if bytes.is_some() && !files.0.contains_key(&tree::join(&self.folder, crate::layout::INDEX)) {
+        bytes
+            .map_or(Ok(()), read)
+            .map_err(|error: io::Error| refuse(reason(&error)))?;
+        if bytes.is_some()
+            && !files
+                .0
+                .contains_key(&tree::join(&self.folder, crate::layout::INDEX))
+        {
             return Err(refuse("it has no kustomization.yaml at its root".into()));
         }
         self.files = Arc::new(files);

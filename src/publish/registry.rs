@@ -28,7 +28,12 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub fn new(reference: &str, folder: &str, access: Access, plain_http: bool) -> Result<Registry, Problem> {
+    pub fn new(
+        reference: &str,
+        folder: &str,
+        access: Access,
+        plain_http: bool,
+    ) -> Result<Registry, Problem> {
         // It is not quoted, in case it holds a password.
         let invalid = || {
             Problem::error(
@@ -45,10 +50,16 @@ impl Registry {
         let is_word = |word: &str| {
             !word.is_empty()
                 && !word.starts_with(['.', '-'])
-                && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+                && word
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
         };
         let is_host = host == "localhost" || (host.contains(['.', ':']) && !host.ends_with(':'));
-        if !is_host || !is_word(tag) || !repository.split('/').all(is_word) || repository != repository.to_lowercase() {
+        if !is_host
+            || !is_word(tag)
+            || !repository.split('/').all(is_word)
+            || repository != repository.to_lowercase()
+        {
             return Err(invalid());
         }
         let session = Session::new(host, repository, access, plain_http);
@@ -76,9 +87,16 @@ impl Registry {
 
     fn upload(&mut self, bytes: &[u8], media_type: &str) -> Result<crate::value::Value, Problem> {
         let (digest, binary) = (digest(bytes), ("content-type", "application/octet-stream"));
-        let location = self.session.send(Method::POST, "blobs/uploads/", binary, &[], &[202])?.location;
-        let url = format!("{location}{}digest={digest}", if location.contains('?') { '&' } else { '?' });
-        self.session.send(Method::PUT, &url, binary, bytes, &[201, 204])?;
+        let location = self
+            .session
+            .send(Method::POST, "blobs/uploads/", binary, &[], &[202])?
+            .location;
+        let url = format!(
+            "{location}{}digest={digest}",
+            if location.contains('?') { '&' } else { '?' }
+        );
+        self.session
+            .send(Method::PUT, &url, binary, bytes, &[201, 204])?;
         Ok(value!({"mediaType": media_type, "digest": digest, "size": bytes.len()}))
     }
 }
@@ -86,7 +104,9 @@ impl Registry {
 impl Target for Registry {
     fn read(&mut self) -> Result<Arc<dyn Tree>, Problem> {
         self.manifest = self.fetch_manifest()?;
-        let Some(manifest) = &self.manifest else { return self.contents.unpack(None, &self.name) };
+        let Some(manifest) = &self.manifest else {
+            return self.contents.unpack(None, &self.name);
+        };
         let manifest = from_json(manifest).unwrap_or_default();
         let refuse = |why: &str| Problem::error("publish", format!("`{}` {why}", self.name));
         let wanted = match manifest["layers"].items() {
@@ -98,9 +118,21 @@ impl Target for Registry {
             {
                 layer["digest"].text()
             }
-            _ => return Err(refuse("holds something that beget did not publish").hint("publish to another tag")),
+            _ => {
+                return Err(refuse("holds something that beget did not publish")
+                    .hint("publish to another tag"));
+            }
         };
-        let layer = self.session.send(Method::GET, &format!("blobs/{wanted}"), ("accept", "*/*"), &[], &[200])?.body;
+        let layer = self
+            .session
+            .send(
+                Method::GET,
+                &format!("blobs/{wanted}"),
+                ("accept", "*/*"),
+                &[],
+                &[200],
+            )?
+            .body;
         if digest(&layer) != wanted {
             return Err(refuse("does not match its digest"));
         }
@@ -109,9 +141,16 @@ impl Target for Registry {
 
     fn update(&mut self, edits: &Edits, _: &str) -> Result<Update, Problem> {
         if let Some(manifest) = self.manifest.as_ref().filter(|_| edits.is_empty()) {
-            return Ok(Update::Done(format!("{} is up to date: {}", self.name, digest(manifest))));
+            return Ok(Update::Done(format!(
+                "{} is up to date: {}",
+                self.name,
+                digest(manifest)
+            )));
         }
-        let (config, layer) = (self.upload(b"{}", CONFIG)?, self.upload(&self.contents.pack(edits)?, LAYER)?);
+        let (config, layer) = (
+            self.upload(b"{}", CONFIG)?,
+            self.upload(&self.contents.pack(edits)?, LAYER)?,
+        );
         // It has no time and no revision, so that equal output has an equal digest.
         let manifest =
             value!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": [layer]}).to_string();
@@ -126,7 +165,11 @@ impl Target for Registry {
             manifest.as_bytes(),
             &[200, 201],
         )?;
-        Ok(Update::Done(format!("Published {}: {}", self.name, digest(manifest.as_bytes()))))
+        Ok(Update::Done(format!(
+            "Published {}: {}",
+            self.name,
+            digest(manifest.as_bytes())
+        )))
     }
 }
 

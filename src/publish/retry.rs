@@ -14,10 +14,15 @@ pub fn is_passing_status(status: u16) -> bool {
 
 /// A connection that broke. One that is refused, or cannot be trusted, would be so again.
 pub fn is_passing_error(error: &ureq::Error) -> bool {
-    let ureq::Error::Io(error) = error else { return false };
+    let ureq::Error::Io(error) = error else {
+        return false;
+    };
     matches!(
         error.kind(),
-        ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted | ErrorKind::BrokenPipe | ErrorKind::UnexpectedEof
+        ErrorKind::ConnectionReset
+            | ErrorKind::ConnectionAborted
+            | ErrorKind::BrokenPipe
+            | ErrorKind::UnexpectedEof
     )
 }
 
@@ -53,7 +58,11 @@ mod tests {
             (1, "Thu, 01 Jan 2026 00:00:00 GMT", Some(0)),
         ];
         for (tries, header, milliseconds) in cases {
-            assert_eq!(pause(tries, header, now), milliseconds.map(Duration::from_millis), "{tries} {header}");
+            assert_eq!(
+                pause(tries, header, now),
+                milliseconds.map(Duration::from_millis),
+                "{tries} {header}"
+            );
         }
     }
 }

@@ -65,9 +65,14 @@ impl Session {
         let origin = self.origin();
         let absolute = |base: &str, location: &str| match location {
             _ if location.starts_with('/') => {
-                format!("{}{location}", base.splitn(4, '/').take(3).collect::<Vec<_>>().join("/"))
+                format!(
+                    "{}{location}",
+                    base.splitn(4, '/').take(3).collect::<Vec<_>>().join("/")
+                )
             }
-            _ if location.starts_with("http://") || location.starts_with("https://") => location.into(),
+            _ if location.starts_with("http://") || location.starts_with("https://") => {
+                location.into()
+            }
             _ => format!("{origin}/v2/{}/{location}", self.repository),
         };
         let (mut url, mut authorization, mut has_logged_in) =
@@ -75,8 +80,16 @@ impl Session {
         for _ in 0..=MOST_REDIRECTS {
             // A redirect often leads to a storage service, which must not see the credential.
             let is_registry = http::address(&url) == http::address(&origin);
-            let credential = authorization.as_deref().filter(|_| is_registry).map(|value| ("authorization", value));
-            let reply = self.exchange(method.clone(), &url, [header].into_iter().chain(credential), body)?;
+            let credential = authorization
+                .as_deref()
+                .filter(|_| is_registry)
+                .map(|value| ("authorization", value));
+            let reply = self.exchange(
+                method.clone(),
+                &url,
+                [header].into_iter().chain(credential),
+                body,
+            )?;
             match reply.status {
                 401 if is_registry && !std::mem::replace(&mut has_logged_in, true) => {
                     authorization = Some(self.log_in(&reply.challenge)?)
@@ -95,11 +108,17 @@ impl Session {
     }
 
     fn origin(&mut self) -> String {
-        let host = if self.host == "docker.io" { "registry-1.docker.io" } else { &self.host };
+        let host = if self.host == "docker.io" {
+            "registry-1.docker.io"
+        } else {
+            &self.host
+        };
         let (plain, secure) = (format!("http://{host}"), format!("https://{host}"));
         // A server that speaks TLS answers plain HTTP with 400, or not at all.
-        let answers_plain =
-            || request(&Method::GET, &format!("{plain}/v2/"), &[], &[]).is_ok_and(|reply| reply.status != 400);
+        let answers_plain = || {
+            request(&Method::GET, &format!("{plain}/v2/"), &[], &[])
+                .is_ok_and(|reply| reply.status != 400)
+        };
         let known = self.origin.clone().unwrap_or_else(|| {
             if self.plain_http || (http::is_loopback(&http::address(&plain)) && answers_plain()) {
                 plain.clone()
@@ -132,7 +151,9 @@ impl Session {
                 Ok(reply) if retry::is_passing_status(reply.status) => {
                     retry::pause(tries, &reply.retry_after, SystemTime::now())
                 }
-                Err(error) if retry::is_passing_error(error) => retry::pause(tries, "", SystemTime::now()),
+                Err(error) if retry::is_passing_error(error) => {
+                    retry::pause(tries, "", SystemTime::now())
+                }
                 _ => None,
             };
             match pause {
@@ -144,7 +165,10 @@ impl Session {
 
     fn unreachable(&self, error: &ureq::Error) -> Problem {
         let description = http::describe(error);
-        let problem = self.problem(format!("cannot be reached: {}", description.split('?').next().unwrap_or_default()));
+        let problem = self.problem(format!(
+            "cannot be reached: {}",
+            description.split('?').next().unwrap_or_default()
+        ));
         match tls::failure(error) {
             Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {
                 problem.hint("to trust its CA or its own certificate, name that file in SSL_CERT_FILE")
@@ -164,7 +188,9 @@ impl Session {
         } else {
             &self.host
         }) {
-            Err(CredentialRetrievalError::HelperFailure { stdout, .. }) if stdout.contains("credentials not found") => {
+            Err(CredentialRetrievalError::HelperFailure { stdout, .. })
+                if stdout.contains("credentials not found") =>
+            {
                 None
             }
             Err(
@@ -185,9 +211,22 @@ impl Session {
             )),
             _ => None,
         };
-        let parameter = |name: &str| Some(challenge.split_once(&format!("{name}=\""))?.1.split_once('"')?.0);
-        let Some(realm) = parameter("realm").filter(|_| challenge.to_lowercase().starts_with("bearer")) else {
-            return basic.ok_or_else(|| self.problem("needs a login".into()).hint(self.how_to_log_in()));
+        let parameter = |name: &str| {
+            Some(
+                challenge
+                    .split_once(&format!("{name}=\""))?
+                    .1
+                    .split_once('"')?
+                    .0,
+            )
+        };
+        let Some(realm) =
+            parameter("realm").filter(|_| challenge.to_lowercase().starts_with("bearer"))
+        else {
+            return basic.ok_or_else(|| {
+                self.problem("needs a login".into())
+                    .hint(self.how_to_log_in())
+            });
         };
         let encode = |text: &str| {
             text.bytes()
@@ -201,10 +240,18 @@ impl Session {
                 .collect::<String>()
         };
         let resource = format!("repository:{}:", self.repository);
-        let actions = if self.access == Access::Push { "pull,push" } else { "pull" };
+        let actions = if self.access == Access::Push {
+            "pull,push"
+        } else {
+            "pull"
+        };
         let mut scopes = vec![format!("{resource}{actions}")];
         // A registry may know the repository by another name than the one in the URL.
-        scopes.extend(parameter("scope").filter(|scope| !scope.starts_with(&resource)).map(String::from));
+        scopes.extend(
+            parameter("scope")
+                .filter(|scope| !scope.starts_with(&resource))
+                .map(String::from),
+        );
         let service = encode(parameter("service").unwrap_or_default());
         let reply = if let Some(DockerCredential::IdentityToken(token)) = &credential {
             let (scope, token) = (encode(&scopes.join(" ")), encode(token));
@@ -218,42 +265,66 @@ impl Session {
                 form.as_bytes(),
             )?
         } else {
-            let query =
-                scopes.iter().fold(format!("service={service}"), |query, scope| query + "&scope=" + &encode(scope));
+            let query = scopes
+                .iter()
+                .fold(format!("service={service}"), |query, scope| {
+                    query + "&scope=" + &encode(scope)
+                });
             self.exchange(
                 Method::GET,
-                &format!("{realm}{}{query}", if realm.contains('?') { '&' } else { '?' }),
+                &format!(
+                    "{realm}{}{query}",
+                    if realm.contains('?') { '&' } else { '?' }
+                ),
                 basic.as_deref().map(|basic| ("authorization", basic)),
                 &[],
             )?
         };
         let answer = from_json(&reply.body).unwrap_or_default();
-        let token = answer["token"].as_str().or(answer["access_token"].as_str()).filter(|_| reply.status == 200);
+        let token = answer["token"]
+            .as_str()
+            .or(answer["access_token"].as_str())
+            .filter(|_| reply.status == 200);
         token.map(|token| format!("Bearer {token}")).ok_or_else(|| {
-            self.problem(format!("refused the login with status {}", reply.status)).hint(self.how_to_log_in())
+            self.problem(format!("refused the login with status {}", reply.status))
+                .hint(self.how_to_log_in())
         })
     }
 
     fn refusal(&self, reply: &Reply) -> Problem {
         // Only the codes are shown, as a message could echo the request.
         let errors = from_json(&reply.body).unwrap_or_default();
-        let codes: String =
-            errors["errors"].items().iter().map(|error| format!(" {}", shorten(error["code"].text(), 40))).collect();
+        let codes: String = errors["errors"]
+            .items()
+            .iter()
+            .map(|error| format!(" {}", shorten(error["code"].text(), 40)))
+            .collect();
         let problem = self.problem(format!("answered {}{codes}", reply.status));
         match reply.status {
             // To take either for "nothing is there" would lose the risks and the frozen children.
-            401 | 403 if self.authorization.is_none() && !reply.challenge.starts_with("Basic") => problem
-                .hint(self.how_to_log_in())
-                .with_note("some registries answer so for a repository or a tag that does not exist yet"),
+            401 | 403 if self.authorization.is_none() && !reply.challenge.starts_with("Basic") => {
+                problem.hint(self.how_to_log_in()).with_note(
+                    "some registries answer so for a repository or a tag that does not exist yet",
+                )
+            }
             401 | 403 => problem.hint(self.how_to_log_in()),
-            status if retry::is_passing_status(status) => problem.hint("it is busy or out of order; try again later"),
+            status if retry::is_passing_status(status) => {
+                problem.hint("it is busy or out of order; try again later")
+            }
             _ => problem,
         }
     }
 
     fn how_to_log_in(&self) -> String {
-        let action = if self.access == Access::Push { "push to" } else { "pull from" };
-        format!("run `docker login {}` as someone who may {action} `{}`", self.host, self.repository)
+        let action = if self.access == Access::Push {
+            "push to"
+        } else {
+            "pull from"
+        };
+        format!(
+            "run `docker login {}` as someone who may {action} `{}`",
+            self.host, self.repository
+        )
     }
 
     fn problem(&self, what: String) -> Problem {
@@ -261,16 +332,31 @@ impl Session {
     }
 }
 
-fn request(method: &Method, url: &str, headers: &[(&str, &str)], body: &[u8]) -> Result<Reply, ureq::Error> {
+fn request(
+    method: &Method,
+    url: &str,
+    headers: &[(&str, &str)],
+    body: &[u8],
+) -> Result<Reply, ureq::Error> {
     let mut request = Request::builder().method(method).uri(url);
     for (name, value) in headers {
         request = request.header(*name, *value);
     }
     let agent = http::agent(url, TIMEOUT);
-    let mut response =
-        if method == Method::GET { agent.run(request.body(())?)? } else { agent.run(request.body(body)?)? };
+    let mut response = if method == Method::GET {
+        agent.run(request.body(())?)?
+    } else {
+        agent.run(request.body(body)?)?
+    };
     let body = http::body(&mut response)?;
-    let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().into();
+    let header = |name| {
+        response
+            .headers()
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
+            .into()
+    };
     Ok(Reply {
         status: response.status().as_u16(),
         location: header("location"),

@@ -13,14 +13,31 @@ pub fn inert(line: &str) -> Cow<'_, str> {
     if !is_command && !line.contains(is_control) && !line.contains("##[") {
         return line.into();
     }
-    let escaped: String =
-        line.chars().map(|c| if is_control(c) { c.escape_default().collect() } else { String::from(c) }).collect();
+    let escaped: String = line
+        .chars()
+        .map(|c| {
+            if is_control(c) {
+                c.escape_default().collect()
+            } else {
+                String::from(c)
+            }
+        })
+        .collect();
     let escaped = escaped.replace("##[", "##\\[");
-    if is_command { escaped.replacen("::", "\\::", 1) } else { escaped }.into()
+    if is_command {
+        escaped.replacen("::", "\\::", 1)
+    } else {
+        escaped
+    }
+    .into()
 }
 
 pub fn html(text: &str) -> String {
-    inert(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    inert(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }
 
 /// A sentence in which backticks mark code.
@@ -30,19 +47,38 @@ pub fn html_sentence(text: &str) -> String {
 
 /// The same for Markdown, where HTML's tags serve too.
 pub fn markdown_sentence(text: &str) -> String {
-    let literal = |c: char| if "\\*_[]|~$@".contains(c) { format!("&#{};", u32::from(c)) } else { c.into() };
+    let literal = |c: char| {
+        if "\\*_[]|~$@".contains(c) {
+            format!("&#{};", u32::from(c))
+        } else {
+            c.into()
+        }
+    };
     with_code(text, |part| html(part).chars().map(literal).collect())
 }
 
 fn with_code(text: &str, escape: impl Fn(&str) -> String) -> String {
     text.split('`')
         .enumerate()
-        .map(|(index, part)| if index % 2 == 1 { format!("<code>{}</code>", escape(part)) } else { escape(part) })
+        .map(|(index, part)| {
+            if index % 2 == 1 {
+                format!("<code>{}</code>", escape(part))
+            } else {
+                escape(part)
+            }
+        })
         .collect()
 }
 
 /// A Markdown code block that nothing in `body` can close.
 pub fn fenced(language: &str, body: &str) -> String {
-    let fence = "`".repeat(body.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    let fence = "`".repeat(
+        body.split(|c| c != '`')
+            .map(str::len)
+            .max()
+            .unwrap_or(0)
+            .max(2)
+            + 1,
+    );
     format!("{fence}{language}\n{body}{fence}\n")
 }

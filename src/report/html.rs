@@ -17,7 +17,11 @@ const SCRIPT: &str = include_str!("page.js");
 const MOST_OPEN: usize = 60;
 
 pub fn write(report: &Report) -> String {
-    let headline = if report.has_failed() { "nothing rendered".into() } else { Counts::of(report.plans).describe() };
+    let headline = if report.has_failed() {
+        "nothing rendered".into()
+    } else {
+        Counts::of(report.plans).describe()
+    };
     let hash = base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT));
     let mut page = format!(
         "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\n\
@@ -29,7 +33,11 @@ pub fn write(report: &Report) -> String {
     if !alerts.is_empty() {
         page += "<section id=\"risks\"><h2>Risks</h2><ul>\n";
         for alert in alerts {
-            let class = if alert.is_grave() { "risk grave" } else { "risk" };
+            let class = if alert.is_grave() {
+                "risk grave"
+            } else {
+                "risk"
+            };
             page += &format!(
                 "<li><b class=\"{class}\">{}{}</b> {} <small>{}</small></li>\n",
                 alert.risk,
@@ -41,8 +49,19 @@ pub fn write(report: &Report) -> String {
         page += "</ul></section>\n";
     }
     if !report.problems.is_empty() {
-        let lines: String = problems::write(report.problems, false).lines().map(|line| html(line) + "\n").collect();
-        let open = if report.problems.iter().all(|problem| problem.severity == Severity::Note) { "" } else { " open" };
+        let lines: String = problems::write(report.problems, false)
+            .lines()
+            .map(|line| html(line) + "\n")
+            .collect();
+        let open = if report
+            .problems
+            .iter()
+            .all(|problem| problem.severity == Severity::Note)
+        {
+            ""
+        } else {
+            " open"
+        };
         page += &format!(
             "<details id=\"problems\"{open}><summary>Problems and notes</summary><pre>{}</pre></details>\n",
             lines.trim_end()
@@ -50,19 +69,34 @@ pub fn write(report: &Report) -> String {
     }
     for plan in report.plans {
         let (outline, name) = (Outline::new(plan, Detail::Folded), html(&plan.environment));
-        let is_open = outline.groups.iter().map(|group| group.entries.len()).sum::<usize>() <= MOST_OPEN;
+        let is_open = outline
+            .groups
+            .iter()
+            .map(|group| group.entries.len())
+            .sum::<usize>()
+            <= MOST_OPEN;
         page += &format!(
             "<section class=\"environment\" data-name=\"{name}\"><h2>{name} <small>{}</small></h2>\n",
             tally(plan)
         );
-        page.extend(outline.held.iter().map(|held| format!("<p class=\"held\">{}</p>\n", html_sentence(held))));
+        page.extend(
+            outline
+                .held
+                .iter()
+                .map(|held| format!("<p class=\"held\">{}</p>\n", html_sentence(held))),
+        );
         for group in &outline.groups {
             page += &format!(
                 "<div class=\"group\"><h3>{} <small>{}</small></h3>\n",
                 html(&group.title),
                 html(&group.cause)
             );
-            page.extend(group.entries.iter().map(|each| entry(each, is_open || each.members.len() > 1)));
+            page.extend(
+                group
+                    .entries
+                    .iter()
+                    .map(|each| entry(each, is_open || each.members.len() > 1)),
+            );
             page += "</div>\n";
         }
         page += "</section>\n";
@@ -72,11 +106,23 @@ pub fn write(report: &Report) -> String {
 
 fn filters(report: &Report) -> String {
     let select = |id: &str, options: Vec<&str>| {
-        let options: String = options.into_iter().map(|option| format!("<option>{}</option>", html(option))).collect();
-        format!("<select id=\"{id}\" aria-label=\"{id}\"><option value=\"\">any {id}</option>{options}</select>\n")
+        let options: String = options
+            .into_iter()
+            .map(|option| format!("<option>{}</option>", html(option)))
+            .collect();
+        format!(
+            "<select id=\"{id}\" aria-label=\"{id}\"><option value=\"\">any {id}</option>{options}</select>\n"
+        )
     };
     let selects = [
-        select("environment", report.plans.iter().map(|plan| plan.environment.as_str()).collect()),
+        select(
+            "environment",
+            report
+                .plans
+                .iter()
+                .map(|plan| plan.environment.as_str())
+                .collect(),
+        ),
         select("action", vec!["added", "changed", "removed"]),
         select("risk", Risk::ALL.map(Risk::name).into()),
     ];
@@ -91,20 +137,34 @@ fn class(sign: Sign) -> &'static str {
 }
 
 fn entry(entry: &Entry, is_open: bool) -> String {
-    let mut risks: Vec<Risk> =
-        entry.members.iter().flat_map(|change| &change.risks).map(|hazard| hazard.risk).collect();
+    let mut risks: Vec<Risk> = entry
+        .members
+        .iter()
+        .flat_map(|change| &change.risks)
+        .map(|hazard| hazard.risk)
+        .collect();
     risks.sort();
     risks.dedup();
     let names: Vec<&str> = risks.iter().map(|risk| risk.name()).collect();
     let badges: String = risks
         .iter()
-        .map(|risk| format!(" <b class=\"risk{}\">{risk}</b>", if *risk <= Risk::Rerun { " grave" } else { "" }))
+        .map(|risk| {
+            format!(
+                " <b class=\"risk{}\">{risk}</b>",
+                if *risk <= Risk::Rerun { " grave" } else { "" }
+            )
+        })
         .collect();
     let lines: String = entry
         .lines
         .iter()
         .map(|line| {
-            format!("<span class=\"{}\">{} {}\n</span>", class(line.sign), line.sign.symbol(), html(&line.text))
+            format!(
+                "<span class=\"{}\">{} {}\n</span>",
+                class(line.sign),
+                line.sign.symbol(),
+                html(&line.text)
+            )
         })
         .collect();
     let members = if entry.members.len() == 1 {
@@ -127,7 +187,11 @@ fn entry(entry: &Entry, is_open: bool) -> String {
         )
     };
     let (action, open) = (class(entry.sign), if is_open { " open" } else { "" });
-    let pre = if lines.is_empty() { lines } else { format!("<pre>{lines}</pre>") };
+    let pre = if lines.is_empty() {
+        lines
+    } else {
+        format!("<pre>{lines}</pre>")
+    };
     format!(
         "<details class=\"entry\" data-action=\"{action}\" data-risks=\"{}\"{open}><summary><span class=\"{action}\">{} {}</span>{badges}</summary>{pre}{members}</details>\n",
         names.join(" "),

@@ -83,8 +83,11 @@ struct ProblemRow<'a> {
 }
 
 pub fn write(report: &Report) -> String {
-    let changes =
-        report.plans.iter().flat_map(|plan| plan.changes.iter().map(move |change| change_row(report, plan, change)));
+    let changes = report.plans.iter().flat_map(|plan| {
+        plan.changes
+            .iter()
+            .map(move |change| change_row(report, plan, change))
+    });
     let held = report.plans.iter().flat_map(|plan| {
         plan.held.iter().map(|held| HeldRow {
             environment: &plan.environment,
@@ -102,18 +105,32 @@ pub fn write(report: &Report) -> String {
         problems,
     };
     // These can stand only in a string, where an escape means the same and is harmless in a terminal or a CI log.
-    let text =
-        serde_json::to_string_pretty(&document).expect("every key is a string").replace("##[", "#\\u0023[") + "\n";
+    let text = serde_json::to_string_pretty(&document)
+        .expect("every key is a string")
+        .replace("##[", "#\\u0023[")
+        + "\n";
     let is_harmful = |c: char| c != '\n' && is_control(c);
     if !text.contains(is_harmful) {
         return text;
     }
-    text.chars().map(|c| if is_harmful(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_harmful(c) {
+                format!("\\u{:04x}", u32::from(c))
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> ChangeRow<'a> {
     let (id, parent) = (change.id(), change.owner().parent.as_ref());
-    let mut risks: Vec<_> = change.risks.iter().map(|hazard| hazard.risk.name()).collect();
+    let mut risks: Vec<_> = change
+        .risks
+        .iter()
+        .map(|hazard| hazard.risk.name())
+        .collect();
     risks.dedup();
     let effects = change.risks.iter().map(|hazard| {
         let verdict = report.gate.verdict(plan, change, hazard.risk);
@@ -135,7 +152,9 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
         kind: &id.of.kind,
         namespace: Some(id.namespace.as_str()).filter(|namespace| !namespace.is_empty()),
         name: &id.name,
-        moved_from: change.moved_from().map(|owner| owner.parent.as_ref().map_or("plain".into(), Id::as_parent)),
+        moved_from: change
+            .moved_from()
+            .map(|owner| owner.parent.as_ref().map_or("plain".into(), Id::as_parent)),
         renamed_from: change.renamed_from().map(|old| old.name.as_str()),
         fields: change
             .fields()
@@ -152,9 +171,17 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
 }
 
 fn problem_row(problem: &Problem) -> ProblemRow<'_> {
-    let (location, on_line) =
-        (problem.location.as_ref(), problem.location.as_ref().filter(|location| location.line > 0));
-    let related = problem.related.iter().map(|(label, location)| format!("{label}: {location}"));
+    let (location, on_line) = (
+        problem.location.as_ref(),
+        problem
+            .location
+            .as_ref()
+            .filter(|location| location.line > 0),
+    );
+    let related = problem
+        .related
+        .iter()
+        .map(|(label, location)| format!("{label}: {location}"));
     ProblemRow {
         severity: problem.severity,
         code: problem.code,

@@ -37,19 +37,28 @@ impl Sign {
     }
 
     pub fn line(self, text: impl Into<String>) -> Line {
-        Line { sign: self, text: text.into() }
+        Line {
+            sign: self,
+            text: text.into(),
+        }
     }
 }
 
 /// With `whole`, long values are not trimmed to where they differ.
 pub fn of_field(field: &FieldChange, whole: bool) -> Vec<Line> {
-    let (path, is_scalar) = (&field.path, |value: &Value| !matches!(value, Value::List(_) | Value::Map(_)));
+    let (path, is_scalar) = (&field.path, |value: &Value| {
+        !matches!(value, Value::List(_) | Value::Map(_))
+    });
     let heading = || Sign::Changed.line(format!("{path}:"));
     let pair = |label: &str, old: String, new: String| {
         if old.len() + new.len() <= LONGEST_PAIR {
             return vec![Sign::Changed.line(format!("{path}{label}: {old} → {new}"))];
         }
-        let (old, new) = if whole { (old, new) } else { trimmed(&old, &new) };
+        let (old, new) = if whole {
+            (old, new)
+        } else {
+            trimmed(&old, &new)
+        };
         vec![
             Sign::Changed.line(format!("{path}{label}:")),
             Sign::Removed.line(format!("  {old}")),
@@ -67,8 +76,13 @@ pub fn of_field(field: &FieldChange, whole: bool) -> Vec<Line> {
             };
             pair(" is reordered", names(old), names(new))
         }
-        (Some(Value::Str(old)), Some(Value::Str(new))) if old.contains('\n') || new.contains('\n') => {
-            [heading()].into_iter().chain(hunks(old, new, whole)).collect()
+        (Some(Value::Str(old)), Some(Value::Str(new)))
+            if old.contains('\n') || new.contains('\n') =>
+        {
+            [heading()]
+                .into_iter()
+                .chain(hunks(old, new, whole))
+                .collect()
         }
         (Some(old), Some(new)) if is_scalar(old) && is_scalar(new) => {
             pair("", yaml::emit_scalar(old), yaml::emit_scalar(new))
@@ -81,13 +95,20 @@ pub fn of_field(field: &FieldChange, whole: bool) -> Vec<Line> {
 }
 
 pub fn of_object(sign: Sign, side: &Side) -> Vec<Line> {
-    masked_text(side, None).lines().skip_while(|line| line.starts_with('#')).map(|line| sign.line(line)).collect()
+    masked_text(side, None)
+        .lines()
+        .skip_while(|line| line.starts_with('#'))
+        .map(|line| sign.line(line))
+        .collect()
 }
 
 /// An object's file, or for a Secret, what may be shown of it.
 pub fn masked_text(side: &Side, earlier: Option<&Side>) -> String {
     match side.id.of.is_secret() {
-        true => yaml::emit(&diff::mask(&side.object(), earlier.map(Side::object).as_ref())),
+        true => yaml::emit(&diff::mask(
+            &side.object(),
+            earlier.map(Side::object).as_ref(),
+        )),
         false => side.text(),
     }
 }
@@ -104,7 +125,9 @@ fn entry(sign: Sign, path: &FieldPath, value: &Value) -> Vec<Line> {
 
 /// Gives up on the shortest diff, rather than on the report, if two large texts share little.
 pub fn line_diff<'t>(old: &'t str, new: &'t str) -> TextDiff<'t, 't, str> {
-    TextDiff::configure().timeout(Duration::from_secs(5)).diff_lines(old, new)
+    TextDiff::configure()
+        .timeout(Duration::from_secs(5))
+        .diff_lines(old, new)
 }
 
 fn hunks(old: &str, new: &str, whole: bool) -> Vec<Line> {
@@ -116,7 +139,9 @@ fn hunks(old: &str, new: &str, whole: bool) -> Vec<Line> {
             let bare = text.unwrap_or(change.value());
             let unseen = match change.tag() {
                 ChangeTag::Equal => "",
-                _ if text.is_none() && old.ends_with('\n') != new.ends_with('\n') => " (no line end)",
+                _ if text.is_none() && old.ends_with('\n') != new.ends_with('\n') => {
+                    " (no line end)"
+                }
                 _ if bare.ends_with([' ', '\t']) => "␤",
                 _ => "",
             };
@@ -126,7 +151,16 @@ fn hunks(old: &str, new: &str, whole: bool) -> Vec<Line> {
                 ChangeTag::Insert => Sign::Added,
             };
             lines.push(sign.line(format!("  {bare}{unseen}")));
-            if let [.., old @ Line { sign: Sign::Removed, .. }, new @ Line { sign: Sign::Added, .. }] = &mut lines[..]
+            if let [
+                ..,
+                old @ Line {
+                    sign: Sign::Removed,
+                    ..
+                },
+                new @ Line {
+                    sign: Sign::Added, ..
+                },
+            ] = &mut lines[..]
                 && !whole
                 && old.text.len() > 200
             {
@@ -141,11 +175,28 @@ fn hunks(old: &str, new: &str, whole: bool) -> Vec<Line> {
 fn trimmed(old: &str, new: &str) -> (String, String) {
     let (old, new): (Vec<char>, Vec<char>) = (old.chars().collect(), new.chars().collect());
     let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let spare = |shared: usize| if shared > 2 * SHARED_CHARACTERS { shared - SHARED_CHARACTERS } else { 0 };
+    let end = old[start..]
+        .iter()
+        .rev()
+        .zip(new[start..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let spare = |shared: usize| {
+        if shared > 2 * SHARED_CHARACTERS {
+            shared - SHARED_CHARACTERS
+        } else {
+            0
+        }
+    };
     let dots = |cut: usize| if cut > 0 { "…" } else { "" };
     let (start, end) = (spare(start), spare(end));
-    let cut =
-        |text: &[char]| format!("{}{}{}", dots(start), String::from_iter(&text[start..text.len() - end]), dots(end));
+    let cut = |text: &[char]| {
+        format!(
+            "{}{}{}",
+            dots(start),
+            String::from_iter(&text[start..text.len() - end]),
+            dots(end)
+        )
+    };
     (cut(&old), cut(&new))
 }

@@ -81,7 +81,10 @@ impl Report<'_> {
 
 /// A changed field as lines that each start with their sign.
 pub fn field_lines(field: &crate::diff::FieldChange) -> Vec<String> {
-    lines::of_field(field, false).iter().map(|line| format!("{} {}", line.sign.symbol(), line.text)).collect()
+    lines::of_field(field, false)
+        .iter()
+        .map(|line| format!("{} {}", line.sign.symbol(), line.text))
+        .collect()
 }
 
 /// One environment's counts in words, such as `2 added, 1 removed`.
@@ -106,7 +109,11 @@ impl Counts {
     }
 
     fn describe(self) -> String {
-        let changes = [(self.added, "added"), (self.changed, "changed"), (self.removed, "removed")];
+        let changes = [
+            (self.added, "added"),
+            (self.changed, "changed"),
+            (self.removed, "removed"),
+        ];
         let mut parts: Vec<String> = changes
             .iter()
             .filter(|(number, _)| *number > 0)

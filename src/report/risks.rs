@@ -23,30 +23,56 @@ pub struct Alert {
 pub fn alerts(report: &Report, detail: Detail) -> Vec<Alert> {
     let mut all: BTreeMap<_, BTreeMap<_, Vec<&Change>>> = BTreeMap::new();
     for plan in report.plans {
-        for (change, hazard) in
-            plan.changes.iter().flat_map(|change| change.risks.iter().map(move |hazard| (change, hazard)))
+        for (change, hazard) in plan
+            .changes
+            .iter()
+            .flat_map(|change| change.risks.iter().map(move |hazard| (change, hazard)))
         {
             let sets = all
-                .entry((hazard.risk, report.gate.verdict(plan, change, hazard.risk), &plan.environment))
+                .entry((
+                    hazard.risk,
+                    report.gate.verdict(plan, change, hazard.risk),
+                    &plan.environment,
+                ))
                 .or_default();
             // Rights are told apart by their sentence, whatever the kind.
-            sets.entry(((hazard.risk < Risk::Restart).then_some(&change.id().of), &hazard.effect))
-                .or_default()
-                .push(change);
+            sets.entry((
+                (hazard.risk < Risk::Restart).then_some(&change.id().of),
+                &hazard.effect,
+            ))
+            .or_default()
+            .push(change);
         }
     }
     let mut alerts = Vec::new();
     for ((risk, verdict, environment), sets) in all {
         // What is lost is worth naming, even at some length.
-        let (least, names) = if risk == Risk::DataLoss { (11, 10) } else { (LEAST_FOLDED, 3) };
-        let size =
-            |members: &[&Change]| if detail == Detail::Full || members.len() < least { 1 } else { members.len() };
+        let (least, names) = if risk == Risk::DataLoss {
+            (11, 10)
+        } else {
+            (LEAST_FOLDED, 3)
+        };
+        let size = |members: &[&Change]| {
+            if detail == Detail::Full || members.len() < least {
+                1
+            } else {
+                members.len()
+            }
+        };
         let mut parts: Vec<_> = sets
             .iter()
-            .flat_map(|((_, effect), members)| members.chunks(size(members)).map(move |members| (effect, members)))
+            .flat_map(|((_, effect), members)| {
+                members
+                    .chunks(size(members))
+                    .map(move |members| (effect, members))
+            })
             .collect();
         parts.sort_by_key(|(_, members)| std::cmp::Reverse(members.len()));
-        let rest = parts.split_off(if detail == Detail::Brief { parts.len().min(MOST_SENTENCES) } else { parts.len() });
+        let rest = parts.split_off(if detail == Detail::Brief {
+            parts.len().min(MOST_SENTENCES)
+        } else {
+            parts.len()
+        });
         for (effect, members) in parts {
             let effect = shorten(effect, 1000);
             let sentence = if let [only] = members {
@@ -54,18 +80,35 @@ pub fn alerts(report: &Report, detail: Detail) -> Vec<Alert> {
             } else {
                 format!("{}. Each {effect}", name_many(members, names))
             };
-            let parent = members[0]
-                .owner()
-                .parent
-                .as_ref()
-                .filter(|parent| members.iter().all(|change| change.owner().parent.as_ref() == Some(parent)));
-            let place = parent.map_or(environment.clone(), |parent| format!("{environment}, {}", parent.as_parent()));
-            alerts.push(Alert { risk, verdict, place, sentence });
+            let parent = members[0].owner().parent.as_ref().filter(|parent| {
+                members
+                    .iter()
+                    .all(|change| change.owner().parent.as_ref() == Some(parent))
+            });
+            let place = parent.map_or(environment.clone(), |parent| {
+                format!("{environment}, {}", parent.as_parent())
+            });
+            alerts.push(Alert {
+                risk,
+                verdict,
+                place,
+                sentence,
+            });
         }
         if !rest.is_empty() {
-            let sentence =
-                format!("And {} with this risk.", more(rest.iter().map(|(_, members)| members.len()).sum(), "change"));
-            alerts.push(Alert { risk, verdict, place: environment.clone(), sentence });
+            let sentence = format!(
+                "And {} with this risk.",
+                more(
+                    rest.iter().map(|(_, members)| members.len()).sum(),
+                    "change"
+                )
+            );
+            alerts.push(Alert {
+                risk,
+                verdict,
+                place: environment.clone(),
+                sentence,
+            });
         }
     }
     alerts

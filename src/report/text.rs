@@ -31,22 +31,44 @@ impl Page {
     }
 
     fn alerts(&mut self, alerts: &[Alert]) {
-        for alike in alerts.chunk_by(|a, b| (a.risk, a.verdict, &a.place) == (b.risk, b.verdict, &b.place)) {
+        for alike in
+            alerts.chunk_by(|a, b| (a.risk, a.verdict, &a.place) == (b.risk, b.verdict, &b.place))
+        {
             let first = &alike[0];
-            let color = if first.is_grave() && first.verdict != Verdict::Allowed { Red } else { Yellow };
+            let color = if first.is_grave() && first.verdict != Verdict::Allowed {
+                Red
+            } else {
+                Yellow
+            };
             self.line(&[
-                (color.on_default().bold(), &format!("{}{}", first.risk, first.standing())),
+                (
+                    color.on_default().bold(),
+                    &format!("{}{}", first.risk, first.standing()),
+                ),
                 (DIM, &format!(" in {}", first.place)),
             ]);
-            for (index, line) in alike.iter().flat_map(|alert| wrap(&alert.sentence, WIDTH).into_iter().enumerate()) {
-                self.line(&[(PLAIN, if index == 0 { "  " } else { "    " }), (PLAIN, &line)]);
+            for (index, line) in alike
+                .iter()
+                .flat_map(|alert| wrap(&alert.sentence, WIDTH).into_iter().enumerate())
+            {
+                self.line(&[
+                    (PLAIN, if index == 0 { "  " } else { "    " }),
+                    (PLAIN, &line),
+                ]);
             }
         }
     }
 
     fn tally(&mut self, plan: &Plan) {
-        let objects = plan.objects.map(|objects| format!(" ({})", count(objects, "object"))).unwrap_or_default();
-        self.line(&[(BOLD, &plan.environment), (PLAIN, &format!(": {}", tally(plan))), (DIM, &objects)]);
+        let objects = plan
+            .objects
+            .map(|objects| format!(" ({})", count(objects, "object")))
+            .unwrap_or_default();
+        self.line(&[
+            (BOLD, &plan.environment),
+            (PLAIN, &format!(": {}", tally(plan))),
+            (DIM, &objects),
+        ]);
     }
 
     fn gap(&mut self) {
@@ -67,24 +89,52 @@ pub fn paint(sign: Sign) -> Paint {
 }
 
 pub fn diff(report: &Report, style: Style) -> String {
-    let (mut page, detail) =
-        (Page { text: String::new(), color: style.color }, if style.full { Detail::Full } else { Detail::Brief });
+    let (mut page, detail) = (
+        Page {
+            text: String::new(),
+            color: style.color,
+        },
+        if style.full {
+            Detail::Full
+        } else {
+            Detail::Brief
+        },
+    );
     page.alerts(&alerts(report, detail));
-    for plan in report.plans.iter().filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty()) {
+    for plan in report
+        .plans
+        .iter()
+        .filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty())
+    {
         let outline = Outline::new(plan, detail);
         page.gap();
         page.line(&[(BOLD.underline(), &plan.environment)]);
         for group in &outline.groups {
-            page.line(&[(BOLD, &format!("  {}", group.title)), (DIM, &format!(" ({})", group.cause))]);
+            page.line(&[
+                (BOLD, &format!("  {}", group.title)),
+                (DIM, &format!(" ({})", group.cause)),
+            ]);
             for entry in &group.entries {
-                page.line(&[(paint(entry.sign).bold(), &format!("    {} {}", entry.sign.symbol(), entry.title()))]);
+                page.line(&[(
+                    paint(entry.sign).bold(),
+                    &format!("    {} {}", entry.sign.symbol(), entry.title()),
+                )]);
                 entry.lines.iter().for_each(|line| {
-                    page.line(&[(paint(line.sign), &format!("        {} {}", line.sign.symbol(), line.text))])
+                    page.line(&[(
+                        paint(line.sign),
+                        &format!("        {} {}", line.sign.symbol(), line.text),
+                    )])
                 });
             }
         }
-        outline.held.iter().for_each(|held| page.line(&[(PLAIN, &format!("  {held}"))]));
-        outline.cut.iter().for_each(|cut| page.line(&[(DIM, &format!("  {cut}. --full shows everything."))]));
+        outline
+            .held
+            .iter()
+            .for_each(|held| page.line(&[(PLAIN, &format!("  {held}"))]));
+        outline
+            .cut
+            .iter()
+            .for_each(|cut| page.line(&[(DIM, &format!("  {cut}. --full shows everything."))]));
     }
     page.gap();
     report.plans.iter().for_each(|plan| page.tally(plan));
@@ -92,14 +142,27 @@ pub fn diff(report: &Report, style: Style) -> String {
 }
 
 pub fn summary(report: &Report, style: Style) -> String {
-    let mut page = Page { text: String::new(), color: style.color };
-    page.alerts(&alerts(report, Detail::Brief).into_iter().filter(Alert::is_grave).collect::<Vec<_>>());
+    let mut page = Page {
+        text: String::new(),
+        color: style.color,
+    };
+    page.alerts(
+        &alerts(report, Detail::Brief)
+            .into_iter()
+            .filter(Alert::is_grave)
+            .collect::<Vec<_>>(),
+    );
     page.gap();
     for plan in report.plans {
         page.tally(plan);
-        let mut held = plan.held.iter().map(|held| describe_held(&held.parent, held.failure.as_deref())).collect();
+        let mut held = plan
+            .held
+            .iter()
+            .map(|held| describe_held(&held.parent, held.failure.as_deref()))
+            .collect();
         shorten_list(&mut held, "held parent");
-        held.iter().for_each(|held| page.line(&[(PLAIN, &format!("  {held}"))]));
+        held.iter()
+            .for_each(|held| page.line(&[(PLAIN, &format!("  {held}"))]));
     }
     page.text
 }
@@ -107,7 +170,10 @@ pub fn summary(report: &Report, style: Style) -> String {
 pub fn wrap(sentence: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in sentence.split(' ') {
-        match lines.last_mut().filter(|line| line.len() + word.len() < width) {
+        match lines
+            .last_mut()
+            .filter(|line| line.len() + word.len() < width)
+        {
             Some(line) => line.extend([" ", word]),
             None => lines.push(word.into()),
         }

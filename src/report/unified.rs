@@ -9,16 +9,26 @@ use crate::layout;
 use crate::plan::{Action, Side};
 
 pub fn write(report: &Report, style: Style) -> String {
-    let mut page = Page { text: String::new(), color: style.color };
+    let mut page = Page {
+        text: String::new(),
+        color: style.color,
+    };
     for change in report.plans.iter().flat_map(|plan| &plan.changes) {
         let (old, new) = match change.action {
             Action::RenamedAway => continue,
             Action::Removed => (Some(&*change.object), None),
-            Action::Added | Action::Changed => (change.edit.as_ref().map(|edit| &edit.before), Some(&*change.object)),
+            Action::Added | Action::Changed => (
+                change.edit.as_ref().map(|edit| &edit.before),
+                Some(&*change.object),
+            ),
         };
         let path = |prefix: &str, side: Option<&Side>| {
             side.map_or("/dev/null".into(), |side| {
-                format!("{prefix}/{}/{}", side.owner.path, layout::file_name(&side.id))
+                format!(
+                    "{prefix}/{}/{}",
+                    side.owner.path,
+                    layout::file_name(&side.id)
+                )
             })
         };
         page.line(&[(BOLD, &format!("--- {}", path("a", old)))]);
@@ -35,7 +45,10 @@ pub fn write(report: &Report, style: Style) -> String {
                     ChangeTag::Delete => Sign::Removed,
                     ChangeTag::Insert => Sign::Added,
                 };
-                page.line(&[(paint(sign), &format!("{}{}", sign.symbol(), line.value().trim_end_matches('\n')))]);
+                page.line(&[(
+                    paint(sign),
+                    &format!("{}{}", sign.symbol(), line.value().trim_end_matches('\n')),
+                )]);
             }
         }
     }

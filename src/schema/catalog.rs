@@ -37,7 +37,10 @@ impl Catalog {
     }
 
     pub fn scope(&self, kind: &GroupKind) -> Option<Scope> {
-        kubernetes::kinds().get(kind).map(|native| native.scope).or_else(|| Some(self.crd(kind)?.scope))
+        kubernetes::kinds()
+            .get(kind)
+            .map(|native| native.scope)
+            .or_else(|| Some(self.crd(kind)?.scope))
     }
 
     /// An object whose identity has no namespace if its kind has none.
@@ -50,16 +53,30 @@ impl Catalog {
 
     /// The name of a kind's resource, such as `configmaps`. For an unknown kind, it is the usual guess.
     pub fn plural(&self, kind: &GroupKind) -> String {
-        let known =
-            kubernetes::kinds().get(kind).map(|native| &native.plural).or_else(|| Some(&self.crd(kind)?.plural));
-        known.map_or_else(|| crate::problem::plural(&kind.kind).to_lowercase(), ToString::to_string)
+        let known = kubernetes::kinds()
+            .get(kind)
+            .map(|native| &native.plural)
+            .or_else(|| Some(&self.crd(kind)?.plural));
+        known.map_or_else(
+            || crate::problem::plural(&kind.kind).to_lowercase(),
+            ToString::to_string,
+        )
     }
 
     /// The served versions.
     pub fn versions(&self, kind: &GroupKind) -> Vec<&str> {
         match kubernetes::kinds().get(kind) {
-            Some(native) => native.versions.iter().map(|(name, _)| name.as_str()).collect(),
-            None => self.crd(kind).iter().flat_map(|crd| &crd.served).map(|name| name.as_str()).collect(),
+            Some(native) => native
+                .versions
+                .iter()
+                .map(|(name, _)| name.as_str())
+                .collect(),
+            None => self
+                .crd(kind)
+                .iter()
+                .flat_map(|crd| &crd.served)
+                .map(|name| name.as_str())
+                .collect(),
         }
     }
 
@@ -74,27 +91,40 @@ impl Catalog {
     pub fn lookup(&self, kind: &GroupKind, version: &str) -> Lookup<'_> {
         if let Some(native) = kubernetes::kinds().get(kind) {
             if let Some((_, schema)) = native.versions.iter().find(|(name, _)| name == version) {
-                return Lookup::Found { schema, ignores_status: false };
+                return Lookup::Found {
+                    schema,
+                    ignores_status: false,
+                };
             }
         } else if let Some(crd) = self.crd(kind) {
             match crd.version(version) {
                 Ok(Some(found)) if crd.served.contains(&found.name) => {
-                    return Lookup::Found { schema: found.schema(), ignores_status: found.ignores_status };
+                    return Lookup::Found {
+                        schema: found.schema(),
+                        ignores_status: found.ignores_status,
+                    };
                 }
                 Err(problem) => return Lookup::Refused(problem),
                 Ok(_) => {}
             }
         } else {
-            return self.unknown_kind(kind, version).map_or(Lookup::Unknown, Lookup::Refused);
+            return self
+                .unknown_kind(kind, version)
+                .map_or(Lookup::Unknown, Lookup::Refused);
         }
         Lookup::Refused(self.unserved(kind, &join_api_version(&kind.group, version)))
     }
 
     fn unserved(&self, kind: &GroupKind, written: &str) -> Problem {
-        let problem =
-            Problem::error("api-version", format!("`{}` is not served in `{written}`", kind.kind)).field("apiVersion");
+        let problem = Problem::error(
+            "api-version",
+            format!("`{}` is not served in `{written}`", kind.kind),
+        )
+        .field("apiVersion");
         match self.versions(kind).last() {
-            Some(latest) => problem.hint(format!("use `{}`", join_api_version(&kind.group, latest))),
+            Some(latest) => {
+                problem.hint(format!("use `{}`", join_api_version(&kind.group, latest)))
+            }
             None => problem,
         }
     }
@@ -104,11 +134,19 @@ impl Catalog {
         let in_group = || own.keys().filter(|other| other.group == kind.group);
         // A CRD's group must have a dot.
         let is_own_group = !kind.group.contains('.') || in_group().next().is_some();
-        let is_near = |other: &GroupKind| is_own_group || crate::problem::is_near(&other.group, &kind.group);
-        if let Some(moved) = own.keys().find(|other| other.kind == kind.kind && is_near(other)) {
+        let is_near =
+            |other: &GroupKind| is_own_group || crate::problem::is_near(&other.group, &kind.group);
+        if let Some(moved) = own
+            .keys()
+            .find(|other| other.kind == kind.kind && is_near(other))
+        {
             return Some(self.unserved(moved, &written));
         }
-        let problem = Problem::error("unknown-kind", format!("`{written}` has no kind `{}`", kind.kind)).field("kind");
+        let problem = Problem::error(
+            "unknown-kind",
+            format!("`{written}` has no kind `{}`", kind.kind),
+        )
+        .field("kind");
         let problem = match kind.kind.as_str() {
             "PodSecurityPolicy" => {
                 problem.hint("it was removed in Kubernetes 1.25; use Pod Security Admission's namespace labels")
@@ -118,6 +156,7 @@ impl Catalog {
                 kubernetes::kubernetes_version()
             )),
         };
-        is_own_group.then(|| problem.suggest(&kind.kind, in_group().map(|other| other.kind.as_str())))
+        is_own_group
+            .then(|| problem.suggest(&kind.kind, in_group().map(|other| other.kind.as_str())))
     }
 }

@@ -46,37 +46,67 @@ impl Rule {
         if self.optional_old {
             scope.add_variable_from_value(
                 "oldSelf",
-                Cel::Opaque(Arc::new(old.map_or_else(OptionalValue::none, OptionalValue::of))),
+                Cel::Opaque(Arc::new(
+                    old.map_or_else(OptionalValue::none, OptionalValue::of),
+                )),
             );
         } else if let Some(old) = old {
             scope.add_variable_from_value("oldSelf", old);
         }
-        catch_unwind(AssertUnwindSafe(|| program.execute(&scope))).ok()?.ok()
+        catch_unwind(AssertUnwindSafe(|| program.execute(&scope)))
+            .ok()?
+            .ok()
     }
 
-    fn judge<'v>(&self, shape: Shape, old: Option<&Value>, value: &'v Value, findings: &mut Findings<'v>) {
+    fn judge<'v>(
+        &self,
+        shape: Shape,
+        old: Option<&Value>,
+        value: &'v Value,
+        findings: &mut Findings<'v>,
+    ) {
         let compile = |text: &str| catch_unwind(|| Program::compile(text).ok()).ok()?;
         let run = |program: &Program, sort| {
-            self.evaluate(program, convert(Some(shape), value, sort), old.map(|old| convert(Some(shape), old, sort)))
+            self.evaluate(
+                program,
+                convert(Some(shape), value, sort),
+                old.map(|old| convert(Some(shape), old, sort)),
+            )
         };
-        let evaluate = |sort| match run(self.program.get_or_init(|| compile(&self.text)).as_ref()?, sort)? {
+        let evaluate = |sort| match run(
+            self.program.get_or_init(|| compile(&self.text)).as_ref()?,
+            sort,
+        )? {
             Cel::Bool(holds) => Some(holds),
             _ => None,
         };
-        let message = || match compile(&self.message_expression).and_then(|program| run(&program, false)) {
-            Some(Cel::String(text)) if !text.trim().is_empty() => shorten(&text, 1000),
-            _ => self.message.clone(),
-        };
-        let rule = shorten(&self.text.split_whitespace().collect::<Vec<_>>().join(" "), 200);
+        let message =
+            || match compile(&self.message_expression).and_then(|program| run(&program, false)) {
+                Some(Cel::String(text)) if !text.trim().is_empty() => shorten(&text, 1000),
+                _ => self.message.clone(),
+            };
+        let rule = shorten(
+            &self.text.split_whitespace().collect::<Vec<_>>().join(" "),
+            200,
+        );
         let problem = match evaluate(false) {
             Some(true) => return,
             // To the server, sets and keyed lists are equal in any order.
             Some(false) if self.text.contains("==") && evaluate(true) == Some(true) => return,
-            Some(false) => match if self.message_expression.is_empty() { self.message.clone() } else { message() } {
-                message if message.is_empty() => Problem::error("cel", format!("this breaks the rule `{rule}`")),
+            Some(false) => match if self.message_expression.is_empty() {
+                self.message.clone()
+            } else {
+                message()
+            } {
+                message if message.is_empty() => {
+                    Problem::error("cel", format!("this breaks the rule `{rule}`"))
+                }
                 message => Problem::error("cel", message).hint(format!("the rule is `{rule}`")),
             },
-            None => Problem::note("not-checked", format!("the rule `{rule}` cannot be evaluated offline")),
+            None => Problem::note(
+                "not-checked",
+                format!("the rule `{rule}` cannot be evaluated offline"),
+            ),
         };
         findings.add(value, problem.field(self.field.as_str()));
     }
@@ -92,7 +122,12 @@ pub(super) fn check<'v>(shape: Shape, value: &'v Value, findings: &mut Findings<
 }
 
 /// The rules that look at `oldSelf`. `old` is null for an object that is new.
-pub(super) fn check_update<'v>(shape: Shape, old: &Value, new: &'v Value, findings: &mut Findings<'v>) {
+pub(super) fn check_update<'v>(
+    shape: Shape,
+    old: &Value,
+    new: &'v Value,
+    findings: &mut Findings<'v>,
+) {
     walk(shape, Some(old), new, &mut |shape, rule, old, value| {
         if rule.is_transition() && (old.is_some() || rule.optional_old) {
             rule.judge(shape, old, value, findings);
@@ -110,7 +145,11 @@ fn walk<'v>(
         return;
     }
     let old = old.filter(|old| old.is_set());
-    shape.node.rules.iter().for_each(|rule| visit(shape, rule, old, value));
+    shape
+        .node
+        .rules
+        .iter()
+        .for_each(|rule| visit(shape, rule, old, value));
     let resolved = shape.resolved();
     if !std::ptr::eq(resolved.node, shape.node) {
         return walk(resolved, old, value, visit);
@@ -122,14 +161,27 @@ fn walk<'v>(
     }
     let Some(each) = shape.item() else { return };
     // Only the items of a keyed list have a past.
-    let keys = if let List::Map(keys) = &shape.node.list { Some(keys) } else { None };
+    let keys = if let List::Map(keys) = &shape.node.list {
+        Some(keys)
+    } else {
+        None
+    };
     let earlier: HashMap<_, _> = keys
         .zip(old)
         .iter()
-        .flat_map(|(keys, old)| old.items().iter().map(|item| (shape.item_key(keys, item), item)))
+        .flat_map(|(keys, old)| {
+            old.items()
+                .iter()
+                .map(|item| (shape.item_key(keys, item), item))
+        })
         .collect();
     for item in value.items() {
-        walk(each, keys.and_then(|keys| earlier.get(&shape.item_key(keys, item)).copied()), item, visit);
+        walk(
+            each,
+            keys.and_then(|keys| earlier.get(&shape.item_key(keys, item)).copied()),
+            item,
+            visit,
+        );
     }
 }
 
@@ -140,16 +192,23 @@ fn convert(shape: Option<Shape>, value: &Value, sort: bool) -> Cel {
     match value {
         Value::Null => Cel::Null,
         Value::Bool(value) => Cel::Bool(*value),
-        Value::Int(number) if node.is_some_and(|node| node.types == [Type::Number]) => Cel::Float(*number as f64),
+        Value::Int(number) if node.is_some_and(|node| node.types == [Type::Number]) => {
+            Cel::Float(*number as f64)
+        }
         Value::Int(number) => Cel::Int(*number),
         Value::Float(number) => Cel::Float(*number),
         Value::Str(text) => {
-            let time = |text: &str| chrono::DateTime::parse_from_rfc3339(text).ok().map(Cel::Timestamp);
+            let time = |text: &str| {
+                chrono::DateTime::parse_from_rfc3339(text)
+                    .ok()
+                    .map(Cel::Timestamp)
+            };
             let typed = match node.map_or("", |node| node.format.as_str()) {
                 "date-time" => time(text),
                 "date" => time(&format!("{text}T00:00:00Z")),
-                "duration" => syntax::duration(text)
-                    .map(|seconds| Cel::Duration(chrono::Duration::nanoseconds((seconds * 1e9).round() as i64))),
+                "duration" => syntax::duration(text).map(|seconds| {
+                    Cel::Duration(chrono::Duration::nanoseconds((seconds * 1e9).round() as i64))
+                }),
                 "byte" => syntax::base64(text).map(|bytes| Cel::Bytes(bytes.into())),
                 _ => None,
             };
@@ -161,7 +220,10 @@ fn convert(shape: Option<Shape>, value: &Value, sort: bool) -> Cel {
                 items.sort_by_cached_key(|item| item.to_string());
             }
             Cel::List(Arc::new(
-                items.into_iter().map(|item| convert(shape.and_then(Shape::item), item, sort)).collect(),
+                items
+                    .into_iter()
+                    .map(|item| convert(shape.and_then(Shape::item), item, sort))
+                    .collect(),
             ))
         }
         Value::Map(map) => {
@@ -188,7 +250,10 @@ fn escape(key: &str) -> Option<String> {
     if RESERVED.split(' ').any(|word| word == key) {
         return Some(format!("__{key}__"));
     }
-    let escaped =
-        key.replace("__", "__underscores__").replace('.', "__dot__").replace('-', "__dash__").replace('/', "__slash__");
+    let escaped = key
+        .replace("__", "__underscores__")
+        .replace('.', "__dot__")
+        .replace('-', "__dash__")
+        .replace('/', "__slash__");
     (escaped != key).then_some(escaped)
 }

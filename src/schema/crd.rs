@@ -30,13 +30,24 @@ impl Crd {
     /// `None` for anything but a CRD that names its kind.
     pub fn new(crd: &Value) -> Option<Crd> {
         let spec = &crd["spec"];
-        let kind = spec["names"]["kind"].as_str().filter(|_| crd["kind"] == "CustomResourceDefinition")?;
-        let served = spec["versions"].items().iter().filter(|version| version["served"].is_true());
+        let kind = spec["names"]["kind"]
+            .as_str()
+            .filter(|_| crd["kind"] == "CustomResourceDefinition")?;
+        let served = spec["versions"]
+            .items()
+            .iter()
+            .filter(|version| version["served"].is_true());
         Some(Crd {
             of: GroupKind::new(spec["group"].as_str()?, kind),
             plural: spec["names"]["plural"].text().into(),
-            scope: if spec["scope"] == "Cluster" { Scope::Cluster } else { Scope::Namespaced },
-            served: served.map(|version| version["name"].text().into()).collect(),
+            scope: if spec["scope"] == "Cluster" {
+                Scope::Cluster
+            } else {
+                Scope::Namespaced
+            },
+            served: served
+                .map(|version| version["name"].text().into())
+                .collect(),
             unparsed: None,
             versions: OnceLock::from(Ok(versions(crd))),
         })
@@ -50,10 +61,16 @@ impl Crd {
             whole = yaml::read_text(file, &text, Duplicates::Warn, &mut problems);
         } else {
             for source in yaml::split(file, &text) {
-                let (outline, _) =
-                    yaml::parse(Source::new(&file.into(), &without_schemas(source.text()), 1), Duplicates::Warn);
+                let (outline, _) = yaml::parse(
+                    Source::new(&file.into(), &without_schemas(source.text()), 1),
+                    Duplicates::Warn,
+                );
                 if let Some(crd) = outline.and_then(|outline| Crd::new(&outline.value)) {
-                    crds.push(Crd { unparsed: Some(source), versions: OnceLock::new(), ..crd });
+                    crds.push(Crd {
+                        unparsed: Some(source),
+                        versions: OnceLock::new(),
+                        ..crd
+                    });
                 } else {
                     let (document, found) = yaml::parse(source, Duplicates::Warn);
                     problems.extend(found);
@@ -62,27 +79,43 @@ impl Crd {
             }
         }
         crds.extend(
-            whole.into_iter().flat_map(|document| flatten(document.value)).filter_map(|(_, crd)| Crd::new(&crd)),
+            whole
+                .into_iter()
+                .flat_map(|document| flatten(document.value))
+                .filter_map(|(_, crd)| Crd::new(&crd)),
         );
         problems.retain(Problem::is_error);
-        if problems.is_empty() { Ok(crds) } else { Err(problems) }
+        if problems.is_empty() {
+            Ok(crds)
+        } else {
+            Err(problems)
+        }
     }
 
     pub fn version(&self, name: &str) -> Result<Option<&Version>, Problem> {
-        let parse = || match self.unparsed.clone().map(|source| yaml::parse(source, Duplicates::Warn)) {
+        let parse = || match self
+            .unparsed
+            .clone()
+            .map(|source| yaml::parse(source, Duplicates::Warn))
+        {
             Some((Some(document), _)) => Ok(versions(&document.value)),
             failed => failed
                 .and_then(|(_, problems)| problems.into_iter().find(Problem::is_error))
                 .map_or(Ok(Vec::new()), Err),
         };
-        let versions = self.versions.get_or_init(parse).as_ref().map_err(Problem::clone)?;
+        let versions = self
+            .versions
+            .get_or_init(parse)
+            .as_ref()
+            .map_err(Problem::clone)?;
         Ok(versions.iter().find(|version| version.name == name))
     }
 }
 
 impl Version {
     pub fn schema(&self) -> &Schema {
-        self.compiled.get_or_init(|| compile::structural(&self.source))
+        self.compiled
+            .get_or_init(|| compile::structural(&self.source))
     }
 }
 
@@ -93,7 +126,11 @@ fn versions(crd: &Value) -> Vec<Version> {
         ignores_status: version["subresources"]["status"].is_set(),
         compiled: OnceLock::new(),
     };
-    crd["spec"]["versions"].items().iter().map(version).collect()
+    crd["spec"]["versions"]
+        .items()
+        .iter()
+        .map(version)
+        .collect()
 }
 
 /// Leaves out what is indented below each `openAPIV3Schema:`.
@@ -101,7 +138,9 @@ fn without_schemas(text: &str) -> String {
     let (mut kept, mut skipping_below) = (String::new(), None);
     for line in text.split_inclusive('\n') {
         let indent = line.bytes().take_while(|byte| *byte == b' ').count();
-        if skipping_below.is_some_and(|key| indent > key || matches!(line.as_bytes().get(indent), Some(b'\n' | b'#'))) {
+        if skipping_below.is_some_and(|key| {
+            indent > key || matches!(line.as_bytes().get(indent), Some(b'\n' | b'#'))
+        }) {
             continue;
         }
         skipping_below = (line[indent..].trim_end() == "openAPIV3Schema:").then_some(indent);

@@ -12,14 +12,24 @@ pub(super) fn apply(shape: Shape, value: &mut Value, drop_nulls: bool) {
 fn fill(shape: Shape, value: &mut Value, drop_nulls: bool, depth: usize) {
     let node = shape.node;
     // A recursive schema can have a default that never ends.
-    if !(node.has_defaults || drop_nulls) || depth > MAX_DEPTH || !matches!(value, Value::Map(_) | Value::List(_)) {
+    if !(node.has_defaults || drop_nulls)
+        || depth > MAX_DEPTH
+        || !matches!(value, Value::Map(_) | Value::List(_))
+    {
         return;
     }
     if value.as_map().is_some() {
         for (key, field) in &node.properties {
-            let default = field.default.as_ref().or(shape.with(field).resolved().node.default.as_ref());
+            let default =
+                field
+                    .default
+                    .as_ref()
+                    .or(shape.with(field).resolved().node.default.as_ref());
             let is_null = value.get(key).is_some_and(Value::is_null);
-            if is_null && (drop_nulls || default.is_some()) && !validate::passes(shape.with(field), &Value::Null) {
+            if is_null
+                && (drop_nulls || default.is_some())
+                && !validate::passes(shape.with(field), &Value::Null)
+            {
                 value.remove(key);
             }
             if let (None, Some(default)) = (value.get(key), default) {
@@ -28,7 +38,11 @@ fn fill(shape: Shape, value: &mut Value, drop_nulls: bool, depth: usize) {
         }
     }
     if let Value::Map(map) = value {
-        let each = if let Others::Each(each) = &node.others { Some(shape.with(each)) } else { None };
+        let each = if let Others::Each(each) = &node.others {
+            Some(shape.with(each))
+        } else {
+            None
+        };
         for (key, field) in map.iter_mut() {
             if let Some(inner) = shape.property(key).or(each) {
                 fill(inner, field, drop_nulls, depth + 1);
@@ -36,12 +50,19 @@ fn fill(shape: Shape, value: &mut Value, drop_nulls: bool, depth: usize) {
         }
     }
     if let Some(each) = &node.items {
-        value.items_mut().iter_mut().for_each(|item| fill(shape.with(each), item, drop_nulls, depth + 1));
+        value
+            .items_mut()
+            .iter_mut()
+            .for_each(|item| fill(shape.with(each), item, drop_nulls, depth + 1));
     }
     if shape.definitions.dialect != Dialect::Json {
         return;
     }
-    for part in shape.target().into_iter().chain(node.all_of.iter().map(|part| shape.with(part))) {
+    for part in shape
+        .target()
+        .into_iter()
+        .chain(node.all_of.iter().map(|part| shape.with(part)))
+    {
         fill(part, value, drop_nulls, depth);
     }
     // Of alternatives, only the one that fits has a say.

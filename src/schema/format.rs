@@ -15,43 +15,73 @@ use crate::value::Value;
 /// Formats that are not known here pass, as they do on the API server.
 pub(super) fn check<'v>(format: &str, native: bool, value: &'v Value, findings: &mut Findings<'v>) {
     if format == "quantity" && Quantity::of(value).is_none() {
-        let problem = Problem::error("quantity", format!("{} is not a quantity", findings.quote(value)));
-        findings
-            .add(value, problem.hint("write a number and a unit with no space between, as in 500m, 2, 512Mi or 10G"));
+        let problem = Problem::error(
+            "quantity",
+            format!("{} is not a quantity", findings.quote(value)),
+        );
+        findings.add(
+            value,
+            problem.hint(
+                "write a number and a unit with no space between, as in 500m, 2, 512Mi or 10G",
+            ),
+        );
     }
     // Kubernetes' own types wrap around, and then mind only a negative number.
     if format == "int32"
-        && value.as_int().is_some_and(|number| i32::try_from(number).is_err() && (!native || (number as i32) < 0))
+        && value.as_int().is_some_and(|number| {
+            i32::try_from(number).is_err() && (!native || (number as i32) < 0)
+        })
     {
         findings.invalid("range", value, "does not fit in 32 bits");
     }
     let Some(text) = value.as_str() else { return };
     let groups = |separator: char, sizes: &[usize]| {
-        text.split(separator).map(str::len).eq(sizes.iter().copied())
-            && text.chars().all(|c| c == separator || c.is_ascii_hexdigit())
+        text.split(separator)
+            .map(str::len)
+            .eq(sizes.iter().copied())
+            && text
+                .chars()
+                .all(|c| c == separator || c.is_ascii_hexdigit())
     };
     let (valid, expected) = match format {
         "byte" => (syntax::base64(text).is_some(), "base64"),
-        "date" => (NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok(), "a date, such as 2026-01-02"),
-        "date-time" | "datetime" => {
-            (DateTime::parse_from_rfc3339(text).is_ok() && !text.contains(' '), "a time, such as 2026-01-02T15:04:05Z")
-        }
-        "duration" => (text.contains(|c: char| c.is_ascii_digit()), "a duration, such as 90s or 1h30m"),
-        "ipv4" => {
-            (text.parse::<Ipv4Addr>().is_ok() || (text.contains('.') && syntax::ip(text).is_some()), "an IPv4 address")
-        }
+        "date" => (
+            NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok(),
+            "a date, such as 2026-01-02",
+        ),
+        "date-time" | "datetime" => (
+            DateTime::parse_from_rfc3339(text).is_ok() && !text.contains(' '),
+            "a time, such as 2026-01-02T15:04:05Z",
+        ),
+        "duration" => (
+            text.contains(|c: char| c.is_ascii_digit()),
+            "a duration, such as 90s or 1h30m",
+        ),
+        "ipv4" => (
+            text.parse::<Ipv4Addr>().is_ok() || (text.contains('.') && syntax::ip(text).is_some()),
+            "an IPv4 address",
+        ),
         "ipv6" => (text.parse::<Ipv6Addr>().is_ok(), "an IPv6 address"),
         "cidr" => (syntax::cidr(text).is_some(), syntax::CIDR.described),
-        "uuid" => (groups('-', &[8, 4, 4, 4, 12]) || text.replace('-', "").len() == 32, "a UUID"),
-        "email" => {
-            (text.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty()), "an e-mail address")
-        }
+        "uuid" => (
+            groups('-', &[8, 4, 4, 4, 12]) || text.replace('-', "").len() == 32,
+            "a UUID",
+        ),
+        "email" => (
+            text.split_once('@')
+                .is_some_and(|(user, host)| !user.is_empty() && !host.is_empty()),
+            "an e-mail address",
+        ),
         "uri" => (text.starts_with(['/', '*']) || text.contains(':'), "a URI"),
-        "hostname" => {
-            (!text.is_empty() && text.len() <= 255 && !text.contains([' ', '/', ':', '_', '*']), "a host name")
-        }
+        "hostname" => (
+            !text.is_empty() && text.len() <= 255 && !text.contains([' ', '/', ':', '_', '*']),
+            "a host name",
+        ),
         "k8s-short-name" => (syntax::is_dns_label(text), syntax::DNS_LABEL.described),
-        "k8s-long-name" => (syntax::is_dns_subdomain(text), syntax::DNS_SUBDOMAIN.described),
+        "k8s-long-name" => (
+            syntax::is_dns_subdomain(text),
+            syntax::DNS_SUBDOMAIN.described,
+        ),
         _ => return,
     };
     if !valid {
@@ -66,12 +96,20 @@ pub(super) struct Pattern {
 
 impl Pattern {
     pub fn new(source: &str) -> Pattern {
-        Pattern { source: source.into(), compiled: OnceLock::new() }
+        Pattern {
+            source: source.into(),
+            compiled: OnceLock::new(),
+        }
     }
 
     /// `None` if the pattern needs what RE2 lacks, such as a look-ahead.
     pub fn matches(&self, text: &str) -> Option<bool> {
-        Some(self.compiled.get_or_init(|| Regex::new(&from_re2(&self.source)).ok()).as_ref()?.is_match(text))
+        Some(
+            self.compiled
+                .get_or_init(|| Regex::new(&from_re2(&self.source)).ok())
+                .as_ref()?
+                .is_match(text),
+        )
     }
 }
 
@@ -90,12 +128,20 @@ fn from_re2(pattern: &str) -> String {
                     _ => out.extend([c, next]),
                 }
             }
-            ('[', Some(':')) if in_class => {
-                out.extend([c].into_iter().chain(chars.by_ref().take_while(|c| *c != ']')).chain([']']))
-            }
+            ('[', Some(':')) if in_class => out.extend(
+                [c].into_iter()
+                    .chain(chars.by_ref().take_while(|c| *c != ']'))
+                    .chain([']']),
+            ),
             ('[' | '&' | '~', _) if in_class => out.extend(['\\', c]),
-            ('-', _) if in_class && out.ends_with('-') && !out.ends_with("\\-") => out.push_str("\\-"),
-            ('{', next) if !in_class && !next.is_some_and(|c| c.is_ascii_digit()) && !out.ends_with("\\p") => {
+            ('-', _) if in_class && out.ends_with('-') && !out.ends_with("\\-") => {
+                out.push_str("\\-")
+            }
+            ('{', next)
+                if !in_class
+                    && !next.is_some_and(|c| c.is_ascii_digit())
+                    && !out.ends_with("\\p") =>
+            {
                 out.push_str("\\{")
             }
             _ => {

@@ -22,20 +22,57 @@ struct Embedded {
 
 static EMBEDDED: LazyLock<Embedded> = LazyLock::new(|| {
     let mut lines = include_str!("../../schemas/kubernetes.jsonl").lines();
-    let head = from_json(lines.next().unwrap_or_default().as_bytes()).expect("the first line is JSON");
-    let bodies = lines.filter_map(|line| line.strip_prefix("[\"")?.strip_suffix(']')?.split_once("\","));
-    let definitions = Definitions::new(Dialect::Native, bodies.map(|(name, json)| (name.into(), Body::Embedded(json))));
+    let head =
+        from_json(lines.next().unwrap_or_default().as_bytes()).expect("the first line is JSON");
+    let bodies = lines.filter_map(|line| {
+        line.strip_prefix("[\"")?
+            .strip_suffix(']')?
+            .split_once("\",")
+    });
+    let definitions = Definitions::new(
+        Dialect::Native,
+        bodies.map(|(name, json)| (name.into(), Body::Embedded(json))),
+    );
     let mut kinds = BTreeMap::new();
     for row in head["kinds"].items() {
-        let [group, version, kind, plural, namespaced, name] = row.items() else { unreachable!("six columns") };
-        let scope = if namespaced.is_true() { Scope::Namespaced } else { Scope::Cluster };
-        let root = Node { reference: definitions.find(name.text()), ..Node::default() };
-        let native = Native { plural: plural.text().into(), scope, versions: Vec::new() };
-        let versions = &mut kinds.entry(GroupKind::new(group.text(), kind.text())).or_insert(native).versions;
-        versions.push((version.text().into(), Schema { root, definitions: definitions.clone() }));
+        let [group, version, kind, plural, namespaced, name] = row.items() else {
+            unreachable!("six columns")
+        };
+        let scope = if namespaced.is_true() {
+            Scope::Namespaced
+        } else {
+            Scope::Cluster
+        };
+        let root = Node {
+            reference: definitions.find(name.text()),
+            ..Node::default()
+        };
+        let native = Native {
+            plural: plural.text().into(),
+            scope,
+            versions: Vec::new(),
+        };
+        let versions = &mut kinds
+            .entry(GroupKind::new(group.text(), kind.text()))
+            .or_insert(native)
+            .versions;
+        versions.push((
+            version.text().into(),
+            Schema {
+                root,
+                definitions: definitions.clone(),
+            },
+        ));
     }
-    let object_meta = definitions.find("meta.v1.ObjectMeta").expect("every kind refers to it");
-    Embedded { version: head["version"].text().into(), kinds, definitions, object_meta }
+    let object_meta = definitions
+        .find("meta.v1.ObjectMeta")
+        .expect("every kind refers to it");
+    Embedded {
+        version: head["version"].text().into(),
+        kinds,
+        definitions,
+        object_meta,
+    }
 });
 
 /// Such as `v1.34.3`.
@@ -52,7 +89,10 @@ pub(super) fn kinds() -> &'static BTreeMap<GroupKind, Native> {
 }
 
 pub(super) fn object_meta() -> Shape<'static> {
-    Shape { node: EMBEDDED.definitions.node(EMBEDDED.object_meta), definitions: &EMBEDDED.definitions }
+    Shape {
+        node: EMBEDDED.definitions.node(EMBEDDED.object_meta),
+        definitions: &EMBEDDED.definitions,
+    }
 }
 
 /// The server publishes `required` and `enum`, but validates with Go code. These are published and not enforced, or
@@ -72,10 +112,16 @@ const NOT_ENFORCED: &str = "
 pub(super) fn correct(definition: &str, node: &mut Node) {
     let name = definition.rsplit('.').next().unwrap_or_default();
     // The server ignores a manifest's status, once it has the right types.
-    let is_status = name.ends_with("Status") || (name.ends_with("Condition") && name != "MatchCondition");
-    let lenient: Vec<&str> =
-        NOT_ENFORCED.split_whitespace().filter_map(|entry| entry.strip_prefix(name)?.strip_prefix('.')).collect();
+    let is_status =
+        name.ends_with("Status") || (name.ends_with("Condition") && name != "MatchCondition");
+    let lenient: Vec<&str> = NOT_ENFORCED
+        .split_whitespace()
+        .filter_map(|entry| entry.strip_prefix(name)?.strip_prefix('.'))
+        .collect();
     let is_lenient = |field: &str| is_status || lenient.contains(&field);
     node.required.retain(|field| !is_lenient(field));
-    node.properties.iter_mut().filter(|(field, _)| is_lenient(field)).for_each(|(_, field)| field.choices.clear());
+    node.properties
+        .iter_mut()
+        .filter(|(field, _)| is_lenient(field))
+        .for_each(|(_, field)| field.choices.clear());
 }

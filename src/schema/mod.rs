@@ -143,15 +143,28 @@ impl Schema {
 
     /// Turns a schema for `spec` into one for the whole parent.
     pub fn for_parent(self) -> Schema {
-        let Node { has_defaults, has_rules, .. } = self.root;
+        let Node {
+            has_defaults,
+            has_rules,
+            ..
+        } = self.root;
         let properties = vec![("spec".into(), self.root)];
-        let root =
-            Node { properties, others: Others::Nothing, is_resource: true, has_defaults, has_rules, ..Node::default() };
+        let root = Node {
+            properties,
+            others: Others::Nothing,
+            is_resource: true,
+            has_defaults,
+            has_rules,
+            ..Node::default()
+        };
         Schema { root, ..self }
     }
 
     pub fn root(&self) -> Shape<'_> {
-        Shape { node: &self.root, definitions: &self.definitions }
+        Shape {
+            node: &self.root,
+            definitions: &self.definitions,
+        }
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -205,7 +218,9 @@ impl<'a> Shape<'a> {
             self = match (self.target(), &self.node.any_of[..], &self.node.all_of[..]) {
                 _ if !self.node.properties.is_empty() => return self,
                 (Some(target), ..) => target,
-                (_, [only, null], _) | (_, [null, only], _) if null.types == [Type::Null] => self.with(only),
+                (_, [only, null], _) | (_, [null, only], _) if null.types == [Type::Null] => {
+                    self.with(only)
+                }
                 (_, _, [only]) if self.node.types.is_empty() => self.with(only),
                 _ => return self,
             }
@@ -221,7 +236,11 @@ impl<'a> Shape<'a> {
     }
 
     pub fn properties(self) -> impl Iterator<Item = (&'a str, Shape<'a>)> {
-        self.resolved().node.properties.iter().map(move |(name, node)| (name.as_str(), self.with(node)))
+        self.resolved()
+            .node
+            .properties
+            .iter()
+            .map(move |(name, node)| (name.as_str(), self.with(node)))
     }
 
     /// The shape of a mapping's value.
@@ -235,16 +254,28 @@ impl<'a> Shape<'a> {
 
     /// The shape of every value of a mapping whose keys are free.
     pub fn each_value(self) -> Option<Shape<'a>> {
-        if let Others::Each(node) = &self.resolved().node.others { Some(self.with(node)) } else { None }
+        if let Others::Each(node) = &self.resolved().node.others {
+            Some(self.with(node))
+        } else {
+            None
+        }
     }
 
     pub fn item(self) -> Option<Shape<'a>> {
-        self.resolved().node.items.as_deref().map(|node| self.with(node))
+        self.resolved()
+            .node
+            .items
+            .as_deref()
+            .map(|node| self.with(node))
     }
 
     /// The branches of `anyOf` and `oneOf`.
     pub fn alternatives(self) -> impl Iterator<Item = Shape<'a>> {
-        self.node.any_of.iter().chain(&self.node.one_of).map(move |node| self.with(node))
+        self.node
+            .any_of
+            .iter()
+            .chain(&self.node.one_of)
+            .map(move |node| self.with(node))
     }
 
     /// What identifies an item of this list: the values of its keys, with their defaults.
@@ -254,7 +285,12 @@ impl<'a> Shape<'a> {
     {
         let default = |key: &str| self.item()?.field(key)?.node.default.as_ref();
         keys.iter()
-            .map(|key| item.get(key).filter(|value| value.is_set()).or_else(|| default(key)).unwrap_or(&item[key]))
+            .map(|key| {
+                item.get(key)
+                    .filter(|value| value.is_set())
+                    .or_else(|| default(key))
+                    .unwrap_or(&item[key])
+            })
             .collect()
     }
 }

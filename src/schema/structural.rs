@@ -19,7 +19,12 @@ const KEPT: [&str; 12] = [
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 
 pub fn to_structural(schema: &Value, with_defaults: bool) -> Value {
-    let mut converted = Converter { root: schema, with_defaults, following: Vec::new() }.node(schema);
+    let mut converted = Converter {
+        root: schema,
+        with_defaults,
+        following: Vec::new(),
+    }
+    .node(schema);
     converted.set("type", "object");
     converted
 }
@@ -41,9 +46,16 @@ impl<'a> Converter<'a> {
         let mut node = match (schema["$ref"].as_str(), &branches[..]) {
             _ if schema["type"].is_set() && branches.is_empty() => self.typed(schema),
             (Some(reference), _) if !self.following.contains(&reference) => {
-                let steps = reference.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"));
+                let steps = reference
+                    .split('/')
+                    .skip(1)
+                    .map(|step| step.replace("~1", "/").replace("~0", "~"));
                 self.following.push(reference);
-                (self.node(steps.fold(self.root, |at, step| &at[&step])), self.following.pop()).0
+                (
+                    self.node(steps.fold(self.root, |at, step| &at[&step])),
+                    self.following.pop(),
+                )
+                    .0
             }
             (None, [only]) if schema["type"].is_null() => self.node(only),
             _ => value!({OPEN: true}),
@@ -67,32 +79,52 @@ impl<'a> Converter<'a> {
             .chain(schema["type"].items().iter().map(Value::text))
             .filter(|name| *name != "null")
             .collect();
-        let [only] = types[..] else { return value!({OPEN: true}) };
-        let mut node: Value =
-            schema.entries().iter().filter(|(key, _)| KEPT.contains(&key.as_str())).cloned().collect();
+        let [only] = types[..] else {
+            return value!({OPEN: true});
+        };
+        let mut node: Value = schema
+            .entries()
+            .iter()
+            .filter(|(key, _)| KEPT.contains(&key.as_str()))
+            .cloned()
+            .collect();
         node.set("type", only);
         if let Some(Value::List(choices)) = node.get_mut("enum") {
             choices.retain(Value::is_set);
         }
-        schema.get("const").inspect(|only| node.set("enum", vec![(*only).clone()]));
+        schema
+            .get("const")
+            .inspect(|only| node.set("enum", vec![(*only).clone()]));
         schema["pattern"]
             .as_str()
             .filter(|pattern| regex::Regex::new(pattern).is_ok())
             .inspect(|pattern| node.set("pattern", *pattern));
-        for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")]
-            .into_iter()
-            .filter(|(key, _)| schema[key].as_number().is_some())
+        for (exclusive, bound) in [
+            ("exclusiveMinimum", "minimum"),
+            ("exclusiveMaximum", "maximum"),
+        ]
+        .into_iter()
+        .filter(|(key, _)| schema[key].as_number().is_some())
         {
             node.merge(&value!({bound: schema[exclusive], exclusive: true}));
         }
-        match (only, schema["properties"].entries(), &schema["additionalProperties"]) {
+        match (
+            only,
+            schema["properties"].entries(),
+            &schema["additionalProperties"],
+        ) {
             ("array", ..) => node.set("items", self.node(&schema["items"])),
-            ("object", [], each @ Value::Map(_)) => node.set("additionalProperties", self.node(each)),
+            ("object", [], each @ Value::Map(_)) => {
+                node.set("additionalProperties", self.node(each))
+            }
             ("object", [], _) => node.set(OPEN, true),
             ("object", properties, others) => {
                 node.set(
                     "properties",
-                    properties.iter().map(|(name, field)| (name.clone(), self.node(field))).collect::<Value>(),
+                    properties
+                        .iter()
+                        .map(|(name, field)| (name.clone(), self.node(field)))
+                        .collect::<Value>(),
                 );
                 let required: Vec<Value> = schema["required"]
                     .items()
@@ -103,7 +135,10 @@ impl<'a> Converter<'a> {
                 if !required.is_empty() {
                     node.set("required", required);
                 }
-                if others.is_true() || others.as_map().is_some() || schema["patternProperties"].is_set() {
+                if others.is_true()
+                    || others.as_map().is_some()
+                    || schema["patternProperties"].is_set()
+                {
                     node.set(OPEN, true);
                 }
             }

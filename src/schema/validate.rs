@@ -15,7 +15,12 @@ pub(super) fn passes(shape: Shape, value: &Value) -> bool {
     attempt(shape, Some(shape), value, &Findings::default()).is_clean()
 }
 
-fn attempt<'v>(shape: Shape, whole: Option<Shape>, value: &'v Value, like: &Findings<'v>) -> Findings<'v> {
+fn attempt<'v>(
+    shape: Shape,
+    whole: Option<Shape>,
+    value: &'v Value,
+    like: &Findings<'v>,
+) -> Findings<'v> {
     let mut findings = like.fork();
     check(shape, whole, value, &mut findings);
     findings
@@ -31,10 +36,19 @@ fn check<'v>(shape: Shape, whole: Option<Shape>, value: &'v Value, findings: &mu
         return findings.add(value, wrong_type(&node.types, value));
     }
     if !(node.choices.is_empty() || node.choices.contains(value) || (native && value == "")) {
-        let names: Vec<String> =
-            node.choices.iter().map(|choice| choice.as_str().map_or(choice.to_string(), String::from)).collect();
-        let problem = Problem::error("enum", format!("{} is not allowed here", findings.quote(value)));
-        return findings.add(value, problem.choose_from(value.text(), names.iter().map(String::as_str)));
+        let names: Vec<String> = node
+            .choices
+            .iter()
+            .map(|choice| choice.as_str().map_or(choice.to_string(), String::from))
+            .collect();
+        let problem = Problem::error(
+            "enum",
+            format!("{} is not allowed here", findings.quote(value)),
+        );
+        return findings.add(
+            value,
+            problem.choose_from(value.text(), names.iter().map(String::as_str)),
+        );
     }
     match value {
         Value::Map(_) => mapping(shape, whole.unwrap_or(shape), value, findings),
@@ -46,7 +60,11 @@ fn check<'v>(shape: Shape, whole: Option<Shape>, value: &'v Value, findings: &mu
         bounds(limits, value, findings);
         conditions(shape, whole.unwrap_or(shape), limits, value, findings);
     }
-    for part in shape.target().into_iter().chain(node.all_of.iter().map(|part| shape.with(part))) {
+    for part in shape
+        .target()
+        .into_iter()
+        .chain(node.all_of.iter().map(|part| shape.with(part)))
+    {
         check(part, whole.or(Some(shape)), value, findings);
     }
     for (branches, only_one) in [(&node.any_of, false), (&node.one_of, true)] {
@@ -58,44 +76,90 @@ fn check<'v>(shape: Shape, whole: Option<Shape>, value: &'v Value, findings: &mu
 
 fn wrong_type(wanted: &[Type], value: &Value) -> Problem {
     let described = |wanted: &Type| {
-        ["null", "a boolean", "an integer", "a number", "a string", "a list", "a mapping"][*wanted as usize]
+        [
+            "null",
+            "a boolean",
+            "an integer",
+            "a number",
+            "a string",
+            "a list",
+            "a mapping",
+        ][*wanted as usize]
     };
-    let mut names: Vec<&str> =
-        wanted.iter().filter(|one| **one != Type::Null || wanted.len() == 1).map(described).collect();
+    let mut names: Vec<&str> = wanted
+        .iter()
+        .filter(|one| **one != Type::Null || wanted.len() == 1)
+        .map(described)
+        .collect();
     names.dedup();
-    let problem = Problem::error("wrong-type", format!("expected {}, found {}", names.join(" or "), value.type_name()));
+    let problem = Problem::error(
+        "wrong-type",
+        format!(
+            "expected {}, found {}",
+            names.join(" or "),
+            value.type_name()
+        ),
+    );
     let is_bare = |text: &str| text.parse::<f64>().is_ok() || ["true", "false"].contains(&text);
     match value {
         Value::Bool(_) | Value::Int(_) | Value::Float(_) if wanted.contains(&Type::String) => {
             problem.hint("quote it: without quotes, YAML does not read it as a string")
         }
-        Value::Str(text) if is_bare(text) && !wanted.contains(&Type::Array) && !wanted.contains(&Type::Object) => {
+        Value::Str(text)
+            if is_bare(text)
+                && !wanted.contains(&Type::Array)
+                && !wanted.contains(&Type::Object) =>
+        {
             problem.hint("remove the quotes")
         }
         Value::Null => problem.hint("give it a value, or remove the field"),
-        _ if wanted.contains(&Type::Array) => problem.hint("start each item with `- `, or write `[…]`"),
+        _ if wanted.contains(&Type::Array) => {
+            problem.hint("start each item with `- `, or write `[…]`")
+        }
         _ => problem,
     }
 }
 
 /// Whether a schema, or one combined into it, has this property.
 fn declares(shape: Shape, key: &str) -> bool {
-    let conditional = shape.node.limits.iter().flat_map(|limits| limits.condition.iter().flatten());
-    let parts = shape.node.all_of.iter().chain(conditional).map(|node| shape.with(node));
+    let conditional = shape
+        .node
+        .limits
+        .iter()
+        .flat_map(|limits| limits.condition.iter().flatten());
+    let parts = shape
+        .node
+        .all_of
+        .iter()
+        .chain(conditional)
+        .map(|node| shape.with(node));
     shape.property(key).is_some()
-        || parts.chain(shape.alternatives()).chain(shape.target()).any(|part| declares(part, key))
+        || parts
+            .chain(shape.alternatives())
+            .chain(shape.target())
+            .any(|part| declares(part, key))
 }
 
 fn mapping<'v>(shape: Shape, whole: Shape, value: &'v Value, findings: &mut Findings<'v>) {
     let (node, native) = (shape.node, shape.definitions.dialect == Dialect::Native);
     let at = |key: &str| FieldPath::default().key(key);
-    let unused = || node.properties.iter().map(|(name, _)| name.as_str()).filter(|name| value.get(name).is_none());
+    let unused = || {
+        node.properties
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .filter(|name| value.get(name).is_none())
+    };
     let mut mistyped = Vec::new();
     for (key, field) in value.entries() {
-        let patterns = node.limits.iter().flat_map(|limits| &limits.pattern_properties);
-        let matching =
-            patterns.filter(|(pattern, _)| pattern.matches(key) == Some(true)).map(|(_, each)| shape.with(each));
-        let mut known = node.is_resource && ["apiVersion", "kind", "metadata"].contains(&key.as_str());
+        let patterns = node
+            .limits
+            .iter()
+            .flat_map(|limits| &limits.pattern_properties);
+        let matching = patterns
+            .filter(|(pattern, _)| pattern.matches(key) == Some(true))
+            .map(|(_, each)| shape.with(each));
+        let mut known =
+            node.is_resource && ["apiVersion", "kind", "metadata"].contains(&key.as_str());
         if known && key == "metadata" {
             walk(kubernetes::object_meta(), field, findings);
         }
@@ -117,18 +181,34 @@ fn mapping<'v>(shape: Shape, whole: Shape, value: &'v Value, findings: &mut Find
             }
         }
     }
-    let is_absent = |key: &&Str| value.get(key).is_none_or(|field| native && (field.is_null() || field == ""));
-    for key in node.required.iter().filter(is_absent).filter(|key| !mistyped.contains(&key.as_str())) {
-        let about =
-            shape.property(key).and_then(|field| field.node.description.split("\n\n").next()).unwrap_or_default();
+    let is_absent = |key: &&Str| {
+        value
+            .get(key)
+            .is_none_or(|field| native && (field.is_null() || field == ""))
+    };
+    for key in node
+        .required
+        .iter()
+        .filter(is_absent)
+        .filter(|key| !mistyped.contains(&key.as_str()))
+    {
+        let about = shape
+            .property(key)
+            .and_then(|field| field.node.description.split("\n\n").next())
+            .unwrap_or_default();
         let problem = Problem::error("required", format!("`{key}` is required")).key(at(key));
-        let hint = (!about.is_empty()).then(|| crate::problem::shorten(&about.replace('\n', " "), 160));
+        let hint =
+            (!about.is_empty()).then(|| crate::problem::shorten(&about.replace('\n', " "), 160));
         findings.add(value, hint.into_iter().fold(problem, Problem::hint));
     }
 }
 
 fn list<'v>(shape: Shape, value: &'v Value, findings: &mut Findings<'v>) {
-    let prefix = shape.node.limits.as_ref().map_or(&[][..], |limits| &limits.prefix_items);
+    let prefix = shape
+        .node
+        .limits
+        .as_ref()
+        .map_or(&[][..], |limits| &limits.prefix_items);
     for (index, item) in value.items().iter().enumerate() {
         if let Some(node) = prefix.get(index).or(shape.node.items.as_deref()) {
             walk(shape.with(node), item, findings);
@@ -142,11 +222,20 @@ fn list<'v>(shape: Shape, value: &'v Value, findings: &mut Findings<'v>) {
     let mut seen = HashSet::new();
     for item in value.items() {
         if item.is_null() && shape.definitions.dialect == Dialect::Native {
-            findings.add(item, Problem::error("wrong-type", "this list cannot hold null"));
+            findings.add(
+                item,
+                Problem::error("wrong-type", "this list cannot hold null"),
+            );
         } else if keys.is_empty() && !seen.insert(vec![item]) {
             findings.invalid("duplicate", item, "is in this list twice");
-        } else if !keys.is_empty() && value.items().len() > 1 && !seen.insert(shape.item_key(keys, item)) {
-            let problem = Problem::error("duplicate", format!("another item has the same `{}`", keys.join("` and `")));
+        } else if !keys.is_empty()
+            && value.items().len() > 1
+            && !seen.insert(shape.item_key(keys, item))
+        {
+            let problem = Problem::error(
+                "duplicate",
+                format!("another item has the same `{}`", keys.join("` and `")),
+            );
             findings.add(item, problem.field(FieldPath::default().key(&keys[0])));
         }
     }
@@ -154,25 +243,36 @@ fn list<'v>(shape: Shape, value: &'v Value, findings: &mut Findings<'v>) {
 
 fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
     if let Some(number) = value.as_number() {
-        if let Some((least, exclusive)) =
-            limits.minimum.filter(|(least, exclusive)| number < *least || (*exclusive && number == *least))
+        if let Some((least, exclusive)) = limits
+            .minimum
+            .filter(|(least, exclusive)| number < *least || (*exclusive && number == *least))
         {
             findings.invalid(
                 "range",
                 value,
-                format!("must be {} {least}", if exclusive { "more than" } else { "at least" }),
+                format!(
+                    "must be {} {least}",
+                    if exclusive { "more than" } else { "at least" }
+                ),
             );
         }
-        if let Some((most, exclusive)) =
-            limits.maximum.filter(|(most, exclusive)| number > *most || (*exclusive && number == *most))
+        if let Some((most, exclusive)) = limits
+            .maximum
+            .filter(|(most, exclusive)| number > *most || (*exclusive && number == *most))
         {
             findings.invalid(
                 "range",
                 value,
-                format!("must be {} {most}", if exclusive { "less than" } else { "at most" }),
+                format!(
+                    "must be {} {most}",
+                    if exclusive { "less than" } else { "at most" }
+                ),
             );
         }
-        if let Some(step) = limits.multiple_of.filter(|step| (number / step - (number / step).round()).abs() > 1e-9) {
+        if let Some(step) = limits
+            .multiple_of
+            .filter(|step| (number / step - (number / step).round()).abs() > 1e-9)
+        {
             findings.invalid("range", value, format!("must be a multiple of {step}"));
         }
     }
@@ -191,25 +291,51 @@ fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
         findings.invalid("size", value, complaint);
     }
     if let Some(most) = most.filter(|most| size as i64 > *most) {
-        findings.invalid("size", value, format!("must have at most {}", count(most as usize, unit)));
+        findings.invalid(
+            "size",
+            value,
+            format!("must have at most {}", count(most as usize, unit)),
+        );
     }
     if let (Some(pattern), Some(text)) = (&limits.pattern, value.as_str()) {
         match pattern.matches(text) {
             Some(true) => {}
-            Some(false) => findings.invalid("pattern", value, format!("must match `{}`", pattern.source)),
-            None => findings
-                .add(value, Problem::note("not-checked", format!("the pattern `{}` is not supported", pattern.source))),
+            Some(false) => {
+                findings.invalid("pattern", value, format!("must match `{}`", pattern.source))
+            }
+            None => findings.add(
+                value,
+                Problem::note(
+                    "not-checked",
+                    format!("the pattern `{}` is not supported", pattern.source),
+                ),
+            ),
         }
     }
 }
 
-fn conditions<'v>(shape: Shape, whole: Shape, limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
-    if limits.not.as_ref().is_some_and(|not| passes(shape.with(not), value)) {
+fn conditions<'v>(
+    shape: Shape,
+    whole: Shape,
+    limits: &Limits,
+    value: &'v Value,
+    findings: &mut Findings<'v>,
+) {
+    if limits
+        .not
+        .as_ref()
+        .is_some_and(|not| passes(shape.with(not), value))
+    {
         findings.invalid("conflict", value, "is ruled out by the schema");
     }
     if let Some([test, then, otherwise]) = &limits.condition {
         let holds = attempt(shape.with(test), Some(whole), value, findings).is_clean();
-        check(shape.with(if holds { then } else { otherwise }), Some(whole), value, findings);
+        check(
+            shape.with(if holds { then } else { otherwise }),
+            Some(whole),
+            value,
+            findings,
+        );
     }
     if let (Some(wanted), Value::List(items)) = (&limits.contains, value)
         && !items.iter().any(|item| passes(shape.with(wanted), item))
@@ -217,51 +343,103 @@ fn conditions<'v>(shape: Shape, whole: Shape, limits: &Limits, value: &'v Value,
         findings.invalid("required", value, "lacks an item that the schema requires");
     }
     for (key, _) in value.entries() {
-        if limits.property_names.as_ref().is_some_and(|names| !passes(shape.with(names), &key.as_str().into())) {
+        if limits
+            .property_names
+            .as_ref()
+            .is_some_and(|names| !passes(shape.with(names), &key.as_str().into()))
+        {
             findings.field("pattern", value, key, "is not allowed as a key");
         }
     }
     for (key, needed) in &limits.dependent_required {
         if value.get(key).is_some() && value.get(needed).is_none() {
-            findings.field("required", value, needed, format!("is required with `{key}`"));
+            findings.field(
+                "required",
+                value,
+                needed,
+                format!("is required with `{key}`"),
+            );
         }
     }
 }
 
-fn alternatives<'v>(shape: Shape, branches: &[Node], only_one: bool, value: &'v Value, findings: &mut Findings<'v>) {
+fn alternatives<'v>(
+    shape: Shape,
+    branches: &[Node],
+    only_one: bool,
+    value: &'v Value,
+    findings: &mut Findings<'v>,
+) {
     let own_fields = (!shape.node.properties.is_empty()).then_some(shape);
-    let mut tried: Vec<Findings> =
-        branches.iter().map(|branch| attempt(shape.with(branch), own_fields, value, findings)).collect();
+    let mut tried: Vec<Findings> = branches
+        .iter()
+        .map(|branch| attempt(shape.with(branch), own_fields, value, findings))
+        .collect();
     let passed = tried.iter().filter(|found| found.is_clean()).count();
-    let mut named: Vec<&str> = branches.iter().flat_map(|branch| &branch.required).map(Str::as_str).collect();
+    let mut named: Vec<&str> = branches
+        .iter()
+        .flat_map(|branch| &branch.required)
+        .map(Str::as_str)
+        .collect();
     named.dedup();
-    let only_requires =
-        |branch: &Node| branch.types.is_empty() && branch.reference.is_none() && branch.choices.is_empty();
+    let only_requires = |branch: &Node| {
+        branch.types.is_empty() && branch.reference.is_none() && branch.choices.is_empty()
+    };
     if passed == 1 || (passed > 1 && !only_one) {
         return;
     }
     if !named.is_empty() && branches.iter().all(only_requires) {
         let how_many = if only_one { "exactly" } else { "at least" };
-        return findings.invalid("conflict", value, format!("must set {how_many} one of `{}`", named.join("`, `")));
+        return findings.invalid(
+            "conflict",
+            value,
+            format!("must set {how_many} one of `{}`", named.join("`, `")),
+        );
     }
     if passed > 1 {
-        return findings.invalid("conflict", value, "fits more than one of the schema's alternatives");
+        return findings.invalid(
+            "conflict",
+            value,
+            "fits more than one of the schema's alternatives",
+        );
     }
-    let resolved = || branches.iter().map(|branch| shape.with(branch).resolved().node);
-    if resolved().all(|node| !node.types.is_empty() && !node.types.iter().any(|wanted| wanted.admits(value))) {
-        return findings
-            .add(value, wrong_type(&resolved().flat_map(|node| node.types.clone()).collect::<Vec<_>>(), value));
+    let resolved = || {
+        branches
+            .iter()
+            .map(|branch| shape.with(branch).resolved().node)
+    };
+    if resolved()
+        .all(|node| !node.types.is_empty() && !node.types.iter().any(|wanted| wanted.admits(value)))
+    {
+        return findings.add(
+            value,
+            wrong_type(
+                &resolved()
+                    .flat_map(|node| node.types.clone())
+                    .collect::<Vec<_>>(),
+                value,
+            ),
+        );
     }
     if resolved().all(|node| !node.choices.is_empty()) {
-        let all = Node { choices: resolved().flat_map(|node| node.choices.clone()).collect(), ..Node::default() };
+        let all = Node {
+            choices: resolved().flat_map(|node| node.choices.clone()).collect(),
+            ..Node::default()
+        };
         return walk(shape.with(&all), value, findings);
     }
     // The branch that was meant: the right type, then the right tag, then the fewest faults.
     tried.sort_by_key(|found| {
         let has = |code: &str, at: &Value| {
-            found.errors().any(|(place, problem)| problem.code == code && std::ptr::eq(place, at))
+            found
+                .errors()
+                .any(|(place, problem)| problem.code == code && std::ptr::eq(place, at))
         };
-        (has("wrong-type", value), value.entries().iter().any(|(_, field)| has("enum", field)), found.errors().count())
+        (
+            has("wrong-type", value),
+            value.entries().iter().any(|(_, field)| has("enum", field)),
+            found.errors().count(),
+        )
     });
     findings.absorb(tried.swap_remove(0));
 }

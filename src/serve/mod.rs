@@ -41,7 +41,12 @@ struct Server {
 type Refusal = (StatusCode, String);
 
 /// Serves until SIGTERM or SIGINT, and then finishes the requests under way.
-pub fn listen(platform: Platform, address: &str, stack_bytes: usize, log: fn(&str)) -> Result<(), Problem> {
+pub fn listen(
+    platform: Platform,
+    address: &str,
+    stack_bytes: usize,
+    log: fn(&str),
+) -> Result<(), Problem> {
     let workers = rayon::current_num_threads().clamp(2, 8);
     let server = Arc::new(Server {
         platform,
@@ -63,13 +68,32 @@ pub fn listen(platform: Platform, address: &str, stack_bytes: usize, log: fn(&st
 }
 
 async fn accept(server: Arc<Server>, address: &str) -> std::io::Result<()> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let listener =
-        TcpListener::bind(address.strip_prefix(':').map_or(address.into(), |port| format!("0.0.0.0:{port}"))).await?;
-    (server.log)(&format!("Serving `{}` at http://{}/sync", server.platform.environment.name, listener.local_addr()?));
-    let (graceful, connections) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MOST_CONNECTIONS)));
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
+    let listener = TcpListener::bind(
+        address
+            .strip_prefix(':')
+            .map_or(address.into(), |port| format!("0.0.0.0:{port}")),
+    )
+    .await?;
+    (server.log)(&format!(
+        "Serving `{}` at http://{}/sync",
+        server.platform.environment.name,
+        listener.local_addr()?
+    ));
+    let (graceful, connections) = (
+        GracefulShutdown::new(),
+        Arc::new(Semaphore::new(MOST_CONNECTIONS)),
+    );
     loop {
-        let next = async { (connections.clone().acquire_owned().await, listener.accept().await) };
+        let next = async {
+            (
+                connections.clone().acquire_owned().await,
+                listener.accept().await,
+            )
+        };
         let (permit, accepted) = tokio::select! {
             next = next => next,
             _ = terminate.recv() => break,
@@ -97,23 +121,45 @@ async fn accept(server: Arc<Server>, address: &str) -> std::io::Result<()> {
     Ok(())
 }
 
-async fn respond(server: Arc<Server>, request: Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
-    let (started, method, path) =
-        (Instant::now(), request.method().clone(), crate::problem::shorten(request.uri().path(), 80));
+async fn respond(
+    server: Arc<Server>,
+    request: Request<Incoming>,
+) -> Result<Response<Full<Bytes>>, Infallible> {
+    let (started, method, path) = (
+        Instant::now(),
+        request.method().clone(),
+        crate::problem::shorten(request.uri().path(), 80),
+    );
     let outcome = match (&method, path.as_str()) {
-        (&Method::GET | &Method::HEAD, "/healthz") => Ok((r#"{"status":"ok"}"#.into(), String::new())),
+        (&Method::GET | &Method::HEAD, "/healthz") => {
+            Ok((r#"{"status":"ok"}"#.into(), String::new()))
+        }
         (&Method::POST, "/sync") => timeout(ANSWER_TIMEOUT, answer(&server, request.into_body()))
             .await
-            .unwrap_or(Err((StatusCode::SERVICE_UNAVAILABLE, "no answer within the limit of 35 s".into()))),
-        (_, "/sync" | "/healthz") => Err((StatusCode::METHOD_NOT_ALLOWED, "use POST /sync or GET /healthz".into())),
-        _ => Err((StatusCode::NOT_FOUND, "use POST /sync or GET /healthz".into())),
+            .unwrap_or(Err((
+                StatusCode::SERVICE_UNAVAILABLE,
+                "no answer within the limit of 35 s".into(),
+            ))),
+        (_, "/sync" | "/healthz") => Err((
+            StatusCode::METHOD_NOT_ALLOWED,
+            "use POST /sync or GET /healthz".into(),
+        )),
+        _ => Err((
+            StatusCode::NOT_FOUND,
+            "use POST /sync or GET /healthz".into(),
+        )),
     };
     let (status, body, note) = outcome.map_or_else(
         |(status, why)| (status, value!({"error": why}).to_string(), why),
         |(body, note)| (StatusCode::OK, body, note),
     );
     (server.log)(
-        format!("{method} {path} {} {:.1}ms {note}", status.as_u16(), started.elapsed().as_secs_f64() * 1e3).trim_end(),
+        format!(
+            "{method} {path} {} {:.1}ms {note}",
+            status.as_u16(),
+            started.elapsed().as_secs_f64() * 1e3
+        )
+        .trim_end(),
     );
     Ok(Response::builder()
         .status(status)
@@ -124,11 +170,20 @@ async fn respond(server: Arc<Server>, request: Request<Incoming>) -> Result<Resp
 
 /// The reply, and what to say in the log.
 async fn answer(server: &Arc<Server>, body: Incoming) -> Result<(String, String), Refusal> {
-    let too_large = || (StatusCode::PAYLOAD_TOO_LARGE, "the request is over the limit of 8 MiB".to_owned());
+    let too_large = || {
+        (
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "the request is over the limit of 8 MiB".to_owned(),
+        )
+    };
     if body.size_hint().lower() > MOST_BODY_BYTES as u64 {
         // A client that is still sending would see a reset rather than the answer.
         let mut body = body;
-        timeout(Duration::from_secs(2), async { while let Some(Ok(_)) = body.frame().await {} }).await.ok();
+        timeout(Duration::from_secs(2), async {
+            while let Some(Ok(_)) = body.frame().await {}
+        })
+        .await
+        .ok();
         return Err(too_large());
     }
     let _place = server.in_flight.acquire().await;
@@ -137,12 +192,23 @@ async fn answer(server: &Arc<Server>, body: Incoming) -> Result<(String, String)
         Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
         Ok(Err(_)) => return Err((StatusCode::BAD_REQUEST, "the request was cut short".into())),
         Err(_) => {
-            return Err((StatusCode::REQUEST_TIMEOUT, "the request did not arrive within the limit of 10 s".into()));
+            return Err((
+                StatusCode::REQUEST_TIMEOUT,
+                "the request did not arrive within the limit of 10 s".into(),
+            ));
         }
     };
     let (worker, server) = (server.workers.clone().acquire_owned().await, server.clone());
-    let answered = tokio::task::spawn_blocking(move || (sync::answer(&server.platform, &bytes), drop(worker)).0).await;
+    let answered = tokio::task::spawn_blocking(move || {
+        (sync::answer(&server.platform, &bytes), drop(worker)).0
+    })
+    .await;
     answered
-        .map_err(|_| (StatusCode::INTERNAL_SERVER_ERROR, "beget has a bug".to_owned()))?
+        .map_err(|_| {
+            (
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "beget has a bug".to_owned(),
+            )
+        })?
         .map_err(|why| (StatusCode::BAD_REQUEST, why))
 }

@@ -25,17 +25,30 @@ pub struct Disk {
 
 impl Disk {
     pub fn open(root: &Path) -> Result<Disk, Problem> {
-        let handle = File::open(root).map_err(|error| Problem::io("open", &root.to_string_lossy(), &error))?;
-        Ok(Disk { root: root.into(), handle })
+        let handle = File::open(root)
+            .map_err(|error| Problem::io("open", &root.to_string_lossy(), &error))?;
+        Ok(Disk {
+            root: root.into(),
+            handle,
+        })
     }
 
     /// Waits for other runs, until the result is dropped. Runs that only read do not wait for each other.
     pub fn lock(&self, writes: bool, on_wait: impl FnOnce()) -> Option<File> {
         // The folder itself is locked, so there is no lock file to leave behind. Not every file system can do it.
         let file = File::open(&self.root).ok()?;
-        if let Err(fs::TryLockError::WouldBlock) = if writes { file.try_lock() } else { file.try_lock_shared() } {
+        if let Err(fs::TryLockError::WouldBlock) = if writes {
+            file.try_lock()
+        } else {
+            file.try_lock_shared()
+        } {
             on_wait();
-            if writes { file.lock() } else { file.lock_shared() }.ok()?;
+            if writes {
+                file.lock()
+            } else {
+                file.lock_shared()
+            }
+            .ok()?;
         }
         Some(file)
     }
@@ -46,10 +59,13 @@ impl Tree for Disk {
         // Without NONBLOCK, opening a named pipe would wait for ever.
         let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
         let open = |flags| openat(&self.handle, path, flags, Mode::empty());
-        let mut file = File::from(
-            open(flags | KEEP_ACCESS_TIME)
-                .or_else(|error| if error == Errno::PERM { open(flags) } else { Err(error) })?,
-        );
+        let mut file = File::from(open(flags | KEEP_ACCESS_TIME).or_else(|error| {
+            if error == Errno::PERM {
+                open(flags)
+            } else {
+                Err(error)
+            }
+        })?);
         // Nearly every file is small, and one read that comes up short has all of it.
         let mut start = [0; 4096];
         let taken = file.read(&mut start)?;
@@ -71,7 +87,9 @@ impl Tree for Disk {
                 Err(name) => (name.to_string_lossy().into(), Entry::Other),
             })
         };
-        let mut entries = fs::read_dir(self.root.join(path))?.map(named).collect::<io::Result<Vec<_>>>()?;
+        let mut entries = fs::read_dir(self.root.join(path))?
+            .map(named)
+            .collect::<io::Result<Vec<_>>>()?;
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(entries)
     }
@@ -79,7 +97,14 @@ impl Tree for Disk {
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
         let path = self.root.join(path);
         match fs::symlink_metadata(&path) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
             found => entry(found?.file_type(), || path).map(Some),
         }
     }
@@ -104,7 +129,11 @@ fn entry(kind: FileType, path: impl FnOnce() -> PathBuf) -> io::Result<Entry> {
 pub fn read_limited(stream: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     stream.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+    if bytes.len() > MAX_BYTES {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// Writes a file whole or not at all, with the folders above it.
@@ -112,11 +141,18 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
     use std::io::Write;
     use std::os::unix::fs::PermissionsExt;
     let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(fs::Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
         file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        file.persist(path)
+            .map(drop)
+            .map_err(|failure| failure.error)
     };
     write().map_err(|error| Problem::io("write", &path.to_string_lossy(), &error))
 }

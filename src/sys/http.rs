@@ -13,8 +13,12 @@ use crate::tree::MAX_BYTES;
 
 /// For requests to the host of `url`. It follows no redirect, and sends nothing for loopback through a proxy.
 pub fn agent(url: &str, timeout: Duration) -> ureq::Agent {
-    let proxy = proxy::choose(&url.parse().unwrap_or_default(), |name| std::env::var(name).ok());
-    let proxy = proxy.filter(|_| !is_loopback(&address(url))).and_then(|proxy| ureq::Proxy::new(&proxy).ok());
+    let proxy = proxy::choose(&url.parse().unwrap_or_default(), |name| {
+        std::env::var(name).ok()
+    });
+    let proxy = proxy
+        .filter(|_| !is_loopback(&address(url)))
+        .and_then(|proxy| ureq::Proxy::new(&proxy).ok());
     let config = ureq::Agent::config_builder()
         .timeout_global(Some(timeout))
         .http_status_as_error(false)
@@ -24,7 +28,10 @@ pub fn agent(url: &str, timeout: Duration) -> ureq::Agent {
         .max_idle_connections(0)
         .user_agent(concat!("beget/", env!("CARGO_PKG_VERSION")))
         .proxy(proxy);
-    let connector = ().chain(ConnectProxyConnector::default()).chain(TcpConnector::default()).chain(TlsConnector);
+    let connector =
+        ().chain(ConnectProxyConnector::default())
+            .chain(TcpConnector::default())
+            .chain(TlsConnector);
     ureq::Agent::with_parts(config.build(), connector, DefaultResolver::default())
 }
 
@@ -34,18 +41,29 @@ pub fn address(url: &str) -> String {
     format!(
         "{}:{}",
         uri.host().unwrap_or_default(),
-        uri.port_u16().unwrap_or(if url.starts_with("https:") { 443 } else { 80 })
+        uri.port_u16()
+            .unwrap_or(if url.starts_with("https:") { 443 } else { 80 })
     )
 }
 
 /// Takes `host:port`.
 pub fn is_loopback(address: &str) -> bool {
-    let host = address.rsplit_once(':').map_or(address, |(host, _)| host).trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    let host = address
+        .rsplit_once(':')
+        .map_or(address, |(host, _)| host)
+        .trim_matches(['[', ']']);
+    host == "localhost"
+        || host
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }
 
 pub fn body(response: &mut Response<ureq::Body>) -> Result<Vec<u8>, ureq::Error> {
-    response.body_mut().with_config().limit(MAX_BYTES as u64).read_to_vec()
+    response
+        .body_mut()
+        .with_config()
+        .limit(MAX_BYTES as u64)
+        .read_to_vec()
 }
 
 pub fn describe(error: &ureq::Error) -> String {

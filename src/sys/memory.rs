@@ -2,7 +2,10 @@
 //!
 //! Starlark checks its own heap only between steps, so `"x" * 10**10` would take the machine's memory first. An
 //! allocation cannot fail gracefully, so the backstop names the logic and exits.
-#![expect(unsafe_code, reason = "an allocator is an unsafe trait; this one only counts and passes on")]
+#![expect(
+    unsafe_code,
+    reason = "an allocator is an unsafe trait; this one only counts and passes on"
+)]
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::{Cell, RefCell};
@@ -61,8 +64,14 @@ fn give_up() -> ! {
     use std::io::Write;
     HELD.set(None);
     let (file, parent) = CULPRIT.take();
-    let parent = parent.map_or(String::new(), |parent| format!(" while expanding {}", parent.as_parent()));
-    writeln!(std::io::stderr(), "error[limit]: `{file}` is over its memory limit of 128 MiB{parent}").ok();
+    let parent = parent.map_or(String::new(), |parent| {
+        format!(" while expanding {}", parent.as_parent())
+    });
+    writeln!(
+        std::io::stderr(),
+        "error[limit]: `{file}` is over its memory limit of 128 MiB{parent}"
+    )
+    .ok();
     super::process::clean_up();
     std::process::exit(2)
 }

@@ -20,7 +20,8 @@ const TAIL_BYTES: usize = 16 << 10;
 const TAIL_LINES: usize = 20;
 
 /// What a signal must clean up: process groups and temporary folders.
-static LEFTOVERS: Mutex<(BTreeSet<u32>, BTreeSet<PathBuf>)> = Mutex::new((BTreeSet::new(), BTreeSet::new()));
+static LEFTOVERS: Mutex<(BTreeSet<u32>, BTreeSet<PathBuf>)> =
+    Mutex::new((BTreeSet::new(), BTreeSet::new()));
 static SIGNALS: Once = Once::new();
 
 pub enum Failure {
@@ -47,13 +48,23 @@ pub struct Scratch(tempfile::TempDir);
 /// A command to run in `folder`. A program's relative path is taken from there.
 pub fn command(folder: &Path, words: &[impl AsRef<str>]) -> Command {
     let program = words.first().map_or("", AsRef::as_ref);
-    let mut command = Command::new(if program.contains('/') { folder.join(program) } else { program.into() });
-    command.args(words.iter().skip(1).map(AsRef::as_ref)).current_dir(folder);
+    let mut command = Command::new(if program.contains('/') {
+        folder.join(program)
+    } else {
+        program.into()
+    });
+    command
+        .args(words.iter().skip(1).map(AsRef::as_ref))
+        .current_dir(folder);
     command
 }
 
 /// Runs a program to its end, and gives its stdout. A failure comes with the tail of its stderr.
-pub fn run(command: &mut Command, input: Vec<u8>, timeout: Duration) -> Result<(Vec<u8>, String), (Failure, String)> {
+pub fn run(
+    command: &mut Command,
+    input: Vec<u8>,
+    timeout: Duration,
+) -> Result<(Vec<u8>, String), (Failure, String)> {
     let deadline = Instant::now() + timeout;
     let (mut running, mut stdin, stdout) =
         Running::piped(command, false).map_err(|error| (Failure::Start(error), String::new()))?;
@@ -75,26 +86,56 @@ pub fn run(command: &mut Command, input: Vec<u8>, timeout: Duration) -> Result<(
 
 impl Running {
     /// Starts a program to talk to. One that stays up needs to be `watched`.
-    pub fn piped(command: &mut Command, watched: bool) -> io::Result<(Running, ChildStdin, ChildStdout)> {
+    pub fn piped(
+        command: &mut Command,
+        watched: bool,
+    ) -> io::Result<(Running, ChildStdin, ChildStdout)> {
         let (reader, writer) = io::pipe()?;
-        let mut running =
-            Running::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(writer), reader, watched)?;
+        let mut running = Running::spawn(
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(writer),
+            reader,
+            watched,
+        )?;
         let pipes = running.child.stdin.take().zip(running.child.stdout.take());
-        pipes.map(|(stdin, stdout)| (running, stdin, stdout)).ok_or_else(|| io::ErrorKind::BrokenPipe.into())
+        pipes
+            .map(|(stdin, stdout)| (running, stdin, stdout))
+            .ok_or_else(|| io::ErrorKind::BrokenPipe.into())
     }
 
     /// Starts a server. All that it prints goes to its log.
     pub fn server(command: &mut Command) -> io::Result<Running> {
         let (reader, writer) = io::pipe()?;
-        Running::spawn(command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer), reader, true)
+        Running::spawn(
+            command
+                .stdin(Stdio::null())
+                .stdout(writer.try_clone()?)
+                .stderr(writer),
+            reader,
+            true,
+        )
     }
 
-    fn spawn(command: &mut Command, mut stderr: io::PipeReader, watched: bool) -> io::Result<Running> {
+    fn spawn(
+        command: &mut Command,
+        mut stderr: io::PipeReader,
+        watched: bool,
+    ) -> io::Result<Running> {
         let mut leftovers = leftovers();
         let mut guard = Command::new("/bin/sh");
-        guard.args(["-c", "read _; kill -s KILL 0"]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let mut watchdog = watched.then(|| guard.process_group(0).spawn().ok()).flatten();
-        let spawned = command.process_group(watchdog.as_ref().map_or(0, |leader| leader.id() as i32)).spawn();
+        guard
+            .args(["-c", "read _; kill -s KILL 0"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let mut watchdog = watched
+            .then(|| guard.process_group(0).spawn().ok())
+            .flatten();
+        let spawned = command
+            .process_group(watchdog.as_ref().map_or(0, |leader| leader.id() as i32))
+            .spawn();
         // The command holds the pipe's other end, which must close for the log to end.
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let child = spawned.inspect_err(|_| drop(watchdog.as_mut().map(Child::wait)))?;
@@ -111,7 +152,13 @@ impl Running {
                 tail.drain(..excess);
             }
         });
-        Ok(Running { child, group, watchdog, log, logged: logged.into() })
+        Ok(Running {
+            child,
+            group,
+            watchdog,
+            log,
+            logged: logged.into(),
+        })
     }
 
     pub fn wait_until(&mut self, deadline: Instant) -> Option<ExitStatus> {
@@ -128,14 +175,20 @@ impl Running {
     /// The last lines of the log so far.
     pub fn tail(&self) -> String {
         let log = String::from_utf8_lossy(&locked(&self.log)).into_owned();
-        let lines: Vec<String> = log.trim_end().lines().map(|line| crate::problem::shorten(line, 400)).collect();
+        let lines: Vec<String> = log
+            .trim_end()
+            .lines()
+            .map(|line| crate::problem::shorten(line, 400))
+            .collect();
         lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n")
     }
 
     /// Ends the program, and gives the last lines of its log.
     pub fn end(self) -> String {
         kill(self.group);
-        locked(&self.logged).recv_timeout(Duration::from_millis(500)).ok();
+        locked(&self.logged)
+            .recv_timeout(Duration::from_millis(500))
+            .ok();
         self.tail()
     }
 }
@@ -155,11 +208,16 @@ impl Failure {
     /// Completes "`helm` …".
     pub fn describe(&self) -> String {
         match self {
-            Failure::Start(error) if error.kind() == io::ErrorKind::NotFound => "was not found".into(),
-            Failure::Start(error) => format!("cannot be started: {}", crate::problem::reason(error)),
-            Failure::Exit(status) => status
-                .code()
-                .map_or_else(|| format!("was ended by {status}"), |code| format!("exited with code {code}")),
+            Failure::Start(error) if error.kind() == io::ErrorKind::NotFound => {
+                "was not found".into()
+            }
+            Failure::Start(error) => {
+                format!("cannot be started: {}", crate::problem::reason(error))
+            }
+            Failure::Exit(status) => status.code().map_or_else(
+                || format!("was ended by {status}"),
+                |code| format!("exited with code {code}"),
+            ),
             Failure::Timeout(limit) => format!("gave no answer within its timeout of {limit:?}"),
             Failure::TooMuch => "printed more than the limit of 64 MiB".into(),
         }
@@ -202,13 +260,18 @@ pub fn clean_up() {
     // The lock is never given back, so that no other thread starts anything more.
     let leftovers = locked(&LEFTOVERS);
     leftovers.0.iter().copied().for_each(kill);
-    leftovers.1.iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
+    leftovers
+        .1
+        .iter()
+        .for_each(|folder| drop(std::fs::remove_dir_all(folder)));
     std::mem::forget(leftovers);
 }
 
 fn leftovers() -> MutexGuard<'static, (BTreeSet<u32>, BTreeSet<PathBuf>)> {
     SIGNALS.call_once(|| {
-        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else { return };
+        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else {
+            return;
+        };
         thread::spawn(move || {
             if let Some(signal) = signals.forever().next() {
                 clean_up();

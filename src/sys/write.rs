@@ -24,7 +24,11 @@ pub fn apply(
     edits: &[&FolderEdit],
     progress: &(dyn Fn(usize) + Sync),
 ) -> Result<(), Problem> {
-    let writer = Writer { root, output, staging: root.join(output).join(STAGING) };
+    let writer = Writer {
+        root,
+        output,
+        staging: root.join(output).join(STAGING),
+    };
     // A killed run may have left one.
     match fs::remove_dir_all(&writer.staging) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
@@ -33,7 +37,9 @@ pub fn apply(
         _ if edits.is_empty() => return Ok(()),
         _ => {}
     }
-    let outcome = writer.stage(edits, progress).and_then(|()| writer.commit(edits));
+    let outcome = writer
+        .stage(edits, progress)
+        .and_then(|()| writer.commit(edits));
     fs::remove_dir_all(&writer.staging).ok();
     outcome
 }
@@ -49,9 +55,13 @@ impl Writer<'_> {
         self.staging.join(&edit.path[self.output.len() + 1..])
     }
 
-    fn stage(&self, edits: &[&FolderEdit], progress: &(dyn Fn(usize) + Sync)) -> Result<(), Problem> {
-        let prepared =
-            fs::create_dir_all(&self.staging).and_then(|()| fs::write(self.staging.join(".gitignore"), "*\n"));
+    fn stage(
+        &self,
+        edits: &[&FolderEdit],
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Result<(), Problem> {
+        let prepared = fs::create_dir_all(&self.staging)
+            .and_then(|()| fs::write(self.staging.join(".gitignore"), "*\n"));
         prepared.map_err(|error| Problem::io("write in", self.output, &error))?;
         let stage = |edit: &FolderEdit| {
             if !edit.is_new {
@@ -63,10 +73,13 @@ impl Writer<'_> {
             let folder = File::open(folder)?;
             edit.write.files().try_for_each(|(name, text)| {
                 let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-                File::from(openat(&folder, &name, flags, Mode::from_raw_mode(0o666))?).write_all(text.as_bytes())
+                File::from(openat(&folder, &name, flags, Mode::from_raw_mode(0o666))?)
+                    .write_all(text.as_bytes())
             })
         };
-        edits.par_iter().try_for_each(|edit| stage(edit).map_err(|error| Problem::io("write in", &edit.path, &error)))
+        edits.par_iter().try_for_each(|edit| {
+            stage(edit).map_err(|error| Problem::io("write in", &edit.path, &error))
+        })
     }
 
     fn commit(&self, edits: &[&FolderEdit]) -> Result<(), Problem> {
@@ -82,7 +95,10 @@ impl Writer<'_> {
             moved.insert(edit.path.as_str());
         }
         let mut existing = edits.iter().filter(|edit| !edit.is_new);
-        existing.try_for_each(|edit| self.update(edit).map_err(|error| Problem::io("write in", &edit.path, &error)))
+        existing.try_for_each(|edit| {
+            self.update(edit)
+                .map_err(|error| Problem::io("write in", &edit.path, &error))
+        })
     }
 
     fn update(&self, edit: &FolderEdit) -> io::Result<()> {
@@ -91,10 +107,9 @@ impl Writer<'_> {
         if edit.remove
             && fs::read_dir(&folder)?.all(|entry| {
                 entry.is_ok_and(|entry| {
-                    entry
-                        .file_name()
-                        .to_str()
-                        .is_some_and(|name| name == INDEX || edit.delete.binary_search(&name.into()).is_ok())
+                    entry.file_name().to_str().is_some_and(|name| {
+                        name == INDEX || edit.delete.binary_search(&name.into()).is_ok()
+                    })
                 })
             })
         {
@@ -102,11 +117,19 @@ impl Writer<'_> {
         }
         let put = |name: &str| fs::rename(staged.join(name), folder.join(name));
         let delete = |name: &str| {
-            fs::remove_file(folder.join(name))
-                .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+            fs::remove_file(folder.join(name)).or_else(|error| {
+                if error.kind() == io::ErrorKind::NotFound {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })
         };
-        let (index, others): (Vec<_>, Vec<_>) =
-            edit.write.files().map(|(name, _)| name).partition(|name| name == INDEX);
+        let (index, others): (Vec<_>, Vec<_>) = edit
+            .write
+            .files()
+            .map(|(name, _)| name)
+            .partition(|name| name == INDEX);
         others.iter().try_for_each(|name| put(name))?;
         edit.delete.iter().try_for_each(|name| delete(name))?;
         index.iter().try_for_each(|name| put(name))?;

@@ -28,7 +28,9 @@ impl Value {
     }
 
     pub fn of(value: &impl Serialize) -> Value {
-        serde_json::to_value(value).expect("our types have string keys").into()
+        serde_json::to_value(value)
+            .expect("our types have string keys")
+            .into()
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
@@ -52,13 +54,19 @@ impl From<serde_json::Value> for Value {
             Json::Number(number) => number_from(&number.to_string()).unwrap_or_default(),
             Json::String(text) => text.into(),
             Json::Array(items) => Value::List(items.into_iter().map(Value::from).collect()),
-            Json::Object(entries) => entries.into_iter().map(|(key, value)| (key, value.into())).collect(),
+            Json::Object(entries) => entries
+                .into_iter()
+                .map(|(key, value)| (key, value.into()))
+                .collect(),
         }
     }
 }
 
 fn number_from(text: &str) -> Option<Value> {
-    text.parse().map(Value::Int).ok().or_else(|| Value::float(text.parse().ok()?))
+    text.parse()
+        .map(Value::Int)
+        .ok()
+        .or_else(|| Value::float(text.parse().ok()?))
 }
 
 impl Serialize for Value {
@@ -129,7 +137,9 @@ impl<'de> de::Visitor<'de> for Visitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Value::List)
+        std::iter::from_fn(|| list.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
@@ -142,6 +152,10 @@ impl<'de> de::Visitor<'de> for Visitor {
         }
         let written = entries.len();
         let map = Map::from(entries);
-        if map.len() < written { Err(de::Error::custom("a key is repeated")) } else { Ok(Value::Map(map)) }
+        if map.len() < written {
+            Err(de::Error::custom("a key is repeated"))
+        } else {
+            Ok(Value::Map(map))
+        }
     }
 }

@@ -47,7 +47,11 @@ impl Value {
     /// `1.0` is `1`, as it is to the API server. JSON has no infinity and no NaN.
     pub fn float(number: f64) -> Option<Value> {
         let whole = number.fract() == 0.0 && number.abs() < 2f64.powi(63);
-        number.is_finite().then_some(if whole { Value::Int(number as i64) } else { Value::Float(number) })
+        number.is_finite().then_some(if whole {
+            Value::Int(number as i64)
+        } else {
+            Value::Float(number)
+        })
     }
 
     pub fn is_null(&self) -> bool {
@@ -63,7 +67,11 @@ impl Value {
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Value::Str(text) = self { Some(text) } else { None }
+        if let Value::Str(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The string, or `""` for anything else.
@@ -72,7 +80,11 @@ impl Value {
     }
 
     pub fn as_int(&self) -> Option<i64> {
-        if let Value::Int(number) = self { Some(*number) } else { None }
+        if let Value::Int(number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 
     pub fn as_number(&self) -> Option<f64> {
@@ -84,16 +96,28 @@ impl Value {
     }
 
     pub fn as_map(&self) -> Option<&Map> {
-        if let Value::Map(map) = self { Some(map) } else { None }
+        if let Value::Map(map) = self {
+            Some(map)
+        } else {
+            None
+        }
     }
 
     /// The list's items, or none for anything else.
     pub fn items(&self) -> &[Value] {
-        if let Value::List(items) = self { items } else { &[] }
+        if let Value::List(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn items_mut(&mut self) -> &mut [Value] {
-        if let Value::List(items) = self { items } else { &mut [] }
+        if let Value::List(items) = self {
+            items
+        } else {
+            &mut []
+        }
     }
 
     /// The mapping's entries, or none for anything else.
@@ -106,7 +130,11 @@ impl Value {
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
-        if let Value::Map(map) = self { map.get_mut(key) } else { None }
+        if let Value::Map(map) = self {
+            map.get_mut(key)
+        } else {
+            None
+        }
     }
 
     /// Follows dotted keys, as in `spec.template`. What is missing is null.
@@ -122,7 +150,9 @@ impl Value {
         if self.as_map().is_none() {
             *self = Value::Map(Map::default());
         }
-        let Value::Map(map) = self else { unreachable!("made a mapping above") };
+        let Value::Map(map) = self else {
+            unreachable!("made a mapping above")
+        };
         let index = map.find(key).unwrap_or_else(|index| {
             map.0.insert(index, (key.into(), Value::Null));
             index
@@ -135,12 +165,18 @@ impl Value {
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Value> {
-        if let Value::Map(map) = self { map.remove(key) } else { None }
+        if let Value::Map(map) = self {
+            map.remove(key)
+        } else {
+            None
+        }
     }
 
     /// Merges as RFC 7386 does: mappings deeply, lists whole, and null removes.
     pub fn merge(&mut self, over: &Value) {
-        let Value::Map(entries) = over else { return *self = over.clone() };
+        let Value::Map(entries) = over else {
+            return *self = over.clone();
+        };
         if self.as_map().is_none() {
             *self = Value::Map(Map::default());
         }
@@ -158,9 +194,18 @@ impl Value {
         if test(self) {
             return Some(FieldPath::default());
         }
-        let in_list = self.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item));
-        let in_map = self.entries().iter().map(|(key, value)| (Step::Key(key.clone()), value));
-        in_list.chain(in_map).find_map(|(step, child)| Some(child.find(test)?.below(step)))
+        let in_list = self
+            .items()
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (Step::Index(index), item));
+        let in_map = self
+            .entries()
+            .iter()
+            .map(|(key, value)| (Step::Key(key.clone()), value));
+        in_list
+            .chain(in_map)
+            .find_map(|(step, child)| Some(child.find(test)?.below(step)))
     }
 
     /// Where `part`, a reference into this tree, sits. Checks pass plain references about and pay for a path only
@@ -174,7 +219,9 @@ impl Value {
         match self {
             Value::Str(text) => *text = change(text).into(),
             Value::List(items) => items.iter_mut().for_each(|item| item.map_strings(change)),
-            Value::Map(map) => map.iter_mut().for_each(|(_, value)| value.map_strings(change)),
+            Value::Map(map) => map
+                .iter_mut()
+                .for_each(|(_, value)| value.map_strings(change)),
             _ => {}
         }
     }
@@ -200,7 +247,11 @@ impl Map {
     pub fn get(&self, key: &str) -> Option<&Value> {
         // Most mappings are small, and most keys differ in length.
         if self.0.len() <= 8 {
-            return self.0.iter().find(|(other, _)| other == key).map(|(_, value)| value);
+            return self
+                .0
+                .iter()
+                .find(|(other, _)| other == key)
+                .map(|(_, value)| value);
         }
         self.find(key).ok().map(|index| &self.0[index].1)
     }
@@ -252,7 +303,13 @@ impl From<Vec<(Str, Value)>> for Map {
 
 impl<K: Into<Str>> FromIterator<(K, Value)> for Value {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Value {
-        Value::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect::<Vec<_>>().into())
+        Value::Map(
+            entries
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect::<Vec<_>>()
+                .into(),
+        )
     }
 }
 

@@ -69,7 +69,12 @@ impl From<&str> for FieldPath {
             Some(index) => Step::Index(index),
             None => Step::Key(part.into()),
         };
-        FieldPath(text.split(['.', '[']).filter(|part| !part.is_empty()).map(step).collect())
+        FieldPath(
+            text.split(['.', '['])
+                .filter(|part| !part.is_empty())
+                .map(step)
+                .collect(),
+        )
     }
 }
 
@@ -81,10 +86,17 @@ impl From<String> for FieldPath {
 
 impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let bare = |key: &str| !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+        let bare = |key: &str| {
+            !key.is_empty()
+                && key
+                    .bytes()
+                    .all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b))
+        };
         for (position, step) in self.0.iter().enumerate() {
             match step {
-                Step::Key(key) if bare(key) => write!(f, "{}{key}", if position == 0 { "" } else { "." })?,
+                Step::Key(key) if bare(key) => {
+                    write!(f, "{}{key}", if position == 0 { "" } else { "." })?
+                }
                 Step::Key(key) => write!(f, "[{}]", Value::from(key.as_str()))?,
                 Step::Index(index) => write!(f, "[{index}]")?,
                 Step::Item(keys) => write!(f, "[{keys}]")?,

@@ -7,7 +7,9 @@ use crate::config::{Engine, Environment, KindConfig};
 use crate::engines::{Base, Controller, Exec, Helm, Hook, Starlark, Webhook};
 use crate::expand::learn_crds;
 use crate::input::{self, Input};
-use crate::kinds::{BUILTINS, Builtin, Context, Expander, Expansion, Kind, Kinds, Logic, ParentSchema};
+use crate::kinds::{
+    BUILTINS, Builtin, Context, Expander, Expansion, Kind, Kinds, Logic, ParentSchema,
+};
 use crate::object::{GROUP, GroupKind, Object};
 use crate::problem::Problem;
 use crate::schema::{Catalog, is_kubernetes_kind};
@@ -26,7 +28,10 @@ impl Expander for Broken {
 }
 
 pub fn not_hermetic(what: &str) -> Problem {
-    Problem::error("hermetic", format!("--hermetic refuses {what}, as it runs a program or opens a socket"))
+    Problem::error(
+        "hermetic",
+        format!("--hermetic refuses {what}, as it runs a program or opens a socket"),
+    )
 }
 
 pub fn load(
@@ -36,36 +41,62 @@ pub fn load(
     inputs: &[Input],
     problems: &mut Vec<Problem>,
 ) -> Kinds {
-    let loader = Loader { workspace, environment, catalog };
-    let mut kinds: Kinds =
-        BUILTINS.iter().map(|builtin| (GroupKind::new(GROUP, builtin.name), loader.builtin(builtin))).collect();
+    let loader = Loader {
+        workspace,
+        environment,
+        catalog,
+    };
+    let mut kinds: Kinds = BUILTINS
+        .iter()
+        .map(|builtin| (GroupKind::new(GROUP, builtin.name), loader.builtin(builtin)))
+        .collect();
     for (of, config) in &environment.kinds {
         // Where parents are frozen, it is for each of them to say whether broken logic matters.
-        let is_frozen_away = config.freeze.is_some() && inputs.iter().any(|input| input.object.id.of == *of);
+        let is_frozen_away =
+            config.freeze.is_some() && inputs.iter().any(|input| input.object.id.of == *of);
         let mut settle = |loaded: Result<Kind, Vec<Problem>>| {
             let kind = loaded.unwrap_or_else(|found| {
-                let found: Vec<Problem> = found.into_iter().map(|problem| config.place.blame(problem)).collect();
-                problems.extend(found.iter().filter(|problem| !is_frozen_away || problem.code == "hermetic").cloned());
-                Kind { schema: ParentSchema::Unloaded, ..plain_kind(of, config, catalog, Arc::new(Broken(found))) }
+                let found: Vec<Problem> = found
+                    .into_iter()
+                    .map(|problem| config.place.blame(problem))
+                    .collect();
+                problems.extend(
+                    found
+                        .iter()
+                        .filter(|problem| !is_frozen_away || problem.code == "hermetic")
+                        .cloned(),
+                );
+                Kind {
+                    schema: ParentSchema::Unloaded,
+                    ..plain_kind(of, config, catalog, Arc::new(Broken(found)))
+                }
             });
-            Kind { freeze: config.freeze.clone().or(kind.freeze), keep: config.keep == Some(true), ..kind }
+            Kind {
+                freeze: config.freeze.clone().or(kind.freeze),
+                keep: config.keep == Some(true),
+                ..kind
+            }
         };
         let today = || loader.kind(of, config, workspace.files.clone(), catalog);
         let kind = match &config.revision {
             None => settle(today()),
             Some(revision) => {
-                let canary = (!config.canary.is_empty()).then(|| (config.canary.clone(), Box::new(settle(today()))));
-                Kind { canary, ..settle(loader.pinned(of, config, revision)) }
+                let canary = (!config.canary.is_empty())
+                    .then(|| (config.canary.clone(), Box::new(settle(today()))));
+                Kind {
+                    canary,
+                    ..settle(loader.pinned(of, config, revision))
+                }
             }
         };
         if is_kubernetes_kind(of) && config.keep.is_none() {
-            let warning =
-                Problem::warning("config", format!("`{of}` has logic, so its objects are left out of the output"));
-            problems.push(
-                config.place.blame(
-                    warning.hint("set `keep: true` to have them applied too, or `keep: false` if this is meant"),
-                ),
+            let warning = Problem::warning(
+                "config",
+                format!("`{of}` has logic, so its objects are left out of the output"),
             );
+            problems.push(config.place.blame(warning.hint(
+                "set `keep: true` to have them applied too, or `keep: false` if this is meant",
+            )));
         }
         kinds.insert(of.clone(), kind);
     }
@@ -83,8 +114,13 @@ impl Loader<'_> {
         let files = self.workspace.files.clone();
         builtin.kind(match builtin.logic {
             Logic::Pure(pure) => Arc::new(pure),
-            _ if self.workspace.hermetic => Arc::new(Broken(not_hermetic(&format!("a {}", builtin.name)).into())),
-            Logic::Helm => Arc::new(Helm { files, catalog: self.catalog.clone() }),
+            _ if self.workspace.hermetic => {
+                Arc::new(Broken(not_hermetic(&format!("a {}", builtin.name)).into()))
+            }
+            Logic::Helm => Arc::new(Helm {
+                files,
+                catalog: self.catalog.clone(),
+            }),
             Logic::Kustomize => Arc::new(Base(files)),
         })
     }
@@ -101,31 +137,60 @@ impl Loader<'_> {
             config
                 .controller
                 .as_ref()
-                .map_or(Ok(Controller::default()), |file| Controller::read(&*files, file, of, catalog))
+                .map_or(Ok(Controller::default()), |file| {
+                    Controller::read(&*files, file, of, catalog)
+                })
         };
         let logic: Arc<dyn Expander> = match config.engine.clone() {
-            Engine::Builtin(name) => return Ok(self.builtin(Builtin::find(&name).map_err(at("builtin"))?)),
-            Engine::Starlark(file) => Arc::new(Starlark::load(&*files, &file).map_err(at("starlark"))?),
+            Engine::Builtin(name) => {
+                return Ok(self.builtin(Builtin::find(&name).map_err(at("builtin"))?));
+            }
+            Engine::Starlark(file) => {
+                Arc::new(Starlark::load(&*files, &file).map_err(at("starlark"))?)
+            }
             _ if self.workspace.hermetic => return Err(not_hermetic(&format!("`{of}`")).into()),
-            Engine::Exec { command, stream, timeout } => Arc::new(Hook {
+            Engine::Exec {
+                command,
+                stream,
+                timeout,
+            } => Arc::new(Hook {
                 controller: controller()?,
                 transport: Exec::new(files.clone(), command, stream, timeout),
             }),
-            Engine::Webhook { url, start, timeout } => Arc::new(Hook {
+            Engine::Webhook {
+                url,
+                start,
+                timeout,
+            } => Arc::new(Hook {
                 controller: controller()?,
-                transport: Webhook::new(&url, start, timeout, files.clone(), &self.workspace.servers),
+                transport: Webhook::new(
+                    &url,
+                    start,
+                    timeout,
+                    files.clone(),
+                    &self.workspace.servers,
+                ),
             }),
         };
         let mut kind = plain_kind(of, config, catalog, logic);
         if let Some(file) = &config.schema {
-            let document = yaml::read_one(file, &tree::read_inside(&*files, file).map_err(at("schema"))?)?;
-            kind.schema = ParentSchema::from_json(document.value).map_err(|problem| document.source.place(problem))?;
+            let document = yaml::read_one(
+                file,
+                &tree::read_inside(&*files, file).map_err(at("schema"))?,
+            )?;
+            kind.schema = ParentSchema::from_json(document.value)
+                .map_err(|problem| document.source.place(problem))?;
         }
         Ok(kind)
     }
 
     /// The kind with its logic and schema as of a revision.
-    fn pinned(&self, of: &GroupKind, config: &KindConfig, revision: &str) -> Result<Kind, Vec<Problem>> {
+    fn pinned(
+        &self,
+        of: &GroupKind,
+        config: &KindConfig,
+        revision: &str,
+    ) -> Result<Kind, Vec<Problem>> {
         let (workspace, place) = (self.workspace, config.place.below("ref"));
         if let Engine::Webhook { start: None, .. } = config.engine {
             return Err(place
@@ -134,18 +199,31 @@ impl Loader<'_> {
                 .into());
         }
         let known = locked(&workspace.revisions).get(revision).cloned();
-        let files = known.map_or_else(|| self.open_revision(revision), Ok).map_err(|problem| place.blame(problem))?;
+        let files = known
+            .map_or_else(|| self.open_revision(revision), Ok)
+            .map_err(|problem| place.blame(problem))?;
         let mut catalog = self.catalog.clone();
         if config.schema.is_none() {
             let mut then = workspace.catalog(revision, &*files, self.environment, &mut Vec::new());
             if then.crd(of).is_none() && catalog.crd(of).is_some() {
-                let inputs = input::read(&*files, self.environment, &workspace.config.output, &mut Vec::new());
+                let inputs = input::read(
+                    &*files,
+                    self.environment,
+                    &workspace.config.output,
+                    &mut Vec::new(),
+                );
                 learn_crds(&mut then, inputs.iter().map(|input| &input.object));
             }
-            then.crd(of).cloned().into_iter().for_each(|crd| catalog.add(crd));
+            then.crd(of)
+                .cloned()
+                .into_iter()
+                .for_each(|crd| catalog.add(crd));
         }
-        let as_of = |problem: Problem| problem.with_note(format!("the logic of `{of}` is read as of `{revision}`"));
-        self.kind(of, config, files, &catalog).map_err(|found| found.into_iter().map(as_of).collect())
+        let as_of = |problem: Problem| {
+            problem.with_note(format!("the logic of `{of}` is read as of `{revision}`"))
+        };
+        self.kind(of, config, files, &catalog)
+            .map_err(|found| found.into_iter().map(as_of).collect())
     }
 
     fn open_revision(&self, revision: &str) -> Result<Arc<dyn Files>, Problem> {
@@ -157,14 +235,26 @@ impl Loader<'_> {
         )
         .opened()?;
         snapshot.skip_on_disk(&workspace.config.output);
-        Ok(locked(&workspace.revisions).entry(revision.into()).or_insert(Arc::new(snapshot)).clone())
+        Ok(locked(&workspace.revisions)
+            .entry(revision.into())
+            .or_insert(Arc::new(snapshot))
+            .clone())
     }
 }
 
 /// A kind that takes its schema and its scope from the catalog.
-fn plain_kind(of: &GroupKind, config: &KindConfig, catalog: &Catalog, logic: Arc<dyn Expander>) -> Kind {
+fn plain_kind(
+    of: &GroupKind,
+    config: &KindConfig,
+    catalog: &Catalog,
+    logic: Arc<dyn Expander>,
+) -> Kind {
     let known = catalog.scope(of);
-    let schema = if known.is_some() { ParentSchema::Crd(catalog.clone()) } else { ParentSchema::None };
+    let schema = if known.is_some() {
+        ParentSchema::Crd(catalog.clone())
+    } else {
+        ParentSchema::None
+    };
     Kind {
         scope: config.scope.or(known).unwrap_or_default(),
         schema,

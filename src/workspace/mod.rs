@@ -54,15 +54,24 @@ pub enum Origin {
 /// The nearest folder with a beget.yaml, from the working directory up.
 pub fn find_root() -> Result<PathBuf, Problem> {
     let here = std::env::current_dir().map_err(|error| Problem::io("read", ".", &error))?;
-    let holding = |name: &str| here.ancestors().find(|folder| folder.join(name).symlink_metadata().is_ok());
-    holding(config::FILE_NAME).map(PathBuf::from).ok_or_else(|| {
-        let hint = if holding("beget.yml").is_some() {
-            "rename beget.yml to beget.yaml"
-        } else {
-            "run `beget init` to start a repository, or pass -C DIR"
-        };
-        Problem::error("no-repository", "there is no beget.yaml in this folder or above it").hint(hint)
-    })
+    let holding = |name: &str| {
+        here.ancestors()
+            .find(|folder| folder.join(name).symlink_metadata().is_ok())
+    };
+    holding(config::FILE_NAME)
+        .map(PathBuf::from)
+        .ok_or_else(|| {
+            let hint = if holding("beget.yml").is_some() {
+                "rename beget.yml to beget.yaml"
+            } else {
+                "run `beget init` to start a repository, or pass -C DIR"
+            };
+            Problem::error(
+                "no-repository",
+                "there is no beget.yaml in this folder or above it",
+            )
+            .hint(hint)
+        })
 }
 
 /// Waits for other runs in `root`, and holds them off until the result is dropped.
@@ -81,7 +90,9 @@ impl Workspace {
         let from_git = |version, state: &str| {
             let snapshot = Snapshot::new(root.clone(), version, None).opened()?;
             if matches!(snapshot.entry(config::FILE_NAME), Ok(None)) {
-                return Err(Problem::error("no-repository", format!("beget.yaml is not {state}")).into());
+                return Err(
+                    Problem::error("no-repository", format!("beget.yaml is not {state}")).into(),
+                );
             }
             let config = Config::read(&snapshot)?;
             snapshot.skip_on_disk(&config.output);
@@ -94,7 +105,11 @@ impl Workspace {
             Origin::Nowhere => (
                 disk.clone() as Arc<dyn Files>,
                 Config::read(&Memory(
-                    [(config::FILE_NAME.into(), "{version: 1, parents: [], crds: []}".into())].into(),
+                    [(
+                        config::FILE_NAME.into(),
+                        "{version: 1, parents: [], crds: []}".into(),
+                    )]
+                    .into(),
                 ))?,
             ),
         };
@@ -120,17 +135,20 @@ impl Workspace {
         match (name, &self.config.environments[..]) {
             (Some(name), _) => self.config.environment(name),
             (None, [only]) => Ok(only),
-            (None, all) => Err(Problem::error("usage", "there are several environments, so --env is needed")
-                .choose_from("", all.iter().map(|one| one.name.as_str()))),
+            (None, all) => Err(Problem::error(
+                "usage",
+                "there are several environments, so --env is needed",
+            )
+            .choose_from("", all.iter().map(|one| one.name.as_str()))),
         }
     }
 
     /// For a command whose parents come from elsewhere, so that the default folder need not exist.
     pub fn without_absent_default(&self, environment: &Environment) -> Environment {
         let mut environment = environment.clone();
-        environment
-            .parents
-            .retain(|(parents, _)| !(parents.is_default && matches!(self.files.entry(&parents.path), Ok(None))));
+        environment.parents.retain(|(parents, _)| {
+            !(parents.is_default && matches!(self.files.entry(&parents.path), Ok(None)))
+        });
         environment
     }
 
@@ -155,7 +173,11 @@ impl Workspace {
                 problems.push(place.blame(kinds::not_hermetic("the `kustomize` step")));
                 return None;
             }
-            Some(Box::new(Component { files: self.files.clone(), path, place }) as Box<dyn LastStep>)
+            Some(Box::new(Component {
+                files: self.files.clone(),
+                path,
+                place,
+            }) as Box<dyn LastStep>)
         });
         let applier = self.applier(environment, &inputs).unwrap_or_else(|found| {
             problems.extend(found);
@@ -193,19 +215,31 @@ impl Workspace {
                 if let Some(known) = locked(&self.crds).get(&key) {
                     return Ok(known.clone());
                 }
-                let bytes = tree.read(&key.1).map_err(|error| Problem::io("read", &key.1, &error))?;
-                let crds: Vec<_> = Crd::read(&key.1, &bytes)?.into_iter().map(Arc::new).collect();
+                let bytes = tree
+                    .read(&key.1)
+                    .map_err(|error| Problem::io("read", &key.1, &error))?;
+                let crds: Vec<_> = Crd::read(&key.1, &bytes)?
+                    .into_iter()
+                    .map(Arc::new)
+                    .collect();
                 locked(&self.crds).insert(key, crds.clone());
                 Ok(crds)
             };
-            for crds in
-                input::files_below(tree, path, &|_| false, &mut found).into_par_iter().map(read).collect::<Vec<_>>()
+            for crds in input::files_below(tree, path, &|_| false, &mut found)
+                .into_par_iter()
+                .map(read)
+                .collect::<Vec<_>>()
             {
-                crds.map_err(|faults| found.extend(faults)).into_iter().flatten().for_each(|crd| catalog.add(crd));
+                crds.map_err(|faults| found.extend(faults))
+                    .into_iter()
+                    .flatten()
+                    .for_each(|crd| catalog.add(crd));
             }
-            problems.extend(
-                found.into_iter().map(|problem| place.iter().fold(problem, |problem, place| place.blame(problem))),
-            );
+            problems.extend(found.into_iter().map(|problem| {
+                place
+                    .iter()
+                    .fold(problem, |problem, place| place.blame(problem))
+            }));
         }
         catalog
     }
@@ -219,14 +253,28 @@ impl Workspace {
             .into_iter()
             .filter(|(_, entry)| *entry == Entry::Folder);
         let is_abandoned = |path: &String| {
-            let index = || self.files.read(&join(path, crate::layout::INDEX)).unwrap_or_default();
-            self.config.environments.iter().all(|one| one.output.as_ref() != Some(path))
+            let index = || {
+                self.files
+                    .read(&join(path, crate::layout::INDEX))
+                    .unwrap_or_default()
+            };
+            self.config
+                .environments
+                .iter()
+                .all(|one| one.output.as_ref() != Some(path))
                 && crate::layout::is_marked(&String::from_utf8_lossy(&index()))
         };
         let warn = |path| {
-            Problem::warning("abandoned-output", format!("no environment renders `{path}` any more"))
-                .hint("delete it once no applier follows it")
+            Problem::warning(
+                "abandoned-output",
+                format!("no environment renders `{path}` any more"),
+            )
+            .hint("delete it once no applier follows it")
         };
-        folders.map(|(name, _)| join(&self.config.output, &name)).filter(is_abandoned).map(warn).collect()
+        folders
+            .map(|(name, _)| join(&self.config.output, &name))
+            .filter(is_abandoned)
+            .map(warn)
+            .collect()
     }
 }

@@ -17,26 +17,34 @@ impl Workspace {
         let mut problems = Vec::new();
         let platform = self.platform(environment, &mut problems);
         for (of, kind) in &environment.kinds {
-            let (Some(Freeze::Only(patterns)), inputs @ [_, ..]) = (&kind.freeze, platform.inputs.list(of, None))
+            let (Some(Freeze::Only(patterns)), inputs @ [_, ..]) =
+                (&kind.freeze, platform.inputs.list(of, None))
             else {
                 continue;
             };
-            let unmatched =
-                patterns.iter().filter(|pattern| !inputs.iter().any(|input| pattern.matches(&input.object.id)));
+            let unmatched = patterns
+                .iter()
+                .filter(|pattern| !inputs.iter().any(|input| pattern.matches(&input.object.id)));
             problems.extend(unmatched.map(|pattern| {
-                kind.place
-                    .below("freeze")
-                    .blame(Problem::note("unmatched-freeze", format!("`{pattern}` in `freeze` matches no input")))
+                kind.place.below("freeze").blame(Problem::note(
+                    "unmatched-freeze",
+                    format!("`{pattern}` in `freeze` matches no input"),
+                ))
             }));
         }
         self.plan_on(&platform, request, problems)
     }
 
     fn plan_on(&self, platform: &Platform, request: &Request, mut problems: Vec<Problem>) -> Plan {
-        let mut plan = plan::plan(platform, &join(&self.config.output, &platform.environment.name), request);
+        let mut plan = plan::plan(
+            platform,
+            &join(&self.config.output, &platform.environment.name),
+            request,
+        );
         // These would only follow from an input that could not be read.
         if has_errors(&problems) {
-            plan.problems.retain(|problem| !matches!(problem.code, "empty" | "unmatched-patch"));
+            plan.problems
+                .retain(|problem| !matches!(problem.code, "empty" | "unmatched-patch"));
         }
         problems.append(&mut plan.problems);
         Plan { problems, ..plan }
@@ -46,7 +54,9 @@ impl Workspace {
     pub fn problems(&self, plans: &mut [Plan]) -> Vec<Problem> {
         let mut problems = self.config.warnings.clone();
         for plan in plans.iter_mut() {
-            plan.problems.iter_mut().for_each(|problem| problem.environments = vec![plan.environment.clone()]);
+            plan.problems
+                .iter_mut()
+                .for_each(|problem| problem.environments = vec![plan.environment.clone()]);
             problems.append(&mut plan.problems);
         }
         let mut problems = tidy(problems);
@@ -59,13 +69,17 @@ impl Workspace {
 
     /// An entry at the top level may be meant for an environment that was not planned.
     pub fn stale_approvals(&self, gate: &Gate, plans: &[Plan]) -> Vec<Problem> {
-        let unplanned = self
-            .config
-            .environments
-            .iter()
-            .filter(|one| one.output.is_some() && plans.iter().all(|plan| plan.environment != one.name));
-        let elsewhere: Vec<_> = unplanned.flat_map(|one| &one.allow).map(|(_, place)| Some(place.location())).collect();
-        gate.stale_approvals(plans).into_iter().filter(|note| !elsewhere.contains(&note.location)).collect()
+        let unplanned = self.config.environments.iter().filter(|one| {
+            one.output.is_some() && plans.iter().all(|plan| plan.environment != one.name)
+        });
+        let elsewhere: Vec<_> = unplanned
+            .flat_map(|one| &one.allow)
+            .map(|(_, place)| Some(place.location()))
+            .collect();
+        gate.stale_approvals(plans)
+            .into_iter()
+            .filter(|note| !elsewhere.contains(&note.location))
+            .collect()
     }
 
     /// The objects that `render` would write for the `wanted` inputs, CRDs and Namespaces first.
@@ -90,8 +104,11 @@ impl Workspace {
         let has_plain = ids.iter().any(|id| platform.kind(id).is_none());
         let selects = |parent: Option<&Id>| parent.map_or(has_plain, |id| ids.contains(id));
         let head = self.output_at(Version::Head);
-        let earlier: &[&dyn Tree] =
-            if honours_freezing && environment.output.is_some() { &[&*self.disk, &head] } else { &[] };
+        let earlier: &[&dyn Tree] = if honours_freezing && environment.output.is_some() {
+            &[&*self.disk, &head]
+        } else {
+            &[]
+        };
         let select = wanted.map(|_| &selects as &Selection);
         let request = Request {
             select,

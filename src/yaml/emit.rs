@@ -29,11 +29,16 @@ fn node(out: &mut String, value: &Value, indent: usize) {
         Value::Map(map) if !map.is_empty() => {
             let is_object = map.get("apiVersion").is_some() && map.get("kind").is_some();
             let first: &[&str] = match () {
-                () if is_object && map.get("metadata").is_some() => &["apiVersion", "kind", "metadata", "name"],
+                () if is_object && map.get("metadata").is_some() => {
+                    &["apiVersion", "kind", "metadata", "name"]
+                }
                 () => &["name", "apiVersion", "kind", "metadata"],
             };
             let leading = first.iter().filter_map(|key| Some((*key, map.get(key)?)));
-            let rest = map.iter().map(|(key, value)| (key.as_str(), value)).filter(|(key, _)| !first.contains(key));
+            let rest = map
+                .iter()
+                .map(|(key, value)| (key.as_str(), value))
+                .filter(|(key, _)| !first.contains(key));
             for (position, (key, value)) in leading.chain(rest).enumerate() {
                 pad(out, if position == 0 { 0 } else { indent });
                 entry(out, key, value, indent);
@@ -64,7 +69,11 @@ fn entry(out: &mut String, key: &str, value: &Value, indent: usize) {
         pad(out, indent);
     }
     out.push(':');
-    let below = if value.items().is_empty() { indent + 2 } else { indent };
+    let below = if value.items().is_empty() {
+        indent + 2
+    } else {
+        indent
+    };
     if value.items().is_empty() && value.entries().is_empty() {
         out.push(' ');
     } else {
@@ -88,7 +97,11 @@ fn inline(out: &mut String, value: &Value) {
             let text = format!("{number:e}");
             let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
             let dot = if digits.contains('.') { "" } else { ".0" };
-            write!(out, "{digits}{dot}e{}{exponent}", if exponent.starts_with('-') { "" } else { "+" })
+            write!(
+                out,
+                "{digits}{dot}e{}{exponent}",
+                if exponent.starts_with('-') { "" } else { "+" }
+            )
         }
         Value::Float(number) => write!(out, "{number}"),
         _ => write!(out, "{value}"),
@@ -146,16 +159,23 @@ fn fits_block(text: &str) -> bool {
     text.contains('\n')
         && !text.trim_start_matches([' ', '\n']).starts_with('\t')
         && !text.trim_matches([' ', '\n']).is_empty()
-        && text.chars().all(|c| c == '\n' || c == '\t' || is_visible(c))
+        && text
+            .chars()
+            .all(|c| c == '\n' || c == '\t' || is_visible(c))
 }
 
 fn fits_plain(text: &str) -> bool {
-    const WORDS: [&str; 13] =
-        ["y", "n", "yes", "no", "on", "off", "true", "false", "null", ".inf", "+.inf", "-.inf", ".nan"];
+    const WORDS: [&str; 13] = [
+        "y", "n", "yes", "no", "on", "off", "true", "false", "null", ".inf", "+.inf", "-.inf",
+        ".nan",
+    ];
     let bytes = text.as_bytes();
     let numeric = |byte: &u8| byte.is_ascii_hexdigit() || b"xXoO_+-.:,TtZz ".contains(byte);
     let starts_well = match bytes {
-        [b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'$' | b'(' | b'^' | 0x80.., ..] => true,
+        [
+            b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'$' | b'(' | b'^' | 0x80..,
+            ..,
+        ] => true,
         [b'-', b'-', letter, ..] | [b'-', letter, ..] if letter.is_ascii_alphabetic() => true,
         [b'.', b'.', b'.', ..] => false,
         [b'0'..=b'9' | b'+' | b'.' | b'_', ..] => !bytes.iter().all(numeric),

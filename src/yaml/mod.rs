@@ -38,17 +38,35 @@ pub fn read_one(file: &str, bytes: &[u8]) -> Result<Document, Vec<Problem>> {
     let mut problems = Vec::new();
     let mut documents = read(file, bytes, &mut problems);
     if let Some(second) = documents.get(1) {
-        problems.push(second.source.place(Problem::error("yaml-syntax", "this file must hold one document")));
+        problems.push(second.source.place(Problem::error(
+            "yaml-syntax",
+            "this file must hold one document",
+        )));
     }
-    let empty = || Document { value: Value::Null, source: Source::new(&file.into(), "", 1) };
-    if problems.is_empty() { Ok(documents.pop().unwrap_or_else(empty)) } else { Err(problems) }
+    let empty = || Document {
+        value: Value::Null,
+        source: Source::new(&file.into(), "", 1),
+    };
+    if problems.is_empty() {
+        Ok(documents.pop().unwrap_or_else(empty))
+    } else {
+        Err(problems)
+    }
 }
 
-pub fn read_text(file: &str, text: &str, duplicates: Duplicates, problems: &mut Vec<Problem>) -> Vec<Document> {
+pub fn read_text(
+    file: &str,
+    text: &str,
+    duplicates: Duplicates,
+    problems: &mut Vec<Problem>,
+) -> Vec<Document> {
     if let Some(documents) = read_json(file, text) {
         return documents;
     }
-    let parsed: Vec<_> = split(file, text).into_par_iter().map(|source| parse(source, duplicates)).collect();
+    let parsed: Vec<_> = split(file, text)
+        .into_par_iter()
+        .map(|source| parse(source, duplicates))
+        .collect();
     let mut documents = Vec::with_capacity(parsed.len());
     for (document, found) in parsed {
         problems.extend(found);
@@ -60,20 +78,34 @@ pub fn read_text(file: &str, text: &str, duplicates: Duplicates, problems: &mut 
 /// Parses one of the documents that [`split`] found.
 pub fn parse(source: Source, duplicates: Duplicates) -> (Option<Document>, Vec<Problem>) {
     let (value, problems) = parse::document(&source, duplicates);
-    (value.filter(Value::is_set).map(|value| Document { value, source }), problems)
+    (
+        value
+            .filter(Value::is_set)
+            .map(|value| Document { value, source }),
+        problems,
+    )
 }
 
 /// Cuts a stream at its `---` lines, as kubectl does, so that a fault in one document hides none in the next.
 pub fn split(file: &str, text: &str) -> Vec<Source> {
     let file = file.into();
     let (mut sources, mut start, mut line) = (Vec::new(), 0, 1);
-    let is_marker = |at: &usize| matches!(text.as_bytes().get(at + 3), None | Some(b' ' | b'\t' | b'\n'));
-    for end in text.match_indices("\n---").map(|(at, _)| at + 1).filter(is_marker).chain([text.len()]) {
+    let is_marker = |at: &usize| {
+        matches!(
+            text.as_bytes().get(at + 3),
+            None | Some(b' ' | b'\t' | b'\n')
+        )
+    };
+    for end in text
+        .match_indices("\n---")
+        .map(|(at, _)| at + 1)
+        .filter(is_marker)
+        .chain([text.len()])
+    {
         let chunk = &text[start..end];
-        if chunk
-            .lines()
-            .any(|line| !line.starts_with('%') && !matches!(line.trim_start().bytes().next(), None | Some(b'#')))
-        {
+        if chunk.lines().any(|line| {
+            !line.starts_with('%') && !matches!(line.trim_start().bytes().next(), None | Some(b'#'))
+        }) {
             sources.push(Source::new(&file, chunk, line).after(sources.last()));
         }
         line += chunk.bytes().filter(|byte| *byte == b'\n').count();
@@ -98,21 +130,32 @@ pub fn decode(file: &str, bytes: &[u8]) -> Result<String, Problem> {
     };
     let Some(text) = text.filter(|text| !text.contains('\0')) else {
         let valid = std::str::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), |_| 0);
-        let mut problem = Problem::error("encoding", "this file is not UTF-8, nor UTF-16 with a byte-order mark")
-            .hint("save it as UTF-8")
-            .in_file(file);
+        let mut problem = Problem::error(
+            "encoding",
+            "this file is not UTF-8, nor UTF-16 with a byte-order mark",
+        )
+        .hint("save it as UTF-8")
+        .in_file(file);
         if let Some(location) = &mut problem.location {
-            (location.line, location.column) = (bytes[..valid].split(|byte| *byte == b'\n').count(), 1);
+            (location.line, location.column) =
+                (bytes[..valid].split(|byte| *byte == b'\n').count(), 1);
         }
         return Err(problem);
     };
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    Ok(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text
+    })
 }
 
 /// JSON has escapes that kubectl's YAML lacks, and needs no `---`. Text that is not clean JSON goes to the YAML
 /// parser, which can say where the fault is.
 fn read_json(file: &str, text: &str) -> Option<Vec<Document>> {
-    let values = text.trim_start().starts_with('{').then(|| value::from_json_stream(text).ok())??;
+    let values = text
+        .trim_start()
+        .starts_with('{')
+        .then(|| value::from_json_stream(text).ok())??;
     let (file, mut start, mut line) = (file.into(), 0, 1);
     let document = |(value, end)| {
         let chunk = &text[std::mem::replace(&mut start, end)..end];

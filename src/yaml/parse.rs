@@ -26,24 +26,48 @@ pub fn document(source: &Source, duplicates: Duplicates) -> (Option<Value>, Vec<
     if !text.is_ascii() {
         text = text.replace('\u{85}', "\n").into(); // A line break in YAML 1.1.
     }
-    if text.contains('#') && ["\"#", "'#", "]#", "}#"].iter().any(|pair| text.contains(pair)) {
+    if text.contains('#')
+        && ["\"#", "'#", "]#", "}#"]
+            .iter()
+            .any(|pair| text.contains(pair))
+    {
         for _ in 0..MOST_REPAIRS {
-            let Some(at) = unspaced_comment(&text) else { break };
+            let Some(at) = unspaced_comment(&text) else {
+                break;
+            };
             text.to_mut().insert(at, ' ');
         }
     }
     let (anchors, problems) = (HashMap::new(), Vec::new());
     let (seen, aliased) = (Size::default(), Size::default());
-    let mut reader =
-        Reader { events: events(&text), text: &text, source, duplicates, anchors, seen, aliased, problems };
-    let value = reader.document().map_err(|problem| reader.problems.push(problem)).ok();
-    (value.filter(|_| !has_errors(&reader.problems)), reader.problems)
+    let mut reader = Reader {
+        events: events(&text),
+        text: &text,
+        source,
+        duplicates,
+        anchors,
+        seen,
+        aliased,
+        problems,
+    };
+    let value = reader
+        .document()
+        .map_err(|problem| reader.problems.push(problem))
+        .ok();
+    (
+        value.filter(|_| !has_errors(&reader.problems)),
+        reader.problems,
+    )
 }
 
 /// Where the parser stops at a comment with no space before it, as in `"x"#note`, which kubectl takes.
 fn unspaced_comment(text: &str) -> Option<usize> {
     let marker = *events(text).find_map(Result::err)?.marker();
-    let start: usize = text.split_inclusive('\n').take(marker.line().saturating_sub(1)).map(str::len).sum();
+    let start: usize = text
+        .split_inclusive('\n')
+        .take(marker.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
     let at = start + text[start..].char_indices().nth(marker.col())?.0;
     (text[at..].starts_with('#') && text[..at].ends_with(['"', '\'', ']', '}'])).then_some(at)
 }
@@ -92,7 +116,11 @@ impl<'a> Reader<'a> {
             match self.next()? {
                 (Event::StreamEnd { .. }, _) => return Ok(value.unwrap_or_default()),
                 (event, span) if event.is_node() && value.is_some() => {
-                    return Err(self.fault("yaml-syntax", "a second document needs a `---` line before it", span));
+                    return Err(self.fault(
+                        "yaml-syntax",
+                        "a second document needs a `---` line before it",
+                        span,
+                    ));
                 }
                 (event, span) if event.is_node() => value = Some(self.node(event, span, 0)?),
                 _ => {}
@@ -111,20 +139,30 @@ impl<'a> Reader<'a> {
             return Err(self.too_deep(span));
         }
         // The parser's words can quote the text.
-        let reason = if self.source.is_sensitive() { String::new() } else { format!(": {reason}") };
-        let problem = self.fault("yaml-syntax", format!("invalid YAML{reason}"), span);
-        let line = self.text.lines().nth(span.start.line().saturating_sub(1)).unwrap_or_default();
-        Err(if self.text.lines().any(|line| line.starts_with("<<<<<<<")) {
-            problem.hint("the file has merge conflict markers")
-        } else if self.text.lines().any(|line| line.starts_with("```")) {
-            problem.hint("remove the Markdown code fence")
-        } else if line.trim_start_matches(' ').starts_with('\t') {
-            problem.hint("indent with spaces, not tabs")
-        } else if self.text.contains('\u{A0}') {
-            problem.hint("the document has a no-break space (U+00A0), which YAML does not take for a space")
+        let reason = if self.source.is_sensitive() {
+            String::new()
         } else {
-            problem
-        })
+            format!(": {reason}")
+        };
+        let problem = self.fault("yaml-syntax", format!("invalid YAML{reason}"), span);
+        let line = self
+            .text
+            .lines()
+            .nth(span.start.line().saturating_sub(1))
+            .unwrap_or_default();
+        Err(
+            if self.text.lines().any(|line| line.starts_with("<<<<<<<")) {
+                problem.hint("the file has merge conflict markers")
+            } else if self.text.lines().any(|line| line.starts_with("```")) {
+                problem.hint("remove the Markdown code fence")
+            } else if line.trim_start_matches(' ').starts_with('\t') {
+                problem.hint("indent with spaces, not tabs")
+            } else if self.text.contains('\u{A0}') {
+                problem.hint("the document has a no-break space (U+00A0), which YAML does not take for a space")
+            } else {
+                problem
+            },
+        )
     }
 
     fn fault(&self, code: &'static str, message: impl Into<String>, span: Span) -> Problem {
@@ -132,14 +170,20 @@ impl<'a> Reader<'a> {
     }
 
     fn too_deep(&self, span: Span) -> Problem {
-        self.fault("limit", format!("nesting is over the limit of {MAX_DEPTH} levels"), span)
+        self.fault(
+            "limit",
+            format!("nesting is over the limit of {MAX_DEPTH} levels"),
+            span,
+        )
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Value, Problem> {
         let (before, anchor) = (self.seen, event.anchor_id().filter(|id| *id != 0));
         self.seen.nodes += 1;
         let value = match event {
-            Event::Scalar { value, style, tag, .. } => self.scalar(&value, style.kind(), tag.as_deref(), span),
+            Event::Scalar {
+                value, style, tag, ..
+            } => self.scalar(&value, style.kind(), tag.as_deref(), span),
             Event::Alias { anchor_id, .. } => return self.alias(anchor_id, span, depth),
             _ if depth >= MAX_DEPTH => return Err(self.too_deep(span)),
             Event::SequenceStart { tag, .. } => {
@@ -152,7 +196,10 @@ impl<'a> Reader<'a> {
             }
         };
         if let Some(id) = anchor {
-            let size = Size { nodes: self.seen.nodes - before.nodes, bytes: self.seen.bytes - before.bytes };
+            let size = Size {
+                nodes: self.seen.nodes - before.nodes,
+                bytes: self.seen.bytes - before.bytes,
+            };
             self.copy(size, span)?;
             self.anchors.insert(id, (value.clone(), size));
         }
@@ -162,7 +209,8 @@ impl<'a> Reader<'a> {
     fn copy(&mut self, size: Size, span: Span) -> Result<(), Problem> {
         self.aliased.add(size);
         if self.aliased.nodes > MAX_ALIASED_NODES || self.aliased.bytes > MAX_BYTES {
-            let message = "aliases expand this document past the limit of 64 MiB or a million nodes";
+            let message =
+                "aliases expand this document past the limit of 64 MiB or a million nodes";
             return Err(self.fault("limit", message, span));
         }
         Ok(())
@@ -175,7 +223,11 @@ impl<'a> Reader<'a> {
         self.copy(size, span)?;
         self.seen.add(size);
         let value = &self.anchors[&id].0;
-        if depth + height(value) > MAX_DEPTH { Err(self.too_deep(span)) } else { Ok(value.clone()) }
+        if depth + height(value) > MAX_DEPTH {
+            Err(self.too_deep(span))
+        } else {
+            Ok(value.clone())
+        }
     }
 
     fn expect_tag(&mut self, tag: Option<&Tag>, expected: &str, span: Span) {
@@ -185,9 +237,18 @@ impl<'a> Reader<'a> {
     }
 
     fn unknown_tag(&mut self, tag: &Tag, span: Span) {
-        let name = if self.source.is_sensitive() { String::new() } else { format!(" `{}`", tag.original()) };
-        let problem = self.fault("yaml-tag", format!("unknown tag{name}"), span.tag_span().unwrap_or(span));
-        self.problems.push(problem.hint("kubectl would drop it; quote a value that starts with `!`"));
+        let name = if self.source.is_sensitive() {
+            String::new()
+        } else {
+            format!(" `{}`", tag.original())
+        };
+        let problem = self.fault(
+            "yaml-tag",
+            format!("unknown tag{name}"),
+            span.tag_span().unwrap_or(span),
+        );
+        self.problems
+            .push(problem.hint("kubectl would drop it; quote a value that starts with `!`"));
     }
 
     fn scalar(&mut self, text: &str, style: ScalarKind, tag: Option<&Tag>, span: Span) -> Value {
@@ -198,7 +259,8 @@ impl<'a> Reader<'a> {
         match style {
             ScalarKind::Plain => scalar::resolve(text).unwrap_or_else(|| {
                 let problem = self.fault("yaml-syntax", "Kubernetes has no infinity or NaN", span);
-                self.problems.push(problem.hint("quote it if it is a string"));
+                self.problems
+                    .push(problem.hint("quote it if it is a string"));
                 Value::Null
             }),
             ScalarKind::SingleQuoted | ScalarKind::DoubleQuoted => {
@@ -207,10 +269,18 @@ impl<'a> Reader<'a> {
                     && written.contains("\\/")
                     && written.replace("\\\\", "").contains("\\/")
                 {
-                    let problem = self.fault("yaml-syntax", "kubectl does not know the escape `\\/`", span);
+                    let problem = self.fault(
+                        "yaml-syntax",
+                        "kubectl does not know the escape `\\/`",
+                        span,
+                    );
                     self.problems.push(problem.hint("write `/`"));
                 }
-                if written.is_ascii() { text.into() } else { trim_around_separators(text, written).into() }
+                if written.is_ascii() {
+                    text.into()
+                } else {
+                    trim_around_separators(text, written).into()
+                }
             }
             _ => text.into(),
         }
@@ -226,7 +296,10 @@ impl<'a> Reader<'a> {
             | (Some("null"), Some(value @ Value::Null)) => Some(value),
             (Some("binary"), _) => {
                 let bytes = base64::prelude::BASE64_STANDARD.decode(text.replace(['\n', ' '], ""));
-                bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok()).map(Value::from)
+                bytes
+                    .ok()
+                    .and_then(|bytes| String::from_utf8(bytes).ok())
+                    .map(Value::from)
             }
             (Some("int" | "float" | "bool" | "null"), _) => None,
             _ => {
@@ -235,7 +308,11 @@ impl<'a> Reader<'a> {
             }
         };
         value.unwrap_or_else(|| {
-            self.problems.push(self.fault("yaml-tag", format!("this value is not a `{}`", tag.original()), span));
+            self.problems.push(self.fault(
+                "yaml-tag",
+                format!("this value is not a `{}`", tag.original()),
+                span,
+            ));
             Value::Null
         })
     }
@@ -256,7 +333,9 @@ impl<'a> Reader<'a> {
         while let (event, span) = self.next()?
             && event.is_node()
         {
-            let plain = event.scalar().filter(|(_, style)| style.kind() == ScalarKind::Plain && event.tag().is_none());
+            let plain = event
+                .scalar()
+                .filter(|(_, style)| style.kind() == ScalarKind::Plain && event.tag().is_none());
             let written = plain.map(|(text, _)| Str::from(text));
             let key = self.node(event, span, depth)?;
             let (event, value_span) = self.next()?;
@@ -264,24 +343,40 @@ impl<'a> Reader<'a> {
             if written.as_deref() == Some("<<") {
                 self.merge(&value, span, &mut entries);
             } else if let Some(key) = self.key(key, written.as_deref(), span) {
-                entries.push(Entry { key, value, span, merged: false });
+                entries.push(Entry {
+                    key,
+                    value,
+                    span,
+                    merged: false,
+                });
             }
         }
         entries.sort_by(|a, b| a.key.cmp(&b.key));
         for pair in entries.windows(2).filter(|pair| pair[0].key == pair[1].key) {
             self.repeated(&pair[0], &pair[1]);
         }
-        Ok(entries.into_iter().map(|entry| (entry.key, entry.value)).collect())
+        Ok(entries
+            .into_iter()
+            .map(|entry| (entry.key, entry.value))
+            .collect())
     }
 
     fn key(&mut self, key: Value, written: Option<&str>, span: Span) -> Option<Str> {
         let problem = match (key, written) {
             (Value::Str(key), _) => return Some(key),
             (key @ (Value::Null | Value::List(_) | Value::Map(_)), _) => self
-                .fault("yaml-key", format!("a key must be a string, not {}", key.type_name()), span)
+                .fault(
+                    "yaml-key",
+                    format!("a key must be a string, not {}", key.type_name()),
+                    span,
+                )
                 .hint("quote it; `{{ … }}` without quotes is a mapping"),
             (key, Some(written)) if !key.is_spelled(written) => self
-                .fault("yaml-key", format!("kubectl reads the key `{written}` as `{key}`"), span)
+                .fault(
+                    "yaml-key",
+                    format!("kubectl reads the key `{written}` as `{key}`"),
+                    span,
+                )
                 .hint(format!("quote it: \"{written}\"")),
             (key, _) => return Some(key.to_string().into()),
         };
@@ -290,14 +385,26 @@ impl<'a> Reader<'a> {
     }
 
     fn merge(&mut self, value: &Value, span: Span, entries: &mut Vec<Entry>) {
-        let maps = if let Value::List(maps) = value { maps } else { std::slice::from_ref(value) };
+        let maps = if let Value::List(maps) = value {
+            maps
+        } else {
+            std::slice::from_ref(value)
+        };
         // In a list, the first mapping wins.
         for map in maps.iter().rev() {
             if map.as_map().is_none() {
-                self.problems.push(self.fault("yaml-syntax", "`<<` takes a mapping or a list of mappings", span));
+                self.problems.push(self.fault(
+                    "yaml-syntax",
+                    "`<<` takes a mapping or a list of mappings",
+                    span,
+                ));
             }
-            let merged =
-                |(key, value): &(Str, Value)| Entry { key: key.clone(), value: value.clone(), span, merged: true };
+            let merged = |(key, value): &(Str, Value)| Entry {
+                key: key.clone(),
+                value: value.clone(),
+                span,
+                merged: true,
+            };
             entries.extend(map.entries().iter().map(merged));
         }
     }
@@ -307,28 +414,43 @@ impl<'a> Reader<'a> {
         let mut problem = match (earlier.merged, later.merged) {
             (true, _) => return,
             (false, true) => self
-                .fault("duplicate-key", format!("this `<<` overrides `{key}`, which is set before it"), later.span)
+                .fault(
+                    "duplicate-key",
+                    format!("this `<<` overrides `{key}`, which is set before it"),
+                    later.span,
+                )
                 .hint("move the `<<` to the top of the mapping"),
             (false, false) => self
-                .fault("duplicate-key", format!("the key `{key}` is repeated"), later.span)
+                .fault(
+                    "duplicate-key",
+                    format!("the key `{key}` is repeated"),
+                    later.span,
+                )
                 .hint("kubectl would keep only the last one"),
         };
         if self.duplicates == Duplicates::Warn {
             problem.severity = Severity::Warning;
         }
-        self.problems.push(problem.also("first set here", self.source.location(earlier.span)));
+        self.problems
+            .push(problem.also("first set here", self.source.location(earlier.span)));
     }
 }
 
 fn height(value: &Value) -> usize {
-    let below = value.items().iter().chain(value.entries().iter().map(|(_, value)| value));
+    let below = value
+        .items()
+        .iter()
+        .chain(value.entries().iter().map(|(_, value)| value));
     below.map(|child| height(child) + 1).max().unwrap_or(0)
 }
 
 /// U+2028 and U+2029 break a line in YAML 1.1, so the blanks beside an unescaped one are indentation.
 fn trim_around_separators(text: &str, written: &str) -> String {
     let mut text = text.to_owned();
-    for separator in ["\u{2028}", "\u{2029}"].into_iter().filter(|separator| written.contains(separator)) {
+    for separator in ["\u{2028}", "\u{2029}"]
+        .into_iter()
+        .filter(|separator| written.contains(separator))
+    {
         let mut lines: Vec<&str> = text.split(separator).collect();
         for index in 1..lines.len() {
             lines[index - 1] = lines[index - 1].trim_end_matches([' ', '\t']);

@@ -6,8 +6,12 @@ use crate::value::Value;
 pub fn resolve(text: &str) -> Option<Value> {
     Some(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Value::Bool(true),
-        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Value::Bool(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
+            Value::Bool(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
+            Value::Bool(false)
+        }
         ".nan" | ".NaN" | ".NAN" => return None,
         _ if matches!(unsigned(text), ".inf" | ".Inf" | ".INF") => return None,
         _ => number(text).unwrap_or_else(|| text.into()),
@@ -17,8 +21,14 @@ pub fn resolve(text: &str) -> Option<Value> {
 fn number(text: &str) -> Option<Value> {
     match text.as_bytes()[0] {
         // Here Go allows an underscore only between two digits.
-        b'.' if text.split('_').skip(1).all(|part| part.starts_with(|c: char| c.is_ascii_digit()))
-            && text.rsplit('_').skip(1).all(|part| part.ends_with(|c: char| c.is_ascii_digit())) =>
+        b'.' if text
+            .split('_')
+            .skip(1)
+            .all(|part| part.starts_with(|c: char| c.is_ascii_digit()))
+            && text
+                .rsplit('_')
+                .skip(1)
+                .all(|part| part.ends_with(|c: char| c.is_ascii_digit())) =>
         {
             float(&text.replace('_', ""))
         }
@@ -45,10 +55,17 @@ fn integer(text: &str) -> Option<Value> {
     };
     if digits.starts_with(['+', '-']) {
         // Go's YAML library passes what follows `0b` on with its sign.
-        return text.strip_prefix("0b").and_then(|signed| i64::from_str_radix(signed, 2).ok()).map(Value::Int);
+        return text
+            .strip_prefix("0b")
+            .and_then(|signed| i64::from_str_radix(signed, 2).ok())
+            .map(Value::Int);
     }
     let size = u64::from_str_radix(digits, radix).ok()?;
-    match i64::try_from(if text.starts_with('-') { -i128::from(size) } else { size.into() }) {
+    match i64::try_from(if text.starts_with('-') {
+        -i128::from(size)
+    } else {
+        size.into()
+    }) {
         Ok(number) => Some(Value::Int(number)),
         Err(_) if body.len() == text.len() => Value::float(size as f64),
         Err(_) => None,
@@ -56,6 +73,8 @@ fn integer(text: &str) -> Option<Value> {
 }
 
 fn float(text: &str) -> Option<Value> {
-    let numeric = text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
+    let numeric = text
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
     Value::float(text.parse().ok().filter(|_| numeric)?)
 }

@@ -45,21 +45,34 @@ struct Field {
 
 impl Source {
     pub fn new(file: &Arc<str>, text: &str, first_line: usize) -> Source {
-        let document =
-            Text { file: file.clone(), text: text.into(), first_line, is_stray: false, outline: OnceLock::new() };
-        Source { document: Arc::new(document), prefix: FieldPath::default() }
+        let document = Text {
+            file: file.clone(),
+            text: text.into(),
+            first_line,
+            is_stray: false,
+            outline: OnceLock::new(),
+        };
+        Source {
+            document: Arc::new(document),
+            prefix: FieldPath::default(),
+        }
     }
 
     /// A document that follows `earlier` in its file.
     pub(super) fn after(mut self, earlier: Option<&Source>) -> Source {
         let is_stray = !self.text().contains("kind") && earlier.is_some_and(Source::is_sensitive);
-        Arc::get_mut(&mut self.document).into_iter().for_each(|document| document.is_stray = is_stray);
+        Arc::get_mut(&mut self.document)
+            .into_iter()
+            .for_each(|document| document.is_stray = is_stray);
         self
     }
 
     /// The source of a part of this document.
     pub fn within(&self, path: &FieldPath) -> Source {
-        Source { document: self.document.clone(), prefix: self.prefix.clone().join(path) }
+        Source {
+            document: self.document.clone(),
+            prefix: self.prefix.clone().join(path),
+        }
     }
 
     pub fn file(&self) -> &str {
@@ -89,7 +102,9 @@ impl Source {
         let (mut path, mut on_key) = (self.prefix.clone().join(path), on_key);
         let span = loop {
             match self.outline().fields.get(&path) {
-                Some(field) if !on_key && field.style.is_some_and(is_inline) && !field.value.is_empty() => {
+                Some(field)
+                    if !on_key && field.style.is_some_and(is_inline) && !field.value.is_empty() =>
+                {
                     break field.value;
                 }
                 Some(field) => break field.key.unwrap_or(Span::empty(field.value.start)),
@@ -104,15 +119,22 @@ impl Source {
     pub fn respelled_numbers(&self) -> Vec<(FieldPath, &str)> {
         let suspect = |text: &str| {
             let is_mode = text.len() <= 4 && text.bytes().all(|byte| (b'0'..b'8').contains(&byte));
-            let padded = text.starts_with('0') || (text.contains('.') && text.ends_with('0') && !text.ends_with(".0"));
-            let number = scalar::resolve(text).filter(|value| matches!(value, Value::Int(_) | Value::Float(_)));
+            let padded = text.starts_with('0')
+                || (text.contains('.') && text.ends_with('0') && !text.ends_with(".0"));
+            let number = scalar::resolve(text)
+                .filter(|value| matches!(value, Value::Int(_) | Value::Float(_)));
             padded
                 && !is_mode
                 && !text.contains(['x', 'o', 'b'])
                 && number.is_some_and(|number| !number.is_spelled(text))
         };
-        let plain = self.outline().fields.iter().filter(|(_, field)| field.style == Some(ScalarKind::Plain));
-        let written = plain.filter_map(|(path, field)| Some((path.clone(), field.value.slice(self.text())?)));
+        let plain = self
+            .outline()
+            .fields
+            .iter()
+            .filter(|(_, field)| field.style == Some(ScalarKind::Plain));
+        let written =
+            plain.filter_map(|(path, field)| Some((path.clone(), field.value.slice(self.text())?)));
         let mut found: Vec<_> = written.filter(|(_, text)| suspect(text)).collect();
         found.sort();
         found
@@ -120,14 +142,19 @@ impl Source {
 
     pub(super) fn location(&self, span: Span) -> Location {
         let (outline, line) = (self.outline(), span.start.line().max(1));
-        let text = outline.line_starts.get(line - 1).and_then(|start| self.text()[*start..].lines().next());
+        let text = outline
+            .line_starts
+            .get(line - 1)
+            .and_then(|start| self.text()[*start..].lines().next());
         let on_one_line = span.end.line() == span.start.line();
         Location {
             file: self.file().into(),
             line: self.document.first_line + line - 1,
             column: span.start.col() + 1,
             width: if on_one_line { span.len().max(1) } else { 1 },
-            text: text.filter(|text| !outline.sensitive && text.len() <= 4096).map(String::from),
+            text: text
+                .filter(|text| !outline.sensitive && text.len() <= 4096)
+                .map(String::from),
         }
     }
 
@@ -139,7 +166,10 @@ impl Source {
         });
         self.document.outline.get_or_init(|| {
             let text = self.text();
-            let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+            let line_starts = [0]
+                .into_iter()
+                .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect();
             // A JSON patch does not say what it is for.
             let is_patch_of_data = text.contains("/data/")
                 && ["op:", "\"op\""].iter().any(|op| text.contains(op))
@@ -179,14 +209,25 @@ fn fields(text: &str) -> HashMap<FieldPath, Field> {
                 continue;
             }
             (Some(Open::Map(pending)), _) => {
-                let Some((step, key_span)) = pending.take() else { break };
+                let Some((step, key_span)) = pending.take() else {
+                    break;
+                };
                 path.0.push(step);
                 key = Some(key_span);
             }
-            (Some(Open::List(next)), _) => path.0.push(Step::Index(std::mem::replace(next, *next + 1))),
+            (Some(Open::List(next)), _) => {
+                path.0.push(Step::Index(std::mem::replace(next, *next + 1)))
+            }
             (None, _) => {}
         }
-        fields.insert(path.clone(), Field { key, value: span, style: event.scalar().map(|(_, style)| style.kind()) });
+        fields.insert(
+            path.clone(),
+            Field {
+                key,
+                value: span,
+                style: event.scalar().map(|(_, style)| style.kind()),
+            },
+        );
         match event {
             Event::SequenceStart { .. } => open.push(Open::List(0)),
             Event::MappingStart { .. } => open.push(Open::Map(None)),

@@ -7,7 +7,14 @@ use crate::value::{from_json, value};
 fn read_all(text: &str) -> Result<Vec<Value>, Vec<Problem>> {
     let mut problems = Vec::new();
     let documents = read("test.yaml", text.as_bytes(), &mut problems);
-    if problems.is_empty() { Ok(documents.into_iter().map(|document| document.value).collect()) } else { Err(problems) }
+    if problems.is_empty() {
+        Ok(documents
+            .into_iter()
+            .map(|document| document.value)
+            .collect())
+    } else {
+        Err(problems)
+    }
 }
 
 fn refusal(text: &str) -> Problem {
@@ -26,23 +33,43 @@ fn reads_as_kubectl_does_or_names_the_cause() {
         if let Some(code) = stricter[id].as_str() {
             assert_eq!(refusal(text).code, code, "{id}");
         } else {
-            let specs = read_all(text).map(|values| values.iter().map(|value| value["spec"].clone()).collect());
-            assert_eq!(specs.map(Value::List).unwrap_or_default(), case["specs"], "{id}");
+            let specs = read_all(text)
+                .map(|values| values.iter().map(|value| value["spec"].clone()).collect());
+            assert_eq!(
+                specs.map(Value::List).unwrap_or_default(),
+                case["specs"],
+                "{id}"
+            );
         }
     }
 }
 
 fn assert_reads_back(value: &Value) {
     let text = emit(value);
-    assert_eq!(read_all(&text).unwrap(), std::slice::from_ref(value), "{text}");
-    assert_eq!(&serde_yaml::from_str::<Value>(&text).unwrap(), value, "{text}");
+    assert_eq!(
+        read_all(&text).unwrap(),
+        std::slice::from_ref(value),
+        "{text}"
+    );
+    assert_eq!(
+        &serde_yaml::from_str::<Value>(&text).unwrap(),
+        value,
+        "{text}"
+    );
 }
 
 #[test]
 fn awkward_strings_read_back() {
     let strings = from_json(include_bytes!("../../testdata/yaml/strings.json")).unwrap();
-    for text in strings.items().iter().map(Value::text).chain([&*"k".repeat(2000)]) {
-        assert_reads_back(&value!({"value": text, "list": [text, [text], {"in": text}], text: {text: 1}}));
+    for text in strings
+        .items()
+        .iter()
+        .map(Value::text)
+        .chain([&*"k".repeat(2000)])
+    {
+        assert_reads_back(
+            &value!({"value": text, "list": [text, [text], {"in": text}], text: {text: 1}}),
+        );
     }
 }
 
@@ -61,16 +88,34 @@ fn layout_is_fixed() {
 fn json_keeps_its_own_escapes_and_needs_no_separator() {
     let values = read_all("{\"a\": \"\\/\\ud83d\\ude00\"}\n{\n\t\"b\": 1.50}").unwrap();
     assert_eq!(values, [value!({"a": "/😀"}), value!({"b": 1.5})]);
-    assert_eq!(refusal("{\"a\": 1,\n \"a\": 2}").location.as_ref().unwrap().line, 2);
+    assert_eq!(
+        refusal("{\"a\": 1,\n \"a\": 2}")
+            .location
+            .as_ref()
+            .unwrap()
+            .line,
+        2
+    );
 }
 
 #[test]
 fn limits_are_refused_by_name() {
-    let laughs: String = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
-    let chain: String = (1..200).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
-    for (text, named) in [(laughs, "a million nodes"), (chain, "128"), ("k: ".to_owned() + &"[".repeat(9999), "128")] {
+    let laughs: String = (1..12)
+        .map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)))
+        .collect();
+    let chain: String = (1..200)
+        .map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1))
+        .collect();
+    for (text, named) in [
+        (laughs, "a million nodes"),
+        (chain, "128"),
+        ("k: ".to_owned() + &"[".repeat(9999), "128"),
+    ] {
         let problem = refusal(&format!("a0: &a0 x\n{text}"));
-        assert!(problem.code == "limit" && problem.message.contains(named), "{problem:?}");
+        assert!(
+            problem.code == "limit" && problem.message.contains(named),
+            "{problem:?}"
+        );
     }
 }
 

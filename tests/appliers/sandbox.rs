@@ -8,8 +8,16 @@ use crate::support::{ROOT, Repo, script};
 const INSIDE: &str = "BEGET_IN_SANDBOX";
 
 /// The operators' CRDs that `examples/platform` needs. Argo Workflows brings its own.
-pub const OPERATORS: &[&str] =
-    &["ack-iam", "cert-manager", "contour", "crossplane-aws", "istio", "keycloak-epam", "linkerd", "nais"];
+pub const OPERATORS: &[&str] = &[
+    "ack-iam",
+    "cert-manager",
+    "contour",
+    "crossplane-aws",
+    "istio",
+    "keycloak-epam",
+    "linkerd",
+    "nais",
+];
 
 pub struct Case {
     /// The test's full name.
@@ -36,25 +44,50 @@ impl Case {
     fn enter_sandbox(&self) {
         let name = self.test.strip_prefix("appliers::").unwrap();
         let output = Command::new("unshare")
-            .args(["--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"])
+            .args([
+                "--map-root-user",
+                "--net",
+                "--mount",
+                "--pid",
+                "--fork",
+                "--kill-child",
+                "--mount-proc",
+            ])
             .arg(std::env::current_exe().unwrap())
             .args(["--exact", name, "--nocapture"])
             .env(INSIDE, "1")
             .env("RUST_BACKTRACE", "0")
             .output()
             .expect("unshare is on PATH");
-        let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert!(output.status.success() && printed.contains("1 passed"), "{printed}");
+        let printed =
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert!(
+            output.status.success() && printed.contains("1 passed"),
+            "{printed}"
+        );
     }
 
     fn run_script(&self) {
         let repo = self.repo();
         let upstream = folder_in("BEGET_UPSTREAM_CRDS");
-        let crds: Vec<String> = self.crds.iter().map(|folder| format!("'{upstream}/{folder}'")).collect();
-        let logs = format!("{}/{}", env!("CARGO_TARGET_TMPDIR"), self.test.replace("::", "/"));
-        repo.ok(&format!(r#"rm -rf '{logs}'; mkdir -p '{logs}'; ln -s '{logs}' "$HOME/logs""#));
+        let crds: Vec<String> = self
+            .crds
+            .iter()
+            .map(|folder| format!("'{upstream}/{folder}'"))
+            .collect();
+        let logs = format!(
+            "{}/{}",
+            env!("CARGO_TARGET_TMPDIR"),
+            self.test.replace("::", "/")
+        );
+        repo.ok(&format!(
+            r#"rm -rf '{logs}'; mkdir -p '{logs}'; ln -s '{logs}' "$HOME/logs""#
+        ));
         println!("The controllers' logs are in {logs}");
-        repo.ok(&format!(r#"bash "$ROOT/tests/appliers/start.sh" {}"#, crds.join(" ")));
+        repo.ok(&format!(
+            r#"bash "$ROOT/tests/appliers/start.sh" {}"#,
+            crds.join(" ")
+        ));
         repo.ok(r#"git init -q; git remote add origin "$HOME/git/platform.git""#);
         script::run(&repo, &format!("testdata/appliers/{}.txt", self.script));
     }
@@ -64,7 +97,13 @@ impl Case {
         let controllers = folder_in("BEGET_CONTROLLERS");
         let home = repo.variables["HOME"].clone();
         let variables = [
-            ("PATH", format!("{ROOT}/tests/appliers/bin:{controllers}/bin:{}", repo.variables["PATH"])),
+            (
+                "PATH",
+                format!(
+                    "{ROOT}/tests/appliers/bin:{controllers}/bin:{}",
+                    repo.variables["PATH"]
+                ),
+            ),
             ("CONTROLLER_CRDS", format!("{controllers}/crds")),
             ("APPLIER", self.applier.to_owned()),
             ("KUBECONFIG", format!("{home}/cluster/kubeconfig")),
@@ -85,7 +124,8 @@ impl Case {
 }
 
 fn folder_in(variable: &str) -> String {
-    let folder = std::env::var(variable).unwrap_or_else(|_| panic!("{variable} names a folder; see docs/testing.md"));
+    let folder = std::env::var(variable)
+        .unwrap_or_else(|_| panic!("{variable} names a folder; see docs/testing.md"));
     let folder = std::fs::canonicalize(&folder).unwrap_or_else(|_| panic!("{folder} is missing"));
     folder.to_str().unwrap().into()
 }

@@ -20,7 +20,10 @@ fn pending() -> (Repo, Files, Files) {
     let after = repo.tree("rendered");
     restore(&repo);
     assert!(
-        before.iter().filter(|(path, _)| path.contains("job_a")).all(|(path, text)| after[path] == *text)
+        before
+            .iter()
+            .filter(|(path, _)| path.contains("job_a"))
+            .all(|(path, text)| after[path] == *text)
             && before != after
     );
     (repo, before, after)
@@ -32,8 +35,15 @@ fn restore(repo: &Repo) {
 
 #[track_caller]
 fn assert_recovers(repo: &Repo, before: &Files, after: &Files) {
-    for (path, text) in repo.tree("rendered").iter().filter(|(path, _)| !path.starts_with(".beget-staging/")) {
-        assert!(before.get(path) == Some(text) || after.get(path) == Some(text), "{path} is torn");
+    for (path, text) in repo
+        .tree("rendered")
+        .iter()
+        .filter(|(path, _)| !path.starts_with(".beget-staging/"))
+    {
+        assert!(
+            before.get(path) == Some(text) || after.get(path) == Some(text),
+            "{path} is torn"
+        );
     }
     repo.ok("beget render");
     assert!(repo.tree("rendered") == *after);
@@ -43,10 +53,16 @@ fn assert_recovers(repo: &Repo, before: &Files, after: &Files) {
 #[test]
 fn a_kill_at_any_moment() {
     let ((repo, before, after), mut random) = (pending(), Random(1));
-    let changing: Vec<&String> = before.keys().filter(|path| after.get(*path) != before.get(*path)).collect();
+    let changing: Vec<&String> = before
+        .keys()
+        .filter(|path| after.get(*path) != before.get(*path))
+        .collect();
     // Each round kills the run as soon as it is seen to have reached some file, or to have begun staging.
     for round in 0..12 {
-        let (mut run, path) = (repo.spawn("beget render >/dev/null 2>&1"), *random.pick(&changing));
+        let (mut run, path) = (
+            repo.spawn("beget render >/dev/null 2>&1"),
+            *random.pick(&changing),
+        );
         let has_arrived = || {
             if round < 3 {
                 repo.path("rendered/.beget-staging/default").exists()
@@ -67,7 +83,9 @@ fn a_write_that_fails_changes_nothing() {
     let (repo, before, after) = pending();
     let (code, output) = repo.run("trap '' XFSZ; ulimit -f 1; beget render");
     assert!(
-        code == 2 && output.contains("error[io]: cannot write in `rendered/default") && repo.tree("rendered") == before,
+        code == 2
+            && output.contains("error[io]: cannot write in `rendered/default")
+            && repo.tree("rendered") == before,
         "{output}"
     );
     assert_recovers(&repo, &before, &after);
@@ -76,7 +94,9 @@ fn a_write_that_fails_changes_nothing() {
 #[test]
 fn two_runs_at_once() {
     let (repo, before, after) = pending();
-    repo.ok("beget render & one=$!; beget render & two=$!; beget render --diff; wait $one; wait $two");
+    repo.ok(
+        "beget render & one=$!; beget render & two=$!; beget render --diff; wait $one; wait $two",
+    );
     assert!(repo.tree("rendered") == after);
     assert_recovers(&repo, &before, &after);
 }
@@ -95,8 +115,15 @@ fn a_closed_pipe() {
         drop(run.stdout.take());
         drop(run.stdin.take());
         let mut said = String::new();
-        run.stderr.take().unwrap().read_to_string(&mut said).unwrap();
-        assert!(run.wait().unwrap().success() && !said.contains("error") && !said.contains("panic"), "{said}");
+        run.stderr
+            .take()
+            .unwrap()
+            .read_to_string(&mut said)
+            .unwrap();
+        assert!(
+            run.wait().unwrap().success() && !said.contains("error") && !said.contains("panic"),
+            "{said}"
+        );
     }
     assert!(repo.tree("rendered") == after);
     assert_recovers(&repo, &before, &after);
@@ -105,7 +132,9 @@ fn a_closed_pipe() {
 #[test]
 fn links_lead_no_write_or_deletion_outside() {
     let (repo, before, after) = pending();
-    let folder = |tenant: &str| format!("default/tenant-000{tenant}/tenant.bench.example.com_tenant-000{tenant}");
+    let folder = |tenant: &str| {
+        format!("default/tenant-000{tenant}/tenant.bench.example.com_tenant-000{tenant}")
+    };
     let file = format!("{}/ingress_tenant-00020_jupyter.yaml", folder("20"));
     for path in [
         "",
@@ -131,9 +160,13 @@ fn no_program_outlives_beget() {
     for signal in ["INT", "TERM", "KILL"] {
         let repo = Repo::new();
         repo.write("beget.yaml", "{version: 1, kinds: {A.a.example: {webhook: {url: 'http://127.0.0.1:1', pure: true, start: [sh, hook.sh], timeout: 10m}}}}");
-        repo.write("parents/a.yaml", "{apiVersion: a.example/v1, kind: A, metadata: {name: a, namespace: a}}");
+        repo.write(
+            "parents/a.yaml",
+            "{apiVersion: a.example/v1, kind: A, metadata: {name: a, namespace: a}}",
+        );
         // The pipe ends only when the hook and its own child are both gone.
-        repo.write("hook.sh", "exec 3>alive; sleep 600 & touch started; wait").ok("mkfifo alive");
+        repo.write("hook.sh", "exec 3>alive; sleep 600 & touch started; wait")
+            .ok("mkfifo alive");
         let (run, mut reader) = (repo.spawn("beget render"), repo.spawn("cat alive"));
         eventually("the hook starts", || repo.path("started").exists());
         run.signal(signal);

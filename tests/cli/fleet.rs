@@ -32,8 +32,16 @@ fn a_change_that_differs_only_by_name_is_shown_once() {
     let report =
         repo.ok(r#"beget render >/dev/null; edit tenant.star 's/app + "-tls"/name + "-" + app/'; beget render --diff"#);
     assert_eq!(report.matches("secretName").count(), 1, "{report}");
-    assert!(report.contains("60 Ingresses") && report.contains("‹name›-tls → ‹parent›-‹name›"), "{report}");
-    assert_eq!(repo.ok("beget render --diff --full").matches("secretName").count(), 60);
+    assert!(
+        report.contains("60 Ingresses") && report.contains("‹name›-tls → ‹parent›-‹name›"),
+        "{report}"
+    );
+    assert_eq!(
+        repo.ok("beget render --diff --full")
+            .matches("secretName")
+            .count(),
+        60
+    );
 }
 
 #[test]
@@ -51,14 +59,18 @@ def expand(parent, ctx):
             format!("---\n{{apiVersion: a.example/v1, kind: T, metadata: {{name: t{index}, namespace: a}}}}\n")
         })
         .collect();
-    repo.write("beget.yaml", "{version: 1, values: {text: old}, kinds: {T.a.example: {starlark: t.star}}}")
-        .write("t.star", logic)
-        .write("parents/all.yaml", parents);
+    repo.write(
+        "beget.yaml",
+        "{version: 1, values: {text: old}, kinds: {T.a.example: {starlark: t.star}}}",
+    )
+    .write("t.star", logic)
+    .write("parents/all.yaml", parents);
     repo.ok("beget render; edit beget.yaml s/old/new/");
     for flags in ["", "--full"] {
         let report = repo.ok(&format!("beget render --diff --format markdown {flags}"));
         assert!(
-            report.len() <= 65_536 && report.contains("| default | 0 | 8,000 | 1 | 0 | 1 data-loss |"),
+            report.len() <= 65_536
+                && report.contains("| default | 0 | 8,000 | 1 | 0 | 1 data-loss |"),
             "{}",
             report.len()
         );
@@ -66,6 +78,9 @@ def expand(parent, ctx):
             report.find("Namespace t7999 is removed").unwrap() < report.find("<details").unwrap()
                 && report.contains("Not shown: changes to")
         );
-        assert_eq!(report.matches("<details").count(), report.matches("</details>").count());
+        assert_eq!(
+            report.matches("<details").count(),
+            report.matches("</details>").count()
+        );
     }
 }

@@ -8,7 +8,10 @@ use crate::support::{Repo, documents, eventually, http, items, sorted};
 
 fn post(url: &str, body: impl ToString) -> (u16, Value) {
     let mut response = http().post(url).send(body.to_string()).unwrap();
-    (response.status().as_u16(), serde_json::from_str(&response.body_mut().read_to_string().unwrap()).unwrap())
+    (
+        response.status().as_u16(),
+        serde_json::from_str(&response.body_mut().read_to_string().unwrap()).unwrap(),
+    )
 }
 
 /// The request that follows a reply: the children exist, and the status is stored.
@@ -19,8 +22,10 @@ fn next_request(parent: &Value, reply: &Value) -> Value {
         let mut observed = child.clone();
         observed["metadata"]["annotations"]["metacontroller.k8s.io/last-applied-configuration"] =
             child.to_string().into();
-        (observed["metadata"]["uid"], observed["status"]) = ("1".into(), json!({"phase": "Running"}));
-        request["children"][child["kind"].as_str().unwrap()][child["metadata"]["name"].as_str().unwrap()] = observed;
+        (observed["metadata"]["uid"], observed["status"]) =
+            ("1".into(), json!({"phase": "Running"}));
+        request["children"][child["kind"].as_str().unwrap()]
+            [child["metadata"]["name"].as_str().unwrap()] = observed;
     }
     request
 }
@@ -38,12 +43,16 @@ fn serve_expand_and_render_give_the_same_children() {
     parents.retain(|parent| parent["apiVersion"] == "beget.dev/v1");
     assert_eq!(parents.len(), 9);
     for parent in parents {
-        let name = [&parent["kind"], &parent["metadata"]["namespace"], &parent["metadata"]["name"]]
-            .map(Value::as_str)
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join("/");
+        let name = [
+            &parent["kind"],
+            &parent["metadata"]["namespace"],
+            &parent["metadata"]["name"],
+        ]
+        .map(Value::as_str)
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join("/");
         let rendered = sorted(
             files
                 .values()
@@ -51,10 +60,20 @@ fn serve_expand_and_render_give_the_same_children() {
                 .flat_map(|text| documents(text))
                 .collect(),
         );
-        let expanded = documents(&repo.write("one.json", parent.to_string()).ok("beget expand --env prod - <one.json"));
-        assert!(!rendered.is_empty() && sorted(expanded) == rendered, "{name}");
+        let expanded = documents(
+            &repo
+                .write("one.json", parent.to_string())
+                .ok("beget expand --env prod - <one.json"),
+        );
+        assert!(
+            !rendered.is_empty() && sorted(expanded) == rendered,
+            "{name}"
+        );
         assert_eq!(
-            sorted(items(&post(&url, json!({"parent": parent, "children": {}})).1["children"]).to_vec()),
+            sorted(
+                items(&post(&url, json!({"parent": parent, "children": {}})).1["children"])
+                    .to_vec()
+            ),
             rendered
         );
     }
@@ -82,13 +101,23 @@ fn a_frozen_parent_keeps_its_children_until_it_changes() {
     repo.ok("rm serve.log; edit beget.yaml s/old/new/");
     let (_server, url) = repo.serve("");
     let held = post(&url, next_request(&run, &first)).1;
-    assert_eq!((&held["children"], &held["status"]["phase"]), (&first["children"], &json!("Running")));
+    assert_eq!(
+        (&held["children"], &held["status"]["phase"]),
+        (&first["children"], &json!("Running"))
+    );
     assert_eq!(post(&url, next_request(&run, &held)).1, held);
     // A spec that is bad for a while does not thaw it.
     let bad = post(&url, next_request(&parent("Run", json!({})), &held)).1;
     assert_eq!(post(&url, next_request(&run, &bad)).1, held);
-    let changed = post(&url, next_request(&parent("Run", json!({"tag": ":2"})), &held)).1;
-    assert_eq!(changed["children"][0]["spec"]["containers"][0]["image"], "new:2");
+    let changed = post(
+        &url,
+        next_request(&parent("Run", json!({"tag": ":2"})), &held),
+    )
+    .1;
+    assert_eq!(
+        changed["children"][0]["spec"]["containers"][0]["image"],
+        "new:2"
+    );
 }
 
 #[test]
@@ -102,17 +131,32 @@ fn a_job_that_has_ended_does_not_run_again_when_its_workflow_is_deleted() {
         post(&url, request).1
     };
     let after_success = |parent: &Value, reply: &Value| {
-        post(&url, next_request(parent, reply).to_string().replace("Running", "Succeeded")).1
+        post(
+            &url,
+            next_request(parent, reply)
+                .to_string()
+                .replace("Running", "Succeeded"),
+        )
+        .1
     };
     let first = post(&url, json!({"parent": job("a"), "children": {}})).1;
     let running = post(&url, next_request(&job("a"), &first)).1;
-    assert_eq!(without_children(&job("a"), &running)["children"], first["children"]);
+    assert_eq!(
+        without_children(&job("a"), &running)["children"],
+        first["children"]
+    );
 
     let ended = after_success(&job("a"), &running);
     let collected = without_children(&job("a"), &ended);
-    assert_eq!((&collected["children"], &collected["status"]["phase"]), (&json!([]), &json!("Succeeded")));
+    assert_eq!(
+        (&collected["children"], &collected["status"]["phase"]),
+        (&json!([]), &json!("Succeeded"))
+    );
     assert_eq!(without_children(&job("a"), &collected), collected);
-    assert_eq!(items(&without_children(&job("b"), &collected)["children"]).len(), 1);
+    assert_eq!(
+        items(&without_children(&job("b"), &collected)["children"]).len(),
+        1
+    );
 
     // A bad edit that is taken back is no new run.
     let invalid = without_children(&job(""), &without_children(&job(""), &collected));
@@ -122,18 +166,30 @@ fn a_job_that_has_ended_does_not_run_again_when_its_workflow_is_deleted() {
     // The earlier run's success is not taken for the new one's.
     let edited = after_success(&job("b"), &ended);
     assert_eq!(edited["status"]["phase"], "Expanded");
-    assert_eq!(without_children(&job("b"), &edited)["children"], edited["children"]);
+    assert_eq!(
+        without_children(&job("b"), &edited)["children"],
+        edited["children"]
+    );
 }
 
 #[test]
 fn a_container_is_running_once_its_pod_is_ready() {
     let repo = Repo::new();
-    let (_server, url) =
-        repo.write("beget.yaml", "{version: 1, values: {domain: a.example, ingress: {issuer: a}}}").serve("");
+    let (_server, url) = repo
+        .write(
+            "beget.yaml",
+            "{version: 1, values: {domain: a.example, ingress: {issuer: a}}}",
+        )
+        .serve("");
     let container = json!({"apiVersion": "beget.dev/v1", "kind": "Container", "metadata": {"name": "a", "namespace": "a"}, "spec": {"image": "a", "sshKeys": []}});
     let first = post(&url, json!({"parent": container, "children": {}})).1;
-    for (status, phase) in [(r#""replicas":1"#, "Pending"), (r#""readyReplicas":1"#, "Running")] {
-        let request = next_request(&container, &first).to_string().replace(r#""phase":"Running""#, status);
+    for (status, phase) in [
+        (r#""replicas":1"#, "Pending"),
+        (r#""readyReplicas":1"#, "Running"),
+    ] {
+        let request = next_request(&container, &first)
+            .to_string()
+            .replace(r#""phase":"Running""#, status);
         assert_eq!(post(&url, request).1["status"]["phase"], phase);
     }
 }
@@ -141,29 +197,62 @@ fn a_container_is_running_once_its_pod_is_ready() {
 #[test]
 fn a_bad_parent_keeps_its_children_and_says_why() {
     let repo = Repo::new();
-    let (_server, url) = repo.write("beget.yaml", SETTINGS).write("a.star", LOGIC).serve("");
-    let good = post(&url, json!({"parent": parent("Site", json!({"tag": ":1"})), "children": {}})).1;
+    let (_server, url) = repo
+        .write("beget.yaml", SETTINGS)
+        .write("a.star", LOGIC)
+        .serve("");
+    let good = post(
+        &url,
+        json!({"parent": parent("Site", json!({"tag": ":1"})), "children": {}}),
+    )
+    .1;
     let chart = json!({"apiVersion": "beget.dev/v1", "kind": "HelmChart", "metadata": {"name": "a", "namespace": "a"}, "spec": {"chart": "."}});
     let cases = [
         (parent("Site", json!({})), "tag"),
         (parent("Site", json!({"tag": ":1 "})), "no space"),
-        (parent("Site", json!({"tag": ":1", "into": "kube-system"})), "may not reach the namespace `kube-system`"),
+        (
+            parent("Site", json!({"tag": ":1", "into": "kube-system"})),
+            "may not reach the namespace `kube-system`",
+        ),
         (parent("Other", json!({})), "has no logic"),
         (chart, "names files"),
     ];
     for (bad, why) in cases {
         let (code, reply) = post(&url, next_request(&bad, &good));
-        assert_eq!((code, &reply["children"], &reply["status"]["phase"]), (200, &good["children"], &json!("Invalid")));
-        assert!(reply["status"]["message"].as_str().unwrap().contains(why), "{reply}");
+        assert_eq!(
+            (code, &reply["children"], &reply["status"]["phase"]),
+            (200, &good["children"], &json!("Invalid"))
+        );
+        assert!(
+            reply["status"]["message"].as_str().unwrap().contains(why),
+            "{reply}"
+        );
     }
-    assert_eq!(post(&url, json!({"parent": parent("Site", json!({})), "children": []})).0, 400);
+    assert_eq!(
+        post(
+            &url,
+            json!({"parent": parent("Site", json!({})), "children": []})
+        )
+        .0,
+        400
+    );
 }
 
 #[test]
 fn requests_are_bounded_and_logged_and_a_stop_is_graceful() {
     let repo = Repo::new();
-    let (mut server, url) = repo.write("beget.yaml", SETTINGS).write("a.star", LOGIC).serve("");
-    assert_eq!(http().get(url.replace("sync", "healthz")).call().unwrap().status(), 200);
+    let (mut server, url) = repo
+        .write("beget.yaml", SETTINGS)
+        .write("a.star", LOGIC)
+        .serve("");
+    assert_eq!(
+        http()
+            .get(url.replace("sync", "healthz"))
+            .call()
+            .unwrap()
+            .status(),
+        200
+    );
     assert_eq!(
         [
             post(&url, "[".repeat(100_000)).0,
@@ -172,17 +261,34 @@ fn requests_are_bounded_and_logged_and_a_stop_is_graceful() {
         ],
         [400, 413, 404]
     );
-    let (address, body) =
-        (url.split('/').nth(2).unwrap(), json!({"parent": parent("Site", json!({"tag": ":1"}))}).to_string());
-    let (mut stream, mut reply) = (std::net::TcpStream::connect(address).unwrap(), String::new());
-    write!(stream, "POST /sync HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: {}\r\n\r\n", body.len())
-        .unwrap();
+    let (address, body) = (
+        url.split('/').nth(2).unwrap(),
+        json!({"parent": parent("Site", json!({"tag": ":1"}))}).to_string(),
+    );
+    let (mut stream, mut reply) = (
+        std::net::TcpStream::connect(address).unwrap(),
+        String::new(),
+    );
+    write!(
+        stream,
+        "POST /sync HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: {}\r\n\r\n",
+        body.len()
+    )
+    .unwrap();
     stream.read_exact(&mut [0; 25]).unwrap();
     server.signal("TERM");
-    eventually("the server stops listening", || std::net::TcpStream::connect(address).is_err());
+    eventually("the server stops listening", || {
+        std::net::TcpStream::connect(address).is_err()
+    });
     stream.write_all(body.as_bytes()).unwrap();
     stream.read_to_string(&mut reply).unwrap();
-    assert!(reply.starts_with("HTTP/1.1 200") && server.0.wait().unwrap().success(), "{reply}");
+    assert!(
+        reply.starts_with("HTTP/1.1 200") && server.0.wait().unwrap().success(),
+        "{reply}"
+    );
     let log = repo.read("serve.log");
-    assert!(log.lines().count() == 7 && log.contains("Site/a/a expanded, 1 object"), "{log}");
+    assert!(
+        log.lines().count() == 7 && log.contains("Site/a/a expanded, 1 object"),
+        "{log}"
+    );
 }

@@ -11,18 +11,40 @@ fn it_follows_every_input_and_survives_errors() {
         let seen = repo.read("watch.log").len();
         repo.ok(script);
         eventually(expected, || {
-            repo.read("watch.log").get(seen..).is_some_and(|new| new.contains(expected) && new.ends_with("stops.\n"))
+            repo.read("watch.log")
+                .get(seen..)
+                .is_some_and(|new| new.contains(expected) && new.ends_with("stops.\n"))
         });
     };
-    eventually("the first render", || repo.read("watch.log").ends_with("stops.\n"));
+    eventually("the first render", || {
+        repo.read("watch.log").ends_with("stops.\n")
+    });
     // `edit` saves by renaming, as many editors do.
-    after("edit parents/demo/website.yaml 's/replicas: 2/replicas: 3/'", "spec.replicas: 2 → 3");
-    after("edit kinds/website.star 's/return \\[/return [[/'", "error[starlark]");
-    after("edit kinds/website.star 's/return \\[\\[/return [/; s/128Mi/256Mi/'", "128Mi → 256Mi");
+    after(
+        "edit parents/demo/website.yaml 's/replicas: 2/replicas: 3/'",
+        "spec.replicas: 2 → 3",
+    );
+    after(
+        "edit kinds/website.star 's/return \\[/return [[/'",
+        "error[starlark]",
+    );
+    after(
+        "edit kinds/website.star 's/return \\[\\[/return [/; s/128Mi/256Mi/'",
+        "128Mi → 256Mi",
+    );
     after("edit kinds/website.schema.json s/8080/9090/", "9090");
-    after("edit beget.yaml s/version/verison/", "did you mean `version`?");
-    after("mkdir -p more/deep; edit beget.yaml 's/verison: 1/version: 1\\\nparents: [parents, more]/'", "no changes");
-    after("echo '{apiVersion: v1, kind: Namespace, metadata: {name: more}}' >more/deep/a.yaml", "+ Namespace more");
+    after(
+        "edit beget.yaml s/version/verison/",
+        "did you mean `version`?",
+    );
+    after(
+        "mkdir -p more/deep; edit beget.yaml 's/verison: 1/version: 1\\\nparents: [parents, more]/'",
+        "no changes",
+    );
+    after(
+        "echo '{apiVersion: v1, kind: Namespace, metadata: {name: more}}' >more/deep/a.yaml",
+        "+ Namespace more",
+    );
     after("rm -r more/deep", "- Namespace more");
     repo.ok("beget render --check");
 }
@@ -30,12 +52,27 @@ fn it_follows_every_input_and_survives_errors() {
 #[test]
 fn what_the_logic_writes_does_not_keep_it_going() {
     let repo = Repo::new();
-    repo.write("beget.yaml", "{version: 1, kinds: {A.a.example: {exec: {command: [sh, hook.sh]}}}}");
-    repo.write("hook.sh", r#"echo call >>calls.json; echo '{"children": []}'"#);
-    repo.write("parents/a.yaml", "{apiVersion: a.example/v1, kind: A, metadata: {name: a, namespace: a}}");
+    repo.write(
+        "beget.yaml",
+        "{version: 1, kinds: {A.a.example: {exec: {command: [sh, hook.sh]}}}}",
+    );
+    repo.write(
+        "hook.sh",
+        r#"echo call >>calls.json; echo '{"children": []}'"#,
+    );
+    repo.write(
+        "parents/a.yaml",
+        "{apiVersion: a.example/v1, kind: A, metadata: {name: a, namespace: a}}",
+    );
     let _watch = repo.spawn("beget render --watch >watch.log 2>&1");
-    eventually("the first render", || repo.read("watch.log").ends_with("stops.\n"));
+    eventually("the first render", || {
+        repo.read("watch.log").ends_with("stops.\n")
+    });
     // Only waiting can show that nothing happens. A slow machine makes this pass, never fail.
     std::thread::sleep(std::time::Duration::from_secs(2));
-    assert!(repo.read("calls.json").lines().count() <= 2, "{}", repo.read("calls.json"));
+    assert!(
+        repo.read("calls.json").lines().count() <= 2,
+        "{}",
+        repo.read("calls.json")
+    );
 }

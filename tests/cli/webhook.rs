@@ -11,7 +11,9 @@ fn hook(answer: fn(&str) -> (u16, Value)) -> (String, Receiver<(String, Value)>)
     let (sender, requests) = mpsc::channel();
     let url = mock::serve(move |_, request| {
         let (status, reply) = answer(&request.path);
-        sender.send((request.path, serde_json::from_slice(&request.body).unwrap())).ok();
+        sender
+            .send((request.path, serde_json::from_slice(&request.body).unwrap()))
+            .ok();
         (format!("{status} -"), reply.to_string().into())
     });
     (url + "/unused", requests)
@@ -20,8 +22,11 @@ fn hook(answer: fn(&str) -> (u16, Value)) -> (String, Receiver<(String, Value)>)
 fn repo(url: &str, controller: Value) -> Repo {
     let repo = Repo::new();
     let kind = json!({"webhook": {"url": url, "pure": true}, "controller": "controller.json", "keep": true});
-    repo.write("beget.yaml", json!({"version": 1, "kinds": {"Site.a.example": kind}}).to_string())
-        .write("controller.json", controller.to_string());
+    repo.write(
+        "beget.yaml",
+        json!({"version": 1, "kinds": {"Site.a.example": kind}}).to_string(),
+    )
+    .write("controller.json", controller.to_string());
     repo.write(
         "parents/site.yaml",
         "{apiVersion: a.example/v1, kind: Site, metadata: {name: a, namespace: a, labels: {old: x, managed: x}}}",
@@ -31,7 +36,10 @@ fn repo(url: &str, controller: Value) -> Repo {
             "---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: {namespace}, labels: {{shared: {shared}}}}}}}\n"
         )
     };
-    repo.write("parents/maps.yaml", map("near", "a", "all") + &map("far", "b", "all") + &map("private", "a", "none"));
+    repo.write(
+        "parents/maps.yaml",
+        map("near", "a", "all") + &map("far", "b", "all") + &map("private", "a", "none"),
+    );
     repo
 }
 
@@ -51,7 +59,8 @@ fn a_composite_hook_gets_its_child_types_and_related_objects() {
         let hooks = json!({"sync": {"version": version, "webhook": {"url": "http://hook.platform/sync?a=b"}}, "customize": {"webhook": {"path": "/customize"}}});
         let children = json!([{"apiVersion": "v1", "resource": "serviceaccounts"}, {"apiVersion": "apps/v1", "resource": "statefulsets"}]);
         let controller = json!({"kind": "CompositeController", "spec": {"parentResource": {"apiVersion": "a.example/v1", "resource": "sites"}, "childResources": children, "hooks": hooks}});
-        let objects = documents(&repo(&url, controller.clone()).ok("beget expand parents/site.yaml"));
+        let objects =
+            documents(&repo(&url, controller.clone()).ok("beget expand parents/site.yaml"));
         assert_eq!(
             objects[0],
             json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "child", "namespace": "a"}})
@@ -59,9 +68,16 @@ fn a_composite_hook_gets_its_child_types_and_related_objects() {
         let [(first, customize), (second, sync)] = [(); 2].map(|()| requests.recv().unwrap());
         assert_eq!(
             (&*first, &*second, &customize),
-            ("/customize", "/sync?a=b", &json!({"controller": controller, "parent": objects[1]}))
+            (
+                "/customize",
+                "/sync?a=b",
+                &json!({"controller": controller, "parent": objects[1]})
+            )
         );
-        assert_eq!(Vec::from_iter(sync["related"]["ConfigMap.v1"].as_object().unwrap().keys()), related);
+        assert_eq!(
+            Vec::from_iter(sync["related"]["ConfigMap.v1"].as_object().unwrap().keys()),
+            related
+        );
         let children = json!({"ServiceAccount.v1": {}, "StatefulSet.apps/v1": {}});
         assert_eq!(
             sync,
@@ -84,8 +100,12 @@ fn a_decorator_changes_labels_and_leaves_alone_what_it_does_not_select() {
         &url,
         json!({"kind": "DecoratorController", "spec": {"resources": resources, "attachments": attachments}}),
     );
-    let labels =
-        |objects: Vec<Value>| objects.iter().map(|object| object["metadata"]["labels"].clone()).collect::<Vec<_>>();
+    let labels = |objects: Vec<Value>| {
+        objects
+            .iter()
+            .map(|object| object["metadata"]["labels"].clone())
+            .collect::<Vec<_>>()
+    };
     assert_eq!(
         labels(documents(&repo.ok("beget expand parents/site.yaml"))),
         [json!(null), json!({"managed": "x", "new": "x"})]
@@ -96,7 +116,9 @@ fn a_decorator_changes_labels_and_leaves_alone_what_it_does_not_select() {
         (&json!("Site"), &json!({"ServiceAccount.v1": {}}))
     );
     assert_eq!(
-        labels(documents(&repo.ok("edit parents/site.yaml 's/, managed: x//'; beget expand parents/site.yaml"))),
+        labels(documents(&repo.ok(
+            "edit parents/site.yaml 's/, managed: x//'; beget expand parents/site.yaml"
+        ))),
         [json!({"old": "x"})]
     );
 }
@@ -105,9 +127,24 @@ fn a_decorator_changes_labels_and_leaves_alone_what_it_does_not_select() {
 fn a_hook_that_fails_names_the_parent_and_nothing_is_written() {
     let controller = |version| json!({"kind": "CompositeController", "spec": {"parentResource": {"apiVersion": "a.example/v1"}, "hooks": {"sync": {"version": version}}}});
     let cases = [
-        (hook(|_| (500, json!("out of cheese"))).0, "v1", "out of cheese"),
-        (hook(|_| (200, json!({"children": [], "extra": 1}))).0, "v2", "unknown field `extra`"),
-        (format!("http://user:hunter2@127.0.0.1:{}", crate::support::free_port()), "v1", "start the hook first"),
+        (
+            hook(|_| (500, json!("out of cheese"))).0,
+            "v1",
+            "out of cheese",
+        ),
+        (
+            hook(|_| (200, json!({"children": [], "extra": 1}))).0,
+            "v2",
+            "unknown field `extra`",
+        ),
+        (
+            format!(
+                "http://user:hunter2@127.0.0.1:{}",
+                crate::support::free_port()
+            ),
+            "v1",
+            "start the hook first",
+        ),
     ];
     for (url, version, why) in cases {
         let repo = repo(&url, controller(version));

@@ -13,7 +13,10 @@ fn the_platform_example_applies_and_applies_again_after_an_edit_to_each_kind() {
         let mut cluster = Cluster::start()
             .with_crds("ack-iam argo-workflows cert-manager contour crossplane-aws istio keycloak-epam linkerd nais")
             .with_controllers();
-        cluster.repo.variables.insert("E".into(), environment.into());
+        cluster
+            .repo
+            .variables
+            .insert("E".into(), environment.into());
         cluster.repo.ok(SAMPLE);
         script::run(&cluster.repo, "testdata/conformance/servers/platform.txt");
     }
@@ -21,24 +24,37 @@ fn the_platform_example_applies_and_applies_again_after_an_edit_to_each_kind() {
 
 #[test]
 fn awkward_strings_come_back_through_kubectl_and_kustomize() {
-    let (cluster, strings) =
-        (Cluster::start(), std::fs::read_to_string(format!("{ROOT}/testdata/yaml/strings.json")).unwrap());
+    let (cluster, strings) = (
+        Cluster::start(),
+        std::fs::read_to_string(format!("{ROOT}/testdata/yaml/strings.json")).unwrap(),
+    );
     let mut data: Value = items(&serde_json::from_str(&strings).unwrap())
         .iter()
         .enumerate()
         .map(|(index, text)| (format!("k{index}"), text.clone()))
         .collect();
-    for source in ["-f rendered/default/default/plain/configmap_default_strings.yaml", "-k rendered/default"] {
+    for source in [
+        "-f rendered/default/default/plain/configmap_default_strings.yaml",
+        "-k rendered/default",
+    ] {
         let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "strings", "namespace": "default"}, "data": data});
         cluster
             .repo
             .write("beget.yaml", "version: 1")
             .write("parents/strings.json", object.to_string())
             .ok("beget render");
-        let stored = cluster.repo.ok(&format!("kubectl create {source} -o json; kubectl delete {source} >&2"));
-        assert_eq!(serde_json::from_str::<Value>(&stored).unwrap()["data"], data, "{source}");
+        let stored = cluster.repo.ok(&format!(
+            "kubectl create {source} -o json; kubectl delete {source} >&2"
+        ));
+        assert_eq!(
+            serde_json::from_str::<Value>(&stored).unwrap()["data"],
+            data,
+            "{source}"
+        );
         // Kustomize reads its own JSON as YAML, and so breaks these however they are written.
-        data.as_object_mut().unwrap().retain(|_, text| !text.as_str().unwrap().contains(['\u{7F}', '\u{85}']));
+        data.as_object_mut()
+            .unwrap()
+            .retain(|_, text| !text.as_str().unwrap().contains(['\u{7F}', '\u{85}']));
     }
 }
 
@@ -55,9 +71,19 @@ fn the_generated_crds_and_controllers_and_the_guides_objects_are_accepted() {
         stored,
         cluster.repo.ok("beget expand --env prod parents/atlas/retrain.yaml parents/shop parents/atlas/project.yaml")
     );
-    let pages = cluster.repo.tree(&format!("{ROOT}/docs")).into_values().collect::<String>();
-    let blocks = pages.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let objects: Vec<Value> = blocks.filter(|block| block.contains("args: [serve")).flat_map(documents).collect();
+    let pages = cluster
+        .repo
+        .tree(&format!("{ROOT}/docs"))
+        .into_values()
+        .collect::<String>();
+    let blocks = pages
+        .split("```yaml\n")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap());
+    let objects: Vec<Value> = blocks
+        .filter(|block| block.contains("args: [serve"))
+        .flat_map(documents)
+        .collect();
     assert_eq!(objects.len(), 2);
     for object in objects {
         cluster
@@ -80,11 +106,16 @@ fn tilt_applies_an_edited_parents_children() {
         r#"env TILT_DISABLE_ANALYTICS=1 tilt up --stream --host 127.0.0.1 --port {} >"$HOME/tilt.log" 2>&1"#,
         free_port()
     ));
-    let has_quota =
-        |cpu: &str| repo.run(r"kubectl get quota -n demo quota -o jsonpath='{.spec.hard.requests\.cpu}'").1 == cpu;
+    let has_quota = |cpu: &str| {
+        repo.run(r"kubectl get quota -n demo quota -o jsonpath='{.spec.hard.requests\.cpu}'")
+            .1
+            == cpu
+    };
     eventually("Tilt applies the children", || has_quota("8"));
     repo.ok("edit parents/demo/project.yaml s/quota:/qouta:/");
-    eventually("Tilt shows the problem", || repo.read("../tilt.log").contains("did you mean `quota`?"));
+    eventually("Tilt shows the problem", || {
+        repo.read("../tilt.log").contains("did you mean `quota`?")
+    });
     repo.ok("edit parents/demo/project.yaml 's/qouta: {cpu: 8/quota: {cpu: 9/'");
     eventually("Tilt applies the edit", || has_quota("9"));
 }
@@ -94,5 +125,8 @@ fn the_guides_steps_keep_a_claim_under_the_garbage_collector() {
     let cluster = Cluster::start().with_crds("metacontroller");
     cluster.repo.ok(r#"beget schema Project --as crd | kubectl apply --server-side -f -; kubectl wait --for=condition=Established crd --all
         awk '/^```sh/ { block++; inside = 1; next } /^```/ { inside = 0 } inside { print > ("step-" block ".sh") }' "$ROOT/docs/leaving-metacontroller.md""#);
-    script::run(&cluster.with_controllers().repo, "testdata/conformance/servers/leaving.txt");
+    script::run(
+        &cluster.with_controllers().repo,
+        "testdata/conformance/servers/leaving.txt",
+    );
 }

@@ -18,8 +18,15 @@ use support::{Repo, script};
 fn repo() -> Repo {
     let mut repo = Repo::new();
     let home = std::env::var("HOME").unwrap();
-    for (name, usual) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
-        repo.variables.insert(name.into(), std::env::var(name).unwrap_or(format!("{home}/{usual}")));
+    for (name, usual) in [
+        ("CARGO_HOME", ".cargo"),
+        ("RUSTUP_HOME", ".rustup"),
+        ("PYENV_ROOT", ".pyenv"),
+    ] {
+        repo.variables.insert(
+            name.into(),
+            std::env::var(name).unwrap_or(format!("{home}/{usual}")),
+        );
     }
     repo.variables.extend(std::env::vars().filter(|(name, _)| {
         name.starts_with("CARGO_REGISTR")
@@ -27,9 +34,12 @@ fn repo() -> Repo {
             || name.contains("SSL_CERT")
             || name == "RUSTUP_TOOLCHAIN"
     }));
-    repo.variables.insert("CRDS".into(), cluster::upstream_crds());
-    repo.variables.insert("PORT".into(), support::free_port().to_string());
-    repo.variables.insert("SCRATCH".into(), env!("CARGO_TARGET_TMPDIR").into());
+    repo.variables
+        .insert("CRDS".into(), cluster::upstream_crds());
+    repo.variables
+        .insert("PORT".into(), support::free_port().to_string());
+    repo.variables
+        .insert("SCRATCH".into(), env!("CARGO_TARGET_TMPDIR").into());
     repo
 }
 

@@ -11,8 +11,12 @@ fn registry(repo: &mut Repo, name: &str, http: &str, settings: &str) -> Backgrou
         &format!("../{name}.yaml"),
         format!("version: 0.1\nstorage: {{inmemory: {{}}}}\nhttp: {{addr: '{address}', {http}}}\n{settings}"),
     );
-    let server = repo.spawn(&format!("docker-registry serve ../{name}.yaml >../{name}.log 2>&1"));
-    eventually("the registry listens", || std::net::TcpStream::connect(&address).is_ok());
+    let server = repo.spawn(&format!(
+        "docker-registry serve ../{name}.yaml >../{name}.log 2>&1"
+    ));
+    eventually("the registry listens", || {
+        std::net::TcpStream::connect(&address).is_ok()
+    });
     repo.variables.insert(name.into(), address);
     server
 }
@@ -20,10 +24,16 @@ fn registry(repo: &mut Repo, name: &str, http: &str, settings: &str) -> Backgrou
 #[test]
 fn an_artifact_is_pushed_with_and_without_a_password_and_pulled_back() {
     let mut repo = Repo::new();
-    repo.write("../passwords", PASSWORDS).ok("command -v docker-registry; command -v skopeo");
+    repo.write("../passwords", PASSWORDS)
+        .ok("command -v docker-registry; command -v skopeo");
     let _servers = [
         registry(&mut repo, "OPEN", "", ""),
-        registry(&mut repo, "LOCKED", "", "auth: {htpasswd: {realm: test, path: ../passwords}}"),
+        registry(
+            &mut repo,
+            "LOCKED",
+            "",
+            "auth: {htpasswd: {realm: test, path: ../passwords}}",
+        ),
     ];
     script::run(&repo, "testdata/conformance/servers/registry.txt");
 }
@@ -36,8 +46,14 @@ fn a_self_signed_certificate_is_trusted_only_if_it_is_named_and_valid() {
         new() { openssl req -x509 -newkey rsa:2048 -nodes -subj "/CN=$1" -addext "subjectAltName=$2" -keyout "../$1.key" -out "../$1.crt" 2>/dev/null; }
         new GOOD IP:127.0.0.1; new ELSEWHERE DNS:registry.example.com; new EXPIRED IP:127.0.0.1
         openssl x509 -in ../EXPIRED.crt -key ../EXPIRED.key -not_before 20200101000000Z -not_after 20200102000000Z -out ../EXPIRED.crt"#);
-    let _servers = ["GOOD", "ELSEWHERE", "EXPIRED"]
-        .map(|name| registry(&mut repo, name, &format!("tls: {{certificate: ../{name}.crt, key: ../{name}.key}}"), ""));
+    let _servers = ["GOOD", "ELSEWHERE", "EXPIRED"].map(|name| {
+        registry(
+            &mut repo,
+            name,
+            &format!("tls: {{certificate: ../{name}.crt, key: ../{name}.key}}"),
+            "",
+        )
+    });
     let cases = [
         ("GOOD", "GOOD", 0, "Published"),
         ("GOOD", "ELSEWHERE", 2, "name that file in SSL_CERT_FILE"),
@@ -45,8 +61,12 @@ fn a_self_signed_certificate_is_trusted_only_if_it_is_named_and_valid() {
         ("EXPIRED", "EXPIRED", 2, "expired"),
     ];
     for (server, trusted, code, said) in cases {
-        let (actual, output) =
-            repo.run(&format!("SSL_CERT_FILE=../{trusted}.crt beget publish --oci ${server}/a:prod"));
-        assert!(actual == code && output.contains(said) && !output.contains("--plain-http"), "{server}: {output}");
+        let (actual, output) = repo.run(&format!(
+            "SSL_CERT_FILE=../{trusted}.crt beget publish --oci ${server}/a:prod"
+        ));
+        assert!(
+            actual == code && output.contains(said) && !output.contains("--plain-http"),
+            "{server}: {output}"
+        );
     }
 }

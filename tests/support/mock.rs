@@ -46,9 +46,15 @@ pub fn serve_tls(
 ) -> String {
     let chain = vec![CertificateDer::from_pem_file(certificate).unwrap()];
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let builder = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let builder = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap();
     let builder = builder.with_no_client_auth();
-    let config = Arc::new(builder.with_single_cert(chain, PrivateKeyDer::from_pem_file(key).unwrap()).unwrap());
+    let config = Arc::new(
+        builder
+            .with_single_cert(chain, PrivateKeyDer::from_pem_file(key).unwrap())
+            .unwrap(),
+    );
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("https://{}", listener.local_addr().unwrap());
     let own = url.clone();
@@ -65,22 +71,39 @@ pub fn serve_tls(
     url
 }
 
-fn exchange(stream: &mut (impl Read + Write), answer: impl FnOnce(Request) -> Reply) -> io::Result<()> {
+fn exchange(
+    stream: &mut (impl Read + Write),
+    answer: impl FnOnce(Request) -> Reply,
+) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     let mut lines = reader.by_ref().lines();
     let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
     let mut headers = HashMap::new();
     for line in lines {
         let line = line?;
-        let Some((name, value)) = line.split_once(": ") else { break };
+        let Some((name, value)) = line.split_once(": ") else {
+            break;
+        };
         headers.insert(name.to_lowercase(), value.to_owned());
     }
-    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .map_or(0, |length| length.parse().unwrap())
+    ];
     reader.read_exact(&mut body)?;
     let [method, path] = [0, 1].map(|word| first.split(' ').nth(word).unwrap().into());
-    let (status, reply) = answer(Request { method, path, headers, body });
+    let (status, reply) = answer(Request {
+        method,
+        path,
+        headers,
+        body,
+    });
     if status.is_empty() {
         return Ok(());
     }
-    reader.get_mut().write_all(&[format!("HTTP/1.0 {status}\r\n\r\n").as_bytes(), &reply].concat())
+    reader
+        .get_mut()
+        .write_all(&[format!("HTTP/1.0 {status}\r\n\r\n").as_bytes(), &reply].concat())
 }

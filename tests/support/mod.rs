@@ -39,7 +39,11 @@ impl Repo {
         fs::create_dir(home.path().join("repo")).unwrap();
         let settings = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
         fs::write(home.path().join(".gitconfig"), settings).unwrap();
-        let path = format!("{}:{}", Path::new(BEGET).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            Path::new(BEGET).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         let fixed = [
             ("PATH", path.as_str()),
             ("HOME", home.path().to_str().unwrap()),
@@ -50,7 +54,12 @@ impl Repo {
             ("GIT_COMMITTER_DATE", "2026-01-02T00:00:00Z"),
             ("PYTHONDONTWRITEBYTECODE", "1"),
         ];
-        Repo { variables: fixed.map(|(name, value)| (name.into(), value.into())).into(), home }
+        Repo {
+            variables: fixed
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
+            home,
+        }
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -81,7 +90,10 @@ impl Repo {
 
     /// The exit code, and stdout and stderr as one text.
     pub fn run(&self, script: &str) -> (i32, String) {
-        let output = self.command(&format!("exec 2>&1\n{script}")).output().unwrap();
+        let output = self
+            .command(&format!("exec 2>&1\n{script}"))
+            .output()
+            .unwrap();
         let home = self.home.path().canonicalize().unwrap();
         (
             output.status.code().unwrap_or(-1),
@@ -94,14 +106,22 @@ impl Repo {
     pub fn ok(&self, script: &str) -> String {
         let output = self.command(&format!("set -e\n{script}")).output().unwrap();
         let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
-        assert!(output.status.success(), "`{script}` failed:\n{stdout}{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "`{script}` failed:\n{stdout}{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         stdout
     }
 
     /// The JSON report of `beget render --diff`, whatever its exit code.
     pub fn report(&self, arguments: &str) -> Value {
-        let output = self.command(&format!("beget render --diff --format json {arguments}")).output().unwrap();
-        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
+        let output = self
+            .command(&format!("beget render --diff --format json {arguments}"))
+            .output()
+            .unwrap();
+        serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
     }
 
     pub fn spawn(&self, command: &str) -> Background {
@@ -110,8 +130,12 @@ impl Repo {
 
     /// Starts `beget serve` on a free port, and gives its URL. Its log goes on to `serve.log`.
     pub fn serve(&self, arguments: &str) -> (Background, String) {
-        let server = self.spawn(&format!("beget serve --listen 127.0.0.1:0 {arguments} 2>serve.log"));
-        eventually("the server starts", || self.read("serve.log").contains("/sync\n"));
+        let server = self.spawn(&format!(
+            "beget serve --listen 127.0.0.1:0 {arguments} 2>serve.log"
+        ));
+        eventually("the server starts", || {
+            self.read("serve.log").contains("/sync\n")
+        });
         let first = BufReader::new(fs::File::open(self.path("serve.log")).unwrap())
             .lines()
             .map(Result::unwrap)
@@ -124,7 +148,11 @@ impl Repo {
         let (top, mut files) = (self.path(folder), BTreeMap::new());
         let mut todo = vec![top.clone()];
         while let Some(folder) = todo.pop() {
-            for path in fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
+            for path in fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .map(|entry| entry.unwrap().path())
+            {
                 if path.is_dir() {
                     todo.push(path);
                 } else {
@@ -143,7 +171,10 @@ impl Repo {
         self.ok(r#"cp "$ROOT"/benches/workload/beget.yaml "$ROOT"/benches/workload/tenant.s* ."#);
         let tenant = fs::read_to_string(format!("{ROOT}/testdata/tenant.yaml")).unwrap();
         for name in (0..tenants).map(|index| format!("tenant-{index:05}")) {
-            self.write(&format!("parents/{name}.yaml"), tenant.replace("tenant-00000", &name));
+            self.write(
+                &format!("parents/{name}.yaml"),
+                tenant.replace("tenant-00000", &name),
+            );
         }
         self
     }
@@ -152,7 +183,12 @@ impl Repo {
 impl Background {
     pub fn signal(&self, name: &str) {
         assert!(
-            Command::new("sh").arg("-c").arg(format!("kill -s {name} {}", self.0.id())).status().unwrap().success()
+            Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill -s {name} {}", self.0.id()))
+                .status()
+                .unwrap()
+                .success()
         );
     }
 }
@@ -175,13 +211,21 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }
 
 /// Reads a YAML stream with a reader that shares no code with beget's.
 pub fn documents(stream: &str) -> Vec<Value> {
-    let read = |document| serde_json::to_value(serde_yaml::Value::deserialize(document).unwrap()).unwrap();
-    serde_yaml::Deserializer::from_str(stream).map(read).filter(|document| !document.is_null()).collect()
+    let read =
+        |document| serde_json::to_value(serde_yaml::Value::deserialize(document).unwrap()).unwrap();
+    serde_yaml::Deserializer::from_str(stream)
+        .map(read)
+        .filter(|document| !document.is_null())
+        .collect()
 }
 
 /// Objects in an order that depends only on what they are.
@@ -197,8 +241,15 @@ pub fn items(value: &Value) -> &[Value] {
 
 /// A client for loopback, where the servers' certificates are their own.
 pub fn http() -> ureq::Agent {
-    let tls = ureq::tls::TlsConfig::builder().disable_verification(true).build();
-    ureq::Agent::config_builder().proxy(None).http_status_as_error(false).tls_config(tls).build().into()
+    let tls = ureq::tls::TlsConfig::builder()
+        .disable_verification(true)
+        .build();
+    ureq::Agent::config_builder()
+        .proxy(None)
+        .http_status_as_error(false)
+        .tls_config(tls)
+        .build()
+        .into()
 }
 
 /// SplitMix64: the same numbers from the same seed, on every machine.

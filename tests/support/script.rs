@@ -27,25 +27,33 @@ macro_rules! scripts {
 pub fn run(repo: &Repo, script: &str) {
     let path = format!("{ROOT}/{script}");
     let expected = std::fs::read_to_string(&path).unwrap();
-    let file_name =
-        |line: &'_ str| line.trim_end().strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --")).map(String::from);
-    let is_directive = |line: &str| line.starts_with("$ ") || line.starts_with("## ") || file_name(line).is_some();
+    let file_name = |line: &'_ str| {
+        line.trim_end()
+            .strip_prefix("-- ")
+            .and_then(|rest| rest.strip_suffix(" --"))
+            .map(String::from)
+    };
+    let is_directive =
+        |line: &str| line.starts_with("$ ") || line.starts_with("## ") || file_name(line).is_some();
     let (mut lines, mut actual) = (expected.split_inclusive('\n').peekable(), String::new());
     while let Some(line) = lines.next() {
-        let body: String = std::iter::from_fn(|| lines.next_if(|line| !is_directive(line))).collect();
+        let body: String =
+            std::iter::from_fn(|| lines.next_if(|line| !is_directive(line))).collect();
         actual += line;
         if let Some(command) = line.strip_prefix("$ ") {
             let (code, output) = repo.run(command);
-            actual.extend(
-                output
-                    .trim_end()
-                    .lines()
-                    .map(|line| format!("{}{}\n", if is_directive(line) { "\\" } else { "" }, line.trim_end())),
-            );
+            actual.extend(output.trim_end().lines().map(|line| {
+                format!(
+                    "{}{}\n",
+                    if is_directive(line) { "\\" } else { "" },
+                    line.trim_end()
+                )
+            }));
             actual.extend((code != 0).then(|| format!("[exit {code}]\n")));
             actual.extend((body.ends_with("\n\n") || body == "\n").then_some('\n'));
         } else {
-            file_name(line).map(|name| repo.write(&name, format!("{}\n", body.trim_end_matches('\n'))));
+            file_name(line)
+                .map(|name| repo.write(&name, format!("{}\n", body.trim_end_matches('\n'))));
             actual += &body;
         }
     }

@@ -9,14 +9,18 @@ use crate::problem::Problem;
 use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
-const CLUSTER_IP: Syntax =
-    Syntax { test: |text| text == "None" || syntax::ip(text).is_some(), described: "an IP address or `None`" };
+const CLUSTER_IP: Syntax = Syntax {
+    test: |text| text == "None" || syntax::ip(text).is_some(),
+    described: "an IP address or `None`",
+};
 const EXTERNAL_IP: Syntax = Syntax {
     test: |text| {
         syntax::ip(text).is_some_and(|ip| {
             !ip.is_unspecified()
                 && !ip.is_loopback()
-                && !["169.254.", "224.0.0.", "fe80:"].iter().any(|local| text.starts_with(local))
+                && !["169.254.", "224.0.0.", "fe80:"]
+                    .iter()
+                    .any(|local| text.starts_with(local))
         })
     },
     described: "an IP address that is not loopback or link-local",
@@ -28,7 +32,10 @@ fn cluster_ip(spec: &Value) -> &str {
 
 pub fn check<'v>(object: &'v Value, f: &mut Findings<'v>) {
     let spec = &object["spec"];
-    let (kind, is_headless) = (or_default(&spec["type"], "ClusterIP"), cluster_ip(spec) == "None");
+    let (kind, is_headless) = (
+        or_default(&spec["type"], "ClusterIP"),
+        cluster_ip(spec) == "None",
+    );
     let has_node_ports = matches!(kind, "NodePort" | "LoadBalancer");
     f.require(object, &["spec"]);
     if kind == "ExternalName" {
@@ -41,37 +48,67 @@ pub fn check<'v>(object: &'v Value, f: &mut Findings<'v>) {
                 ..syntax::DNS_SUBDOMAIN
             },
         );
-        f.forbid(spec, &["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"], "with `type: ExternalName`");
+        f.forbid(
+            spec,
+            &["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"],
+            "with `type: ExternalName`",
+        );
     } else if !is_headless {
         f.require_because(spec, "ports", "unless the Service is headless");
     } else if has_node_ports {
-        f.field("conflict", spec, "clusterIP", format!("cannot be `None` with `type: {kind}`"));
+        f.field(
+            "conflict",
+            spec,
+            "clusterIP",
+            format!("cannot be `None` with `type: {kind}`"),
+        );
     }
     ports(spec, kind, f);
     f.labels(&spec["selector"]);
     f.may("address", &spec["clusterIP"], CLUSTER_IP);
     f.each_must("address", &spec["clusterIPs"], CLUSTER_IP);
-    if spec["clusterIPs"].items().first().is_some_and(|first| *first != spec["clusterIP"]) {
-        f.field("conflict", spec, "clusterIPs", "must start with `clusterIP`");
+    if spec["clusterIPs"]
+        .items()
+        .first()
+        .is_some_and(|first| *first != spec["clusterIP"])
+    {
+        f.field(
+            "conflict",
+            spec,
+            "clusterIPs",
+            "must start with `clusterIP`",
+        );
     }
     f.unique(spec["ipFamilies"].items());
     if spec["ipFamilies"].items().len() > 1
         && or_default(&spec["ipFamilyPolicy"], "SingleStack") == "SingleStack"
         && !is_headless
     {
-        f.field("conflict", spec, "ipFamilies", "can have two items only with a dual-stack `ipFamilyPolicy`");
+        f.field(
+            "conflict",
+            spec,
+            "ipFamilies",
+            "can have two items only with a dual-stack `ipFamilyPolicy`",
+        );
     }
     f.each_must("address", &spec["externalIPs"], EXTERNAL_IP);
     f.each_must(
         "address",
         &spec["loadBalancerSourceRanges"],
-        Syntax { test: |text| syntax::cidr(text.trim()).is_some(), ..syntax::CIDR },
+        Syntax {
+            test: |text| syntax::cidr(text.trim()).is_some(),
+            ..syntax::CIDR
+        },
     );
     f.must("name", &spec["loadBalancerClass"], syntax::QUALIFIED_NAME);
     if kind != "LoadBalancer" {
         f.forbid(
             spec,
-            &["loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts"],
+            &[
+                "loadBalancerSourceRanges",
+                "loadBalancerClass",
+                "allocateLoadBalancerNodePorts",
+            ],
             "without `type: LoadBalancer`",
         );
         f.forbid(
@@ -81,20 +118,37 @@ pub fn check<'v>(object: &'v Value, f: &mut Findings<'v>) {
         );
     }
     if !(has_node_ports || (kind == "ClusterIP" && is_given(&spec["externalIPs"]))) {
-        f.forbid(spec, &["externalTrafficPolicy"], "on a Service that is not reached from outside");
+        f.forbid(
+            spec,
+            &["externalTrafficPolicy"],
+            "on a Service that is not reached from outside",
+        );
     }
     if spec["healthCheckNodePort"] != Value::Int(0)
         && (kind != "LoadBalancer" || spec["externalTrafficPolicy"] != "Local")
     {
-        f.forbid(spec, &["healthCheckNodePort"], "without `type: LoadBalancer` and `externalTrafficPolicy: Local`");
+        f.forbid(
+            spec,
+            &["healthCheckNodePort"],
+            "without `type: LoadBalancer` and `externalTrafficPolicy: Local`",
+        );
     }
     f.optional_port(&spec["healthCheckNodePort"]);
     if spec["sessionAffinity"] == "ClientIP" {
-        f.within(spec.at("sessionAffinityConfig.clientIP.timeoutSeconds"), 1..=86400);
+        f.within(
+            spec.at("sessionAffinityConfig.clientIP.timeoutSeconds"),
+            1..=86400,
+        );
     }
     f.choice(&spec["internalTrafficPolicy"], &["Cluster", "Local"]);
-    f.choice(&spec["ipFamilyPolicy"], &["SingleStack", "PreferDualStack", "RequireDualStack"]);
-    f.choice(&spec["trafficDistribution"], &["PreferClose", "PreferSameZone", "PreferSameNode"]);
+    f.choice(
+        &spec["ipFamilyPolicy"],
+        &["SingleStack", "PreferDualStack", "RequireDualStack"],
+    );
+    f.choice(
+        &spec["trafficDistribution"],
+        &["PreferClose", "PreferSameZone", "PreferSameNode"],
+    );
 }
 
 fn ports<'v>(spec: &'v Value, kind: &str, f: &mut Findings<'v>) {
@@ -108,13 +162,24 @@ fn ports<'v>(spec: &'v Value, kind: &str, f: &mut Findings<'v>) {
         f.port(&port["port"]);
         f.optional_port(&port["targetPort"]);
         f.must("name", &port["appProtocol"], syntax::QUALIFIED_NAME);
-        let Some(number) = port["nodePort"].as_int().filter(|number| *number != 0) else { continue };
+        let Some(number) = port["nodePort"].as_int().filter(|number| *number != 0) else {
+            continue;
+        };
         if kind == "ClusterIP" {
-            f.field("conflict", port, "nodePort", "needs `type: NodePort` or `LoadBalancer`");
+            f.field(
+                "conflict",
+                port,
+                "nodePort",
+                "needs `type: NodePort` or `LoadBalancer`",
+            );
         } else if !node_ports.insert((number, or_default(&port["protocol"], "TCP"))) {
             f.invalid("duplicate", &port["nodePort"], "is used twice");
         } else if kind != "ExternalName" && !(30000..=32767).contains(&number) {
-            f.invalid("node-port", &port["nodePort"], "is outside the usual range of node ports, 30000 to 32767");
+            f.invalid(
+                "node-port",
+                &port["nodePort"],
+                "is outside the usual range of node ports, 30000 to 32767",
+            );
         }
     }
 }
@@ -126,9 +191,12 @@ pub fn update<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     }
     match (cluster_ip(old), cluster_ip(new)) {
         // What is left out is kept.
-        ("None", "") if matches!(new["type"].text(), "NodePort" | "LoadBalancer") => {
-            update.refuse("spec.type", "a headless Service stays headless", RECREATE, f)
-        }
+        ("None", "") if matches!(new["type"].text(), "NodePort" | "LoadBalancer") => update.refuse(
+            "spec.type",
+            "a headless Service stays headless",
+            RECREATE,
+            f,
+        ),
         ("", after) if !after.is_empty() && after != "None" => {
             f.add(
                 &new["clusterIP"],
@@ -139,12 +207,20 @@ pub fn update<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
             );
         }
         (before, after) if after.is_empty() || before == after => {}
-        _ => update.refuse("spec.clusterIP", "`spec.clusterIP` is immutable", RECREATE, f),
+        _ => update.refuse(
+            "spec.clusterIP",
+            "`spec.clusterIP` is immutable",
+            RECREATE,
+            f,
+        ),
     }
     if old["type"] == "LoadBalancer" && new["type"] == "LoadBalancer" {
         update.keeps(&["spec.loadBalancerClass"], RECREATE, f);
     }
-    if [old, new].iter().all(|spec| spec["healthCheckNodePort"].as_int() > Some(0)) {
+    if [old, new]
+        .iter()
+        .all(|spec| spec["healthCheckNodePort"].as_int() > Some(0))
+    {
         update.keeps(&["spec.healthCheckNodePort"], RECREATE, f);
     }
 }

@@ -20,7 +20,8 @@ const NOT_SOURCES: [&str; 9] = [
     "volumeAttributesClassName",
     "volumeMode",
 ];
-const NEW_VOLUME: &str = "add a volume under a new name, move the data and the pods to it, and then remove this one";
+const NEW_VOLUME: &str =
+    "add a volume under a new name, move the data and the pods to it, and then remove this one";
 
 fn sources(spec: &Value) -> Vec<&str> {
     spec.entries()
@@ -33,11 +34,26 @@ fn sources(spec: &Value) -> Vec<&str> {
 fn shared<'v>(spec: &'v Value, f: &mut Findings<'v>) {
     let modes = spec["accessModes"].items();
     f.require(spec, &["accessModes"]);
-    modes
-        .iter()
-        .for_each(|mode| f.choice(mode, &["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"]));
-    if modes.iter().any(|mode| mode == "ReadWriteOncePod") && modes.iter().any(|mode| mode != "ReadWriteOncePod") {
-        f.field("conflict", spec, "accessModes", "cannot have `ReadWriteOncePod` beside another mode");
+    modes.iter().for_each(|mode| {
+        f.choice(
+            mode,
+            &[
+                "ReadWriteOnce",
+                "ReadOnlyMany",
+                "ReadWriteMany",
+                "ReadWriteOncePod",
+            ],
+        )
+    });
+    if modes.iter().any(|mode| mode == "ReadWriteOncePod")
+        && modes.iter().any(|mode| mode != "ReadWriteOncePod")
+    {
+        f.field(
+            "conflict",
+            spec,
+            "accessModes",
+            "cannot have `ReadWriteOncePod` beside another mode",
+        );
     }
     f.choice(&spec["volumeMode"], &["Filesystem", "Block"]);
     ["storageClassName", "volumeAttributesClassName"]
@@ -55,7 +71,8 @@ pub fn claim<'v>(object: &'v Value, f: &mut Findings<'v>) {
     if spec.is_set() && size.is_null() {
         f.add(
             spec,
-            Problem::error("required", "`resources.requests.storage` is required").key("resources.requests.storage"),
+            Problem::error("required", "`resources.requests.storage` is required")
+                .key("resources.requests.storage"),
         );
     }
     f.positive(size);
@@ -68,7 +85,9 @@ pub fn claim<'v>(object: &'v Value, f: &mut Findings<'v>) {
     }
     if source.is_set()
         && reference.is_set()
-        && ["apiGroup", "kind", "name"].iter().any(|key| source[key].text() != reference[key].text())
+        && ["apiGroup", "kind", "name"]
+            .iter()
+            .any(|key| source[key].text() != reference[key].text())
     {
         f.field("conflict", spec, "dataSource", "must equal `dataSourceRef`");
     }
@@ -77,7 +96,16 @@ pub fn claim<'v>(object: &'v Value, f: &mut Findings<'v>) {
 /// The earlier claim is taken to be bound at the size that it asked for.
 pub fn update_claim<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     const SIZE: &str = "spec.resources.requests.storage";
-    update.keeps(&["spec.accessModes", "spec.selector", "spec.volumeMode", "spec.resources.limits"], NEW_VOLUME, f);
+    update.keeps(
+        &[
+            "spec.accessModes",
+            "spec.selector",
+            "spec.volumeMode",
+            "spec.resources.limits",
+        ],
+        NEW_VOLUME,
+        f,
+    );
     let (old, new) = (&update.old["spec"], &update.new["spec"]);
     // The cluster may have filled these in with just what is now written.
     for key in ["storageClassName", "volumeName"]
@@ -89,31 +117,66 @@ pub fn update_claim<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     let others = |spec: &Value| {
         settled(
             "requests",
-            &spec.at("resources.requests").entries().iter().filter(|(name, _)| name != "storage").cloned().collect(),
+            &spec
+                .at("resources.requests")
+                .entries()
+                .iter()
+                .filter(|(name, _)| name != "storage")
+                .cloned()
+                .collect(),
         )
     };
-    update.keeps_as("spec.resources.requests", &others(old), &others(new), NEW_VOLUME, f);
-    let class = |object: &Value| object["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"].clone();
-    update.keeps_as("metadata.annotations", &class(update.old), &class(update.new), NEW_VOLUME, f);
+    update.keeps_as(
+        "spec.resources.requests",
+        &others(old),
+        &others(new),
+        NEW_VOLUME,
+        f,
+    );
+    let class = |object: &Value| {
+        object["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"].clone()
+    };
+    update.keeps_as(
+        "metadata.annotations",
+        &class(update.old),
+        &class(update.new),
+        NEW_VOLUME,
+        f,
+    );
     if !is_given(&old["volumeName"]) && is_given(&new["volumeName"]) {
         f.add(
             &new["volumeName"],
-            Problem::warning("not-checked", "this is refused unless it names the volume that the claim is bound to"),
+            Problem::warning(
+                "not-checked",
+                "this is refused unless it names the volume that the claim is bound to",
+            ),
         );
     }
     // The server drops a `dataSource` that is neither a claim nor a snapshot, and copies any other to `dataSourceRef`.
     let source = |spec: &Value| {
         let is_kept = matches!(
-            (spec["dataSource"]["apiGroup"].text(), spec["dataSource"]["kind"].text()),
+            (
+                spec["dataSource"]["apiGroup"].text(),
+                spec["dataSource"]["kind"].text()
+            ),
             ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot")
         );
-        settled("", &spec[if spec["dataSourceRef"].is_null() && is_kept { "dataSource" } else { "dataSourceRef" }])
+        settled(
+            "",
+            &spec[if spec["dataSourceRef"].is_null() && is_kept {
+                "dataSource"
+            } else {
+                "dataSourceRef"
+            }],
+        )
     };
     if new["dataSource"].is_set() || source(new).is_set() || old["dataSourceRef"].is_set() {
         update.keeps_as("spec.dataSource", &source(old), &source(new), NEW_VOLUME, f);
     }
     match Quantity::of(update.old.at(SIZE)).zip(Quantity::of(update.new.at(SIZE))) {
-        Some((before, after)) if after < before => update.refuse(SIZE, "a claim cannot shrink", NEW_VOLUME, f),
+        Some((before, after)) if after < before => {
+            update.refuse(SIZE, "a claim cannot shrink", NEW_VOLUME, f)
+        }
         Some((before, after)) if after > before && old["storageClassName"] == "" => {
             update.refuse(
                 SIZE,
@@ -131,16 +194,26 @@ pub fn volume<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.require(object, &["spec"]);
     shared(spec, f);
     if spec.is_set() && (capacity.get("storage").is_none() || capacity.entries().len() > 1) {
-        f.field("required", spec, "capacity", "must have `storage`, and nothing else");
+        f.field(
+            "required",
+            spec,
+            "capacity",
+            "must have `storage`, and nothing else",
+        );
     }
     f.positive(&capacity["storage"]);
     if spec.is_set() && sources(spec).is_empty() {
-        f.add(spec, Problem::error("required", "a source is required, such as `csi` or `nfs`"));
+        f.add(
+            spec,
+            Problem::error("required", "a source is required, such as `csi` or `nfs`"),
+        );
     }
     f.at_most_one(spec, &sources(spec));
     pod::volume_source(spec, f);
-    for (_, secret) in
-        spec["csi"].entries().iter().filter(|(key, _)| key.ends_with("SecretRef") && key != "nodeStageSecretRef")
+    for (_, secret) in spec["csi"]
+        .entries()
+        .iter()
+        .filter(|(key, _)| key.ends_with("SecretRef") && key != "nodeStageSecretRef")
     {
         f.require(secret, &["name", "namespace"]);
         f.may("name", &secret["name"], syntax::DNS_SUBDOMAIN);
@@ -150,7 +223,12 @@ pub fn volume<'v>(object: &'v Value, f: &mut Findings<'v>) {
         f.require_because(spec, "nodeAffinity", "for a local volume");
     }
     if spec["hostPath"]["path"] == "/" && spec["persistentVolumeReclaimPolicy"] == "Recycle" {
-        f.field("conflict", spec, "persistentVolumeReclaimPolicy", "cannot be `Recycle` for the host's root");
+        f.field(
+            "conflict",
+            spec,
+            "persistentVolumeReclaimPolicy",
+            "cannot be `Recycle` for the host's root",
+        );
     }
     f.require(&spec["nodeAffinity"], &["required"]);
     f.require(&spec["nodeAffinity"]["required"], &["nodeSelectorTerms"]);
@@ -164,11 +242,26 @@ pub fn update_volume<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     let (old, mut new) = (&update.old["spec"], update.new["spec"].clone());
     // This one may be added later.
     if old["csi"]["controllerExpandSecretRef"].is_null() {
-        new.get_mut("csi").map(|csi| csi.remove("controllerExpandSecretRef"));
+        new.get_mut("csi")
+            .map(|csi| csi.remove("controllerExpandSecretRef"));
     }
-    let source = |spec: &Value| settled("", &sources(spec).into_iter().map(|key| (key, spec[key].clone())).collect());
+    let source = |spec: &Value| {
+        settled(
+            "",
+            &sources(spec)
+                .into_iter()
+                .map(|key| (key, spec[key].clone()))
+                .collect(),
+        )
+    };
     let key = sources(old).first().copied().unwrap_or_default();
-    update.keeps_as(&format!("spec.{key}"), &source(old)[key], &source(&new)[key], NEW_VOLUME, f);
+    update.keeps_as(
+        &format!("spec.{key}"),
+        &source(old)[key],
+        &source(&new)[key],
+        NEW_VOLUME,
+        f,
+    );
     update.keeps(
         &["spec.volumeMode", "spec.nodeAffinity"][..1 + usize::from(old["nodeAffinity"].is_set())],
         NEW_VOLUME,
@@ -180,10 +273,16 @@ pub fn class<'v>(object: &'v Value, f: &mut Findings<'v>) {
     f.may(
         "name",
         &object["provisioner"],
-        Syntax { test: |name| syntax::is_qualified_name(&name.to_lowercase()), ..syntax::QUALIFIED_NAME },
+        Syntax {
+            test: |name| syntax::is_qualified_name(&name.to_lowercase()),
+            ..syntax::QUALIFIED_NAME
+        },
     );
     f.choice(&object["reclaimPolicy"], &["", "Delete", "Retain"]);
-    f.choice(&object["volumeBindingMode"], &["Immediate", "WaitForFirstConsumer"]);
+    f.choice(
+        &object["volumeBindingMode"],
+        &["Immediate", "WaitForFirstConsumer"],
+    );
     if object["parameters"].get("").is_some() {
         f.field("name", object, "parameters", "cannot have an empty key");
     }
@@ -201,5 +300,14 @@ pub fn class<'v>(object: &'v Value, f: &mut Findings<'v>) {
 }
 
 pub fn update_class<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    update.keeps(&["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"], RECREATE, f);
+    update.keeps(
+        &[
+            "provisioner",
+            "parameters",
+            "reclaimPolicy",
+            "volumeBindingMode",
+        ],
+        RECREATE,
+        f,
+    );
 }

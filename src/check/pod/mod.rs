@@ -24,7 +24,10 @@ pub fn pod<'v>(object: &'v Value, f: &mut Findings<'v>) {
         f.must(
             "format",
             &container["image"],
-            Syntax { test: |image| image == image.trim(), described: "an image with no space at either end" },
+            Syntax {
+                test: |image| image == image.trim(),
+                described: "an image with no space at either end",
+            },
         );
     }
     if is_given(&object["spec"]["nodeName"]) {
@@ -43,7 +46,10 @@ pub fn template<'v>(holder: &'v Value, claims: &Value, f: &mut Findings<'v>) {
 
 /// The init containers, and then the others.
 pub fn containers(spec: &Value) -> impl Iterator<Item = &Value> {
-    spec["initContainers"].items().iter().chain(spec["containers"].items())
+    spec["initContainers"]
+        .items()
+        .iter()
+        .chain(spec["containers"].items())
 }
 
 fn spec<'v>(pod: &'v Value, claims: &Value, f: &mut Findings<'v>) {
@@ -51,7 +57,12 @@ fn spec<'v>(pod: &'v Value, claims: &Value, f: &mut Findings<'v>) {
     f.require(spec, &["containers"]);
     f.forbid(spec, &["ephemeralContainers"], "in a manifest");
     // A claim template takes the place of a volume of its name.
-    let is_claim = |name: &Value| claims.items().iter().any(|claim| claim["metadata"]["name"] == *name);
+    let is_claim = |name: &Value| {
+        claims
+            .items()
+            .iter()
+            .any(|claim| claim["metadata"]["name"] == *name)
+    };
     spec["volumes"]
         .items()
         .iter()
@@ -59,7 +70,12 @@ fn spec<'v>(pod: &'v Value, claims: &Value, f: &mut Findings<'v>) {
         .for_each(|volume| volume::check(volume, f));
     f.unique(containers(spec).map(|container| &container["name"]));
     for (index, container) in containers(spec).enumerate() {
-        container::check(container, index < spec["initContainers"].items().len(), spec, f);
+        container::check(
+            container,
+            index < spec["initContainers"].items().len(),
+            spec,
+            f,
+        );
         container::mounts(container, spec, claims, f);
     }
     container::host_ports(spec, f);
@@ -77,7 +93,10 @@ fn spec<'v>(pod: &'v Value, claims: &Value, f: &mut Findings<'v>) {
     f.must(
         "enum",
         &spec["preemptionPolicy"],
-        Syntax { test: |text| !text.is_empty(), described: "`Never` or `PreemptLowerPriority`" },
+        Syntax {
+            test: |text| !text.is_empty(),
+            described: "`Never` or `PreemptLowerPriority`",
+        },
     );
     f.within(&spec["activeDeadlineSeconds"], 1..=i32::MAX.into());
     f.choice(&spec["os"]["name"], &["linux", "windows"]);
@@ -85,7 +104,10 @@ fn spec<'v>(pod: &'v Value, claims: &Value, f: &mut Findings<'v>) {
         .items()
         .iter()
         .for_each(|gate| f.must("name", &gate["conditionType"], syntax::QUALIFIED_NAME));
-    spec["schedulingGates"].items().iter().for_each(|gate| f.must("name", &gate["name"], syntax::QUALIFIED_NAME));
+    spec["schedulingGates"]
+        .items()
+        .iter()
+        .for_each(|gate| f.must("name", &gate["name"], syntax::QUALIFIED_NAME));
     for claim in spec["resourceClaims"].items() {
         f.must("name", &claim["name"], syntax::DNS_LABEL);
         f.exactly_one(claim, &["resourceClaimName", "resourceClaimTemplateName"]);
@@ -96,7 +118,9 @@ fn spec<'v>(pod: &'v Value, claims: &Value, f: &mut Findings<'v>) {
 }
 
 fn networking<'v>(spec: &'v Value, f: &mut Findings<'v>) {
-    ["hostname", "subdomain"].iter().for_each(|key| f.may("name", &spec[key], syntax::DNS_LABEL));
+    ["hostname", "subdomain"]
+        .iter()
+        .for_each(|key| f.may("name", &spec[key], syntax::DNS_LABEL));
     let dns = &spec["dnsConfig"];
     if spec["dnsPolicy"] == "None" {
         f.require_because(spec, "dnsConfig", "with `dnsPolicy: None`");
@@ -111,10 +135,24 @@ fn networking<'v>(spec: &'v Value, f: &mut Findings<'v>) {
                 .strip_suffix('.')
                 .unwrap_or(name)
                 .split('.')
-                .all(|part| syntax::is_dns_subdomain(&part.strip_prefix('_').unwrap_or(part).replace('_', "-")))
+                .all(|part| {
+                    syntax::is_dns_subdomain(
+                        &part.strip_prefix('_').unwrap_or(part).replace('_', "-"),
+                    )
+                })
     };
-    f.each_must("name", &dns["searches"], Syntax { test, described: "a lower-case DNS name" });
-    dns["options"].items().iter().for_each(|option| f.require(option, &["name"]));
+    f.each_must(
+        "name",
+        &dns["searches"],
+        Syntax {
+            test,
+            described: "a lower-case DNS name",
+        },
+    );
+    dns["options"]
+        .items()
+        .iter()
+        .for_each(|option| f.require(option, &["name"]));
     for alias in spec["hostAliases"].items() {
         f.must("address", &alias["ip"], syntax::IP);
         f.each_must("name", &alias["hostnames"], syntax::DNS_SUBDOMAIN);
@@ -130,8 +168,11 @@ pub fn settled_spec(spec: &Value) -> Value {
     for key in ["initContainers", "containers"] {
         for container in spec.get_mut(key).map_or(&mut [][..], Value::items_mut) {
             let image = container["image"].text();
-            let tag =
-                image.split('@').next().and_then(|name| name.rsplit('/').next()?.split_once(':')).map(|(_, tag)| tag);
+            let tag = image
+                .split('@')
+                .next()
+                .and_then(|name| name.rsplit('/').next()?.split_once(':'))
+                .map(|(_, tag)| tag);
             let usual = if tag == Some("latest") || (tag.is_none() && !image.contains('@')) {
                 "Always"
             } else {
@@ -153,24 +194,49 @@ pub fn update<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
     let (old, new) = (&update.old["spec"], &update.new["spec"]);
     let deadline = |spec: &Value| spec["activeDeadlineSeconds"].as_int().unwrap_or(i64::MAX);
     if deadline(new) > deadline(old) {
-        update.refuse("spec.activeDeadlineSeconds", "a Pod's deadline can only be shortened", HINT, f);
+        update.refuse(
+            "spec.activeDeadlineSeconds",
+            "a Pod's deadline can only be shortened",
+            HINT,
+            f,
+        );
     }
     for (key, is_growing) in [("tolerations", true), ("schedulingGates", false)] {
         let (fewer, more) = if is_growing { (old, new) } else { (new, old) };
         let bare = |item: &Value| {
-            settled("", &item.entries().iter().filter(|(key, _)| key != "tolerationSeconds").cloned().collect())
+            settled(
+                "",
+                &item
+                    .entries()
+                    .iter()
+                    .filter(|(key, _)| key != "tolerationSeconds")
+                    .cloned()
+                    .collect(),
+            )
         };
-        if !fewer[key].items().iter().all(|item| more[key].items().iter().any(|other| bare(other) == bare(item))) {
+        if !fewer[key].items().iter().all(|item| {
+            more[key]
+                .items()
+                .iter()
+                .any(|other| bare(other) == bare(item))
+        }) {
             update.refuse(
                 format!("spec.{key}"),
-                format!("a Pod's `{key}` can only be {}", if is_growing { "added to" } else { "taken from" }),
+                format!(
+                    "a Pod's `{key}` can only be {}",
+                    if is_growing { "added to" } else { "taken from" }
+                ),
                 HINT,
                 f,
             );
         }
     }
     // Until it is scheduled, a gated pod's placement may be narrowed.
-    let placement = if is_given(&old["schedulingGates"]) { &["nodeSelector", "affinity"][..] } else { &[] };
+    let placement = if is_given(&old["schedulingGates"]) {
+        &["nodeSelector", "affinity"][..]
+    } else {
+        &[]
+    };
     let fixed = |spec: &Value| {
         let mut spec = spec.clone();
         ["activeDeadlineSeconds", "tolerations", "schedulingGates"]
@@ -184,15 +250,24 @@ pub fn update<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
         {
             spec.set("serviceAccountName", old["serviceAccountName"].clone());
         }
-        spec.set("enableServiceLinks", spec["enableServiceLinks"] != Value::Bool(false));
+        spec.set(
+            "enableServiceLinks",
+            spec["enableServiceLinks"] != Value::Bool(false),
+        );
         for key in ["initContainers", "containers"] {
-            for (container, earlier) in
-                spec.get_mut(key).map_or(&mut [][..], Value::items_mut).iter_mut().zip(old[key].items())
+            for (container, earlier) in spec
+                .get_mut(key)
+                .map_or(&mut [][..], Value::items_mut)
+                .iter_mut()
+                .zip(old[key].items())
             {
                 container.set("image", earlier["image"].clone());
                 // A Pod's requests default to its limits.
                 let mut requests = container["resources"]["limits"].clone();
-                container["resources"].get("requests").filter(|own| own.is_set()).inspect(|own| requests.merge(own));
+                container["resources"]
+                    .get("requests")
+                    .filter(|own| own.is_set())
+                    .inspect(|own| requests.merge(own));
                 container.entry("resources").set("requests", requests);
             }
         }

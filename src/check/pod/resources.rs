@@ -35,9 +35,17 @@ fn is_extended(name: &str) -> bool {
 }
 
 /// Checks a key of `amounts`. Only a container's resources are allowed, unless it is a quota's or the like.
-pub fn resource_name<'v>(amounts: &'v Value, name: &str, is_containers: bool, f: &mut Findings<'v>) {
-    let known =
-        if is_containers { OF_CONTAINERS.to_vec() } else { [&OF_CONTAINERS[..], &COUNTED, &OF_QUOTAS].concat() };
+pub fn resource_name<'v>(
+    amounts: &'v Value,
+    name: &str,
+    is_containers: bool,
+    f: &mut Findings<'v>,
+) {
+    let known = if is_containers {
+        OF_CONTAINERS.to_vec()
+    } else {
+        [&OF_CONTAINERS[..], &COUNTED, &OF_QUOTAS].concat()
+    };
     let is_valid = match name.contains('/') {
         true => !is_containers || is_extended(name) || name.contains("kubernetes.io/"),
         false => {
@@ -49,54 +57,90 @@ pub fn resource_name<'v>(amounts: &'v Value, name: &str, is_containers: bool, f:
     if !is_valid || !syntax::is_qualified_name(name) {
         let problem = Problem::error("name", format!("`{name}` is not a resource"))
             .hint("one that is not Kubernetes' own has a domain, as in `nvidia.com/gpu`");
-        f.add(amounts, problem.suggest(name, known).key(FieldPath::default().key(name)));
+        f.add(
+            amounts,
+            problem
+                .suggest(name, known)
+                .key(FieldPath::default().key(name)),
+        );
     }
 }
 
 pub fn amount<'v>(name: &str, value: &'v Value, f: &mut Findings<'v>) {
     f.not_negative(value);
-    if (is_extended(name) || COUNTED.contains(&name)) && Quantity::of(value).is_some_and(|size| !size.is_whole()) {
+    if (is_extended(name) || COUNTED.contains(&name))
+        && Quantity::of(value).is_some_and(|size| !size.is_whole())
+    {
         f.invalid("quantity", value, "must be a whole number");
     }
 }
 
 pub fn of_container<'v>(resources: &'v Value, pod: &Value, f: &mut Findings<'v>) {
     let (requests, limits) = (&resources["requests"], &resources["limits"]);
-    for (amounts, (name, value)) in
-        [requests, limits].into_iter().flat_map(|amounts| amounts.entries().iter().map(move |entry| (amounts, entry)))
+    for (amounts, (name, value)) in [requests, limits]
+        .into_iter()
+        .flat_map(|amounts| amounts.entries().iter().map(move |entry| (amounts, entry)))
     {
         resource_name(amounts, name, true, f);
         amount(name, value, f);
         if let Some(page) = name.strip_prefix("hugepages-") {
-            if Quantity::of(value)
-                .is_some_and(|size| Quantity::parse(page).and_then(|page| size.in_units_of(page)).is_none())
-            {
+            if Quantity::of(value).is_some_and(|size| {
+                Quantity::parse(page)
+                    .and_then(|page| size.in_units_of(page))
+                    .is_none()
+            }) {
                 f.invalid("quantity", value, format!("must be a multiple of {page}"));
             }
-            if ["cpu", "memory"].iter().all(|usual| requests.get(usual).or(limits.get(usual)).is_none()) {
-                f.field("required", amounts, name, "needs `cpu` or `memory` beside it");
+            if ["cpu", "memory"]
+                .iter()
+                .all(|usual| requests.get(usual).or(limits.get(usual)).is_none())
+            {
+                f.field(
+                    "required",
+                    amounts,
+                    name,
+                    "needs `cpu` or `memory` beside it",
+                );
             }
         }
     }
     for (name, request) in requests.entries() {
         let is_exclusive = is_extended(name) || name.starts_with("hugepages-");
         match (Quantity::of(request), limits.get(name).map(Quantity::of)) {
-            (Some(wanted), Some(Some(limit))) if is_exclusive && wanted != limit => {
-                f.invalid("quantity", request, format!("must equal the limit for `{name}`"))
+            (Some(wanted), Some(Some(limit))) if is_exclusive && wanted != limit => f.invalid(
+                "quantity",
+                request,
+                format!("must equal the limit for `{name}`"),
+            ),
+            (Some(wanted), Some(Some(limit)))
+                if wanted.in_thousandths() > limit.in_thousandths() =>
+            {
+                f.invalid(
+                    "quantity",
+                    request,
+                    format!("must not exceed the limit for `{name}`"),
+                )
             }
-            (Some(wanted), Some(Some(limit))) if wanted.in_thousandths() > limit.in_thousandths() => {
-                f.invalid("quantity", request, format!("must not exceed the limit for `{name}`"))
-            }
-            (_, None) if is_exclusive => f.field("required", requests, name, "needs an equal entry in `limits`"),
+            (_, None) if is_exclusive => f.field(
+                "required",
+                requests,
+                name,
+                "needs an equal entry in `limits`",
+            ),
             _ => {}
         }
     }
-    for claim in resources["claims"]
-        .items()
-        .iter()
-        .filter(|claim| !pod["resourceClaims"].items().iter().any(|known| known["name"] == claim["name"]))
-    {
-        f.invalid("dangling", &claim["name"], "is not in the pod's `resourceClaims`");
+    for claim in resources["claims"].items().iter().filter(|claim| {
+        !pod["resourceClaims"]
+            .items()
+            .iter()
+            .any(|known| known["name"] == claim["name"])
+    }) {
+        f.invalid(
+            "dangling",
+            &claim["name"],
+            "is not in the pod's `resourceClaims`",
+        );
     }
 }
 
@@ -104,11 +148,9 @@ pub fn of_pod<'v>(pod: &'v Value, f: &mut Findings<'v>) {
     let resources = &pod["resources"];
     of_container(resources, pod, f);
     for amounts in [&resources["requests"], &resources["limits"]] {
-        for (name, _) in amounts
-            .entries()
-            .iter()
-            .filter(|(name, _)| name != "cpu" && name != "memory" && !name.starts_with("hugepages-"))
-        {
+        for (name, _) in amounts.entries().iter().filter(|(name, _)| {
+            name != "cpu" && name != "memory" && !name.starts_with("hugepages-")
+        }) {
             f.field("name", amounts, name, "cannot be set for a whole pod");
         }
     }
@@ -124,10 +166,9 @@ pub fn of_pod<'v>(pod: &'v Value, f: &mut Findings<'v>) {
     }
     for (name, whole) in resources["limits"].entries() {
         if Quantity::of(whole).is_some_and(|whole| {
-            pod["containers"]
-                .items()
-                .iter()
-                .any(|container| Quantity::of(&container["resources"]["limits"][name]) > Some(whole))
+            pod["containers"].items().iter().any(|container| {
+                Quantity::of(&container["resources"]["limits"][name]) > Some(whole)
+            })
         }) {
             f.invalid("quantity", whole, "must cover each container's limit");
         }

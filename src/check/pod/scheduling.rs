@@ -10,21 +10,34 @@ const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 pub fn check<'v>(spec: &'v Value, f: &mut Findings<'v>) {
     f.labels(&spec["nodeSelector"]);
-    spec["tolerations"].items().iter().for_each(|each| toleration(each, f));
+    spec["tolerations"]
+        .items()
+        .iter()
+        .for_each(|each| toleration(each, f));
     let nodes = &spec["affinity"]["nodeAffinity"];
     f.require(&nodes[REQUIRED], &["nodeSelectorTerms"]);
-    nodes[REQUIRED]["nodeSelectorTerms"].items().iter().for_each(|term| node_selector_term(term, true, f));
+    nodes[REQUIRED]["nodeSelectorTerms"]
+        .items()
+        .iter()
+        .for_each(|term| node_selector_term(term, true, f));
     for preferred in nodes[PREFERRED].items() {
         f.within(&preferred["weight"], 1..=100);
         node_selector_term(&preferred["preference"], false, f);
     }
-    for pods in [&spec["affinity"]["podAffinity"], &spec["affinity"]["podAntiAffinity"]] {
-        pods[PREFERRED].items().iter().for_each(|preferred| f.within(&preferred["weight"], 1..=100));
-        for term in pods[REQUIRED]
+    for pods in [
+        &spec["affinity"]["podAffinity"],
+        &spec["affinity"]["podAntiAffinity"],
+    ] {
+        pods[PREFERRED]
             .items()
             .iter()
-            .chain(pods[PREFERRED].items().iter().map(|preferred| &preferred["podAffinityTerm"]))
-        {
+            .for_each(|preferred| f.within(&preferred["weight"], 1..=100));
+        for term in pods[REQUIRED].items().iter().chain(
+            pods[PREFERRED]
+                .items()
+                .iter()
+                .map(|preferred| &preferred["podAffinityTerm"]),
+        ) {
             f.may("label", &term["topologyKey"], syntax::QUALIFIED_NAME);
             f.each_must("name", &term["namespaces"], syntax::DNS_LABEL);
             f.selector(&term["namespaceSelector"]);
@@ -34,7 +47,11 @@ pub fn check<'v>(spec: &'v Value, f: &mut Findings<'v>) {
     for constraint in spec["topologySpreadConstraints"].items() {
         f.at_least(constraint, &["maxSkew", "minDomains"], 1);
         if constraint["whenUnsatisfiable"] != "DoNotSchedule" {
-            f.forbid(constraint, &["minDomains"], "without `whenUnsatisfiable: DoNotSchedule`");
+            f.forbid(
+                constraint,
+                &["minDomains"],
+                "without `whenUnsatisfiable: DoNotSchedule`",
+            );
         }
         ["nodeAffinityPolicy", "nodeTaintsPolicy"]
             .iter()
@@ -75,10 +92,19 @@ fn toleration<'v>(toleration: &'v Value, f: &mut Findings<'v>) {
     if or_default(&toleration["operator"], "Equal") == "Exists" {
         f.forbid(toleration, &["value"], "with `operator: Exists`");
     } else if !is_given(&toleration["key"]) {
-        f.field("required", toleration, "key", "is required without `operator: Exists`");
+        f.field(
+            "required",
+            toleration,
+            "key",
+            "is required without `operator: Exists`",
+        );
     }
     f.must("label", &toleration["value"], syntax::LABEL_VALUE);
     if toleration["effect"] != "NoExecute" {
-        f.forbid(toleration, &["tolerationSeconds"], "without `effect: NoExecute`");
+        f.forbid(
+            toleration,
+            &["tolerationSeconds"],
+            "without `effect: NoExecute`",
+        );
     }
 }

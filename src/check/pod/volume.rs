@@ -7,8 +7,10 @@ use crate::problem::Problem;
 use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
-const ITEM_PATH: Syntax =
-    Syntax { test: |path| (syntax::RELATIVE_PATH.test)(path) && !path.starts_with(".."), ..syntax::RELATIVE_PATH };
+const ITEM_PATH: Syntax = Syntax {
+    test: |path| (syntax::RELATIVE_PATH.test)(path) && !path.starts_with(".."),
+    ..syntax::RELATIVE_PATH
+};
 const DRIVER: Syntax = Syntax {
     test: |name| name.len() <= 63 && syntax::is_dns_subdomain(&name.to_lowercase()),
     described: "a DNS name of at most 63 characters",
@@ -18,13 +20,22 @@ pub fn check<'v>(volume: &'v Value, f: &mut Findings<'v>) {
     f.may("name", &volume["name"], syntax::DNS_LABEL);
     f.at_most_one(
         volume,
-        &volume.entries().iter().map(|(key, _)| key.as_str()).filter(|key| *key != "name").collect::<Vec<_>>(),
+        &volume
+            .entries()
+            .iter()
+            .map(|(key, _)| key.as_str())
+            .filter(|key| *key != "name")
+            .collect::<Vec<_>>(),
     );
     source(volume, f);
     f.not_negative(&volume["emptyDir"]["sizeLimit"]);
     f.require(&volume["secret"], &["secretName"]);
     f.require(&volume["csi"]["nodePublishSecretRef"], &["name"]);
-    f.may("name", &volume["csi"]["nodePublishSecretRef"]["name"], syntax::DNS_SUBDOMAIN);
+    f.may(
+        "name",
+        &volume["csi"]["nodePublishSecretRef"]["name"],
+        syntax::DNS_SUBDOMAIN,
+    );
     let projections = volume["projected"]["sources"].items();
     mode(&volume["projected"]["defaultMode"], f);
     for holder in projections.iter().chain([volume]) {
@@ -43,13 +54,25 @@ pub fn check<'v>(volume: &'v Value, f: &mut Findings<'v>) {
         }
     }
     for projection in projections {
-        f.at_most_one(projection, &["secret", "configMap", "downwardAPI", "serviceAccountToken"]);
+        f.at_most_one(
+            projection,
+            &["secret", "configMap", "downwardAPI", "serviceAccountToken"],
+        );
         f.require(&projection["secret"], &["name"]);
-        f.within(&projection["serviceAccountToken"]["expirationSeconds"], 600..=1 << 32);
-        f.must("path", &projection["serviceAccountToken"]["path"], ITEM_PATH);
+        f.within(
+            &projection["serviceAccountToken"]["expirationSeconds"],
+            600..=1 << 32,
+        );
+        f.must(
+            "path",
+            &projection["serviceAccountToken"]["path"],
+            ITEM_PATH,
+        );
     }
     let items = projections.iter().flat_map(|projection| {
-        ["secret", "configMap", "downwardAPI"].into_iter().flat_map(|key| projection[key]["items"].items())
+        ["secret", "configMap", "downwardAPI"]
+            .into_iter()
+            .flat_map(|key| projection[key]["items"].items())
     });
     f.unique(items.map(|item| &item["path"]));
     let template = &volume["ephemeral"]["volumeClaimTemplate"];
@@ -61,22 +84,35 @@ pub fn check<'v>(volume: &'v Value, f: &mut Findings<'v>) {
 
 /// The sources that a pod's volume and a PersistentVolume share.
 pub fn source<'v>(holder: &'v Value, f: &mut Findings<'v>) {
-    ["hostPath", "local"].iter().for_each(|key| f.must("path", &holder[key]["path"], syntax::NO_BACKSTEPS));
+    ["hostPath", "local"]
+        .iter()
+        .for_each(|key| f.must("path", &holder[key]["path"], syntax::NO_BACKSTEPS));
     f.may("path", &holder["nfs"]["path"], syntax::ABSOLUTE_PATH);
     f.may("name", &holder["csi"]["driver"], DRIVER);
     ["awsElasticBlockStore", "gcePersistentDisk", "iscsi", "fc"]
         .iter()
-        .for_each(|key| ["partition", "lun"].iter().for_each(|number| f.within(&holder[key][number], 0..=255)));
-    ["rbd", "cephfs"].iter().for_each(|key| f.require(&holder[key], &["monitors"]));
+        .for_each(|key| {
+            ["partition", "lun"]
+                .iter()
+                .for_each(|number| f.within(&holder[key][number], 0..=255))
+        });
+    ["rbd", "cephfs"]
+        .iter()
+        .for_each(|key| f.require(&holder[key], &["monitors"]));
 }
 
 fn mode<'v>(mode: &'v Value, f: &mut Findings<'v>) {
     if let Some(number) = mode.as_int().filter(|number| !(0..=0o777).contains(number)) {
-        let problem = Problem::error("range", format!("`{number}` must be a file mode from 0 to 0777"));
+        let problem = Problem::error(
+            "range",
+            format!("`{number}` must be a file mode from 0 to 0777"),
+        );
         f.add(
             mode,
             if number > 0 {
-                problem.hint(format!("a number is decimal unless it starts with 0; did you mean 0{number}?"))
+                problem.hint(format!(
+                    "a number is decimal unless it starts with 0; did you mean 0{number}?"
+                ))
             } else {
                 problem
             },

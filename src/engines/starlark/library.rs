@@ -1,5 +1,8 @@
 //! What a Starlark kind can call. Nothing here reaches outside the repository.
-#![expect(unsafe_code, reason = "deriving `ProvidesStaticType` implements an unsafe trait")]
+#![expect(
+    unsafe_code,
+    reason = "deriving `ProvidesStaticType` implements an unsafe trait"
+)]
 
 use std::cell::RefCell;
 use std::sync::LazyLock;
@@ -26,16 +29,20 @@ use crate::{syntax, yaml};
 const MOST_PRINTS: usize = 100;
 
 pub static GLOBALS: LazyLock<Globals> = LazyLock::new(|| {
-    use LibraryExtension::{EnumType, Filter, Map, Partial, Print, RecordType, SetType, StructType, Typing};
-    let mut builder =
-        GlobalsBuilder::extended_by(&[StructType, RecordType, EnumType, Map, Filter, Partial, Print, Typing, SetType]);
+    use LibraryExtension::{
+        EnumType, Filter, Map, Partial, Print, RecordType, SetType, StructType, Typing,
+    };
+    let mut builder = GlobalsBuilder::extended_by(&[
+        StructType, RecordType, EnumType, Map, Filter, Partial, Print, Typing, SetType,
+    ]);
     builder.namespace("json", json_module);
     builder.namespace("yaml", yaml_module);
     builder.namespace("base64", base64_module);
     builder.with(hashes).build()
 });
 
-static METHODS: LazyLock<Globals> = LazyLock::new(|| GlobalsBuilder::new().with(ctx_methods).build());
+static METHODS: LazyLock<Globals> =
+    LazyLock::new(|| GlobalsBuilder::new().with(ctx_methods).build());
 
 /// What `ctx.get` and `ctx.list` read.
 #[derive(ProvidesStaticType)]
@@ -56,9 +63,17 @@ impl PrintHandler for Prints {
 
 pub fn ctx<'v>(heap: Heap<'v>, context: &Context) -> Star<'v> {
     let environment = context.environment;
-    let data =
-        [("values", to_starlark(heap, &environment.values)), ("environment", heap.alloc(environment.name.as_str()))];
-    heap.alloc(AllocStruct(data.into_iter().chain(METHODS.iter().map(|(name, method)| (name, method.to_value())))))
+    let data = [
+        ("values", to_starlark(heap, &environment.values)),
+        ("environment", heap.alloc(environment.name.as_str())),
+    ];
+    heap.alloc(AllocStruct(
+        data.into_iter().chain(
+            METHODS
+                .iter()
+                .map(|(name, method)| (name, method.to_value())),
+        ),
+    ))
 }
 
 fn data(value: Star) -> anyhow::Result<Value> {
@@ -70,10 +85,16 @@ fn reach<'e>(
     api_version: &str,
     kind: &str,
 ) -> anyhow::Result<(Context<'e>, GroupKind, Option<Scope>)> {
-    let Reach(context) =
-        eval.extra.and_then(|extra| extra.downcast_ref()).context("`ctx` works only within `expand`")?;
+    let Reach(context) = eval
+        .extra
+        .and_then(|extra| extra.downcast_ref())
+        .context("`ctx` works only within `expand`")?;
     let of = GroupKind::new(split_api_version(api_version).0, kind);
-    let scope = context.kinds.get(&of).map(|kind| kind.scope).or_else(|| context.catalog.scope(&of));
+    let scope = context
+        .kinds
+        .get(&of)
+        .map(|kind| kind.scope)
+        .or_else(|| context.catalog.scope(&of));
     Ok((*context, of, scope))
 }
 
@@ -91,13 +112,26 @@ fn ctx_methods(builder: &mut GlobalsBuilder) {
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<Star<'v>> {
         let (context, of, scope) = reach(eval, api_version, kind)?;
-        let found = match namespace.into_option().filter(|_| scope != Some(Scope::Cluster)) {
-            Some(namespace) => context.inputs.get(&Id { of, namespace: namespace.into(), name: name.into() }),
+        let found = match namespace
+            .into_option()
+            .filter(|_| scope != Some(Scope::Cluster))
+        {
+            Some(namespace) => context.inputs.get(&Id {
+                of,
+                namespace: namespace.into(),
+                name: name.into(),
+            }),
             None => ["", context.namespace].into_iter().find_map(|namespace| {
-                context.inputs.get(&Id { of: of.clone(), namespace: namespace.into(), name: name.into() })
+                context.inputs.get(&Id {
+                    of: of.clone(),
+                    namespace: namespace.into(),
+                    name: name.into(),
+                })
             }),
         };
-        Ok(found.map_or(Star::new_none(), |input| shown(eval.heap(), &context, input)))
+        Ok(found.map_or(Star::new_none(), |input| {
+            shown(eval.heap(), &context, input)
+        }))
     }
 
     fn list<'v>(
@@ -107,9 +141,16 @@ fn ctx_methods(builder: &mut GlobalsBuilder) {
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<Star<'v>> {
         let (context, of, scope) = reach(eval, api_version, kind)?;
-        let inputs = context.inputs.list(&of, namespace.into_option().filter(|_| scope != Some(Scope::Cluster)));
+        let inputs = context.inputs.list(
+            &of,
+            namespace
+                .into_option()
+                .filter(|_| scope != Some(Scope::Cluster)),
+        );
         let heap = eval.heap();
-        Ok(heap.alloc(AllocList(inputs.iter().map(|input| shown(heap, &context, input)))))
+        Ok(heap.alloc(AllocList(
+            inputs.iter().map(|input| shown(heap, &context, input)),
+        )))
     }
 }
 
@@ -123,7 +164,10 @@ fn json_module(builder: &mut GlobalsBuilder) {
         Ok(serde_json::to_string_pretty(&from_json(text.as_bytes())?)?)
     }
 
-    fn decode<'v>(#[starlark(require = pos)] text: &str, heap: Heap<'v>) -> anyhow::Result<Star<'v>> {
+    fn decode<'v>(
+        #[starlark(require = pos)] text: &str,
+        heap: Heap<'v>,
+    ) -> anyhow::Result<Star<'v>> {
         Ok(to_starlark(heap, &from_json(text.as_bytes())?))
     }
 }
@@ -136,8 +180,13 @@ fn documents(text: &str) -> anyhow::Result<Vec<Value>> {
         problems.extend(found);
         Some(document?.value)
     };
-    let values = yaml::split("", text).into_iter().filter_map(parse).collect();
-    problems.first().map_or(Ok(values), |problem| Err(anyhow!("invalid YAML: {}", problem.message)))
+    let values = yaml::split("", text)
+        .into_iter()
+        .filter_map(parse)
+        .collect();
+    problems.first().map_or(Ok(values), |problem| {
+        Err(anyhow!("invalid YAML: {}", problem.message))
+    })
 }
 
 #[starlark_module]
@@ -146,7 +195,10 @@ fn yaml_module(builder: &mut GlobalsBuilder) {
         Ok(yaml::emit(&data(value)?))
     }
 
-    fn decode<'v>(#[starlark(require = pos)] text: &str, heap: Heap<'v>) -> anyhow::Result<Star<'v>> {
+    fn decode<'v>(
+        #[starlark(require = pos)] text: &str,
+        heap: Heap<'v>,
+    ) -> anyhow::Result<Star<'v>> {
         match &documents(text)?[..] {
             [] => Ok(Star::new_none()),
             [only] => Ok(to_starlark(heap, only)),
@@ -154,7 +206,10 @@ fn yaml_module(builder: &mut GlobalsBuilder) {
         }
     }
 
-    fn decode_all<'v>(#[starlark(require = pos)] text: &str, heap: Heap<'v>) -> anyhow::Result<Star<'v>> {
+    fn decode_all<'v>(
+        #[starlark(require = pos)] text: &str,
+        heap: Heap<'v>,
+    ) -> anyhow::Result<Star<'v>> {
         Ok(to_starlark(heap, &documents(text)?.into()))
     }
 }

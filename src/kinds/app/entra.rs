@@ -27,14 +27,21 @@ pub struct EntraId {
 
 impl EntraId {
     /// Gives the name of the Secret that the operator makes. It never changes, as that would rotate the credentials.
-    pub fn add(&self, build: &mut Build, policy: &AccessPolicy, hosts: &[String]) -> Option<String> {
+    pub fn add(
+        &self,
+        build: &mut Build,
+        policy: &AccessPolicy,
+        hosts: &[String],
+    ) -> Option<String> {
         let secret = self.enabled.then(|| format!("azure-{}", build.name))?;
         let mut callers = Vec::new();
         for (index, rule) in policy.inbound.rules.iter().enumerate() {
             let namespace = rule.namespace.as_deref().unwrap_or(build.namespace);
             if rule.application == ANY || namespace == ANY {
-                let warning =
-                    Problem::warning("idle-rule", "Entra ID has no wildcards, so this rule lets no one get tokens");
+                let warning = Problem::warning(
+                    "idle-rule",
+                    "Entra ID has no wildcards, so this rule lets no one get tokens",
+                );
                 build.report(warning.field(format!("spec.accessPolicy.inbound.rules[{index}]")));
             } else {
                 callers.push(value!({"application": rule.application, "namespace": namespace, "cluster": rule.cluster, "permissions": rule.permissions}));
@@ -44,7 +51,10 @@ impl EntraId {
             .iter()
             .filter(|host| self.reply_urls.is_empty() && !host.starts_with('*'))
             .map(|host| format!("https://{host}/oauth2/callback"));
-        let urls: Vec<Value> = usual.chain(self.reply_urls.clone()).map(|url| value!({"url": url})).collect();
+        let urls: Vec<Value> = usual
+            .chain(self.reply_urls.clone())
+            .map(|url| value!({"url": url}))
+            .collect();
         let groups: Vec<Value> = self.groups.iter().map(|id| value!({"id": id})).collect();
         let spec = value!({
             "secretName": secret,
@@ -54,7 +64,10 @@ impl EntraId {
             "allowAllUsers": self.allow_all_users,
             "claims": some(groups).map(|groups| value!({"groups": groups})),
         });
-        let metadata = annotated(build.meta(build.name), self.preserve.then_some(("azure.nais.io/preserve", "true")));
+        let metadata = annotated(
+            build.meta(build.name),
+            self.preserve.then_some(("azure.nais.io/preserve", "true")),
+        );
         build.add_custom("nais.io/v1", "AzureAdApplication", metadata, spec);
         Some(secret)
     }

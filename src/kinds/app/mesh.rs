@@ -43,20 +43,28 @@ impl Mesh {
             Mesh::Istio => "istio-system",
             Mesh::Linkerd => "linkerd",
         };
-        build.optional_value("meshNamespace", syntax::DNS_LABEL).or(Some(usual))
+        build
+            .optional_value("meshNamespace", syntax::DNS_LABEL)
+            .or(Some(usual))
     }
 
     /// A pod's metadata, asking for the mesh's proxy.
     pub fn injected(self, mut metadata: ObjectMeta) -> ObjectMeta {
         match self {
             Mesh::None => {}
-            Mesh::Istio => {
-                drop(metadata.labels.get_or_insert_default().insert("sidecar.istio.io/inject".into(), "true".into()))
-            }
+            Mesh::Istio => drop(
+                metadata
+                    .labels
+                    .get_or_insert_default()
+                    .insert("sidecar.istio.io/inject".into(), "true".into()),
+            ),
             Mesh::Linkerd => {
                 metadata = annotated(
                     metadata,
-                    [("linkerd.io/inject", "enabled"), ("config.linkerd.io/default-inbound-policy", "deny")],
+                    [
+                        ("linkerd.io/inject", "enabled"),
+                        ("config.linkerd.io/default-inbound-policy", "deny"),
+                    ],
                 )
             }
         }
@@ -64,7 +72,9 @@ impl Mesh {
     }
 
     pub fn add_policy(self, build: &mut Build, access: &Access) {
-        let trust_domain = build.optional_value("meshTrustDomain", syntax::DNS_SUBDOMAIN).unwrap_or("cluster.local");
+        let trust_domain = build
+            .optional_value("meshTrustDomain", syntax::DNS_SUBDOMAIN)
+            .unwrap_or("cluster.local");
         match self {
             Mesh::None => {}
             Mesh::Istio => add_istio(build, access, trust_domain),
@@ -78,13 +88,24 @@ fn add_istio(build: &mut Build, access: &Access, trust_domain: &str) {
         (ANY, ANY) => value!({"principals": [ANY]}),
         (ANY, application) => value!({"principals": [format!("*/sa/{application}")]}),
         (namespace, ANY) => value!({"namespaces": [namespace]}),
-        (namespace, application) => value!({"principals": [format!("{trust_domain}/ns/{namespace}/sa/{application}")]}),
+        (namespace, application) => {
+            value!({"principals": [format!("{trust_domain}/ns/{namespace}/sa/{application}")]})
+        }
     };
     // No rules denies everything, and one empty rule would allow everything.
-    let from: Vec<Value> = access.callers.iter().map(|peer| value!({"source": source(peer)})).collect();
+    let from: Vec<Value> = access
+        .callers
+        .iter()
+        .map(|peer| value!({"source": source(peer)}))
+        .collect();
     let name = build.name;
     let spec = value!({"selector": selector(name), "action": "ALLOW", "rules": some(from).map(|from| value!([{"from": from}]))});
-    build.add_custom("security.istio.io/v1", "AuthorizationPolicy", build.meta(name), spec);
+    build.add_custom(
+        "security.istio.io/v1",
+        "AuthorizationPolicy",
+        build.meta(name),
+        spec,
+    );
     build.add_custom(
         "security.istio.io/v1",
         "PeerAuthentication",
@@ -94,7 +115,10 @@ fn add_istio(build: &mut Build, access: &Access, trust_domain: &str) {
 }
 
 fn add_linkerd(build: &mut Build, access: &Access, trust_domain: &str) {
-    let (name, control_plane) = (build.name, Mesh::Linkerd.namespace(build).unwrap_or_default());
+    let (name, control_plane) = (
+        build.name,
+        Mesh::Linkerd.namespace(build).unwrap_or_default(),
+    );
     let identity = |namespace: &str, application: &str| {
         format!("{application}.{namespace}.serviceaccount.identity.{control_plane}.{trust_domain}")
     };
@@ -104,8 +128,11 @@ fn add_linkerd(build: &mut Build, access: &Access, trust_domain: &str) {
             (ANY, ANY) => identities.extend([ANY.to_owned()]),
             // Linkerd has a wildcard only at the start of an identity.
             (ANY, application) => {
-                let namesakes =
-                    build.context.builtin_inputs("App").map(|app| &app.object.id).filter(|id| id.name == application);
+                let namesakes = build
+                    .context
+                    .builtin_inputs("App")
+                    .map(|app| &app.object.id)
+                    .filter(|id| id.name == application);
                 identities.extend(namesakes.map(|id| identity(&id.namespace, application)));
                 let message = format!(
                     "Linkerd cannot allow `{application}` from any namespace, so only the Apps of that name in this repository are allowed"
@@ -120,7 +147,12 @@ fn add_linkerd(build: &mut Build, access: &Access, trust_domain: &str) {
         }
     }
     let spec = value!({"podSelector": selector(name), "port": PORT_NAME, "accessPolicy": "deny"});
-    build.add_custom("policy.linkerd.io/v1beta3", "Server", build.meta(name), spec);
+    build.add_custom(
+        "policy.linkerd.io/v1beta3",
+        "Server",
+        build.meta(name),
+        spec,
+    );
     if !identities.is_empty() {
         let reference = |kind: &str| value!({"group": LINKERD, "kind": kind, "name": name});
         build.add_custom(
@@ -130,6 +162,11 @@ fn add_linkerd(build: &mut Build, access: &Access, trust_domain: &str) {
             value!({"identities": identities}),
         );
         let spec = value!({"targetRef": reference("Server"), "requiredAuthenticationRefs": [reference("MeshTLSAuthentication")]});
-        build.add_custom("policy.linkerd.io/v1alpha1", "AuthorizationPolicy", build.meta(name), spec);
+        build.add_custom(
+            "policy.linkerd.io/v1alpha1",
+            "AuthorizationPolicy",
+            build.meta(name),
+            spec,
+        );
     }
 }

@@ -17,7 +17,9 @@ use serde::Deserialize;
 
 use super::Spec;
 use super::build::{Build, Labels, VERBATIM, annotated, labels, some, strings};
-use super::workload::{EnvSource, Mount, Runtime, SERVICE_ACCOUNT, add_ingress, claim_volumes, volume_mounts};
+use super::workload::{
+    EnvSource, Mount, Runtime, SERVICE_ACCOUNT, add_ingress, claim_volumes, volume_mounts,
+};
 use crate::syntax;
 use crate::value::Value;
 use mesh::Mesh;
@@ -126,7 +128,9 @@ impl Spec for App {
         if name == SERVICE_ACCOUNT || name == "default" {
             build.refuse(
                 "metadata.name",
-                format!("`{name}` is a service account that other pods use, and an App needs its own"),
+                format!(
+                    "`{name}` is a service account that other pods use, and an App needs its own"
+                ),
             );
         }
         self.runtime.check(build, "spec");
@@ -135,32 +139,69 @@ impl Spec for App {
         network::add(build, &access, mesh);
         mesh.add_policy(build, &access);
         if let secret @ Some(_) = self.entra_id.add(build, &self.access_policy, &hosts) {
-            self.runtime.env_from.push(EnvSource { secret, config_map: None });
+            self.runtime.env_from.push(EnvSource {
+                secret,
+                config_map: None,
+            });
         }
         if !hosts.is_empty() {
-            add_ingress(build, name, hosts, name, ServiceBackendPort { number: Some(80), name: None });
+            add_ingress(
+                build,
+                name,
+                hosts,
+                name,
+                ServiceBackendPort {
+                    number: Some(80),
+                    name: None,
+                },
+            );
         }
-        build.add(core::ServiceAccount { metadata: build.meta(name), ..Default::default() });
+        build.add(core::ServiceAccount {
+            metadata: build.meta(name),
+            ..Default::default()
+        });
         let port = core::ServicePort {
             name: Some(PORT_NAME.into()),
             port: 80,
             target_port: Some(IntOrString::String(PORT_NAME.into())),
             ..Default::default()
         };
-        let spec =
-            Some(core::ServiceSpec { selector: Some(app_label(name)), ports: Some(vec![port]), ..Default::default() });
-        build.add(core::Service { metadata: build.meta(name), spec, status: None });
+        let spec = Some(core::ServiceSpec {
+            selector: Some(app_label(name)),
+            ports: Some(vec![port]),
+            ..Default::default()
+        });
+        build.add(core::Service {
+            metadata: build.meta(name),
+            spec,
+            status: None,
+        });
         let spec = policy::PodDisruptionBudgetSpec {
             max_unavailable: Some(IntOrString::Int(1)),
             selector: Some(selector(name)),
             ..Default::default()
         };
-        build.add(policy::PodDisruptionBudget { metadata: build.meta(name), spec: Some(spec), status: None });
-        let (replicas, template) = (self.replicas.add_autoscaler(build), self.template(build, mesh));
+        build.add(policy::PodDisruptionBudget {
+            metadata: build.meta(name),
+            spec: Some(spec),
+            status: None,
+        });
+        let (replicas, template) = (
+            self.replicas.add_autoscaler(build),
+            self.template(build, mesh),
+        );
         let has_variables = Value::of(&template).to_string().contains("${");
-        let spec = Some(apps::DeploymentSpec { replicas, selector: selector(name), template, ..Default::default() });
+        let spec = Some(apps::DeploymentSpec {
+            replicas,
+            selector: selector(name),
+            template,
+            ..Default::default()
+        });
         build.add(apps::Deployment {
-            metadata: annotated(build.meta(name), VERBATIM.into_iter().filter(|_| has_variables)),
+            metadata: annotated(
+                build.meta(name),
+                VERBATIM.into_iter().filter(|_| has_variables),
+            ),
             spec,
             status: None,
         });
@@ -173,25 +214,36 @@ fn app_label(name: &str) -> Labels {
 }
 
 fn selector(name: &str) -> LabelSelector {
-    LabelSelector { match_labels: Some(app_label(name)), match_expressions: None }
+    LabelSelector {
+        match_labels: Some(app_label(name)),
+        match_expressions: None,
+    }
 }
 
 impl App {
     fn hosts(&self, build: &mut Build) -> Vec<String> {
         let host = |(index, name): (usize, &String)| {
-            let host = if name.contains('.') { name.clone() } else { format!("{name}.{}", build.domain()) };
+            let host = if name.contains('.') {
+                name.clone()
+            } else {
+                format!("{name}.{}", build.domain())
+            };
             build.require_syntax(format!("spec.ingresses[{index}]"), &host, syntax::HOST);
             host
         };
         let hosts: Vec<String> = self.ingresses.iter().enumerate().map(host).collect();
-        build.require_unique(hosts.iter().map(String::as_str), |index| format!("spec.ingresses[{index}]"));
+        build.require_unique(hosts.iter().map(String::as_str), |index| {
+            format!("spec.ingresses[{index}]")
+        });
         hosts
     }
 
     /// It meets the restricted Pod Security Standard.
     fn template(&self, build: &mut Build, mesh: Mesh) -> core::PodTemplateSpec {
-        let (mut mounts, mut volumes) =
-            (volume_mounts(build, &self.volumes, "spec.volumes"), claim_volumes(&self.volumes));
+        let (mut mounts, mut volumes) = (
+            volume_mounts(build, &self.volumes, "spec.volumes"),
+            claim_volumes(&self.volumes),
+        );
         if mounts.iter().all(|mount| mount.mount_path != "/tmp") {
             mounts.push(core::VolumeMount {
                 name: "beget-tmp".into(),
@@ -217,7 +269,10 @@ impl App {
             startup_probe: self.startup.as_ref().map(Probe::to_probe),
             security_context: Some(core::SecurityContext {
                 allow_privilege_escalation: Some(false),
-                capabilities: Some(core::Capabilities { drop: strings(["ALL"]), add: None }),
+                capabilities: Some(core::Capabilities {
+                    drop: strings(["ALL"]),
+                    add: None,
+                }),
                 read_only_root_filesystem: Some(!self.writable_root),
                 ..Default::default()
             }),
@@ -231,16 +286,28 @@ impl App {
             security_context: Some(core::PodSecurityContext {
                 run_as_non_root: Some(true),
                 run_as_user: self.run_as_user.map(i64::from),
-                seccomp_profile: Some(core::SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None }),
+                seccomp_profile: Some(core::SeccompProfile {
+                    type_: "RuntimeDefault".into(),
+                    localhost_profile: None,
+                }),
                 ..Default::default()
             }),
             ..self.runtime.pod(&self.image_pull_secrets)
         };
         let metadata = ObjectMeta {
-            labels: Some(build.labels().into_iter().chain(app_label(build.name)).collect()),
+            labels: Some(
+                build
+                    .labels()
+                    .into_iter()
+                    .chain(app_label(build.name))
+                    .collect(),
+            ),
             ..Default::default()
         };
-        core::PodTemplateSpec { metadata: Some(mesh.injected(metadata)), spec: Some(spec) }
+        core::PodTemplateSpec {
+            metadata: Some(mesh.injected(metadata)),
+            spec: Some(spec),
+        }
     }
 }
 
@@ -255,7 +322,11 @@ impl Replicas {
         if min > max || min == 0 {
             build.refuse(
                 "spec.replicas.min",
-                if min == 0 { "`min` can be 0 only if `max` is too" } else { "`min` must not exceed `max`" },
+                if min == 0 {
+                    "`min` can be 0 only if `max` is too"
+                } else {
+                    "`min` must not exceed `max`"
+                },
             );
         }
         let target = autoscaling::MetricTarget {
@@ -265,7 +336,10 @@ impl Replicas {
         };
         let metric = autoscaling::MetricSpec {
             type_: "Resource".into(),
-            resource: Some(autoscaling::ResourceMetricSource { name: "cpu".into(), target }),
+            resource: Some(autoscaling::ResourceMetricSource {
+                name: "cpu".into(),
+                target,
+            }),
             ..Default::default()
         };
         let scale_target_ref = autoscaling::CrossVersionObjectReference {
@@ -291,9 +365,15 @@ impl Replicas {
 
 impl Probe {
     fn to_probe(&self) -> core::Probe {
-        let port = self.port.map_or(IntOrString::String(PORT_NAME.into()), IntOrString::Int);
+        let port = self
+            .port
+            .map_or(IntOrString::String(PORT_NAME.into()), IntOrString::Int);
         core::Probe {
-            http_get: Some(core::HTTPGetAction { path: Some(self.path.clone()), port, ..Default::default() }),
+            http_get: Some(core::HTTPGetAction {
+                path: Some(self.path.clone()),
+                port,
+                ..Default::default()
+            }),
             initial_delay_seconds: self.initial_delay,
             period_seconds: self.period_seconds,
             timeout_seconds: self.timeout,

@@ -22,10 +22,16 @@ pub fn spell_as_stored(template: &mut Value) {
             drop_empty_strings(part);
         }
     }
-    if let Some(resources) = template.get_mut("container").and_then(|container| container.get_mut("resources")) {
-        resources.map_strings(&|amount| quantity::canonical(amount).unwrap_or_else(|| amount.into()));
+    if let Some(resources) = template
+        .get_mut("container")
+        .and_then(|container| container.get_mut("resources"))
+    {
+        resources
+            .map_strings(&|amount| quantity::canonical(amount).unwrap_or_else(|| amount.into()));
     }
-    let Some(tasks) = template.get_mut("dag").and_then(|dag| dag.get_mut("tasks")) else { return };
+    let Some(tasks) = template.get_mut("dag").and_then(|dag| dag.get_mut("tasks")) else {
+        return;
+    };
     for task in tasks.items_mut() {
         if task["arguments"].is_null() {
             task.set("arguments", value!({}));
@@ -54,13 +60,16 @@ fn drop_empty_strings(value: &mut Value) {
 /// Argo adds the containers `init` and `wait`, by default with no requests, and a quota on a resource's requests
 /// refuses a pod in which any container has none.
 pub fn executor_requests(build: &Build) -> Option<String> {
-    let project = build.context.builtin_input("Project", "", build.namespace)?;
+    let project = build
+        .context
+        .builtin_input("Project", "", build.namespace)?;
     let quota = project.object.value.at("spec.quota");
     let mut requests = Value::Null;
     for (resource, amount) in EXECUTOR_REQUESTS {
         let hard = &quota["hard"];
-        let is_counted =
-            quota[resource].is_set() || hard[resource].is_set() || hard[&format!("requests.{resource}")].is_set();
+        let is_counted = quota[resource].is_set()
+            || hard[resource].is_set()
+            || hard[&format!("requests.{resource}")].is_set();
         if is_counted && quota["defaultRequests"][resource].is_null() {
             requests.set(resource, amount);
         }

@@ -15,12 +15,23 @@ impl<'a> Graph<'a> {
     pub fn new(steps: &'a [Step], build: &mut Build) -> Graph<'a> {
         let names = || steps.iter().map(|step| step.name.as_str());
         build.require_unique(names(), |index| format!("spec.steps[{index}].name"));
-        let mut graph = Graph { indexes: names().zip(0..).collect(), ancestors: vec![Vec::new(); steps.len()] };
+        let mut graph = Graph {
+            indexes: names().zip(0..).collect(),
+            ancestors: vec![Vec::new(); steps.len()],
+        };
         for (index, step) in steps.iter().enumerate() {
             let field = |position: usize| format!("spec.steps[{index}].needs[{position}]");
             build.require_unique(step.needs.iter().map(String::as_str), field);
-            for (position, need) in step.needs.iter().enumerate().filter(|(_, need)| graph.index(need).is_none()) {
-                build.report(invalid(field(position), format!("there is no step `{need}`")).choose_from(need, names()));
+            for (position, need) in step
+                .needs
+                .iter()
+                .enumerate()
+                .filter(|(_, need)| graph.index(need).is_none())
+            {
+                build.report(
+                    invalid(field(position), format!("there is no step `{need}`"))
+                        .choose_from(need, names()),
+                );
             }
         }
         (0..steps.len()).for_each(|step| graph.visit(steps, step, &mut Vec::new(), build));
@@ -43,17 +54,25 @@ impl<'a> Graph<'a> {
         let mut ancestors = vec![false; steps.len()];
         trail.push(step);
         for (position, name) in steps[step].needs.iter().enumerate() {
-            let Some(need) = self.index(name) else { continue };
+            let Some(need) = self.index(name) else {
+                continue;
+            };
             if let Some(start) = trail.iter().position(|waiting| *waiting == need) {
-                let cycle: Vec<&str> =
-                    [step].iter().chain(&trail[start..]).map(|index| steps[*index].name.as_str()).collect();
+                let cycle: Vec<&str> = [step]
+                    .iter()
+                    .chain(&trail[start..])
+                    .map(|index| steps[*index].name.as_str())
+                    .collect();
                 build.report(invalid(
                     format!("spec.steps[{step}].needs[{position}]"),
                     format!("the steps form a cycle: {}", cycle.join(" needs ")),
                 ));
             } else {
                 self.visit(steps, need, trail, build);
-                ancestors.iter_mut().zip(&self.ancestors[need]).for_each(|(own, inherited)| *own |= inherited);
+                ancestors
+                    .iter_mut()
+                    .zip(&self.ancestors[need])
+                    .for_each(|(own, inherited)| *own |= inherited);
             }
             ancestors[need] = true;
         }

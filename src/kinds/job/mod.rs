@@ -25,7 +25,12 @@ const MOST_TEMPLATES: usize = 200;
 
 const STEP_NAME: Syntax = syntax::DNS_1035_LABEL;
 const PARAMETER_NAME: Syntax = Syntax {
-    test: |text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)),
+    test: |text| {
+        !text.is_empty()
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    },
     described: "letters, digits, `-` and `_`",
 };
 
@@ -102,8 +107,9 @@ impl Spec for Job {
             build.require_syntax(at.clone(), name, PARAMETER_NAME);
             tags::refuse_any(build, at, text);
         }
-        let (mut templates, mut tasks): (Vec<Value>, Vec<Value>) =
-            (0..self.steps.len()).map(|index| self.step(index, &graph, build)).unzip();
+        let (mut templates, mut tasks): (Vec<Value>, Vec<Value>) = (0..self.steps.len())
+            .map(|index| self.step(index, &graph, build))
+            .unzip();
         // The DAG is a template too, so at the limit one step goes inside its task.
         if let (MOST_TEMPLATES, Some(task)) = (templates.len(), tasks.last_mut()) {
             let mut template = templates.pop().unwrap_or_default();
@@ -115,8 +121,11 @@ impl Spec for Job {
         for template in &mut templates {
             argo::spell_as_stored(template);
         }
-        let parameters: Vec<Value> =
-            self.parameters.iter().map(|(name, text)| value!({"name": name, "value": text})).collect();
+        let parameters: Vec<Value> = self
+            .parameters
+            .iter()
+            .map(|(name, text)| value!({"name": name, "value": text}))
+            .collect();
         let mut spec = value!({
             "entrypoint": ENTRYPOINT,
             "serviceAccountName": SERVICE_ACCOUNT,
@@ -132,7 +141,12 @@ impl Spec for Job {
         // An applier makes a deleted Workflow again and reruns nothing for an edited one, so each spec gets a name of
         // its own, and no TTL.
         let name = format!("{}-{}", fit(build.name, 52), &build.context.digest[..10]);
-        build.add_custom("argoproj.io/v1alpha1", "Workflow", annotated(build.meta(&name), VERBATIM), spec);
+        build.add_custom(
+            "argoproj.io/v1alpha1",
+            "Workflow",
+            annotated(build.meta(&name), VERBATIM),
+            spec,
+        );
     }
 }
 
@@ -142,37 +156,60 @@ impl Job {
         let (step, at) = (&self.steps[index], format!("spec.steps[{index}]"));
         build.require_syntax(format!("{at}.name"), &step.name, STEP_NAME);
         step.runtime.check(build, &at);
-        let mut tags = Tags { job: self, graph, step: index, inputs: BTreeMap::new() };
+        let mut tags = Tags {
+            job: self,
+            graph,
+            step: index,
+            inputs: BTreeMap::new(),
+        };
         let mut translated = |runtime: &Runtime, at: &str| {
             let mut runtime = runtime.clone();
-            for (name, variable) in
-                runtime.env.iter_mut().filter(|(name, _)| at != "spec" || !step.runtime.env.contains_key(*name))
+            for (name, variable) in runtime
+                .env
+                .iter_mut()
+                .filter(|(name, _)| at != "spec" || !step.runtime.env.contains_key(*name))
             {
                 if let Variable::Text(text) = variable {
-                    *text = tags.translate(build, FieldPath::from(format!("{at}.env")).key(name), text);
+                    *text =
+                        tags.translate(build, FieldPath::from(format!("{at}.env")).key(name), text);
                 }
             }
             runtime
         };
         let runtime = translated(&step.runtime, &at).over(&translated(&self.runtime, "spec"));
-        let mut container =
-            runtime.container("main", &tags.translate(build, format!("{at}.image").into(), &step.image));
-        for (field, words, target) in
-            [("command", &step.command, &mut container.command), ("args", &step.args, &mut container.args)]
-        {
+        let mut container = runtime.container(
+            "main",
+            &tags.translate(build, format!("{at}.image").into(), &step.image),
+        );
+        for (field, words, target) in [
+            ("command", &step.command, &mut container.command),
+            ("args", &step.args, &mut container.args),
+        ] {
             *target = some(
                 words
                     .iter()
                     .enumerate()
-                    .map(|(index, word)| tags.translate(build, format!("{at}.{field}[{index}]").into(), word))
+                    .map(|(index, word)| {
+                        tags.translate(build, format!("{at}.{field}[{index}]").into(), word)
+                    })
                     .collect(),
             );
         }
-        container.working_dir =
-            step.working_dir.as_ref().map(|folder| tags.translate(build, format!("{at}.workingDir").into(), folder));
+        container.working_dir = step
+            .working_dir
+            .as_ref()
+            .map(|folder| tags.translate(build, format!("{at}.workingDir").into(), folder));
         let mut mounts = volume_mounts(build, &self.volumes, "spec.volumes");
-        mounts.retain(|mount| step.volumes.iter().all(|own| own.mount_path != mount.mount_path));
-        mounts.extend(volume_mounts(build, &step.volumes, &format!("{at}.volumes")));
+        mounts.retain(|mount| {
+            step.volumes
+                .iter()
+                .all(|own| own.mount_path != mount.mount_path)
+        });
+        mounts.extend(volume_mounts(
+            build,
+            &step.volumes,
+            &format!("{at}.volumes"),
+        ));
         container.volume_mounts = some(mounts);
         let output = |(name, path): (&String, &String)| {
             let field = FieldPath::from(format!("{at}.outputs")).key(name);
@@ -180,8 +217,13 @@ impl Job {
             build.require_syntax(field.clone(), path, syntax::ABSOLUTE_PATH);
             value!({"name": name, "valueFrom": {"path": tags.translate(build, field, path)}})
         };
-        let listed = |parameters: Vec<Value>| some(parameters).map(|parameters| value!({"parameters": parameters}));
-        let (outputs, pod) = (listed(step.outputs.iter().map(output).collect()), runtime.pod(&[]));
+        let listed = |parameters: Vec<Value>| {
+            some(parameters).map(|parameters| value!({"parameters": parameters}))
+        };
+        let (outputs, pod) = (
+            listed(step.outputs.iter().map(output).collect()),
+            runtime.pod(&[]),
+        );
         let template = value!({
             "name": step.name,
             "container": container,
@@ -192,8 +234,12 @@ impl Job {
             "nodeSelector": pod.node_selector,
             "tolerations": pod.tolerations,
         });
-        let arguments =
-            listed(tags.inputs.iter().map(|(name, source)| value!({"name": name, "value": source})).collect());
+        let arguments = listed(
+            tags.inputs
+                .iter()
+                .map(|(name, source)| value!({"name": name, "value": source}))
+                .collect(),
+        );
         (
             template,
             value!({"name": step.name, "template": step.name, "dependencies": some(step.needs.clone()), "arguments": arguments}),
@@ -205,8 +251,11 @@ fn seconds(build: &mut Build, at: &str, timeout: Option<&str>) -> Option<i64> {
     let seconds = syntax::duration(timeout?).filter(|seconds| (1.0..2e9).contains(seconds));
     if seconds.is_none() {
         build.report(
-            invalid(at, format!("`{}` is not a duration of at least a second", timeout?))
-                .hint("write it as in `90s`, `45m` or `36h`"),
+            invalid(
+                at,
+                format!("`{}` is not a duration of at least a second", timeout?),
+            )
+            .hint("write it as in `90s`, `45m` or `36h`"),
         );
     }
     seconds.map(|seconds| seconds.ceil() as i64)

@@ -11,10 +11,14 @@ use crate::value::FieldPath;
 const OURS: [&str; 2] = ["parameters", "steps"];
 const ARGOS: [&str; 6] = ["item", "inputs", "outputs", "pod", "workflow", "tasks"];
 /// Argo's own tags that resolve in every step.
-const PASSED_ON: [&str; 5] =
-    ["workflow.name", "workflow.namespace", "workflow.uid", "workflow.creationTimestamp", "pod.name"];
-const FORMS: &str =
-    "a step can use `{{parameters.NAME}}`, `{{steps.STEP.outputs.NAME}}`, `{{workflow.name}}` and `{{pod.name}}`";
+const PASSED_ON: [&str; 5] = [
+    "workflow.name",
+    "workflow.namespace",
+    "workflow.uid",
+    "workflow.creationTimestamp",
+    "pod.name",
+];
+const FORMS: &str = "a step can use `{{parameters.NAME}}`, `{{steps.STEP.outputs.NAME}}`, `{{workflow.name}}` and `{{pod.name}}`";
 
 pub struct Tags<'a> {
     pub job: &'a Job,
@@ -26,14 +30,21 @@ pub struct Tags<'a> {
 
 impl Tags<'_> {
     pub fn translate(&mut self, build: &mut Build, at: FieldPath, text: &str) -> String {
-        rewrite(text, |tag| self.resolve(tag).map_err(|problem| build.report(problem.field(at.clone()))).ok().flatten())
+        rewrite(text, |tag| {
+            self.resolve(tag)
+                .map_err(|problem| build.report(problem.field(at.clone())))
+                .ok()
+                .flatten()
+        })
     }
 
     /// `None` leaves the tag as it is.
     fn resolve(&mut self, tag: &str) -> Result<Option<String>, Problem> {
         let (job, refuse) = (self.job, |message: String| invalid("", message));
         match tag.split('.').collect::<Vec<_>>()[..] {
-            ["parameters", name] | ["workflow", "parameters", name] if job.parameters.contains_key(name) => {
+            ["parameters", name] | ["workflow", "parameters", name]
+                if job.parameters.contains_key(name) =>
+            {
                 Ok(Some(format!("workflow.parameters.{name}")))
             }
             ["parameters", name] => Err(refuse(format!("there is no parameter `{name}`"))
@@ -43,13 +54,18 @@ impl Tags<'_> {
                     refuse(format!("there is no step `{source}`"))
                         .choose_from(source, job.steps.iter().map(|step| step.name.as_str()))
                 };
-                let (index, user) = (self.graph.index(source).ok_or_else(unknown)?, &job.steps[self.step].name);
+                let (index, user) = (
+                    self.graph.index(source).ok_or_else(unknown)?,
+                    &job.steps[self.step].name,
+                );
                 if !job.steps[index].outputs.contains_key(name) {
                     return Err(refuse(format!("`{source}` has no output `{name}`"))
                         .choose_from(name, job.steps[index].outputs.keys().map(String::as_str)));
                 }
                 if !self.graph.depends(self.step, index) {
-                    let problem = refuse(format!("`{user}` uses an output of `{source}`, but does not depend on it"));
+                    let problem = refuse(format!(
+                        "`{user}` uses an output of `{source}`, but does not depend on it"
+                    ));
                     return Err(if index == self.step {
                         problem
                     } else {
@@ -58,7 +74,10 @@ impl Tags<'_> {
                 }
                 // A step's name has no `_`, so no two outputs share this.
                 let input = format!("{source}_{name}");
-                self.inputs.insert(input.clone(), format!("{{{{tasks.{source}.outputs.parameters.{name}}}}}"));
+                self.inputs.insert(
+                    input.clone(),
+                    format!("{{{{tasks.{source}.outputs.parameters.{name}}}}}"),
+                );
                 Ok(Some(format!("inputs.parameters.{input}")))
             }
             _ if is_reserved(tag) && !PASSED_ON.contains(&tag) => {
@@ -73,7 +92,10 @@ impl Tags<'_> {
 pub fn refuse_any(build: &mut Build, at: FieldPath, text: &str) {
     rewrite(text, |tag| {
         if is_reserved(tag) && !PASSED_ON.contains(&tag) {
-            build.refuse(at.clone(), format!("`{{{{{tag}}}}}` cannot be used in a parameter's value"));
+            build.refuse(
+                at.clone(),
+                format!("`{{{{{tag}}}}}` cannot be used in a parameter's value"),
+            );
         }
         None
     });
@@ -83,7 +105,9 @@ pub fn refuse_any(build: &mut Build, at: FieldPath, text: &str) {
 fn is_reserved(tag: &str) -> bool {
     tag == "item"
         || tag.split_once('.').is_some_and(|(first, _)| {
-            ARGOS.contains(&first) || ["param", "params"].contains(&first) || nearest(first, OURS).is_some()
+            ARGOS.contains(&first)
+                || ["param", "params"].contains(&first)
+                || nearest(first, OURS).is_some()
         })
 }
 

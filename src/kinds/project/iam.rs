@@ -26,7 +26,9 @@ const ISSUER: Syntax = Syntax {
 const ROLE_NAME: Syntax = Syntax {
     test: |text| {
         (1..=64).contains(&text.len())
-            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_+=,.@-".contains(&byte))
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_+=,.@-".contains(&byte))
     },
     described: "at most 64 letters, digits and `_+=,.@-`",
 };
@@ -50,7 +52,9 @@ pub struct Iam {
 pub fn add_role(build: &mut Build, iam: Option<&Iam>, volumes: &[Volume]) -> Option<String> {
     if iam.is_none()
         && build.raw_value("aws").is_null()
-        && volumes.iter().all(|volume| volume.s3.is_none() && volume.fsx.is_none())
+        && volumes
+            .iter()
+            .all(|volume| volume.s3.is_none() && volume.fsx.is_none())
     {
         return None;
     }
@@ -61,11 +65,26 @@ pub fn add_role(build: &mut Build, iam: Option<&Iam>, volumes: &[Volume]) -> Opt
         region if region.starts_with("us-gov-") => "aws-us-gov",
         _ => "aws",
     };
-    let account = format!("arn:{partition}:iam::{}", build.value("aws.accountId", ACCOUNT));
-    let issuer = build.value("aws.oidcIssuer", ISSUER).trim_start_matches("https://").trim_end_matches('/');
-    let prefix = build.optional_value("aws.rolePrefix", ROLE_NAME).unwrap_or_default();
-    let name = iam.role_name.clone().unwrap_or_else(|| fit(&format!("{prefix}{}", build.name), 64));
-    let named_at = if iam.role_name.is_some() { "spec.iam.roleName" } else { "metadata.name" };
+    let account = format!(
+        "arn:{partition}:iam::{}",
+        build.value("aws.accountId", ACCOUNT)
+    );
+    let issuer = build
+        .value("aws.oidcIssuer", ISSUER)
+        .trim_start_matches("https://")
+        .trim_end_matches('/');
+    let prefix = build
+        .optional_value("aws.rolePrefix", ROLE_NAME)
+        .unwrap_or_default();
+    let name = iam
+        .role_name
+        .clone()
+        .unwrap_or_else(|| fit(&format!("{prefix}{}", build.name), 64));
+    let named_at = if iam.role_name.is_some() {
+        "spec.iam.roleName"
+    } else {
+        "metadata.name"
+    };
     build.require_syntax(named_at, &name, ROLE_NAME);
     build.claim(named_at, format!("the IAM role `{}`", name.to_lowercase()));
     for (index, arn) in iam.policies.iter().enumerate() {
@@ -88,32 +107,57 @@ pub fn add_role(build: &mut Build, iam: Option<&Iam>, volumes: &[Volume]) -> Opt
         "permissionsBoundary": build.optional_value("aws.permissionsBoundary", ARN),
     });
     // A policy can hold variables such as `${aws:username}`.
-    let shield = VERBATIM.into_iter().filter(|_| !iam.inline_policies.is_empty());
-    build.add_custom("iam.services.k8s.aws/v1alpha1", "Role", annotated(build.meta(build.name), shield), spec);
+    let shield = VERBATIM
+        .into_iter()
+        .filter(|_| !iam.inline_policies.is_empty());
+    build.add_custom(
+        "iam.services.k8s.aws/v1alpha1",
+        "Role",
+        annotated(build.meta(build.name), shield),
+        spec,
+    );
     Some(format!("{account}:role/{name}"))
 }
 
-fn inline_policies(build: &mut Build, iam: &Iam, volumes: &[Volume], partition: &str) -> BTreeMap<String, String> {
-    let mut buckets: Vec<(&Volume, &S3)> =
-        volumes.iter().filter_map(|volume| Some((volume, volume.s3.as_ref()?))).collect();
+fn inline_policies(
+    build: &mut Build,
+    iam: &Iam,
+    volumes: &[Volume],
+    partition: &str,
+) -> BTreeMap<String, String> {
+    let mut buckets: Vec<(&Volume, &S3)> = volumes
+        .iter()
+        .filter_map(|volume| Some((volume, volume.s3.as_ref()?)))
+        .collect();
     buckets.sort_by_key(|(volume, _)| &volume.name);
-    let statements: Vec<Value> =
-        buckets.into_iter().flat_map(|(volume, s3)| statements(s3, volume.read_only, partition)).collect();
-    let mut policies =
-        BTreeMap::from_iter(some(statements).map(|statements| (VOLUMES_POLICY.to_owned(), policy(statements))));
+    let statements: Vec<Value> = buckets
+        .into_iter()
+        .flat_map(|(volume, s3)| statements(s3, volume.read_only, partition))
+        .collect();
+    let mut policies = BTreeMap::from_iter(
+        some(statements).map(|statements| (VOLUMES_POLICY.to_owned(), policy(statements))),
+    );
     for (name, written) in &iam.inline_policies {
         let at = FieldPath::from("spec.iam.inlinePolicies").key(name);
-        let document =
-            written.as_str().map_or_else(|| written.clone(), |text| from_json(text.as_bytes()).unwrap_or_default());
+        let document = written.as_str().map_or_else(
+            || written.clone(),
+            |text| from_json(text.as_bytes()).unwrap_or_default(),
+        );
         if document["Statement"].is_null() {
             build.refuse(at, "this must be a policy document with a `Statement`");
         } else if name == VOLUMES_POLICY {
-            build.refuse(at, format!("`{name}` is the name of the policy for the project's volumes"));
+            build.refuse(
+                at,
+                format!("`{name}` is the name of the policy for the project's volumes"),
+            );
         }
         policies.insert(name.clone(), document.to_string());
     }
     if policies.values().map(String::len).sum::<usize>() > MOST_INLINE_CHARACTERS {
-        build.refuse("spec", "the role's inline policies are over IAM's limit of 10,240 characters");
+        build.refuse(
+            "spec",
+            "the role's inline policies are over IAM's limit of 10,240 characters",
+        );
     }
     policies
 }
@@ -122,17 +166,29 @@ fn statements(s3: &S3, read_only: bool, partition: &str) -> Vec<Value> {
     let (bucket, prefix) = (format!("arn:{partition}:s3:::{}", s3.bucket), s3.prefix());
     let mut list = value!({"Effect": "Allow", "Action": ["s3:ListBucket"], "Resource": bucket});
     if !prefix.is_empty() {
-        list.set("Condition", value!({"StringLike": {"s3:prefix": [format!("{prefix}*")]}}));
+        list.set(
+            "Condition",
+            value!({"StringLike": {"s3:prefix": [format!("{prefix}*")]}}),
+        );
     }
-    let allowed = |actions: &[&'static str]| actions[..if read_only { 1 } else { actions.len() }].to_vec();
-    let objects = allowed(&["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"]);
+    let allowed =
+        |actions: &[&'static str]| actions[..if read_only { 1 } else { actions.len() }].to_vec();
+    let objects = allowed(&[
+        "s3:GetObject",
+        "s3:PutObject",
+        "s3:AbortMultipartUpload",
+        "s3:DeleteObject",
+    ]);
     let key = s3.kms_key.as_ref().map(
         |key| value!({"Effect": "Allow", "Action": allowed(&["kms:Decrypt", "kms:GenerateDataKey"]), "Resource": key}),
     );
-    [list, value!({"Effect": "Allow", "Action": objects, "Resource": format!("{bucket}/{prefix}*")})]
-        .into_iter()
-        .chain(key)
-        .collect()
+    [
+        list,
+        value!({"Effect": "Allow", "Action": objects, "Resource": format!("{bucket}/{prefix}*")}),
+    ]
+    .into_iter()
+    .chain(key)
+    .collect()
 }
 
 fn policy(statements: Vec<Value>) -> String {

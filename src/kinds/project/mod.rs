@@ -85,19 +85,28 @@ impl Spec for Project {
     fn expand(self, build: &mut Build) {
         self.add_namespace(build);
         let role = iam::add_role(build, self.iam.as_ref(), &self.volumes);
-        let metadata =
-            annotated(build.meta(SERVICE_ACCOUNT), role.as_deref().map(|arn| ("eks.amazonaws.com/role-arn", arn)));
-        build.add(core::ServiceAccount { metadata, ..Default::default() });
+        let metadata = annotated(
+            build.meta(SERVICE_ACCOUNT),
+            role.as_deref()
+                .map(|arn| ("eks.amazonaws.com/role-arn", arn)),
+        );
+        build.add(core::ServiceAccount {
+            metadata,
+            ..Default::default()
+        });
         add_members(build, &self.members);
         add_executor_role(build);
         self.quota.add(build);
-        build.require_unique(self.volumes.iter().map(|volume| volume.name.as_str()), |index| {
-            format!("spec.volumes[{index}].name")
-        });
+        build.require_unique(
+            self.volumes.iter().map(|volume| volume.name.as_str()),
+            |index| format!("spec.volumes[{index}].name"),
+        );
         for (index, volume) in self.volumes.iter().enumerate() {
             volume.add(build, &format!("spec.volumes[{index}]"));
         }
-        build.require_unique(self.apps.iter().map(String::as_str), |index| format!("spec.apps[{index}]"));
+        build.require_unique(self.apps.iter().map(String::as_str), |index| {
+            format!("spec.apps[{index}]")
+        });
         for (index, app) in self.apps.iter().enumerate() {
             add_app(build, app, &format!("spec.apps[{index}]"));
         }
@@ -113,12 +122,26 @@ impl Project {
             || build.raw_value("ingress.namespace") == name
         {
             let problem = invalid("metadata.name", format!("`{name}` is a system namespace"));
-            build.report(problem.hint("a Project owns the namespace of its name, and its members get rights there"));
+            build.report(problem.hint(
+                "a Project owns the namespace of its name, and its members get rights there",
+            ));
         }
-        let annotations = self.namespace_annotations.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        let annotations = self
+            .namespace_annotations
+            .iter()
+            .map(|(key, value)| (key.as_str(), value.as_str()));
         let mut metadata = annotated(build.cluster_meta(name), annotations.chain(PROTECTED));
-        metadata.labels = Some(self.namespace_labels.clone().into_iter().chain(build.labels()).collect());
-        build.add(core::Namespace { metadata, ..Default::default() });
+        metadata.labels = Some(
+            self.namespace_labels
+                .clone()
+                .into_iter()
+                .chain(build.labels())
+                .collect(),
+        );
+        build.add(core::Namespace {
+            metadata,
+            ..Default::default()
+        });
     }
 }
 
@@ -129,11 +152,16 @@ fn add_members(build: &mut Build, members: &[Member]) {
         let subject = match (
             member.user.as_deref(),
             member.group.as_deref(),
-            member.service_account.as_deref().map(|account| account.split_once('/')),
+            member
+                .service_account
+                .as_deref()
+                .map(|account| account.split_once('/')),
         ) {
             (Some(user), None, None) => ("User", None, user),
             (None, Some(group), None) => ("Group", None, group),
-            (None, None, Some(Some((namespace, name)))) => ("ServiceAccount", Some(namespace), name),
+            (None, None, Some(Some((namespace, name)))) => {
+                ("ServiceAccount", Some(namespace), name)
+            }
             _ => {
                 build.refuse(
                     format!("spec.members[{index}]"),
@@ -145,7 +173,12 @@ fn add_members(build: &mut Build, members: &[Member]) {
         by_role.entry(&member.role).or_default().insert(subject);
     }
     for (role, subjects) in by_role {
-        add_binding(build, &format!("members-{role}"), ("ClusterRole", role), subjects);
+        add_binding(
+            build,
+            &format!("members-{role}"),
+            ("ClusterRole", role),
+            subjects,
+        );
     }
 }
 
@@ -161,7 +194,11 @@ fn add_binding<'a>(
         api_group: namespace.is_none().then(|| RBAC.into()),
         namespace: namespace.map(String::from),
     };
-    let role_ref = rbac::RoleRef { api_group: RBAC.into(), kind: role.0.into(), name: role.1.into() };
+    let role_ref = rbac::RoleRef {
+        api_group: RBAC.into(),
+        kind: role.0.into(),
+        name: role.1.into(),
+    };
     build.add(rbac::RoleBinding {
         metadata: build.meta(name),
         role_ref,
@@ -179,8 +216,16 @@ fn add_executor_role(build: &mut Build) {
         verbs,
         ..Default::default()
     };
-    build.add(rbac::Role { metadata: build.meta(NAME), rules: Some(vec![rule]) });
-    add_binding(build, NAME, ("Role", NAME), [("ServiceAccount", Some(build.namespace), SERVICE_ACCOUNT)]);
+    build.add(rbac::Role {
+        metadata: build.meta(NAME),
+        rules: Some(vec![rule]),
+    });
+    add_binding(
+        build,
+        NAME,
+        ("Role", NAME),
+        [("ServiceAccount", Some(build.namespace), SERVICE_ACCOUNT)],
+    );
 }
 
 impl Quota {
@@ -193,7 +238,10 @@ impl Quota {
             ("requests.nvidia.com/gpu", &self.gpus),
             ("pods", &self.pods),
         ];
-        for (name, amount) in named.iter().filter_map(|(name, amount)| Some((*name, amount.as_ref()?))) {
+        for (name, amount) in named
+            .iter()
+            .filter_map(|(name, amount)| Some((*name, amount.as_ref()?)))
+        {
             if hard.insert(name.into(), amount.quantity()).is_some() {
                 build.refuse(
                     crate::value::FieldPath::from("spec.quota.hard").key(name),
@@ -202,12 +250,22 @@ impl Quota {
             }
         }
         if let hard @ Some(_) = some(hard) {
-            let spec = Some(core::ResourceQuotaSpec { hard, ..Default::default() });
-            build.add(core::ResourceQuota { metadata: build.meta("quota"), spec, status: None });
+            let spec = Some(core::ResourceQuotaSpec {
+                hard,
+                ..Default::default()
+            });
+            build.add(core::ResourceQuota {
+                metadata: build.meta("quota"),
+                spec,
+                status: None,
+            });
         }
         if let default_request @ Some(_) = some(quantities(&self.default_requests)) {
-            let limits =
-                vec![core::LimitRangeItem { type_: "Container".into(), default_request, ..Default::default() }];
+            let limits = vec![core::LimitRangeItem {
+                type_: "Container".into(),
+                default_request,
+                ..Default::default()
+            }];
             build.add(core::LimitRange {
                 metadata: build.meta("defaults"),
                 spec: Some(core::LimitRangeSpec { limits }),
@@ -219,19 +277,32 @@ impl Quota {
 fn add_app(build: &mut Build, app: &str, at: &str) {
     let known = build.raw_value("apps");
     if known[app].is_null() || !syntax::is_dns_label(app) {
-        let problem = invalid(at, format!("`{app}` is not one of the standard apps in `values.apps`"));
-        let problem =
-            problem.hint(format!("add it in beget.yaml, as in `apps: {{{app}: {{service: {app}, port: 80}}}}`"));
-        return build.report(problem.choose_from(app, known.entries().iter().map(|(name, _)| name.as_str())));
+        let problem = invalid(
+            at,
+            format!("`{app}` is not one of the standard apps in `values.apps`"),
+        );
+        let problem = problem.hint(format!(
+            "add it in beget.yaml, as in `apps: {{{app}: {{service: {app}, port: 80}}}}`"
+        ));
+        return build.report(
+            problem.choose_from(app, known.entries().iter().map(|(name, _)| name.as_str())),
+        );
     }
     let service = build.value(&format!("apps.{app}.service"), syntax::DNS_1035_LABEL);
     let port = match &known[app]["port"] {
-        Value::Int(number @ 1..=65535) => ServiceBackendPort { number: Some(*number as i32), name: None },
-        Value::Str(name) if (syntax::PORT_NAME.test)(name) => {
-            ServiceBackendPort { number: None, name: Some(name.to_string()) }
-        }
+        Value::Int(number @ 1..=65535) => ServiceBackendPort {
+            number: Some(*number as i32),
+            name: None,
+        },
+        Value::Str(name) if (syntax::PORT_NAME.test)(name) => ServiceBackendPort {
+            number: None,
+            name: Some(name.to_string()),
+        },
         _ => {
-            let problem = Problem::error("values", format!("`values.apps.{app}.port` must be a port's number or name"));
+            let problem = Problem::error(
+                "values",
+                format!("`values.apps.{app}.port` must be a port's number or name"),
+            );
             return build.refuse_value(&format!("apps.{app}.port"), problem);
         }
     };

@@ -79,7 +79,9 @@ pub struct Fsx {
 impl S3 {
     /// Empty, or ending in `/`. Without the slash, `raw` would reach `raw-private` too.
     pub fn prefix(&self) -> String {
-        self.prefix.as_ref().map_or(String::new(), |prefix| format!("{}/", prefix.strip_suffix('/').unwrap_or(prefix)))
+        self.prefix.as_ref().map_or(String::new(), |prefix| {
+            format!("{}/", prefix.strip_suffix('/').unwrap_or(prefix))
+        })
     }
 }
 
@@ -92,12 +94,29 @@ impl Volume {
         };
         // Ours are defaults: of two options with one name, the user's stays.
         let option_name = |option: &str| option.split('=').next().unwrap_or_default().to_owned();
-        options.retain(|ours| !self.mount_options.iter().any(|theirs| option_name(theirs) == option_name(ours)));
+        options.retain(|ours| {
+            !self
+                .mount_options
+                .iter()
+                .any(|theirs| option_name(theirs) == option_name(ours))
+        });
         options.extend(self.mount_options.clone());
         // The FSx driver has no ReadOnlyMany.
-        let modes =
-            Some(vec![if self.read_only && self.fsx.is_none() { "ReadOnlyMany" } else { "ReadWriteMany" }.to_owned()]);
-        let size = Some([("storage".to_owned(), self.size.clone().unwrap_or("1Gi".into()).quantity())].into());
+        let modes = Some(vec![
+            if self.read_only && self.fsx.is_none() {
+                "ReadOnlyMany"
+            } else {
+                "ReadWriteMany"
+            }
+            .to_owned(),
+        ]);
+        let size = Some(
+            [(
+                "storage".to_owned(),
+                self.size.clone().unwrap_or("1Gi".into()).quantity(),
+            )]
+            .into(),
+        );
         let claim_ref = core::ObjectReference {
             namespace: Some(build.namespace.into()),
             name: Some(self.name.clone()),
@@ -107,7 +126,10 @@ impl Volume {
             access_modes: modes.clone(),
             capacity: Option::clone(&size),
             claim_ref: Some(claim_ref),
-            csi: Some(core::CSIPersistentVolumeSource { read_only: self.read_only.then_some(true), ..csi }),
+            csi: Some(core::CSIPersistentVolumeSource {
+                read_only: self.read_only.then_some(true),
+                ..csi
+            }),
             mount_options: some(options),
             persistent_volume_reclaim_policy: Some("Retain".into()),
             storage_class_name: Some(String::new()),
@@ -120,7 +142,10 @@ impl Volume {
         });
         let spec = core::PersistentVolumeClaimSpec {
             access_modes: modes,
-            resources: Some(core::VolumeResourceRequirements { requests: size, limits: None }),
+            resources: Some(core::VolumeResourceRequirements {
+                requests: size,
+                limits: None,
+            }),
             storage_class_name: Some(String::new()),
             volume_name: Some(name),
             ..Default::default()
@@ -133,13 +158,18 @@ impl Volume {
     }
 
     /// The CSI source and its mount options. A pod that mounts two equal handles hangs, so each holds `name`.
-    fn source(&self, build: &mut Build, name: &str) -> Option<(core::CSIPersistentVolumeSource, Vec<String>)> {
-        let csi = |driver: &str, volume_handle: String, attributes| core::CSIPersistentVolumeSource {
-            driver: driver.into(),
-            volume_handle,
-            volume_attributes: Some(attributes),
-            ..Default::default()
-        };
+    fn source(
+        &self,
+        build: &mut Build,
+        name: &str,
+    ) -> Option<(core::CSIPersistentVolumeSource, Vec<String>)> {
+        let csi =
+            |driver: &str, volume_handle: String, attributes| core::CSIPersistentVolumeSource {
+                driver: driver.into(),
+                volume_handle,
+                volume_attributes: Some(attributes),
+                ..Default::default()
+            };
         let options = |always: &[&str], read_only: &[&str], writable: &[&str]| {
             always
                 .iter()
@@ -149,14 +179,22 @@ impl Volume {
         };
         Some(match (&self.smb, &self.s3, &self.fsx) {
             (Some(smb), None, None) => {
-                let mut attributes = labels([("source", &format!("//{}/{}", smb.server, smb.share))]);
+                let mut attributes =
+                    labels([("source", &format!("//{}/{}", smb.server, smb.share))]);
                 attributes.extend(smb.sub_dir.clone().map(|folder| ("subDir".into(), folder)));
                 let mut source = csi("smb.csi.k8s.io", name.into(), attributes);
                 source.node_stage_secret_ref = Some(core::SecretReference {
                     name: Some(smb.secret.clone()),
                     namespace: Some(build.namespace.into()),
                 });
-                (source, options(&["dir_mode=0777", "file_mode=0777", "noserverino"], &["ro"], &[]))
+                (
+                    source,
+                    options(
+                        &["dir_mode=0777", "file_mode=0777", "noserverino"],
+                        &["ro"],
+                        &[],
+                    ),
+                )
             }
             (None, Some(s3), None) => {
                 let attributes = labels([
@@ -164,9 +202,20 @@ impl Volume {
                     ("authenticationSource", "pod"),
                     ("stsRegion", build.region()),
                 ]);
-                let mut all = vec![format!("region {}", s3.region.as_deref().unwrap_or(build.region()))];
-                all.extend(s3.prefix.is_some().then(|| format!("prefix {}", s3.prefix())));
-                all.extend(options(&["allow-other"], &["read-only"], &["allow-delete", "allow-overwrite"]));
+                let mut all = vec![format!(
+                    "region {}",
+                    s3.region.as_deref().unwrap_or(build.region())
+                )];
+                all.extend(
+                    s3.prefix
+                        .is_some()
+                        .then(|| format!("prefix {}", s3.prefix())),
+                );
+                all.extend(options(
+                    &["allow-other"],
+                    &["read-only"],
+                    &["allow-delete", "allow-overwrite"],
+                ));
                 (csi("s3.csi.aws.com", name.into(), attributes), all)
             }
             (None, None, Some(fsx)) => {
@@ -178,10 +227,16 @@ impl Volume {
                         if region.starts_with("cn-") { ".cn" } else { "" }
                     )
                 });
-                let attributes =
-                    labels([("dnsname", &host), ("mountname", fsx.mount_name.as_deref().unwrap_or("fsx"))]);
+                let attributes = labels([
+                    ("dnsname", &host),
+                    ("mountname", fsx.mount_name.as_deref().unwrap_or("fsx")),
+                ]);
                 (
-                    csi("fsx.csi.aws.com", format!("{}.{name}", fsx.file_system_id), attributes),
+                    csi(
+                        "fsx.csi.aws.com",
+                        format!("{}.{name}", fsx.file_system_id),
+                        attributes,
+                    ),
                     options(&["flock"], &["ro"], &[]),
                 )
             }

@@ -63,7 +63,15 @@ impl Snapshot {
     /// `root` is beget.yaml's folder.
     pub fn new(root: PathBuf, version: Version, only: Option<&str>) -> Snapshot {
         let (listing, exported, unexported) = (OnceLock::new(), OnceLock::new(), OnceLock::new());
-        Snapshot { root, version, only: only.map(String::from), unexported, listing, idle: Mutex::default(), exported }
+        Snapshot {
+            root,
+            version,
+            only: only.map(String::from),
+            unexported,
+            listing,
+            idle: Mutex::default(),
+            exported,
+        }
     }
 
     /// Asks Git now, for an error that is clearer than a failed read.
@@ -77,7 +85,11 @@ impl Snapshot {
     }
 
     fn listing(&self) -> Result<Option<&Listing>, Problem> {
-        self.listing.get_or_init(|| self.load()).as_ref().map(Option::as_ref).map_err(Problem::clone)
+        self.listing
+            .get_or_init(|| self.load())
+            .as_ref()
+            .map(Option::as_ref)
+            .map_err(Problem::clone)
     }
 
     fn load(&self) -> Result<Option<Listing>, Problem> {
@@ -85,7 +97,10 @@ impl Snapshot {
             // Any other failure must not pass for "there is no committed copy".
             Err(_)
                 if matches!(self.version, Version::Head)
-                    && !self.root.ancestors().any(|folder| folder.join(".git").exists()) =>
+                    && !self
+                        .root
+                        .ancestors()
+                        .any(|folder| folder.join(".git").exists()) =>
             {
                 return Ok(None);
             }
@@ -102,41 +117,67 @@ impl Snapshot {
             return Ok(None);
         }
         let mut files = BTreeMap::new();
-        for row in String::from_utf8_lossy(&output(command.args(only), &[])?).split_terminator('\0') {
+        for row in String::from_utf8_lossy(&output(command.args(only), &[])?).split_terminator('\0')
+        {
             let (about, path) = row.split_once('\t').unwrap_or_default();
             let (mode, id) = match (&self.version, &about.split(' ').collect::<Vec<_>>()[..]) {
-                (Version::Index, [mode, id, "0"]) | (Version::Head | Version::Commit(_), [mode, _, id]) => (*mode, *id),
+                (Version::Index, [mode, id, "0"])
+                | (Version::Head | Version::Commit(_), [mode, _, id]) => (*mode, *id),
                 _ => {
-                    return Err(Problem::error("git", format!("`{path}` has a merge conflict"))
-                        .hint("resolve it and stage it; in the output, `beget render` resolves it"));
+                    return Err(
+                        Problem::error("git", format!("`{path}` has a merge conflict")).hint(
+                            "resolve it and stage it; in the output, `beget render` resolves it",
+                        ),
+                    );
                 }
             };
             files.insert(
                 path.to_owned(),
-                Blob { mode: u32::from_str_radix(mode, 8).unwrap_or_default(), id: id.into() },
+                Blob {
+                    mode: u32::from_str_radix(mode, 8).unwrap_or_default(),
+                    id: id.into(),
+                },
             );
         }
         if let Version::Index = self.version {
             // `git add --intent-to-add` makes an empty entry that no commit will hold.
             let intended = git.run(&["diff-files", "--name-only", "--diff-filter=A", "-z"])?;
-            intended.split_terminator('\0').for_each(|path| drop(files.remove(path)));
+            intended
+                .split_terminator('\0')
+                .for_each(|path| drop(files.remove(path)));
         }
         Ok(Some(Listing { git, files }))
     }
 
     fn find(&self, path: &str) -> io::Result<Option<(&Listing, String)>> {
         let listing = self.listing().map_err(|problem| {
-            io::Error::other(problem.notes.iter().fold(problem.message.clone(), |all, note| format!("{all}: {note}")))
+            io::Error::other(
+                problem
+                    .notes
+                    .iter()
+                    .fold(problem.message.clone(), |all, note| {
+                        format!("{all}: {note}")
+                    }),
+            )
         })?;
         Ok(listing.map(|listing| (listing, listing.git.path(path))))
     }
 
     /// Reads the first of `blobs`, and the others ahead.
-    fn fetch<'a>(&self, git: &Git, mut blobs: impl Iterator<Item = &'a Blob>) -> io::Result<Vec<u8>> {
-        let Some(wanted) = blobs.next() else { return Err(io::ErrorKind::NotFound.into()) };
+    fn fetch<'a>(
+        &self,
+        git: &Git,
+        mut blobs: impl Iterator<Item = &'a Blob>,
+    ) -> io::Result<Vec<u8>> {
+        let Some(wanted) = blobs.next() else {
+            return Err(io::ErrorKind::NotFound.into());
+        };
         let idle = {
             let mut idle = locked(&self.idle);
-            if let Some(found) = idle.iter_mut().find_map(|reader| reader.ahead.remove(&wanted.id)) {
+            if let Some(found) = idle
+                .iter_mut()
+                .find_map(|reader| reader.ahead.remove(&wanted.id))
+            {
                 return found;
             }
             let emptiest = (0..idle.len()).min_by_key(|index| idle[*index].ahead.len());
@@ -151,7 +192,9 @@ impl Snapshot {
 
     fn kind(&self, git: &Git, blob: &Blob) -> io::Result<Entry> {
         Ok(match blob.mode {
-            LINK => Entry::Link(String::from_utf8_lossy(&self.fetch(git, [blob].into_iter())?).into()),
+            LINK => {
+                Entry::Link(String::from_utf8_lossy(&self.fetch(git, [blob].into_iter())?).into())
+            }
             SUBMODULE => Entry::Other,
             _ => Entry::File,
         })
@@ -159,32 +202,53 @@ impl Snapshot {
 
     fn export(&self) -> Result<Scratch, Problem> {
         let scratch = Scratch::new()?;
-        let Some(Listing { git, files }) = self.listing()? else { return Ok(scratch) };
+        let Some(Listing { git, files }) = self.listing()? else {
+            return Ok(scratch);
+        };
         let skipped = self.unexported.get().map(|folder| git.path(folder));
-        let is_wanted = |path: &str| skipped.as_ref().is_none_or(|skipped| !is_within(path, skipped));
+        let is_wanted = |path: &str| {
+            skipped
+                .as_ref()
+                .is_none_or(|skipped| !is_within(path, skipped))
+        };
         let place = |path: &str| {
             let target = scratch.path().join(path);
-            target.parent().map_or(Ok(()), fs::create_dir_all).map(|()| target)
+            target
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .map(|()| target)
         };
         let write = |path: &str, blob: &Blob| match self.kind(git, blob)? {
             Entry::Link(target) => symlink(target, place(path)?),
             Entry::File => match self.fetch(git, [blob].into_iter()) {
                 Err(error) if error.kind() == io::ErrorKind::FileTooLarge => Ok(()),
-                bytes => fs::write(place(path)?, bytes?)
-                    .and_then(|()| fs::set_permissions(place(path)?, fs::Permissions::from_mode(blob.mode & 0o777))),
+                bytes => fs::write(place(path)?, bytes?).and_then(|()| {
+                    fs::set_permissions(place(path)?, fs::Permissions::from_mode(blob.mode & 0o777))
+                }),
             },
             _ => symlink(git.top.join(path), place(path)?),
         };
         let mut wanted = files.iter().filter(|(path, _)| is_wanted(path));
-        wanted.try_for_each(|(path, blob)| write(path, blob).map_err(|error| Problem::io("export", path, &error)))?;
+        wanted.try_for_each(|(path, blob)| {
+            write(path, blob).map_err(|error| Problem::io("export", path, &error))
+        })?;
         // A program also needs what Git ignores, such as its virtual environment.
-        let ignored = git.run(&["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"])?;
+        let ignored = git.run(&[
+            "ls-files",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+            "-z",
+        ])?;
         for path in ignored
             .split_terminator('\0')
             .map(|path| path.trim_end_matches('/'))
             .filter(|path| is_wanted(path) && !path.contains("__pycache__"))
         {
-            place(path).and_then(|target| symlink(git.top.join(path), target)).ok();
+            place(path)
+                .and_then(|target| symlink(git.top.join(path), target))
+                .ok();
         }
         Ok(scratch)
     }
@@ -192,7 +256,9 @@ impl Snapshot {
 
 impl Tree for Snapshot {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let found = self.find(path)?.filter(|(listing, path)| listing.files.contains_key(path));
+        let found = self
+            .find(path)?
+            .filter(|(listing, path)| listing.files.contains_key(path));
         let (Listing { git, files }, path) = found.ok_or(io::ErrorKind::NotFound)?;
         let folder = tree::split(&path).0;
         let beside = files
@@ -200,7 +266,9 @@ impl Tree for Snapshot {
             .take_while(|(other, blob)| tree::split(other).0 == folder && blob.mode != SUBMODULE);
         self.fetch(
             git,
-            beside.take_while(|(other, _)| **other == path || other.ends_with(".yaml")).map(|(_, blob)| blob),
+            beside
+                .take_while(|(other, _)| **other == path || other.ends_with(".yaml"))
+                .map(|(_, blob)| blob),
         )
     }
 
@@ -210,7 +278,9 @@ impl Tree for Snapshot {
     }
 
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
-        let Some((Listing { git, files }, path)) = self.find(path)? else { return Ok(None) };
+        let Some((Listing { git, files }, path)) = self.find(path)? else {
+            return Ok(None);
+        };
         match files.get(&path) {
             Some(blob) => self.kind(git, blob).map(Some),
             None => Ok(tree::table_has_folder(files, &path).then_some(Entry::Folder)),
@@ -220,8 +290,14 @@ impl Tree for Snapshot {
 
 impl Files for Snapshot {
     fn on_disk(&self) -> Result<PathBuf, Problem> {
-        let scratch = self.exported.get_or_init(|| self.export()).as_ref().map_err(Problem::clone)?;
-        Ok(scratch.path().join(self.listing()?.map_or("", |listing| &listing.git.prefix)))
+        let scratch = self
+            .exported
+            .get_or_init(|| self.export())
+            .as_ref()
+            .map_err(Problem::clone)?;
+        Ok(scratch
+            .path()
+            .join(self.listing()?.map_or("", |listing| &listing.git.prefix)))
     }
 }
 
@@ -234,24 +310,37 @@ impl Reader {
             .stderr(Stdio::null())
             .spawn()?;
         let stdout = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Reader { child, stdout, ahead: HashMap::new() })
+        Ok(Reader {
+            child,
+            stdout,
+            ahead: HashMap::new(),
+        })
     }
 
     fn read(&mut self, blobs: Vec<&Blob>) -> io::Result<()> {
         let request: String = blobs.iter().flat_map(|blob| [&blob.id, "\n"]).collect();
-        self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(request.as_bytes())?;
+        self.child
+            .stdin
+            .as_mut()
+            .ok_or(io::ErrorKind::BrokenPipe)?
+            .write_all(request.as_bytes())?;
         if self.ahead.len() > 8 * READ_AHEAD {
             self.ahead.clear();
         }
         for blob in blobs {
             let mut header = String::new();
             self.stdout.read_line(&mut header)?;
-            let content = match header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse::<usize>().ok())
+            let content = match header
+                .trim_end()
+                .split_once(" blob ")
+                .and_then(|(_, size)| size.parse::<usize>().ok())
             {
                 None => Err(io::Error::other("Git does not have its content")),
-                Some(size) if size > MAX_BYTES => {
-                    io::copy(&mut (&mut self.stdout).take(size as u64 + 1), &mut io::sink()).and(Err(tree::too_large()))
-                }
+                Some(size) if size > MAX_BYTES => io::copy(
+                    &mut (&mut self.stdout).take(size as u64 + 1),
+                    &mut io::sink(),
+                )
+                .and(Err(tree::too_large())),
                 Some(size) => {
                     let mut bytes = vec![0; size + 1];
                     self.stdout.read_exact(&mut bytes)?;

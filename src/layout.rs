@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::object::{GroupKind, Id, Object, sha256, with_suffix};
+use crate::digest::{sha256, with_suffix};
+use crate::object::{GroupKind, Id, Object};
 use crate::value::Value;
 use crate::yaml;
 

@@ -3,32 +3,36 @@
 //! The command line is the public interface. `docs/architecture.md` maps the modules.
 
 mod applier;
+mod builtins;
 mod check;
 mod cli;
-mod codes;
 mod config;
 mod diff;
+mod digest;
 mod engines;
 mod expand;
-mod findings;
 mod input;
-mod kinds;
 mod layout;
+mod logic;
 mod object;
 mod patch;
+mod pattern;
 mod plan;
 mod problem;
 mod publish;
 mod quantity;
+mod rendered;
 mod report;
 mod risk;
 mod schema;
+mod secrets;
 mod selector;
 mod serve;
 mod syntax;
 mod sys;
 #[cfg(test)]
 mod testing;
+mod text;
 mod tree;
 mod value;
 mod watch;

@@ -1,11 +1,9 @@
 //! A Kubernetes object and its identity.
 
 use std::fmt;
-use std::str::FromStr;
 
-use sha2::{Digest, Sha256};
-
-use crate::problem::{Problem, nearest};
+use crate::problem::{Code, LEVELS_ANNOTATION, Levels, Problem};
+use crate::text::nearest;
 use crate::value::{FieldPath, Str, Value, order};
 
 /// The API group of the built-in kinds, and the prefix of beget's annotations.
@@ -46,7 +44,7 @@ impl Object {
     pub fn new(value: Value) -> Result<Object, Problem> {
         if value.as_map().is_none() {
             let message = format!("expected a Kubernetes object, found {}", value.type_name());
-            return Err(Problem::error("not-an-object", message).hint(NEEDS));
+            return Err(Problem::new(Code::NotAnObject, message).hint(NEEDS));
         }
         let api_version = required(&value, "", "apiVersion")?;
         let (group, version) = split_api_version(api_version);
@@ -55,8 +53,8 @@ impl Object {
             || api_version.starts_with('/')
             || !group.bytes().chain(version.bytes()).all(in_version)
         {
-            return Err(Problem::error(
-                "not-an-object",
+            return Err(Problem::new(
+                Code::NotAnObject,
                 "`apiVersion` must be `version` or `group/version`",
             )
             .field("apiVersion"));
@@ -67,15 +65,15 @@ impl Object {
             .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
         {
             return Err(
-                Problem::error("not-an-object", "`kind` must be letters and digits").field("kind"),
+                Problem::new(Code::NotAnObject, "`kind` must be letters and digits").field("kind"),
             );
         }
         let metadata = value
             .get("metadata")
             .ok_or_else(|| absent(&value, "", "metadata"))?;
         if metadata["name"].is_null() && metadata["generateName"].is_set() {
-            return Err(Problem::error(
-                "not-an-object",
+            return Err(Problem::new(
+                Code::NotAnObject,
                 "`generateName` without `name`: neither Flux nor Kustomize can apply it",
             )
             .key("metadata.generateName")
@@ -108,6 +106,19 @@ impl Object {
 
     pub fn annotation(&self, key: &str) -> &str {
         self.value["metadata"]["annotations"][key].text()
+    }
+
+    /// The repository's levels of checks, with this object's own over them.
+    pub fn levels(&self, repository: &Levels) -> Levels {
+        repository.with_annotation(self.annotation(LEVELS_ANNOTATION))
+    }
+
+    pub fn has_own_levels(&self) -> bool {
+        !self.annotation(LEVELS_ANNOTATION).is_empty()
+    }
+
+    pub fn faults_in_levels(&self) -> Vec<Problem> {
+        Levels::faults_in(self.annotation(LEVELS_ANNOTATION))
     }
 
     pub fn is_encrypted(&self) -> bool {
@@ -162,8 +173,8 @@ fn required<'a>(holder: &'a Value, at: &str, key: &str) -> Result<&'a str, Probl
         Value::Str(text) if !text.is_empty() => Ok(text),
         Value::Null | Value::Str(_) => Err(absent(holder, at, key)),
         other => {
-            let problem = Problem::error(
-                "wrong-type",
+            let problem = Problem::new(
+                Code::WrongType,
                 format!("`{}` must be a string, not {}", path(), other.type_name()),
             );
             let is_scalar = !matches!(other, Value::List(_) | Value::Map(_));
@@ -178,8 +189,8 @@ fn required<'a>(holder: &'a Value, at: &str, key: &str) -> Result<&'a str, Probl
 }
 
 fn absent(holder: &Value, at: &str, key: &str) -> Problem {
-    let problem = Problem::error(
-        "not-an-object",
+    let problem = Problem::new(
+        Code::NotAnObject,
         format!("this object has no `{}`", FieldPath::from(at).key(key)),
     );
     match nearest(
@@ -349,124 +360,5 @@ impl Id {
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}", self.of.label(), self.qualified_name())
-    }
-}
-
-/// `Kind[.group]/[namespace/]name`, in any letter case, with `*` as a wildcard.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Pattern(String);
-
-impl Pattern {
-    pub fn matches(&self, id: &Id) -> bool {
-        let (kind, rest) = self.0.split_once('/').unwrap_or((&self.0, "*"));
-        let (kind, group) = kind.split_once('.').unwrap_or((kind, "*"));
-        let (namespace, name) = rest.split_once('/').unwrap_or(("*", rest));
-        [
-            (name, &id.name),
-            (kind, &id.of.kind),
-            (group, &id.of.group),
-            (namespace, &id.namespace),
-        ]
-        .iter()
-        .all(|(pattern, text)| wildcard(pattern, text))
-    }
-}
-
-impl FromStr for Pattern {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Pattern, String> {
-        let parts: Vec<&str> = text.split('/').collect();
-        if text == "*" || ((2..=3).contains(&parts.len()) && !parts.contains(&"")) {
-            return Ok(Pattern(text.into()));
-        }
-        Err(format!(
-            "`{text}` does not name a parent: write Kind/name or Kind/namespace/name, as in Project/atlas"
-        ))
-    }
-}
-
-impl fmt::Display for Pattern {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// Matches with `*` for any run of characters, ignoring letter case.
-pub fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else {
-        return pattern.eq_ignore_ascii_case(text);
-    };
-    let (rest, text) = (rest.to_ascii_lowercase(), text.to_ascii_lowercase());
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", &rest));
-    let inner = text
-        .strip_prefix(&first.to_ascii_lowercase())
-        .and_then(|text| text.strip_suffix(last));
-    inner
-        .and_then(|inner| {
-            middle
-                .split('*')
-                .try_fold(inner, |left, part| Some(left.split_once(part)?.1))
-        })
-        .is_some()
-}
-
-/// SHA-256 in hex.
-pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
-    Sha256::digest(bytes)
-        .iter()
-        .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)])
-        .collect()
-}
-
-/// The digest that freezing compares. It hashes beget's own YAML, which is a stored format already, so that no
-/// library's way of printing a number or an escape can start a job again.
-pub fn digest(value: &Value) -> String {
-    sha256(crate::yaml::emit(value))
-}
-
-/// `text`, or if it is longer than `most` bytes, its start and a hash of the whole.
-pub fn fit(text: &str, most: usize) -> String {
-    if text.len() <= most {
-        text.into()
-    } else {
-        with_suffix(text, &sha256(text)[..8], most)
-    }
-}
-
-/// `text-suffix`, with `text` cut to make the whole at most `most` bytes.
-pub fn with_suffix(text: &str, suffix: &str, most: usize) -> String {
-    let start = &text[..text.floor_char_boundary(most - suffix.len() - 1)];
-    format!("{}-{suffix}", start.trim_end_matches(['-', '.', '_']))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn patterns_match_in_any_case_with_wildcards() {
-        let id = Id::parse("Job.beget.dev/atlas/re-train").unwrap();
-        let matches = |text: &str| text.parse::<Pattern>().unwrap().matches(&id);
-        for text in [
-            "job/RE-train",
-            "Job.beget.dev/atlas/re-train",
-            "*/atlas/*",
-            "Job/r*-*n",
-            "*",
-            "J*.beget.*/*",
-        ] {
-            assert!(matches(text), "{text}");
-        }
-        for text in [
-            "Job.batch/re-train",
-            "Job/shop/re-train",
-            "Job/atlas",
-            "Job/re-train*n",
-        ] {
-            assert!(!matches(text), "{text}");
-        }
-        assert!("atlas".parse::<Pattern>().is_err());
     }
 }

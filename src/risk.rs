@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::object::{Id, Pattern};
+use crate::object::Id;
+use crate::pattern::Pattern;
 
 /// Ordered from the gravest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

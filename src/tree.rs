@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 
 /// The largest file, and the largest reply from outside logic.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -76,7 +76,7 @@ pub fn is_absolute(path: &str) -> bool {
 /// Follows every link in `path`, and refuses one that leaves the repository.
 pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Problem> {
     let outside = || {
-        Problem::error("outside-repository", format!("`{path}` leads out of the repository"))
+        Problem::new(Code::OutsideRepository, format!("`{path}` leads out of the repository"))
             .hint("what beget reads must be below beget.yaml's folder, so that every checkout renders the same")
     };
     if is_absolute(path) {
@@ -96,8 +96,8 @@ pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Problem> 
             None => return Err(missing(tree, path, &next)),
             Some(Entry::Link(target)) if is_absolute(&target) => return Err(outside()),
             Some(Entry::Link(_)) if links == 40 => {
-                return Err(Problem::error(
-                    "io",
+                return Err(Problem::new(
+                    Code::Io,
                     format!("`{path}` is a loop of symbolic links"),
                 ));
             }
@@ -121,7 +121,7 @@ pub fn read_inside(tree: &dyn Tree, path: &str) -> Result<Vec<u8>, Problem> {
 pub fn missing(tree: &dyn Tree, path: &str, absent: &str) -> Problem {
     let (folder, name) = split(absent);
     let neighbours = tree.list(folder).unwrap_or_default();
-    Problem::error("missing-path", format!("`{path}` does not exist"))
+    Problem::new(Code::MissingPath, format!("`{path}` does not exist"))
         .suggest(name, neighbours.iter().map(|(name, _)| name.as_str()))
 }
 

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::config::{self, Config};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
+use crate::schema::Release;
 use crate::sys::disk::Disk;
 
 /// An editor saves in several steps, and Git switches branches in many.
@@ -63,7 +64,7 @@ impl Watcher {
 
     /// Call it before each render, since folders come and go and beget.yaml may name new ones.
     pub fn follow(&mut self) -> Result<(), Problem> {
-        if let Ok(config) = Config::read(&Disk::open(&self.root)?) {
+        if let Ok(config) = Config::read(&Disk::open(&self.root)?, &Release::embedded()) {
             let absolute = |path: &str| {
                 Path::new("/").join(crate::tree::normalize(
                     &self
@@ -189,5 +190,5 @@ fn is_scratch(path: &Path) -> bool {
 }
 
 fn failed(error: notify::Error) -> Problem {
-    Problem::error("io", format!("cannot watch for changes: {error}"))
+    Problem::new(Code::Io, format!("cannot watch for changes: {error}"))
 }

@@ -6,7 +6,7 @@
 pub use super::argo_cd::{Step, step};
 use super::{Kind, flux};
 use crate::object::{GroupKind, Id, Object};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::value::{FieldPath, Value};
 
 /// An object without which another's pod is refused, or cannot start.
@@ -103,7 +103,7 @@ pub fn obstacle(kind: Kind, object: &Object, need: &Need, needed_at: Step) -> Op
         {
             let message =
                 format!("Flux tries this Pod before it makes {needed}, and then applies nothing");
-            Problem::warning("apply-order", message)
+            Problem::new(Code::ApplyOrder, message)
                 .hint("use a Deployment or a Job, whose pods are made after the apply")
         }
         Kind::ArgoCd if step(object).is_some_and(|step| step < needed_at) => {
@@ -123,7 +123,7 @@ pub fn obstacle(kind: Kind, object: &Object, need: &Need, needed_at: Step) -> Op
                     needed.of.kind
                 )
             };
-            Problem::warning("apply-order", message).hint(hint)
+            Problem::new(Code::ApplyOrder, message).hint(hint)
         }
         _ => return None,
     };

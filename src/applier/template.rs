@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::Kind;
+use crate::digest::{sha256, with_suffix};
 use crate::layout;
-use crate::object::{Id, Object, sha256, with_suffix};
-use crate::problem::Problem;
+use crate::object::{Id, Object};
+use crate::problem::{Code, Problem};
 use crate::syntax;
 use crate::tree::{join, normalize, split};
 use crate::value::{FieldPath, Value};
@@ -175,14 +176,14 @@ impl Template {
             let hint =
                 "make that change in beget.yaml, so that what is reviewed is what is applied";
             warnings.push(
-                Problem::warning("not-checked", message)
+                Problem::warning(Code::NotChecked, message)
                     .key(field)
                     .hint(hint),
             );
         }
         if self.spec()["suspend"].is_true() {
-            let problem = Problem::warning(
-                "not-applied",
+            let problem = Problem::new(
+                Code::NotApplied,
                 "Flux applies nothing while the template has `suspend`",
             );
             warnings.push(problem.key("spec.suspend"));
@@ -192,14 +193,14 @@ impl Template {
                 "each of these needs its namespace before it can apply the folder that makes it";
             let hint = "put them all in one namespace, unless something else makes each of these";
             warnings.push(
-                Problem::warning("apply-order", message)
+                Problem::new(Code::ApplyOrder, message)
                     .field("metadata.namespace")
                     .hint(hint),
             );
         }
         if let Some(expected) = self.other_path_expected() {
-            let problem = Problem::warning(
-                "missing-reference",
+            let problem = Problem::new(
+                Code::MissingReference,
                 "this is not the path that beget writes the folder to",
             );
             warnings.push(
@@ -307,7 +308,7 @@ impl Template {
 }
 
 fn invalid(field: impl Into<FieldPath>, message: impl Into<String>) -> Problem {
-    Problem::error("config", message).field(field)
+    Problem::new(Code::Config, message).field(field)
 }
 
 fn with_line_as_written(mut problem: Problem) -> Problem {

@@ -2,7 +2,7 @@
 
 use super::{Applier, Kind, argo_cd};
 use crate::object::Object;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::value::{FieldPath, Value};
 use crate::yaml::{self, Duplicates};
 
@@ -53,7 +53,7 @@ impl Loop {
             object.id.of.kind,
             self.appliers()
         );
-        Problem::warning("runs-again", message)
+        Problem::new(Code::RunsAgain, message)
             .key(self.field)
             .hint("remove the TTL, or use a CronJob to repeat it")
     }
@@ -94,7 +94,7 @@ pub fn controller_setting(object: &Object) -> Option<Problem> {
     );
     let field = FieldPath::from("data").key(if all.is_set() { "config" } else { name });
     Some(
-        Problem::warning("runs-again", message)
+        Problem::new(Code::RunsAgain, message)
             .key(field)
             .hint("set a TTL only on Workflows that are not in Git"),
     )

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::pod::containers;
+use super::server::containers;
 use crate::object::{Id, Object};
-use crate::problem::{Problem, nearest};
+use crate::problem::{Code, Problem};
+use crate::text::nearest;
 use crate::value::{FieldPath, Str, Value};
 
 /// The little that is kept of an object, so that a whole fleet's can be held at once.
@@ -220,8 +221,8 @@ pub fn misfits<'a>(folders: &[&'a [Fact]]) -> Vec<Misfit<'a>> {
             };
             let earlier = hosts.entry(&fact.name).or_default();
             if let Some((rival, _)) = earlier.iter().take(100).find(|(_, other)| clashes(other)) {
-                let problem = Problem::warning(
-                    "duplicate-host",
+                let problem = Problem::new(
+                    Code::DuplicateHost,
                     format!("the host `{}` is claimed twice", fact.name),
                 );
                 misfits.push(Misfit {
@@ -250,8 +251,8 @@ pub fn misfits<'a>(folders: &[&'a [Fact]]) -> Vec<Misfit<'a>> {
             {
                 continue;
             }
-            Some((_, found)) => Problem::warning(
-                "missing-reference",
+            Some((_, found)) => Problem::new(
+                Code::MissingReference,
                 format!("the Service `{name}` has no port `{}`", fact.detail),
             )
             .choose_from(&fact.detail, found.detail.split_whitespace()),
@@ -259,8 +260,8 @@ pub fn misfits<'a>(folders: &[&'a [Fact]]) -> Vec<Misfit<'a>> {
                 || nearest(name, known.keys().copied()).is_some() =>
             {
                 let names: BTreeSet<&str> = known.keys().copied().collect();
-                Problem::warning(
-                    "missing-reference",
+                Problem::new(
+                    Code::MissingReference,
                     format!("`{namespace}` has no {target:?} `{name}` in this repository"),
                 )
                 .choose_from(name, names)
@@ -328,8 +329,8 @@ pub fn unknown_target_ports<'o>(siblings: &[&'o Object]) -> Vec<(&'o Object, Pro
                 .filter_map(|port| port["name"].as_str())
                 .collect();
             if !running.is_empty() && !name.is_empty() && !names.contains(name) {
-                let problem = Problem::warning(
-                    "missing-reference",
+                let problem = Problem::new(
+                    Code::MissingReference,
                     format!("the pods that this Service selects have no port `{name}`"),
                 );
                 found.push((
@@ -342,23 +343,4 @@ pub fn unknown_target_ports<'o>(siblings: &[&'o Object]) -> Vec<(&'o Object, Pro
         }
     }
     found
-}
-
-pub fn plain_secret(object: &Object) -> Option<Problem> {
-    let has_values = |key: &&str| {
-        object.value[key]
-            .entries()
-            .iter()
-            .any(|(_, value)| !value.text().is_empty())
-    };
-    let key = ["data", "stringData"]
-        .into_iter()
-        .find(has_values)
-        .filter(|_| object.id.of.is_secret() && !object.is_encrypted())?;
-    let problem = Problem::warning(
-        "plain-secret",
-        format!("{} would be committed in plain text", object.id),
-    )
-    .key(key);
-    Some(problem.hint("encrypt it with SOPS, or have an operator such as External Secrets make it"))
 }

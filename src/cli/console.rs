@@ -9,9 +9,10 @@ use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Exit;
-use crate::problem::{Problem, count, tidy};
+use crate::problem::{Problem, tidy};
 use crate::report::{Style, inert, problems};
 use crate::sys::git::Git;
+use crate::text::count;
 
 /// A run that is over sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);

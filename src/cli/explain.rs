@@ -2,7 +2,7 @@
 
 use super::{Exit, Outcome, console, usage};
 use crate::expand::Platform;
-use crate::kinds::ParentSchema;
+use crate::logic::ParentSchema;
 use crate::object::{GROUP, GroupKind};
 use crate::problem::Problem;
 use crate::report::explain;

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::workspace::{self, Origin, Workspace};
 
 /// Room for logic that recurses to its limit.
@@ -97,8 +97,8 @@ pub fn main() -> ExitCode {
         .ok();
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli)));
     let exit = outcome.unwrap_or_else(|_| {
-        Err(Problem::error(
-            "internal",
+        Err(Problem::new(
+            Code::Internal,
             "beget has a bug; please report it with the lines above",
         )
         .into())
@@ -145,5 +145,5 @@ impl Global {
 }
 
 fn usage(message: impl Into<String>) -> Problem {
-    Problem::error("usage", message)
+    Problem::new(Code::Usage, message)
 }

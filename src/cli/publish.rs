@@ -6,7 +6,7 @@ use super::console::{self, Progress};
 use super::render::{Review, Verdict};
 use super::{Exit, Global, Outcome};
 use crate::plan::{Gate, Request};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::publish::{Access, Archive, Branch, Registry, Target, Update};
 use crate::risk::Risk;
 use crate::sys::git::{Git, Version};
@@ -128,8 +128,8 @@ fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec
             Update::LostRace => console::say("Another publisher was first. Rendering again."),
         }
     }
-    Err(Problem::error(
-        "publish",
+    Err(Problem::new(
+        Code::Publish,
         format!("lost the race {MOST_ATTEMPTS} times, and published nothing"),
     )
     .hint("run it again")

@@ -3,13 +3,15 @@
 use super::console::{self, Progress};
 use super::{Exit, Global, Outcome, usage};
 use crate::config::Environment;
-use crate::object::{Id, Pattern};
+use crate::object::Id;
+use crate::pattern::Pattern;
 use crate::plan::{Gate, Plan, Request, Selection};
-use crate::problem::{Problem, count, has_errors, tidy};
+use crate::problem::{Code, Problem, has_errors, tidy};
 use crate::report::{Format, Report};
 use crate::risk::{Approval, Risk};
 use crate::sys::git::{Git, Version};
 use crate::sys::write;
+use crate::text::count;
 use crate::tree::Tree;
 use crate::watch::Watcher;
 use crate::workspace::{self, Origin, Workspace};
@@ -134,7 +136,7 @@ impl Verdict {
             .problems
             .iter()
             .cloned()
-            .partition(|problem| problem.code == "denied");
+            .partition(|problem| problem.code == Code::Denied);
         console::tell(&others);
         console::print(&self.report)?;
         console::tell(&denials);
@@ -275,8 +277,8 @@ fn once(args: &Args, global: Global) -> Result<(Verdict, Vec<String>), Vec<Probl
             .iter()
             .filter(|plan| plan.edits[0].is_first && !review.deny.is_empty())
         {
-            let warning = Problem::warning(
-                "no-baseline",
+            let warning = Problem::new(
+                Code::NoBaseline,
                 format!(
                     "`{}` has no earlier output here, so --deny cannot see what goes",
                     plan.environment

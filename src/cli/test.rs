@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use super::{Exit, Global, Outcome, console, expand, usage};
 use crate::input::{self, Input};
-use crate::object::{Object, wildcard};
-use crate::problem::{Problem, count, has_errors, tidy};
+use crate::object::Object;
+use crate::pattern::wildcard;
+use crate::problem::{Code, Problem, has_errors, tidy};
 use crate::report::{field_lines, inert};
 use crate::sys::disk;
+use crate::text::count;
 use crate::tree::{self, Tree, join};
 use crate::workspace::{self, Origin, Workspace};
 use crate::{diff, yaml};
@@ -84,7 +86,7 @@ pub fn run(args: &Args, global: Global) -> Outcome {
 fn cases(workspace: &Workspace, args: &Args) -> Result<Vec<String>, Vec<Problem>> {
     let mut problems = Vec::new();
     let files = input::files_below(&*workspace.disk, FOLDER, &|_| false, &mut problems);
-    problems.retain(|problem| problem.code != "missing-path");
+    problems.retain(|problem| problem.code != Code::MissingPath);
     let mut folders: Vec<String> = files
         .iter()
         .map(|file| tree::split(file))
@@ -133,7 +135,7 @@ fn run_case(workspace: &Workspace, folder: &str, args: &Args) -> Result<Complain
         .iter()
         .find(|(key, _)| key != "environment" && key != "values")
     {
-        let problem = Problem::error("unknown-field", format!("unknown field `{key}`"))
+        let problem = Problem::new(Code::UnknownField, format!("unknown field `{key}`"))
             .key(key.as_str())
             .choose_from(key, ["environment", "values"]);
         return Err(settings.source.place(problem).into());

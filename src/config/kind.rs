@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{Place, file, relative};
-use crate::object::{GROUP, GroupKind, Id, Pattern, Scope};
+use crate::object::{GROUP, GroupKind, Id, Scope};
+use crate::pattern::Pattern;
 use crate::problem::Problem;
+use crate::schema::Release;
 use crate::syntax;
 use crate::value::{FieldPath, Value, value};
 
@@ -60,6 +62,7 @@ pub(super) fn resolve(
     shared: Option<&Value>,
     own: Option<&Value>,
     place: &Place,
+    release: &Release,
     problems: &mut Vec<Problem>,
 ) -> BTreeMap<GroupKind, KindConfig> {
     let mut all = shared.cloned().unwrap_or(value!({}));
@@ -82,7 +85,7 @@ pub(super) fn resolve(
             GroupKind::parse(name),
             place.below(FieldPath::default().key(name)),
         );
-        match KindConfig::resolve(&of, written, place, problems) {
+        match KindConfig::resolve(&of, written, place, release, problems) {
             Ok(kind) => drop(kinds.insert(of, kind)),
             Err(problem) => problems.push(problem),
         }
@@ -95,12 +98,13 @@ impl KindConfig {
         of: &GroupKind,
         written: &Value,
         place: Place,
+        release: &Release,
         problems: &mut Vec<Problem>,
     ) -> Result<KindConfig, Problem> {
         let is_kind = of.kind.starts_with(|c: char| c.is_ascii_uppercase())
             && of.kind.chars().all(|c| c.is_ascii_alphanumeric());
         let is_group = if of.group.is_empty() {
-            crate::schema::is_kubernetes_kind(of)
+            release.has(of)
         } else {
             syntax::is_dns_subdomain(&of.group)
         };

@@ -9,12 +9,10 @@ use std::sync::LazyLock;
 use globset::{GlobBuilder, GlobSet};
 pub use kind::{Engine, Freeze, KindConfig};
 
-use crate::codes;
-use crate::findings::Findings;
 use crate::object::GroupKind;
-use crate::problem::{Location, Problem, Severity, has_errors};
+use crate::problem::{Code, Findings, Levels, Location, Problem, has_errors};
 use crate::risk::Approval;
-use crate::schema::Schema;
+use crate::schema::{Release, Schema};
 use crate::tree::{Tree, is_absolute, is_within, join, normalize};
 use crate::value::{FieldPath, Value, value};
 use crate::yaml::{self, Source};
@@ -49,9 +47,6 @@ pub struct Environment {
     pub applier_template: Option<Placed<String>>,
     pub place: Place,
 }
-
-/// By code. `None` is off.
-pub type Levels = BTreeMap<&'static str, Option<Severity>>;
 
 #[derive(Clone)]
 pub struct Parents {
@@ -112,7 +107,7 @@ impl Place {
     }
 
     pub fn error(&self, message: impl Into<String>) -> Problem {
-        self.blame(Problem::error("config", message))
+        self.blame(Problem::new(Code::Config, message))
     }
 }
 
@@ -137,7 +132,7 @@ pub fn close(schema: &mut Value) {
 }
 
 impl Config {
-    pub fn read(tree: &dyn Tree) -> Result<Config, Vec<Problem>> {
+    pub fn read(tree: &dyn Tree, release: &Release) -> Result<Config, Vec<Problem>> {
         static SCHEMA: LazyLock<Schema> =
             LazyLock::new(|| Schema::from_json_schema(&json_schema()).expect("a derived schema"));
         let bytes = tree
@@ -206,6 +201,7 @@ impl Config {
                 &output,
                 (&shared, &top),
                 &own.unwrap_or_default(),
+                release,
                 &mut problems,
             )
         };
@@ -227,7 +223,7 @@ impl Config {
             .iter()
             .map(|environment| environment.name.as_str());
         let unknown = || {
-            Problem::error("usage", format!("there is no environment `{name}`"))
+            Problem::new(Code::Usage, format!("there is no environment `{name}`"))
                 .choose_from(name, names)
         };
         self.environments
@@ -241,7 +237,7 @@ impl Environment {
     /// The output's folder, for a command that needs one.
     pub fn folder(&self) -> Result<&str, Problem> {
         let unwritten = || {
-            Problem::error("usage", format!("`{}` has `output: false`", self.name))
+            Problem::new(Code::Usage, format!("`{}` has `output: false`", self.name))
                 .hint("it is only for `beget expand` and `beget serve`")
         };
         self.output.as_deref().ok_or_else(unwritten)
@@ -252,6 +248,7 @@ impl Environment {
         output: &str,
         (shared, top): (&file::Settings, &Place),
         own: &file::Environment,
+        release: &Release,
         problems: &mut Vec<Problem>,
     ) -> Environment {
         let here = top.below(FieldPath::from("environments").key(&name));
@@ -341,6 +338,7 @@ impl Environment {
                 shared.kinds.as_ref(),
                 own.settings.kinds.as_ref(),
                 &place.below("kinds"),
+                release,
                 problems,
             ),
             patches: listed(&layers, "patches", |settings| &settings.patches)
@@ -478,8 +476,8 @@ fn respelled_values(source: &Source) -> Vec<Problem> {
             || FieldPath(path.0.iter().skip(2).cloned().collect()).starts_with("values")
     };
     let warn = |(path, text): (FieldPath, &str)| {
-        let problem = Problem::warning(
-            "respelled-number",
+        let problem = Problem::new(
+            Code::RespelledNumber,
             format!("`{text}` is read as a number, which loses its zeros"),
         );
         source.place(
@@ -497,42 +495,17 @@ fn respelled_values(source: &Source) -> Vec<Problem> {
 }
 
 fn levels(checks: &Value, place: &Place, problems: &mut Vec<Problem>) -> Levels {
-    let entry = |(code, name): &(crate::value::Str, Value)| {
+    let mut levels = Levels::default();
+    for (code, level) in checks.entries() {
         // YAML reads a bare `off` as false.
-        let name = if *name == Value::Bool(false) {
+        let name = if *level == Value::Bool(false) {
             "off"
         } else {
-            name.text()
+            level.text()
         };
-        level(code, name)
-            .map_err(|problem| {
-                problems.push(place.below(FieldPath::default().key(code)).blame(problem))
-            })
-            .ok()
-    };
-    checks.entries().iter().filter_map(entry).collect()
-}
-
-/// Reads one entry of `checks`.
-pub fn level(code: &str, name: &str) -> Result<(&'static str, Option<Severity>), Problem> {
-    let unknown = || {
-        Problem::error(
-            "config",
-            format!("`{code}` is not a check that can be adjusted"),
-        )
-    };
-    let known = codes::ADJUSTABLE.iter().find(|known| **known == code);
-    let code =
-        *known.ok_or_else(|| unknown().choose_from(code, codes::ADJUSTABLE.iter().copied()))?;
-    let levels = [
-        ("error", Some(Severity::Error)),
-        ("warning", Some(Severity::Warning)),
-        ("note", Some(Severity::Note)),
-        ("off", None),
-    ];
-    match levels.iter().find(|(known, _)| *known == name) {
-        Some((_, level)) => Ok((code, *level)),
-        None => Err(Problem::error("config", format!("`{name}` is not a level"))
-            .choose_from(name, levels.map(|(name, _)| name))),
+        if let Err(problem) = levels.set(code, name) {
+            problems.push(place.below(FieldPath::default().key(code)).blame(problem));
+        }
     }
+    levels
 }

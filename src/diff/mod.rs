@@ -1,15 +1,13 @@
 //! Two objects compared by meaning.
 
 mod list;
-mod mask;
 #[cfg(test)]
 mod tests;
-
-pub use mask::{mask, redact};
 
 use crate::object::Object;
 use crate::quantity::Quantity;
 use crate::schema::{Dialect, Shape};
+use crate::secrets::mask;
 use crate::value::{FieldPath, Step, Value, from_json};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -63,7 +63,7 @@ proptest! {
     #[test]
     fn a_diff_is_empty_exactly_when_the_meaning_is_the_same(a in meaning(), b in meaning(), is_same: bool, styles: (u8, u8)) {
         let b = if is_same { a.clone() } else { b };
-        let (old, new, catalog) = (service(&a, styles.0), service(&b, styles.1), Catalog::default());
+        let (old, new, catalog) = (service(&a, styles.0), service(&b, styles.1), Catalog::new(crate::schema::Release::embedded()));
         prop_assert_eq!(compare(&old, &new, catalog.shape(&new)).is_empty(), a == b);
     }
 

@@ -1,8 +1,8 @@
 //! A hook's CompositeController or DecoratorController.
 
-use crate::kinds::Context;
+use crate::logic::Context;
 use crate::object::{GroupKind, Object, split_api_version};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::schema::Catalog;
 use crate::tree::{self, Tree};
 use crate::value::{Value, value};
@@ -53,8 +53,8 @@ impl Controller {
         }
         match all.pop() {
             Some(only) if all.is_empty() && !only.parent_rules(of).is_empty() => Ok(only),
-            _ => Err(Problem::error(
-                "config",
+            _ => Err(Problem::new(
+                Code::Config,
                 format!(
                     "`{file}` must hold one CompositeController or DecoratorController for `{of}`"
                 ),

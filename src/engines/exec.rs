@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::failed;
 use super::hook::Transport;
-use crate::kinds::Context;
-use crate::problem::Problem;
+use crate::logic::Context;
+use crate::problem::{Code, Problem};
 use crate::sys::Files;
 use crate::sys::process::{self, Failure, Running, locked};
 use crate::tree::MAX_BYTES;
@@ -65,8 +65,8 @@ impl Exec {
         };
         // A stray line would pass for the next parent's children.
         if worker.replies.try_recv().is_ok() {
-            let problem = Problem::error(
-                "logic",
+            let problem = Problem::new(
+                Code::Logic,
                 format!(
                     "`{}` printed a line that was not asked for",
                     self.command[0]

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::kinds::{Context, Expander, Expansion, HelmChart, parse_spec};
+use crate::builtins::{HelmChart, parse_spec};
+use crate::logic::{Context, Expander, Expansion};
 use crate::object::{Object, flatten, join_api_version};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::schema::Catalog;
 use crate::sys::Files;
 use crate::tree::{self, Entry, Tree};
@@ -25,8 +26,8 @@ impl Expander for Helm {
     fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
         let spec: HelmChart = parse_spec(parent)?;
         if spec.chart.contains("://") {
-            let problem = Problem::error(
-                "outside-repository",
+            let problem = Problem::new(
+                Code::OutsideRepository,
                 "a chart must be a folder or an archive in the repository",
             );
             return Err(problem
@@ -98,13 +99,13 @@ impl Expander for Helm {
                 );
                 expansion
                     .warnings
-                    .push(Problem::note("helm-hook", message).field("spec.chart"));
+                    .push(Problem::new(Code::HelmHook, message).field("spec.chart"));
             }
         }
         Ok(expansion)
     }
 
-    fn is_outside(&self) -> bool {
+    fn is_external(&self) -> bool {
         true
     }
 }

@@ -1,9 +1,9 @@
 //! Metacontroller's protocol, whether it goes over HTTP or through a pipe.
 
 use super::controller::{Controller, kind_of};
-use crate::kinds::{Context, Expander, Expansion};
+use crate::logic::{Context, Expander, Expansion, ParentEdit};
 use crate::object::{GroupKind, Id, Object};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::selector;
 use crate::value::{Value, from_json, value};
 
@@ -27,7 +27,10 @@ impl<T: Transport> Expander for Hook<T> {
         let controller = &self.controller;
         if !controller.selects(parent, context.catalog) {
             return Ok(Expansion {
-                is_unselected: true,
+                parent: ParentEdit {
+                    passes_through: true,
+                    ..ParentEdit::default()
+                },
                 ..Expansion::default()
             });
         }
@@ -72,8 +75,8 @@ impl<T: Transport> Expander for Hook<T> {
             .find(|(key, _)| !known.contains(&key.as_str()))
             .filter(|_| is_silent || controller.is_v2("sync"))
         {
-            let problem = Problem::error(
-                "logic",
+            let problem = Problem::new(
+                Code::Logic,
                 format!("the hook's reply has the unknown field `{key}`"),
             )
             .choose_from(key, known);
@@ -90,14 +93,14 @@ impl<T: Transport> Expander for Hook<T> {
             None if controller.is_decorator() => Vec::new(),
             None => {
                 return Err(
-                    Problem::error("logic", "the hook's reply has no `children`")
+                    Problem::new(Code::Logic, "the hook's reply has no `children`")
                         .hint(r#"for no children, reply {"children": []}"#)
                         .into(),
                 );
             }
             Some(other) => {
-                return Err(Problem::error(
-                    "logic",
+                return Err(Problem::new(
+                    Code::Logic,
                     format!(
                         "`{children_key}` in the hook's reply is {}, not a list",
                         other.type_name()
@@ -110,8 +113,8 @@ impl<T: Transport> Expander for Hook<T> {
             .as_number()
             .is_some_and(|seconds| seconds > 0.0)
         {
-            let problem = Problem::warning(
-                "partial-reply",
+            let problem = Problem::new(
+                Code::PartialReply,
                 "the hook's reply has `resyncAfterSeconds`, so it may be partial",
             );
             warnings.push(problem.hint(
@@ -125,13 +128,16 @@ impl<T: Transport> Expander for Hook<T> {
         Ok(Expansion {
             children,
             warnings,
-            status: reply.remove("status").unwrap_or_default(),
-            metadata,
+            parent: ParentEdit {
+                status: reply.remove("status").unwrap_or_default(),
+                metadata,
+                passes_through: false,
+            },
             ..Expansion::default()
         })
     }
 
-    fn is_outside(&self) -> bool {
+    fn is_external(&self) -> bool {
         true
     }
 }
@@ -152,7 +158,7 @@ impl<T: Transport> Hook<T> {
             Err(error) => format!("is not JSON: {error}"),
         };
         Err(super::with_stderr(
-            Problem::error("logic", format!("the hook's reply {fault}"))
+            Problem::new(Code::Logic, format!("the hook's reply {fault}"))
                 .hint("a program's logs must go to stderr"),
             &stderr,
         ))
@@ -182,8 +188,8 @@ impl<T: Transport> Hook<T> {
                 || (!names.is_empty() && has_selector)
                 || (namespace.is_some() && rule["namespaceSelector"].is_set())
             {
-                let problem = Problem::error(
-                    "logic",
+                let problem = Problem::new(
+                    Code::Logic,
                     format!("the customize hook gave an invalid rule: {rule}"),
                 );
                 return Err(problem.hint(
@@ -252,8 +258,8 @@ fn namespace_labels(name: &str, context: &Context) -> Value {
 /// A rule's kind, and its key in a request, such as `Deployment.apps/v1`.
 fn type_key(rule: &Value, context: &Context, warnings: &mut Vec<Problem>) -> (GroupKind, String) {
     let of = kind_of(rule, context).unwrap_or_else(|guess| {
-        let note = Problem::note(
-            "no-schema",
+        let note = Problem::new(
+            Code::NoSchema,
             format!(
                 "the resource `{}` is taken to be the kind `{guess}`",
                 rule["resource"].text()

@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use crate::builtins::{KustomizeBase, parse_spec};
 use crate::config::Place;
 use crate::expand::LastStep;
-use crate::kinds::{Context, Expander, Expansion, KustomizeBase, parse_spec};
+use crate::logic::{Context, Expander, Expansion};
 use crate::object::Object;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::sys::process::Scratch;
 use crate::sys::{Files, disk};
 use crate::tree::{self, Entry, Tree, join};
@@ -44,7 +45,7 @@ impl Expander for Base {
         })
     }
 
-    fn is_outside(&self) -> bool {
+    fn is_external(&self) -> bool {
         true
     }
 }
@@ -136,9 +137,9 @@ fn require_local(
     seen: &mut BTreeSet<String>,
 ) -> Result<String, Problem> {
     let remote = || {
-        let problem = Problem::error(
-            "outside-repository",
-            format!("`{}` is remote", crate::problem::without_credentials(entry)),
+        let problem = Problem::new(
+            Code::OutsideRepository,
+            format!("`{}` is remote", crate::text::without_credentials(entry)),
         );
         problem.hint(
             "what it holds could change with no commit; copy it into the repository, as `kustomize localize` does",
@@ -172,8 +173,8 @@ fn require_local(
         .iter()
         .find(|file| tree.entry(file).is_ok_and(|entry| entry.is_some()));
     let file = file.ok_or_else(|| {
-        Problem::error(
-            "missing-path",
+        Problem::new(
+            Code::MissingPath,
             format!("`{path}` has no kustomization.yaml"),
         )
     })?;

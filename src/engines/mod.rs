@@ -19,7 +19,7 @@ pub use kustomize::{Base, Component};
 pub use starlark::Starlark;
 pub use webhook::{Servers, Webhook};
 
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::sys::process::{self, Failure};
 use crate::value::Value;
 use crate::yaml::{self, Duplicates};
@@ -32,12 +32,12 @@ const HIDDEN: &str = "(lines with a Secret are hidden)";
 /// Why a program gave no answer, with the tail of its stderr.
 fn failed(program: &str, failure: &Failure, stderr: &str) -> Problem {
     let code = if matches!(failure, Failure::Timeout(_) | Failure::TooMuch) {
-        "limit"
+        Code::Limit
     } else {
-        "logic"
+        Code::Logic
     };
     let problem = with_stderr(
-        Problem::error(code, format!("`{program}` {}", failure.describe())),
+        Problem::new(code, format!("`{program}` {}", failure.describe())),
         stderr,
     );
     match (failure, program) {
@@ -96,7 +96,7 @@ fn manifests(
             .unwrap_or_default();
         let (document, found) = yaml::parse(source, Duplicates::Warn);
         for fault in found {
-            let problem = Problem::new(
+            let problem = Problem::with_severity(
                 fault.severity,
                 fault.code,
                 format!("in the output of `{program}`{template}: {}", fault.message),

@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 use super::controller::split_url;
 use super::hook::Transport;
 use super::{failed, with_stderr};
-use crate::kinds::Context;
-use crate::problem::{Problem, shorten, without_credentials};
+use crate::logic::Context;
+use crate::problem::{Code, Problem};
 use crate::sys::process::{self, Failure, Running, locked};
 use crate::sys::{Files, http};
+use crate::text::{shorten, without_credentials};
 use crate::value::Value;
 
 pub struct Webhook {
@@ -74,8 +75,8 @@ impl Webhook {
 
     fn launch(&self, (folder, command): &(PathBuf, Vec<String>)) -> Result<Running, Problem> {
         if self.accepts() {
-            let problem = Problem::error(
-                "logic",
+            let problem = Problem::new(
+                Code::Logic,
                 format!(
                     "something is already listening at {}, so the hook cannot be started",
                     self.address
@@ -101,7 +102,7 @@ impl Webhook {
                     command[0], self.address, self.timeout
                 );
                 return Err(with_stderr(
-                    Problem::error("logic", message),
+                    Problem::new(Code::Logic, message),
                     &running.end(),
                 ));
             }
@@ -123,7 +124,7 @@ impl Webhook {
                 .map(Running::tail)
                 .unwrap_or_default();
             with_stderr(
-                Problem::error(
+                Problem::new(
                     code,
                     format!("the hook at {} {why}", without_credentials(url)),
                 ),
@@ -131,17 +132,17 @@ impl Webhook {
             )
         };
         let explain = |error: ureq::Error| match error {
-            ureq::Error::Timeout(_) => fail("limit", Failure::Timeout(self.timeout).describe()),
+            ureq::Error::Timeout(_) => fail(Code::Limit, Failure::Timeout(self.timeout).describe()),
             ureq::Error::BodyExceedsLimit(_) => {
-                fail("limit", "sent more than the limit of 64 MiB".into())
+                fail(Code::Limit, "sent more than the limit of 64 MiB".into())
             }
             other if running.is_none() => fail(
-                "logic",
+                Code::Logic,
                 format!("gave no answer: {}", http::describe(&other)),
             )
             .hint("start the hook first, or give `webhook.start` its command"),
             other => fail(
-                "logic",
+                Code::Logic,
                 format!("gave no answer: {}", http::describe(&other)),
             ),
         };
@@ -156,7 +157,7 @@ impl Webhook {
             return Ok((reply, String::new()));
         }
         let (problem, said) = (
-            fail("logic", format!("answered {}", response.status())),
+            fail(Code::Logic, format!("answered {}", response.status())),
             String::from_utf8_lossy(&reply),
         );
         Err(if said.trim().is_empty() || said.contains("Secret") {

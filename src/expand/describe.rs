@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::Platform;
-use crate::kinds::{self, Kind, ParentSchema};
+use crate::builtins;
+use crate::logic::{Kind, ParentSchema};
 use crate::object::{GroupKind, Scope, join_api_version, split_api_version};
-use crate::problem::{Problem, has_errors};
+use crate::problem::{Code, Problem, has_errors};
 use crate::schema::to_structural;
 use crate::value::{Value, value};
 
@@ -21,7 +22,7 @@ impl Platform {
             .map(|input| input.object.version());
         in_use
             .or(self.catalog.versions(of).last().copied())
-            .unwrap_or(kinds::VERSION)
+            .unwrap_or(builtins::VERSION)
             .into()
     }
 }
@@ -30,7 +31,7 @@ pub fn json_schema(platform: &Platform, of: &GroupKind, kind: &Kind) -> Option<V
     let version = platform.version(of);
     let mut schema = match &kind.schema {
         ParentSchema::Spec(spec) => {
-            let mut spec = spec.0.clone();
+            let mut spec = spec.source.clone();
             ["$schema", "$id"]
                 .iter()
                 .for_each(|key| drop(spec.remove(key)));
@@ -78,7 +79,7 @@ pub fn crd(platform: &Platform, of: &GroupKind, kind: &Kind) -> Value {
     let mut schema = match &kind.schema {
         // The server writes defaults into `spec`, which would change a frozen parent's digest.
         ParentSchema::Spec(spec) => {
-            value!({"type": "object", "properties": {"spec": to_structural(&spec.0, kind.freeze.is_none())}})
+            value!({"type": "object", "properties": {"spec": to_structural(&spec.source, kind.freeze.is_none())}})
         }
         _ => own().unwrap_or_else(|| value!({"type": "object", "properties": {"spec": anything}})),
     };
@@ -118,10 +119,11 @@ pub fn controller(
     url: &str,
 ) -> Result<Value, Vec<Problem>> {
     kind.servable(of)?;
-    let declared = kind
-        .builtin
-        .into_iter()
-        .flat_map(|builtin| builtin.child_types(&platform.environment.values));
+    let declared = kind.builtin.into_iter().flat_map(|name| {
+        builtins::Builtin::find(name)
+            .unwrap()
+            .child_types(&platform.environment.values)
+    });
     let mut types: BTreeSet<(String, String)> = declared
         .map(|(version, kind)| (version.into(), kind.into()))
         .collect();
@@ -144,8 +146,8 @@ pub fn controller(
         );
     }
     if types.is_empty() {
-        let problem = Problem::error(
-            "usage",
+        let problem = Problem::new(
+            Code::Usage,
             format!("there is no telling what types of children `{of}` has"),
         );
         return Err(problem.hint("they are taken from its parents in the repository; add one that uses every feature, if only to an environment with `output: false`").into());

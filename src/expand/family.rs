@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use super::{Platform, learn_crds, parent};
 use crate::check;
+use crate::digest::digest;
 use crate::input::Input;
-use crate::kinds::{Claim, Context, Kind, ParentSchema};
-use crate::object::{Id, Object, Scope, digest, flatten};
-use crate::problem::{Problem, has_errors};
+use crate::logic::{Context, Kind, ParentSchema};
+use crate::object::{Id, Object, Scope, flatten};
+use crate::problem::{Code, Problem, has_errors};
+use crate::rendered::Claim;
 use crate::schema::Catalog;
 use crate::value::{FieldPath, Step, Value};
 
@@ -88,7 +90,7 @@ impl Platform {
 
 /// Places a problem with a field of `object`, which is the input itself or one of its children.
 pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
-    if problem.code == "no-schema" || problem.location.is_some() {
+    if problem.code == Code::NoSchema || problem.location.is_some() {
         return problem;
     }
     if object.id == input.object.id {
@@ -162,8 +164,8 @@ impl Expanding<'_> {
         let levels = &platform.environment.checks;
         let (parent, mut problems) = parent::prepare(kind, written);
         if let ParentSchema::None = kind.schema {
-            let note = Problem::note(
-                "no-schema",
+            let note = Problem::new(
+                Code::NoSchema,
                 format!(
                     "parents of `{}` are not checked, as it has no schema",
                     written.id.of
@@ -187,7 +189,7 @@ impl Expanding<'_> {
             namespace: &written.id.namespace,
             is_repeat: self.is_repeat,
         };
-        self.family.is_outside |= kind.logic.is_outside();
+        self.family.is_outside |= kind.logic.is_external();
         let expansion = match kind.logic.expand(&parent, &context) {
             Ok(expansion) => expansion,
             Err(problems) => {
@@ -208,12 +210,14 @@ impl Expanding<'_> {
                 ..claim
             }));
         if is_top {
-            self.family.status = expansion.status;
+            self.family.status = expansion.parent.status;
         }
-        if kind.keep || expansion.is_unselected {
+        if kind.keep || expansion.parent.passes_through {
             let mut kept = written.clone();
-            if expansion.metadata.is_set() {
-                kept.value.entry("metadata").merge(&expansion.metadata);
+            if expansion.parent.metadata.is_set() {
+                kept.value
+                    .entry("metadata")
+                    .merge(&expansion.parent.metadata);
             }
             self.family.objects.push(kept);
         }
@@ -233,7 +237,7 @@ impl Expanding<'_> {
                 );
                 self.family
                     .problems
-                    .push(Problem::error("limit", message).at(self.input.location()));
+                    .push(Problem::new(Code::Limit, message).at(self.input.location()));
                 break;
             }
             if let Err(problem) = self.child(
@@ -275,7 +279,7 @@ impl Expanding<'_> {
                 .entry("metadata")
                 .set("namespace", parent.namespace.clone());
         }
-        let at_parent = |code, message: String| Problem::error(code, message).at(input.location());
+        let at_parent = |code, message: String| Problem::new(code, message).at(input.location());
         let admitted = platform.recognize(catalog, &child).and_then(|()| {
             input
                 .fences
@@ -291,13 +295,13 @@ impl Expanding<'_> {
                 .map(Id::as_parent)
                 .collect();
             return Err(at_parent(
-                "cycle",
+                Code::Cycle,
                 format!("parents form a cycle: {}", chain.join(" → ")),
             ));
         }
         if !self.seen.insert(child.id.clone()) {
             return Err(at_parent(
-                "duplicate-object",
+                Code::DuplicateObject,
                 format!("{} yields {} twice", input.object.id.as_parent(), child.id),
             ));
         }
@@ -315,7 +319,7 @@ impl Expanding<'_> {
                     "parents nest deeper than the limit of {MAX_NESTING}, at {}",
                     child.id.as_parent()
                 );
-                return Err(at_parent("limit", message)
+                return Err(at_parent(Code::Limit, message)
                     .hint("does a kind yield its own kind, under a new name each time?"));
             }
             Some(kind)
@@ -329,7 +333,7 @@ impl Expanding<'_> {
                     child.id.as_parent(),
                     input.object.id.as_parent()
                 );
-                return Err(at_parent("nested-freeze", message).hint(format!(
+                return Err(at_parent(Code::NestedFreeze, message).hint(format!(
                     "set `freeze: true` on `{}` in beget.yaml",
                     input.object.id.of
                 )));

@@ -11,13 +11,15 @@ pub use family::{Family, blame};
 pub use whole::LastStep;
 
 use crate::applier::Applier;
+use crate::builtins::{self, Builtin};
 use crate::config::Environment;
 use crate::input::{Input, Inputs};
-use crate::kinds::{self, Builtin, Kind, Kinds};
+use crate::logic::{Kind, Kinds};
 use crate::object::{GROUP, Id, Object, Scope};
 use crate::patch::Patches;
-use crate::problem::{Problem, is_near};
+use crate::problem::{Code, Problem};
 use crate::schema::{Catalog, Crd};
+use crate::text::is_near;
 
 /// One environment, ready to expand.
 pub struct Platform {
@@ -32,10 +34,11 @@ pub struct Platform {
 
 /// Adds the CRDs among the inputs, which the cluster will hold too.
 pub fn learn_crds<'a>(catalog: &mut Catalog, objects: impl IntoIterator<Item = &'a Object>) {
+    let release = catalog.release().clone();
     let crds = objects
         .into_iter()
         .filter(|object| object.id.of.is_crd())
-        .filter_map(|object| Crd::new(&object.value));
+        .filter_map(|object| Crd::new(&object.value, &release));
     crds.for_each(|crd| catalog.add(Arc::new(crd)));
 }
 
@@ -69,10 +72,10 @@ impl Platform {
             .iter()
             .try_for_each(|fence| fence.admit_input(&input.object.id))
             .map_err(placed)?;
-        if input.sealed.is_some() && (is_parent || self.patches.touches(&input.object)) {
+        if input.encrypted.is_some() && (is_parent || self.patches.touches(&input.object)) {
             let what = if is_parent { "expanded" } else { "patched" };
-            let problem = Problem::error(
-                "encrypted",
+            let problem = Problem::new(
+                Code::Encrypted,
                 format!("{} is encrypted, so it cannot be {what}", input.object.id),
             );
             return Err(problem
@@ -106,16 +109,16 @@ impl Platform {
         if of.group == GROUP && !self.kinds.contains_key(of) {
             Builtin::find(&of.kind).map_err(|problem| problem.field("kind"))?;
         }
-        if (of.group == GROUP && object.version() != kinds::VERSION)
+        if (of.group == GROUP && object.version() != builtins::VERSION)
             || object.api_version() == GROUP
         {
-            let problem = Problem::error(
-                "unknown-builtin",
+            let problem = Problem::new(
+                Code::UnknownBuiltin,
                 format!("there is no `{}`", object.api_version()),
             );
             return Err(problem
                 .field("apiVersion")
-                .hint(format!("use `{GROUP}/{}`", kinds::VERSION)));
+                .hint(format!("use `{GROUP}/{}`", builtins::VERSION)));
         }
         if self.kinds.contains_key(of) || catalog.scope(of).is_some() {
             return Ok(());
@@ -134,8 +137,8 @@ impl Platform {
                 }
                 () => continue,
             };
-            let problem = Problem::error(
-                "near-miss",
+            let problem = Problem::new(
+                Code::NearMiss,
                 format!("`{of}` has no logic and no schema, but `{meant}` has logic"),
             );
             return Err(problem

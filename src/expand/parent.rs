@@ -1,10 +1,9 @@
 //! Defaults and validates a parent before its logic sees it.
 
 use crate::check;
-use crate::findings::Findings;
-use crate::kinds::{Kind, ParentSchema};
+use crate::logic::{Kind, ParentSchema};
 use crate::object::{Object, Scope};
-use crate::problem::Problem;
+use crate::problem::{Code, Findings, Problem};
 use crate::value::value;
 
 /// The parent with its defaults, and its problems by field.
@@ -29,8 +28,8 @@ pub fn prepare(kind: &Kind, written: &Object) -> (Object, Vec<Problem>) {
         } else {
             ", or give the kind `scope: Cluster` in beget.yaml"
         };
-        let problem = Problem::error(
-            "missing-namespace",
+        let problem = Problem::new(
+            Code::MissingNamespace,
             format!(
                 "`{}` is a namespaced kind, and this one has no namespace",
                 of.kind

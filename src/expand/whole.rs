@@ -3,10 +3,9 @@
 use rayon::prelude::*;
 
 use super::{Family, Platform};
-use crate::diff;
 use crate::input::Input;
 use crate::object::{GroupKind, Object};
-use crate::problem::{Problem, has_errors};
+use crate::problem::{Code, Problem, has_errors};
 use crate::yaml::Source;
 
 /// Rewrites all of an environment's objects at once.
@@ -47,7 +46,7 @@ impl Platform {
         let open = families
             .iter_mut()
             .enumerate()
-            .filter(|(at, _)| inputs[*at].sealed.is_none());
+            .filter(|(at, _)| inputs[*at].encrypted.is_none());
         let before: Vec<(usize, Object)> = open
             .flat_map(|(at, family)| {
                 std::mem::take(&mut family.objects)
@@ -69,8 +68,8 @@ impl Platform {
                 None if self.kinds.contains_key(&object.id.of)
                     || self.inputs.get(&object.id).is_some() =>
                 {
-                    let problem = Problem::error(
-                        "kustomize",
+                    let problem = Problem::new(
+                        Code::Kustomize,
                         format!(
                             "the last step adds {}, which is an input or a parent",
                             object.id
@@ -85,7 +84,7 @@ impl Platform {
                     object,
                     source: Source::new(&step.file().into(), "", 1),
                     fences: Vec::new(),
-                    sealed: None,
+                    encrypted: None,
                     unpatched: None,
                 }),
             }
@@ -127,8 +126,8 @@ impl Platform {
     fn keeping_identity(&self, file: &str, old: &Object, new: Object) -> Result<Object, Problem> {
         let new = self.catalog.scoped(new);
         let problem = || {
-            Problem::error(
-                "kustomize",
+            Problem::new(
+                Code::Kustomize,
                 format!("the last step turns {} into {}", old.id, new.id),
             )
             .in_file(file)
@@ -146,7 +145,7 @@ impl Platform {
             .inputs
             .list(&GroupKind::new("", "Secret"), None)
             .iter()
-            .filter(|input| input.sealed.is_none());
-        diff::redact(problems, secrets.map(|input| &input.object));
+            .filter(|input| input.encrypted.is_none());
+        crate::secrets::redact(problems, secrets.map(|input| &input.object));
     }
 }

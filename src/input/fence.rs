@@ -1,7 +1,8 @@
 //! What a tenant's folder may hold and reach.
 
-use crate::object::{GroupKind, Id, wildcard};
-use crate::problem::Problem;
+use crate::object::{GroupKind, Id};
+use crate::pattern::wildcard;
+use crate::problem::{Code, Problem};
 
 pub struct Fence {
     /// For messages, such as "`teams/atlas`".
@@ -14,8 +15,8 @@ impl Fence {
     pub fn admit_input(&self, id: &Id) -> Result<(), Problem> {
         if let Some(kinds) = self.kinds.as_ref().filter(|kinds| !kinds.contains(&id.of)) {
             let names: Vec<String> = kinds.iter().map(GroupKind::to_string).collect();
-            let problem = Problem::error(
-                "tenant",
+            let problem = Problem::new(
+                Code::Tenant,
                 format!("{} may not hold a `{}`", self.holder, id.of),
             );
             return Err(problem
@@ -42,7 +43,10 @@ impl Fence {
         } else {
             format!("the namespace `{}`", id.namespace)
         };
-        let problem = Problem::error("tenant", format!("{} may not reach {reach}", self.holder));
+        let problem = Problem::new(
+            Code::Tenant,
+            format!("{} may not reach {reach}", self.holder),
+        );
         Err(problem
             .field("metadata.namespace")
             .hint(format!("its objects must be in: {}", allowed.join(", "))))

@@ -11,7 +11,7 @@ pub use walk::{files_below, is_manifest_name};
 
 use crate::config::Environment;
 use crate::object::{GroupKind, Id, Object, flatten};
-use crate::problem::{Location, Problem};
+use crate::problem::{Code, Location, Problem};
 use crate::tree::Tree;
 use crate::value::Value;
 use crate::yaml::{self, Source};
@@ -22,12 +22,12 @@ pub struct Input {
     pub source: Source,
     pub fences: Vec<Arc<Fence>>,
     /// For a SOPS-encrypted file, which is copied whole.
-    pub sealed: Option<Arc<Sealed>>,
+    pub encrypted: Option<Arc<EncryptedFile>>,
     /// The object before patches, if one applied.
     pub unpatched: Option<Box<Value>>,
 }
 
-pub struct Sealed {
+pub struct EncryptedFile {
     pub text: Arc<str>,
     /// The object that gives the output file its name.
     pub first: Id,
@@ -35,7 +35,7 @@ pub struct Sealed {
 
 /// Sorted by identity.
 #[derive(Default)]
-pub struct Inputs(Vec<Input>);
+pub struct Inputs(Vec<Arc<Input>>);
 
 impl Input {
     /// The object as its file has it.
@@ -55,8 +55,8 @@ impl Inputs {
         all.dedup_by(|second, first| {
             let same = second.object.id == first.object.id;
             if same {
-                let problem = Problem::error(
-                    "duplicate-object",
+                let problem = Problem::new(
+                    Code::DuplicateObject,
                     format!("{} is defined twice", first.object.id),
                 );
                 problems.push(
@@ -67,10 +67,10 @@ impl Inputs {
             }
             same
         });
-        Inputs(all)
+        Inputs(all.into_iter().map(Arc::new).collect())
     }
 
-    pub fn all(&self) -> &[Input] {
+    pub fn all(&self) -> &[Arc<Input>] {
         &self.0
     }
 
@@ -83,7 +83,7 @@ impl Inputs {
         .map(|(kind, _)| kind)
     }
 
-    pub fn get(&self, id: &Id) -> Option<&Input> {
+    pub fn get(&self, id: &Id) -> Option<&Arc<Input>> {
         self.0
             .binary_search_by(|input| input.object.id.cmp(id))
             .ok()
@@ -91,8 +91,8 @@ impl Inputs {
     }
 
     /// The inputs of a kind, in one namespace or in all.
-    pub fn list(&self, kind: &GroupKind, namespace: Option<&str>) -> &[Input] {
-        let order = |input: &Input| {
+    pub fn list(&self, kind: &GroupKind, namespace: Option<&str>) -> &[Arc<Input>] {
+        let order = |input: &Arc<Input>| {
             let id = &input.object.id;
             id.of.cmp(kind).then_with(|| {
                 namespace.map_or(std::cmp::Ordering::Equal, |wanted| {
@@ -120,8 +120,8 @@ pub fn read(
             .map_err(|error| problems.push(Problem::io("read", &path, &error)))
             .unwrap_or_default();
         if bytes.trim_ascii().is_empty() && problems.is_empty() {
-            let warning = Problem::warning(
-                "empty-file",
+            let warning = Problem::new(
+                Code::EmptyFile,
                 format!("`{path}` is empty, as a failed export would leave it"),
             )
             .in_file(&path);
@@ -151,7 +151,7 @@ pub fn parse(file: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Vec<Input
         return inputs;
     };
     let first = &inputs[0].object.id;
-    let unfit = |why: &str| Problem::error("encrypted", why).at(encrypted.location());
+    let unfit = |why: &str| Problem::new(Code::Encrypted, why).at(encrypted.location());
     match std::str::from_utf8(bytes) {
         _ if first.name.starts_with("ENC[") => {
             problems.push(
@@ -169,13 +169,13 @@ pub fn parse(file: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Vec<Input
         }
         Err(_) => problems.push(unfit("an encrypted file must be UTF-8")),
         Ok(text) => {
-            let sealed = Arc::new(Sealed {
+            let file = Arc::new(EncryptedFile {
                 text: text.into(),
                 first: first.clone(),
             });
             inputs
                 .iter_mut()
-                .for_each(|input| input.sealed = Some(sealed.clone()));
+                .for_each(|input| input.encrypted = Some(file.clone()));
         }
     }
     inputs
@@ -192,7 +192,7 @@ pub fn from_document(document: yaml::Document, problems: &mut Vec<Problem>) -> V
                     object,
                     source,
                     fences: Vec::new(),
-                    sealed: None,
+                    encrypted: None,
                     unpatched: None,
                 });
             }

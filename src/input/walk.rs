@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Fence;
 use crate::config::{self, Environment, Parents};
-use crate::object::wildcard;
-use crate::problem::Problem;
+use crate::pattern::wildcard;
+use crate::problem::{Code, Problem};
 use crate::tree::{self, Entry, Tree, is_within, join, normalize, split};
 use crate::yaml;
 
@@ -41,7 +41,7 @@ pub fn input_files(
             }
         }
         let explain = |problem: Problem| match problem.code {
-            "missing-path" if problem.hint.is_none() => problem.hint(
+            Code::MissingPath if problem.hint.is_none() => problem.hint(
                 "Git keeps no empty folder; if this one is meant to be empty, put a .gitkeep in it",
             ),
             _ => problem,
@@ -105,8 +105,8 @@ fn roots(tree: &dyn Tree, parents: &Parents) -> Result<Vec<Root>, Problem> {
             continue;
         }
         if name.contains('*') {
-            return Err(Problem::error(
-                "tenant",
+            return Err(Problem::new(
+                Code::Tenant,
                 format!("`{}` has a `*` in its name", join(above, &name)),
             ));
         }
@@ -116,8 +116,8 @@ fn roots(tree: &dyn Tree, parents: &Parents) -> Result<Vec<Root>, Problem> {
         }
     }
     if roots.is_empty() && !(below.is_empty() && prefix.is_empty() && suffix.is_empty()) {
-        return Err(Problem::error(
-            "missing-path",
+        return Err(Problem::new(
+            Code::MissingPath,
             format!("`{}` matches nothing", parents.path),
         ));
     }
@@ -171,7 +171,7 @@ pub fn files_below(
                 }
             }
             Ok((path, _)) => problems.push(
-                Problem::error("io", format!("`{path}` is neither a file nor a folder"))
+                Problem::new(Code::Io, format!("`{path}` is neither a file nor a folder"))
                     .hint("add it to `exclude`"),
             ),
         }
@@ -206,7 +206,7 @@ fn check_kustomization<T>(
             .read(path)
             .map_err(|error| Problem::io("read", path, &error))?,
     )?;
-    let lost = |message: String, hint: &str| Problem::error("kustomization", message).hint(hint);
+    let lost = |message: String, hint: &str| Problem::new(Code::Kustomization, message).hint(hint);
     let harmless = ["apiVersion", "kind", "metadata", "resources"];
     if let Some((key, _)) = document
         .value

@@ -9,7 +9,7 @@ use target::Target;
 
 use crate::config::{Place, Placed, file};
 use crate::object::Object;
-use crate::problem::{Location, Problem};
+use crate::problem::{Code, Location, Problem};
 use crate::schema::{Catalog, Dialect};
 use crate::tree::{self, Tree};
 use crate::value::Value;
@@ -56,8 +56,8 @@ impl Patches {
             }
             patch.has_matched.store(true, Ordering::Relaxed);
             let failed = |why: &str| {
-                patch.place.blame(Problem::error(
-                    "patch",
+                patch.place.blame(Problem::new(
+                    Code::Patch,
                     format!("this patch fails on {}: {why}", object.id),
                 ))
             };
@@ -103,7 +103,7 @@ impl Patches {
     /// To be asked once everything has been expanded.
     pub fn unmatched(&self) -> Vec<Problem> {
         let problem = |patch: &Patch| {
-            Problem::error("unmatched-patch", "this patch matches nothing")
+            Problem::new(Code::UnmatchedPatch, "this patch matches nothing")
                 .hint(patch.target.describe())
         };
         self.0
@@ -161,7 +161,7 @@ impl Patch {
         }
         let parse = |document: Document| {
             Patch::parse(document.value, entry.target.as_ref(), place)
-                .map_err(|why| place.blame(Problem::error("patch", why)))
+                .map_err(|why| place.blame(Problem::new(Code::Patch, why)))
         };
         Ok(documents.into_iter().map(parse).collect::<Result<_, _>>()?)
     }
@@ -295,7 +295,7 @@ mod tests {
         fn merging_twice_is_merging_once(original in any_value(), patch in any_value(), names in proptest::collection::vec("[ab]", 0..3)) {
             let containers = |extra: &Value| names.iter().collect::<std::collections::BTreeSet<_>>().into_iter().map(|name| value!({"name": name, "env": extra})).collect::<Vec<_>>();
             let pod = Object::new(value!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "spec": {"containers": containers(&original), "other": original}})).unwrap();
-            let (catalog, patch) = (Catalog::default(), value!({"spec": {"containers": containers(&patch), "other": patch}}));
+            let (catalog, patch) = (Catalog::new(crate::schema::Release::embedded()), value!({"spec": {"containers": containers(&patch), "other": patch}}));
             if let Ok(once) = strategic::merge(Some(pod.value.clone()), &patch, catalog.shape(&pod)) {
                 prop_assert_eq!(strategic::merge(once.clone(), &patch, catalog.shape(&pod)), Ok(once));
             }

@@ -12,7 +12,7 @@ use crate::applier::Template;
 use crate::check;
 use crate::layout::{self, Record};
 use crate::object::Object;
-use crate::problem::{Problem, has_errors};
+use crate::problem::{Code, Problem, has_errors};
 use crate::tree::{Entry, join};
 
 /// Adds the folder's edits to those of each output, and gives its changes against the first.
@@ -73,7 +73,7 @@ fn fill(template: &Template, tops: &[String]) -> Result<Vec<Object>, Problem> {
                 "the folders `{other}` and `{top}` would both get {}",
                 object.id
             );
-            let problem = Problem::error("duplicate-object", message).field("metadata.name");
+            let problem = Problem::new(Code::DuplicateObject, message).field("metadata.name");
             return Err(template.place(problem.hint("rename one of them")));
         }
     }
@@ -97,7 +97,7 @@ fn check(planner: &Planner, template: &Template, objects: &[Object]) -> Vec<Prob
         problems.extend(found);
     }
     let place = |problem: Problem| {
-        if problem.code == "no-schema" {
+        if problem.code == Code::NoSchema {
             problem
         } else {
             template.place(problem)
@@ -112,7 +112,7 @@ fn check(planner: &Planner, template: &Template, objects: &[Object]) -> Vec<Prob
             input.object.id
         );
         problems.push(
-            Problem::error("duplicate-object", message)
+            Problem::new(Code::DuplicateObject, message)
                 .at(input.location())
                 .hint("remove the plain one"),
         );

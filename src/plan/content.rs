@@ -9,11 +9,12 @@ use super::folder::{Planned, Planner};
 use super::stored::{Stored, same};
 use super::{Held, freeze};
 use crate::diff;
+use crate::digest::digest;
 use crate::expand::Family;
 use crate::input::Input;
 use crate::layout::{self, Record, Text};
-use crate::object::{Id, Object, digest};
-use crate::problem::{Problem, has_errors};
+use crate::object::{Id, Object};
+use crate::problem::{Code, Problem, has_errors};
 
 /// What a folder should hold.
 #[derive(Default)]
@@ -48,7 +49,7 @@ impl Planner<'_> {
                 family
                     .objects
                     .into_iter()
-                    .map(|object| (object, input.sealed.as_deref())),
+                    .map(|object| (object, input.encrypted.as_deref())),
             );
         }
         let mut content = Content::new(objects, None);
@@ -86,7 +87,7 @@ impl Planner<'_> {
                 .flat_map(|stored| &stored.files)
                 .filter(|(name, _)| name.starts_with("secret_"));
             let earlier: Vec<Object> = earlier.flat_map(|(_, text)| objects_in(text)).collect();
-            diff::redact(&mut family.problems, earlier.iter().chain(&family.objects));
+            crate::secrets::redact(&mut family.problems, earlier.iter().chain(&family.objects));
         }
         let mut today = Content::new(
             family
@@ -168,8 +169,8 @@ impl Planner<'_> {
                 .pop()
                 .filter(|_| !text.contains("\n<<<<<<<"))
             else {
-                let problem = Problem::error(
-                    "frozen-output",
+                let problem = Problem::new(
+                    Code::FrozenOutput,
                     format!(
                         "{} is frozen, but its `{name}` is damaged",
                         input.object.id.as_parent()
@@ -223,8 +224,8 @@ impl Planner<'_> {
         let difference = difference
             .or((first.len() != second.objects.len()).then(|| "the number of children".into()));
         let refuse = |what| {
-            let problem = Problem::error(
-                "not-repeatable",
+            let problem = Problem::new(
+                Code::NotRepeatable,
                 format!(
                     "the logic of {} answered differently when asked twice: {what} varies",
                     input.object.id.as_parent()
@@ -238,7 +239,7 @@ impl Planner<'_> {
 
 impl Content {
     pub fn new(
-        objects: Vec<(Object, Option<&crate::input::Sealed>)>,
+        objects: Vec<(Object, Option<&crate::input::EncryptedFile>)>,
         parent: Option<&Id>,
     ) -> Content {
         let mut named: Vec<_> = objects

@@ -16,11 +16,11 @@ use crate::applier::ttl;
 use crate::check;
 use crate::expand::{Family, Platform};
 use crate::input::Input;
-use crate::kinds::Claim;
 use crate::layout::{self, Folder};
 use crate::object::{GroupKind, Id, Object};
-use crate::problem::{Problem, has_errors};
-use crate::schema::{Catalog, Crd, is_kubernetes_kind};
+use crate::problem::{Code, Problem, has_errors};
+use crate::rendered::Claim;
+use crate::schema::{Catalog, Crd};
 
 pub struct Planner<'a> {
     pub platform: &'a Platform,
@@ -164,8 +164,10 @@ impl Planner<'_> {
             check::tree::facts(object, &mut |fact, _| planned.facts.push(fact));
             // The CRDs among the inputs are known from the start.
             if object.id.of.is_crd() && planned.unit.parent.is_some() {
-                planned.crds.extend(Crd::new(&object.value).map(Arc::new));
-            } else if !is_kubernetes_kind(&object.id.of)
+                planned
+                    .crds
+                    .extend(Crd::new(&object.value, self.catalog.release()).map(Arc::new));
+            } else if !self.catalog.release().has(&object.id.of)
                 && !planned.custom_kinds.contains(&object.id.of)
             {
                 planned.custom_kinds.push(object.id.of.clone());
@@ -315,7 +317,7 @@ impl Planner<'_> {
         let levels = &self.platform.environment.checks;
         let kept = check::adjust(levels, object, vec![problem])
             .into_iter()
-            .filter(|problem| problem.code != "config")
+            .filter(|problem| problem.code != Code::Config)
             .collect();
         // A parent's annotation speaks for its children, unless they have their own.
         let kept = if object.annotation(check::ANNOTATION).is_empty() {
@@ -324,7 +326,7 @@ impl Planner<'_> {
             kept
         };
         kept.into_iter()
-            .find(|problem| problem.code != "config")
+            .find(|problem| problem.code != Code::Config)
             .map(|problem| crate::expand::blame(input, object, problem))
     }
 
@@ -343,7 +345,7 @@ impl Planner<'_> {
         );
         let (refusals, others): (Vec<_>, Vec<_>) = all
             .into_iter()
-            .filter(|problem| problem.code != "config")
+            .filter(|problem| problem.code != Code::Config)
             .partition(Problem::is_error);
         let input = self
             .platform

@@ -3,7 +3,7 @@
 use super::stored::Stored;
 use crate::layout::{self, Record};
 use crate::object::Id;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 
 /// The first of `copies` that was rendered from this `spec`, with its record sealed. `None` means a new run.
 pub fn find(
@@ -13,8 +13,8 @@ pub fn find(
     copies: impl Iterator<Item = Result<Stored, Problem>>,
 ) -> Result<Option<Stored>, Problem> {
     let damaged = |why: &str| {
-        let problem = Problem::error(
-            "frozen-output",
+        let problem = Problem::new(
+            Code::FrozenOutput,
             format!("{} is frozen, but {why}", parent.as_parent()),
         );
         problem.hint(format!(

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{Change, Plan};
 use crate::config::Environment;
-use crate::problem::{Problem, count, listing};
+use crate::problem::{Code, Problem};
 use crate::risk::{Approval, Risk};
+use crate::text::{count, listing};
 
 #[derive(Default)]
 pub struct Gate<'a> {
@@ -64,8 +65,8 @@ impl Gate<'_> {
                 "if that is meant, add `{risk}={0}` to `allow` in beget.yaml, or pass --allow {risk}={0}",
                 parents[0]
             );
-            Problem::error(
-                "denied",
+            Problem::new(
+                Code::Denied,
                 format!(
                     "`{risk}` is denied, and `{environment}` has {changes} with it, under {}",
                     listing(parents.into_iter(), 5)
@@ -94,8 +95,8 @@ impl Gate<'_> {
             }
         }
         let note = |(location, (approval, _))| {
-            let note = Problem::note(
-                "stale-allow",
+            let note = Problem::new(
+                Code::StaleAllow,
                 format!("`{approval}` in `allow` matches no change"),
             )
             .at(location);

@@ -31,8 +31,9 @@ use stored::Output;
 
 use crate::expand::Platform;
 use crate::layout::Folder;
-use crate::object::{Id, Pattern};
-use crate::problem::{Problem, has_errors, tidy};
+use crate::object::Id;
+use crate::pattern::Pattern;
+use crate::problem::{Code, Problem, has_errors, tidy};
 use crate::tree::Tree;
 
 /// Logic that hangs would otherwise be waited for by every parent of a fleet.
@@ -135,7 +136,7 @@ impl Plan {
                     planned
                         .problems
                         .iter()
-                        .any(|problem| problem.code == "limit"),
+                        .any(|problem| problem.code == Code::Limit),
                 ),
                 Relaxed,
             );
@@ -147,7 +148,7 @@ impl Plan {
             .collect();
         if over_limits.into_inner() >= MOST_OVER_LIMITS {
             self.problems.push(Problem::note(
-                "limit",
+                Code::Limit,
                 "several parents are over a limit, so the others may not have been tried",
             ));
         }
@@ -224,7 +225,7 @@ impl Plan {
                 "`{}` would be left with no objects, and the applier would delete all that it had",
                 self.environment
             );
-            return Err(Problem::error("empty", message)
+            return Err(Problem::new(Code::Empty, message)
                 .hint("if that is meant, pass --allow-empty")
                 .into());
         }
@@ -255,7 +256,7 @@ fn units<'a>(platform: &'a Platform, problems: &mut Vec<Problem>) -> BTreeMap<Fo
                 id.in_full()
             );
             problems.push(
-                Problem::error("duplicate-object", message)
+                Problem::new(Code::DuplicateObject, message)
                     .at(input.location())
                     .also("the other one", other.location())
                     .hint("rename one"),

@@ -13,7 +13,7 @@ use crate::applier::room::{self, Room};
 use crate::applier::{Effect, Kind};
 use crate::layout::Folder;
 use crate::object::{GroupKind, Id, Object};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::tree::split;
 
 /// The few objects of a folder whose place in the order matters.
@@ -231,7 +231,7 @@ fn over_the_earlier_quota(
             );
             found.push((
                 index,
-                Problem::warning("apply-order", message)
+                Problem::new(Code::ApplyOrder, message)
                     .hint("make the room in a change of its own, first"),
             ));
         }
@@ -303,7 +303,7 @@ fn still_held(planner: &Planner, changes: &[Change]) -> Vec<(usize, Problem)> {
         );
         found.push((
             index,
-            Problem::warning("apply-order", message).hint("free it in a change of its own, first"),
+            Problem::new(Code::ApplyOrder, message).hint("free it in a change of its own, first"),
         ));
     }
     found

@@ -6,7 +6,7 @@ use std::io;
 use rayon::prelude::*;
 
 use crate::layout::{self, Folder, INDEX, Record, Text};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::tree::{Entry, Tree, join};
 
 /// One folder of the output.
@@ -48,8 +48,8 @@ impl<'a> Output<'a> {
                 .parse()
                 .is_ok_and(|number: u32| number > layout::FORMAT)
         }) {
-            let problem = Problem::error(
-                "output-format",
+            let problem = Problem::new(
+                Code::OutputFormat,
                 format!(
                     "`{root}` is in output format {format}, and this beget knows format {}",
                     layout::FORMAT
@@ -228,12 +228,12 @@ fn is_our_index(text: &str) -> bool {
 
 pub fn in_the_way(path: &str, entry: &Entry) -> Problem {
     let problem = match entry {
-        Entry::Link(_) => Problem::error(
-            "foreign-file",
+        Entry::Link(_) => Problem::new(
+            Code::ForeignFile,
             format!("`{path}` is a symbolic link, and beget writes through none"),
         ),
-        _ => Problem::error(
-            "foreign-file",
+        _ => Problem::new(
+            Code::ForeignFile,
             format!("`{path}` is in the way, and beget did not write it"),
         ),
     };

@@ -5,7 +5,7 @@ use crate::applier::ttl::Loop;
 use crate::applier::{Effect, Kind, Outcome};
 use crate::expand::Platform;
 use crate::object::Object;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 
 /// Those that hold for as long as the object is in the output.
 pub fn standing(platform: &Platform, object: &Object) -> Vec<Problem> {
@@ -35,7 +35,7 @@ pub fn not_applied(outcomes: &[Outcome], object: &Object) -> Vec<Problem> {
             ),
             _ => continue,
         };
-        warnings.push(Problem::warning("not-applied", message));
+        warnings.push(Problem::new(Code::NotApplied, message));
     }
     warnings
 }
@@ -57,7 +57,7 @@ pub fn no_longer_skipped(
         old.id
     );
     Some(
-        Problem::warning("not-checked", message)
+        Problem::warning(Code::NotChecked, message)
             .hint("compare it with the cluster's first, with `kubectl diff`"),
     )
 }
@@ -78,7 +78,7 @@ pub fn perhaps_not_recreated(
         object.id
     );
     Some(
-        Problem::warning("not-checked", message)
+        Problem::warning(Code::NotChecked, message)
             .hint("make it a hook, or give it a new name; either works everywhere"),
     )
 }
@@ -97,7 +97,7 @@ fn undecrypted(platform: &Platform, object: &Object) -> Option<Problem> {
             );
             let hint =
                 "add `decryption: {provider: sops, secretRef: {name: sops-age}}` to its `spec`";
-            Some(Problem::error("no-decryption", message).hint(hint))
+            Some(Problem::new(Code::NoDecryption, message).hint(hint))
         }
         Kind::Flux => None,
         Kind::ArgoCd => {
@@ -107,7 +107,7 @@ fn undecrypted(platform: &Platform, object: &Object) -> Option<Problem> {
             );
             let hint =
                 "if a plugin of yours does, set `checks: {no-decryption: off}` in beget.yaml";
-            Some(Problem::warning("no-decryption", message).hint(hint))
+            Some(Problem::warning(Code::NoDecryption, message).hint(hint))
         }
     }
 }
@@ -121,8 +121,8 @@ fn at_every_sync(
     let problem = match effect {
         Effect::Recreates => {
             let loss = risks::loses(platform, object)?;
-            Problem::warning(
-                "recreated",
+            Problem::new(
+                Code::Recreated,
                 format!("because of {reason}, {by} deletes {id} at every sync, {loss}"),
             )
         }
@@ -131,7 +131,7 @@ fn at_every_sync(
             let message = format!(
                 "because of {reason}, {by} replaces {id} at every sync, and is refused for its `{field}`"
             );
-            Problem::warning("replaced", message)
+            Problem::new(Code::Replaced, message)
         }
         _ => return None,
     };

@@ -12,7 +12,7 @@ use crate::expand::{Family, LastStep, Platform};
 use crate::input::Input;
 use crate::layout::{self, Folder};
 use crate::object::{Id, Object};
-use crate::problem::{Location, Problem};
+use crate::problem::{Code, Location, Problem};
 
 /// Expands everything and runs the last step. Objects stay with their input, and new ones become plain.
 pub fn rewrite(
@@ -168,8 +168,8 @@ fn shared_objects(planner: &Planner, planned: &[Planned]) -> Vec<Problem> {
                 ),
                 giver(&planned[second], &object.id),
             );
-            let problem = Problem::error(
-                "duplicate-object",
+            let problem = Problem::new(
+                Code::DuplicateObject,
                 format!("{} comes from both {one} and {other}", object.id),
             );
             Some(
@@ -224,8 +224,8 @@ fn shared_with_unselected(planner: &Planner, planned: &[Planned]) -> Vec<Problem
                     .as_ref()
                     .map_or("a plain object".into(), Id::as_parent),
             );
-            let problem = Problem::error(
-                "duplicate-object",
+            let problem = Problem::new(
+                Code::DuplicateObject,
                 format!("{id} comes from both {holder} and {one}"),
             );
             problems.push(
@@ -252,7 +252,7 @@ fn shared_claims(planned: &[Planned]) -> Vec<Problem> {
                 input.object.id.as_parent(),
                 claim.what
             );
-            let problem = Problem::error("duplicate-claim", message)
+            let problem = Problem::new(Code::DuplicateClaim, message)
                 .field(claim.field.clone())
                 .also("first claimed here", first.source.find(field, false));
             problems.push(input.source.place(problem));
@@ -269,7 +269,7 @@ pub fn redact(platform: &Platform, plan: &mut Plan) {
     let mut failures: Vec<Problem> = plan
         .held
         .iter()
-        .map(|held| Problem::note("logic", held.failure.clone().unwrap_or_default()))
+        .map(|held| Problem::note(Code::Logic, held.failure.clone().unwrap_or_default()))
         .collect();
     platform.redact(&mut failures);
     for (held, failure) in plan.held.iter_mut().zip(failures) {

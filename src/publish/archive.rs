@@ -9,10 +9,11 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
 use super::{Target, Update};
-use crate::object::sha256;
+use crate::digest::sha256;
 use crate::plan::Edits;
-use crate::problem::{Problem, reason};
+use crate::problem::{Code, Problem};
 use crate::sys::disk::{self, read_limited};
+use crate::text::reason;
 use crate::tree::{self, Memory, Tree};
 
 const MOST_UNPACKED_BYTES: u64 = 512 << 20;
@@ -108,8 +109,8 @@ impl Contents {
             Ok(())
         };
         let refuse = |why: String| {
-            Problem::error(
-                "publish",
+            Problem::new(
+                Code::Publish,
                 format!("`{name}` holds something that beget did not publish: {why}"),
             )
             .hint("delete it, or publish elsewhere")

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::{Target, Update};
 use crate::config::Environment;
 use crate::plan::Edits;
-use crate::problem::{Problem, without_credentials};
+use crate::problem::{Code, Problem};
 use crate::sys::git::{self, Git, Version};
+use crate::text::without_credentials;
 use crate::tree::{Memory, Tree, is_within};
 use crate::workspace::Workspace;
 
@@ -38,7 +39,7 @@ impl<'a> Branch<'a> {
         rollback: bool,
     ) -> Result<Branch<'a>, Problem> {
         let (reference, refuse) = (format!("refs/heads/{name}"), |message: String| {
-            Problem::error("publish", message)
+            Problem::new(Code::Publish, message)
         });
         if name.starts_with('-')
             || name == "HEAD"
@@ -122,8 +123,8 @@ impl<'a> Branch<'a> {
         };
         let relation = match () {
             () if descends(&earlier, &self.source) => {
-                let warning = Problem::warning(
-                    "no-baseline",
+                let warning = Problem::new(
+                    Code::NoBaseline,
                     format!(
                         "`{}` was published before, but its output is not at this path",
                         self.name
@@ -137,8 +138,8 @@ impl<'a> Branch<'a> {
             }
             () => "which HEAD does not descend from",
         };
-        let problem = Problem::error(
-            "publish",
+        let problem = Problem::new(
+            Code::Publish,
             format!(
                 "`{}` was last published from {earlier:.12}, {relation}",
                 self.name
@@ -278,8 +279,8 @@ impl Target for Branch<'_> {
             .filter_map(|row| row.get(3..))
             .any(|path| is_within(path, &here) && !is_within(path.trim_end_matches('/'), &output));
         let warning = is_dirty.then(|| {
-            Problem::warning(
-                "uncommitted",
+            Problem::new(
+                Code::Uncommitted,
                 "there are uncommitted changes, and only what HEAD holds is published",
             )
         });

@@ -7,9 +7,9 @@ use ureq::http::Method;
 use super::archive::Contents;
 use super::session::{Access, Session};
 use super::{Target, Update};
-use crate::object::sha256;
+use crate::digest::sha256;
 use crate::plan::Edits;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::tree::Tree;
 use crate::value::{from_json, value};
 
@@ -36,8 +36,8 @@ impl Registry {
     ) -> Result<Registry, Problem> {
         // It is not quoted, in case it holds a password.
         let invalid = || {
-            Problem::error(
-                "usage",
+            Problem::new(
+                Code::Usage,
                 "--oci needs registry/repository:tag, as in registry.example.com/platform/manifests:prod",
             )
         };
@@ -108,7 +108,7 @@ impl Target for Registry {
             return self.contents.unpack(None, &self.name);
         };
         let manifest = from_json(manifest).unwrap_or_default();
-        let refuse = |why: &str| Problem::error("publish", format!("`{}` {why}", self.name));
+        let refuse = |why: &str| Problem::new(Code::Publish, format!("`{}` {why}", self.name));
         let wanted = match manifest["layers"].items() {
             [layer]
                 if layer["digest"]

@@ -7,8 +7,9 @@ use docker_credential::{CredentialRetrievalError, DockerCredential};
 use ureq::http::{Method, Request};
 
 use super::retry;
-use crate::problem::{Problem, shorten};
+use crate::problem::{Code, Problem};
 use crate::sys::{http, tls};
+use crate::text::shorten;
 use crate::value::from_json;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -328,7 +329,7 @@ impl Session {
     }
 
     fn problem(&self, what: String) -> Problem {
-        Problem::error("publish", format!("the registry {} {what}", self.host))
+        Problem::new(Code::Publish, format!("the registry {} {what}", self.host))
     }
 }
 

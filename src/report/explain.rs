@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::inert;
 use super::text::wrap;
-use crate::kinds::Kind;
+use crate::logic::Kind;
 use crate::object::GroupKind;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::schema::{Shape, Type};
 use crate::yaml;
 
@@ -47,7 +47,7 @@ pub fn field(of: &GroupKind, root: Shape, fields: &[String]) -> Result<String, P
     {
         let known = members(shape);
         let unknown = || {
-            Problem::error("usage", format!("`{path}` has no field `{name}`"))
+            Problem::new(Code::Usage, format!("`{path}` has no field `{name}`"))
                 .choose_from(name, known.keys().copied())
         };
         shape = known

@@ -8,8 +8,9 @@ use super::lines::Sign;
 use super::outline::{Detail, Entry, Outline, owner_name};
 use super::risks::alerts;
 use super::{Counts, Report, problems, tally};
-use crate::problem::{Severity, count};
+use crate::problem::Severity;
 use crate::risk::Risk;
+use crate::text::count;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");

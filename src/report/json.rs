@@ -184,7 +184,7 @@ fn problem_row(problem: &Problem) -> ProblemRow<'_> {
         .map(|(label, location)| format!("{label}: {location}"));
     ProblemRow {
         severity: problem.severity,
-        code: problem.code,
+        code: problem.code.name(),
         message: &problem.message,
         file: location.map(|location| location.file.as_str()),
         line: on_line.map(|location| location.line),

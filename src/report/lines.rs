@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use similar::{ChangeTag, TextDiff};
 
-use crate::diff::{self, FieldChange};
+use crate::diff::FieldChange;
 use crate::plan::Side;
 use crate::value::{FieldPath, Value};
 use crate::yaml;
@@ -105,7 +105,7 @@ pub fn of_object(sign: Sign, side: &Side) -> Vec<Line> {
 /// An object's file, or for a Secret, what may be shown of it.
 pub fn masked_text(side: &Side, earlier: Option<&Side>) -> String {
     match side.id.of.is_secret() {
-        true => yaml::emit(&diff::mask(
+        true => yaml::emit(&crate::secrets::mask(
             &side.object(),
             earlier.map(Side::object).as_ref(),
         )),

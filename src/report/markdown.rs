@@ -6,8 +6,9 @@ use super::outline::{Detail, Entry, Group, Outline, not_shown};
 use super::risks::alerts;
 use super::{Counts, Report, Style, more, problems};
 use crate::plan::Plan;
-use crate::problem::{Severity, count, thousands};
+use crate::problem::{Code, Severity};
 use crate::risk::Risk;
+use crate::text::{count, thousands};
 
 /// GitHub takes 65,536 characters. Counting bytes is on the safe side, and the rest is for the closing lines.
 const ROOM: usize = 63_000;
@@ -79,7 +80,7 @@ pub fn write(report: &Report, style: Style) -> String {
     let shown: Vec<_> = report
         .problems
         .iter()
-        .filter(|problem| problem.severity != Severity::Note || problem.code == "stale-allow")
+        .filter(|problem| problem.severity != Severity::Note || problem.code == Code::StaleAllow)
         .collect();
     if !shown.is_empty() {
         comment.0 += "### Problems\n\n";

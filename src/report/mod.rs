@@ -18,7 +18,8 @@ mod unified;
 pub use escape::inert;
 
 use crate::plan::{Action, Gate, Plan};
-use crate::problem::{Problem, count, has_errors, thousands};
+use crate::problem::{Problem, has_errors};
+use crate::text::{count, thousands};
 
 pub struct Report<'a> {
     /// Empty if there is an error.

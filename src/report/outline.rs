@@ -7,7 +7,7 @@ use super::lines::{self, Line, Sign};
 use super::more;
 use crate::object::{GroupKind, Id};
 use crate::plan::{Action, Change, Life, Owner, Plan};
-use crate::problem::{count, listing, shorten};
+use crate::text::{count, listing, shorten};
 
 /// In a brief report: how many objects may come or go before they are only counted by kind,
 const MOST_LISTED: usize = 100;
@@ -429,7 +429,7 @@ pub fn name_many(changes: &[&Change], names: usize) -> String {
             let others = (!rest.is_empty()).then(|| {
                 format!(
                     "{} of other kinds",
-                    crate::problem::thousands(rest.iter().map(|(_, number)| number).sum())
+                    crate::text::thousands(rest.iter().map(|(_, number)| number).sum())
                 )
             });
             format!(

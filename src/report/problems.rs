@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 use super::escape::inert;
-use crate::problem::{Location, Problem, Severity, shorten};
+use crate::problem::{Code, Location, Problem, Severity};
+use crate::text::shorten;
 
 /// Of one fault in many places, this many are shown in full. The others get a line each.
 const MOST_ALIKE: usize = 5;
@@ -14,12 +15,9 @@ const MOST_LISTED: usize = 200;
 pub fn write(problems: &[Problem], color: bool) -> String {
     let (mut seen, mut text, mut rest) = (HashMap::new(), String::new(), Vec::new());
     let is_unfetched = |problem: &&Problem| {
-        problem.code == "no-schema"
+        problem.code == Code::NoSchema
             && problem.severity == Severity::Note
-            && problem
-                .hint
-                .as_ref()
-                .is_some_and(|hint| hint.starts_with("kubectl"))
+            && problem.hint_is_command
     };
     let commands: Vec<&str> = problems
         .iter()
@@ -27,8 +25,8 @@ pub fn write(problems: &[Problem], color: bool) -> String {
         .filter_map(|problem| problem.hint.as_deref())
         .collect();
     let together = (commands.len() > 1).then(|| {
-        let note = Problem::note(
-            "no-schema",
+        let note = Problem::new(
+            Code::NoSchema,
             format!(
                 "{} kinds are not checked, as their CRDs are not in `crds`",
                 commands.len()
@@ -95,7 +93,7 @@ pub fn one(problem: &Problem, color: bool) -> String {
     let mut group = Group::with_title(
         level
             .primary_title(clean(&problem.message))
-            .id(problem.code),
+            .id(problem.code.name()),
     );
     let field = (!problem.path.is_empty()).then(|| shorten(&problem.path.to_string(), 300));
     let (label, subject) = match (&problem.object, field) {

@@ -6,8 +6,8 @@ use super::fold::LEAST_FOLDED;
 use super::outline::{Detail, name_many};
 use super::{Report, more};
 use crate::plan::{Change, Verdict};
-use crate::problem::shorten;
 use crate::risk::Risk;
+use crate::text::shorten;
 
 /// In a brief report, for each risk of each environment.
 const MOST_SENTENCES: usize = 20;

@@ -9,7 +9,7 @@ use super::outline::{Detail, Outline, describe_held, shorten_list};
 use super::risks::{Alert, alerts};
 use super::{Report, Style, tally};
 use crate::plan::{Plan, Verdict};
-use crate::problem::count;
+use crate::text::count;
 
 const WIDTH: usize = 108;
 pub const BOLD: Paint = Paint::new().bold();

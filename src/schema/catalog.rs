@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Crd, Schema, Shape, kubernetes};
+use super::{Crd, Release, Schema, Shape};
 use crate::object::{GroupKind, Object, Scope, join_api_version};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Catalog {
+    release: Arc<Release>,
     crds: BTreeMap<GroupKind, Arc<Crd>>,
 }
 
@@ -23,6 +24,26 @@ pub enum Lookup<'a> {
 }
 
 impl Catalog {
+    pub fn new(release: Arc<Release>) -> Catalog {
+        Catalog {
+            release,
+            crds: BTreeMap::new(),
+        }
+    }
+
+    pub fn release(&self) -> &Arc<Release> {
+        &self.release
+    }
+
+    /// Adds those of some objects that are CRDs, which the cluster will hold too.
+    pub fn learn<'a>(&mut self, objects: impl IntoIterator<Item = &'a Object>) {
+        for object in objects {
+            if let Some(crd) = Crd::from_object(object, &self.release) {
+                self.add(crd);
+            }
+        }
+    }
+
     /// A later CRD replaces an earlier one of the same kind.
     pub fn add(&mut self, crd: Arc<Crd>) {
         self.crds.insert(crd.of.clone(), crd);
@@ -33,11 +54,12 @@ impl Catalog {
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &GroupKind> {
-        self.crds.keys().chain(kubernetes::kinds().keys())
+        self.crds.keys().chain(self.release.kinds.keys())
     }
 
     pub fn scope(&self, kind: &GroupKind) -> Option<Scope> {
-        kubernetes::kinds()
+        self.release
+            .kinds
             .get(kind)
             .map(|native| native.scope)
             .or_else(|| Some(self.crd(kind)?.scope))
@@ -53,19 +75,21 @@ impl Catalog {
 
     /// The name of a kind's resource, such as `configmaps`. For an unknown kind, it is the usual guess.
     pub fn plural(&self, kind: &GroupKind) -> String {
-        let known = kubernetes::kinds()
+        let known = self
+            .release
+            .kinds
             .get(kind)
             .map(|native| &native.plural)
             .or_else(|| Some(&self.crd(kind)?.plural));
         known.map_or_else(
-            || crate::problem::plural(&kind.kind).to_lowercase(),
+            || crate::text::plural(&kind.kind).to_lowercase(),
             ToString::to_string,
         )
     }
 
     /// The served versions.
     pub fn versions(&self, kind: &GroupKind) -> Vec<&str> {
-        match kubernetes::kinds().get(kind) {
+        match self.release.kinds.get(kind) {
             Some(native) => native
                 .versions
                 .iter()
@@ -89,7 +113,7 @@ impl Catalog {
     }
 
     pub fn lookup(&self, kind: &GroupKind, version: &str) -> Lookup<'_> {
-        if let Some(native) = kubernetes::kinds().get(kind) {
+        if let Some(native) = self.release.kinds.get(kind) {
             if let Some((_, schema)) = native.versions.iter().find(|(name, _)| name == version) {
                 return Lookup::Found {
                     schema,
@@ -116,8 +140,8 @@ impl Catalog {
     }
 
     fn unserved(&self, kind: &GroupKind, written: &str) -> Problem {
-        let problem = Problem::error(
-            "api-version",
+        let problem = Problem::new(
+            Code::ApiVersion,
             format!("`{}` is not served in `{written}`", kind.kind),
         )
         .field("apiVersion");
@@ -130,20 +154,20 @@ impl Catalog {
     }
 
     fn unknown_kind(&self, kind: &GroupKind, version: &str) -> Option<Problem> {
-        let (own, written) = (kubernetes::kinds(), join_api_version(&kind.group, version));
+        let (own, written) = (&self.release.kinds, join_api_version(&kind.group, version));
         let in_group = || own.keys().filter(|other| other.group == kind.group);
         // A CRD's group must have a dot.
         let is_own_group = !kind.group.contains('.') || in_group().next().is_some();
         let is_near =
-            |other: &GroupKind| is_own_group || crate::problem::is_near(&other.group, &kind.group);
+            |other: &GroupKind| is_own_group || crate::text::is_near(&other.group, &kind.group);
         if let Some(moved) = own
             .keys()
             .find(|other| other.kind == kind.kind && is_near(other))
         {
             return Some(self.unserved(moved, &written));
         }
-        let problem = Problem::error(
-            "unknown-kind",
+        let problem = Problem::new(
+            Code::UnknownKind,
             format!("`{written}` has no kind `{}`", kind.kind),
         )
         .field("kind");
@@ -153,7 +177,7 @@ impl Catalog {
             }
             _ => problem.hint(format!(
                 "beget knows Kubernetes {}; for a newer kind, set `checks: {{unknown-kind: warning}}` in beget.yaml",
-                kubernetes::kubernetes_version()
+                self.release.version
             )),
         };
         is_own_group

@@ -9,9 +9,9 @@ use cel::{Context, Program, Value as Cel};
 use kube_cel::KubeCelExt;
 
 use super::{List, Shape, Type};
-use crate::findings::Findings;
-use crate::problem::{Problem, shorten};
+use crate::problem::{Code, Findings, Problem};
 use crate::syntax;
+use crate::text::shorten;
 use crate::value::Value;
 
 pub(super) struct Rule {
@@ -99,12 +99,12 @@ impl Rule {
                 message()
             } {
                 message if message.is_empty() => {
-                    Problem::error("cel", format!("this breaks the rule `{rule}`"))
+                    Problem::new(Code::Cel, format!("this breaks the rule `{rule}`"))
                 }
-                message => Problem::error("cel", message).hint(format!("the rule is `{rule}`")),
+                message => Problem::new(Code::Cel, message).hint(format!("the rule is `{rule}`")),
             },
-            None => Problem::note(
-                "not-checked",
+            None => Problem::new(
+                Code::NotChecked,
                 format!("the rule `{rule}` cannot be evaluated offline"),
             ),
         };

@@ -7,7 +7,7 @@ use super::format::Pattern;
 use super::{
     Body, Definitions, Dialect, Limits, List, Node, Others, Schema, Type, cel, kubernetes,
 };
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::value::{FieldPath, Str, Value, from_json, value};
 
 impl Definitions {
@@ -53,8 +53,8 @@ pub(super) fn json_schema(schema: &Value) -> Result<Schema, Problem> {
     inspect(schema, schema, &mut referred)?;
     for (name, body) in &referred {
         if leads_to(name, body, &referred, 0) {
-            return Err(Problem::error(
-                "schema",
+            return Err(Problem::new(
+                Code::Schema,
                 format!("`{name}` refers to itself without going into a field"),
             ));
         }
@@ -66,10 +66,11 @@ pub(super) fn json_schema(schema: &Value) -> Result<Schema, Problem> {
     Ok(Schema {
         root: compile(schema, &definitions),
         definitions,
+        object_meta: None,
     })
 }
 
-pub(super) fn structural(schema: &Value) -> Schema {
+pub(super) fn structural(schema: &Value, object_meta: Arc<Schema>) -> Schema {
     let definitions = Definitions::new(Dialect::Structural, []);
     Schema {
         root: Node {
@@ -77,6 +78,7 @@ pub(super) fn structural(schema: &Value) -> Schema {
             ..compile(schema, &definitions)
         },
         definitions,
+        object_meta: Some(object_meta),
     }
 }
 
@@ -109,7 +111,7 @@ fn inspect<'a>(
     referred: &mut BTreeMap<&'a str, &'a Value>,
 ) -> Result<(), Problem> {
     let fault = |at: &Value, message: String| {
-        Problem::error("schema", message).field(root.path_of(at).unwrap_or_default())
+        Problem::new(Code::Schema, message).field(root.path_of(at).unwrap_or_default())
     };
     if !matches!(schema, Value::Map(_) | Value::Bool(_)) {
         return Err(fault(

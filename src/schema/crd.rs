@@ -1,9 +1,9 @@
 //! A CustomResourceDefinition. Its schemas can run to megabytes, so they are parsed only when a render needs them.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use super::{Schema, compile};
-use crate::object::{GroupKind, Scope, flatten};
+use super::{Release, Schema, compile};
+use crate::object::{GroupKind, Object, Scope, flatten};
 use crate::problem::Problem;
 use crate::value::{Str, Value};
 use crate::yaml::{self, Duplicates, Source};
@@ -15,6 +15,7 @@ pub struct Crd {
     pub served: Vec<Str>,
     /// Set while the schemas are still text.
     unparsed: Option<Source>,
+    object_meta: Arc<Schema>,
     versions: OnceLock<Result<Vec<Version>, Problem>>,
 }
 
@@ -23,12 +24,13 @@ pub struct Version {
     pub source: Value,
     /// Whether `status` is a subresource, which applying an object cannot set.
     pub ignores_status: bool,
+    object_meta: Arc<Schema>,
     compiled: OnceLock<Schema>,
 }
 
 impl Crd {
     /// `None` for anything but a CRD that names its kind.
-    pub fn new(crd: &Value) -> Option<Crd> {
+    pub fn new(crd: &Value, release: &Release) -> Option<Crd> {
         let spec = &crd["spec"];
         let kind = spec["names"]["kind"]
             .as_str()
@@ -49,12 +51,21 @@ impl Crd {
                 .map(|version| version["name"].text().into())
                 .collect(),
             unparsed: None,
-            versions: OnceLock::from(Ok(versions(crd))),
+            object_meta: release.object_meta.clone(),
+            versions: OnceLock::from(Ok(versions(crd, &release.object_meta))),
         })
     }
 
+    /// `None` for an object of another kind.
+    pub fn from_object(object: &Object, release: &Release) -> Option<Arc<Crd>> {
+        if !object.id.of.is_crd() {
+            return None;
+        }
+        Crd::new(&object.value, release).map(Arc::new)
+    }
+
     /// The CRDs in a file. Its other objects are passed over, as in an operator's whole bundle.
-    pub fn read(file: &str, bytes: &[u8]) -> Result<Vec<Crd>, Vec<Problem>> {
+    pub fn read(file: &str, bytes: &[u8], release: &Release) -> Result<Vec<Crd>, Vec<Problem>> {
         let text = yaml::decode(file, bytes)?;
         let (mut crds, mut problems, mut whole) = (Vec::new(), Vec::new(), Vec::new());
         if text.trim_start().starts_with('{') {
@@ -65,7 +76,7 @@ impl Crd {
                     Source::new(&file.into(), &without_schemas(source.text()), 1),
                     Duplicates::Warn,
                 );
-                if let Some(crd) = outline.and_then(|outline| Crd::new(&outline.value)) {
+                if let Some(crd) = outline.and_then(|outline| Crd::new(&outline.value, release)) {
                     crds.push(Crd {
                         unparsed: Some(source),
                         versions: OnceLock::new(),
@@ -82,7 +93,7 @@ impl Crd {
             whole
                 .into_iter()
                 .flat_map(|document| flatten(document.value))
-                .filter_map(|(_, crd)| Crd::new(&crd)),
+                .filter_map(|(_, crd)| Crd::new(&crd, release)),
         );
         problems.retain(Problem::is_error);
         if problems.is_empty() {
@@ -98,7 +109,7 @@ impl Crd {
             .clone()
             .map(|source| yaml::parse(source, Duplicates::Warn))
         {
-            Some((Some(document), _)) => Ok(versions(&document.value)),
+            Some((Some(document), _)) => Ok(versions(&document.value, &self.object_meta)),
             failed => failed
                 .and_then(|(_, problems)| problems.into_iter().find(Problem::is_error))
                 .map_or(Ok(Vec::new()), Err),
@@ -115,15 +126,16 @@ impl Crd {
 impl Version {
     pub fn schema(&self) -> &Schema {
         self.compiled
-            .get_or_init(|| compile::structural(&self.source))
+            .get_or_init(|| compile::structural(&self.source, self.object_meta.clone()))
     }
 }
 
-fn versions(crd: &Value) -> Vec<Version> {
+fn versions(crd: &Value, object_meta: &Arc<Schema>) -> Vec<Version> {
     let version = |version: &Value| Version {
         name: version["name"].text().into(),
         source: version["schema"]["openAPIV3Schema"].clone(),
         ignores_status: version["subresources"]["status"].is_set(),
+        object_meta: object_meta.clone(),
         compiled: OnceLock::new(),
     };
     crd["spec"]["versions"]

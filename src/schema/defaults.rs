@@ -4,7 +4,7 @@ use super::{Dialect, Others, Shape, validate};
 use crate::value::{MAX_DEPTH, Value};
 
 pub(super) fn apply(shape: Shape, value: &mut Value, drop_nulls: bool) {
-    if shape.definitions.dialect != Dialect::Native {
+    if shape.schema.definitions.dialect != Dialect::Native {
         fill(shape, value, drop_nulls, 0);
     }
 }
@@ -55,7 +55,7 @@ fn fill(shape: Shape, value: &mut Value, drop_nulls: bool, depth: usize) {
             .iter_mut()
             .for_each(|item| fill(shape.with(each), item, drop_nulls, depth + 1));
     }
-    if shape.definitions.dialect != Dialect::Json {
+    if shape.schema.definitions.dialect != Dialect::Json {
         return;
     }
     for part in shape

@@ -6,8 +6,7 @@ use std::sync::OnceLock;
 use chrono::{DateTime, NaiveDate};
 use regex::Regex;
 
-use crate::findings::Findings;
-use crate::problem::Problem;
+use crate::problem::{Code, Findings, Problem};
 use crate::quantity::Quantity;
 use crate::syntax;
 use crate::value::Value;
@@ -15,8 +14,8 @@ use crate::value::Value;
 /// Formats that are not known here pass, as they do on the API server.
 pub(super) fn check<'v>(format: &str, native: bool, value: &'v Value, findings: &mut Findings<'v>) {
     if format == "quantity" && Quantity::of(value).is_none() {
-        let problem = Problem::error(
-            "quantity",
+        let problem = Problem::new(
+            Code::Quantity,
             format!("{} is not a quantity", findings.quote(value)),
         );
         findings.add(
@@ -32,7 +31,7 @@ pub(super) fn check<'v>(format: &str, native: bool, value: &'v Value, findings: 
             i32::try_from(number).is_err() && (!native || (number as i32) < 0)
         })
     {
-        findings.invalid("range", value, "does not fit in 32 bits");
+        findings.invalid(Code::Range, value, "does not fit in 32 bits");
     }
     let Some(text) = value.as_str() else { return };
     let groups = |separator: char, sizes: &[usize]| {
@@ -85,7 +84,7 @@ pub(super) fn check<'v>(format: &str, native: bool, value: &'v Value, findings: 
         _ => return,
     };
     if !valid {
-        findings.invalid("format", value, format!("must be {expected}"));
+        findings.invalid(Code::Format, value, format!("must be {expected}"));
     }
 }
 

@@ -1,9 +1,9 @@
 //! Kubernetes' own kinds, from `schemas/kubernetes.jsonl`.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use super::{Body, Definitions, Dialect, Node, Schema, Shape};
+use super::{Body, Definitions, Dialect, Node, Schema};
 use crate::object::{GroupKind, Scope};
 use crate::value::{Str, from_json};
 
@@ -13,85 +13,75 @@ pub(super) struct Native {
     pub versions: Vec<(Str, Schema)>,
 }
 
-struct Embedded {
-    version: String,
-    kinds: BTreeMap<GroupKind, Native>,
-    definitions: Arc<Definitions>,
-    object_meta: usize,
+/// The kinds of one release of Kubernetes.
+pub struct Release {
+    /// Such as `v1.34.3`.
+    pub version: String,
+    pub(super) kinds: BTreeMap<GroupKind, Native>,
+    /// What `metadata` is in every kind, a custom one too.
+    pub(super) object_meta: Arc<Schema>,
 }
 
-static EMBEDDED: LazyLock<Embedded> = LazyLock::new(|| {
-    let mut lines = include_str!("../../schemas/kubernetes.jsonl").lines();
-    let head =
-        from_json(lines.next().unwrap_or_default().as_bytes()).expect("the first line is JSON");
-    let bodies = lines.filter_map(|line| {
-        line.strip_prefix("[\"")?
-            .strip_suffix(']')?
-            .split_once("\",")
-    });
-    let definitions = Definitions::new(
-        Dialect::Native,
-        bodies.map(|(name, json)| (name.into(), Body::Embedded(json))),
-    );
-    let mut kinds = BTreeMap::new();
-    for row in head["kinds"].items() {
-        let [group, version, kind, plural, namespaced, name] = row.items() else {
-            unreachable!("six columns")
-        };
-        let scope = if namespaced.is_true() {
-            Scope::Namespaced
-        } else {
-            Scope::Cluster
-        };
-        let root = Node {
-            reference: definitions.find(name.text()),
-            ..Node::default()
-        };
-        let native = Native {
-            plural: plural.text().into(),
-            scope,
-            versions: Vec::new(),
-        };
-        let versions = &mut kinds
-            .entry(GroupKind::new(group.text(), kind.text()))
-            .or_insert(native)
-            .versions;
-        versions.push((
-            version.text().into(),
-            Schema {
-                root,
-                definitions: definitions.clone(),
+impl Release {
+    /// The release whose schemas are built into beget.
+    pub fn embedded() -> Arc<Release> {
+        Arc::new(Release::read(include_str!(
+            "../../schemas/kubernetes.jsonl"
+        )))
+    }
+
+    pub fn has(&self, kind: &GroupKind) -> bool {
+        self.kinds.contains_key(kind)
+    }
+
+    /// The first line lists the kinds. Each other is `["name",{…}]`, and stays text until its schema is needed.
+    fn read(text: &'static str) -> Release {
+        let mut lines = text.lines();
+        let head =
+            from_json(lines.next().unwrap_or_default().as_bytes()).expect("the first line is JSON");
+        let bodies = lines.filter_map(|line| {
+            line.strip_prefix("[\"")?
+                .strip_suffix(']')?
+                .split_once("\",")
+        });
+        let definitions = Definitions::new(
+            Dialect::Native,
+            bodies.map(|(name, json)| (name.into(), Body::Embedded(json))),
+        );
+        let schema_named = |name: &str| Schema {
+            root: Node {
+                reference: definitions.find(name),
+                ..Node::default()
             },
-        ));
-    }
-    let object_meta = definitions
-        .find("meta.v1.ObjectMeta")
-        .expect("every kind refers to it");
-    Embedded {
-        version: head["version"].text().into(),
-        kinds,
-        definitions,
-        object_meta,
-    }
-});
-
-/// Such as `v1.34.3`.
-pub fn kubernetes_version() -> &'static str {
-    &EMBEDDED.version
-}
-
-pub fn is_kubernetes_kind(kind: &GroupKind) -> bool {
-    EMBEDDED.kinds.contains_key(kind)
-}
-
-pub(super) fn kinds() -> &'static BTreeMap<GroupKind, Native> {
-    &EMBEDDED.kinds
-}
-
-pub(super) fn object_meta() -> Shape<'static> {
-    Shape {
-        node: EMBEDDED.definitions.node(EMBEDDED.object_meta),
-        definitions: &EMBEDDED.definitions,
+            definitions: definitions.clone(),
+            object_meta: None,
+        };
+        let mut kinds = BTreeMap::new();
+        for row in head["kinds"].items() {
+            let [group, version, kind, plural, namespaced, name] = row.items() else {
+                unreachable!("six columns")
+            };
+            let scope = if namespaced.is_true() {
+                Scope::Namespaced
+            } else {
+                Scope::Cluster
+            };
+            let native = kinds
+                .entry(GroupKind::new(group.text(), kind.text()))
+                .or_insert(Native {
+                    plural: plural.text().into(),
+                    scope,
+                    versions: Vec::new(),
+                });
+            native
+                .versions
+                .push((version.text().into(), schema_named(name.text())));
+        }
+        Release {
+            version: head["version"].text().into(),
+            kinds,
+            object_meta: Arc::new(schema_named("meta.v1.ObjectMeta")),
+        }
     }
 }
 

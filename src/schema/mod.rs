@@ -14,16 +14,17 @@ use std::sync::{Arc, OnceLock};
 
 pub use catalog::{Catalog, Lookup};
 pub use crd::Crd;
-pub use kubernetes::is_kubernetes_kind;
+pub use kubernetes::Release;
 pub use structural::to_structural;
 
-use crate::findings::Findings;
-use crate::problem::Problem;
+use crate::problem::{Findings, Problem};
 use crate::value::{Str, Value};
 
 pub struct Schema {
     root: Node,
     definitions: Arc<Definitions>,
+    /// Set for a custom resource, whose own schema leaves `metadata` to Kubernetes.
+    object_meta: Option<Arc<Schema>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -132,7 +133,7 @@ struct Limits {
 #[derive(Clone, Copy)]
 pub struct Shape<'a> {
     pub node: &'a Node,
-    definitions: &'a Definitions,
+    schema: &'a Schema,
 }
 
 impl Schema {
@@ -142,7 +143,7 @@ impl Schema {
     }
 
     /// Turns a schema for `spec` into one for the whole parent.
-    pub fn for_parent(self) -> Schema {
+    pub fn for_parent(self, release: &Release) -> Schema {
         let Node {
             has_defaults,
             has_rules,
@@ -157,13 +158,17 @@ impl Schema {
             has_rules,
             ..Node::default()
         };
-        Schema { root, ..self }
+        Schema {
+            root,
+            object_meta: Some(release.object_meta.clone()),
+            ..self
+        }
     }
 
     pub fn root(&self) -> Shape<'_> {
         Shape {
             node: &self.root,
-            definitions: &self.definitions,
+            schema: self,
         }
     }
 
@@ -205,11 +210,15 @@ impl<'a> Shape<'a> {
     }
 
     pub fn dialect(self) -> Dialect {
-        self.definitions.dialect
+        self.schema.definitions.dialect
+    }
+
+    fn object_meta(self) -> Option<Shape<'a>> {
+        self.schema.object_meta.as_ref()?.root().target()
     }
 
     fn target(self) -> Option<Shape<'a>> {
-        Some(self.with(self.definitions.node(self.node.reference?)))
+        Some(self.with(self.schema.definitions.node(self.node.reference?)))
     }
 
     /// Looks through `$ref`, and through the `anyOf` that only makes a field optional.
@@ -247,7 +256,7 @@ impl<'a> Shape<'a> {
     pub fn field(self, key: &str) -> Option<Shape<'a>> {
         let this = self.resolved();
         if this.node.is_resource && key == "metadata" {
-            return Some(kubernetes::object_meta());
+            return self.object_meta();
         }
         this.property(key).or_else(|| this.each_value())
     }

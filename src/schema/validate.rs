@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Dialect, Limits, List, Node, Others, Shape, Type, format, kubernetes};
-use crate::findings::Findings;
-use crate::problem::{Problem, count, nearest};
+use super::{Dialect, Limits, List, Node, Others, Shape, Type, format};
+use crate::problem::{Code, Findings, Problem};
+use crate::text::{count, nearest};
 use crate::value::{FieldPath, Str, Value};
 
 pub(super) fn walk<'v>(shape: Shape, value: &'v Value, findings: &mut Findings<'v>) {
@@ -28,7 +28,10 @@ fn attempt<'v>(
 
 /// `whole` is the schema that `shape` is combined into, if any. What that one declares is not unknown.
 fn check<'v>(shape: Shape, whole: Option<Shape>, value: &'v Value, findings: &mut Findings<'v>) {
-    let (node, native) = (shape.node, shape.definitions.dialect == Dialect::Native);
+    let (node, native) = (
+        shape.node,
+        shape.schema.definitions.dialect == Dialect::Native,
+    );
     if value.is_null() && (node.nullable || native) {
         return;
     }
@@ -41,8 +44,8 @@ fn check<'v>(shape: Shape, whole: Option<Shape>, value: &'v Value, findings: &mu
             .iter()
             .map(|choice| choice.as_str().map_or(choice.to_string(), String::from))
             .collect();
-        let problem = Problem::error(
-            "enum",
+        let problem = Problem::new(
+            Code::Enum,
             format!("{} is not allowed here", findings.quote(value)),
         );
         return findings.add(
@@ -92,8 +95,8 @@ fn wrong_type(wanted: &[Type], value: &Value) -> Problem {
         .map(described)
         .collect();
     names.dedup();
-    let problem = Problem::error(
-        "wrong-type",
+    let problem = Problem::new(
+        Code::WrongType,
         format!(
             "expected {}, found {}",
             names.join(" or "),
@@ -141,7 +144,10 @@ fn declares(shape: Shape, key: &str) -> bool {
 }
 
 fn mapping<'v>(shape: Shape, whole: Shape, value: &'v Value, findings: &mut Findings<'v>) {
-    let (node, native) = (shape.node, shape.definitions.dialect == Dialect::Native);
+    let (node, native) = (
+        shape.node,
+        shape.schema.definitions.dialect == Dialect::Native,
+    );
     let at = |key: &str| FieldPath::default().key(key);
     let unused = || {
         node.properties
@@ -160,13 +166,17 @@ fn mapping<'v>(shape: Shape, whole: Shape, value: &'v Value, findings: &mut Find
             .map(|(_, each)| shape.with(each));
         let mut known =
             node.is_resource && ["apiVersion", "kind", "metadata"].contains(&key.as_str());
-        if known && key == "metadata" {
-            walk(kubernetes::object_meta(), field, findings);
+        let standard = if known && key == "metadata" {
+            shape.object_meta()
+        } else {
+            None
+        };
+        if let Some(standard) = standard {
+            walk(standard, field, findings);
         }
         for declared in shape.property(key).into_iter().chain(matching) {
             // A CRD's `metadata` only narrows the standard one.
-            let narrowed = (known && key == "metadata").then(kubernetes::object_meta);
-            check(declared, narrowed, field, findings);
+            check(declared, standard, field, findings);
             known = true;
         }
         match &node.others {
@@ -176,7 +186,7 @@ fn mapping<'v>(shape: Shape, whole: Shape, value: &'v Value, findings: &mut Find
             Others::Undeclared if declares(whole, key) => {}
             Others::Undeclared | Others::Nothing => {
                 mistyped.extend(nearest(key, unused()));
-                let problem = Problem::error("unknown-field", format!("unknown field `{key}`"));
+                let problem = Problem::new(Code::UnknownField, format!("unknown field `{key}`"));
                 findings.add(value, problem.key(at(key)).choose_from(key, unused()));
             }
         }
@@ -196,9 +206,9 @@ fn mapping<'v>(shape: Shape, whole: Shape, value: &'v Value, findings: &mut Find
             .property(key)
             .and_then(|field| field.node.description.split("\n\n").next())
             .unwrap_or_default();
-        let problem = Problem::error("required", format!("`{key}` is required")).key(at(key));
+        let problem = Problem::new(Code::Required, format!("`{key}` is required")).key(at(key));
         let hint =
-            (!about.is_empty()).then(|| crate::problem::shorten(&about.replace('\n', " "), 160));
+            (!about.is_empty()).then(|| crate::text::shorten(&about.replace('\n', " "), 160));
         findings.add(value, hint.into_iter().fold(problem, Problem::hint));
     }
 }
@@ -221,19 +231,19 @@ fn list<'v>(shape: Shape, value: &'v Value, findings: &mut Findings<'v>) {
     };
     let mut seen = HashSet::new();
     for item in value.items() {
-        if item.is_null() && shape.definitions.dialect == Dialect::Native {
+        if item.is_null() && shape.schema.definitions.dialect == Dialect::Native {
             findings.add(
                 item,
-                Problem::error("wrong-type", "this list cannot hold null"),
+                Problem::new(Code::WrongType, "this list cannot hold null"),
             );
         } else if keys.is_empty() && !seen.insert(vec![item]) {
-            findings.invalid("duplicate", item, "is in this list twice");
+            findings.invalid(Code::Duplicate, item, "is in this list twice");
         } else if !keys.is_empty()
             && value.items().len() > 1
             && !seen.insert(shape.item_key(keys, item))
         {
-            let problem = Problem::error(
-                "duplicate",
+            let problem = Problem::new(
+                Code::Duplicate,
                 format!("another item has the same `{}`", keys.join("` and `")),
             );
             findings.add(item, problem.field(FieldPath::default().key(&keys[0])));
@@ -248,7 +258,7 @@ fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
             .filter(|(least, exclusive)| number < *least || (*exclusive && number == *least))
         {
             findings.invalid(
-                "range",
+                Code::Range,
                 value,
                 format!(
                     "must be {} {least}",
@@ -261,7 +271,7 @@ fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
             .filter(|(most, exclusive)| number > *most || (*exclusive && number == *most))
         {
             findings.invalid(
-                "range",
+                Code::Range,
                 value,
                 format!(
                     "must be {} {most}",
@@ -273,7 +283,7 @@ fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
             .multiple_of
             .filter(|step| (number / step - (number / step).round()).abs() > 1e-9)
         {
-            findings.invalid("range", value, format!("must be a multiple of {step}"));
+            findings.invalid(Code::Range, value, format!("must be a multiple of {step}"));
         }
     }
     let (size, (least, most), unit) = match value {
@@ -288,11 +298,11 @@ fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
         } else {
             format!("must have at least {}", count(least as usize, unit))
         };
-        findings.invalid("size", value, complaint);
+        findings.invalid(Code::Size, value, complaint);
     }
     if let Some(most) = most.filter(|most| size as i64 > *most) {
         findings.invalid(
-            "size",
+            Code::Size,
             value,
             format!("must have at most {}", count(most as usize, unit)),
         );
@@ -300,13 +310,15 @@ fn bounds<'v>(limits: &Limits, value: &'v Value, findings: &mut Findings<'v>) {
     if let (Some(pattern), Some(text)) = (&limits.pattern, value.as_str()) {
         match pattern.matches(text) {
             Some(true) => {}
-            Some(false) => {
-                findings.invalid("pattern", value, format!("must match `{}`", pattern.source))
-            }
+            Some(false) => findings.invalid(
+                Code::Pattern,
+                value,
+                format!("must match `{}`", pattern.source),
+            ),
             None => findings.add(
                 value,
-                Problem::note(
-                    "not-checked",
+                Problem::new(
+                    Code::NotChecked,
                     format!("the pattern `{}` is not supported", pattern.source),
                 ),
             ),
@@ -326,7 +338,7 @@ fn conditions<'v>(
         .as_ref()
         .is_some_and(|not| passes(shape.with(not), value))
     {
-        findings.invalid("conflict", value, "is ruled out by the schema");
+        findings.invalid(Code::Conflict, value, "is ruled out by the schema");
     }
     if let Some([test, then, otherwise]) = &limits.condition {
         let holds = attempt(shape.with(test), Some(whole), value, findings).is_clean();
@@ -340,7 +352,11 @@ fn conditions<'v>(
     if let (Some(wanted), Value::List(items)) = (&limits.contains, value)
         && !items.iter().any(|item| passes(shape.with(wanted), item))
     {
-        findings.invalid("required", value, "lacks an item that the schema requires");
+        findings.invalid(
+            Code::Required,
+            value,
+            "lacks an item that the schema requires",
+        );
     }
     for (key, _) in value.entries() {
         if limits
@@ -348,13 +364,13 @@ fn conditions<'v>(
             .as_ref()
             .is_some_and(|names| !passes(shape.with(names), &key.as_str().into()))
         {
-            findings.field("pattern", value, key, "is not allowed as a key");
+            findings.field(Code::Pattern, value, key, "is not allowed as a key");
         }
     }
     for (key, needed) in &limits.dependent_required {
         if value.get(key).is_some() && value.get(needed).is_none() {
             findings.field(
-                "required",
+                Code::Required,
                 value,
                 needed,
                 format!("is required with `{key}`"),
@@ -391,14 +407,14 @@ fn alternatives<'v>(
     if !named.is_empty() && branches.iter().all(only_requires) {
         let how_many = if only_one { "exactly" } else { "at least" };
         return findings.invalid(
-            "conflict",
+            Code::Conflict,
             value,
             format!("must set {how_many} one of `{}`", named.join("`, `")),
         );
     }
     if passed > 1 {
         return findings.invalid(
-            "conflict",
+            Code::Conflict,
             value,
             "fits more than one of the schema's alternatives",
         );
@@ -430,14 +446,17 @@ fn alternatives<'v>(
     }
     // The branch that was meant: the right type, then the right tag, then the fewest faults.
     tried.sort_by_key(|found| {
-        let has = |code: &str, at: &Value| {
+        let has = |code: Code, at: &Value| {
             found
                 .errors()
                 .any(|(place, problem)| problem.code == code && std::ptr::eq(place, at))
         };
         (
-            has("wrong-type", value),
-            value.entries().iter().any(|(_, field)| has("enum", field)),
+            has(Code::WrongType, value),
+            value
+                .entries()
+                .iter()
+                .any(|(_, field)| has(Code::Enum, field)),
             found.errors().count(),
         )
     });

@@ -128,7 +128,7 @@ async fn respond(
     let (started, method, path) = (
         Instant::now(),
         request.method().clone(),
-        crate::problem::shorten(request.uri().path(), 80),
+        crate::text::shorten(request.uri().path(), 80),
     );
     let outcome = match (&method, path.as_str()) {
         (&Method::GET | &Method::HEAD, "/healthz") => {

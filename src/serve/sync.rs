@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use crate::digest::digest;
 use crate::expand::{Family, Platform};
 use crate::input::{Fence, Input};
-use crate::object::{Id, Object, digest};
-use crate::problem::{Problem, count, has_errors, shorten};
+use crate::object::{Id, Object};
+use crate::problem::{Code, Problem, has_errors};
+use crate::text::{count, shorten};
 use crate::value::{Value, from_json, value};
 use crate::yaml::Source;
 
@@ -146,8 +148,8 @@ fn expand(platform: &Platform, parent: Object) -> Family {
         })
     });
     let no_logic = || {
-        Problem::error(
-            "unknown-kind",
+        Problem::new(
+            Code::UnknownKind,
             format!("`{of}` has no logic in `{}`", platform.environment.name),
         )
     };
@@ -159,7 +161,7 @@ fn expand(platform: &Platform, parent: Object) -> Family {
         object: parent,
         source: Source::new(&"".into(), "", 1),
         fences: fence.into_iter().collect(),
-        sealed: None,
+        encrypted: None,
         unpatched: None,
     };
     match servable.and_then(|()| platform.admit(input)) {
@@ -172,7 +174,7 @@ fn expand(platform: &Platform, parent: Object) -> Family {
             problems: vec![
                 other
                     .err()
-                    .unwrap_or_else(|| Problem::error("patch", "a patch deletes this parent")),
+                    .unwrap_or_else(|| Problem::new(Code::Patch, "a patch deletes this parent")),
             ],
             ..Family::default()
         },
@@ -216,7 +218,7 @@ fn phase_of<'a>(platform: &Platform, parent: &Id, child: &'a Object) -> Option<&
     let builtin = platform.kind(parent).and_then(|kind| kind.builtin);
     match child.id.of.kind.as_str() {
         _ if is_run(child) => child.value.at("status.phase").as_str(),
-        "Deployment" if builtin.is_some_and(|builtin| builtin.name == "Container") => {
+        "Deployment" if builtin == Some("Container") => {
             let is_ready = child
                 .value
                 .at("status.readyReplicas")

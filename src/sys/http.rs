@@ -68,8 +68,8 @@ pub fn body(response: &mut Response<ureq::Body>) -> Result<Vec<u8>, ureq::Error>
 
 pub fn describe(error: &ureq::Error) -> String {
     if let ureq::Error::Io(error) = error {
-        crate::problem::reason(error)
+        crate::text::reason(error)
     } else {
-        crate::problem::without_credentials(&error.to_string())
+        crate::text::without_credentials(&error.to_string())
     }
 }

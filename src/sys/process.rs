@@ -178,7 +178,7 @@ impl Running {
         let lines: Vec<String> = log
             .trim_end()
             .lines()
-            .map(|line| crate::problem::shorten(line, 400))
+            .map(|line| crate::text::shorten(line, 400))
             .collect();
         lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n")
     }
@@ -212,7 +212,7 @@ impl Failure {
                 "was not found".into()
             }
             Failure::Start(error) => {
-                format!("cannot be started: {}", crate::problem::reason(error))
+                format!("cannot be started: {}", crate::text::reason(error))
             }
             Failure::Exit(status) => status.code().map_or_else(
                 || format!("was ended by {status}"),

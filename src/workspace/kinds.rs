@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use super::Workspace;
+use crate::builtins::{BUILTINS, Builtin, Logic};
 use crate::config::{Engine, Environment, KindConfig};
 use crate::engines::{Base, Controller, Exec, Helm, Hook, Starlark, Webhook};
 use crate::expand::learn_crds;
 use crate::input::{self, Input};
-use crate::kinds::{
-    BUILTINS, Builtin, Context, Expander, Expansion, Kind, Kinds, Logic, ParentSchema,
-};
+use crate::logic::{Canary, Context, Expander, Expansion, Kind, Kinds, ParentSchema, SpecSchema};
 use crate::object::{GROUP, GroupKind, Object};
-use crate::problem::Problem;
-use crate::schema::{Catalog, is_kubernetes_kind};
+use crate::problem::{Code, Problem};
+use crate::schema::Catalog;
 use crate::sys::Files;
 use crate::sys::git::{Git, Snapshot, Version};
 use crate::sys::process::locked;
@@ -28,8 +27,8 @@ impl Expander for Broken {
 }
 
 pub fn not_hermetic(what: &str) -> Problem {
-    Problem::error(
-        "hermetic",
+    Problem::new(
+        Code::Hermetic,
         format!("--hermetic refuses {what}, as it runs a program or opens a socket"),
     )
 }
@@ -63,7 +62,7 @@ pub fn load(
                 problems.extend(
                     found
                         .iter()
-                        .filter(|problem| !is_frozen_away || problem.code == "hermetic")
+                        .filter(|problem| !is_frozen_away || problem.code == Code::Hermetic)
                         .cloned(),
                 );
                 Kind {
@@ -81,17 +80,21 @@ pub fn load(
         let kind = match &config.revision {
             None => settle(today()),
             Some(revision) => {
-                let canary = (!config.canary.is_empty())
-                    .then(|| (config.canary.clone(), Box::new(settle(today()))));
+                let canary = (!config.canary.is_empty()).then(|| {
+                    Box::new(Canary {
+                        parents: config.canary.clone(),
+                        today: settle(today()),
+                    })
+                });
                 Kind {
                     canary,
                     ..settle(loader.pinned(of, config, revision))
                 }
             }
         };
-        if is_kubernetes_kind(of) && config.keep.is_none() {
+        if workspace.release.has(of) && config.keep.is_none() {
             let warning = Problem::warning(
-                "config",
+                Code::Config,
                 format!("`{of}` has logic, so its objects are left out of the output"),
             );
             problems.push(config.place.blame(warning.hint(
@@ -112,17 +115,20 @@ struct Loader<'a> {
 impl Loader<'_> {
     fn builtin(&self, builtin: &'static Builtin) -> Kind {
         let files = self.workspace.files.clone();
-        builtin.kind(match builtin.logic {
-            Logic::Pure(pure) => Arc::new(pure),
-            _ if self.workspace.hermetic => {
-                Arc::new(Broken(not_hermetic(&format!("a {}", builtin.name)).into()))
-            }
-            Logic::Helm => Arc::new(Helm {
-                files,
-                catalog: self.catalog.clone(),
-            }),
-            Logic::Kustomize => Arc::new(Base(files)),
-        })
+        builtin.kind(
+            match builtin.logic {
+                Logic::Pure(pure) => Arc::new(pure),
+                _ if self.workspace.hermetic => {
+                    Arc::new(Broken(not_hermetic(&format!("a {}", builtin.name)).into()))
+                }
+                Logic::Helm => Arc::new(Helm {
+                    files,
+                    catalog: self.catalog.clone(),
+                }),
+                Logic::Kustomize => Arc::new(Base(files)),
+            },
+            self.workspace.release.clone(),
+        )
     }
 
     fn kind(
@@ -178,8 +184,9 @@ impl Loader<'_> {
                 file,
                 &tree::read_inside(&*files, file).map_err(at("schema"))?,
             )?;
-            kind.schema = ParentSchema::from_json(document.value)
+            let schema = SpecSchema::compile(document.value, &self.workspace.release)
                 .map_err(|problem| document.source.place(problem))?;
+            kind.schema = ParentSchema::lazily(|| schema);
         }
         Ok(kind)
     }
@@ -260,6 +267,7 @@ fn plain_kind(
         schema,
         logic,
         builtin: None,
+        names_files: false,
         freeze: None,
         keep: false,
         canary: None,

@@ -17,8 +17,8 @@ use crate::expand::{LastStep, Platform, learn_crds};
 use crate::input::{self, Input, Inputs};
 use crate::object::{GROUP, GroupKind};
 use crate::patch::Patches;
-use crate::problem::Problem;
-use crate::schema::{Catalog, Crd};
+use crate::problem::{Code, Problem};
+use crate::schema::{Catalog, Crd, Release};
 use crate::sys::Files;
 use crate::sys::disk::Disk;
 use crate::sys::git::{Snapshot, Version};
@@ -34,6 +34,8 @@ pub struct Workspace {
     /// Where the inputs come from: the disk, Git's index or a commit.
     pub files: Arc<dyn Files>,
     pub config: Config,
+    /// The Kubernetes whose schemas count.
+    pub release: Arc<Release>,
     /// Refuses every engine that runs a program or opens a socket.
     pub hermetic: bool,
     /// What the environments share: the CRDs by revision and file, the revisions, and the started hooks.
@@ -66,8 +68,8 @@ pub fn find_root() -> Result<PathBuf, Problem> {
             } else {
                 "run `beget init` to start a repository, or pass -C DIR"
             };
-            Problem::error(
-                "no-repository",
+            Problem::new(
+                Code::NoRepository,
                 "there is no beget.yaml in this folder or above it",
             )
             .hint(hint)
@@ -87,30 +89,37 @@ pub fn has_logic(environment: &Environment, of: &GroupKind) -> bool {
 impl Workspace {
     pub fn open(root: PathBuf, origin: Origin, hermetic: bool) -> Result<Workspace, Vec<Problem>> {
         let disk = Arc::new(Disk::open(&root)?);
+        let release = Release::embedded();
         let from_git = |version, state: &str| {
             let snapshot = Snapshot::new(root.clone(), version, None).opened()?;
             if matches!(snapshot.entry(config::FILE_NAME), Ok(None)) {
                 return Err(
-                    Problem::error("no-repository", format!("beget.yaml is not {state}")).into(),
+                    Problem::new(Code::NoRepository, format!("beget.yaml is not {state}")).into(),
                 );
             }
-            let config = Config::read(&snapshot)?;
+            let config = Config::read(&snapshot, &release)?;
             snapshot.skip_on_disk(&config.output);
             Ok::<_, Vec<Problem>>((Arc::new(snapshot) as Arc<dyn Files>, config))
         };
         let (files, config) = match origin {
-            Origin::Disk => (disk.clone() as Arc<dyn Files>, Config::read(&*disk)?),
+            Origin::Disk => (
+                disk.clone() as Arc<dyn Files>,
+                Config::read(&*disk, &release)?,
+            ),
             Origin::Index => from_git(Version::Index, "staged")?,
             Origin::Commit(commit) => from_git(Version::Commit(commit), "committed")?,
             Origin::Nowhere => (
                 disk.clone() as Arc<dyn Files>,
-                Config::read(&Memory(
-                    [(
-                        config::FILE_NAME.into(),
-                        "{version: 1, parents: [], crds: []}".into(),
-                    )]
-                    .into(),
-                ))?,
+                Config::read(
+                    &Memory(
+                        [(
+                            config::FILE_NAME.into(),
+                            "{version: 1, parents: [], crds: []}".into(),
+                        )]
+                        .into(),
+                    ),
+                    &release,
+                )?,
             ),
         };
         Ok(Workspace {
@@ -118,6 +127,7 @@ impl Workspace {
             disk,
             files,
             config,
+            release,
             hermetic,
             crds: Mutex::default(),
             revisions: Mutex::default(),
@@ -135,8 +145,8 @@ impl Workspace {
         match (name, &self.config.environments[..]) {
             (Some(name), _) => self.config.environment(name),
             (None, [only]) => Ok(only),
-            (None, all) => Err(Problem::error(
-                "usage",
+            (None, all) => Err(Problem::new(
+                Code::Usage,
                 "there are several environments, so --env is needed",
             )
             .choose_from("", all.iter().map(|one| one.name.as_str()))),
@@ -204,7 +214,7 @@ impl Workspace {
         environment: &Environment,
         problems: &mut Vec<Problem>,
     ) -> Catalog {
-        let mut catalog = Catalog::default();
+        let mut catalog = Catalog::new(self.release.clone());
         for (path, place) in &environment.crds {
             if (place.is_none() || !revision.is_empty()) && matches!(tree.entry(path), Ok(None)) {
                 continue;
@@ -218,7 +228,7 @@ impl Workspace {
                 let bytes = tree
                     .read(&key.1)
                     .map_err(|error| Problem::io("read", &key.1, &error))?;
-                let crds: Vec<_> = Crd::read(&key.1, &bytes)?
+                let crds: Vec<_> = Crd::read(&key.1, &bytes, &self.release)?
                     .into_iter()
                     .map(Arc::new)
                     .collect();
@@ -265,8 +275,8 @@ impl Workspace {
                 && crate::layout::is_marked(&String::from_utf8_lossy(&index()))
         };
         let warn = |path| {
-            Problem::warning(
-                "abandoned-output",
+            Problem::new(
+                Code::AbandonedOutput,
                 format!("no environment renders `{path}` any more"),
             )
             .hint("delete it once no applier follows it")

@@ -8,7 +8,7 @@ use crate::expand::Platform;
 use crate::input::Input;
 use crate::object::Id;
 use crate::plan::{self, Gate, Plan, Request, Selection, Side};
-use crate::problem::{Problem, has_errors, tidy};
+use crate::problem::{Code, Problem, has_errors, tidy};
 use crate::sys::git::Version;
 use crate::tree::{Memory, Tree, join};
 
@@ -26,8 +26,8 @@ impl Workspace {
                 .iter()
                 .filter(|pattern| !inputs.iter().any(|input| pattern.matches(&input.object.id)));
             problems.extend(unmatched.map(|pattern| {
-                kind.place.below("freeze").blame(Problem::note(
-                    "unmatched-freeze",
+                kind.place.below("freeze").blame(Problem::new(
+                    Code::UnmatchedFreeze,
                     format!("`{pattern}` in `freeze` matches no input"),
                 ))
             }));
@@ -44,7 +44,7 @@ impl Workspace {
         // These would only follow from an input that could not be read.
         if has_errors(&problems) {
             plan.problems
-                .retain(|problem| !matches!(problem.code, "empty" | "unmatched-patch"));
+                .retain(|problem| !matches!(problem.code, Code::Empty | Code::UnmatchedPatch));
         }
         problems.append(&mut plan.problems);
         Plan { problems, ..plan }

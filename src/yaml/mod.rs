@@ -13,7 +13,7 @@ pub use emit::{emit, emit_into, scalar as emit_scalar};
 pub use parse::Duplicates;
 pub use source::Source;
 
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::value::{self, Value};
 
 #[derive(Clone, Debug)]
@@ -38,8 +38,8 @@ pub fn read_one(file: &str, bytes: &[u8]) -> Result<Document, Vec<Problem>> {
     let mut problems = Vec::new();
     let mut documents = read(file, bytes, &mut problems);
     if let Some(second) = documents.get(1) {
-        problems.push(second.source.place(Problem::error(
-            "yaml-syntax",
+        problems.push(second.source.place(Problem::new(
+            Code::YamlSyntax,
             "this file must hold one document",
         )));
     }
@@ -130,8 +130,8 @@ pub fn decode(file: &str, bytes: &[u8]) -> Result<String, Problem> {
     };
     let Some(text) = text.filter(|text| !text.contains('\0')) else {
         let valid = std::str::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), |_| 0);
-        let mut problem = Problem::error(
-            "encoding",
+        let mut problem = Problem::new(
+            Code::Encoding,
             "this file is not UTF-8, nor UTF-16 with a byte-order mark",
         )
         .hint("save it as UTF-8")

@@ -6,7 +6,7 @@ use base64::Engine;
 use granit_parser::{Event, Parser, ScalarKind, Span, StrInput, Tag};
 
 use super::{Source, scalar};
-use crate::problem::{Problem, Severity, has_errors};
+use crate::problem::{Code, Problem, Severity, has_errors};
 use crate::tree::MAX_BYTES;
 use crate::value::{MAX_DEPTH, Str, Value};
 
@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
                 (Event::StreamEnd { .. }, _) => return Ok(value.unwrap_or_default()),
                 (event, span) if event.is_node() && value.is_some() => {
                     return Err(self.fault(
-                        "yaml-syntax",
+                        Code::YamlSyntax,
                         "a second document needs a `---` line before it",
                         span,
                     ));
@@ -144,7 +144,7 @@ impl<'a> Reader<'a> {
         } else {
             format!(": {reason}")
         };
-        let problem = self.fault("yaml-syntax", format!("invalid YAML{reason}"), span);
+        let problem = self.fault(Code::YamlSyntax, format!("invalid YAML{reason}"), span);
         let line = self
             .text
             .lines()
@@ -165,13 +165,13 @@ impl<'a> Reader<'a> {
         )
     }
 
-    fn fault(&self, code: &'static str, message: impl Into<String>, span: Span) -> Problem {
-        Problem::error(code, message).at(self.source.location(span))
+    fn fault(&self, code: Code, message: impl Into<String>, span: Span) -> Problem {
+        Problem::new(code, message).at(self.source.location(span))
     }
 
     fn too_deep(&self, span: Span) -> Problem {
         self.fault(
-            "limit",
+            Code::Limit,
             format!("nesting is over the limit of {MAX_DEPTH} levels"),
             span,
         )
@@ -211,14 +211,18 @@ impl<'a> Reader<'a> {
         if self.aliased.nodes > MAX_ALIASED_NODES || self.aliased.bytes > MAX_BYTES {
             let message =
                 "aliases expand this document past the limit of 64 MiB or a million nodes";
-            return Err(self.fault("limit", message, span));
+            return Err(self.fault(Code::Limit, message, span));
         }
         Ok(())
     }
 
     fn alias(&mut self, id: usize, span: Span, depth: usize) -> Result<Value, Problem> {
         let Some(&(_, size)) = self.anchors.get(&id) else {
-            return Err(self.fault("yaml-syntax", "this alias is inside its own anchor", span));
+            return Err(self.fault(
+                Code::YamlSyntax,
+                "this alias is inside its own anchor",
+                span,
+            ));
         };
         self.copy(size, span)?;
         self.seen.add(size);
@@ -243,7 +247,7 @@ impl<'a> Reader<'a> {
             format!(" `{}`", tag.original())
         };
         let problem = self.fault(
-            "yaml-tag",
+            Code::YamlTag,
             format!("unknown tag{name}"),
             span.tag_span().unwrap_or(span),
         );
@@ -258,7 +262,8 @@ impl<'a> Reader<'a> {
         }
         match style {
             ScalarKind::Plain => scalar::resolve(text).unwrap_or_else(|| {
-                let problem = self.fault("yaml-syntax", "Kubernetes has no infinity or NaN", span);
+                let problem =
+                    self.fault(Code::YamlSyntax, "Kubernetes has no infinity or NaN", span);
                 self.problems
                     .push(problem.hint("quote it if it is a string"));
                 Value::Null
@@ -270,7 +275,7 @@ impl<'a> Reader<'a> {
                     && written.replace("\\\\", "").contains("\\/")
                 {
                     let problem = self.fault(
-                        "yaml-syntax",
+                        Code::YamlSyntax,
                         "kubectl does not know the escape `\\/`",
                         span,
                     );
@@ -309,7 +314,7 @@ impl<'a> Reader<'a> {
         };
         value.unwrap_or_else(|| {
             self.problems.push(self.fault(
-                "yaml-tag",
+                Code::YamlTag,
                 format!("this value is not a `{}`", tag.original()),
                 span,
             ));
@@ -366,14 +371,14 @@ impl<'a> Reader<'a> {
             (Value::Str(key), _) => return Some(key),
             (key @ (Value::Null | Value::List(_) | Value::Map(_)), _) => self
                 .fault(
-                    "yaml-key",
+                    Code::YamlKey,
                     format!("a key must be a string, not {}", key.type_name()),
                     span,
                 )
                 .hint("quote it; `{{ … }}` without quotes is a mapping"),
             (key, Some(written)) if !key.is_spelled(written) => self
                 .fault(
-                    "yaml-key",
+                    Code::YamlKey,
                     format!("kubectl reads the key `{written}` as `{key}`"),
                     span,
                 )
@@ -394,7 +399,7 @@ impl<'a> Reader<'a> {
         for map in maps.iter().rev() {
             if map.as_map().is_none() {
                 self.problems.push(self.fault(
-                    "yaml-syntax",
+                    Code::YamlSyntax,
                     "`<<` takes a mapping or a list of mappings",
                     span,
                 ));
@@ -415,14 +420,14 @@ impl<'a> Reader<'a> {
             (true, _) => return,
             (false, true) => self
                 .fault(
-                    "duplicate-key",
+                    Code::DuplicateKey,
                     format!("this `<<` overrides `{key}`, which is set before it"),
                     later.span,
                 )
                 .hint("move the `<<` to the top of the mapping"),
             (false, false) => self
                 .fault(
-                    "duplicate-key",
+                    Code::DuplicateKey,
                     format!("the key `{key}` is repeated"),
                     later.span,
                 )

@@ -1,3 +1,4 @@
+use crate::problem::Code;
 use proptest::prelude::*;
 
 use super::*;
@@ -31,7 +32,7 @@ fn reads_as_kubectl_does_or_names_the_cause() {
         let case = from_json(line.as_bytes()).unwrap();
         let (id, text) = (case["id"].text(), case["text"].text());
         if let Some(code) = stricter[id].as_str() {
-            assert_eq!(refusal(text).code, code, "{id}");
+            assert_eq!(refusal(text).code.name(), code, "{id}");
         } else {
             let specs = read_all(text)
                 .map(|values| values.iter().map(|value| value["spec"].clone()).collect());
@@ -113,7 +114,7 @@ fn limits_are_refused_by_name() {
     ] {
         let problem = refusal(&format!("a0: &a0 x\n{text}"));
         assert!(
-            problem.code == "limit" && problem.message.contains(named),
+            problem.code == Code::Limit && problem.message.contains(named),
             "{problem:?}"
         );
     }

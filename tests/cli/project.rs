@@ -87,37 +87,6 @@ fn the_json_schemas_are_not_stale() {
 }
 
 #[test]
-fn the_docs_list_exactly_the_codes() {
-    let source: String = files("src").into_values().collect();
-    let adjustable = captures(r#""([a-z-]+)""#, &files("src")["codes.rs"]);
-    let mut codes = captures(
-        r#"Problem::(?:error|warning|note)\(\s*"([a-z-]+)""#,
-        &source,
-    );
-    codes.extend(
-        captures(r#"(?:fault|at_parent|problem)\(\s*"([a-z-]+)","#, &source)
-            .into_iter()
-            .chain(adjustable.clone()),
-    );
-    let page = &files("docs")["problems.md"];
-    assert_eq!(captures(r"(?m)^\| `([a-z-]+)` \|", page), codes);
-    assert_eq!(
-        captures(
-            r"(?m)^\| `([a-z-]+)` \|",
-            page.split("## Other codes").next().unwrap()
-        ),
-        adjustable
-    );
-    assert!(
-        captures(
-            r#"f\.(?:must|may|each_must|key_must|invalid|field)\(\s*"([a-z-]+)""#,
-            &source
-        )
-        .is_subset(&adjustable)
-    );
-}
-
-#[test]
 fn every_link_in_the_docs_leads_somewhere() {
     let readme = (
         "../README.md".to_owned(),
@@ -159,7 +128,7 @@ fn the_examples_on_the_kinds_pages_render() {
 }
 
 /// From the bottom up. A module uses only those before it.
-const CORE: &str = "value problem tree syntax quantity codes selector testing yaml object risk findings schema config input layout diff check applier patch kinds expand plan report";
+const CORE: &str = "value text problem tree syntax quantity selector testing object pattern secrets yaml digest risk schema config input layout diff rendered check applier patch logic builtins expand plan report";
 const SHELL: &str = "sys engines workspace watch serve publish cli lib main";
 
 #[test]

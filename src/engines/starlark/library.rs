@@ -20,9 +20,9 @@ use starlark::{PrintHandler, starlark_module};
 
 use super::convert::{from_starlark, to_starlark};
 use crate::input::Input;
-use crate::kinds::Context;
+use crate::logic::Context;
 use crate::object::{GroupKind, Id, Scope, split_api_version};
-use crate::problem::shorten;
+use crate::text::shorten;
 use crate::value::{Value, from_json};
 use crate::{syntax, yaml};
 
@@ -230,6 +230,6 @@ fn base64_module(builder: &mut GlobalsBuilder) {
 #[starlark_module]
 fn hashes(builder: &mut GlobalsBuilder) {
     fn sha256(#[starlark(require = pos)] text: &str) -> anyhow::Result<String> {
-        Ok(crate::object::sha256(text))
+        Ok(crate::digest::sha256(text))
     }
 }

@@ -13,10 +13,11 @@ use starlark::eval::{Evaluator, FileLoader};
 use starlark::syntax::{AstModule, Dialect};
 use starlark::values::{FrozenHeapName, OwnedFrozenValue};
 
-use crate::kinds::{Context, Expander, Expansion};
+use crate::logic::{Context, Expander, Expansion};
 use crate::object::Object;
-use crate::problem::{Location, Problem, shorten};
+use crate::problem::{Code, Location, Problem};
 use crate::sys::memory;
+use crate::text::shorten;
 use crate::tree::{self, Tree, join, normalize, split};
 use crate::value::Value;
 use crate::yaml;
@@ -58,9 +59,11 @@ impl Starlark {
             .ok()
             .filter(|expand| expand.value().get_type() == "function")
             .ok_or_else(|| {
-                let problem =
-                    Problem::error("starlark", format!("`{file}` defines no function `expand`"))
-                        .in_file(file);
+                let problem = Problem::new(
+                    Code::Starlark,
+                    format!("`{file}` defines no function `expand`"),
+                )
+                .in_file(file);
                 problem.hint(
                     "a kind needs `def expand(parent, ctx)`, which returns the list of children",
                 )
@@ -88,9 +91,9 @@ impl Expander for Starlark {
                 &arguments,
                 &[],
             );
-            let misfit = |why: String| Problem::error("logic", why).in_file(&self.file);
+            let misfit = |why: String| Problem::new(Code::Logic, why).in_file(&self.file);
             match convert::from_starlark(
-                returned.map_err(|error| problem("logic", &error, &self.file))?,
+                returned.map_err(|error| problem(Code::Logic, &error, &self.file))?,
             ) {
                 Ok(Value::List(children)) => Ok(children),
                 Ok(Value::Null) => Err(misfit("`expand` returned None, not a list".into())
@@ -108,7 +111,7 @@ impl Expander for Starlark {
         });
         let printed = prints.0.into_inner();
         let note = (!printed.is_empty()).then(|| {
-            Problem::note("print", format!("`{}` printed:", self.file))
+            Problem::new(Code::Print, format!("`{}` printed:", self.file))
                 .with_note(printed.join("\n"))
         });
         match result {
@@ -147,15 +150,15 @@ impl Loader<'_> {
         }
         let chain = self.loading.borrow().clone();
         if chain.iter().any(|outer| outer == file) || chain.len() >= MOST_CALL_DEPTH {
-            return Err(Problem::error(
-                "starlark",
+            return Err(Problem::new(
+                Code::Starlark,
                 format!("`load` forms a cycle: {} → {file}", chain.join(" → ")),
             ));
         }
         let text = yaml::decode(file, &tree::read_inside(self.tree, file)?)?;
         let _budget = chain.is_empty().then(|| memory::Budget::start(file, None));
         let syntax = AstModule::parse(file, text, &DIALECT)
-            .map_err(|error| problem("starlark", &error, file))?;
+            .map_err(|error| problem(Code::Starlark, &error, file))?;
         self.loading.borrow_mut().push(file.into());
         let module = Module::with_temp_heap(|module| {
             let prints = library::Prints::default();
@@ -172,7 +175,7 @@ impl Loader<'_> {
                     (Some(inner), Some(span)) if inner.location.is_none() => {
                         inner.at(location(span))
                     }
-                    (inner, _) => inner.unwrap_or_else(|| problem("starlark", &error, file)),
+                    (inner, _) => inner.unwrap_or_else(|| problem(Code::Starlark, &error, file)),
                 },
             )?;
         self.loaded.borrow_mut().insert(file.into(), module.clone());
@@ -206,7 +209,7 @@ impl FileLoader for Loader<'_> {
     }
 }
 
-fn problem(code: &'static str, error: &starlark::Error, file: &str) -> Problem {
+fn problem(code: Code, error: &starlark::Error, file: &str) -> Problem {
     let said = error.without_diagnostic().to_string();
     let is_failure = matches!(error.kind(), starlark::ErrorKind::Fail(_));
     let message = match said.to_lowercase() {
@@ -228,9 +231,9 @@ fn problem(code: &'static str, error: &starlark::Error, file: &str) -> Problem {
     let code = if is_failure || message == said {
         code
     } else {
-        "limit"
+        Code::Limit
     };
-    let problem = Problem::error(code, shorten(&message, 2000));
+    let problem = Problem::new(code, shorten(&message, 2000));
     let problem = error.span().map_or_else(
         || problem.clone().in_file(file),
         |span| problem.clone().at(location(span)),

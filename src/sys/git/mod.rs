@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 pub use snapshot::{Snapshot, Version};
 
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::tree::{is_within, join, normalize};
 
 #[derive(Clone)]
@@ -79,8 +79,8 @@ impl Git {
         let other = if other.is_empty() { "HEAD" } else { other };
         self.run(&["merge-base", &self.resolve(name)?, &self.resolve(other)?])
             .map_err(|_| {
-                let problem = Problem::error(
-                    "git",
+                let problem = Problem::new(
+                    Code::Git,
                     format!("`{name}` and `{other}` have no common ancestor here"),
                 );
                 if self.is_shallow() {
@@ -99,7 +99,10 @@ impl Git {
     }
 
     fn unknown(&self, revision: &str) -> Problem {
-        let problem = Problem::error("git", format!("this clone has no revision `{revision}`"));
+        let problem = Problem::new(
+            Code::Git,
+            format!("this clone has no revision `{revision}`"),
+        );
         let remotes = self.run(&["remote"]).unwrap_or_default();
         let name = revision.split(['~', '^']).next().unwrap_or_default();
         let hint = match name.split_once('/').filter(|(remote, _)| {
@@ -161,8 +164,8 @@ pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Problem> {
         .map(|word| word.to_string_lossy())
         .find(|word| !word.starts_with('-'))
         .unwrap_or_default();
-    Err(Problem::error("git", format!("`git {verb}` failed"))
-        .with_note(crate::problem::without_credentials(&text(done.stderr))))
+    Err(Problem::new(Code::Git, format!("`git {verb}` failed"))
+        .with_note(crate::text::without_credentials(&text(done.stderr))))
 }
 
 pub fn text(bytes: Vec<u8>) -> String {

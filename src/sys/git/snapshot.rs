@@ -9,7 +9,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Mutex, OnceLock};
 
 use super::{Git, output};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::sys::Files;
 use crate::sys::process::{Scratch, locked};
 use crate::tree::{self, Entry, MAX_BYTES, Tree, is_within};
@@ -125,7 +125,7 @@ impl Snapshot {
                 | (Version::Head | Version::Commit(_), [mode, _, id]) => (*mode, *id),
                 _ => {
                     return Err(
-                        Problem::error("git", format!("`{path}` has a merge conflict")).hint(
+                        Problem::new(Code::Git, format!("`{path}` has a merge conflict")).hint(
                             "resolve it and stage it; in the output, `beget render` resolves it",
                         ),
                     );

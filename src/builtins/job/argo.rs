@@ -1,0 +1,85 @@
+//! What a Workflow needs for the sake of Argo Workflows' controller, rather than of the Job.
+
+use crate::builtins::build::Build;
+use crate::quantity;
+use crate::value::{Value, value};
+
+/// Requests for Argo's own containers. They are small, so that they stay below any limit that its operator has set.
+const EXECUTOR_REQUESTS: [(&str, &str); 2] = [("cpu", "10m"), ("memory", "64Mi")];
+
+/// Spells a template as the controller writes it back.
+///
+/// The controller updates the whole Workflow from its Go types, and `spec.templates` is one atomic field. If that
+/// changed a byte, Flux would rewrite a running Workflow at every interval, and Argo CD would call it out of sync.
+pub fn spell_as_stored(template: &mut Value) {
+    for always_written in ["inputs", "outputs", "metadata"] {
+        if template[always_written].is_null() {
+            template.set(always_written, value!({}));
+        }
+    }
+    for key in ["container", "tolerations"] {
+        if let Some(part) = template.get_mut(key) {
+            drop_empty_strings(part);
+        }
+    }
+    if let Some(resources) = template
+        .get_mut("container")
+        .and_then(|container| container.get_mut("resources"))
+    {
+        resources
+            .map_strings(&|amount| quantity::canonical(amount).unwrap_or_else(|| amount.into()));
+    }
+    let Some(tasks) = template.get_mut("dag").and_then(|dag| dag.get_mut("tasks")) else {
+        return;
+    };
+    for task in tasks.items_mut() {
+        if task["arguments"].is_null() {
+            task.set("arguments", value!({}));
+        }
+        if let Some(inline) = task.get_mut("inline") {
+            spell_as_stored(inline);
+        }
+    }
+}
+
+/// Go leaves out a field whose string is empty. An empty item of a list, such as an argument, stays.
+fn drop_empty_strings(value: &mut Value) {
+    for item in value.items_mut() {
+        drop_empty_strings(item);
+    }
+    if let Value::Map(map) = value {
+        map.retain(|_, field| field != "");
+        for (_, field) in map.iter_mut() {
+            drop_empty_strings(field);
+        }
+    }
+}
+
+/// A `podSpecPatch`, if the Project's quota would refuse every pod without one.
+///
+/// Argo adds the containers `init` and `wait`, by default with no requests, and a quota on a resource's requests
+/// refuses a pod in which any container has none.
+pub fn executor_requests(build: &Build) -> Option<String> {
+    let project = build
+        .context
+        .builtin_input("Project", "", build.namespace)?;
+    let quota = project.object.value.at("spec.quota");
+    let mut requests = Value::Null;
+    for (resource, amount) in EXECUTOR_REQUESTS {
+        let hard = &quota["hard"];
+        let is_counted = quota[resource].is_set()
+            || hard[resource].is_set()
+            || hard[&format!("requests.{resource}")].is_set();
+        if is_counted && quota["defaultRequests"][resource].is_null() {
+            requests.set(resource, amount);
+        }
+    }
+    if requests.is_null() {
+        return None;
+    }
+    let patch = value!({
+        "initContainers": [{"name": "init", "resources": {"requests": requests}}],
+        "containers": [{"name": "wait", "resources": {"requests": requests}}],
+    });
+    Some(patch.to_string())
+}

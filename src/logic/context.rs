@@ -1,0 +1,68 @@
+//! All that logic may know besides the parent.
+
+use std::borrow::Cow;
+
+use super::Kinds;
+use crate::config::Environment;
+use crate::input::{Input, Inputs};
+use crate::object::{GroupKind, Id, Object};
+use crate::schema::Catalog;
+use crate::value::Value;
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub environment: &'a Environment,
+    pub inputs: &'a Inputs,
+    /// It lacks the CRDs that are children, so that no parent's result depends on another's.
+    pub catalog: &'a Catalog,
+    pub kinds: &'a Kinds,
+    /// The digest of the parent's `spec` as written.
+    pub digest: &'a str,
+    /// The parent's.
+    pub namespace: &'a str,
+    /// Whether the same question has been asked before, to see if the answer holds.
+    pub is_repeat: bool,
+}
+
+impl<'a> Context<'a> {
+    /// Another input as logic sees it: a parent has its defaults.
+    pub fn with_defaults<'o>(&self, object: &'o Object) -> Cow<'o, Value> {
+        let id = &object.id;
+        let mut value = Cow::Borrowed(&object.value);
+        if let Some(kind) = self.kinds.get(&id.of)
+            && let Ok(Some(schema)) = kind.for_parent(id).schema.of(&id.of, object.version())
+            && schema.has_defaults()
+        {
+            schema.apply_defaults(value.to_mut());
+        }
+        value
+    }
+
+    /// The inputs that the built-in kind `name` expands, under whichever API group.
+    pub fn builtin_inputs(self, name: &'a str) -> impl Iterator<Item = &'a Input> {
+        self.kinds_served_by(name)
+            .flat_map(move |of| self.inputs.list(of, None))
+            .map(|input| &**input)
+    }
+
+    pub fn builtin_input(self, kind: &'a str, namespace: &str, name: &str) -> Option<&'a Input> {
+        for of in self.kinds_served_by(kind) {
+            let id = Id {
+                of: of.clone(),
+                namespace: namespace.into(),
+                name: name.into(),
+            };
+            if let Some(input) = self.inputs.get(&id) {
+                return Some(input);
+            }
+        }
+        None
+    }
+
+    fn kinds_served_by(self, name: &'a str) -> impl Iterator<Item = &'a GroupKind> {
+        self.kinds
+            .iter()
+            .filter(move |(_, kind)| kind.builtin == Some(name))
+            .map(|(of, _)| of)
+    }
+}

@@ -1,0 +1,103 @@
+//! A kind that has logic, as beget.yaml and the built-in kinds define it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use super::Expander;
+use crate::config::Freeze;
+use crate::object::{GroupKind, Id, Scope};
+use crate::pattern::Pattern;
+use crate::problem::{Code, Problem};
+use crate::schema::{Catalog, Lookup, Release, Schema};
+use crate::value::Value;
+
+pub type Kinds = BTreeMap<GroupKind, Kind>;
+
+pub struct Kind {
+    pub scope: Scope,
+    pub schema: ParentSchema,
+    pub logic: Arc<dyn Expander>,
+    /// The name of the built-in kind that this is, under whichever API group.
+    pub builtin: Option<&'static str>,
+    /// Whether a parent's `spec` says which of the repository's files run.
+    pub names_files: bool,
+    pub freeze: Option<Freeze>,
+    pub keep: bool,
+    pub canary: Option<Box<Canary>>,
+}
+
+/// Where `ref` pins a kind's logic: the parents that use today's instead.
+pub struct Canary {
+    pub parents: Vec<Pattern>,
+    pub today: Kind,
+}
+
+pub enum ParentSchema {
+    None,
+    /// The kind failed to load, so its schema and its scope may be unknown.
+    Unloaded,
+    /// Made when first needed, as most runs use few of the built-in kinds.
+    Spec(Box<LazyLock<SpecSchema, Box<dyn FnOnce() -> SpecSchema + Send>>>),
+    /// A catalog that holds the kind's CRD.
+    Crd(Catalog),
+}
+
+/// A JSON Schema for `spec`.
+pub struct SpecSchema {
+    pub source: Value,
+    /// The same, compiled for the whole parent.
+    pub of_parent: Schema,
+}
+
+impl Kind {
+    pub fn for_parent(&self, parent: &Id) -> &Kind {
+        if let Some(canary) = &self.canary
+            && canary.parents.iter().any(|pattern| pattern.matches(parent))
+        {
+            return &canary.today;
+        }
+        self
+    }
+
+    /// A parent that comes through the cluster's API may not choose which files run.
+    pub fn servable(&self, of: &GroupKind) -> Result<(), Problem> {
+        if self.names_files {
+            let message = format!("a `{of}` names files, so it cannot be served");
+            return Err(Problem::new(Code::Tenant, message).hint("wrap it in a kind of your own"));
+        }
+        Ok(())
+    }
+
+    pub fn freezes(&self, parent: &Id) -> bool {
+        self.freeze
+            .as_ref()
+            .is_some_and(|freeze| freeze.covers(parent))
+    }
+}
+
+impl ParentSchema {
+    pub fn lazily(make: impl FnOnce() -> SpecSchema + Send + 'static) -> ParentSchema {
+        ParentSchema::Spec(Box::new(LazyLock::new(Box::new(make))))
+    }
+
+    /// The schema of a whole parent. An error says that the version is not served.
+    pub fn of(&self, kind: &GroupKind, version: &str) -> Result<Option<&Schema>, Problem> {
+        match self {
+            ParentSchema::None | ParentSchema::Unloaded => Ok(None),
+            ParentSchema::Spec(spec) => Ok(Some(&spec.of_parent)),
+            ParentSchema::Crd(catalog) => match catalog.lookup(kind, version) {
+                Lookup::Found { schema, .. } => Ok(Some(schema)),
+                Lookup::Unknown => Ok(None),
+                Lookup::Refused(problem) => Err(problem),
+            },
+        }
+    }
+}
+
+impl SpecSchema {
+    /// An error's path points into `source`.
+    pub fn compile(source: Value, release: &Release) -> Result<SpecSchema, Problem> {
+        let of_parent = Schema::from_json_schema(&source)?.for_parent(release);
+        Ok(SpecSchema { source, of_parent })
+    }
+}

@@ -1,0 +1,51 @@
+//! The contract between `render` and whatever turns a parent into children: a built-in kind or an engine.
+
+mod context;
+mod kind;
+
+pub use context::Context;
+pub use kind::{Canary, Kind, Kinds, ParentSchema, SpecSchema};
+
+use crate::object::{GroupKind, Object};
+use crate::problem::Problem;
+use crate::rendered::Claim;
+use crate::value::Value;
+
+/// Turns a parent into children. The parent has its defaults and has passed its schema.
+pub trait Expander: Send + Sync {
+    /// A problem without a location is about a field of the parent.
+    fn expand(&self, parent: &Object, context: &Context) -> Result<Expansion, Vec<Problem>>;
+
+    /// Whether this is another program, which might answer differently if asked again.
+    fn is_external(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Default)]
+pub struct Expansion {
+    pub children: Vec<Value>,
+    /// Warnings and notes. An error is returned in place of an expansion.
+    pub warnings: Vec<Problem>,
+    pub guesses: Vec<Guess>,
+    pub claims: Vec<Claim>,
+    pub parent: ParentEdit,
+}
+
+/// A kind that the logic had to guess for want of its CRD, which may yet turn up among the children.
+pub struct Guess {
+    pub kind: GroupKind,
+    /// What to say if it does not.
+    pub note: Problem,
+}
+
+/// What logic wants of the parent itself.
+#[derive(Default)]
+pub struct ParentEdit {
+    /// Only a cluster has a place for it.
+    pub status: Value,
+    /// Labels and annotations, to merge into a parent that is kept.
+    pub metadata: Value,
+    /// The logic does not apply to this parent, so it passes through like a plain object.
+    pub passes_through: bool,
+}

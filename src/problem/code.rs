@@ -1,0 +1,300 @@
+//! Every code that a problem can have. The tables in `docs/problems.md` are made from this one.
+
+use std::fmt;
+
+use super::Severity;
+
+/// Who may give a code another level than its default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AdjustableBy {
+    /// What it reports leaves no way to go on, or is not about an object.
+    Nobody,
+    /// `checks` in beget.yaml, and the annotation `beget.dev/checks` on the object.
+    RepositoryOrObject,
+}
+
+/// Declares the enum and its table together, so that no code can be left out of either.
+macro_rules! codes {
+    ($($variant:ident: $name:literal, $level:ident, $adjustable_by:ident, $meaning:literal;)*) => {
+        /// Its name is public, and never changes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Code {
+            $(#[doc = $meaning] $variant,)*
+        }
+
+        impl Code {
+            /// In order of name.
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $name,)*
+                }
+            }
+
+            pub fn default_level(self) -> Severity {
+                match self {
+                    $(Code::$variant => Severity::$level,)*
+                }
+            }
+
+            pub fn adjustable_by(self) -> AdjustableBy {
+                match self {
+                    $(Code::$variant => AdjustableBy::$adjustable_by,)*
+                }
+            }
+
+            /// Its sentence in the manual, in Markdown.
+            #[cfg(test)]
+            pub fn meaning(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $meaning,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    AbandonedOutput: "abandoned-output", Warning, Nobody,
+        "No environment renders this folder any more.";
+    Address: "address", Error, RepositoryOrObject,
+        "An IP address or a range is not valid.";
+    ApiVersion: "api-version", Error, RepositoryOrObject,
+        "The kind is not served in this version.";
+    ApplyOrder: "apply-order", Warning, RepositoryOrObject,
+        "The applier [gets to an object too early](appliers.md#order).";
+    Cel: "cel", Error, RepositoryOrObject,
+        "A CRD's CEL rule fails.";
+    Config: "config", Error, Nobody,
+        "beget.yaml, or `applier.template`, is not valid.";
+    Conflict: "conflict", Error, RepositoryOrObject,
+        "Fields exclude each other.";
+    Cron: "cron", Error, RepositoryOrObject,
+        "A schedule or a time zone is not valid.";
+    Cycle: "cycle", Error, Nobody,
+        "A parent yields itself.";
+    Dangling: "dangling", Error, RepositoryOrObject,
+        "A name refers to nothing in the same object, such as a mount to no volume.";
+    Denied: "denied", Error, Nobody,
+        "A change has a denied risk.";
+    Duplicate: "duplicate", Error, RepositoryOrObject,
+        "A list has the same item or key twice.";
+    DuplicateClaim: "duplicate-claim", Error, Nobody,
+        "Two parents claim one realm, client ID, IAM role or SSH host.";
+    DuplicateHost: "duplicate-host", Warning, RepositoryOrObject,
+        "Two objects claim one host.";
+    DuplicateKey: "duplicate-key", Error, Nobody,
+        "A key is repeated. In a chart's output, it is a warning and the last wins.";
+    DuplicateObject: "duplicate-object", Error, Nobody,
+        "Two sources give one object.";
+    Empty: "empty", Error, Nobody,
+        "An environment would be left with nothing.";
+    EmptyFile: "empty-file", Warning, Nobody,
+        "An input file has nothing in it.";
+    Encoding: "encoding", Error, Nobody,
+        "A file is neither UTF-8 nor UTF-16.";
+    Encrypted: "encrypted", Error, Nobody,
+        "A SOPS file would have to be changed or split.";
+    Enum: "enum", Error, RepositoryOrObject,
+        "The value is not one of the choices.";
+    ExternalHost: "external-host", Warning, RepositoryOrObject,
+        "An App names a host, which a NetworkPolicy cannot allow.";
+    ForeignFile: "foreign-file", Error, Nobody,
+        "Someone else's file, or a link, is in the output's way.";
+    Format: "format", Error, RepositoryOrObject,
+        "The value is not base64, a date, a percentage or the like.";
+    FrozenOutput: "frozen-output", Error, Nobody,
+        "A frozen parent's folder is damaged.";
+    Git: "git", Error, Nobody,
+        "Git failed, or lacks a revision.";
+    HelmHook: "helm-hook", Note, RepositoryOrObject,
+        "A chart's test, delete or rollback hook is dropped.";
+    Hermetic: "hermetic", Error, Nobody,
+        "`--hermetic` refuses an engine.";
+    IdleRule: "idle-rule", Warning, RepositoryOrObject,
+        "An App's rule has less effect than it seems to.";
+    Immutable: "immutable", Error, RepositoryOrObject,
+        "The server will refuse the update. As an error, it is the risk `rejected`.";
+    Internal: "internal", Error, Nobody,
+        "beget has a bug.";
+    InvalidSpec: "invalid-spec", Error, Nobody,
+        "A built-in kind refuses its parent.";
+    Io: "io", Error, Nobody,
+        "A file cannot be read or written.";
+    Kustomization: "kustomization", Error, Nobody,
+        "A kustomization among the inputs would lose its effect.";
+    Kustomize: "kustomize", Error, Nobody,
+        "The last step changes an identity, or adds a parent.";
+    Label: "label", Error, RepositoryOrObject,
+        "A label or an annotation's key is not valid.";
+    Limit: "limit", Error, Nobody,
+        "Something is over one of the [limits](#limits).";
+    LocalConfig: "local-config", Warning, RepositoryOrObject,
+        "Kustomize will drop the object.";
+    Logic: "logic", Error, Nobody,
+        "A kind's logic failed.";
+    MissingNamespace: "missing-namespace", Error, RepositoryOrObject,
+        "A namespaced object has no namespace.";
+    MissingPath: "missing-path", Error, Nobody,
+        "A path does not exist.";
+    MissingReference: "missing-reference", Warning, RepositoryOrObject,
+        "A Service, claim, port or realm is missing beside its siblings, or a template's path is not where the output is.";
+    Name: "name", Error, RepositoryOrObject,
+        "A name is not valid.";
+    NearMiss: "near-miss", Error, Nobody,
+        "A kind looks like a typo of one that has logic.";
+    NestedFreeze: "nested-freeze", Error, Nobody,
+        "A frozen kind is under a parent that is not frozen.";
+    NoBaseline: "no-baseline", Warning, Nobody,
+        "There is no earlier output to judge risks against.";
+    NoDecryption: "no-decryption", Error, RepositoryOrObject,
+        "The applier cannot decrypt a SOPS file. For Argo CD, where a plugin may, this is a warning.";
+    NoRepository: "no-repository", Error, Nobody,
+        "There is no beget.yaml.";
+    NoSchema: "no-schema", Note, RepositoryOrObject,
+        "The kind is not checked.";
+    NodePort: "node-port", Error, RepositoryOrObject,
+        "A node port is outside the default range.";
+    NotAnObject: "not-an-object", Error, Nobody,
+        "A document lacks `apiVersion`, `kind` or `metadata.name`.";
+    NotApplied: "not-applied", Warning, RepositoryOrObject,
+        "An annotation makes the applier skip a change.";
+    NotChecked: "not-checked", Note, RepositoryOrObject,
+        "beget cannot tell what the server will do. Where it cannot tell what the applier will do, this is a warning.";
+    NotRepeatable: "not-repeatable", Error, Nobody,
+        "Outside logic answered differently when asked twice.";
+    OneSidedRule: "one-sided-rule", Warning, RepositoryOrObject,
+        "Only one of two Apps has the rule for a call.";
+    OutputFormat: "output-format", Error, Nobody,
+        "The output is from a newer beget.";
+    OutsideRepository: "outside-repository", Error, Nobody,
+        "A path, a link or a base leads out of the repository.";
+    PartialReply: "partial-reply", Warning, RepositoryOrObject,
+        "A hook asks to be called again.";
+    Patch: "patch", Error, Nobody,
+        "A patch is not valid, or fails.";
+    Path: "path", Error, RepositoryOrObject,
+        "A path is not valid.";
+    Pattern: "pattern", Error, RepositoryOrObject,
+        "The value does not match the schema's pattern.";
+    PlainSecret: "plain-secret", Warning, RepositoryOrObject,
+        "A Secret would be committed in plain text.";
+    Port: "port", Error, RepositoryOrObject,
+        "A port's number or name is not valid.";
+    Print: "print", Note, Nobody,
+        "What Starlark printed.";
+    Publish: "publish", Error, Nobody,
+        "The target refuses, or must not be overwritten.";
+    Quantity: "quantity", Error, RepositoryOrObject,
+        "A quantity is not valid, or is over its limit.";
+    Range: "range", Error, RepositoryOrObject,
+        "A number is out of bounds.";
+    Recreated: "recreated", Warning, RepositoryOrObject,
+        "Argo CD deletes an object that holds data at every sync.";
+    Replaced: "replaced", Warning, RepositoryOrObject,
+        "Argo CD replaces an object at every sync, and the server refuses that.";
+    Required: "required", Error, RepositoryOrObject,
+        "A field is missing.";
+    RespelledNumber: "respelled-number", Warning, Nobody,
+        "A value such as `012345` loses its zeros.";
+    RunsAgain: "runs-again", Warning, RepositoryOrObject,
+        "A TTL deletes a Job or a Workflow, and the applier makes it again.";
+    Schema: "schema", Error, Nobody,
+        "A JSON Schema is not valid.";
+    Selector: "selector", Error, RepositoryOrObject,
+        "A selector is not valid, or misses its template.";
+    Size: "size", Error, RepositoryOrObject,
+        "A string, a list or the data is too large or too small.";
+    StaleAllow: "stale-allow", Note, Nobody,
+        "An entry of `allow` matches no change.";
+    Starlark: "starlark", Error, Nobody,
+        "A Starlark file does not load.";
+    Tenant: "tenant", Error, Nobody,
+        "A tenant's parent reaches too far.";
+    Uncommitted: "uncommitted", Warning, Nobody,
+        "`publish --branch` leaves uncommitted changes out.";
+    UnknownBuiltin: "unknown-builtin", Error, Nobody,
+        "`beget.dev` has no such kind or version.";
+    UnknownField: "unknown-field", Error, RepositoryOrObject,
+        "The schema has no such field.";
+    UnknownKind: "unknown-kind", Error, RepositoryOrObject,
+        "One of Kubernetes' own groups has no such kind.";
+    UnmatchedFreeze: "unmatched-freeze", Note, Nobody,
+        "A pattern in `freeze` matches no input.";
+    UnmatchedPatch: "unmatched-patch", Error, Nobody,
+        "A patch matches nothing.";
+    Usage: "usage", Error, Nobody,
+        "The command line is not valid.";
+    Values: "values", Error, Nobody,
+        "A value that a built-in kind needs is missing or mistyped.";
+    WrongType: "wrong-type", Error, RepositoryOrObject,
+        "The value has another type than the schema's.";
+    YamlKey: "yaml-key", Error, Nobody,
+        "kubectl would respell this key.";
+    YamlSyntax: "yaml-syntax", Error, Nobody,
+        "The file is not YAML.";
+    YamlTag: "yaml-tag", Error, Nobody,
+        "A tag is not known.";
+}
+
+impl Code {
+    pub fn is_adjustable(self) -> bool {
+        self.adjustable_by() != AdjustableBy::Nobody
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/problems.md");
+    const HEAD: &str = "| Code | Level | Meaning |\n|---|---|---|\n";
+
+    fn table(adjustable_by: AdjustableBy) -> String {
+        let mut table = String::from(HEAD);
+        for code in Code::ALL {
+            if code.adjustable_by() == adjustable_by {
+                let level = code.default_level().name();
+                table += &format!("| `{code}` | {level} | {} |\n", code.meaning());
+            }
+        }
+        table
+    }
+
+    /// Replaces the first table below a heading.
+    fn with_table(page: &str, heading: &str, table: &str) -> String {
+        let section = page.find(heading).unwrap();
+        let start = section + page[section..].find("| Code |").unwrap();
+        let end = start + page[start..].find("\n\n").unwrap() + 1;
+        [&page[..start], table, &page[end..]].concat()
+    }
+
+    /// `UPDATE=1` rewrites them.
+    #[test]
+    fn the_tables_in_the_manual_are_not_stale() {
+        let written = std::fs::read_to_string(PAGE).unwrap();
+        let adjustable = table(AdjustableBy::RepositoryOrObject);
+        let others = table(AdjustableBy::Nobody);
+        let wanted = with_table(&written, "## Codes that you can adjust", &adjustable);
+        let wanted = with_table(&wanted, "## Other codes", &others);
+        if std::env::var("UPDATE").is_ok_and(|value| value == "1") {
+            std::fs::write(PAGE, wanted).unwrap();
+        } else {
+            assert!(written == wanted, "run `UPDATE=1 cargo test --lib manual`");
+        }
+    }
+
+    #[test]
+    fn the_names_are_sorted_and_distinct() {
+        for pair in Code::ALL.windows(2) {
+            assert!(pair[0].name() < pair[1].name(), "{}", pair[1]);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Collects the problems in one object. A check names the value at fault, and its path is worked out at the end.
+
+use super::{Code, Levels, Problem};
+use crate::text::shorten;
+use crate::value::{FieldPath, Value};
+
+const MOST_PER_OBJECT: usize = 100;
+
+#[derive(Default)]
+pub struct Findings<'a> {
+    /// Each problem's path is relative to the value beside it.
+    found: Vec<(&'a Value, Problem)>,
+    secret: bool,
+    /// They decide only what counts as an error so far. The problems keep their own levels.
+    levels: Levels,
+}
+
+impl<'a> Findings<'a> {
+    /// For a Secret, no value is ever quoted.
+    pub fn new(secret: bool) -> Findings<'a> {
+        Findings {
+            found: Vec::new(),
+            secret,
+            levels: Levels::default(),
+        }
+    }
+
+    pub fn with_levels(self, levels: &Levels) -> Findings<'a> {
+        Findings {
+            levels: levels.clone(),
+            ..self
+        }
+    }
+
+    /// An empty collection for the same object. It has no levels, as it is for asking whether a value fits a schema.
+    pub fn fork(&self) -> Findings<'a> {
+        Findings::new(self.secret)
+    }
+
+    pub fn add(&mut self, at: &'a Value, problem: Problem) {
+        // What is turned down must not crowd out an error.
+        let is_error = self.levels.is_error(&problem);
+        let alike = self
+            .found
+            .iter()
+            .filter(|(_, other)| self.levels.is_error(other) == is_error);
+        if alike.count() < MOST_PER_OBJECT {
+            self.found.push((at, problem));
+        }
+    }
+
+    /// Says what is wrong with a value: `"Always " must be…`.
+    pub fn invalid(&mut self, code: Code, value: &'a Value, complaint: impl AsRef<str>) {
+        self.add(
+            value,
+            Problem::new(
+                code,
+                format!("{} {}", self.quote(value), complaint.as_ref()),
+            ),
+        );
+    }
+
+    /// Says what is wrong with the field `key` of `holder`, which need not be there.
+    pub fn field(&mut self, code: Code, holder: &'a Value, key: &str, complaint: impl AsRef<str>) {
+        let problem = Problem::new(code, format!("`{key}` {}", complaint.as_ref()));
+        self.add(holder, problem.key(FieldPath::default().key(key)));
+    }
+
+    pub fn quote(&self, value: &Value) -> String {
+        match value {
+            Value::List(_) => "this list".into(),
+            Value::Map(_) => "this mapping".into(),
+            _ if self.secret => "this value".into(),
+            Value::Str(text) if text.is_empty() => "an empty string".into(),
+            Value::Str(text) => format!("`{}`", shorten(text, 80)),
+            _ => format!("`{value}`"),
+        }
+    }
+
+    pub fn absorb(&mut self, other: Findings<'a>) {
+        other
+            .found
+            .into_iter()
+            .for_each(|(at, problem)| self.add(at, problem));
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = (&'a Value, &Problem)> {
+        self.found
+            .iter()
+            .filter(|(_, problem)| self.levels.is_error(problem))
+            .map(|(at, problem)| (*at, problem))
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.errors().next().is_none()
+    }
+
+    /// The problems, with paths from `root`.
+    pub fn finish(self, root: &Value) -> Vec<Problem> {
+        let place = |(at, mut problem): (&Value, Problem)| {
+            problem.path = root.path_of(at).unwrap_or_default().join(&problem.path);
+            problem
+        };
+        self.found.into_iter().map(place).collect()
+    }
+}

@@ -1,0 +1,265 @@
+//! Bad input as data. Problems are collected here, and worded for a terminal or a report at the edge.
+
+mod code;
+mod findings;
+mod levels;
+
+use std::ops::{Deref, DerefMut};
+
+pub use code::Code;
+pub use findings::Findings;
+pub use levels::{ANNOTATION as LEVELS_ANNOTATION, Levels};
+
+use crate::text::{listing, nearest, reason};
+use crate::value::FieldPath;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Details {
+    pub severity: Severity,
+    pub code: Code,
+    pub message: String,
+    pub hint: Option<String>,
+    /// Whether the hint is a command to run, so that a report can gather several into one list.
+    pub hint_is_command: bool,
+    /// The field, within `object` if there is one, else within the document at `location`.
+    pub path: FieldPath,
+    /// Whether the fault is in the field's key rather than its value.
+    pub on_key: bool,
+    /// The child or plain object at fault.
+    pub object: Option<String>,
+    pub location: Option<Location>,
+    /// Other places that matter, each with a label.
+    pub related: Vec<(String, Location)>,
+    /// A traceback, or the tail of a program's stderr.
+    pub notes: Vec<String>,
+    pub environments: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Location {
+    pub file: String,
+    /// From 1. It is 0 when the whole file is meant.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    pub width: usize,
+    /// The source line, unless it may hold a Secret's value.
+    pub text: Option<String>,
+}
+
+impl Problem {
+    /// A problem at its code's default level.
+    pub fn new(code: Code, message: impl Into<String>) -> Problem {
+        Problem::with_severity(code.default_level(), code, message)
+    }
+
+    pub fn with_severity(severity: Severity, code: Code, message: impl Into<String>) -> Problem {
+        Problem(Box::new(Details {
+            severity,
+            code,
+            message: message.into(),
+            hint: None,
+            hint_is_command: false,
+            path: FieldPath::default(),
+            on_key: false,
+            object: None,
+            location: None,
+            related: Vec::new(),
+            notes: Vec::new(),
+            environments: Vec::new(),
+        }))
+    }
+
+    /// For a code whose default is another level.
+    pub fn warning(code: Code, message: impl Into<String>) -> Problem {
+        Problem::with_severity(Severity::Warning, code, message)
+    }
+
+    /// For a code whose default is another level.
+    pub fn note(code: Code, message: impl Into<String>) -> Problem {
+        Problem::with_severity(Severity::Note, code, message)
+    }
+
+    /// A file that cannot be read or written.
+    pub fn io(doing: &str, file: &str, error: &std::io::Error) -> Problem {
+        // A limit of the system's has this kind too, but it comes with a number.
+        let is_over_our_limit =
+            error.kind() == std::io::ErrorKind::FileTooLarge && error.raw_os_error().is_none();
+        let code = if is_over_our_limit {
+            Code::Limit
+        } else {
+            Code::Io
+        };
+        Problem::new(code, format!("cannot {doing} `{file}`: {}", reason(error)))
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Problem {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    pub fn command_hint(mut self, command: String) -> Problem {
+        self.hint_is_command = true;
+        self.hint(command)
+    }
+
+    /// Hints at the candidate that `word` is probably a typo of, if there is one.
+    pub fn suggest<'a>(self, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Problem {
+        match nearest(word, candidates) {
+            Some(meant) => self.hint(format!("did you mean `{meant}`?")),
+            None => self,
+        }
+    }
+
+    /// Hints at the nearest candidate, or else lists them.
+    pub fn choose_from<'a>(
+        self,
+        word: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Problem {
+        let candidates: Vec<&str> = candidates.into_iter().collect();
+        if candidates.is_empty() {
+            return self;
+        }
+        let listed = listing(
+            candidates.iter().map(|candidate| format!("`{candidate}`")),
+            12,
+        );
+        self.hint(format!("expected one of {listed}"))
+            .suggest(word, candidates)
+    }
+
+    pub fn field(mut self, path: impl Into<FieldPath>) -> Problem {
+        self.path = path.into();
+        self
+    }
+
+    pub fn key(mut self, path: impl Into<FieldPath>) -> Problem {
+        self.on_key = true;
+        self.field(path)
+    }
+
+    pub fn at(mut self, location: Location) -> Problem {
+        self.location = Some(location);
+        self
+    }
+
+    pub fn in_file(self, file: &str) -> Problem {
+        self.at(Location {
+            file: file.into(),
+            ..Location::default()
+        })
+    }
+
+    pub fn also(mut self, label: impl Into<String>, location: Location) -> Problem {
+        self.related.push((label.into(), location));
+        self
+    }
+
+    pub fn with_note(mut self, note: impl Into<String>) -> Problem {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// The object, the field, the message and the hint, where there is no room for more.
+    pub fn in_one_line(&self) -> String {
+        let field = (!self.path.is_empty()).then(|| self.path.to_string());
+        let line = self
+            .object
+            .iter()
+            .chain(&field)
+            .chain([&self.message])
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(": ");
+        self.hint
+            .as_ref()
+            .map_or(line.clone(), |hint| format!("{line} ({hint})"))
+            .replace('\n', " ")
+    }
+
+    /// Whether a kind's logic may have said this, or caused it.
+    pub fn is_from_logic(&self) -> bool {
+        matches!(self.code, Code::Logic | Code::Limit)
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        }
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if self.line == 0 {
+            f.write_str(&self.file)
+        } else {
+            write!(f, "{}:{}:{}", self.file, self.line, self.column)
+        }
+    }
+}
+
+impl Deref for Problem {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Problem {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+/// Lets `?` pass one problem up to a caller that collects several.
+impl From<Problem> for Vec<Problem> {
+    fn from(problem: Problem) -> Vec<Problem> {
+        vec![problem]
+    }
+}
+
+pub fn has_errors(problems: &[Problem]) -> bool {
+    problems.iter().any(Problem::is_error)
+}
+
+/// Sorts by place, and makes one problem of the same one met in several environments.
+pub fn tidy(problems: Vec<Problem>) -> Vec<Problem> {
+    let mut seen = std::collections::HashMap::new();
+    let mut kept: Vec<Problem> = Vec::new();
+    for mut problem in problems {
+        let environments = std::mem::take(&mut problem.environments);
+        let index = *seen.entry(problem.clone()).or_insert(kept.len());
+        if index == kept.len() {
+            kept.push(problem);
+        }
+        for environment in environments {
+            if !kept[index].environments.contains(&environment) {
+                kept[index].environments.push(environment);
+            }
+        }
+    }
+    kept.sort_by(|a, b| (a.severity, &a.location).cmp(&(b.severity, &b.location)));
+    kept
+}

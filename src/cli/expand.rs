@@ -7,7 +7,7 @@ use super::{Exit, Global, Outcome, console};
 use crate::config::Environment;
 use crate::input::{self, Input};
 use crate::object::{Id, Object};
-use crate::plan::Side;
+use crate::plan::OwnedManifest;
 use crate::problem::{Problem, has_errors, tidy};
 use crate::sys::disk::read_limited;
 use crate::tree::is_within;
@@ -97,9 +97,9 @@ pub fn run(args: &Args, global: Global) -> Outcome {
 }
 
 /// The objects' files as one stream, without beget's first line.
-pub fn stream(objects: &[Side]) -> String {
+pub fn stream(objects: &[OwnedManifest]) -> String {
     let (mut stream, mut encrypted) = (String::new(), HashSet::new());
-    for text in objects.iter().map(Side::text) {
+    for text in objects.iter().map(OwnedManifest::text) {
         if crate::layout::is_marked(&text) {
             stream.extend(["---\n", text.split_once('\n').unwrap_or_default().1]);
         } else if encrypted.insert(text.clone()) {

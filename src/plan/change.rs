@@ -13,14 +13,14 @@ use crate::yaml::{self, Duplicates};
 pub struct Change {
     pub action: Action,
     /// The object as it will be, or as it was if it is removed.
-    pub object: Box<Side>,
-    pub risks: Box<[Hazard]>,
+    pub object: Box<OwnedManifest>,
+    pub risks: Box<[Consequence]>,
     /// What only a changed or a renamed object has. Most changes in a large plan are plain additions.
-    pub edit: Option<Box<Edit>>,
+    pub difference: Option<Box<Difference>>,
 }
 
-pub struct Edit {
-    pub before: Side,
+pub struct Difference {
+    pub before: OwnedManifest,
     pub fields: Vec<FieldChange>,
 }
 
@@ -35,7 +35,7 @@ pub enum Action {
 
 /// An object in one copy of the output. It is kept as text, which takes far less room than its value.
 #[derive(Clone)]
-pub struct Side {
+pub struct OwnedManifest {
     pub id: Id,
     pub version: Str,
     pub(super) text: PackedText,
@@ -49,13 +49,13 @@ pub struct Owner {
     pub parent: Option<Id>,
     /// The parent's file, unless it is gone.
     pub file: Option<String>,
-    pub life: Life,
+    pub state: ParentState,
     pub is_frozen: bool,
     pub path: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Life {
+pub enum ParentState {
     New,
     Edited,
     #[default]
@@ -64,7 +64,7 @@ pub enum Life {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Hazard {
+pub struct Consequence {
     pub risk: Risk,
     /// What will happen, in a sentence that follows the object's name.
     pub effect: Cow<'static, str>,
@@ -92,7 +92,7 @@ impl Change {
     }
 
     pub fn fields(&self) -> &[FieldChange] {
-        self.edit.as_ref().map_or(&[], |edit| &edit.fields)
+        self.difference.as_ref().map_or(&[], |edit| &edit.fields)
     }
 
     pub fn is_removal(&self) -> bool {
@@ -100,16 +100,16 @@ impl Change {
     }
 
     /// The object with this identity before the change, if there was one.
-    pub(super) fn earlier(&self) -> Option<&Side> {
+    pub(super) fn earlier(&self) -> Option<&OwnedManifest> {
         match self.action {
             Action::Added => None,
-            Action::Changed => self.edit.as_ref().map(|edit| &edit.before),
+            Action::Changed => self.difference.as_ref().map(|edit| &edit.before),
             Action::Removed | Action::RenamedAway => Some(&self.object),
         }
     }
 
     /// Keeps the risks in order, the gravest first.
-    pub(super) fn add_risk(&mut self, hazard: Hazard) {
+    pub(super) fn add_risk(&mut self, hazard: Consequence) {
         let mut risks = std::mem::take(&mut self.risks).into_vec();
         risks.insert(
             risks.partition_point(|other| other.risk <= hazard.risk),
@@ -120,12 +120,12 @@ impl Change {
 
     /// The owner that the object had, if that was another.
     pub fn moved_from(&self) -> Option<&Owner> {
-        let before = &self.edit.as_ref()?.before.owner;
+        let before = &self.difference.as_ref()?.before.owner;
         (self.action == Action::Changed && before.parent != self.owner().parent).then_some(before)
     }
 
     pub fn renamed_from(&self) -> Option<&Id> {
-        self.edit
+        self.difference
             .as_ref()
             .map(|edit| &edit.before.id)
             .filter(|_| self.action == Action::Added)
@@ -137,7 +137,7 @@ impl Change {
     }
 
     pub fn cause(&self) -> &'static str {
-        if self.owner().life == Life::Untouched {
+        if self.owner().state == ParentState::Untouched {
             "platform"
         } else {
             "parent"
@@ -145,9 +145,9 @@ impl Change {
     }
 }
 
-impl Side {
-    pub(super) fn new(object: &Object, text: &PackedText, owner: &Arc<Owner>) -> Side {
-        Side {
+impl OwnedManifest {
+    pub(super) fn new(object: &Object, text: &PackedText, owner: &Arc<Owner>) -> OwnedManifest {
+        OwnedManifest {
             id: object.id.clone(),
             version: object.version().into(),
             text: text.clone(),
@@ -225,7 +225,7 @@ impl Change {
             .texts()
             .next()
             .unwrap();
-        let side = Side {
+        let side = OwnedManifest {
             id: Id::parse(&format!("Ingress/{project}/{name}")).unwrap(),
             version: "v1".into(),
             text,
@@ -235,7 +235,7 @@ impl Change {
             action: Action::Changed,
             object: side.clone().into(),
             risks: Box::default(),
-            edit: Some(Box::new(Edit {
+            difference: Some(Box::new(Difference {
                 before: side,
                 fields,
             })),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use super::change::{Life, Owner, Side, objects_in};
+use super::change::{OwnedManifest, Owner, ParentState, objects_in};
 use super::content::Content;
 use super::edit::FolderEdit;
 use super::packed::{Packed, PackedText};
@@ -125,12 +125,14 @@ impl Planner<'_> {
                 .map(|index| layout::read_index(index).0)
                 .unwrap_or_default(),
         );
-        let life = match () {
-            () if planned.owner.parent.is_none() => Life::Untouched,
-            () if !planned.is_wanted => Life::Gone,
-            () if !stored[0].holds_ours() => Life::New,
-            () if (&earlier.spec, &earlier.rest) != (&wanted.spec, &wanted.rest) => Life::Edited,
-            () => Life::Untouched,
+        let state = match () {
+            () if planned.owner.parent.is_none() => ParentState::Untouched,
+            () if !planned.is_wanted => ParentState::Gone,
+            () if !stored[0].holds_ours() => ParentState::New,
+            () if (&earlier.spec, &earlier.rest) != (&wanted.spec, &wanted.rest) => {
+                ParentState::Edited
+            }
+            () => ParentState::Untouched,
         };
         let (parent, file) = (
             planned.owner.parent.clone(),
@@ -140,7 +142,7 @@ impl Planner<'_> {
         planned.owner = Arc::new(Owner {
             parent,
             file,
-            life,
+            state,
             is_frozen,
             path: path.clone(),
         });
@@ -239,7 +241,7 @@ impl Planner<'_> {
         let after = written.zip(edit.write.texts()).flat_map(|(in_file, text)| {
             in_file
                 .iter()
-                .map(move |(object, _)| (Side::new(object, &text, owner), object))
+                .map(move |(object, _)| (OwnedManifest::new(object, &text, owner), object))
         });
         pair::within_folder(self, before.collect(), after.collect(), problems)
     }
@@ -251,13 +253,13 @@ impl Planner<'_> {
         text: &str,
         packed: PackedText,
         owner: &Arc<Owner>,
-    ) -> Vec<(Side, Option<Object>)> {
+    ) -> Vec<(OwnedManifest, Option<Object>)> {
         let objects = objects_in(text);
         if !objects.is_empty() {
             return objects
                 .into_iter()
                 .map(|object| self.catalog.scoped(object))
-                .map(|object| (Side::new(&object, &packed, owner), Some(object)))
+                .map(|object| (OwnedManifest::new(&object, &packed, owner), Some(object)))
                 .collect();
         }
         let salvaged = name
@@ -280,7 +282,7 @@ impl Planner<'_> {
                     .copied()
                     .unwrap_or("v1")
                     .into();
-                Side {
+                OwnedManifest {
                     id: Id {
                         of,
                         namespace: namespace.into(),

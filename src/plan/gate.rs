@@ -18,14 +18,14 @@ pub struct Gate<'a> {
 
 /// Ordered from the most urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Verdict {
+pub enum Decision {
     Denied,
     Shown,
     Allowed,
 }
 
 impl Gate<'_> {
-    pub fn verdict(&self, plan: &Plan, change: &Change, risk: Risk) -> Verdict {
+    pub fn decide(&self, plan: &Plan, change: &Change, risk: Risk) -> Decision {
         let committed = self
             .environments
             .iter()
@@ -38,9 +38,9 @@ impl Gate<'_> {
             .chain(committed)
             .any(|approval| approval.covers(risk, change.approved_as()))
         {
-            true => Verdict::Allowed,
-            false if self.deny.contains(&risk) => Verdict::Denied,
-            false => Verdict::Shown,
+            true => Decision::Allowed,
+            false if self.deny.contains(&risk) => Decision::Denied,
+            false => Decision::Shown,
         }
     }
 
@@ -50,7 +50,7 @@ impl Gate<'_> {
         for plan in plans {
             for (change, risk) in plan
                 .risks()
-                .filter(|(change, risk)| self.verdict(plan, change, *risk) == Verdict::Denied)
+                .filter(|(change, risk)| self.decide(plan, change, *risk) == Decision::Denied)
             {
                 denied
                     .entry((&plan.environment, risk))

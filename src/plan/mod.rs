@@ -22,10 +22,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub use change::{Action, Change, Life, Owner, Side};
+pub use change::{Action, Change, OwnedManifest, Owner, ParentState};
 pub use edit::{Edits, FolderEdit};
 use folder::{Planned, Planner, Unit};
-pub use gate::{Gate, Verdict};
+pub use gate::{Decision, Gate};
 use rayon::prelude::*;
 use stored::Output;
 

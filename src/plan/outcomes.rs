@@ -1,6 +1,6 @@
 //! The risks of what an applier does in place of a plain update.
 
-use super::change::Hazard;
+use super::change::Consequence;
 use super::risks::{Update, hazard, loses, rejected};
 use crate::applier::ttl::{self, Loop};
 use crate::applier::{Effect, Outcome, Reason};
@@ -10,7 +10,7 @@ use crate::problem::Problem;
 use crate::risk::Risk;
 
 /// What a new object does once it is in the cluster.
-pub fn of_addition(platform: &Platform, object: &Object) -> Vec<Hazard> {
+pub fn of_addition(platform: &Platform, object: &Object) -> Vec<Consequence> {
     let mut hazards = Vec::from_iter(endless_runs(platform, object));
     if let Some(outcome) = platform.applier.at_every_sync(object) {
         let Outcome { by, reason, .. } = &outcome;
@@ -32,7 +32,7 @@ pub fn of_addition(platform: &Platform, object: &Object) -> Vec<Hazard> {
     hazards
 }
 
-pub fn of_update(platform: &Platform, update: &Update) -> Vec<Hazard> {
+pub fn of_update(platform: &Platform, update: &Update) -> Vec<Consequence> {
     let mut hazards = Vec::new();
     let is_refused = !update.refusals.is_empty();
     if update.is_sent() {
@@ -90,7 +90,7 @@ fn is_in_doubt(platform: &Platform, outcome: &Outcome) -> bool {
 }
 
 /// A refusal, and what the other applier would do instead.
-fn refused_update(update: &Update, refusal: &Problem) -> Hazard {
+fn refused_update(update: &Update, refusal: &Problem) -> Consequence {
     let mut hazard = rejected(refusal);
     if let Some(Outcome { by, reason, .. }) = update
         .outcomes
@@ -105,7 +105,7 @@ fn refused_update(update: &Update, refusal: &Problem) -> Hazard {
     hazard
 }
 
-fn refused_in_the_diff(refusal: &Problem, Outcome { by, reason, .. }: &Outcome) -> Hazard {
+fn refused_in_the_diff(refusal: &Problem, Outcome { by, reason, .. }: &Outcome) -> Consequence {
     let mut hazard = rejected(refusal);
     let aside = format!(
         " Since version 3.6, {by} stops at that in its server-side diff, in spite of {reason}."
@@ -118,7 +118,7 @@ fn of_deletion(
     platform: &Platform,
     update: &Update,
     Outcome { by, effect, reason }: &Outcome,
-) -> Option<Hazard> {
+) -> Option<Consequence> {
     let of = &update.new.id.of;
     let comes_back = *effect == Effect::Recreates;
     let (risk, consequence) = if let Some(loss) = loses(platform, update.old) {
@@ -142,7 +142,7 @@ fn of_deletion(
     ))
 }
 
-fn of_replacement(object: &Object, Outcome { by, reason, .. }: &Outcome) -> Option<Hazard> {
+fn of_replacement(object: &Object, Outcome { by, reason, .. }: &Outcome) -> Option<Consequence> {
     let field = lost_by_replacing(object)?;
     let effect = format!(
         "will be refused at every later sync: {by} replaces it, because of {reason}, and that would take away the \
@@ -152,7 +152,7 @@ fn of_replacement(object: &Object, Outcome { by, reason, .. }: &Outcome) -> Opti
 }
 
 /// A TTL is a risk only if it is one under every applier that may be in use.
-fn endless_runs(platform: &Platform, object: &Object) -> Option<Hazard> {
+fn endless_runs(platform: &Platform, object: &Object) -> Option<Consequence> {
     let repeated =
         Loop::of(&platform.applier, object).filter(|found| found.by == platform.applier.kinds())?;
     let by = repeated.appliers();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::change::{Action, Change, Edit, Life, Side};
+use super::change::{Action, Change, Difference, OwnedManifest, ParentState};
 use super::folder::{Planned, Planner};
 use super::risks::{self, Update};
 use super::warnings;
@@ -22,11 +22,11 @@ pub struct Delta(pub Vec<Change>);
 
 pub fn within_folder(
     planner: &Planner,
-    before: Vec<(Side, Option<Object>)>,
-    after: Vec<(Side, &Object)>,
+    before: Vec<(OwnedManifest, Option<Object>)>,
+    after: Vec<(OwnedManifest, &Object)>,
     problems: &mut Vec<Problem>,
 ) -> Delta {
-    let mut earlier: HashMap<Id, (Side, Option<Object>)> = before
+    let mut earlier: HashMap<Id, (OwnedManifest, Option<Object>)> = before
         .into_iter()
         .map(|(side, object)| (side.id.clone(), (side, object)))
         .collect();
@@ -41,7 +41,7 @@ pub fn within_folder(
             None => changes.push(added(planner, side, object, problems)),
         }
     }
-    let removed = |(side, object): (Side, Option<Object>)| {
+    let removed = |(side, object): (OwnedManifest, Option<Object>)| {
         let risks = risks::of_removal(
             planner.platform,
             &side,
@@ -51,11 +51,11 @@ pub fn within_folder(
             action: Action::Removed,
             risks,
             object: side.into(),
-            edit: None,
+            difference: None,
         }
     };
     // What could not be read has only a guess for a kind, but the name of its file is sure.
-    let is_repaired = |side: &Side, changes: &[Change]| {
+    let is_repaired = |side: &OwnedManifest, changes: &[Change]| {
         changes.iter().position(|change| {
             crate::layout::file_name(change.id()) == crate::layout::file_name(&side.id)
         })
@@ -75,7 +75,12 @@ pub fn within_folder(
     Delta(changes)
 }
 
-fn added(planner: &Planner, side: Side, object: &Object, problems: &mut Vec<Problem>) -> Change {
+fn added(
+    planner: &Planner,
+    side: OwnedManifest,
+    object: &Object,
+    problems: &mut Vec<Problem>,
+) -> Change {
     let platform = planner.platform;
     let refusals = check::creation(&planner.catalog, object, &platform.environment.checks);
     for warning in warnings::not_applied(&platform.applier.ignoring(object), object) {
@@ -86,14 +91,14 @@ fn added(planner: &Planner, side: Side, object: &Object, problems: &mut Vec<Prob
         action: Action::Added,
         risks,
         object: side.into(),
-        edit: None,
+        difference: None,
     }
 }
 
 fn changed(
     planner: &Planner,
-    (old_side, old): (Side, &Object),
-    (side, new): (Side, &Object),
+    (old_side, old): (OwnedManifest, &Object),
+    (side, new): (OwnedManifest, &Object),
     problems: &mut Vec<Problem>,
 ) -> Option<Change> {
     let shape = planner.catalog.shape(new);
@@ -149,7 +154,7 @@ fn changed(
         action: Action::Changed,
         object: side.into(),
         risks: risks.into(),
-        edit: Some(Box::new(Edit {
+        difference: Some(Box::new(Difference {
             before: old_side,
             fields,
         })),
@@ -184,8 +189,8 @@ pub fn changes(
         .collect();
     let judge = |(from, to): &(usize, usize)| {
         let (old, new, mut found) = (
-            Side::clone(&changes[*from].object),
-            Side::clone(&changes[*to].object),
+            OwnedManifest::clone(&changes[*from].object),
+            OwnedManifest::clone(&changes[*to].object),
             Vec::new(),
         );
         let (before, after) = (old.object(), new.object());
@@ -210,18 +215,18 @@ pub fn changes(
     );
     let edit = |(from, to): &(usize, usize)| {
         let (before, after) = (
-            Side::clone(&changes[*from].object),
+            OwnedManifest::clone(&changes[*from].object),
             changes[*to].object.object(),
         );
-        Edit {
+        Difference {
             fields: diff::compare(&before.object(), &after, planner.catalog.shape(&after)),
             before,
         }
     };
-    let edits: Vec<Edit> = renames.par_iter().map(edit).collect();
+    let edits: Vec<Difference> = renames.par_iter().map(edit).collect();
     for ((from, to), edit) in renames.into_iter().zip(edits) {
         changes[from].action = Action::RenamedAway;
-        changes[to].edit = Some(Box::new(edit));
+        changes[to].difference = Some(Box::new(edit));
     }
     changes
 }
@@ -229,7 +234,7 @@ pub fn changes(
 /// Removals and additions that are one object under a new name, as indexes.
 fn renames(changes: &[Change], removed: &[usize], added: &[usize]) -> Vec<(usize, usize)> {
     let (mut pairs, mut taken) = (Vec::new(), vec![false; changes.len()]);
-    let mut pair_by = |key: &dyn Fn(&Side) -> Option<String>, by_likeness: bool| {
+    let mut pair_by = |key: &dyn Fn(&OwnedManifest) -> Option<String>, by_likeness: bool| {
         let mut groups: HashMap<_, (Vec<usize>, Vec<usize>)> = HashMap::new();
         let key = |index: &usize| {
             key(&changes[*index].object)
@@ -277,7 +282,7 @@ fn renames(changes: &[Change], removed: &[usize], added: &[usize]) -> Vec<(usize
             }
         }
     };
-    let place = |side: &Side| format!("{}/{}", side.owner.path, side.id.namespace);
+    let place = |side: &OwnedManifest| format!("{}/{}", side.owner.path, side.id.namespace);
     pair_by(
         &|side| Some(format!("{}/{}", place(side), without_hash(&side.id.name)?)),
         false,
@@ -289,7 +294,7 @@ fn renames(changes: &[Change], removed: &[usize], added: &[usize]) -> Vec<(usize
             side.owner
                 .parent
                 .as_ref()
-                .filter(|_| matches!(side.owner.life, Life::New | Life::Gone))
+                .filter(|_| matches!(side.owner.state, ParentState::New | ParentState::Gone))
                 .map(|parent| side.text().replace(&*parent.name, ""))
         },
         false,
@@ -305,8 +310,8 @@ fn without_hash(name: &str) -> Option<&str> {
 }
 
 /// The share of lines that two objects have in common but for their own names, in percent.
-fn likeness(a: &Side, b: &Side) -> usize {
-    let lines = |side: &Side| {
+fn likeness(a: &OwnedManifest, b: &OwnedManifest) -> usize {
+    let lines = |side: &OwnedManifest| {
         side.text()
             .lines()
             .map(|line| line.replace(&*side.id.name, ""))

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::change::{Action, Change, Hazard, Side};
+use super::change::{Action, Change, Consequence, OwnedManifest};
 use super::folder::Planner;
 use super::risks;
 use crate::applier::{self, Applier, Kind, Leaving};
@@ -40,12 +40,12 @@ pub fn revise(planner: &Planner, tops: &[String], changes: &mut [Change]) {
     let platform = planner.platform;
     let applier = &platform.applier;
     let deleted_appliers = deleted_appliers(tops, changes);
-    let leaving = |side: &Side| {
+    let leaving = |side: &OwnedManifest| {
         deleted_appliers
             .get(top_of(side))
             .map_or(Leaving::Pruned, Leaving::With)
     };
-    let deleting = |side: &Side, object: &Object| -> Vec<Kind> {
+    let deleting = |side: &OwnedManifest, object: &Object| -> Vec<Kind> {
         let kinds = applier.kinds().iter().copied();
         kinds
             .filter(|kind| applier.keeps(*kind, object, leaving(side)).is_none())
@@ -104,7 +104,7 @@ pub fn revise(planner: &Planner, tops: &[String], changes: &mut [Change]) {
         if applier::cascades(&object) && folder_of(&object).is_some_and(|top| has_top(tops, top)) {
             let effect = "is removed, though its folder stays. Deleting it deletes all that it applied and that no \
                 annotation protects.";
-            change.add_risk(Hazard {
+            change.add_risk(Consequence {
                 risk: Risk::DataLoss,
                 effect: effect.into(),
             });
@@ -128,7 +128,12 @@ fn deleted_appliers(tops: &[String], changes: &[Change]) -> HashMap<String, Obje
 }
 
 /// Two appliers race over an object that moves from the folder of one to that of the other.
-fn of_move(planner: &Planner, change: &Change, earlier: &Side, leaving: Leaving) -> Option<Hazard> {
+fn of_move(
+    planner: &Planner,
+    change: &Change,
+    earlier: &OwnedManifest,
+    leaving: Leaving,
+) -> Option<Consequence> {
     let applier = &planner.platform.applier;
     let kind = applier.template.as_ref()?.kind;
     let (from, to) = (top_of(earlier), top_of(&change.object));
@@ -148,14 +153,14 @@ fn of_move(planner: &Planner, change: &Change, earlier: &Side, leaving: Leaving)
         "moves from the folder `{from}` to `{to}`. {kind} may delete it for the one before it applies the other, \
          {loss}. Give it `{protection}` in an earlier change."
     );
-    Some(Hazard {
+    Some(Consequence {
         risk: Risk::DataLoss,
         effect: effect.into(),
     })
 }
 
 /// An applier that comes to apply other objects prunes those that it had.
-fn of_redirection(planner: &Planner, change: &Change) -> Option<Hazard> {
+fn of_redirection(planner: &Planner, change: &Change) -> Option<Consequence> {
     let template = planner
         .platform
         .applier
@@ -168,13 +173,13 @@ fn of_redirection(planner: &Planner, change: &Change) -> Option<Hazard> {
          protects.",
         template.kind
     );
-    Some(Hazard {
+    Some(Consequence {
         risk: Risk::DataLoss,
         effect: effect.into(),
     })
 }
 
-fn is_applier(side: &Side) -> bool {
+fn is_applier(side: &OwnedManifest) -> bool {
     side.owner.holds_appliers()
 }
 
@@ -183,7 +188,7 @@ fn has_top(tops: &[String], top: &str) -> bool {
         .is_ok()
 }
 
-fn top_of(side: &Side) -> &str {
+fn top_of(side: &OwnedManifest) -> &str {
     split(split(&side.owner.path).0).1
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::change::{Hazard, Life, Side};
+use super::change::{Consequence, OwnedManifest, ParentState};
 use super::outcomes;
 use super::pruning::protection;
 use crate::applier::{Effect, Leaving, Outcome};
@@ -14,8 +14,8 @@ use crate::risk::Risk;
 use crate::schema::Shape;
 use crate::value::Step;
 
-pub fn hazard(risk: Risk, effect: impl Into<Cow<'static, str>>) -> Hazard {
-    Hazard {
+pub fn hazard(risk: Risk, effect: impl Into<Cow<'static, str>>) -> Consequence {
+    Consequence {
         risk,
         effect: effect.into(),
     }
@@ -23,9 +23,9 @@ pub fn hazard(risk: Risk, effect: impl Into<Cow<'static, str>>) -> Hazard {
 
 /// One object before and after a change.
 pub struct Update<'a> {
-    pub old_side: &'a Side,
+    pub old_side: &'a OwnedManifest,
     pub old: &'a Object,
-    pub side: &'a Side,
+    pub side: &'a OwnedManifest,
     pub new: &'a Object,
     pub shape: Option<Shape<'a>>,
     /// Whether they differ in meaning.
@@ -53,11 +53,11 @@ impl Update<'_> {
 
 pub fn of_addition(
     platform: &Platform,
-    side: &Side,
+    side: &OwnedManifest,
     object: &Object,
     refusals: &[Problem],
-) -> Box<[Hazard]> {
-    let mut hazards: Vec<Hazard> = refusals.iter().map(rejected).collect();
+) -> Box<[Consequence]> {
+    let mut hazards: Vec<Consequence> = refusals.iter().map(rejected).collect();
     if reruns(side) {
         hazards.push(hazard(
             Risk::Rerun,
@@ -70,7 +70,11 @@ pub fn of_addition(
     hazards.into()
 }
 
-pub fn of_removal(platform: &Platform, side: &Side, object: &Object) -> Box<[Hazard]> {
+pub fn of_removal(
+    platform: &Platform,
+    side: &OwnedManifest,
+    object: &Object,
+) -> Box<[Consequence]> {
     let of = &side.id.of;
     let loss = loses(platform, object).map(|what| {
         let fate = protection(&platform.applier, object, Leaving::Pruned);
@@ -82,7 +86,7 @@ pub fn of_removal(platform: &Platform, side: &Side, object: &Object) -> Box<[Haz
             "is removed from a frozen parent, even if it is still running.",
         )
     });
-    let restart = (of.is("Pod") && side.owner.life != Life::Gone)
+    let restart = (of.is("Pod") && side.owner.state != ParentState::Gone)
         .then(|| hazard(Risk::Restart, "is deleted, and what runs in it stops."));
     [
         loss,
@@ -95,7 +99,7 @@ pub fn of_removal(platform: &Platform, side: &Side, object: &Object) -> Box<[Haz
     .collect()
 }
 
-pub fn of_change(platform: &Platform, update: &Update) -> Vec<Hazard> {
+pub fn of_change(platform: &Platform, update: &Update) -> Vec<Consequence> {
     let Update {
         old_side,
         old,
@@ -119,7 +123,7 @@ pub fn of_change(platform: &Platform, update: &Update) -> Vec<Hazard> {
     hazards
 }
 
-fn of_access(old: &Object, new: &Object, differs: bool) -> Option<Hazard> {
+fn of_access(old: &Object, new: &Object, differs: bool) -> Option<Consequence> {
     // A label is no one's right, unless it aggregates a ClusterRole.
     let without_metadata = |object: &Object| {
         object
@@ -149,7 +153,7 @@ fn of_access(old: &Object, new: &Object, differs: bool) -> Option<Hazard> {
         .map(|effect| hazard(Risk::Access, effect))
 }
 
-pub fn rejected(refusal: &Problem) -> Hazard {
+pub fn rejected(refusal: &Problem) -> Consequence {
     let field = if refusal.path.is_empty() {
         String::new()
     } else {
@@ -167,8 +171,12 @@ pub fn rejected(refusal: &Problem) -> Hazard {
     )
 }
 
-fn reruns(side: &Side) -> bool {
-    side.owner.is_frozen && matches!(side.owner.life, Life::Edited | Life::Untouched)
+fn reruns(side: &OwnedManifest) -> bool {
+    side.owner.is_frozen
+        && matches!(
+            side.owner.state,
+            ParentState::Edited | ParentState::Untouched
+        )
 }
 
 /// What goes with an object when it is deleted.

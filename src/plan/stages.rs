@@ -193,7 +193,7 @@ fn over_the_earlier_quota(
     changes: &[Change],
 ) -> Result<Vec<(usize, Problem)>, Problem> {
     let may_free = |change: &&Change| {
-        change.is_removal() || change.id().of.is("ResourceQuota") && change.edit.is_some()
+        change.is_removal() || change.id().of.is("ResourceQuota") && change.difference.is_some()
     };
     let freeing: HashSet<(&str, &GroupKind)> = changes
         .iter()

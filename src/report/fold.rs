@@ -30,7 +30,7 @@ pub fn edits(changes: &[Change], fold: bool, lump: bool) -> Vec<Bundle> {
         changes
             .iter()
             .enumerate()
-            .filter(|(_, change)| change.edit.is_some())
+            .filter(|(_, change)| change.difference.is_some())
     };
     if !fold {
         return edited()

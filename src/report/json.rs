@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::escape::is_control;
 use super::{Counts, Report};
 use crate::object::Id;
-use crate::plan::{Change, Plan, Verdict};
+use crate::plan::{Change, Decision, Plan};
 use crate::problem::{Problem, Severity};
 use crate::value::Value;
 
@@ -133,12 +133,12 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
         .collect();
     risks.dedup();
     let effects = change.risks.iter().map(|hazard| {
-        let verdict = report.gate.verdict(plan, change, hazard.risk);
+        let verdict = report.gate.decide(plan, change, hazard.risk);
         EffectRow {
             risk: hazard.risk.name(),
             effect: &hazard.effect,
-            allowed: verdict == Verdict::Allowed,
-            denied: verdict == Verdict::Denied,
+            allowed: verdict == Decision::Allowed,
+            denied: verdict == Decision::Denied,
         }
     });
     ChangeRow {

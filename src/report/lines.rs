@@ -5,7 +5,7 @@ use std::time::Duration;
 use similar::{ChangeTag, TextDiff};
 
 use crate::diff::FieldChange;
-use crate::plan::Side;
+use crate::plan::OwnedManifest;
 use crate::value::{FieldPath, Value};
 use crate::yaml;
 
@@ -94,7 +94,7 @@ pub fn of_field(field: &FieldChange, whole: bool) -> Vec<Line> {
     }
 }
 
-pub fn of_object(sign: Sign, side: &Side) -> Vec<Line> {
+pub fn of_object(sign: Sign, side: &OwnedManifest) -> Vec<Line> {
     masked_text(side, None)
         .lines()
         .skip_while(|line| line.starts_with('#'))
@@ -103,11 +103,11 @@ pub fn of_object(sign: Sign, side: &Side) -> Vec<Line> {
 }
 
 /// An object's file, or for a Secret, what may be shown of it.
-pub fn masked_text(side: &Side, earlier: Option<&Side>) -> String {
+pub fn masked_text(side: &OwnedManifest, earlier: Option<&OwnedManifest>) -> String {
     match side.id.of.is_secret() {
         true => yaml::emit(&crate::secrets::mask(
             &side.object(),
-            earlier.map(Side::object).as_ref(),
+            earlier.map(OwnedManifest::object).as_ref(),
         )),
         false => side.text(),
     }

@@ -6,7 +6,7 @@ use super::fold::{self, LEAST_FOLDED};
 use super::lines::{self, Line, Sign};
 use super::more;
 use crate::object::{GroupKind, Id};
-use crate::plan::{Action, Change, Life, Owner, Plan};
+use crate::plan::{Action, Change, Owner, ParentState, Plan};
 use crate::text::{count, listing, shorten};
 
 /// In a brief report: how many objects may come or go before they are only counted by kind,
@@ -76,13 +76,13 @@ impl<'a> Outline<'a> {
             let is_platforms = entry
                 .members
                 .iter()
-                .any(|change| change.owner().life == Life::Untouched);
+                .any(|change| change.owner().state == ParentState::Untouched);
             let cause = if is_platforms {
-                Life::Untouched
+                ParentState::Untouched
             } else if entry.sign == Sign::Changed {
-                Life::Edited
+                ParentState::Edited
             } else {
-                owner.life
+                owner.state
             };
             by_owner
                 .entry(if is_one_owners {
@@ -137,21 +137,21 @@ fn whole_objects(changes: &[Change], is_brief: bool) -> Vec<Entry<'_>> {
     let whole = || {
         changes
             .iter()
-            .filter(|change| change.edit.is_none() && change.action != Action::RenamedAway)
+            .filter(|change| change.difference.is_none() && change.action != Action::RenamedAway)
     };
     let mut totals: HashMap<_, usize> = HashMap::new();
     whole().for_each(|change| {
         *totals
-            .entry((change.action, change.owner().life))
+            .entry((change.action, change.owner().state))
             .or_default() += 1
     });
     let mut sets: BTreeMap<(Action, u8, &GroupKind, Option<String>), Vec<&Change>> =
         BTreeMap::new();
     for change in whole() {
-        let (action, life) = (change.action, change.owner().life);
-        let name = match life {
-            _ if totals[&(action, life)] > MOST_LISTED => Some(None),
-            Life::New | Life::Gone => None,
+        let (action, state) = (change.action, change.owner().state);
+        let name = match state {
+            _ if totals[&(action, state)] > MOST_LISTED => Some(None),
+            ParentState::New | ParentState::Gone => None,
             _ => Some(Some(
                 change
                     .id()
@@ -170,7 +170,7 @@ fn whole_objects(changes: &[Change], is_brief: bool) -> Vec<Entry<'_>> {
         let name = name
             .filter(|_| is_brief)
             .unwrap_or_else(|| Some(change.id().in_full()));
-        sets.entry((action, life as u8, &change.id().of, name))
+        sets.entry((action, state as u8, &change.id().of, name))
             .or_default()
             .push(change);
     }
@@ -201,8 +201,9 @@ fn whole_objects(changes: &[Change], is_brief: bool) -> Vec<Entry<'_>> {
 
 /// Gives additions and removals their objects' text. Says whether any added one went without.
 fn fill_bodies(entries: &mut [Entry], is_brief: bool) -> bool {
-    let is_bulk =
-        |entry: &Entry| entry.members.len() > 1 && entry.members[0].owner().life == Life::New;
+    let is_bulk = |entry: &Entry| {
+        entry.members.len() > 1 && entry.members[0].owner().state == ParentState::New
+    };
     let added = || entries.iter().filter(|entry| entry.sign == Sign::Added);
     let size = |entry: &Entry| {
         entry.members[0]
@@ -307,16 +308,19 @@ impl<'a> Group<'a> {
                 entries,
             };
         }
-        let cause = match owner.life {
+        let cause = match owner.state {
             _ if all.iter().all(|owner| owner.parent.is_none()) => "no parent".into(),
-            _ if all.iter().any(|owner| owner.life == Life::Untouched) => {
+            _ if all
+                .iter()
+                .any(|owner| owner.state == ParentState::Untouched) =>
+            {
                 "the platform changed".into()
             }
-            _ if all.iter().any(|other| other.life != owner.life) => "parents edited".into(),
-            life => format!(
+            _ if all.iter().any(|other| other.state != owner.state) => "parents edited".into(),
+            state => format!(
                 "parent{} {}{place}",
                 if is_one_owners { "" } else { "s" },
-                ["added", "edited", "", "removed"][life as usize]
+                ["added", "edited", "", "removed"][state as usize]
             ),
         };
         let title = match &owner.parent {

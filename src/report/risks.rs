@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::fold::LEAST_FOLDED;
 use super::outline::{Detail, name_many};
 use super::{Report, more};
-use crate::plan::{Change, Verdict};
+use crate::plan::{Change, Decision};
 use crate::risk::Risk;
 use crate::text::shorten;
 
@@ -14,7 +14,7 @@ const MOST_SENTENCES: usize = 20;
 
 pub struct Alert {
     pub risk: Risk,
-    pub verdict: Verdict,
+    pub verdict: Decision,
     /// The environment, and the parent if there is just one.
     pub place: String,
     pub sentence: String,
@@ -31,7 +31,7 @@ pub fn alerts(report: &Report, detail: Detail) -> Vec<Alert> {
             let sets = all
                 .entry((
                     hazard.risk,
-                    report.gate.verdict(plan, change, hazard.risk),
+                    report.gate.decide(plan, change, hazard.risk),
                     &plan.environment,
                 ))
                 .or_default();
@@ -118,13 +118,13 @@ impl Alert {
     /// What follows the risk's name.
     pub fn standing(&self) -> &'static str {
         match self.verdict {
-            Verdict::Denied => " (denied)",
-            Verdict::Shown => "",
-            Verdict::Allowed => " (allowed)",
+            Decision::Denied => " (denied)",
+            Decision::Shown => "",
+            Decision::Allowed => " (allowed)",
         }
     }
 
     pub fn is_grave(&self) -> bool {
-        self.verdict == Verdict::Denied || self.risk <= Risk::Rerun
+        self.verdict == Decision::Denied || self.risk <= Risk::Rerun
     }
 }

@@ -8,7 +8,7 @@ use super::lines::Sign;
 use super::outline::{Detail, Outline, describe_held, shorten_list};
 use super::risks::{Alert, alerts};
 use super::{Report, Style, tally};
-use crate::plan::{Plan, Verdict};
+use crate::plan::{Decision, Plan};
 use crate::text::count;
 
 const WIDTH: usize = 108;
@@ -35,7 +35,7 @@ impl Page {
             alerts.chunk_by(|a, b| (a.risk, a.verdict, &a.place) == (b.risk, b.verdict, &b.place))
         {
             let first = &alike[0];
-            let color = if first.is_grave() && first.verdict != Verdict::Allowed {
+            let color = if first.is_grave() && first.verdict != Decision::Allowed {
                 Red
             } else {
                 Yellow

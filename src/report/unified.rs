@@ -6,7 +6,7 @@ use super::lines::{Sign, line_diff, masked_text};
 use super::text::{BOLD, DIM, Page, paint};
 use super::{Report, Style};
 use crate::layout;
-use crate::plan::{Action, Side};
+use crate::plan::{Action, OwnedManifest};
 
 pub fn write(report: &Report, style: Style) -> String {
     let mut page = Page {
@@ -18,11 +18,11 @@ pub fn write(report: &Report, style: Style) -> String {
             Action::RenamedAway => continue,
             Action::Removed => (Some(&*change.object), None),
             Action::Added | Action::Changed => (
-                change.edit.as_ref().map(|edit| &edit.before),
+                change.difference.as_ref().map(|edit| &edit.before),
                 Some(&*change.object),
             ),
         };
-        let path = |prefix: &str, side: Option<&Side>| {
+        let path = |prefix: &str, side: Option<&OwnedManifest>| {
             side.map_or("/dev/null".into(), |side| {
                 format!(
                     "{prefix}/{}/{}",

@@ -190,6 +190,11 @@ impl Schema {
         self.root.has_defaults && self.dialect() != Dialect::Native
     }
 
+    /// Whether it has any CEL rule.
+    pub fn has_rules(&self) -> bool {
+        self.root.has_rules
+    }
+
     /// Checks a value that has its defaults.
     pub fn validate<'v>(&self, value: &'v Value, findings: &mut Findings<'v>) {
         validate::walk(self.root(), value, findings);

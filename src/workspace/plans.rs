@@ -7,7 +7,7 @@ use crate::config::{Environment, Freeze};
 use crate::expand::Platform;
 use crate::input::Input;
 use crate::object::Id;
-use crate::plan::{self, Gate, Plan, Request, Selection, Side};
+use crate::plan::{self, Gate, OwnedManifest, Plan, Request, Selection};
 use crate::problem::{Code, Problem, has_errors, tidy};
 use crate::sys::git::Version;
 use crate::tree::{Memory, Tree, join};
@@ -90,7 +90,7 @@ impl Workspace {
         wanted: Option<&dyn Fn(&Input) -> bool>,
         honours_freezing: bool,
         problems: &mut Vec<Problem>,
-    ) -> Vec<Side> {
+    ) -> Vec<OwnedManifest> {
         let mut platform = self.platform_with(environment, inputs, problems);
         // Whoever applies this stream is its applier.
         platform.applier.template = None;
@@ -125,7 +125,7 @@ impl Workspace {
             .changes
             .into_iter()
             .filter(|change| !failed && (wanted.is_none() || ids.contains(change.approved_as())));
-        let mut objects: Vec<Side> = changes.map(|change| *change.object).collect();
+        let mut objects: Vec<OwnedManifest> = changes.map(|change| *change.object).collect();
         objects.sort_by_key(|side| (!side.id.of.is_crd(), !side.id.of.is("Namespace")));
         objects
     }

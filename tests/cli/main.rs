@@ -1,5 +1,6 @@
 //! The binary, as a user runs it. These need only Git and a POSIX shell.
 
+mod cases;
 mod faults;
 mod fleet;
 mod project;
@@ -11,9 +12,3 @@ mod support;
 mod verdicts;
 mod watch;
 mod webhook;
-
-scripts!(
-    "cli",
-    |script| support::script::run(&support::Repo::new(), script),
-    applier_order applier_risks applier_template checks diff exec expand freezing input kinds layers limits output publish secrets staged starlark start tenants
-);

@@ -1,0 +1,346 @@
+//! A test for each script in `testdata/cli`. A case starts in an empty repository, after its folder's `_setup.txt`.
+
+use std::path::Path;
+
+use crate::support::{ROOT, Repo, script};
+
+const SETUP: &str = "_setup.txt";
+
+/// Declares the test `FOLDER::CASE` for each `testdata/cli/FOLDER/CASE.txt`, and lists those files in `LISTED`.
+macro_rules! cases {
+    ($($folder:ident { $($case:ident)* })*) => {
+        const LISTED: &[&str] = &[$($(concat!(stringify!($folder), "/", stringify!($case), ".txt"),)*)*];
+
+        $(mod $folder {
+            $(#[test]
+            fn $case() {
+                super::run(stringify!($folder), stringify!($case));
+            })*
+        })*
+    };
+}
+
+fn run(folder: &str, case: &str) {
+    let repo = Repo::new();
+    let setup = format!("testdata/cli/{folder}/{SETUP}");
+    if Path::new(ROOT).join(&setup).exists() {
+        script::run(&repo, &setup);
+    }
+    script::run(&repo, &format!("testdata/cli/{folder}/{case}.txt"));
+}
+
+#[test]
+fn every_case_is_run() {
+    let left_out: Vec<String> = Repo::new()
+        .tree(&format!("{ROOT}/testdata/cli"))
+        .into_keys()
+        .filter(|path| path.ends_with(".txt") && !path.ends_with(&format!("/{SETUP}")))
+        .filter(|path| !LISTED.contains(&path.as_str()))
+        .collect();
+    assert!(
+        left_out.is_empty(),
+        "add these to the list in tests/cli/cases.rs: {left_out:?}"
+    );
+}
+
+cases! {
+    against {
+        a_missing_revision_says_how_to_fetch_it
+        a_shallow_clone_says_how_to_deepen_it
+        allow_in_the_settings_approves_and_goes_stale
+        three_dots_show_only_the_branchs_own_changes
+        without_dots_what_the_branch_lacks_is_removed
+    }
+    applier_order {
+        a_hook_cannot_read_a_config_map_of_the_main_phase
+        a_node_port_is_free_only_after_the_prune
+        a_pod_cannot_come_with_its_service_account
+        a_pods_successor_needs_room_in_the_quota
+    }
+    applier_risks {
+        a_claim_that_is_a_hook_loses_its_data_under_argo_cd
+        a_default_ttl_matters_once_there_is_a_workflow
+        a_hook_with_a_ttl_runs_again_only_under_flux
+        a_job_with_a_ttl_runs_again_and_again
+        a_misspelled_applier_is_refused
+        a_new_claim_that_is_a_hook_is_a_risk_at_once
+        a_recreated_claim_loses_its_data
+        argo_cd_cannot_replace_a_bound_claim
+        argo_cd_prunes_what_becomes_a_test
+        argo_cd_recreates_a_forced_job
+        argo_cd_runs_a_changed_hook_again
+        flux_recreates_a_forced_job
+        flux_skips_a_change_to_what_it_only_creates
+        only_flux_heeds_its_own_prune_annotation
+        the_cluster_may_lack_what_flux_has_skipped
+    }
+    argo_cd_template {
+        a_server_side_diff_stops_before_a_forced_job_is_recreated
+        an_archive_holds_an_application_for_each_folder
+        prune_false_does_not_save_what_leaves_a_deleted_application
+        without_a_finalizer_a_removed_tenants_objects_stay
+    }
+    checks {
+        a_kind_newer_than_beget_can_be_let_through
+        a_kind_without_a_crd_is_noted_once
+        a_misspelled_check_is_refused
+        a_namespaced_object_needs_a_namespace
+        a_namespaced_parent_needs_a_namespace
+        a_repository_or_an_object_can_turn_a_check_down
+        an_unknown_kind_in_a_group_of_kubernetes_is_refused
+        kustomize_drops_local_config
+    }
+    crd_rules {
+        a_broken_rule_speaks_in_the_crds_words
+        a_rule_for_new_objects_lets_an_update_pass
+        a_rule_for_new_objects_refuses_a_new_one
+        a_rule_that_cannot_be_evaluated_is_noted
+    }
+    diff {
+        json_names_each_action_and_where_an_object_came_from
+        renames_moves_and_reorderings_are_shown_as_such
+    }
+    escaping {
+        html_has_no_script_or_escape_codes
+        markdown_has_a_longer_fence
+        text_has_no_escape_codes_or_workflow_commands
+    }
+    exec {
+        a_hook_gets_a_request_and_big_numbers_stay_whole
+        a_hook_that_answers_differently_is_refused
+        a_hook_that_fails_shows_its_stderr_and_prunes_nothing
+        a_killed_hook_names_the_signal
+        a_missing_program_says_how_to_get_it
+        a_reply_that_is_not_a_json_object_is_refused
+        a_reply_without_a_list_of_children_is_refused
+        a_silent_worker_times_out
+        a_worker_that_answers_differently_in_each_process_is_refused
+        hermetic_refuses_a_program
+    }
+    expand {
+        a_resource_list_gets_children_in_place_of_parents
+        a_resource_list_gets_errors_as_results
+        an_empty_stdin_is_refused
+        an_environment_without_output_cannot_be_rendered
+        it_prints_children_and_plain_objects
+        it_takes_one_file
+        it_takes_stdin
+        several_environments_need_env
+    }
+    explain {
+        a_built_in_kind_needs_no_repository
+        a_field_of_a_built_in_kind
+        a_kind_of_the_repository
+        a_misspelled_field
+        a_misspelled_kind
+        a_schema_as_a_controller
+        a_schema_as_a_crd
+    }
+    fixtures {
+        an_unknown_test_is_refused
+        changed_logic_fails_until_the_test_is_updated
+        update_does_not_hide_that_an_expected_error_is_gone
+        update_records_an_error
+    }
+    flux_template {
+        a_missing_template_is_refused
+        a_name_prefix_makes_flux_prune
+        a_namespace_for_each_and_suspend_draw_warnings
+        a_new_name_deletes_all_that_was_applied
+        a_plain_kustomization_of_the_same_name_is_refused
+        a_removed_tenant_loses_its_own
+        a_tenant_that_is_rendered_alone_gets_its_own
+        a_wrong_path_and_a_target_namespace_draw_warnings
+        an_edit_by_hand_is_undone
+        an_encrypted_secret_needs_decryption
+        an_environment_can_do_without_the_template
+        an_unknown_placeholder_is_refused
+        another_path_makes_flux_prune
+        each_top_folder_gets_a_kustomization
+        expand_leaves_the_kustomizations_out
+        nothing_waits_for_a_folder_that_does_not_exist
+        the_name_must_hold_the_folder
+        the_path_must_end_in_the_folder
+        the_template_must_fit_the_applier
+        the_template_must_hold_an_appliers_kind
+        the_template_needs_a_namespace
+        two_folders_cannot_share_a_kustomization
+        two_kustomizations_race_over_a_claim_that_moves
+    }
+    formats {
+        colour
+        json
+        markdown
+        text_with_check_from_a_folder_below
+        unified
+    }
+    freezing {
+        a_frozen_child_needs_a_frozen_parent
+        a_name_in_freeze_that_matches_nothing_is_noted
+        a_new_spec_is_a_new_run
+        an_edit_of_held_children_is_an_error
+        deleted_output_comes_back_even_without_its_logic
+        expand_prints_the_held_children
+        thaw_expands_one_parent_anew
+        thaw_must_name_a_parent
+        values_patches_labels_formatting_and_file_names_thaw_nothing
+    }
+    helm_and_kustomize {
+        a_chart_outside_the_repository_is_refused
+        a_missing_helm_says_how_to_get_it
+        a_remote_base_is_refused
+    }
+    idle_rules {
+        a_rule_for_a_cluster_needs_this_clusters_name
+        an_outbound_rule_must_name_its_app
+        entra_id_has_no_wildcards
+        linkerd_cannot_allow_a_name_from_any_namespace
+    }
+    input {
+        a_byte_order_mark_crlf_and_utf_16_are_read
+        a_kustomization_that_changes_objects_is_refused
+        a_no_break_space_is_pointed_out
+        an_empty_file_draws_a_warning
+        an_exported_list_loses_what_the_server_set
+        an_octal_number_is_read_as_kubectl_reads_it
+        any_other_encoding_is_refused
+        every_problem_is_reported_in_one_run_and_nothing_is_pruned
+        excluded_and_hidden_files_are_not_read
+        github_actions_gets_annotations
+        strings_that_look_like_something_else_stay_strings
+    }
+    kinds {
+        a_container_needs_whole_ssh_keys
+        a_file_system_needs_sizes_that_aws_takes
+        a_job_is_checked_step_by_step
+        a_project_cannot_own_a_system_namespace
+        a_realm_or_a_client_has_one_owner
+        an_app_is_told_of_calls_that_stay_blocked
+        kinds_without_crds_are_listed_in_one_note
+        missing_and_mistyped_values_are_refused
+        one_value_swaps_the_mesh
+    }
+    layers {
+        a_missing_revision_says_how_to_fetch_it
+        a_patch_cannot_rename_an_object
+        a_patch_that_matches_nothing_is_refused
+        new_logic_reaches_only_the_canaries_of_a_pinned_kind
+        patches_reach_a_parent_and_a_child
+    }
+    limits {
+        a_huge_file
+        a_program_that_prints_without_end
+        a_result_that_doubles_by_sharing
+        a_result_that_holds_itself
+        a_worker_that_never_ends_its_line
+        aliases_that_double
+        logic_that_calls_itself
+        logic_that_doubles_a_string
+        logic_that_hangs_is_not_waited_for_by_every_parent
+        logic_that_makes_many_strings
+        logic_that_takes_too_many_steps
+        logic_with_a_huge_constant
+        many_aliases_of_a_long_string
+        parents_that_branch_without_end
+        parents_that_nest_without_end
+        too_many_children
+        yaml_that_nests_too_deep
+    }
+    names {
+        derived_names_never_meet
+    }
+    output {
+        a_link_leads_no_read_outside
+        a_link_leads_no_write_or_deletion_outside
+        an_object_cannot_have_two_sources
+        an_unknown_environment_is_refused
+        an_unknown_parent_is_refused
+        crlf_is_no_change
+        damage_and_a_merge_conflict_are_repaired
+        each_object_has_a_file_whose_name_is_safe_everywhere
+        other_peoples_files_are_no_change
+        output_without_an_environment_draws_a_warning
+        removing_the_last_parents_needs_allow_empty
+        rendering_one_parent_touches_only_its_folder
+        someone_elses_file_is_never_overwritten
+    }
+    publish {
+        a_deletion_is_denied
+        a_file_that_is_no_archive_is_never_overwritten
+        a_local_branch_needs_no_remote
+        a_password_in_a_registrys_name_is_not_shown
+        a_push_leaves_the_work_tree_and_the_local_branches_alone
+        a_second_push_changes_nothing
+        an_archive_depends_only_on_its_files
+        an_archive_holds_frozen_children
+        an_older_commit_needs_rollback
+        only_what_is_committed_is_published
+        other_peoples_files_and_frozen_children_stay
+        the_checked_out_branch_is_refused
+    }
+    references {
+        a_pod_needs_its_claim
+        a_repository_can_turn_the_check_off
+        a_service_needs_its_target_port
+        an_ingress_needs_its_service_its_port_and_a_host_of_its_own
+    }
+    secrets {
+        a_changed_value_is_hidden_in_every_format
+        a_failed_check_quotes_no_line
+        a_new_secret_is_hidden
+        a_piece_that_a_stray_separator_cuts_off_is_not_quoted
+        a_syntax_error_quotes_no_line
+        an_encrypted_file_cannot_be_patched
+        an_encrypted_file_is_copied_byte_for_byte
+        what_a_failing_hook_prints_is_hidden
+    }
+    settings {
+        a_misspelled_folder_is_refused
+        a_misspelled_setting_is_refused
+        a_value_that_loses_its_zeros_draws_a_warning
+        requires_refuses_another_version
+    }
+    staged {
+        a_draft_and_an_unstaged_edit_do_not_count
+        a_staged_removal_counts
+        the_output_is_written_but_must_be_staged_by_hand
+        the_staged_version_of_a_file_is_rendered
+    }
+    starlark {
+        a_bad_child_is_blamed_on_its_parent
+        a_child_whose_kind_is_nearly_a_parents_is_refused
+        a_failure_names_the_line_and_the_parent
+        a_parent_cannot_yield_itself
+        a_parent_needs_a_version_that_its_crd_serves
+        a_syntax_error_names_its_line
+        grandchildren_go_in_the_top_parents_folder
+        load_cannot_form_a_cycle
+        load_stays_in_the_repository
+        logic_cannot_open_files
+        logic_has_defaults_a_context_and_a_library
+        the_result_must_be_a_list_of_objects
+        the_result_must_be_data
+    }
+    start {
+        completions_know_the_flags
+        init_overwrites_nothing
+        init_writes_a_repository_that_renders_and_passes_its_test
+        the_first_output_is_plain_manifests_and_indexes
+        without_a_repository_beget_says_how_to_start_one
+    }
+    stateful {
+        removing_a_listed_kind_is_data_loss
+        removing_an_unlisted_kind_is_no_risk
+    }
+    tenants {
+        a_tenant_may_use_its_kinds_in_its_namespace
+        other_namespaces_and_kinds_are_refused
+    }
+    updates {
+        allow_lets_the_named_objects_through
+        an_immutable_field_and_a_smaller_claim_are_denied
+        deny_with_check_needs_against
+        only_the_cluster_knows_the_address_of_a_service
+        only_the_cluster_knows_the_volume_of_a_claim
+    }
+}

@@ -96,28 +96,21 @@ impl Case {
         let mut repo = Repo::new();
         let controllers = folder_in("BEGET_CONTROLLERS");
         let home = repo.variables["HOME"].clone();
-        let variables = [
-            (
-                "PATH",
-                format!(
-                    "{ROOT}/tests/appliers/bin:{controllers}/bin:{}",
-                    repo.variables["PATH"]
-                ),
-            ),
-            ("CONTROLLER_CRDS", format!("{controllers}/crds")),
-            ("APPLIER", self.applier.to_owned()),
-            ("KUBECONFIG", format!("{home}/cluster/kubeconfig")),
-            ("SSL_CERT_FILE", format!("{home}/cluster/authority.crt")),
-            ("GIT_SSL_CAINFO", format!("{home}/cluster/authority.crt")),
-        ];
-        for (name, value) in variables {
-            repo.variables.insert(name.into(), value);
-        }
+        let path = repo.variables["PATH"].clone();
+        repo.set(
+            "PATH",
+            format!("{ROOT}/tests/appliers/bin:{controllers}/bin:{path}"),
+        );
+        repo.set("CONTROLLER_CRDS", format!("{controllers}/crds"));
+        repo.set("APPLIER", self.applier);
+        repo.set("KUBECONFIG", format!("{home}/cluster/kubeconfig"));
+        repo.set("SSL_CERT_FILE", format!("{home}/cluster/authority.crt"));
+        repo.set("GIT_SSL_CAINFO", format!("{home}/cluster/authority.crt"));
         for (name, value) in self.variables {
-            repo.variables.insert(name.to_string(), value.to_string());
+            repo.set(name, *value);
         }
         if let Ok(root) = std::env::var("PYENV_ROOT") {
-            repo.variables.insert("PYENV_ROOT".into(), root);
+            repo.set("PYENV_ROOT", root);
         }
         repo
     }

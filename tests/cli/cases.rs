@@ -43,6 +43,15 @@ fn every_case_is_run() {
     );
 }
 
+#[test]
+fn an_edit_that_changes_nothing_ends_its_command() {
+    let repo = Repo::new();
+    repo.write("file", "one\n");
+    let (code, output) = repo.run("edit file s/two/three/; echo carried on");
+    assert_eq!(code, 1);
+    assert_eq!(output, "edit: no change to file\n");
+}
+
 cases! {
     against {
         a_missing_revision_says_how_to_fetch_it

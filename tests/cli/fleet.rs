@@ -5,7 +5,9 @@ use crate::support::Repo;
 #[test]
 fn one_removed_volume_stands_above_a_fleet_wide_change() {
     let repo = Repo::new().fleet(1000);
-    repo.ok("beget render; edit tenant.star s/contour/nginx/; edit parents/tenant-00417.yaml '/name: scratch/,/mountName/d'");
+    repo.ok("beget render");
+    repo.ok("edit tenant.star s/contour/nginx/");
+    repo.ok("edit parents/tenant-00417.yaml '/name: scratch/,/mountName/d'");
     let expected = "\
 data-loss in default, Tenant/tenant-00417
   PersistentVolume tenant-00417-scratch is removed, and the cluster loses the data on it. No annotation stops
@@ -29,19 +31,14 @@ default: 3,000 changed, 2 removed (13,998 objects)
 #[test]
 fn a_change_that_differs_only_by_name_is_shown_once() {
     let repo = Repo::new().fleet(20);
-    let report =
-        repo.ok(r#"beget render >/dev/null; edit tenant.star 's/app + "-tls"/name + "-" + app/'; beget render --diff"#);
+    repo.ok("beget render");
+    repo.ok(r#"edit tenant.star 's/app + "-tls"/name + "-" + app/'"#);
+    let report = repo.ok("beget render --diff");
     assert_eq!(report.matches("secretName").count(), 1, "{report}");
-    assert!(
-        report.contains("60 Ingresses") && report.contains("‹name›-tls → ‹parent›-‹name›"),
-        "{report}"
-    );
-    assert_eq!(
-        repo.ok("beget render --diff --full")
-            .matches("secretName")
-            .count(),
-        60
-    );
+    assert!(report.contains("60 Ingresses"), "{report}");
+    assert!(report.contains("‹name›-tls → ‹parent›-‹name›"), "{report}");
+    let full = repo.ok("beget render --diff --full");
+    assert_eq!(full.matches("secretName").count(), 60);
 }
 
 #[test]
@@ -54,30 +51,27 @@ def expand(parent, ctx):
     lost = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}] if ctx.values["text"] == "old" and name == "t7999" else []
     return [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data}] + lost
 "#;
-    let parents: String = (0..8000)
-        .map(|index| {
-            format!("---\n{{apiVersion: a.example/v1, kind: T, metadata: {{name: t{index}, namespace: a}}}}\n")
-        })
-        .collect();
+    let mut parents = String::new();
+    for index in 0..8000 {
+        parents += &format!(
+            "---\n{{apiVersion: a.example/v1, kind: T, metadata: {{name: t{index}, namespace: a}}}}\n"
+        );
+    }
     repo.write(
         "beget.yaml",
         "{version: 1, values: {text: old}, kinds: {T.a.example: {starlark: t.star}}}",
-    )
-    .write("t.star", logic)
-    .write("parents/all.yaml", parents);
+    );
+    repo.write("t.star", logic);
+    repo.write("parents/all.yaml", parents);
     repo.ok("beget render; edit beget.yaml s/old/new/");
     for flags in ["", "--full"] {
         let report = repo.ok(&format!("beget render --diff --format markdown {flags}"));
-        assert!(
-            report.len() <= 65_536
-                && report.contains("| default | 0 | 8,000 | 1 | 0 | 1 data-loss |"),
-            "{}",
-            report.len()
-        );
-        assert!(
-            report.find("Namespace t7999 is removed").unwrap() < report.find("<details").unwrap()
-                && report.contains("Not shown: changes to")
-        );
+        assert!(report.len() <= 65_536, "{}", report.len());
+        assert!(report.contains("| default | 0 | 8,000 | 1 | 0 | 1 data-loss |"));
+        assert!(report.contains("Not shown: changes to"));
+        let risk = report.find("Namespace t7999 is removed").unwrap();
+        let first_details = report.find("<details").unwrap();
+        assert!(risk < first_details);
         assert_eq!(
             report.matches("<details").count(),
             report.matches("</details>").count()

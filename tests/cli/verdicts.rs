@@ -1,41 +1,105 @@
 //! Verdicts that were recorded from a real kube-apiserver.
 
-use crate::support::verdicts::{disagreements, recorded};
+use std::collections::{BTreeMap, BTreeSet};
 
-#[test]
-fn every_recorded_verdict_is_matched() {
-    let cases = recorded("cases.jsonl");
-    assert_eq!(
-        (cases.len(), disagreements(&cases)),
-        (212, (Vec::new(), Vec::new()))
-    );
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::support::verdicts::{Disagreement, compare, recorded};
+use crate::support::{fields, read_project_file};
+
+/// What `testdata/verdicts/disagreements.yaml` says of one file of cases.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Known {
+    wrongly_refused: Vec<Group>,
+    missed: Vec<Group>,
+    other_field: Vec<Group>,
 }
 
-/// The server takes these updates once, dropping a field, and would refuse the next apply of the same manifest.
-const REFUSED_ON_PURPOSE: [&str; 2] = [
-    "-> spec: {ports: [{port: 80, nodePort: 30001}]}:",
-    "-> spec: {externalTrafficPolicy: Local}:",
-];
-/// An address that only the cluster knows, an empty value in place of none, and a field that has no effect.
-const MISSED: [&str; 6] = [
-    "-> spec: {clusterIP: 10.96.1.9}:",
-    "securityContext: {}}]}}}:",
-    "{rules: []}}:",
-    "binaryData: {}:",
-    "parameters: {}:",
-    "generateName",
-];
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Group {
+    why: String,
+    /// The field that beget blames, where that is the disagreement.
+    blames: Option<String>,
+    cases: BTreeSet<String>,
+}
 
 #[test]
-fn edge_cases_are_matched_but_for_the_known_ones() {
-    let (wrong, missed) = disagreements(&recorded("edges.jsonl"));
-    for (found, known) in [(wrong, &REFUSED_ON_PURPOSE[..]), (missed, &MISSED)] {
-        assert!(
-            found.len() == known.len()
-                && found
-                    .iter()
-                    .all(|case| known.iter().any(|part| case.contains(part))),
-            "{found:#?}"
-        );
+fn common_mistakes_get_the_servers_verdict_and_field() {
+    let fields_compared = assert_only_known_disagreements("cases.jsonl", 212);
+    assert_eq!(fields_compared, 128);
+}
+
+#[test]
+fn edge_cases_get_the_servers_verdict_and_field() {
+    let fields_compared = assert_only_known_disagreements("edges.jsonl", 221);
+    assert_eq!(fields_compared, 99);
+}
+
+#[test]
+fn spelling_rules_do_not_make_different_fields_agree() {
+    let pod = json!({"spec": {"containers": [{"name": "a"}, {"name": "b"}]}});
+    let message = r#"failed to create typed patch object (a/a; /v1, Kind=Pod): .spec.containers[name="b"].env: bad"#;
+    let theirs = fields::named_in(message, &pod);
+    for ours in ["spec.containers[1].env", "spec.containers[1].env[0].name"] {
+        assert!(fields::is_within_any(ours, &theirs), "{ours}");
     }
+    for ours in [
+        "spec.containers[0].env",
+        "spec.containers[1].envFrom",
+        "spec.initContainers[1].env",
+        "spec.containers[1]",
+        "",
+    ] {
+        assert!(!fields::is_within_any(ours, &theirs), "{ours}");
+    }
+}
+
+/// Gives the number of cases whose fields were compared.
+fn assert_only_known_disagreements(file: &str, count: usize) -> usize {
+    let cases = recorded(file);
+    assert_eq!(cases.len(), count);
+    let list = read_project_file("testdata/verdicts/disagreements.yaml");
+    let known: BTreeMap<String, Known> = serde_yaml::from_str(&list).unwrap();
+    let known = &known[file];
+
+    let found = compare(&cases);
+    let faults = [
+        differences(
+            "wrongly-refused",
+            &found.wrongly_refused,
+            &known.wrongly_refused,
+        ),
+        differences("missed", &found.missed, &known.missed),
+        differences("other-field", &found.other_field, &known.other_field),
+    ]
+    .concat();
+    assert!(faults.is_empty(), "{file}:\n{}", faults.join("\n"));
+    found.fields_compared
+}
+
+/// A disagreement that is not listed is a fault, and so is a listed one that is gone.
+fn differences(list: &str, found: &[Disagreement], known: &[Group]) -> Vec<String> {
+    let mut faults = Vec::new();
+    for Disagreement { id, detail } in found {
+        let is_listed = known.iter().any(|group| {
+            group.cases.contains(id) && group.blames.as_ref().is_none_or(|field| field == detail)
+        });
+        if !is_listed {
+            faults.push(format!("{list}: {id:?} is new: {detail}"));
+        }
+    }
+    for group in known {
+        for id in &group.cases {
+            if !found.iter().any(|disagreement| disagreement.id == *id) {
+                faults.push(format!(
+                    "{list}: {id:?} agrees now, so take it off the list. It was there for: {}",
+                    group.why
+                ));
+            }
+        }
+    }
+    faults
 }

@@ -70,9 +70,6 @@ fn what_the_logic_writes_does_not_keep_it_going() {
     });
     // Only waiting can show that nothing happens. A slow machine makes this pass, never fail.
     std::thread::sleep(std::time::Duration::from_secs(2));
-    assert!(
-        repo.read("calls.json").lines().count() <= 2,
-        "{}",
-        repo.read("calls.json")
-    );
+    let calls = repo.read("calls.json").lines().count();
+    assert!(calls <= 2, "{calls} calls");
 }

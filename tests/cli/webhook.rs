@@ -4,158 +4,187 @@ use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
-use crate::support::{Repo, documents, mock};
+use crate::support::mock::{self, Reply};
+use crate::support::{Repo, documents, free_port};
 
-/// Serves `answer`, and passes on each request with its path.
-fn hook(answer: fn(&str) -> (u16, Value)) -> (String, Receiver<(String, Value)>) {
-    let (sender, requests) = mpsc::channel();
-    let url = mock::serve(move |_, request| {
-        let (status, reply) = answer(&request.path);
-        sender
-            .send((request.path, serde_json::from_slice(&request.body).unwrap()))
-            .ok();
-        (format!("{status} -"), reply.to_string().into())
-    });
-    (url + "/unused", requests)
+const CONFIG_MAPS: &str = "\
+{apiVersion: v1, kind: ConfigMap, metadata: {name: near, namespace: a, labels: {shared: all}}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: far, namespace: b, labels: {shared: all}}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: private, namespace: a, labels: {shared: none}}}
+";
+
+struct Hook {
+    url: String,
+    calls: Receiver<Call>,
 }
 
-fn repo(url: &str, controller: Value) -> Repo {
+struct Call {
+    path: String,
+    body: Value,
+}
+
+impl Hook {
+    /// `answer` gets the path of each request.
+    fn start(answer: fn(&str) -> Reply) -> Hook {
+        let (sender, calls) = mpsc::channel();
+        let url = mock::serve(move |_, request| {
+            let reply = answer(&request.path);
+            let body = serde_json::from_slice(&request.body).unwrap();
+            sender
+                .send(Call {
+                    path: request.path,
+                    body,
+                })
+                .ok();
+            reply
+        });
+        Hook {
+            url: url + "/unused",
+            calls,
+        }
+    }
+}
+
+fn ok(body: Value) -> Reply {
+    Reply::status(200).body(body.to_string())
+}
+
+fn child() -> Value {
+    json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "child"}})
+}
+
+fn repo(url: &str, controller: &Value) -> Repo {
     let repo = Repo::new();
     let kind = json!({"webhook": {"url": url, "pure": true}, "controller": "controller.json", "keep": true});
-    repo.write(
-        "beget.yaml",
-        json!({"version": 1, "kinds": {"Site.a.example": kind}}).to_string(),
-    )
-    .write("controller.json", controller.to_string());
+    let settings = json!({"version": 1, "kinds": {"Site.a.example": kind}});
+    repo.write("beget.yaml", settings.to_string());
+    repo.write("controller.json", controller.to_string());
     repo.write(
         "parents/site.yaml",
         "{apiVersion: a.example/v1, kind: Site, metadata: {name: a, namespace: a, labels: {old: x, managed: x}}}",
     );
-    let map = |name, namespace, shared| {
-        format!(
-            "---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: {namespace}, labels: {{shared: {shared}}}}}}}\n"
-        )
-    };
-    repo.write(
-        "parents/maps.yaml",
-        map("near", "a", "all") + &map("far", "b", "all") + &map("private", "a", "none"),
-    );
+    repo.write("parents/maps.yaml", CONFIG_MAPS);
     repo
 }
 
 #[test]
-fn a_composite_hook_gets_its_child_types_and_related_objects() {
-    for (version, related) in [("v1", vec!["near"]), ("v2", vec!["a/near", "b/far"])] {
-        let (url, requests) = hook(|path| match path {
-            "/customize" => (
-                200,
-                json!({"relatedResources": [{"apiVersion": "v1", "resource": "configmaps", "labelSelector": {"matchLabels": {"shared": "all"}}}]}),
-            ),
-            _ => (
-                200,
-                json!({"children": [{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "child"}}]}),
-            ),
-        });
-        let hooks = json!({"sync": {"version": version, "webhook": {"url": "http://hook.platform/sync?a=b"}}, "customize": {"webhook": {"path": "/customize"}}});
-        let children = json!([{"apiVersion": "v1", "resource": "serviceaccounts"}, {"apiVersion": "apps/v1", "resource": "statefulsets"}]);
-        let controller = json!({"kind": "CompositeController", "spec": {"parentResource": {"apiVersion": "a.example/v1", "resource": "sites"}, "childResources": children, "hooks": hooks}});
-        let objects =
-            documents(&repo(&url, controller.clone()).ok("beget expand parents/site.yaml"));
-        assert_eq!(
-            objects[0],
-            json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "child", "namespace": "a"}})
-        );
-        let [(first, customize), (second, sync)] = [(); 2].map(|()| requests.recv().unwrap());
-        assert_eq!(
-            (&*first, &*second, &customize),
-            (
-                "/customize",
-                "/sync?a=b",
-                &json!({"controller": controller, "parent": objects[1]})
-            )
-        );
-        assert_eq!(
-            Vec::from_iter(sync["related"]["ConfigMap.v1"].as_object().unwrap().keys()),
-            related
-        );
-        let children = json!({"ServiceAccount.v1": {}, "StatefulSet.apps/v1": {}});
-        assert_eq!(
-            sync,
-            json!({"controller": controller, "parent": objects[1], "children": children, "related": sync["related"], "finalizing": false})
-        );
-    }
+fn a_composite_hook_of_version_1_gets_related_objects_of_its_namespace() {
+    assert_eq!(related_objects_of_composite_hook("v1"), ["near"]);
+}
+
+#[test]
+fn a_composite_hook_of_version_2_gets_related_objects_of_any_namespace() {
+    assert_eq!(related_objects_of_composite_hook("v2"), ["a/near", "b/far"]);
+}
+
+/// Expands a parent, and checks what is the same in each version of the protocol.
+fn related_objects_of_composite_hook(version: &str) -> Vec<String> {
+    let hook = Hook::start(|path| match path {
+        "/customize" => ok(json!({"relatedResources": [
+            {"apiVersion": "v1", "resource": "configmaps", "labelSelector": {"matchLabels": {"shared": "all"}}},
+        ]})),
+        _ => ok(json!({"children": [child()]})),
+    });
+    let controller = json!({"kind": "CompositeController", "spec": {
+        "parentResource": {"apiVersion": "a.example/v1", "resource": "sites"},
+        "childResources": [
+            {"apiVersion": "v1", "resource": "serviceaccounts"},
+            {"apiVersion": "apps/v1", "resource": "statefulsets"},
+        ],
+        "hooks": {
+            "sync": {"version": version, "webhook": {"url": "http://hook.platform/sync?a=b"}},
+            "customize": {"webhook": {"path": "/customize"}},
+        },
+    }});
+    let objects = documents(&repo(&hook.url, &controller).ok("beget expand parents/site.yaml"));
+    let mut expected_child = child();
+    expected_child["metadata"]["namespace"] = "a".into();
+    assert_eq!(objects[0], expected_child);
+    let parent = &objects[1];
+
+    let customize = hook.calls.recv().unwrap();
+    assert_eq!(customize.path, "/customize");
+    assert_eq!(
+        customize.body,
+        json!({"controller": controller, "parent": parent})
+    );
+
+    let sync = hook.calls.recv().unwrap();
+    let related = &sync.body["related"];
+    assert_eq!(sync.path, "/sync?a=b");
+    assert_eq!(
+        sync.body,
+        json!({
+            "controller": controller,
+            "parent": parent,
+            "children": {"ServiceAccount.v1": {}, "StatefulSet.apps/v1": {}},
+            "related": related,
+            "finalizing": false,
+        })
+    );
+    related["ConfigMap.v1"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .cloned()
+        .collect()
 }
 
 #[test]
 fn a_decorator_changes_labels_and_leaves_alone_what_it_does_not_select() {
-    let (url, requests) = hook(|_| {
-        (
-            200,
-            json!({"labels": {"old": null, "new": "x"}, "attachments": [{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "child"}}]}),
-        )
-    });
-    let resources = json!([{"apiVersion": "a.example/v1", "resource": "sites", "labelSelector": {"matchLabels": {"managed": "x"}}}]);
-    let attachments = json!([{"apiVersion": "v1", "resource": "serviceaccounts"}]);
-    let repo = repo(
-        &url,
-        json!({"kind": "DecoratorController", "spec": {"resources": resources, "attachments": attachments}}),
-    );
-    let labels = |objects: Vec<Value>| {
-        objects
-            .iter()
-            .map(|object| object["metadata"]["labels"].clone())
-            .collect::<Vec<_>>()
-    };
+    let hook =
+        Hook::start(|_| ok(json!({"labels": {"old": null, "new": "x"}, "attachments": [child()]})));
+    let controller = json!({"kind": "DecoratorController", "spec": {
+        "resources": [
+            {"apiVersion": "a.example/v1", "resource": "sites", "labelSelector": {"matchLabels": {"managed": "x"}}},
+        ],
+        "attachments": [{"apiVersion": "v1", "resource": "serviceaccounts"}],
+    }});
+    let repo = repo(&hook.url, &controller);
     assert_eq!(
-        labels(documents(&repo.ok("beget expand parents/site.yaml"))),
+        labels_of_each_object(&repo),
         [json!(null), json!({"managed": "x", "new": "x"})]
     );
-    let request = requests.recv().unwrap().1;
-    assert_eq!(
-        (&request["object"]["kind"], &request["attachments"]),
-        (&json!("Site"), &json!({"ServiceAccount.v1": {}}))
-    );
-    assert_eq!(
-        labels(documents(&repo.ok(
-            "edit parents/site.yaml 's/, managed: x//'; beget expand parents/site.yaml"
-        ))),
-        [json!({"old": "x"})]
-    );
+    let request = hook.calls.recv().unwrap().body;
+    assert_eq!(request["object"]["kind"], "Site");
+    assert_eq!(request["attachments"], json!({"ServiceAccount.v1": {}}));
+
+    repo.ok("edit parents/site.yaml 's/, managed: x//'");
+    assert_eq!(labels_of_each_object(&repo), [json!({"old": "x"})]);
+}
+
+fn labels_of_each_object(repo: &Repo) -> Vec<Value> {
+    documents(&repo.ok("beget expand parents/site.yaml"))
+        .iter()
+        .map(|object| object["metadata"]["labels"].clone())
+        .collect()
 }
 
 #[test]
 fn a_hook_that_fails_names_the_parent_and_nothing_is_written() {
-    let controller = |version| json!({"kind": "CompositeController", "spec": {"parentResource": {"apiVersion": "a.example/v1"}, "hooks": {"sync": {"version": version}}}});
-    let cases = [
-        (
-            hook(|_| (500, json!("out of cheese"))).0,
-            "v1",
-            "out of cheese",
-        ),
-        (
-            hook(|_| (200, json!({"children": [], "extra": 1}))).0,
-            "v2",
-            "unknown field `extra`",
-        ),
-        (
-            format!(
-                "http://user:hunter2@127.0.0.1:{}",
-                crate::support::free_port()
-            ),
-            "v1",
-            "start the hook first",
-        ),
-    ];
-    for (url, version, why) in cases {
-        let repo = repo(&url, controller(version));
-        let (code, output) = repo.run("beget render");
-        assert!(
-            code == 2
-                && output.contains("cannot expand Site/a/a")
-                && output.contains(why)
-                && !output.contains("hunter2")
-                && !repo.path("rendered").exists(),
-            "{output}"
-        );
-    }
+    let broken = Hook::start(|_| Reply::status(500).body(r#""out of cheese""#));
+    assert_render_fails(&broken.url, "v1", "out of cheese");
+
+    let wordy = Hook::start(|_| ok(json!({"children": [], "extra": 1})));
+    assert_render_fails(&wordy.url, "v2", "unknown field `extra`");
+
+    let absent = format!("http://user:hunter2@127.0.0.1:{}", free_port());
+    assert_render_fails(&absent, "v1", "start the hook first");
+}
+
+#[track_caller]
+fn assert_render_fails(url: &str, version: &str, why: &str) {
+    let controller = json!({"kind": "CompositeController", "spec": {
+        "parentResource": {"apiVersion": "a.example/v1"},
+        "hooks": {"sync": {"version": version}},
+    }});
+    let repo = repo(url, &controller);
+    let (code, output) = repo.run("beget render");
+    assert_eq!(code, 2, "{output}");
+    assert!(output.contains("cannot expand Site/a/a"), "{output}");
+    assert!(output.contains(why), "{output}");
+    assert!(!output.contains("hunter2"), "{output}");
+    assert!(!repo.path("rendered").exists());
 }

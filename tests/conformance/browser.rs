@@ -4,125 +4,125 @@ use serde_json::{Value, json};
 
 use crate::support::{Repo, eventually, free_port, http, items};
 
-struct Session(String);
+/// A WebDriver session.
+struct Session {
+    url: String,
+}
+
+fn post(url: &str, body: Value) -> Value {
+    let mut response = http().post(url).send(body.to_string()).unwrap();
+    let reply = response.body_mut().read_to_string().unwrap();
+    let reply: Value = serde_json::from_str(&reply).unwrap();
+    assert_eq!(response.status(), 200, "{reply}");
+    reply["value"].clone()
+}
 
 impl Session {
-    fn post(&self, path: &str, body: Value) -> Value {
-        let mut response = http()
-            .post(format!("{}{path}", self.0))
-            .send(body.to_string())
-            .unwrap();
-        let reply: Value =
-            serde_json::from_str(&response.body_mut().read_to_string().unwrap()).unwrap();
-        assert_eq!(response.status(), 200, "{reply}");
-        reply["value"].clone()
+    fn start(driver_port: u16) -> Session {
+        let sessions = format!("http://127.0.0.1:{driver_port}/session");
+        let arguments = [
+            "--headless",
+            "--no-sandbox",
+            "--disable-dev-shm-usage",
+            "--disable-background-networking",
+        ];
+        let options = json!({"goog:chromeOptions": {"args": arguments}});
+        let session = post(&sessions, json!({"capabilities": {"alwaysMatch": options}}));
+        let id = session["sessionId"].as_str().unwrap();
+        Session {
+            url: format!("{sessions}/{id}"),
+        }
     }
 
-    fn act(&self, selector: &str, action: &str, body: Value) {
+    fn post(&self, path: &str, body: Value) -> Value {
+        post(&format!("{}{path}", self.url), body)
+    }
+
+    fn type_into(&self, selector: &str, text: &str) {
         let found = self.post(
             "/element",
             json!({"using": "css selector", "value": selector}),
         );
-        self.post(
-            &format!(
-                "/element/{}/{action}",
-                found
-                    .as_object()
-                    .unwrap()
-                    .values()
-                    .next()
-                    .unwrap()
-                    .as_str()
-                    .unwrap()
-            ),
-            body,
-        );
+        let element = found.as_object().unwrap().values().next().unwrap();
+        let id = element.as_str().unwrap();
+        self.post(&format!("/element/{id}/value"), json!({"text": text}));
     }
 
     fn search(&self, text: &str) {
         // Ctrl-A, and then Backspace.
-        self.act(
-            "#search",
-            "value",
-            json!({"text": format!("\u{E009}a\u{E000}\u{E003}{text}")}),
-        );
+        self.type_into("#search", &format!("\u{E009}a\u{E000}\u{E003}{text}"));
+    }
+
+    fn entries(&self) -> Vec<String> {
+        self.visible(".entry > summary")
     }
 
     fn visible(&self, selector: &str) -> Vec<String> {
         let script = "return [...document.querySelectorAll(arguments[0])].filter((e) => e.checkVisibility()).map((e) => e.textContent)";
-        items(&self.post(
+        let texts = self.post(
             "/execute/sync",
             json!({"script": script, "args": [selector]}),
-        ))
-        .iter()
-        .map(|text| text.as_str().unwrap().into())
-        .collect()
+        );
+        items(&texts)
+            .iter()
+            .map(|text| text.as_str().unwrap().into())
+            .collect()
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        http().delete(&self.0).call().ok();
+        http().delete(&self.url).call().ok();
     }
 }
 
 #[test]
 fn the_page_searches_and_filters_a_fleet_wide_change() {
-    let (repo, port) = (Repo::new().fleet(300), free_port());
-    repo.ok("command -v chromedriver; beget render; edit tenant.star s/contour/nginx/; edit parents/tenant-00017.yaml '/name: scratch/,/mountName/d'");
-    repo.write("parents/text.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: text, namespace: a}, data: {a: '</pre><img id=injected src=x>'}}");
+    let repo = Repo::new().fleet(300);
+    repo.ok("command -v chromedriver");
+    repo.ok("beget render");
+    repo.ok("edit tenant.star s/contour/nginx/");
+    repo.ok("edit parents/tenant-00017.yaml '/name: scratch/,/mountName/d'");
+    repo.write(
+        "parents/text.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: text, namespace: a},
+          data: {a: '</pre><img id=injected src=x>'}}",
+    );
     repo.ok("beget render --diff --format html >report.html");
+    let port = free_port();
     let _driver = repo.spawn(&format!("chromedriver --port={port} >/dev/null"));
     eventually("the driver listens", || {
         std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
     });
-    let mut page = Session(format!("http://127.0.0.1:{port}/session"));
-    let options = json!({"goog:chromeOptions": {"args": ["--headless", "--no-sandbox", "--disable-dev-shm-usage", "--disable-background-networking"]}});
-    page.0 = format!(
-        "{}/{}",
-        page.0,
-        page.post("", json!({"capabilities": {"alwaysMatch": options}}))["sessionId"]
-            .as_str()
-            .unwrap()
-    );
+    let page = Session::start(port);
     page.post(
         "/url",
         json!({"url": format!("file://{}", repo.path("report.html").display())}),
     );
-    let entries = || page.visible(".entry > summary");
-    assert_eq!(
-        (
-            entries().len(),
-            page.visible("#risks li").len(),
-            page.visible("#injected").len()
-        ),
-        (4, 2, 0)
-    );
+    assert_eq!(page.entries().len(), 4);
+    assert_eq!(page.visible("#risks li").len(), 2);
+    assert_eq!(page.visible("#injected").len(), 0);
+
     page.search("tenant-00250 jupyter");
+    assert_eq!(page.entries().len(), 1);
     assert_eq!(
-        (entries().len(), page.visible(".members li")),
-        (
-            1,
-            vec!["Ingress tenant-00250/jupyter Tenant/tenant-00250".into()]
-        )
+        page.visible(".members li"),
+        ["Ingress tenant-00250/jupyter Tenant/tenant-00250"]
     );
+
     page.search("injected");
-    assert_eq!(
-        (entries(), page.visible("#shown")),
-        (
-            vec!["+ ConfigMap a/text".into()],
-            vec!["1 of 4 entries".into()]
-        )
-    );
+    assert_eq!(page.entries(), ["+ ConfigMap a/text"]);
+    assert_eq!(page.visible("#shown"), ["1 of 4 entries"]);
+
     page.search("");
-    page.act("#risk", "value", json!({"text": "data-loss"}));
+    page.type_into("#risk", "data-loss");
     assert_eq!(
-        entries(),
+        page.entries(),
         [
             "- PersistentVolume tenant-00017-scratch data-loss",
             "- PersistentVolumeClaim tenant-00017/scratch data-loss"
         ]
     );
-    page.act("#action", "value", json!({"text": "added"}));
-    assert_eq!(entries().len(), 0);
+    page.type_into("#action", "added");
+    assert_eq!(page.entries().len(), 0);
 }

@@ -15,6 +15,24 @@ pub struct Cluster {
     controllers: Option<Background>,
 }
 
+pub struct Response {
+    pub status: u16,
+    pub body: Value,
+}
+
+impl Response {
+    pub fn is_success(&self) -> bool {
+        self.status < 300
+    }
+}
+
+/// Whether the server stores what it accepts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    DryRun,
+    Store,
+}
+
 /// The folder of upstream CRDs, which are not part of this repository.
 pub fn upstream_crds() -> String {
     let folder = std::env::var("BEGET_UPSTREAM_CRDS")
@@ -34,19 +52,13 @@ impl Cluster {
             .trim()
             .to_owned();
         let config: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
-        repo.variables.insert("KUBECONFIG".into(), file);
-        let text = |pointer: &str| {
-            config
-                .pointer(pointer)
-                .unwrap()
-                .as_str()
-                .unwrap()
-                .to_owned()
-        };
+        repo.set("KUBECONFIG", file);
+        let url = config["clusters"][0]["cluster"]["server"].as_str().unwrap();
+        let token = config["users"][0]["user"]["token"].as_str().unwrap();
         Cluster {
             repo,
-            url: text("/clusters/0/cluster/server"),
-            token: text("/users/0/user/token"),
+            url: url.to_owned(),
+            token: token.to_owned(),
             agent: http(),
             controllers: None,
         }
@@ -66,124 +78,102 @@ impl Cluster {
 
     /// Installs the upstream CRDs in some folders, and names all of them in `$CRDS`.
     pub fn with_crds(mut self, folders: &str) -> Cluster {
-        self.repo.variables.insert("CRDS".into(), upstream_crds());
+        self.repo.set("CRDS", upstream_crds());
         self.repo
             .ok(&format!(r#"cd "$CRDS"; for folder in {folders}; do kubectl apply --server-side -f "$folder"; done"#));
         // kubectl fails at once on a CRD that has no conditions yet.
-        eventually("the CRDs are served", || {
-            self.repo
-                .run("kubectl wait --for=condition=Established crd --all")
-                .0
-                == 0
-        });
+        let wait = "kubectl wait --for=condition=Established crd --all";
+        eventually("the CRDs are served", || self.repo.exit_code(wait) == 0);
         self
     }
 
-    pub fn call(&self, method: &str, path: &str, media: &str, body: &Value) -> (u16, Value) {
+    fn call(&self, method: &str, path: &str, media: &str, body: String) -> Response {
         let request = ureq::http::Request::builder()
             .method(method)
-            .uri(format!("{}{path}", self.url));
-        let request = request
+            .uri(format!("{}{path}", self.url))
             .header("authorization", format!("Bearer {}", self.token))
-            .header("content-type", format!("application/{media}"));
+            .header("content-type", format!("application/{media}"))
+            .body(body)
+            .unwrap();
         // A few objects make the server's handler panic, and it then drops the connection.
-        let Ok(mut response) = self.agent.run(
-            request
-                .body(if body.is_null() {
-                    String::new()
-                } else {
-                    body.to_string()
-                })
-                .unwrap(),
-        ) else {
-            return (502, Value::Null);
+        let Ok(mut response) = self.agent.run(request) else {
+            return Response {
+                status: 502,
+                body: Value::Null,
+            };
         };
-        (
-            response.status().as_u16(),
-            serde_json::from_str(&response.body_mut().read_to_string().unwrap())
-                .unwrap_or_default(),
-        )
+        let body = response.body_mut().read_to_string().unwrap();
+        Response {
+            status: response.status().as_u16(),
+            body: serde_json::from_str(&body).unwrap_or_default(),
+        }
+    }
+
+    fn get(&self, path: &str) -> Response {
+        self.call("GET", path, "json", String::new())
+    }
+
+    fn merge(&self, path: &str, patch: Value) -> Response {
+        self.call("PATCH", path, "merge-patch+json", patch.to_string())
     }
 
     /// Where objects of this one's kind and namespace are.
     pub fn collection(&self, object: &Value) -> String {
         let version = object["apiVersion"].as_str().unwrap();
-        let base = format!(
-            "/{}/{version}",
-            if version.contains('/') { "apis" } else { "api" }
-        );
-        let listing = self.call("GET", &base, "json", &Value::Null).1;
+        let prefix = if version.contains('/') { "apis" } else { "api" };
+        let base = format!("/{prefix}/{version}");
+        let listing = self.get(&base).body;
         let resource = items(&listing["resources"])
             .iter()
             .find(|resource| resource["kind"] == object["kind"])
             .unwrap();
-        let scope = if resource["namespaced"] == true {
-            format!(
-                "/namespaces/{}",
-                object["metadata"]["namespace"].as_str().unwrap()
-            )
+        let plural = resource["name"].as_str().unwrap();
+        if resource["namespaced"] == true {
+            let namespace = object["metadata"]["namespace"].as_str().unwrap();
+            format!("{base}/namespaces/{namespace}/{plural}")
         } else {
-            String::new()
-        };
-        format!("{base}{scope}/{}", resource["name"].as_str().unwrap())
+            format!("{base}/{plural}")
+        }
     }
 
     /// Applies on the server's side, as Flux does.
-    pub fn apply(&self, path: &str, object: &Value, is_dry: bool) -> (u16, Value) {
-        self.call(
-            "PATCH",
-            &format!("{path}?{APPLY}{}", if is_dry { "&dryRun=All" } else { "" }),
-            "apply-patch+yaml",
-            object,
-        )
+    pub fn apply(&self, path: &str, object: &Value, mode: Mode) -> Response {
+        let path = match mode {
+            Mode::DryRun => format!("{path}?{APPLY}&dryRun=All"),
+            Mode::Store => format!("{path}?{APPLY}"),
+        };
+        self.call("PATCH", &path, "apply-patch+yaml", object.to_string())
     }
 
-    /// Stores an object. A claim is left as a provisioner would leave it.
+    /// Stores an object, if the server takes it. A claim is left as a provisioner would leave it.
     pub fn store(&self, path: &str, object: &Value) -> bool {
-        let (code, stored) = self.apply(path, object, false);
-        if code < 300 && stored["kind"] == "PersistentVolumeClaim" {
-            let (spec, merge) = (&stored["spec"], |path: &str, patch| {
-                assert_eq!(
-                    self.call(
-                        "PATCH",
-                        &format!("{path}?fieldManager=controller"),
-                        "merge-patch+json",
-                        &patch
-                    )
-                    .0,
-                    200
-                )
-            });
-            merge(
-                path,
-                json!({"spec": {"volumeName": spec["volumeName"].as_str().unwrap_or("provisioned")}}),
-            );
-            merge(
-                &format!("{path}/status"),
-                json!({"status": {"phase": "Bound", "accessModes": spec["accessModes"], "capacity": spec["resources"]["requests"]}}),
-            );
+        let stored = self.apply(path, object, Mode::Store);
+        if stored.is_success() && stored.body["kind"] == "PersistentVolumeClaim" {
+            self.bind_claim(path, &stored.body["spec"]);
         }
-        code < 300
+        stored.is_success()
+    }
+
+    fn bind_claim(&self, path: &str, spec: &Value) {
+        let volume = spec["volumeName"].as_str().unwrap_or("provisioned");
+        let patch = json!({"spec": {"volumeName": volume}});
+        let response = self.merge(&format!("{path}?fieldManager=controller"), patch);
+        assert_eq!(response.status, 200);
+
+        let patch = json!({"status": {
+            "phase": "Bound",
+            "accessModes": spec["accessModes"],
+            "capacity": spec["resources"]["requests"],
+        }});
+        let response = self.merge(&format!("{path}/status?fieldManager=controller"), patch);
+        assert_eq!(response.status, 200);
     }
 
     pub fn remove(&self, path: &str) {
-        self.call(
-            "DELETE",
-            path,
-            "json",
-            &json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"}),
-        );
-        self.call(
-            "PATCH",
-            path,
-            "merge-patch+json",
-            &json!({"metadata": {"finalizers": null}}),
-        );
-        assert_eq!(
-            self.call("GET", path, "json", &Value::Null).0,
-            404,
-            "{path}"
-        );
+        let options = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
+        self.call("DELETE", path, "json", options.to_string());
+        self.merge(path, json!({"metadata": {"finalizers": null}}));
+        assert_eq!(self.get(path).status, 404, "{path}");
     }
 }
 

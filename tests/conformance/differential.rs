@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Mode, Response};
 use crate::mutate::Stock;
-use crate::support::verdicts::{Case, disagreements, recorded};
-use crate::support::{ROOT, Random, documents};
+use crate::support::verdicts::{Case, compare, recorded};
+use crate::support::{Random, documents, read_project_file};
 
 const FIXTURES: &str = r#"kubectl apply --server-side -f "$ROOT/testdata/verdicts/crds.yaml"
 kubectl wait --for=condition=Established crd --all
@@ -23,135 +23,177 @@ const OF_THE_CLUSTER: [&str; 4] = [
     "is not in the valid range. The range of valid IPs",
 ];
 
-/// `Some(None)` if the server accepts, and `None` if its answer is no verdict on the manifest.
-fn verdict((code, body): (u16, Value)) -> Option<Option<String>> {
-    let message = body["message"].as_str().unwrap_or_default();
-    let is_misfit = [
-        "failed to create typed patch",
-        "failed to convert",
-        "unable to convert",
-    ]
-    .iter()
-    .any(|words| message.contains(words));
-    match code {
-        ..300 => Some(None),
-        _ if OF_THE_CLUSTER.iter().any(|words| message.contains(words)) => None,
-        _ => (code == 400 || code == 422 || is_misfit).then(|| Some(format!("{message:.260}"))),
-    }
+/// Refusals of an object that does not fit its type, which do not come as a 400 or a 422.
+const OF_THE_TYPE: [&str; 3] = [
+    "failed to create typed patch",
+    "failed to convert",
+    "unable to convert",
+];
+
+#[derive(Debug, PartialEq)]
+enum Verdict {
+    Accepted,
+    Refused(String),
+    /// The answer is not about the manifest.
+    Unknown,
 }
 
-fn cases(
-    cluster: &Cluster,
-    seed: &Value,
-    stock: &Stock,
-    random: &mut Random,
-    rounds: usize,
-) -> Vec<Case> {
-    let collection = cluster.collection(seed);
-    let path = |object: &Value| {
-        format!(
-            "{collection}/{}",
-            object["metadata"]["name"]
-                .as_str()
-                .unwrap()
-                .bytes()
-                .map(|byte| format!("%{byte:02X}"))
-                .collect::<String>()
-        )
-    };
-    let label = format!("{} {}", seed["kind"], seed["metadata"]["name"]).replace('"', "");
-    assert_eq!(
-        verdict(cluster.apply(&path(seed), seed, true)),
-        Some(None),
-        "{label}"
-    );
-    let (mut cases, mut seen) = (Vec::new(), HashSet::from([seed.to_string()]));
-    for (object, change) in (0..rounds * seed.to_string().len() / 100)
-        .map(|_| stock.mutate(seed, random))
-        .filter(|(object, _)| seen.insert(object.to_string()))
-    {
-        // A dry run allocates no port, and so refuses none.
-        let is_dry = seed["kind"] != "Service";
-        let refusal = verdict(cluster.apply(&path(&object), &object, is_dry));
-        if !is_dry && refusal == Some(None) {
-            cluster.remove(&path(&object));
+impl Verdict {
+    fn of(response: &Response) -> Verdict {
+        let message = response.body["message"].as_str().unwrap_or_default();
+        let says_any = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+        if response.is_success() {
+            Verdict::Accepted
+        } else if says_any(&OF_THE_CLUSTER) {
+            Verdict::Unknown
+        } else if matches!(response.status, 400 | 422) || says_any(&OF_THE_TYPE) {
+            Verdict::Refused(format!("{message:.260}"))
+        } else {
+            Verdict::Unknown
         }
-        cases.extend(refusal.map(|refusal| Case {
-            id: format!("{label} {change}"),
-            before: Value::Null,
-            object,
-            refusal,
-        }));
     }
-    // Each valid variant is also tried as an update, and every fourth as the earlier object.
-    let variants: Vec<(String, Value)> = cases
-        .iter()
-        .filter(|case| case.refusal.is_none() && path(&case.object) == path(seed))
-        .map(|case| (case.id.clone(), case.object.clone()))
-        .collect();
-    if seed["kind"] == "Namespace" {
-        return cases;
-    }
-    let mut update = |id: String, before: &Value, object: &Value| {
-        let refusal = verdict(cluster.apply(&path(seed), object, true));
-        cases.extend(refusal.map(|refusal| Case {
+
+    fn into_case(self, id: String, before: &Value, object: &Value) -> Option<Case> {
+        let refusal = match self {
+            Verdict::Accepted => None,
+            Verdict::Refused(message) => Some(message),
+            Verdict::Unknown => return None,
+        };
+        Some(Case {
             id,
             before: before.clone(),
             object: object.clone(),
             refusal,
-        }));
-    };
-    assert!(cluster.store(&path(seed), seed), "{label}");
-    variants
-        .iter()
-        .for_each(|(id, object)| update(format!("to {id}"), seed, object));
-    cluster.remove(&path(seed));
-    for (id, before) in variants
-        .iter()
-        .step_by(4)
-        .filter(|(_, before)| cluster.store(&path(seed), before))
-    {
-        update(format!("from {id}"), before, seed);
-        cluster.remove(&path(seed));
+        })
     }
-    cases
+}
+
+/// Asks the server about variants of one valid object.
+struct Trial<'a> {
+    cluster: &'a Cluster,
+    seed: &'a Value,
+    collection: String,
+}
+
+impl Trial<'_> {
+    fn path(&self, object: &Value) -> String {
+        let name = object["metadata"]["name"].as_str().unwrap();
+        let escaped: String = name.bytes().map(|byte| format!("%{byte:02X}")).collect();
+        format!("{}/{escaped}", self.collection)
+    }
+
+    fn apply(&self, object: &Value, mode: Mode) -> Verdict {
+        Verdict::of(&self.cluster.apply(&self.path(object), object, mode))
+    }
+
+    fn creates(&self, stock: &Stock, random: &mut Random, rounds: usize) -> Vec<Case> {
+        let seed = self.seed;
+        let label = format!("{} {}", seed["kind"], seed["metadata"]["name"]).replace('"', "");
+        assert_eq!(self.apply(seed, Mode::DryRun), Verdict::Accepted, "{label}");
+        // A dry run allocates no port, and so refuses none.
+        let mode = if seed["kind"] == "Service" {
+            Mode::Store
+        } else {
+            Mode::DryRun
+        };
+        let mut cases = Vec::new();
+        let mut seen = HashSet::from([seed.to_string()]);
+        for _ in 0..rounds * seed.to_string().len() / 100 {
+            let mutant = stock.mutate(seed, random);
+            if !seen.insert(mutant.object.to_string()) {
+                continue;
+            }
+            let verdict = self.apply(&mutant.object, mode);
+            if mode == Mode::Store && verdict == Verdict::Accepted {
+                self.cluster.remove(&self.path(&mutant.object));
+            }
+            let id = format!("{label} {}", mutant.change);
+            cases.extend(verdict.into_case(id, &Value::Null, &mutant.object));
+        }
+        cases
+    }
+
+    /// Each valid variant is tried as an update, and every fourth as the earlier object.
+    fn updates(&self, creates: &[Case]) -> Vec<Case> {
+        let seed = self.seed;
+        let path = self.path(seed);
+        let variants: Vec<&Case> = creates
+            .iter()
+            .filter(|case| case.refusal.is_none() && self.path(&case.object) == path)
+            .collect();
+        let mut cases = Vec::new();
+
+        assert!(self.cluster.store(&path, seed), "{seed}");
+        for variant in &variants {
+            let verdict = self.apply(&variant.object, Mode::DryRun);
+            cases.extend(verdict.into_case(format!("to {}", variant.id), seed, &variant.object));
+        }
+        self.cluster.remove(&path);
+
+        for variant in variants.iter().step_by(4) {
+            if !self.cluster.store(&path, &variant.object) {
+                continue;
+            }
+            let verdict = self.apply(seed, Mode::DryRun);
+            cases.extend(verdict.into_case(format!("from {}", variant.id), &variant.object, seed));
+            self.cluster.remove(&path);
+        }
+        cases
+    }
+}
+
+fn number_in(variable: &str, usual: usize) -> usize {
+    std::env::var(variable).map_or(usual, |text| text.parse().unwrap())
 }
 
 /// `SEED` and `ROUNDS` choose other mutations, and more of them.
 #[test]
 fn verdicts_agree_with_the_api_server() {
-    let number =
-        |name: &str, usual: usize| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
-    let mut seeds = documents(
-        &std::fs::read_to_string(format!("{ROOT}/testdata/verdicts/seeds.yaml")).unwrap(),
-    );
-    seeds.extend(
-        recorded("cases.jsonl")
-            .into_iter()
-            .filter(|case| case.refusal.is_none())
-            .map(|case| case.object),
-    );
-    let (cluster, stock, mut random) = (
-        Cluster::start(),
-        Stock::new(&seeds),
-        Random(number("SEED", 1) as u64),
-    );
+    let mut seeds = documents(&read_project_file("testdata/verdicts/seeds.yaml"));
+    for case in recorded("cases.jsonl") {
+        if case.refusal.is_none() {
+            seeds.push(case.object);
+        }
+    }
+    let stock = Stock::new(&seeds);
+    let mut random = Random(number_in("SEED", 1) as u64);
+    let rounds = number_in("ROUNDS", 12);
+    let cluster = Cluster::start();
     cluster.repo.ok(FIXTURES);
-    let cases: Vec<Case> = seeds
-        .iter()
-        .flat_map(|seed| cases(&cluster, seed, &stock, &mut random, number("ROUNDS", 12)))
-        .collect();
-    let (wrong, missed) = disagreements(&cases);
+
+    let mut cases = Vec::new();
+    for seed in &seeds {
+        let trial = Trial {
+            cluster: &cluster,
+            seed,
+            collection: cluster.collection(seed),
+        };
+        let creates = trial.creates(&stock, &mut random, rounds);
+        // No controller is there to finish the deletion of a Namespace.
+        let updates = if seed["kind"] == "Namespace" {
+            Vec::new()
+        } else {
+            trial.updates(&creates)
+        };
+        cases.extend(creates);
+        cases.extend(updates);
+    }
+
+    let found = compare(&cases);
+    for case in &found.missed {
+        println!("missed: {}: {}", case.id, case.detail);
+    }
+    for case in &found.wrongly_refused {
+        println!("wrongly refused: {}: {}", case.id, case.detail);
+    }
     let refused = cases.iter().filter(|case| case.refusal.is_some()).count();
-    missed.iter().for_each(|case| println!("missed: {case}"));
-    wrong
-        .iter()
-        .for_each(|case| println!("wrongly refused: {case}"));
     println!(
         "caught {} of {refused} refusals; wrongly refused {} of {} accepted",
-        refused - missed.len(),
-        wrong.len(),
+        refused - found.missed.len(),
+        found.wrongly_refused.len(),
         cases.len() - refused
     );
-    assert!(wrong.is_empty() && refused > 1000 && missed.len() * 100 <= refused);
+    assert!(found.wrongly_refused.is_empty());
+    assert!(refused > 1000);
+    assert!(found.missed.len() * 100 <= refused);
 }

@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use crate::support::{Repo, mock};
+use crate::support::mock::{self, Reply, Request};
+use crate::support::{Repo, free_port};
 
 const PAGE: usize = 100;
 
@@ -22,38 +23,28 @@ impl Forge {
             .map(|id| json!({"id": id, "body": "quoting <!-- beget -->", "user": user("other")}));
         let comments = Arc::new(Mutex::new(others.collect()));
         let shared = comments.clone();
-        let (certificate, key) = (repo.path("../forge.crt"), repo.path("../forge.key"));
+        let certificate = repo.path("../forge.crt");
+        let key = repo.path("../forge.key");
         let url = mock::serve_tls(&certificate, &key, move |own, request| {
             answer(own, &request, &mut shared.lock().unwrap())
         });
         for name in ["SSL_CERT_FILE", "CURL_CA_BUNDLE"] {
-            repo.variables
-                .insert(name.into(), certificate.to_str().unwrap().into());
+            repo.set(name, certificate.to_str().unwrap());
         }
         // A request for any other host ends at a port of loopback where nothing listens.
-        repo.variables.insert(
-            "HTTPS_PROXY".into(),
-            format!("http://127.0.0.1:{}", crate::support::free_port()),
-        );
-        repo.variables.insert("NO_PROXY".into(), "127.0.0.1".into());
+        repo.set("HTTPS_PROXY", format!("http://127.0.0.1:{}", free_port()));
+        repo.set("NO_PROXY", "127.0.0.1");
         Forge { url, comments }
     }
 
     /// The first two lines of each comment that was posted.
     pub fn posted(&self) -> Vec<String> {
-        let heading = |comment: &Value| {
-            comment["body"]
-                .as_str()
-                .unwrap()
-                .lines()
-                .take(2)
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        self.comments.lock().unwrap()[PAGE..]
-            .iter()
-            .map(heading)
-            .collect()
+        let mut headings = Vec::new();
+        for comment in &self.comments.lock().unwrap()[PAGE..] {
+            let lines: Vec<&str> = comment["body"].as_str().unwrap().lines().take(2).collect();
+            headings.push(lines.join(" "));
+        }
+        headings
     }
 }
 
@@ -61,20 +52,20 @@ fn user(token: &str) -> Value {
     json!({"login": token, "type": if token == "job" { "Bot" } else { "User" }})
 }
 
-fn answer(own: &str, request: &mock::Request, comments: &mut Vec<Value>) -> mock::Reply {
-    let reply = |status: &str, body: Value| {
-        (
-            format!("{status}\r\nContent-Type: application/json"),
-            body.to_string().into(),
-        )
-    };
+fn reply(status: u16, body: Value) -> Reply {
+    Reply::status(status)
+        .header("Content-Type", "application/json")
+        .body(body.to_string())
+}
+
+fn answer(own: &str, request: &Request, comments: &mut Vec<Value>) -> Reply {
     let token = [
         request.header("private-token"),
         request.header("authorization").trim_start_matches("token "),
     ]
     .concat();
     if token != "job" && token != "personal" {
-        return reply("401 -", json!({}));
+        return reply(401, json!({}));
     }
     let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
     let is_list = [
@@ -83,36 +74,34 @@ fn answer(own: &str, request: &mock::Request, comments: &mut Vec<Value>) -> mock
     ]
     .contains(&path);
     match request.method.as_str() {
-        "GET" if path == "/api/v3/user" && token == "personal" => reply("200 -", user(&token)),
+        "GET" if path == "/api/v3/user" && token == "personal" => reply(200, user(&token)),
         "GET" if is_list && query.split('&').any(|parameter| parameter == "page=2") => {
-            reply("200 -", comments[PAGE..].into())
+            reply(200, comments[PAGE..].into())
         }
-        "GET" if is_list => reply(
-            &format!("200 -\r\nLink: <{own}{path}?page=2>; rel=\"next\""),
-            comments[..PAGE].into(),
-        ),
+        "GET" if is_list => {
+            let next = format!("<{own}{path}?page=2>; rel=\"next\"");
+            reply(200, comments[..PAGE].into()).header("Link", &next)
+        }
         "POST" if is_list => {
             comments
                 .push(json!({"id": comments.len(), "body": text(request), "user": user(&token)}));
-            reply("201 -", json!({}))
+            reply(201, json!({}))
         }
         "PATCH" | "PUT" => {
             let id: usize = path.rsplit('/').next().unwrap().parse().unwrap();
             comments[id]["body"] = text(request).into();
-            reply("200 -", json!({}))
+            reply(200, json!({}))
         }
-        _ => reply("403 -", json!({})),
+        _ => reply(403, json!({})),
     }
 }
 
 /// A comment's text, from GitHub's JSON or GitLab's form.
-fn text(request: &mock::Request) -> String {
-    match serde_json::from_slice::<Value>(&request.body) {
-        Ok(object) => object["body"].as_str().unwrap().into(),
-        Err(_) => form_urlencoded::parse(&request.body)
-            .find(|(name, _)| name == "body")
-            .unwrap()
-            .1
-            .into(),
+fn text(request: &Request) -> String {
+    if let Ok(object) = serde_json::from_slice::<Value>(&request.body) {
+        return object["body"].as_str().unwrap().into();
     }
+    let mut form = form_urlencoded::parse(&request.body);
+    let (_, text) = form.find(|(name, _)| name == "body").unwrap();
+    text.into()
 }

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
-use crate::support::{ROOT, documents, eventually, free_port, items, script};
+use crate::support::{
+    ROOT, documents, eventually, free_port, items, read_project_file, script, yaml_blocks_in_docs,
+};
 
 const SAMPLE: &str = r#"cp -R "$ROOT"/examples/platform/beget.yaml "$ROOT"/examples/platform/p* .; cp -R "$CRDS" crds"#;
 
@@ -13,10 +15,7 @@ fn the_platform_example_applies_and_applies_again_after_an_edit_to_each_kind() {
         let mut cluster = Cluster::start()
             .with_crds("ack-iam argo-workflows cert-manager contour crossplane-aws istio keycloak-epam linkerd nais")
             .with_controllers();
-        cluster
-            .repo
-            .variables
-            .insert("E".into(), environment.into());
+        cluster.repo.set("E", environment);
         cluster.repo.ok(SAMPLE);
         script::run(&cluster.repo, "testdata/conformance/servers/platform.txt");
     }
@@ -24,11 +23,9 @@ fn the_platform_example_applies_and_applies_again_after_an_edit_to_each_kind() {
 
 #[test]
 fn awkward_strings_come_back_through_kubectl_and_kustomize() {
-    let (cluster, strings) = (
-        Cluster::start(),
-        std::fs::read_to_string(format!("{ROOT}/testdata/yaml/strings.json")).unwrap(),
-    );
-    let mut data: Value = items(&serde_json::from_str(&strings).unwrap())
+    let cluster = Cluster::start();
+    let strings = serde_json::from_str(&read_project_file("testdata/yaml/strings.json")).unwrap();
+    let mut data: Value = items(&strings)
         .iter()
         .enumerate()
         .map(|(index, text)| (format!("k{index}"), text.clone()))
@@ -71,19 +68,12 @@ fn the_generated_crds_and_controllers_and_the_guides_objects_are_accepted() {
         stored,
         cluster.repo.ok("beget expand --env prod parents/atlas/retrain.yaml parents/shop parents/atlas/project.yaml")
     );
-    let pages = cluster
-        .repo
-        .tree(&format!("{ROOT}/docs"))
-        .into_values()
-        .collect::<String>();
-    let blocks = pages
-        .split("```yaml\n")
-        .skip(1)
-        .map(|rest| rest.split("```").next().unwrap());
-    let objects: Vec<Value> = blocks
-        .filter(|block| block.contains("args: [serve"))
-        .flat_map(documents)
-        .collect();
+    let mut objects = Vec::new();
+    for block in yaml_blocks_in_docs() {
+        if block.contains("args: [serve") {
+            objects.extend(documents(&block));
+        }
+    }
     assert_eq!(objects.len(), 2);
     for object in objects {
         cluster
@@ -107,9 +97,9 @@ fn tilt_applies_an_edited_parents_children() {
         free_port()
     ));
     let has_quota = |cpu: &str| {
-        repo.run(r"kubectl get quota -n demo quota -o jsonpath='{.spec.hard.requests\.cpu}'")
-            .1
-            == cpu
+        let (_, output) =
+            repo.run(r"kubectl get quota -n demo quota -o jsonpath='{.spec.hard.requests\.cpu}'");
+        output == cpu
     };
     eventually("Tilt applies the children", || has_quota("8"));
     repo.ok("edit parents/demo/project.yaml s/quota:/qouta:/");

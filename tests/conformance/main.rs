@@ -23,23 +23,23 @@ fn repo() -> Repo {
         ("RUSTUP_HOME", ".rustup"),
         ("PYENV_ROOT", ".pyenv"),
     ] {
-        repo.variables.insert(
-            name.into(),
+        repo.set(
+            name,
             std::env::var(name).unwrap_or(format!("{home}/{usual}")),
         );
     }
-    repo.variables.extend(std::env::vars().filter(|(name, _)| {
-        name.starts_with("CARGO_REGISTR")
+    for (name, value) in std::env::vars() {
+        let is_passed_on = name.starts_with("CARGO_REGISTR")
             || name.starts_with("CARGO_HTTP")
             || name.contains("SSL_CERT")
-            || name == "RUSTUP_TOOLCHAIN"
-    }));
-    repo.variables
-        .insert("CRDS".into(), cluster::upstream_crds());
-    repo.variables
-        .insert("PORT".into(), support::free_port().to_string());
-    repo.variables
-        .insert("SCRATCH".into(), env!("CARGO_TARGET_TMPDIR").into());
+            || name == "RUSTUP_TOOLCHAIN";
+        if is_passed_on {
+            repo.set(&name, value);
+        }
+    }
+    repo.set("CRDS", cluster::upstream_crds());
+    repo.set("PORT", support::free_port().to_string());
+    repo.set("SCRATCH", env!("CARGO_TARGET_TMPDIR"));
     repo
 }
 

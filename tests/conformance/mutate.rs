@@ -4,37 +4,81 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::support::Random;
+use crate::support::{Random, items};
 
 const TEXTS: &str = "|Upper|under_score|with space|a.b|a/b|/abs|../up|-x|9lives|8080|50%|150%|0%|-1|1.5|500m|3Gi|0|10.0.0.1|10.0.0.0/8|*|*.example.com|other|é";
 const NUMBERS: [i64; 14] = [
     -1, 0, 1, 2, 3, 10, 101, 512, 601, 1801, 8081, 30080, 65536, 86401,
 ];
 
+/// Every mutant keeps these, so that it can be sent to the server.
+const FIXED: [&str; 4] = ["/apiVersion", "/kind", "/metadata", "/metadata/namespace"];
+
 /// The values that the seeds have under each field's name, and the fields that they have in each kind of mapping.
 #[derive(Default)]
 pub struct Stock {
     values: BTreeMap<String, Vec<Value>>,
-    fields: BTreeMap<String, Vec<(String, Value)>>,
+    fields: BTreeMap<String, Vec<Field>>,
 }
 
-/// Each value below the root, with its JSON pointer and the name of the nearest field.
-fn walk<'a>(
+pub struct Mutant {
+    pub object: Value,
+    /// What was done to it.
+    pub change: String,
+}
+
+struct Field {
+    key: String,
+    value: Value,
+}
+
+/// A value somewhere in an object.
+struct Place<'a> {
+    /// A JSON pointer.
+    pointer: String,
+    /// The name of the nearest field. A `spec` and a root are told apart by their kind.
+    name: String,
     value: &'a Value,
-    pointer: &str,
-    name: &str,
-    found: &mut Vec<(String, String, &'a Value)>,
-) {
-    found.push((pointer.into(), name.into(), value));
-    for (key, field) in value.as_object().into_iter().flatten() {
-        walk(
-            field,
-            &format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")),
-            key,
-            found,
-        );
+}
+
+enum Mutation<'a> {
+    Remove,
+    Replace(Value),
+    /// Adds a field to a mapping, under a key that may be misspelled.
+    Add {
+        field: &'a Field,
+        key: String,
+    },
+}
+
+fn places(object: &Value) -> Vec<Place<'_>> {
+    let kind = object["kind"].as_str().unwrap();
+    let mut places = Vec::new();
+    walk(object, "", kind, &mut places);
+    for place in &mut places {
+        if place.pointer == "/spec" {
+            place.name = format!("{kind}.spec");
+        }
     }
-    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+    places.retain(|place| {
+        !FIXED.contains(&place.pointer.as_str()) && !place.pointer.starts_with("/status")
+    });
+    places
+}
+
+fn walk<'a>(value: &'a Value, pointer: &str, name: &str, found: &mut Vec<Place<'a>>) {
+    found.push(Place {
+        pointer: pointer.into(),
+        name: name.into(),
+        value,
+    });
+    if let Some(fields) = value.as_object() {
+        for (key, field) in fields {
+            let escaped = key.replace('~', "~0").replace('/', "~1");
+            walk(field, &format!("{pointer}/{escaped}"), key, found);
+        }
+    }
+    for (index, item) in items(value).iter().enumerate() {
         walk(
             item,
             &format!("{pointer}/{index}"),
@@ -44,117 +88,120 @@ fn walk<'a>(
     }
 }
 
-/// A `spec` and a root are told apart by their kind.
-fn places(object: &Value) -> Vec<(String, String, &Value)> {
-    let (mut found, kind) = (Vec::new(), object["kind"].as_str().unwrap());
-    walk(object, "", kind, &mut found);
-    found
-        .iter_mut()
-        .filter(|(pointer, ..)| pointer == "/spec")
-        .for_each(|(_, name, _)| *name = format!("{kind}.spec"));
-    found.retain(|(pointer, ..)| {
-        !["/apiVersion", "/kind", "/metadata", "/metadata/namespace"].contains(&pointer.as_str())
-            && !pointer.starts_with("/status")
-    });
-    found
-}
-
 impl Stock {
     pub fn new(seeds: &[Value]) -> Stock {
         let mut stock = Stock::default();
-        for (_, name, value) in seeds.iter().flat_map(places) {
-            let fields = value.as_object().into_iter().flatten().filter(|(key, _)| {
-                !["apiVersion", "kind", "metadata", "status"].contains(&key.as_str())
-            });
+        for place in seeds.iter().flat_map(places) {
+            let fields = stock.fields.entry(place.name.clone()).or_default();
+            if let Some(mapping) = place.value.as_object() {
+                for (key, value) in mapping {
+                    if !["apiVersion", "kind", "metadata", "status"].contains(&key.as_str()) {
+                        fields.push(Field {
+                            key: key.clone(),
+                            value: value.clone(),
+                        });
+                    }
+                }
+            }
             stock
-                .fields
-                .entry(name.clone())
+                .values
+                .entry(place.name)
                 .or_default()
-                .extend(fields.map(|(key, field)| (key.clone(), field.clone())));
-            stock.values.entry(name).or_default().push(value.clone());
+                .push(place.value.clone());
         }
         stock
     }
 
-    /// The changed object, and what was done to it.
-    pub fn mutate(&self, seed: &Value, random: &mut Random) -> (Value, String) {
-        let (pointer, name, value) = random.pick(&places(seed)).clone();
-        let (mut object, may_go) = (
-            seed.clone(),
-            !pointer.is_empty() && pointer != "/metadata/name",
-        );
-        let replacement = match (random.below(10), value) {
-            (0 | 1, _) if may_go => None,
-            (2 | 3, _) if may_go => Some(random.pick(&self.values[&name]).clone()),
-            (4, _) if may_go && random.below(3) == 0 => Some(
-                random
-                    .pick(&[
-                        json!(null),
-                        json!(7),
-                        json!("text"),
-                        json!([]),
-                        json!({}),
-                        json!(true),
-                    ])
-                    .clone(),
-            ),
-            (_, Value::Object(fields)) if !self.fields[&name].is_empty() => {
-                let (mut fields, (key, field)) =
-                    (fields.clone(), random.pick(&self.fields[&name]).clone());
-                fields.insert(
-                    if random.below(12) == 0 {
-                        format!("{key}_")
-                    } else {
-                        key.clone()
-                    },
-                    field.clone(),
-                );
-                *object.pointer_mut(&pointer).unwrap() = fields.into();
-                return (object, format!("{pointer} + {key}: {field}"));
+    pub fn mutate(&self, seed: &Value, random: &mut Random) -> Mutant {
+        let places = places(seed);
+        let place = random.pick(&places);
+        let pointer = &place.pointer;
+        let mut object = seed.clone();
+        let change = match self.choose(place, random) {
+            Mutation::Remove => {
+                remove(&mut object, pointer);
+                format!("{pointer} removed")
             }
-            (_, Value::Array(items)) => {
-                let extra = self
-                    .values
-                    .get(&format!("{name}[]"))
-                    .map(|all| random.pick(all).clone());
-                Some(
-                    items
-                        .iter()
-                        .cloned()
-                        .chain(if random.below(2) == 0 {
-                            items.first().cloned()
-                        } else {
-                            extra
-                        })
-                        .collect(),
-                )
+            Mutation::Replace(value) => {
+                let change = format!("{pointer} = {:.120}", value.to_string());
+                *object.pointer_mut(pointer).unwrap() = value;
+                change
             }
-            (_, Value::Bool(flag)) => Some(json!(!flag)),
-            (_, Value::Number(_)) => Some(json!(random.pick(&NUMBERS))),
-            (5, Value::String(text)) => Some(json!(text.repeat(*random.pick(&[2, 8, 70])))),
-            (6, Value::String(text)) => Some(json!(if random.below(2) == 0 {
-                text.to_lowercase()
-            } else {
-                text.to_uppercase()
-            })),
-            _ if pointer.is_empty() => Some(seed.clone()),
-            _ => Some(json!(random.pick(&TEXTS.split('|').collect::<Vec<_>>()))),
+            Mutation::Add { field, key } => {
+                object.pointer_mut(pointer).unwrap()[key] = field.value.clone();
+                format!("{pointer} + {}: {}", field.key, field.value)
+            }
         };
-        let Some(replacement) = replacement else {
-            let (above, key) = pointer.rsplit_once('/').unwrap();
-            match object.pointer_mut(above).unwrap() {
-                Value::Array(items) => drop(items.remove(key.parse().unwrap())),
-                holder => drop(
-                    holder
-                        .as_object_mut()
-                        .unwrap()
-                        .remove(&key.replace("~1", "/").replace("~0", "~")),
-                ),
+        Mutant { object, change }
+    }
+
+    fn choose(&self, place: &Place, random: &mut Random) -> Mutation<'_> {
+        let Place {
+            pointer,
+            name,
+            value,
+        } = place;
+        let is_root = pointer.is_empty();
+        let may_go = !is_root && pointer != "/metadata/name";
+        let replacement = match (random.below(10), *value) {
+            (0 | 1, _) if may_go => return Mutation::Remove,
+            (2 | 3, _) if may_go => random.pick(&self.values[name]).clone(),
+            (4, _) if may_go && random.below(3) == 0 => {
+                let of_each_type = [
+                    json!(null),
+                    json!(7),
+                    json!("text"),
+                    json!([]),
+                    json!({}),
+                    json!(true),
+                ];
+                random.pick(&of_each_type).clone()
             }
-            return (object, format!("{pointer} removed"));
+            (_, Value::Object(_)) if !self.fields[name].is_empty() => {
+                let field = random.pick(&self.fields[name]);
+                let mut key = field.key.clone();
+                if random.below(12) == 0 {
+                    key.push('_');
+                }
+                return Mutation::Add { field, key };
+            }
+            (_, Value::Array(items)) => self.longer_list(name, items, random),
+            (_, Value::Bool(flag)) => json!(!flag),
+            (_, Value::Number(_)) => json!(random.pick(&NUMBERS)),
+            (5, Value::String(text)) => json!(text.repeat(*random.pick(&[2, 8, 70]))),
+            (6, Value::String(text)) if random.below(2) == 0 => json!(text.to_lowercase()),
+            (6, Value::String(text)) => json!(text.to_uppercase()),
+            (_, root) if is_root => root.clone(),
+            _ => {
+                let texts: Vec<&str> = TEXTS.split('|').collect();
+                json!(random.pick(&texts))
+            }
         };
-        let done = format!("{pointer} = {:.120}", replacement.to_string());
-        *object.pointer_mut(&pointer).unwrap() = replacement;
-        (object, done)
+        Mutation::Replace(replacement)
+    }
+
+    /// The list with its first item again, or with one from a seed's list of the same name.
+    fn longer_list(&self, name: &str, items: &[Value], random: &mut Random) -> Value {
+        let from_seeds = self
+            .values
+            .get(&format!("{name}[]"))
+            .map(|all| random.pick(all));
+        let extra = if random.below(2) == 0 {
+            items.first()
+        } else {
+            from_seeds
+        };
+        items.iter().chain(extra).cloned().collect()
+    }
+}
+
+fn remove(object: &mut Value, pointer: &str) {
+    let (above, last) = pointer.rsplit_once('/').unwrap();
+    let holder = object.pointer_mut(above).unwrap();
+    if let Some(items) = holder.as_array_mut() {
+        items.remove(last.parse().unwrap());
+    } else {
+        let key = last.replace("~1", "/").replace("~0", "~");
+        holder.as_object_mut().unwrap().remove(&key);
     }
 }

@@ -1,70 +1,71 @@
 //! `patches` beside `kustomize build`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{ROOT, Repo, documents, items, sorted};
+use crate::support::{Repo, documents, items, read_project_file, sorted};
+
+/// A patch may well give an invalid object; that is not the question here.
+const CHECKS_OFF: [&str; 6] = [
+    "required",
+    "selector",
+    "dangling",
+    "duplicate",
+    "conflict",
+    "no-schema",
+];
 
 #[test]
 fn patches_give_what_kustomize_gives() {
-    let (repo, cases) = (
-        Repo::new(),
-        documents(
-            &std::fs::read_to_string(format!("{ROOT}/testdata/conformance/patches.yaml")).unwrap(),
-        ),
-    );
+    let data = documents(&read_project_file("testdata/conformance/patches.yaml"));
+    let objects = items(&data[0]);
+    let cases = items(&data[1]);
+    let repo = Repo::new();
     repo.ok("command -v kustomize");
-    repo.write(
-        "parents/objects.yaml",
-        items(&cases[0])
-            .iter()
-            .map(|object| format!("---\n{object}\n"))
-            .collect::<String>(),
-    );
-    let mut differing = Vec::new();
-    for case in items(&cases[1]) {
-        let patches = json!([{"target": case["target"], "patch": case["patch"].to_string()}]);
-        repo.write(
-            "kustomization.yaml",
-            json!({"resources": ["parents/objects.yaml"], "patches": patches}).to_string(),
-        );
-        // A patch may well give an invalid object; that is not the question here.
-        let checks: serde_json::Value = [
-            "required",
-            "selector",
-            "dangling",
-            "duplicate",
-            "conflict",
-            "no-schema",
-        ]
-        .map(|code| (code, "off"))
-        .into_iter()
+    let stream: String = objects
+        .iter()
+        .map(|object| format!("---\n{object}\n"))
         .collect();
-        repo.write(
-            "beget.yaml",
-            json!({"version": 1, "patches": patches, "checks": checks}).to_string(),
-        );
-        let [ours, theirs] = ["beget expand", "kustomize build"]
-            .map(|command| repo.command(command).output().unwrap());
-        let [ours, theirs] = [ours, theirs].map(|output| {
-            output
-                .status
-                .success()
-                .then(|| sorted(documents(&String::from_utf8_lossy(&output.stdout))))
-        });
-        if ours != theirs || theirs.is_none() != (case["fails"] == true) {
-            let only = |a: &Option<Vec<_>>, b: &Option<Vec<_>>| {
-                json!(a.as_ref().map(|a| {
-                    a.iter()
-                        .filter(|object| !b.iter().flatten().any(|other| other == *object))
-                        .collect::<Vec<_>>()
-                }))
-            };
+    repo.write("parents/objects.yaml", stream);
+    let checks: Value = CHECKS_OFF.iter().map(|code| (*code, "off")).collect();
+
+    let mut differing = Vec::new();
+    for case in cases {
+        let patches = json!([{"target": case["target"], "patch": case["patch"].to_string()}]);
+        let kustomization = json!({"resources": ["parents/objects.yaml"], "patches": patches});
+        repo.write("kustomization.yaml", kustomization.to_string());
+        let settings = json!({"version": 1, "patches": patches, "checks": checks});
+        repo.write("beget.yaml", settings.to_string());
+
+        let ours = objects_from(&repo, "beget expand");
+        let theirs = objects_from(&repo, "kustomize build");
+        let should_fail = case["fails"] == true;
+        if ours != theirs || theirs.is_none() != should_fail {
             differing.push(format!(
                 "{case}\n  ours: {}\n  theirs: {}",
-                only(&ours, &theirs),
-                only(&theirs, &ours)
+                only_in(ours.as_deref(), theirs.as_deref()),
+                only_in(theirs.as_deref(), ours.as_deref())
             ));
         }
     }
     assert!(differing.is_empty(), "{}", differing.join("\n"));
+}
+
+/// None if the command fails.
+fn objects_from(repo: &Repo, command: &str) -> Option<Vec<Value>> {
+    let output = repo.command(command).output().unwrap();
+    if !output.status.success() {
+        return None;
+    }
+    Some(sorted(documents(&String::from_utf8_lossy(&output.stdout))))
+}
+
+fn only_in(one: Option<&[Value]>, other: Option<&[Value]>) -> Value {
+    let Some(one) = one else {
+        return "it fails".into();
+    };
+    let other = other.unwrap_or_default();
+    one.iter()
+        .filter(|object| !other.contains(object))
+        .cloned()
+        .collect()
 }

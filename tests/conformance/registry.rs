@@ -17,7 +17,7 @@ fn registry(repo: &mut Repo, name: &str, http: &str, settings: &str) -> Backgrou
     eventually("the registry listens", || {
         std::net::TcpStream::connect(&address).is_ok()
     });
-    repo.variables.insert(name.into(), address);
+    repo.set(name, address);
     server
 }
 
@@ -46,27 +46,21 @@ fn a_self_signed_certificate_is_trusted_only_if_it_is_named_and_valid() {
         new() { openssl req -x509 -newkey rsa:2048 -nodes -subj "/CN=$1" -addext "subjectAltName=$2" -keyout "../$1.key" -out "../$1.crt" 2>/dev/null; }
         new GOOD IP:127.0.0.1; new ELSEWHERE DNS:registry.example.com; new EXPIRED IP:127.0.0.1
         openssl x509 -in ../EXPIRED.crt -key ../EXPIRED.key -not_before 20200101000000Z -not_after 20200102000000Z -out ../EXPIRED.crt"#);
-    let _servers = ["GOOD", "ELSEWHERE", "EXPIRED"].map(|name| {
-        registry(
-            &mut repo,
-            name,
-            &format!("tls: {{certificate: ../{name}.crt, key: ../{name}.key}}"),
-            "",
-        )
-    });
-    let cases = [
-        ("GOOD", "GOOD", 0, "Published"),
-        ("GOOD", "ELSEWHERE", 2, "name that file in SSL_CERT_FILE"),
-        ("ELSEWHERE", "ELSEWHERE", 2, "not valid for name"),
-        ("EXPIRED", "EXPIRED", 2, "expired"),
-    ];
-    for (server, trusted, code, said) in cases {
-        let (actual, output) = repo.run(&format!(
+    let mut servers = Vec::new();
+    for name in ["GOOD", "ELSEWHERE", "EXPIRED"] {
+        let tls = format!("tls: {{certificate: ../{name}.crt, key: ../{name}.key}}");
+        servers.push(registry(&mut repo, name, &tls, ""));
+    }
+    let assert_publish = |server: &str, trusted: &str, expected_code: i32, said: &str| {
+        let (code, output) = repo.run(&format!(
             "SSL_CERT_FILE=../{trusted}.crt beget publish --oci ${server}/a:prod"
         ));
-        assert!(
-            actual == code && output.contains(said) && !output.contains("--plain-http"),
-            "{server}: {output}"
-        );
-    }
+        assert_eq!(code, expected_code, "{server}: {output}");
+        assert!(output.contains(said), "{server}: {output}");
+        assert!(!output.contains("--plain-http"), "{server}: {output}");
+    };
+    assert_publish("GOOD", "GOOD", 0, "Published");
+    assert_publish("GOOD", "ELSEWHERE", 2, "name that file in SSL_CERT_FILE");
+    assert_publish("ELSEWHERE", "ELSEWHERE", 2, "not valid for name");
+    assert_publish("EXPIRED", "EXPIRED", 2, "expired");
 }

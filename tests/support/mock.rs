@@ -17,8 +17,41 @@ pub struct Request {
     pub body: Vec<u8>,
 }
 
-/// The status with any further header lines, and the body.
-pub type Reply = (String, Vec<u8>);
+#[derive(Clone)]
+pub struct Reply {
+    /// None closes the connection without a reply.
+    status: Option<u16>,
+    /// Whole lines, each with its end.
+    headers: String,
+    body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn status(status: u16) -> Reply {
+        Reply {
+            status: Some(status),
+            ..Reply::hang_up()
+        }
+    }
+
+    pub fn hang_up() -> Reply {
+        Reply {
+            status: None,
+            headers: String::new(),
+            body: Vec::new(),
+        }
+    }
+
+    pub fn header(mut self, name: &str, value: &str) -> Reply {
+        self.headers += &format!("{name}: {value}\r\n");
+        self
+    }
+
+    pub fn body(mut self, body: impl Into<Vec<u8>>) -> Reply {
+        self.body = body.into();
+        self
+    }
+}
 
 impl Request {
     pub fn header(&self, name: &str) -> &str {
@@ -26,7 +59,7 @@ impl Request {
     }
 }
 
-/// `answer` gets the server's own URL too. An empty status closes the connection without a reply.
+/// Gives the server's URL, which `answer` gets too.
 pub fn serve(mut answer: impl FnMut(&str, Request) -> Reply + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
@@ -46,15 +79,13 @@ pub fn serve_tls(
 ) -> String {
     let chain = vec![CertificateDer::from_pem_file(certificate).unwrap()];
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let builder = rustls::ServerConfig::builder_with_provider(provider)
+    let config = rustls::ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(chain, PrivateKeyDer::from_pem_file(key).unwrap())
         .unwrap();
-    let builder = builder.with_no_client_auth();
-    let config = Arc::new(
-        builder
-            .with_single_cert(chain, PrivateKeyDer::from_pem_file(key).unwrap())
-            .unwrap(),
-    );
+    let config = Arc::new(config);
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("https://{}", listener.local_addr().unwrap());
     let own = url.clone();
@@ -75,6 +106,16 @@ fn exchange(
     stream: &mut (impl Read + Write),
     answer: impl FnOnce(Request) -> Reply,
 ) -> io::Result<()> {
+    let reply = answer(read_request(stream)?);
+    let Some(status) = reply.status else {
+        return Ok(());
+    };
+    let mut bytes = format!("HTTP/1.0 {status} -\r\n{}\r\n", reply.headers).into_bytes();
+    bytes.extend(reply.body);
+    stream.write_all(&bytes)
+}
+
+fn read_request(stream: &mut impl Read) -> io::Result<Request> {
     let mut reader = BufReader::new(stream);
     let mut lines = reader.by_ref().lines();
     let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
@@ -86,24 +127,18 @@ fn exchange(
         };
         headers.insert(name.to_lowercase(), value.to_owned());
     }
-    let mut body = vec![
-        0;
-        headers
-            .get("content-length")
-            .map_or(0, |length| length.parse().unwrap())
-    ];
+    let length = headers
+        .get("content-length")
+        .map_or(0, |length| length.parse().unwrap());
+    let mut body = vec![0; length];
     reader.read_exact(&mut body)?;
-    let [method, path] = [0, 1].map(|word| first.split(' ').nth(word).unwrap().into());
-    let (status, reply) = answer(Request {
+    let mut words = first.split(' ');
+    let method = words.next().unwrap().to_owned();
+    let path = words.next().unwrap().to_owned();
+    Ok(Request {
         method,
         path,
         headers,
         body,
-    });
-    if status.is_empty() {
-        return Ok(());
-    }
-    reader
-        .get_mut()
-        .write_all(&[format!("HTTP/1.0 {status}\r\n\r\n").as_bytes(), &reply].concat())
+    })
 }

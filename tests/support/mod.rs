@@ -1,13 +1,13 @@
 //! What the tests of the binary share: a scratch repository, and scripts.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod fields;
 pub mod mock;
 pub mod script;
 pub mod verdicts;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -18,11 +18,32 @@ use serde_json::Value;
 pub const BEGET: &str = env!("CARGO_BIN_EXE_beget");
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// Shell functions for scripts. `edit FILE SED-SCRIPT` works where `sed -i` does not.
-const PRELUDE: &str = r#"edit() { sed "$2" "$1" >"$1.new" && ! cmp -s "$1" "$1.new" && mv "$1.new" "$1" || echo "edit: no change to $1"; }
+/// Shell functions for scripts. `edit FILE SED-SCRIPT` works where `sed -i` does not. If it changes nothing, it ends
+/// the whole command, so that what follows cannot pass on a file that was never edited.
+const PRELUDE: &str = r#"
+edit() {
+    sed "$2" "$1" >"$1.new" || exit
+    if cmp -s "$1" "$1.new"; then
+        echo "edit: no change to $1" >&2
+        exit 1
+    fi
+    mv "$1.new" "$1"
+}
 commit() { git add -A && git commit -qm "${1:-change}"; }
 files() { find "$@" -type f | LC_ALL=C sort; }
 "#;
+
+const GIT_SETTINGS: &str = "\
+[user]
+name = Test
+email = test@example.com
+[init]
+defaultBranch = main
+[gc]
+auto = 0
+[maintenance]
+auto = false
+";
 
 /// A folder to run commands in, with a fixed time and none of the user's configuration.
 pub struct Repo {
@@ -33,12 +54,18 @@ pub struct Repo {
 /// A program that ends when this is dropped.
 pub struct Background(pub Child);
 
+/// A running `beget serve`.
+pub struct Server {
+    pub process: Background,
+    /// The address of its sync hook.
+    pub url: String,
+}
+
 impl Repo {
     pub fn new() -> Repo {
         let home = tempfile::tempdir().unwrap();
         fs::create_dir(home.path().join("repo")).unwrap();
-        let settings = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
-        fs::write(home.path().join(".gitconfig"), settings).unwrap();
+        fs::write(home.path().join(".gitconfig"), GIT_SETTINGS).unwrap();
         let path = format!(
             "{}:{}",
             Path::new(BEGET).parent().unwrap().display(),
@@ -54,12 +81,16 @@ impl Repo {
             ("GIT_COMMITTER_DATE", "2026-01-02T00:00:00Z"),
             ("PYTHONDONTWRITEBYTECODE", "1"),
         ];
-        Repo {
-            variables: fixed
-                .map(|(name, value)| (name.into(), value.into()))
-                .into(),
-            home,
-        }
+        let variables = fixed
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect();
+        Repo { home, variables }
+    }
+
+    /// Sets an environment variable for every later command.
+    pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        self.variables.insert(name.to_owned(), value.into());
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -95,10 +126,13 @@ impl Repo {
             .output()
             .unwrap();
         let home = self.home.path().canonicalize().unwrap();
-        (
-            output.status.code().unwrap_or(-1),
-            String::from_utf8_lossy(&output.stdout).replace(home.to_str().unwrap(), "~"),
-        )
+        let printed = String::from_utf8_lossy(&output.stdout).replace(home.to_str().unwrap(), "~");
+        (output.status.code().unwrap_or(-1), printed)
+    }
+
+    pub fn exit_code(&self, script: &str) -> i32 {
+        let (code, _) = self.run(script);
+        code
     }
 
     /// The stdout of a script that must succeed.
@@ -128,38 +162,39 @@ impl Repo {
         Background(self.command(&format!("exec {command}")).spawn().unwrap())
     }
 
-    /// Starts `beget serve` on a free port, and gives its URL. Its log goes on to `serve.log`.
-    pub fn serve(&self, arguments: &str) -> (Background, String) {
-        let server = self.spawn(&format!(
+    /// Starts `beget serve` on a free port. Its log goes on to `serve.log`.
+    pub fn serve(&self, arguments: &str) -> Server {
+        let process = self.spawn(&format!(
             "beget serve --listen 127.0.0.1:0 {arguments} 2>serve.log"
         ));
         eventually("the server starts", || {
             self.read("serve.log").contains("/sync\n")
         });
-        let first = BufReader::new(fs::File::open(self.path("serve.log")).unwrap())
+        let log = self.read("serve.log");
+        let announcement = log
             .lines()
-            .map(Result::unwrap)
-            .find(|line| line.starts_with("Serving"));
-        (server, first.unwrap().rsplit(' ').next().unwrap().into())
+            .find(|line| line.starts_with("Serving"))
+            .unwrap();
+        let url = announcement.rsplit(' ').next().unwrap().to_owned();
+        Server { process, url }
     }
 
     /// Every file below a folder, by its path from there.
     pub fn tree(&self, folder: &str) -> BTreeMap<String, String> {
-        let (top, mut files) = (self.path(folder), BTreeMap::new());
-        let mut todo = vec![top.clone()];
-        while let Some(folder) = todo.pop() {
-            for path in fs::read_dir(folder)
-                .into_iter()
-                .flatten()
-                .map(|entry| entry.unwrap().path())
-            {
+        let top = self.path(folder);
+        let mut files = BTreeMap::new();
+        let mut folders = vec![top.clone()];
+        while let Some(folder) = folders.pop() {
+            let Ok(entries) = fs::read_dir(folder) else {
+                continue;
+            };
+            for entry in entries {
+                let path = entry.unwrap().path();
                 if path.is_dir() {
-                    todo.push(path);
+                    folders.push(path);
                 } else {
-                    files.insert(
-                        path.strip_prefix(&top).unwrap().to_str().unwrap().into(),
-                        fs::read_to_string(&path).unwrap(),
-                    );
+                    let name = path.strip_prefix(&top).unwrap().to_str().unwrap();
+                    files.insert(name.to_owned(), fs::read_to_string(&path).unwrap());
                 }
             }
         }
@@ -169,8 +204,9 @@ impl Repo {
     /// Makes this the benchmark's repository, with its tenants made as `benches/fleet.py` makes them but all alike.
     pub fn fleet(self, tenants: usize) -> Repo {
         self.ok(r#"cp "$ROOT"/benches/workload/beget.yaml "$ROOT"/benches/workload/tenant.s* ."#);
-        let tenant = fs::read_to_string(format!("{ROOT}/testdata/tenant.yaml")).unwrap();
-        for name in (0..tenants).map(|index| format!("tenant-{index:05}")) {
+        let tenant = read_project_file("testdata/tenant.yaml");
+        for index in 0..tenants {
+            let name = format!("tenant-{index:05}");
             self.write(
                 &format!("parents/{name}.yaml"),
                 tenant.replace("tenant-00000", &name),
@@ -182,14 +218,13 @@ impl Repo {
 
 impl Background {
     pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("sh")
-                .arg("-c")
-                .arg(format!("kill -s {name} {}", self.0.id()))
-                .status()
-                .unwrap()
-                .success()
-        );
+        let kill = format!("kill -s {name} {}", self.0.id());
+        let status = Command::new("sh").arg("-c").arg(kill).status().unwrap();
+        assert!(status.success());
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.0.try_wait().unwrap().is_some()
     }
 }
 
@@ -197,6 +232,20 @@ impl Drop for Background {
     fn drop(&mut self) {
         self.0.kill().ok();
         self.0.wait().ok();
+    }
+}
+
+/// Whether tests rewrite what they expect. Only `UPDATE=1` asks for that.
+pub fn is_updating() -> bool {
+    std::env::var_os("UPDATE").is_some_and(|value| value == "1")
+}
+
+/// A file of this project, by its path from the root.
+#[track_caller]
+pub fn read_project_file(path: &str) -> String {
+    match fs::read_to_string(format!("{ROOT}/{path}")) {
+        Ok(text) => text,
+        Err(error) => panic!("cannot read {path}: {error}"),
     }
 }
 
@@ -220,17 +269,32 @@ pub fn free_port() -> u16 {
 
 /// Reads a YAML stream with a reader that shares no code with beget's.
 pub fn documents(stream: &str) -> Vec<Value> {
-    let read =
-        |document| serde_json::to_value(serde_yaml::Value::deserialize(document).unwrap()).unwrap();
-    serde_yaml::Deserializer::from_str(stream)
-        .map(read)
-        .filter(|document| !document.is_null())
-        .collect()
+    let mut documents = Vec::new();
+    for reader in serde_yaml::Deserializer::from_str(stream) {
+        let document = serde_yaml::Value::deserialize(reader).unwrap();
+        if !document.is_null() {
+            documents.push(serde_json::to_value(document).unwrap());
+        }
+    }
+    documents
+}
+
+/// The YAML blocks of all pages in `docs`.
+pub fn yaml_blocks_in_docs() -> Vec<String> {
+    let mut blocks = Vec::new();
+    for page in Repo::new().tree(&format!("{ROOT}/docs")).values() {
+        for rest in page.split("```yaml\n").skip(1) {
+            blocks.push(rest.split("```").next().unwrap().to_owned());
+        }
+    }
+    blocks
 }
 
 /// Objects in an order that depends only on what they are.
 pub fn sorted(mut objects: Vec<Value>) -> Vec<Value> {
-    objects.iter_mut().for_each(Value::sort_all_objects);
+    for object in &mut objects {
+        object.sort_all_objects();
+    }
     objects.sort_by_key(Value::to_string);
     objects
 }

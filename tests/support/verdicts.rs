@@ -1,122 +1,229 @@
-//! beget's verdicts on many creates and updates at once. Each case is an environment of its own.
+//! beget's verdicts on many creates and updates at once, beside the API server's.
+//! Each case is an environment of its own, named by its index.
 
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{ROOT, Repo, items};
+use super::{Repo, fields, items, read_project_file};
 
 pub struct Case {
     pub id: String,
     /// Null for a create.
     pub before: Value,
     pub object: Value,
-    /// The API server's reason, if it refuses.
+    /// The API server's message, if it refuses.
     pub refusal: Option<String>,
 }
 
-pub fn recorded(file: &str) -> Vec<Case> {
-    let read = |line: &str| {
-        let case: Value = serde_json::from_str(line).unwrap();
-        let refusal = (case["accepted"] == false).then(|| case["message"].as_str().unwrap().into());
-        Case {
-            id: case["id"].as_str().unwrap().into(),
-            before: case["before"].clone(),
-            object: case["object"].clone(),
-            refusal,
-        }
-    };
-    std::fs::read_to_string(format!("{ROOT}/testdata/verdicts/{file}"))
-        .unwrap()
-        .lines()
-        .map(read)
-        .collect()
+/// Where beget and the server disagree.
+#[derive(Default)]
+pub struct Comparison {
+    /// The server accepts these, and beget refuses them. Each has beget's reason.
+    pub wrongly_refused: Vec<Disagreement>,
+    /// The server refuses these, and beget accepts them. Each has the server's reason.
+    pub missed: Vec<Disagreement>,
+    /// Both refuse these, but not for the same field. Each has the field that beget blames.
+    pub other_field: Vec<Disagreement>,
+    /// How many cases both refuse, with a field in the server's message.
+    pub fields_compared: usize,
 }
 
-/// beget's reason for each case that it refuses.
-pub fn refusals(cases: &[Case]) -> Vec<Option<String>> {
-    let (repo, mut refusals) = (Repo::new(), vec![None; cases.len()]);
-    repo.ok(r#"mkdir crds; cp "$ROOT/testdata/verdicts/crds.yaml" crds"#);
-    let lay_out = |indexes: &[usize], pick: fn(&Case) -> &Value, checks: &Value| {
-        let environments: Map<String, Value> = indexes
-            .iter()
-            .map(|index| {
-                (
-                    index.to_string(),
-                    json!({"parents": [format!("{index}.json")]}),
-                )
-            })
-            .collect();
-        repo.write(
-            "beget.yaml",
-            json!({"version": 1, "environments": environments, "checks": checks}).to_string(),
-        );
-        for index in indexes {
-            repo.write(&format!("{index}.json"), pick(&cases[*index]).to_string());
+#[derive(Debug)]
+pub struct Disagreement {
+    pub id: String,
+    pub detail: String,
+}
+
+/// One of beget's reasons to refuse a case.
+struct Refusal {
+    field: String,
+    message: String,
+}
+
+/// By the index of the case.
+type Refusals = BTreeMap<usize, Vec<Refusal>>;
+
+/// The checks of one object, as opposed to those of an update.
+const OBJECT_CHECKS: &[&str] = &[
+    "address",
+    "cel",
+    "conflict",
+    "cron",
+    "dangling",
+    "duplicate",
+    "enum",
+    "format",
+    "label",
+    "name",
+    "node-port",
+    "path",
+    "pattern",
+    "port",
+    "quantity",
+    "range",
+    "required",
+    "selector",
+    "size",
+    "unknown-field",
+    "wrong-type",
+];
+
+/// The cases in a file of `testdata/verdicts`.
+pub fn recorded(file: &str) -> Vec<Case> {
+    #[derive(Deserialize)]
+    struct Line {
+        id: String,
+        before: Value,
+        object: Value,
+        accepted: bool,
+        message: Option<String>,
+    }
+
+    let mut cases = Vec::new();
+    for line in read_project_file(&format!("testdata/verdicts/{file}")).lines() {
+        let line: Line = serde_json::from_str(line).unwrap();
+        let refusal = if line.accepted {
+            None
+        } else {
+            Some(line.message.unwrap())
+        };
+        cases.push(Case {
+            id: line.id,
+            before: line.before,
+            object: line.object,
+            refusal,
+        });
+    }
+    cases
+}
+
+pub fn compare(cases: &[Case]) -> Comparison {
+    let refusals = refusals(cases);
+    let mut comparison = Comparison::default();
+    for (index, case) in cases.iter().enumerate() {
+        let disagreement = |detail: &str| Disagreement {
+            id: case.id.clone(),
+            detail: detail.to_owned(),
+        };
+        match (&case.refusal, refusals.get(&index)) {
+            (None, None) => {}
+            (None, Some(ours)) => {
+                let reason = format!("{} {}", ours[0].field, ours[0].message);
+                comparison.wrongly_refused.push(disagreement(&reason));
+            }
+            (Some(message), None) => comparison.missed.push(disagreement(message)),
+            (Some(message), Some(ours)) => {
+                let theirs = fields::named_in(message, &case.object);
+                if theirs.is_empty() {
+                    continue;
+                }
+                comparison.fields_compared += 1;
+                if !ours
+                    .iter()
+                    .any(|refusal| fields::is_within_any(&refusal.field, &theirs))
+                {
+                    comparison.other_field.push(disagreement(&ours[0].field));
+                }
+            }
         }
-    };
-    lay_out(
-        &Vec::from_iter(0..cases.len()),
-        |case| &case.object,
-        &json!({}),
-    );
-    for problem in items(&repo.report("")["problems"])
-        .iter()
-        .filter(|problem| problem["severity"] == "error")
-    {
-        let index: usize = problem["file"]
-            .as_str()
-            .and_then(|file| file.strip_suffix(".json"))
-            .unwrap_or_else(|| panic!("{problem}"))
-            .parse()
-            .unwrap();
-        refusals[index] = Some(format!("{} {}", problem["path"], problem["message"]));
     }
+    comparison
+}
+
+fn refusals(cases: &[Case]) -> Refusals {
+    let repo = Repo::new();
+    repo.ok(r#"mkdir crds; cp "$ROOT/testdata/verdicts/crds.yaml" crds"#);
+    let mut refusals = invalid_objects(&repo, cases);
     let updates: Vec<usize> = (0..cases.len())
-        .filter(|index| !cases[*index].before.is_null() && refusals[*index].is_none())
+        .filter(|index| !cases[*index].before.is_null() && !refusals.contains_key(index))
         .collect();
-    if updates.is_empty() {
-        return refusals;
+    if !updates.is_empty() {
+        refusals.extend(rejected_updates(&repo, cases, &updates));
     }
+    refusals
+}
+
+fn invalid_objects(repo: &Repo, cases: &[Case]) -> Refusals {
+    let all: Vec<usize> = (0..cases.len()).collect();
+    write_settings(repo, &all, &[]);
+    for (index, case) in cases.iter().enumerate() {
+        write_object(repo, index, &case.object);
+    }
+    let mut refusals = Refusals::new();
+    for problem in items(&repo.report("")["problems"]) {
+        if problem["severity"] != "error" {
+            continue;
+        }
+        let file = problem["file"].as_str().unwrap_or_default();
+        let Some(index) = file.strip_suffix(".json") else {
+            panic!("this problem is in no case: {problem}");
+        };
+        refusals
+            .entry(index.parse().unwrap())
+            .or_default()
+            .push(Refusal {
+                field: problem["path"].as_str().unwrap_or_default().to_owned(),
+                message: problem["message"].as_str().unwrap().to_owned(),
+            });
+    }
+    refusals
+}
+
+fn rejected_updates(repo: &Repo, cases: &[Case], updates: &[usize]) -> Refusals {
     // The server took the earlier objects, so they are rendered whatever beget thinks of them.
-    let codes = "address cel conflict cron dangling duplicate enum format label name node-port path pattern port quantity range required selector size unknown-field wrong-type";
-    lay_out(
-        &updates,
-        |case| &case.before,
-        &codes.split(' ').map(|code| (code, "off")).collect(),
-    );
+    write_settings(repo, updates, OBJECT_CHECKS);
+    for &index in updates {
+        write_object(repo, index, &cases[index].before);
+    }
     repo.ok("beget render 2>&1");
-    lay_out(&updates, |case| &case.object, &json!({}));
+
+    write_settings(repo, updates, &[]);
+    for &index in updates {
+        write_object(repo, index, &cases[index].object);
+    }
     let report = repo.report("");
-    assert!(
-        items(&report["problems"])
-            .iter()
-            .all(|problem| problem["severity"] != "error"),
-        "{}",
-        report["problems"]
-    );
+    for problem in items(&report["problems"]) {
+        assert!(problem["severity"] != "error", "{problem}");
+    }
+    let mut refusals = Refusals::new();
     for change in items(&report["changes"]) {
-        if let Some(effect) = items(&change["effects"])
-            .iter()
-            .find(|effect| effect["risk"] == "rejected")
-        {
-            refusals[change["environment"]
-                .as_str()
-                .unwrap()
-                .parse::<usize>()
-                .unwrap()] = Some(effect["effect"].to_string());
+        let index: usize = change["environment"].as_str().unwrap().parse().unwrap();
+        for effect in items(&change["effects"]) {
+            if effect["risk"] == "rejected" {
+                let message = effect["effect"].as_str().unwrap();
+                refusals.entry(index).or_default().push(Refusal {
+                    field: field_of_effect(message).unwrap_or_default().to_owned(),
+                    message: message.to_owned(),
+                });
+            }
         }
     }
     refusals
 }
 
-/// The accepted cases that beget refuses, and the refused ones that it misses, each with the reason.
-pub fn disagreements(cases: &[Case]) -> (Vec<String>, Vec<String>) {
-    let (mut wrong, mut missed) = (Vec::new(), Vec::new());
-    for (case, ours) in cases.iter().zip(refusals(cases)) {
-        match (&case.refusal, ours) {
-            (None, Some(reason)) => wrong.push(format!("{}: {reason}", case.id)),
-            (Some(reason), None) => missed.push(format!("{}: {reason}", case.id)),
-            _ => {}
-        }
+/// The report has an effect's field only in its text.
+fn field_of_effect(effect: &str) -> Option<&str> {
+    effect
+        .strip_prefix("will be refused at `")?
+        .split('`')
+        .next()
+}
+
+fn write_settings(repo: &Repo, indexes: &[usize], checks_off: &[&str]) {
+    let mut environments = Map::new();
+    for index in indexes {
+        environments.insert(
+            index.to_string(),
+            json!({"parents": [format!("{index}.json")]}),
+        );
     }
-    (wrong, missed)
+    let checks: Value = checks_off.iter().map(|code| (*code, "off")).collect();
+    let settings = json!({"version": 1, "environments": environments, "checks": checks});
+    repo.write("beget.yaml", settings.to_string());
+}
+
+fn write_object(repo: &Repo, index: usize, object: &Value) {
+    repo.write(&format!("{index}.json"), object.to_string());
 }

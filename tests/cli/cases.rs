@@ -308,6 +308,7 @@ cases! {
         a_misspelled_setting_is_refused
         a_value_that_loses_its_zeros_draws_a_warning
         requires_refuses_another_version
+        with_dash_c_a_problems_path_starts_at_the_settings
     }
     staged {
         a_draft_and_an_unstaged_edit_do_not_count

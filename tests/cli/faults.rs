@@ -84,7 +84,6 @@ impl Pending {
     }
 }
 
-/// A busy machine may let a run get past the moment that a kill aims at. Such a round does not count, and is repeated.
 #[test]
 fn a_kill_at_any_moment() {
     let pending = Pending::new();
@@ -95,7 +94,7 @@ fn a_kill_at_any_moment() {
     } = &pending;
 
     for _ in 0..3 {
-        eventually("a kill lands while files are staged", || {
+        repeat_until_a_kill_lands("while files are staged", || {
             pending.kill_render_when(|| pending.is_staging());
             let has_landed = pending.is_staging() && pending.output() == *before;
             pending.assert_recovers();
@@ -109,8 +108,8 @@ fn a_kill_at_any_moment() {
         .filter(|path| after.get(*path) != before.get(*path))
         .collect();
     let mut random = Random(1);
-    for _ in 0..6 {
-        eventually("a kill lands between the first file and the last", || {
+    for _ in 0..9 {
+        repeat_until_a_kill_lands("between the first file and the last", || {
             let path = *random.pick(&changing);
             pending.kill_render_when(|| repo.read(&format!("rendered/{path}")) != before[path]);
             let output = pending.output();
@@ -120,6 +119,18 @@ fn a_kill_at_any_moment() {
             has_landed
         });
     }
+}
+
+/// A busy machine may let a run get past the moment that a kill aims at. Such a round does not count.
+#[track_caller]
+fn repeat_until_a_kill_lands(moment: &str, mut round: impl FnMut() -> bool) {
+    for _ in 0..100 {
+        if round() {
+            return;
+        }
+        println!("a kill came too late to land {moment}");
+    }
+    panic!("no kill landed {moment}");
 }
 
 /// A limit on file size fails a write as a full disk does. The conformance tests fill a real one.

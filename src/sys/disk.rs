@@ -1,7 +1,8 @@
 //! A folder as a tree, and the lock that makes runs on it take turns.
 
-use std::fs::{self, File, FileType};
-use std::io::{self, Read};
+use std::fs::{self, File, FileType, TryLockError};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags, openat};
@@ -37,35 +38,36 @@ impl Disk {
     pub fn lock(&self, writes: bool, on_wait: impl FnOnce()) -> Option<File> {
         // The folder itself is locked, so there is no lock file to leave behind. Not every file system can do it.
         let file = File::open(&self.root).ok()?;
-        if let Err(fs::TryLockError::WouldBlock) = if writes {
+        let attempt = if writes {
             file.try_lock()
         } else {
             file.try_lock_shared()
-        } {
+        };
+        if let Err(TryLockError::WouldBlock) = attempt {
             on_wait();
             if writes {
-                file.lock()
+                file.lock().ok()?;
             } else {
-                file.lock_shared()
+                file.lock_shared().ok()?;
             }
-            .ok()?;
         }
         Some(file)
+    }
+
+    fn open_file(&self, path: &str) -> io::Result<File> {
+        // Without NONBLOCK, opening a named pipe would wait for ever.
+        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
+        let descriptor = match openat(&self.handle, path, flags | KEEP_ACCESS_TIME, Mode::empty()) {
+            Err(Errno::PERM) => openat(&self.handle, path, flags, Mode::empty())?,
+            opened => opened?,
+        };
+        Ok(File::from(descriptor))
     }
 }
 
 impl Tree for Disk {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        // Without NONBLOCK, opening a named pipe would wait for ever.
-        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
-        let open = |flags| openat(&self.handle, path, flags, Mode::empty());
-        let mut file = File::from(open(flags | KEEP_ACCESS_TIME).or_else(|error| {
-            if error == Errno::PERM {
-                open(flags)
-            } else {
-                Err(error)
-            }
-        })?);
+        let mut file = self.open_file(path)?;
         // Nearly every file is small, and one read that comes up short has all of it.
         let mut start = [0; 4096];
         let taken = file.read(&mut start)?;
@@ -80,32 +82,26 @@ impl Tree for Disk {
     }
 
     fn list(&self, path: &str) -> io::Result<Vec<(String, Entry)>> {
-        let named = |found: io::Result<fs::DirEntry>| {
+        let mut entries = Vec::new();
+        for found in fs::read_dir(self.root.join(path))? {
             let found = found?;
-            Ok(match found.file_name().into_string() {
-                Ok(name) => (name, entry(found.file_type()?, || found.path())?),
-                Err(name) => (name.to_string_lossy().into(), Entry::Other),
-            })
-        };
-        let mut entries = fs::read_dir(self.root.join(path))?
-            .map(named)
-            .collect::<io::Result<Vec<_>>>()?;
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            match found.file_name().into_string() {
+                Ok(name) => entries.push((name, classify(found.file_type()?, || found.path())?)),
+                Err(not_utf8) => entries.push((not_utf8.to_string_lossy().into(), Entry::Other)),
+            }
+        }
+        entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
         Ok(entries)
     }
 
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
         let path = self.root.join(path);
         match fs::symlink_metadata(&path) {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) =>
-            {
-                Ok(None)
-            }
-            found => entry(found?.file_type(), || path).map(Some),
+            Ok(metadata) => Ok(Some(classify(metadata.file_type(), || path)?)),
+            Err(error) => match error.kind() {
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Ok(None),
+                _ => Err(error),
+            },
         }
     }
 }
@@ -116,13 +112,18 @@ impl Files for Disk {
     }
 }
 
-fn entry(kind: FileType, path: impl FnOnce() -> PathBuf) -> io::Result<Entry> {
-    Ok(match () {
-        () if kind.is_file() => Entry::File,
-        () if kind.is_dir() => Entry::Folder,
-        () if kind.is_symlink() => Entry::Link(fs::read_link(path())?.to_string_lossy().into()),
-        () => Entry::Other,
-    })
+/// Only a link needs its path, so that is not made for the others.
+fn classify(kind: FileType, path: impl FnOnce() -> PathBuf) -> io::Result<Entry> {
+    if kind.is_file() {
+        Ok(Entry::File)
+    } else if kind.is_dir() {
+        Ok(Entry::Folder)
+    } else if kind.is_symlink() {
+        let target = fs::read_link(path())?;
+        Ok(Entry::Link(target.to_string_lossy().into()))
+    } else {
+        Ok(Entry::Other)
+    }
 }
 
 /// Reads a stream to its end, within the limit for a file.
@@ -138,21 +139,21 @@ pub fn read_limited(stream: impl Read) -> io::Result<Vec<u8>> {
 
 /// Writes a file whole or not at all, with the folders above it.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
-    use std::io::Write;
-    use std::os::unix::fs::PermissionsExt;
-    let write = || {
-        let folder = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(fs::Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path)
-            .map(drop)
-            .map_err(|failure| failure.error)
+    write_and_rename(path, bytes)
+        .map_err(|error| Problem::io("write", &path.to_string_lossy(), &error))
+}
+
+fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
     };
-    write().map_err(|error| Problem::io("write", &path.to_string_lossy(), &error))
+    fs::create_dir_all(folder)?;
+    // A temporary file is only its owner's by default. With this mode the umask decides, as for any new file.
+    let mut file = tempfile::Builder::new()
+        .permissions(fs::Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path).map_err(|failure| failure.error)?;
+    Ok(())
 }

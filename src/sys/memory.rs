@@ -9,6 +9,7 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::{Cell, RefCell};
+use std::io::Write;
 
 use mimalloc::MiMalloc;
 
@@ -24,7 +25,14 @@ static ALLOCATOR: Counting = Counting;
 thread_local! {
     /// The bytes in large blocks that this thread's logic holds, while it runs.
     static HELD: Cell<Option<usize>> = const { Cell::new(None) };
-    static CULPRIT: RefCell<(String, Option<Id>)> = const { RefCell::new((String::new(), None)) };
+    static RUNNING: RefCell<Logic> = const { RefCell::new(Logic { file: String::new(), parent: None }) };
+}
+
+/// What a thread is running, for the message.
+#[derive(Default)]
+struct Logic {
+    file: String,
+    parent: Option<Id>,
 }
 
 /// Counts this thread's memory until it is dropped.
@@ -32,7 +40,10 @@ pub struct Budget(());
 
 impl Budget {
     pub fn start(file: &str, parent: Option<&Id>) -> Budget {
-        CULPRIT.set((file.into(), parent.cloned()));
+        RUNNING.set(Logic {
+            file: file.into(),
+            parent: parent.cloned(),
+        });
         HELD.set(Some(0));
         Budget(())
     }
@@ -61,15 +72,15 @@ fn count(freed: usize, taken: usize) {
 
 #[cold]
 fn give_up() -> ! {
-    use std::io::Write;
     HELD.set(None);
-    let (file, parent) = CULPRIT.take();
-    let parent = parent.map_or(String::new(), |parent| {
-        format!(" while expanding {}", parent.as_parent())
-    });
+    let Logic { file, parent } = RUNNING.take();
+    let during = match parent {
+        Some(parent) => format!(" while expanding {}", parent.as_parent()),
+        None => String::new(),
+    };
     writeln!(
         std::io::stderr(),
-        "error[limit]: `{file}` is over its memory limit of 128 MiB{parent}"
+        "error[limit]: `{file}` is over its memory limit of 128 MiB{during}"
     )
     .ok();
     super::process::clean_up();

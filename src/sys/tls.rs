@@ -20,18 +20,7 @@ use ureq::unversioned::transport::{
 };
 
 /// Reading the system's certificates is slow, so it is done once, and only if a server speaks TLS.
-static CONFIG: LazyLock<Result<Arc<ClientConfig>, rustls::Error>> = LazyLock::new(|| {
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let verifier = Verifier(rustls_platform_verifier::Verifier::new(provider.clone())?);
-    let builder =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-    Ok(Arc::new(
-        builder
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(verifier))
-            .with_no_client_auth(),
-    ))
-});
+static CONFIG: LazyLock<Result<Arc<ClientConfig>, rustls::Error>> = LazyLock::new(client_config);
 
 #[derive(Debug)]
 pub struct TlsConnector;
@@ -49,6 +38,19 @@ pub fn failure(error: &ureq::Error) -> Option<&rustls::Error> {
     }
 }
 
+fn client_config() -> Result<Arc<ClientConfig>, rustls::Error> {
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let verifier = Verifier {
+        platform: rustls_platform_verifier::Verifier::new(provider.clone())?,
+    };
+    let config = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier))
+        .with_no_client_auth();
+    Ok(Arc::new(config))
+}
+
 impl<In: Transport> Connector<In> for TlsConnector {
     type Out = Either<In, TlsTransport>;
 
@@ -63,6 +65,7 @@ impl<In: Transport> Connector<In> for TlsConnector {
         if !details.needs_tls() {
             return Ok(Some(Either::A(transport)));
         }
+        // A URL has brackets around an IPv6 address, and a certificate has none.
         let host = details
             .uri
             .host()
@@ -118,7 +121,9 @@ impl fmt::Debug for TlsTransport {
 }
 
 #[derive(Debug)]
-struct Verifier(rustls_platform_verifier::Verifier);
+struct Verifier {
+    platform: rustls_platform_verifier::Verifier,
+}
 
 impl ServerCertVerifier for Verifier {
     fn verify_server_cert(
@@ -129,23 +134,11 @@ impl ServerCertVerifier for Verifier {
         ocsp_response: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self
-            .0
-            .verify_server_cert(certificate, intermediates, name, ocsp_response, now)
-        {
-            Err(error) if is_own_authority(&error) => {
-                if !rustls_native_certs::load_native_certs()
-                    .certs
-                    .contains(certificate)
-                {
-                    return Err(CertificateError::UnknownIssuer.into());
-                }
-                rustls::client::verify_server_name(
-                    &ParsedCertificate::try_from(certificate)?,
-                    name,
-                )?;
-                Ok(ServerCertVerified::assertion())
-            }
+        let verdict =
+            self.platform
+                .verify_server_cert(certificate, intermediates, name, ocsp_response, now);
+        match verdict {
+            Err(error) if is_own_authority(&error) => verify_own_authority(certificate, name),
             verdict => verdict,
         }
     }
@@ -156,7 +149,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.0
+        self.platform
             .verify_tls12_signature(message, certificate, signature)
     }
 
@@ -166,13 +159,27 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.0
+        self.platform
             .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.supported_verify_schemes()
+        self.platform.supported_verify_schemes()
     }
+}
+
+/// Accepts a certificate that is its own CA if that very certificate is trusted, and is for this server.
+fn verify_own_authority(
+    certificate: &CertificateDer,
+    name: &ServerName,
+) -> Result<ServerCertVerified, rustls::Error> {
+    let trusted = rustls_native_certs::load_native_certs().certs;
+    if !trusted.contains(certificate) {
+        return Err(CertificateError::UnknownIssuer.into());
+    }
+    let parsed = ParsedCertificate::try_from(certificate)?;
+    rustls::client::verify_server_name(&parsed, name)?;
+    Ok(ServerCertVerified::assertion())
 }
 
 /// webpki says so only of a certificate whose dates it has already accepted.

@@ -1,5 +1,8 @@
 //! The `git` program, which has the user's configuration and credentials.
 
+mod blobs;
+mod export;
+mod listing;
 mod snapshot;
 
 use std::io::Write;
@@ -8,7 +11,9 @@ use std::process::{Command, Stdio};
 
 pub use snapshot::{Snapshot, Version};
 
+use super::process;
 use crate::problem::{Code, Problem};
+use crate::text::without_credentials;
 use crate::tree::{is_within, join, normalize};
 
 #[derive(Clone)]
@@ -22,14 +27,12 @@ pub struct Git {
 impl Git {
     /// The repository that holds `root`.
     pub fn find(root: &Path) -> Result<Git, Problem> {
-        // In a hook, Git may have set GIT_DIR, which makes any folder pass for the top.
-        let mut command = super::process::command(
+        let mut command = process::command(
             root,
             &["git", "rev-parse", "--show-toplevel", "--show-prefix"],
         );
-        if std::env::var_os("GIT_WORK_TREE").is_none()
-            && root.ancestors().any(|folder| folder.join(".git").exists())
-        {
+        // In a hook, Git may have set GIT_DIR, which makes any folder pass for the top.
+        if std::env::var_os("GIT_WORK_TREE").is_none() && is_in_work_tree(root) {
             command.env_remove("GIT_DIR");
         }
         let found = text(output(&mut command, &[])?);
@@ -50,7 +53,7 @@ impl Git {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = super::process::command(&self.top, &["git", "--literal-pathspecs"]);
+        let mut command = process::command(&self.top, &["git", "--literal-pathspecs"]);
         command.args(arguments);
         command
     }
@@ -74,23 +77,25 @@ impl Git {
     /// The commit for `REV`, or for `REV...` the merge base with `HEAD`. An error says what to fetch.
     pub fn resolve(&self, revision: &str) -> Result<String, Problem> {
         let Some((name, other)) = revision.split_once("...") else {
-            return self.commit(revision).ok_or_else(|| self.unknown(revision));
+            return self
+                .commit(revision)
+                .ok_or_else(|| self.unknown_revision(revision));
         };
         let other = if other.is_empty() { "HEAD" } else { other };
         self.run(&["merge-base", &self.resolve(name)?, &self.resolve(other)?])
-            .map_err(|_| {
-                let problem = Problem::new(
-                    Code::Git,
-                    format!("`{name}` and `{other}` have no common ancestor here"),
-                );
-                if self.is_shallow() {
-                    problem.hint(SHALLOW)
-                } else {
-                    problem.hint(format!(
-                        "leave out the dots to compare with `{name}` itself"
-                    ))
-                }
-            })
+            .map_err(|_| self.no_merge_base(name, other))
+    }
+
+    /// A commit is its own ancestor. One that this clone does not have is nobody's.
+    pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> bool {
+        self.run(&[
+            "merge-base",
+            "--is-ancestor",
+            "--end-of-options",
+            ancestor,
+            descendant,
+        ])
+        .is_ok()
     }
 
     pub fn is_shallow(&self) -> bool {
@@ -98,42 +103,52 @@ impl Git {
             .is_ok_and(|answer| answer == "true")
     }
 
-    fn unknown(&self, revision: &str) -> Problem {
-        let problem = Problem::new(
-            Code::Git,
-            format!("this clone has no revision `{revision}`"),
-        );
-        let remotes = self.run(&["remote"]).unwrap_or_default();
-        let name = revision.split(['~', '^']).next().unwrap_or_default();
-        let hint = match name.split_once('/').filter(|(remote, _)| {
-            remotes
-                .lines()
-                .chain(["origin"])
-                .any(|known| known == *remote)
-        }) {
-            _ if self.commit(&format!("origin/{revision}")).is_some() => {
-                format!("did you mean `origin/{revision}`?")
-            }
-            _ if name == "HEAD" && !self.is_shallow() => {
-                "there are not that many commits yet".into()
-            }
-            _ if self.commit(name).is_some() => {
-                "fetch more history with `git fetch --unshallow`".into()
-            }
-            Some((remote, branch)) => {
-                format!("fetch it with `git fetch {remote} {branch}:refs/remotes/{name}`")
-            }
-            None => {
-                format!(
-                    "fetch it with `git fetch origin {name}:{name}`, or for a tag, `git fetch origin tag {name}`"
-                )
-            }
-        };
+    fn no_merge_base(&self, name: &str, other: &str) -> Problem {
+        let message = format!("`{name}` and `{other}` have no common ancestor here");
+        let problem = Problem::new(Code::Git, message);
         if self.is_shallow() {
-            problem.hint(hint).with_note(SHALLOW)
-        } else {
-            problem.hint(hint)
+            return problem.hint(SHALLOW);
         }
+        problem.hint(format!(
+            "leave out the dots to compare with `{name}` itself"
+        ))
+    }
+
+    fn unknown_revision(&self, revision: &str) -> Problem {
+        let message = format!("this clone has no revision `{revision}`");
+        let problem = Problem::new(Code::Git, message).hint(self.how_to_get(revision));
+        if self.is_shallow() {
+            problem.with_note(SHALLOW)
+        } else {
+            problem
+        }
+    }
+
+    fn how_to_get(&self, revision: &str) -> String {
+        if self.commit(&format!("origin/{revision}")).is_some() {
+            return format!("did you mean `origin/{revision}`?");
+        }
+        // `main` of `main~2`.
+        let name = revision.split(['~', '^']).next().unwrap_or_default();
+        if name == "HEAD" && !self.is_shallow() {
+            return "there are not that many commits yet".into();
+        }
+        if self.commit(name).is_some() {
+            return "fetch more history with `git fetch --unshallow`".into();
+        }
+        if let Some((remote, branch)) = name.split_once('/')
+            && (remote == "origin" || self.has_remote(remote))
+        {
+            return format!("fetch it with `git fetch {remote} {branch}:refs/remotes/{name}`");
+        }
+        format!(
+            "fetch it with `git fetch origin {name}:{name}`, or for a tag, `git fetch origin tag {name}`"
+        )
+    }
+
+    fn has_remote(&self, name: &str) -> bool {
+        self.run(&["remote"])
+            .is_ok_and(|remotes| remotes.lines().any(|remote| remote == name))
     }
 }
 
@@ -142,34 +157,44 @@ pub const SHALLOW: &str = "this is a shallow clone: run `git fetch --unshallow`,
 
 /// Runs Git in the foreground, where it can ask for a password, and gives its stdout.
 pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Problem> {
-    let failed = |error: std::io::Error| {
-        Problem::io("run", "git", &error).hint("install Git, and put it on PATH")
-    };
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-        .map_err(failed)?;
+        .map_err(cannot_run)?;
     let stdin = child.stdin.take();
-    let done = std::thread::scope(|scope| {
-        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
-        child.wait_with_output().map_err(failed)
+    // Git may fill the pipe of its output before it has read all its input.
+    let finished = std::thread::scope(|scope| {
+        if let Some(mut stdin) = stdin {
+            scope.spawn(move || stdin.write_all(input));
+        }
+        child.wait_with_output().map_err(cannot_run)
     })?;
-    if done.status.success() {
-        return Ok(done.stdout);
+    if finished.status.success() {
+        return Ok(finished.stdout);
     }
     let verb = command
         .get_args()
         .map(|word| word.to_string_lossy())
         .find(|word| !word.starts_with('-'))
         .unwrap_or_default();
-    Err(Problem::new(Code::Git, format!("`git {verb}` failed"))
-        .with_note(crate::text::without_credentials(&text(done.stderr))))
+    let stderr = without_credentials(&text(finished.stderr));
+    Err(Problem::new(Code::Git, format!("`git {verb}` failed")).with_note(stderr))
 }
 
+/// What Git printed, without the line breaks at its end.
 pub fn text(bytes: Vec<u8>) -> String {
     String::from_utf8_lossy(&bytes)
         .trim_end_matches('\n')
         .into()
+}
+
+fn cannot_run(error: std::io::Error) -> Problem {
+    Problem::io("run", "git", &error).hint("install Git, and put it on PATH")
+}
+
+/// Whether there is a `.git` here or above, whatever Git would make of it.
+fn is_in_work_tree(folder: &Path) -> bool {
+    folder.ancestors().any(|above| above.join(".git").exists())
 }

@@ -7,7 +7,7 @@ use super::render::{Review, Verdict};
 use super::{Exit, Global, Outcome};
 use crate::plan::{Gate, Request};
 use crate::problem::{Code, Problem};
-use crate::publish::{Access, Archive, Branch, Registry, Target, Update};
+use crate::publish::{Access, Archive, Attempt, Branch, BranchOptions, Registry, Scheme, Target};
 use crate::risk::Risk;
 use crate::sys::git::{Git, Version};
 use crate::workspace::{self, Origin};
@@ -79,13 +79,20 @@ fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec
                 &workspace,
                 environment,
                 git,
-                source,
-                name,
-                args.push.as_deref(),
-                args.rollback,
+                BranchOptions {
+                    name,
+                    remote: args.push.as_deref(),
+                    source,
+                    rollback: args.rollback,
+                },
             )?),
             (_, _, Some(reference), _) => {
-                Box::new(Registry::new(reference, folder, access, args.plain_http)?)
+                let scheme = if args.plain_http {
+                    Scheme::PlainHttp
+                } else {
+                    Scheme::Https
+                };
+                Box::new(Registry::new(reference, folder, access, scheme)?)
             }
             (.., file) => Box::new(Archive::new(file.clone().unwrap_or_default(), folder)),
         };
@@ -116,7 +123,7 @@ fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec
         drop(progress);
         let mut problems = workspace.problems(&mut plans);
         if !crate::problem::has_errors(&problems) {
-            problems.extend(target.objections(&plans[0].edits[0]));
+            problems.extend(target.check(&plans[0].edits[0]));
             problems.extend(workspace.stale_approvals(&gate, &plans));
         }
         let verdict = review.judge(&plans, problems, &gate, false);
@@ -124,8 +131,8 @@ fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec
             return Ok((verdict, None));
         }
         match target.update(&plans[0].edits[0], &crate::report::tally(&plans[0]))? {
-            Update::Done(result) => return Ok((verdict, Some(result))),
-            Update::LostRace => console::say("Another publisher was first. Rendering again."),
+            Attempt::Published(result) => return Ok((verdict, Some(result))),
+            Attempt::LostRace => console::say("Another publisher was first. Rendering again."),
         }
     }
     Err(Problem::new(

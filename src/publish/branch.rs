@@ -1,9 +1,9 @@
 //! A Git branch, updated without the work tree or the index, and never by force.
 
-use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::{Target, Update};
+use super::{Attempt, Target, fast_import};
 use crate::config::Environment;
 use crate::plan::Edits;
 use crate::problem::{Code, Problem};
@@ -12,19 +12,29 @@ use crate::text::without_credentials;
 use crate::tree::{Memory, Tree, is_within};
 use crate::workspace::Workspace;
 
+pub struct BranchOptions<'a> {
+    pub name: &'a str,
+    /// A remote's name, URL or path. Without one, the branch is this repository's.
+    pub remote: Option<&'a str>,
+    /// The commit that is being rendered.
+    pub source: String,
+    /// Whether `source` need not descend from the commit that was last published.
+    pub rollback: bool,
+}
+
 pub struct Branch<'a> {
     workspace: &'a Workspace,
     environment: &'a str,
     git: Git,
-    /// The commit that is being rendered.
     source: String,
     name: &'a str,
+    /// `refs/heads/` and the name.
     reference: String,
     remote: Option<String>,
     rollback: bool,
-    /// Where the branch was when last read,
+    /// Where the branch was when last read.
     tip: Option<String>,
-    /// and the commit to build on, which for a remote's new branch is the one of that name here.
+    /// The commit to build on. It is the tip, if there is one.
     base: Option<String>,
 }
 
@@ -33,51 +43,35 @@ impl<'a> Branch<'a> {
         workspace: &'a Workspace,
         environment: &'a Environment,
         git: Git,
-        source: String,
-        name: &'a str,
-        remote: Option<&str>,
-        rollback: bool,
+        options: BranchOptions<'a>,
     ) -> Result<Branch<'a>, Problem> {
-        let (reference, refuse) = (format!("refs/heads/{name}"), |message: String| {
-            Problem::new(Code::Publish, message)
-        });
+        let name = options.name;
+        let reference = format!("refs/heads/{name}");
         if name.starts_with('-')
             || name == "HEAD"
             || git.run(&["check-ref-format", &reference]).is_err()
         {
-            return Err(refuse(format!("`{name}` cannot name a branch")));
+            let message = format!("`{name}` cannot name a branch");
+            return Err(Problem::new(Code::Publish, message));
         }
         if !is_within(&git.path(environment.folder()?), "") {
-            return Err(refuse("the output is outside the Git repository".into()));
+            let message = "the output is outside the Git repository";
+            return Err(Problem::new(Code::Publish, message));
         }
-        if remote.is_none()
-            && git
-                .run(&["worktree", "list", "--porcelain"])?
-                .lines()
-                .any(|line| line.strip_prefix("branch ") == Some(&reference))
-        {
-            return Err(refuse(format!(
-                "`{name}` is checked out, and its work tree would fall behind"
-            ))
-            .hint("publish to another branch, or run `beget render` and commit"));
+        if options.remote.is_none() && is_checked_out(&git, &reference)? {
+            let message = format!("`{name}` is checked out, and its work tree would fall behind");
+            return Err(Problem::new(Code::Publish, message)
+                .hint("publish to another branch, or run `beget render` and commit"));
         }
-        // Git runs at the top of the work tree, where a relative path would mean something else.
-        let remote = remote.map(|remote| {
-            std::path::Path::new(remote)
-                .canonicalize()
-                .ok()
-                .filter(|_| remote.contains('/'))
-                .map_or(remote.into(), |path| path.to_string_lossy().into())
-        });
         Ok(Branch {
             workspace,
             environment: &environment.name,
             git,
-            source,
+            source: options.source,
             name,
             reference,
-            remote,
-            rollback,
+            remote: options.remote.map(absolute_if_path),
+            rollback: options.rollback,
             tip: None,
             base: None,
         })
@@ -90,252 +84,293 @@ impl<'a> Branch<'a> {
         let listed = self
             .git
             .run(&["ls-remote", "--", remote, &self.reference])?;
-        Ok(listed
-            .lines()
-            .find_map(|line| line.strip_suffix(&self.reference)?.strip_suffix('\t'))
-            .map(String::from))
+        // `ls-remote` also lists refs that only end with the name.
+        for line in listed.lines() {
+            if let Some((commit, reference)) = line.split_once('\t')
+                && reference == self.reference
+            {
+                return Ok(Some(commit.into()));
+            }
+        }
+        Ok(None)
     }
 
-    /// Refuses to go back to, or sideways from, the commit that this environment was last published from.
-    fn regression(&self, edits: &Edits) -> Option<Problem> {
-        let pattern = format!(
-            "--grep=^Beget-Environment: {}$",
-            self.environment.replace('.', "\\.")
-        );
-        let log = [
+    /// Fetches the branch's commits, and moves no ref here.
+    fn fetch(&self, remote: &str) -> Result<(), Problem> {
+        self.git.run(&[
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--refmap=",
+            "--",
+            remote,
+            &self.reference,
+        ])?;
+        Ok(())
+    }
+
+    fn find_base(&self) -> Option<String> {
+        if let Some(tip) = &self.tip {
+            return Some(tip.clone());
+        }
+        // A branch that is new to the remote goes on from the one of that name here.
+        if let Some(local) = self.git.commit(&self.reference) {
+            return Some(local);
+        }
+        if self.remote.is_some() {
+            return None;
+        }
+        // A fresh clone has the branch only as its remote's, and starting afresh would lose the frozen children.
+        self.git
+            .commit(&format!("refs/remotes/origin/{}", self.name))
+    }
+
+    /// Whether anything below beget.yaml's folder, the output aside, differs from `HEAD`.
+    fn has_uncommitted_input(&self) -> bool {
+        let root = self.git.path("");
+        let output = self.git.path(&self.workspace.config.output);
+        let status = self.git.run(&[
+            "--no-optional-locks",
+            "status",
+            "--porcelain",
+            "--no-renames",
+            "-z",
+        ]);
+        let Ok(status) = status else {
+            return false;
+        };
+        // A row is two letters of status, a space and the path. An untracked folder ends with a slash.
+        status
+            .split_terminator('\0')
+            .filter_map(|row| row.get("XY ".len()..))
+            .any(|path| is_within(path, &root) && !is_within(path.trim_end_matches('/'), &output))
+    }
+
+    /// The commit that this environment was last published from, by the trailers that `commit` writes.
+    fn last_source(&self) -> Result<Option<String>, Problem> {
+        let Some(base) = &self.base else {
+            return Ok(None);
+        };
+        let environment = self.environment.replace('.', "\\.");
+        let trailers = self.git.run(&[
             "log",
             "-1",
             "--no-show-signature",
             "--basic-regexp",
-            &pattern,
+            &format!("--grep=^Beget-Environment: {environment}$"),
             "--format=%(trailers:key=Beget-Source,valueonly)",
-            self.base.as_ref()?,
+            base,
             "--",
-        ];
-        let earlier = match self.git.run(&log) {
-            Ok(found) => found.split_whitespace().next()?.to_owned(),
+        ])?;
+        Ok(trailers.split_whitespace().next().map(String::from))
+    }
+
+    /// Compares this publish with the environment's last one.
+    fn check_history(&self, edits: &Edits) -> Option<Problem> {
+        let last_source = match self.last_source() {
+            Ok(Some(commit)) => commit,
+            Ok(None) => return None,
             Err(problem) => return Some(problem),
         };
-        let descends = |from: &str, to: &str| {
-            self.git
-                .run(&["merge-base", "--is-ancestor", "--end-of-options", from, to])
-                .is_ok()
+        if !self.git.is_ancestor(&last_source, &self.source) {
+            return Some(self.refuse_rollback(&last_source));
+        }
+        if edits.is_first {
+            return Some(self.warn_of_moved_output());
+        }
+        None
+    }
+
+    fn refuse_rollback(&self, last_source: &str) -> Problem {
+        let relation = if self.git.is_ancestor(&self.source, last_source) {
+            "which is newer than HEAD"
+        } else if self.git.commit(last_source).is_none() {
+            "which this clone does not have, and which may be newer than HEAD"
+        } else {
+            "which HEAD does not descend from"
         };
-        let relation = match () {
-            () if descends(&earlier, &self.source) => {
-                let warning = Problem::new(
-                    Code::NoBaseline,
-                    format!(
-                        "`{}` was published before, but its output is not at this path",
-                        self.name
-                    ),
-                );
-                return edits.is_first.then(|| warning.hint("removals and frozen children cannot be seen; if `output` has changed, move the folder on the branch first"));
-            }
-            () if descends(&self.source, &earlier) => "which is newer than HEAD",
-            () if self.git.commit(&earlier).is_none() => {
-                "which this clone does not have, and which may be newer than HEAD"
-            }
-            () => "which HEAD does not descend from",
-        };
-        let problem = Problem::new(
-            Code::Publish,
-            format!(
-                "`{}` was last published from {earlier:.12}, {relation}",
-                self.name
-            ),
-        );
-        let problem =
-            problem.hint("publish from the latest commit; to go back on purpose, pass --rollback");
-        Some(if self.git.is_shallow() {
+        let name = self.name;
+        let message = format!("`{name}` was last published from {last_source:.12}, {relation}");
+        let problem = Problem::new(Code::Publish, message)
+            .hint("publish from the latest commit; to go back on purpose, pass --rollback");
+        if self.git.is_shallow() {
             problem.with_note(git::SHALLOW)
         } else {
             problem
-        })
+        }
     }
 
-    /// Writes a commit that no branch has yet.
+    fn warn_of_moved_output(&self) -> Problem {
+        let name = self.name;
+        let message = format!("`{name}` was published before, but its output is not at this path");
+        Problem::new(Code::NoBaseline, message).hint(
+            "removals and frozen children cannot be seen; \
+             if `output` has changed, move the folder on the branch first",
+        )
+    }
+
     fn commit(&self, edits: &Edits, summary: &str) -> Result<String, Problem> {
-        let identity = |variable| {
-            self.git.run(&["var", variable]).or_else(|_| {
-                self.git.run(&[
-                    "-c",
-                    "user.name=beget",
-                    "-c",
-                    "user.email=beget@localhost",
-                    "var",
-                    variable,
-                ])
-            })
-        };
-        let (environment, source) = (self.environment, &self.source);
+        let environment = self.environment;
+        let source = &self.source;
         let message = format!(
-            "Publish {environment}: {summary}\n\nBeget-Environment: {environment}\nBeget-Source: {source}\n"
+            "Publish {environment}: {summary}\n\n\
+             Beget-Environment: {environment}\n\
+             Beget-Source: {source}\n"
         );
-        let scratch = format!("refs/beget/publish-{}", std::process::id());
-        let (author, committer) = (
-            identity("GIT_AUTHOR_IDENT")?,
-            identity("GIT_COMMITTER_IDENT")?,
-        );
-        let mut script = format!(
-            "commit {scratch}\nmark :1\nauthor {author}\ncommitter {committer}\ndata {}\n{message}\n",
-            message.len()
-        )
-        .into_bytes();
-        let write = |script: &mut Vec<u8>| {
-            self.base
-                .iter()
-                .try_for_each(|base| writeln!(script, "from {base}"))?;
-            for (path, text) in edits.files() {
-                let path = self
-                    .git
-                    .path(&path)
-                    .replace('\\', "\\\\")
-                    .replace('"', "\\\"")
-                    .replace('\n', "\\n");
-                match text {
-                    Some(text) => writeln!(
-                        script,
-                        "M 100644 inline \"{path}\"\ndata {}\n{text}",
-                        text.len()
-                    )?,
-                    None => writeln!(script, "D \"{path}\"")?,
-                }
-            }
-            writeln!(
-                script,
-                "\nget-mark :1\nreset {scratch}\nfrom {}\n\ndone",
-                "0".repeat(source.len())
-            )
+        let commit = fast_import::Commit {
+            parent: self.base.as_deref(),
+            message: &message,
+            edits,
+            id_length: source.len(),
         };
-        write(&mut script).map_err(|error| Problem::io("write", "a commit", &error))?;
-        git::output(
-            &mut self.git.command(&["fast-import", "--quiet", "--done"]),
-            &script,
-        )
-        .map(git::text)
+        fast_import::write(&self.git, &commit)
+    }
+
+    /// Fails if the branch has gone elsewhere since it was read.
+    fn move_to(&self, commit: &str) -> Result<(), Problem> {
+        let reference = &self.reference;
+        if let Some(remote) = &self.remote {
+            let refspec = format!("{commit}:{reference}");
+            self.git.run(&[
+                "push",
+                "--quiet",
+                "--no-follow-tags",
+                "--",
+                remote,
+                &refspec,
+            ])?;
+        } else {
+            // An empty old value means that the ref must not exist.
+            let old_value = self.tip.as_deref().unwrap_or_default();
+            self.git.run(&[
+                "update-ref",
+                "-m",
+                "beget publish",
+                reference,
+                commit,
+                old_value,
+            ])?;
+        }
+        Ok(())
+    }
+
+    /// `env/prod`, or `env/prod on origin`.
+    fn label(&self) -> String {
+        match &self.remote {
+            Some(remote) => format!("{} on {}", self.name, without_credentials(remote)),
+            None => self.name.into(),
+        }
     }
 }
 
 impl Target for Branch<'_> {
     fn read(&mut self) -> Result<Arc<dyn Tree>, Problem> {
         self.tip = self.find_tip()?;
-        if let Some((remote, _)) = self
-            .remote
-            .as_ref()
-            .zip(self.tip.as_ref())
-            .filter(|(_, tip)| self.git.commit(tip).is_none())
+        if let Some(remote) = &self.remote
+            && let Some(tip) = &self.tip
+            && self.git.commit(tip).is_none()
         {
-            self.git.run(&[
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--no-write-fetch-head",
-                "--no-recurse-submodules",
-                "--refmap=",
-                "--",
-                remote,
-                &self.reference,
-            ])?;
+            self.fetch(remote)?;
         }
-        // A fresh clone has the branch only as its remote's, and starting afresh would lose the frozen children.
-        let cloned = || {
-            self.git
-                .commit(&format!("refs/remotes/origin/{}", self.name))
-                .filter(|_| self.remote.is_none())
+        self.base = self.find_base();
+        let Some(base) = &self.base else {
+            return Ok(Arc::new(Memory::default()));
         };
-        self.base = self
-            .tip
-            .clone()
-            .or_else(|| self.git.commit(&self.reference))
-            .or_else(cloned);
-        Ok(match &self.base {
-            Some(base) => Arc::new(
-                self.workspace
-                    .output_at(Version::Commit(base.clone()))
-                    .opened()?,
-            ),
-            None => Arc::new(Memory::default()),
-        })
+        let output = self.workspace.output_at(Version::Commit(base.clone()));
+        Ok(Arc::new(output.opened()?))
     }
 
-    fn objections(&self, edits: &Edits) -> Vec<Problem> {
-        let (here, output) = (
-            self.git.path(""),
-            self.git.path(&self.workspace.config.output),
-        );
-        let status = self
-            .git
-            .run(&[
-                "--no-optional-locks",
-                "status",
-                "--porcelain",
-                "--no-renames",
-                "-z",
-            ])
-            .unwrap_or_default();
-        let is_dirty = status
-            .split_terminator('\0')
-            .filter_map(|row| row.get(3..))
-            .any(|path| is_within(path, &here) && !is_within(path.trim_end_matches('/'), &output));
-        let warning = is_dirty.then(|| {
-            Problem::new(
+    fn check(&self, edits: &Edits) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        if self.has_uncommitted_input() {
+            problems.push(Problem::new(
                 Code::Uncommitted,
                 "there are uncommitted changes, and only what HEAD holds is published",
-            )
-        });
-        warning
-            .into_iter()
-            .chain(
-                (!self.rollback && !edits.is_empty())
-                    .then(|| self.regression(edits))
-                    .flatten(),
-            )
-            .collect()
+            ));
+        }
+        if !self.rollback
+            && !edits.is_empty()
+            && let Some(problem) = self.check_history(edits)
+        {
+            problems.push(problem);
+        }
+        problems
     }
 
-    fn update(&mut self, edits: &Edits, summary: &str) -> Result<Update, Problem> {
-        let place = self.remote.as_ref().map_or(self.name.into(), |remote| {
-            format!("{} on {}", self.name, without_credentials(remote))
-        });
-        let commit = self
-            .base
-            .clone()
-            .filter(|_| edits.is_empty())
-            .map_or_else(|| self.commit(edits, summary), Ok)?;
-        if self.tip.as_ref() == Some(&commit) {
-            return Ok(Update::Done(format!("{place} is up to date: {commit:.12}")));
-        }
-        let moved = match &self.remote {
-            Some(remote) => self.git.run(&[
-                "push",
-                "--quiet",
-                "--no-follow-tags",
-                "--",
-                remote,
-                &format!("{commit}:{}", self.reference),
-            ]),
-            None => self.git.run(&[
-                "update-ref",
-                "-m",
-                "beget publish",
-                &self.reference,
-                &commit,
-                self.tip.as_deref().unwrap_or_default(),
-            ]),
+    fn update(&mut self, edits: &Edits, summary: &str) -> Result<Attempt, Problem> {
+        let label = self.label();
+        let commit = match &self.base {
+            Some(base) if edits.is_empty() => base.clone(),
+            _ => self.commit(edits, summary)?,
         };
-        match moved {
-            Ok(_) => Ok(Update::Done(format!("Published {place}: {commit:.12}"))),
-            Err(problem)
-                if self.find_tip()? != self.tip
-                    || problem
-                        .notes
-                        .iter()
-                        .any(|note| note.contains("cannot lock ref") && note.contains(".lock")) =>
-            {
-                Ok(Update::LostRace)
-            }
-            Err(problem) => Err(problem),
+        if self.tip.as_ref() == Some(&commit) {
+            let line = format!("{label} is up to date: {commit:.12}");
+            return Ok(Attempt::Published(line));
         }
+        if let Err(problem) = self.move_to(&commit) {
+            if self.find_tip()? != self.tip || is_ref_locked(&problem) {
+                return Ok(Attempt::LostRace);
+            }
+            return Err(problem);
+        }
+        let line = format!("Published {label}: {commit:.12}");
+        Ok(Attempt::Published(line))
+    }
+}
+
+fn is_checked_out(git: &Git, reference: &str) -> Result<bool, Problem> {
+    let work_trees = git.run(&["worktree", "list", "--porcelain"])?;
+    Ok(work_trees
+        .lines()
+        .any(|line| line.strip_prefix("branch ") == Some(reference)))
+}
+
+/// Git runs at the top of the work tree, where a relative path would mean something else.
+fn absolute_if_path(remote: &str) -> String {
+    if remote.contains('/')
+        && let Ok(path) = Path::new(remote).canonicalize()
+    {
+        return path.to_string_lossy().into();
+    }
+    remote.into()
+}
+
+/// Whether Git failed because someone else is moving the ref right now. Only its message says so: the exit code is
+/// that of any failure, and the ref has not moved yet.
+fn is_ref_locked(problem: &Problem) -> bool {
+    problem
+        .notes
+        .iter()
+        .any(|stderr| stderr.contains("cannot lock ref") && stderr.contains(".lock"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs the real Git, so that it fails when Git's wording changes.
+    #[test]
+    fn a_held_lock_is_told_from_other_failures() {
+        let folder = tempfile::tempdir().unwrap();
+        let run = |line: &str| {
+            let mut command = std::process::Command::new("git");
+            command
+                .args(line.split(' '))
+                .current_dir(folder.path())
+                .env_clear()
+                .env("PATH", std::env::var_os("PATH").unwrap());
+            git::output(&mut command, &[])
+        };
+        run("init").unwrap();
+        run("-c user.name=a -c user.email=a@example.com commit --allow-empty -m first").unwrap();
+        run("branch env/prod").unwrap();
+        std::fs::write(folder.path().join(".git/refs/heads/held.lock"), "").unwrap();
+
+        let held = run("update-ref refs/heads/held HEAD").unwrap_err();
+        assert!(is_ref_locked(&held), "{held:?}");
+        let name_is_a_folder = run("update-ref refs/heads/env HEAD").unwrap_err();
+        assert!(!is_ref_locked(&name_is_a_folder), "{name_is_a_folder:?}");
     }
 }

@@ -1,17 +1,16 @@
 //! Places other than the folder that an environment's output can go to.
 
 mod archive;
+mod artifact;
 mod branch;
+mod fast_import;
 mod registry;
-mod retry;
-mod session;
 
 use std::sync::Arc;
 
 pub use archive::Archive;
-pub use branch::Branch;
-pub use registry::Registry;
-pub use session::Access;
+pub use branch::{Branch, BranchOptions};
+pub use registry::{Access, Registry, Scheme};
 
 use crate::plan::Edits;
 use crate::problem::Problem;
@@ -21,18 +20,19 @@ pub trait Target {
     /// What the target holds now, at the output's usual path.
     fn read(&mut self) -> Result<Arc<dyn Tree>, Problem>;
 
-    /// What speaks against making these edits to what was last read.
-    fn objections(&self, _edits: &Edits) -> Vec<Problem> {
+    /// The target's own errors and warnings about making these edits to what was last read.
+    fn check(&self, _edits: &Edits) -> Vec<Problem> {
         Vec::new()
     }
 
     /// Makes the edits to what was last read. `summary` is such as `2 added`.
-    fn update(&mut self, edits: &Edits, summary: &str) -> Result<Update, Problem>;
+    fn update(&mut self, edits: &Edits, summary: &str) -> Result<Attempt, Problem>;
 }
 
-pub enum Update {
-    /// With a line that says where the output now is.
-    Done(String),
+/// How one attempt to publish ended.
+pub enum Attempt {
+    /// The target holds the output, or did already. The line says where.
+    Published(String),
     /// The target changed after it was read.
     LostRace,
 }

@@ -1,24 +1,19 @@
 //! The HTTP client that webhooks and registries share.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
-use ureq::http::{Response, Uri};
+use ureq::http::Response;
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
+use url::{Host, Url};
 
 use super::proxy;
 use super::tls::TlsConnector;
+use crate::text::{reason, without_credentials};
 use crate::tree::MAX_BYTES;
 
 /// For requests to the host of `url`. It follows no redirect, and sends nothing for loopback through a proxy.
 pub fn agent(url: &str, timeout: Duration) -> ureq::Agent {
-    let proxy = proxy::choose(&url.parse().unwrap_or_default(), |name| {
-        std::env::var(name).ok()
-    });
-    let proxy = proxy
-        .filter(|_| !is_loopback(&address(url)))
-        .and_then(|proxy| ureq::Proxy::new(&proxy).ok());
     let config = ureq::Agent::config_builder()
         .timeout_global(Some(timeout))
         .http_status_as_error(false)
@@ -27,7 +22,7 @@ pub fn agent(url: &str, timeout: Duration) -> ureq::Agent {
         // Simple servers close a connection without saying so, or serve only one at a time.
         .max_idle_connections(0)
         .user_agent(concat!("beget/", env!("CARGO_PKG_VERSION")))
-        .proxy(proxy);
+        .proxy(proxy_for(url));
     let connector =
         ().chain(ConnectProxyConnector::default())
             .chain(TcpConnector::default())
@@ -35,29 +30,39 @@ pub fn agent(url: &str, timeout: Duration) -> ureq::Agent {
     ureq::Agent::with_parts(config.build(), connector, DefaultResolver::default())
 }
 
-/// A URL's `host:port`.
+fn proxy_for(url: &str) -> Option<ureq::Proxy> {
+    let url = Url::parse(url).ok()?;
+    if is_loopback(&url) {
+        return None;
+    }
+    let proxy = proxy::choose(&url, |name| std::env::var(name).ok())?;
+    ureq::Proxy::new(&proxy).ok()
+}
+
+/// A URL's `host:port`. A text that is not a URL stands for itself, and nothing can be connected to there.
 pub fn address(url: &str) -> String {
-    let uri: Uri = url.parse().unwrap_or_default();
-    format!(
-        "{}:{}",
-        uri.host().unwrap_or_default(),
-        uri.port_u16()
-            .unwrap_or(if url.starts_with("https:") { 443 } else { 80 })
-    )
+    match Url::parse(url) {
+        Ok(url) => host_and_port(&url),
+        Err(_) => without_credentials(url),
+    }
 }
 
-/// Takes `host:port`.
-pub fn is_loopback(address: &str) -> bool {
-    let host = address
-        .rsplit_once(':')
-        .map_or(address, |(host, _)| host)
-        .trim_matches(['[', ']']);
-    host == "localhost"
-        || host
-            .parse::<IpAddr>()
-            .is_ok_and(|address| address.is_loopback())
+pub fn host_and_port(url: &Url) -> String {
+    let host = url.host_str().unwrap_or_default();
+    let port = url.port_or_known_default().unwrap_or_default();
+    format!("{host}:{port}")
 }
 
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// Reads a response's body, within the limit for a file.
 pub fn body(response: &mut Response<ureq::Body>) -> Result<Vec<u8>, ureq::Error> {
     response
         .body_mut()
@@ -67,9 +72,32 @@ pub fn body(response: &mut Response<ureq::Body>) -> Result<Vec<u8>, ureq::Error>
 }
 
 pub fn describe(error: &ureq::Error) -> String {
-    if let ureq::Error::Io(error) = error {
-        crate::text::reason(error)
-    } else {
-        crate::text::without_credentials(&error.to_string())
+    match error {
+        ureq::Error::Io(error) => reason(error),
+        other => without_credentials(&other.to_string()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_has_an_address_that_may_be_loopback() {
+        let cases = [
+            ("http://localhost/sync", "localhost:80", true),
+            ("https://ci:hunter2@127.0.0.2", "127.0.0.2:443", true),
+            ("http://[::1]:8080?a=b", "[::1]:8080", true),
+            ("http://localhost.r.test", "localhost.r.test:80", false),
+            ("http://localhost@r.test:5000", "r.test:5000", false),
+        ];
+        for (url, expected, expects_loopback) in cases {
+            assert_eq!(address(url), expected, "{url}");
+            assert_eq!(
+                is_loopback(&Url::parse(url).unwrap()),
+                expects_loopback,
+                "{url}"
+            );
+        }
     }
 }

@@ -2,50 +2,58 @@
 
 use hyper_util::client::proxy::matcher::Matcher;
 use ureq::http::Uri;
+use url::Url;
 
 /// The proxy's URL, if there is one for `url`. `variable` looks one up in the environment.
-pub fn choose(url: &Uri, variable: impl Fn(&str) -> Option<String>) -> Option<String> {
-    let setting = |name: &str| {
-        let spellings = [name.to_uppercase(), name.to_owned()];
-        spellings
-            .iter()
-            .filter_map(|name| variable(name))
-            .find(|value| !value.is_empty())
+pub fn choose(url: &Url, variable: impl Fn(&str) -> Option<String>) -> Option<String> {
+    let for_scheme = match url.scheme() {
+        "https" => "https_proxy",
+        _ => "http_proxy",
     };
-    let is_secure = url.scheme_str() == Some("https");
-    let proxy = setting(if is_secure {
-        "https_proxy"
-    } else {
-        "http_proxy"
-    })
-    .or_else(|| setting("all_proxy"))?;
-    let port = format!(
-        ":{}",
-        url.port_u16().unwrap_or(if is_secure { 443 } else { 80 })
-    );
-    let no_proxy = setting("no_proxy").unwrap_or_default();
-    // The matcher knows hosts, domains and ranges. Go also takes `*.example.com` and `example.com:5000`.
-    let mut exempt = Vec::new();
-    for entry in no_proxy.split(',').map(str::trim) {
-        let entry = entry.strip_suffix(&port).unwrap_or(entry);
-        exempt.push(if entry.starts_with("*.") {
-            &entry[1..]
-        } else {
-            entry
-        });
-    }
-    if exempt.contains(&"*") {
+    let proxy = setting(for_scheme, &variable).or_else(|| setting("all_proxy", &variable))?;
+    let no_proxy = setting("no_proxy", &variable).unwrap_or_default();
+    if is_exempt(url, &no_proxy) {
         return None;
     }
+    Some(proxy)
+}
+
+/// The variable in upper case, or else in lower case. An empty one counts as unset.
+fn setting(name: &str, variable: impl Fn(&str) -> Option<String>) -> Option<String> {
+    [name.to_uppercase(), name.to_owned()]
+        .iter()
+        .filter_map(|spelling| variable(spelling))
+        .find(|value| !value.is_empty())
+}
+
+fn is_exempt(url: &Url, no_proxy: &str) -> bool {
+    // The matcher knows hosts, domains and ranges. Go also takes `*.example.com` and `example.com:5000`.
+    let port = format!(":{}", url.port_or_known_default().unwrap_or_default());
+    let mut hosts = Vec::new();
+    for entry in no_proxy.split(',').map(str::trim) {
+        let host = entry.strip_suffix(&port).unwrap_or(entry);
+        if host == "*" {
+            return true;
+        }
+        if host.starts_with("*.") {
+            hosts.push(&host[1..]);
+        } else {
+            hosts.push(host);
+        }
+    }
+    // It cannot be asked about `no_proxy` alone, so it gets a proxy that is never used.
     let matcher = Matcher::builder()
         .all("http://proxy")
-        .no(exempt.join(","))
+        .no(hosts.join(","))
         .build();
-    matcher.intercept(url).map(|_| proxy)
+    let uri: Uri = url.as_str().parse().unwrap_or_default();
+    matcher.intercept(&uri).is_none()
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashMap;
+
     use super::*;
 
     #[test]
@@ -106,11 +114,11 @@ mod tests {
             ("https://192.0.2.7", "ALL_PROXY=all NO_PROXY=*", None),
         ];
         for (url, variables, expected) in cases {
-            let variable = |name: &str| {
-                variables
-                    .split(' ')
-                    .find_map(|one| Some(one.strip_prefix(name)?.strip_prefix('=')?.into()))
-            };
+            let environment: HashMap<&str, &str> = variables
+                .split(' ')
+                .filter_map(|assignment| assignment.split_once('='))
+                .collect();
+            let variable = |name: &str| environment.get(name).map(|value| value.to_string());
             assert_eq!(
                 choose(&url.parse().unwrap(), variable).as_deref(),
                 expected,

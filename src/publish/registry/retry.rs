@@ -8,12 +8,12 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// Too many requests, or a server that is briefly out of order.
-pub fn is_passing_status(status: u16) -> bool {
+pub fn is_transient_status(status: u16) -> bool {
     matches!(status, 408 | 429 | 500 | 502 | 503 | 504)
 }
 
 /// A connection that broke. One that is refused, or cannot be trusted, would be so again.
-pub fn is_passing_error(error: &ureq::Error) -> bool {
+pub fn is_transient_error(error: &ureq::Error) -> bool {
     let ureq::Error::Io(error) = error else {
         return false;
     };
@@ -38,7 +38,10 @@ pub fn pause(tries: u32, retry_after: &str, now: SystemTime) -> Option<Duration>
     } else {
         FIRST_PAUSE * 2u32.pow(tries - 1)
     };
-    (asked <= LONGEST_PAUSE).then_some(asked)
+    if asked > LONGEST_PAUSE {
+        return None;
+    }
+    Some(asked)
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ mod expand;
 mod input;
 mod layout;
 mod logic;
+mod metacontroller;
 mod object;
 mod patch;
 mod pattern;

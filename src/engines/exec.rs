@@ -1,14 +1,15 @@
 //! Any program as logic: run once for each parent, or kept up as a worker.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{ChildStdin, ChildStdout, Command};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::failed;
-use super::hook::Transport;
+use super::program;
 use crate::logic::Context;
+use crate::metacontroller::{Reply, Transport};
 use crate::problem::{Code, Problem};
 use crate::sys::Files;
 use crate::sys::process::{self, Failure, Running, locked};
@@ -19,15 +20,43 @@ pub struct Exec {
     files: Arc<dyn Files>,
     command: Vec<String>,
     timeout: Duration,
-    /// Idle workers. A question that is asked again goes to the second set, since what varies, such as the order of a
-    /// Python set, is often fixed for the life of a process.
-    workers: Option<[Mutex<Vec<Worker>>; 2]>,
+    /// Only with `stream: true`.
+    idle_workers: Option<IdleWorkers>,
 }
 
+/// A request that is repeated goes to another process, since what varies, such as the order of a Python set, is often
+/// fixed for the life of one.
+#[derive(Default)]
+struct IdleWorkers {
+    for_first_calls: Pool,
+    for_repeats: Pool,
+}
+
+type Pool = Mutex<Vec<Worker>>;
+
+/// A program that answers each line of its stdin with a line.
 struct Worker {
     running: Running,
     requests: Sender<String>,
     replies: Receiver<Vec<u8>>,
+}
+
+impl Transport for Exec {
+    fn call(
+        &self,
+        _: Option<&str>,
+        mut request: Value,
+        context: &Context,
+    ) -> Result<Reply, Problem> {
+        request.set("values", context.environment.values.clone());
+        request.set("environment", context.environment.name.as_str());
+        let line = format!("{request}\n");
+        match &self.idle_workers {
+            None => self.run_once(line),
+            Some(idle) if context.is_repeat => self.ask_worker(&idle.for_repeats, line),
+            Some(idle) => self.ask_worker(&idle.for_first_calls, line),
+        }
+    }
 }
 
 impl Exec {
@@ -41,113 +70,122 @@ impl Exec {
             files,
             command,
             timeout,
-            workers: stream.then(Default::default),
+            idle_workers: stream.then(IdleWorkers::default),
         }
     }
 
-    fn ask_worker(
-        &self,
-        idle: &Mutex<Vec<Worker>>,
-        line: String,
-    ) -> Result<(Vec<u8>, String), Problem> {
-        let failed = |failure, stderr: &str| failed(&self.command[0], &failure, stderr);
-        let spare = locked(idle).pop().and_then(|mut worker| {
-            worker
-                .running
-                .wait_until(Instant::now())
-                .is_none()
-                .then_some(worker)
-        });
-        let mut worker = match spare {
-            Some(worker) => worker,
-            None => Worker::start(&mut process::command(&self.files.on_disk()?, &self.command))
-                .map_err(|error| failed(Failure::Start(error), ""))?,
-        };
+    fn run_once(&self, line: String) -> Result<Reply, Problem> {
+        match process::run(&mut self.process_command()?, line.into(), self.timeout) {
+            Ok((body, stderr)) => Ok(Reply { body, stderr }),
+            Err((failure, stderr)) => Err(self.failed(&failure, &stderr)),
+        }
+    }
+
+    /// The worker goes back to the pool only if its reply looks like a JSON object.
+    fn ask_worker(&self, pool: &Pool, line: String) -> Result<Reply, Problem> {
+        let mut worker = self.take_worker(pool)?;
         // A stray line would pass for the next parent's children.
         if worker.replies.try_recv().is_ok() {
-            let problem = Problem::new(
-                Code::Logic,
-                format!(
-                    "`{}` printed a line that was not asked for",
-                    self.command[0]
-                ),
+            let message = format!(
+                "`{}` printed a line that was not asked for",
+                self.command[0]
             );
-            return Err(
-                problem.hint("with `stream: true`, it must answer each line with exactly one line")
-            );
+            return Err(Problem::new(Code::Logic, message)
+                .hint("with `stream: true`, it must answer each line with exactly one line"));
         }
+        // If the worker has ended, the wait for its reply finds that out.
         worker.requests.send(line).ok();
-        let failure = match worker.replies.recv_timeout(self.timeout) {
-            Ok(reply) if reply.len() > MAX_BYTES => Failure::TooMuch,
-            Ok(reply) if reply.starts_with(b"{") && reply.trim_ascii_end().ends_with(b"}") => {
+        match worker.replies.recv_timeout(self.timeout) {
+            Ok(body) if body.len() > MAX_BYTES => {
+                Err(self.failed(&Failure::TooMuch, &worker.running.end()))
+            }
+            Ok(body) if looks_like_json_object(&body) => {
                 let stderr = worker.running.tail();
-                locked(idle).push(worker);
-                return Ok((reply, stderr));
+                locked(pool).push(worker);
+                Ok(Reply { body, stderr })
             }
-            Ok(rubbish) => return Ok((rubbish, worker.running.end())),
+            Ok(body) => {
+                let stderr = worker.running.end();
+                Ok(Reply { body, stderr })
+            }
             Err(RecvTimeoutError::Timeout) => {
-                return Err(
-                    failed(Failure::Timeout(self.timeout), &worker.running.end())
-                        .hint("a worker must flush stdout after each line"),
-                );
+                let problem = self.failed(&Failure::Timeout(self.timeout), &worker.running.end());
+                Err(problem.hint("a worker must flush stdout after each line"))
             }
-            Err(RecvTimeoutError::Disconnected) => worker
-                .running
-                .wait_until(Instant::now() + self.timeout)
-                .map_or(Failure::Timeout(self.timeout), Failure::Exit),
-        };
-        Err(failed(failure, &worker.running.end()))
-    }
-}
-
-impl Transport for Exec {
-    fn call(
-        &self,
-        _: Option<String>,
-        mut request: Value,
-        context: &Context,
-    ) -> Result<(Vec<u8>, String), Problem> {
-        request.set("values", context.environment.values.clone());
-        request.set("environment", context.environment.name.as_str());
-        let line = format!("{request}\n");
-        match &self.workers {
-            Some(sets) => self.ask_worker(&sets[usize::from(context.is_repeat)], line),
-            None => process::run(
-                &mut process::command(&self.files.on_disk()?, &self.command),
-                line.into(),
-                self.timeout,
-            )
-            .map_err(|(failure, stderr)| failed(&self.command[0], &failure, &stderr)),
+            Err(RecvTimeoutError::Disconnected) => {
+                let failure = match worker.running.wait_until(Instant::now() + self.timeout) {
+                    Some(status) => Failure::Exit(status),
+                    None => Failure::Timeout(self.timeout),
+                };
+                Err(self.failed(&failure, &worker.running.end()))
+            }
         }
+    }
+
+    /// An idle worker, or else a new one.
+    fn take_worker(&self, pool: &Pool) -> Result<Worker, Problem> {
+        let idle = locked(pool).pop();
+        if let Some(mut worker) = idle
+            && !worker.has_exited()
+        {
+            return Ok(worker);
+        }
+        Worker::start(&mut self.process_command()?)
+            .map_err(|error| self.failed(&Failure::Start(error), ""))
+    }
+
+    fn process_command(&self) -> Result<Command, Problem> {
+        Ok(process::command(&self.files.on_disk()?, &self.command))
+    }
+
+    fn failed(&self, failure: &Failure, stderr: &str) -> Problem {
+        program::failed(&self.command[0], failure, stderr)
     }
 }
 
 impl Worker {
-    fn start(command: &mut std::process::Command) -> std::io::Result<Worker> {
-        let (running, mut stdin, stdout) = Running::piped(command, true)?;
-        let ((requests, to_write), (read, replies)) =
-            (mpsc::channel::<String>(), mpsc::sync_channel(1));
-        thread::spawn(move || {
-            to_write
-                .iter()
-                .try_for_each(|line| stdin.write_all(line.as_bytes()))
-        });
-        thread::spawn(move || {
-            let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
-            while let Ok(1..) = (&mut stdout)
-                .take(MAX_BYTES as u64 + 1)
-                .read_until(b'\n', &mut line)
-            {
-                let is_cut = line.len() > MAX_BYTES;
-                if read.send(std::mem::take(&mut line)).is_err() || is_cut {
-                    break;
-                }
-            }
-        });
+    /// Each pipe gets a thread, so that a worker that neither reads nor writes can be timed out.
+    fn start(command: &mut Command) -> io::Result<Worker> {
+        let (running, stdin, stdout) = Running::piped(command, true)?;
+        let (requests, request_receiver) = mpsc::channel();
+        let (reply_sender, replies) = mpsc::sync_channel(1);
+        thread::spawn(move || write_lines(request_receiver, stdin));
+        thread::spawn(move || read_lines(stdout, reply_sender));
         Ok(Worker {
             running,
             requests,
             replies,
         })
     }
+
+    fn has_exited(&mut self) -> bool {
+        self.running.wait_until(Instant::now()).is_some()
+    }
+}
+
+fn write_lines(lines: Receiver<String>, mut stdin: ChildStdin) {
+    for line in lines {
+        if stdin.write_all(line.as_bytes()).is_err() {
+            return;
+        }
+    }
+}
+
+/// A line that is too long is cut one byte past the limit, and is the last.
+fn read_lines(stdout: ChildStdout, lines: SyncSender<Vec<u8>>) {
+    let mut stdout = BufReader::new(stdout);
+    loop {
+        let mut line = Vec::new();
+        let mut limited = stdout.by_ref().take(MAX_BYTES as u64 + 1);
+        let Ok(length @ 1..) = limited.read_until(b'\n', &mut line) else {
+            return;
+        };
+        if lines.send(line).is_err() || length > MAX_BYTES {
+            return;
+        }
+    }
+}
+
+fn looks_like_json_object(line: &[u8]) -> bool {
+    line.starts_with(b"{") && line.trim_ascii_end().ends_with(b"}")
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::program::{self, Manifests};
 use crate::builtins::{HelmChart, parse_spec};
 use crate::logic::{Context, Expander, Expansion};
-use crate::object::{Object, flatten, join_api_version};
-use crate::problem::{Code, Problem};
+use crate::object::{Id, Object, flatten, join_api_version};
+use crate::problem::{Code, Problem, has_errors};
 use crate::schema::Catalog;
 use crate::sys::Files;
 use crate::tree::{self, Entry, Tree};
@@ -15,6 +16,9 @@ use crate::yaml::{self, Duplicates};
 
 /// Part of the output, so it does not follow beget's schemas or the `helm` at hand.
 const KUBE_VERSION: &str = "1.34.0";
+
+/// Helm reads every number in a values file as a float, and from here up prints it with an exponent, as in `3e+07`.
+const SMALLEST_WITH_EXPONENT: u64 = 1_000_000;
 
 pub struct Helm {
     pub files: Arc<dyn Files>,
@@ -25,84 +29,14 @@ pub struct Helm {
 impl Expander for Helm {
     fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
         let spec: HelmChart = parse_spec(parent)?;
-        if spec.chart.contains("://") {
-            let problem = Problem::new(
-                Code::OutsideRepository,
-                "a chart must be a folder or an archive in the repository",
-            );
-            return Err(problem
-                .field("spec.chart")
-                .hint("fetch it with `helm pull`, and commit it")
-                .into());
-        }
-        let chart = stays_inside(&*self.files, &spec.chart)
+        let chart = local_chart(&*self.files, &spec.chart)
             .map_err(|problem| problem.field("spec.chart"))?;
-        let release = spec.release_name.as_deref().unwrap_or(&parent.id.name);
-        let version = spec.kube_version.as_deref().unwrap_or(KUBE_VERSION);
-        let mut words = [
-            "helm",
-            "template",
-            release,
-            &format!("./{chart}"),
-            "--include-crds",
-        ]
-        .map(String::from)
-        .to_vec();
-        words.extend([
-            format!("--namespace={}", parent.id.namespace),
-            format!("--kube-version={version}"),
-        ]);
-        words.extend(
-            self.api_versions()
-                .iter()
-                .chain(&spec.api_versions)
-                .map(|version| format!("--api-versions={version}")),
-        );
-        let (own, mut merged) = (Value::of(&spec.values), Some(value!({})));
-        for (index, file) in spec.values_files.iter().enumerate() {
-            let place = |problem: Problem| problem.field(format!("spec.valuesFiles[{index}]"));
-            let text = yaml::decode(file, &tree::read_inside(&*self.files, file).map_err(place)?)?;
-            let mut problems = Vec::new();
-            let documents = yaml::read_text(file, &text, Duplicates::Warn, &mut problems);
-            merged = merged.filter(|_| !crate::problem::has_errors(&problems));
-            merged.iter_mut().for_each(|merged| {
-                documents
-                    .iter()
-                    .for_each(|document| merged.merge(&document.value))
-            });
-            words.push(format!(
-                "--values=\"./{}\"",
-                tree::resolve(&*self.files, file)?.0.replace('"', "\"\"")
-            ));
-        }
-        let mut merged = merged.unwrap_or_default();
-        merged.merge(&own);
-        words.push("--values=-".into());
-        large_integers(&merged, "", &mut words);
-        let mut expansion = Expansion::default();
-        let printed = super::manifests(
-            &self.files.on_disk()?,
-            &words,
-            yaml::emit(&own).into(),
-            &mut expansion.warnings,
-        )?;
-        for (_, child) in printed.into_iter().flat_map(flatten) {
-            // An applier has no release to test, delete or roll back, and would run such a hook at once.
-            let hooks = child["metadata"]["annotations"]["helm.sh/hook"].text();
-            if hooks.is_empty() || hooks.contains("install") || hooks.contains("upgrade") {
-                expansion.children.push(child);
-            } else {
-                let message = format!(
-                    "the chart's `{hooks}` hook is dropped: {} {}",
-                    child["kind"].text(),
-                    child["metadata"]["name"].text()
-                );
-                expansion
-                    .warnings
-                    .push(Problem::new(Code::HelmHook, message).field("spec.chart"));
-            }
-        }
-        Ok(expansion)
+        let own_values = Value::of(&spec.values);
+        let mut command = self.template_command(&parent.id, &spec, &chart);
+        command.extend(values_flags(&*self.files, &spec.values_files, &own_values)?);
+        let stdin = yaml::emit(&own_values).into_bytes();
+        let manifests = program::manifests(&self.files.on_disk()?, &command, stdin)?;
+        Ok(without_release_hooks(manifests))
     }
 
     fn is_external(&self) -> bool {
@@ -111,71 +45,228 @@ impl Expander for Helm {
 }
 
 impl Helm {
+    fn template_command(&self, parent: &Id, spec: &HelmChart, chart: &str) -> Vec<String> {
+        let release = spec.release_name.as_deref().unwrap_or(&parent.name);
+        let kube_version = spec.kube_version.as_deref().unwrap_or(KUBE_VERSION);
+        let mut command = vec![
+            "helm".to_owned(),
+            "template".to_owned(),
+            release.to_owned(),
+            format!("./{chart}"),
+            "--include-crds".to_owned(),
+            format!("--namespace={}", parent.namespace),
+            format!("--kube-version={kube_version}"),
+        ];
+        for api_version in self.api_versions().iter().chain(&spec.api_versions) {
+            command.push(format!("--api-versions={api_version}"));
+        }
+        command
+    }
+
     /// What a cluster with these schemas would report: `group/version` and `group/version/Kind`.
     fn api_versions(&self) -> BTreeSet<String> {
-        let served = self.catalog.kinds().flat_map(|of| {
-            self.catalog
-                .versions(of)
-                .into_iter()
-                .map(move |version| (of, join_api_version(&of.group, version)))
-        });
+        let mut served = BTreeSet::new();
+        for of in self.catalog.kinds() {
+            for version in self.catalog.versions(of) {
+                let api_version = join_api_version(&of.group, version);
+                served.insert(format!("{api_version}/{}", of.kind));
+                served.insert(api_version);
+            }
+        }
         served
-            .flat_map(|(of, version)| [format!("{version}/{}", of.kind), version])
-            .collect()
     }
 }
 
-/// Helm reads every number in a values file as a float, and prints 30000000 as `3e+07`. `--set` keeps an integer.
-fn large_integers(value: &Value, path: &str, words: &mut Vec<String>) {
-    if value
-        .as_int()
-        .is_some_and(|number| number.unsigned_abs() >= 1_000_000)
-    {
-        words.push(format!("--set={path}={value}"));
+/// The flags that give Helm each file of values, and then the parent's own values on stdin.
+fn values_flags(
+    tree: &dyn Tree,
+    files: &[String],
+    own_values: &Value,
+) -> Result<Vec<String>, Problem> {
+    let mut flags = Vec::new();
+    let mut merged = value!({});
+    let mut problems = Vec::new();
+    for (index, file) in files.iter().enumerate() {
+        let bytes = tree::read_inside(tree, file)
+            .map_err(|problem| problem.field(format!("spec.valuesFiles[{index}]")))?;
+        let text = yaml::decode(file, &bytes)?;
+        for document in yaml::read_text(file, &text, Duplicates::Warn, &mut problems) {
+            merged.merge(&document.value);
+        }
+        // Helm reads this flag as CSV, so a comma in a path needs the quotes.
+        let (real_path, _) = tree::resolve(tree, file)?;
+        flags.push(format!("--values=\"./{}\"", real_path.replace('"', "\"\"")));
     }
-    for (index, item) in value.items().iter().enumerate() {
-        large_integers(item, &format!("{path}[{index}]"), words);
+    // Helm may read a file that beget cannot, and then nobody here knows which file's value wins.
+    if has_errors(&problems) {
+        merged = value!({});
     }
-    for (key, field) in value.entries() {
-        let escaped: String = key
-            .chars()
-            .flat_map(|c| {
-                (!c.is_alphanumeric())
-                    .then_some('\\')
-                    .into_iter()
-                    .chain([c])
-            })
-            .collect();
-        large_integers(
-            field,
-            &if path.is_empty() {
-                escaped
-            } else {
-                format!("{path}.{escaped}")
-            },
-            words,
-        );
+    merged.merge(own_values);
+    flags.push("--values=-".into());
+    set_large_integers(&merged, "", &mut flags);
+    Ok(flags)
+}
+
+/// Repeats each large integer with `--set`, which keeps it an integer.
+fn set_large_integers(value: &Value, path: &str, flags: &mut Vec<String>) {
+    match value {
+        Value::Int(number) if number.unsigned_abs() >= SMALLEST_WITH_EXPONENT => {
+            flags.push(format!("--set={path}={number}"));
+        }
+        Value::List(items) => {
+            for (index, item) in items.iter().enumerate() {
+                set_large_integers(item, &format!("{path}[{index}]"), flags);
+            }
+        }
+        Value::Map(fields) => {
+            for (key, field) in fields.iter() {
+                set_large_integers(field, &path_to_key(path, key), flags);
+            }
+        }
+        _ => {}
     }
 }
 
-/// The real path of a file or folder, unless it or any link below it leads out of the repository.
-fn stays_inside(tree: &dyn Tree, path: &str) -> Result<String, Problem> {
-    let start = tree::resolve(tree, path)?;
-    let (mut todo, mut seen) = (vec![start.clone()], BTreeSet::new());
-    while let Some((folder, entry)) = todo.pop() {
-        if entry == Entry::Folder && seen.insert(folder.clone()) {
-            for (name, entry) in tree
-                .list(&folder)
-                .map_err(|error| Problem::io("read", &folder, &error))?
-            {
-                let path = tree::join(&folder, &name);
-                todo.push(if let Entry::Link(_) = entry {
-                    tree::resolve(tree, &path)?
-                } else {
-                    (path, entry)
-                });
+/// Adds a key to a path in the syntax of `--set`, where a backslash escapes the next character.
+fn path_to_key(parent: &str, key: &str) -> String {
+    let mut path = parent.to_owned();
+    if !path.is_empty() {
+        path.push('.');
+    }
+    for character in key.chars() {
+        if !character.is_alphanumeric() {
+            path.push('\\');
+        }
+        path.push(character);
+    }
+    path
+}
+
+/// An applier has no release to test, delete or roll back, and would run such a hook at once.
+fn without_release_hooks(manifests: Manifests) -> Expansion {
+    let mut expansion = Expansion {
+        warnings: manifests.warnings,
+        ..Expansion::default()
+    };
+    for (_, child) in manifests.documents.into_iter().flat_map(flatten) {
+        let hooks = child["metadata"]["annotations"]["helm.sh/hook"].text();
+        if hooks.is_empty() || hooks.contains("install") || hooks.contains("upgrade") {
+            expansion.children.push(child);
+            continue;
+        }
+        let kind = child["kind"].text();
+        let name = child["metadata"]["name"].text();
+        let message = format!("the chart's `{hooks}` hook is dropped: {kind} {name}");
+        let warning = Problem::new(Code::HelmHook, message).field("spec.chart");
+        expansion.warnings.push(warning);
+    }
+    expansion
+}
+
+/// The real path of a chart, unless it is remote, or it or any link below it leads out of the repository.
+fn local_chart(tree: &dyn Tree, chart: &str) -> Result<String, Problem> {
+    if chart.contains("://") {
+        let message = "a chart must be a folder or an archive in the repository";
+        return Err(Problem::new(Code::OutsideRepository, message)
+            .hint("fetch it with `helm pull`, and commit it"));
+    }
+    let (real_path, entry) = tree::resolve(tree, chart)?;
+    if entry == Entry::Folder {
+        require_links_inside(tree, &real_path)?;
+    }
+    Ok(real_path)
+}
+
+fn require_links_inside(tree: &dyn Tree, top: &str) -> Result<(), Problem> {
+    let mut folders = vec![top.to_owned()];
+    let mut seen = BTreeSet::new();
+    while let Some(folder) = folders.pop() {
+        if !seen.insert(folder.clone()) {
+            continue;
+        }
+        let entries = tree
+            .list(&folder)
+            .map_err(|error| Problem::io("read", &folder, &error))?;
+        for (name, entry) in entries {
+            let path = tree::join(&folder, &name);
+            match entry {
+                Entry::Folder => folders.push(path),
+                Entry::Link(_) => {
+                    if let (target, Entry::Folder) = tree::resolve(tree, &path)? {
+                        folders.push(target);
+                    }
+                }
+                Entry::File | Entry::Other => {}
             }
         }
     }
-    Ok(start.0)
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tree::Memory;
+
+    #[test]
+    fn the_large_integers_that_win_are_set_again() {
+        let files = [
+            ("a.yaml", "{size: 30000000, small: 999999}"),
+            ("b,\"c\".yaml", "{size: 1}"),
+            ("broken.yaml", "{"),
+        ];
+        let tree = Memory(files.map(|(path, text)| (path.into(), text.into())).into());
+        let cases: [(&str, &[&str], Value, &[&str]); 5] = [
+            (
+                "in a file",
+                &["a.yaml"],
+                value!({}),
+                &[
+                    r#"--values="./a.yaml""#,
+                    "--values=-",
+                    "--set=size=30000000",
+                ],
+            ),
+            (
+                "a later file wins",
+                &["a.yaml", "b,\"c\".yaml"],
+                value!({}),
+                &[
+                    r#"--values="./a.yaml""#,
+                    r#"--values="./b,""c"".yaml""#,
+                    "--values=-",
+                ],
+            ),
+            (
+                "the parent wins",
+                &["a.yaml"],
+                value!({"size": 2}),
+                &[r#"--values="./a.yaml""#, "--values=-"],
+            ),
+            (
+                "a file that cannot be read",
+                &["broken.yaml", "a.yaml"],
+                value!({}),
+                &[
+                    r#"--values="./broken.yaml""#,
+                    r#"--values="./a.yaml""#,
+                    "--values=-",
+                ],
+            ),
+            (
+                "nested, under a key with a dot",
+                &[],
+                value!({"a.b": [{"c": -1_000_000}]}),
+                &["--values=-", r"--set=a\.b[0].c=-1000000"],
+            ),
+        ];
+        for (name, files, own_values, expected) in cases {
+            let files: Vec<String> = files.iter().map(|file| file.to_string()).collect();
+            assert_eq!(
+                values_flags(&tree, &files, &own_values).unwrap(),
+                expected,
+                "{name}"
+            );
+        }
+    }
 }

@@ -1,22 +1,24 @@
 //! KustomizeBase and an environment's last step, through `kustomize build`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::kustomization::require_local;
+use super::program;
 use crate::builtins::{KustomizeBase, parse_spec};
 use crate::config::Place;
 use crate::expand::LastStep;
 use crate::logic::{Context, Expander, Expansion};
-use crate::object::Object;
-use crate::problem::{Code, Problem};
+use crate::object::{Id, Object};
+use crate::problem::Problem;
 use crate::sys::process::Scratch;
 use crate::sys::{Files, disk};
-use crate::tree::{self, Entry, Tree, join};
 use crate::value::{Value, value};
-use crate::yaml::{self, Duplicates};
+use crate::yaml;
 
 /// Follows an object through the last step, so that a change of identity is seen for what it is.
-const TAG: &str = "beget.dev/position";
+const POSITION_ANNOTATION: &str = "beget.dev/position";
 
 pub struct Base(pub Arc<dyn Files>);
 
@@ -28,19 +30,15 @@ pub struct Component {
 
 impl Expander for Base {
     fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
+        let Base(files) = self;
         let spec: KustomizeBase = parse_spec(parent)?;
-        let folder = require_local(&*self.0, "", &spec.path, &mut BTreeSet::new())
-            .map_err(|problem| problem.field("spec.path"))?;
-        let mut warnings = Vec::new();
-        let children = super::manifests(
-            &self.0.on_disk()?,
-            &["kustomize".into(), "build".into(), format!("./{folder}")],
-            Vec::new(),
-            &mut warnings,
-        )?;
+        let folder =
+            require_local(&**files, &spec.path).map_err(|problem| problem.field("spec.path"))?;
+        let command = ["kustomize".into(), "build".into(), format!("./{folder}")];
+        let manifests = program::manifests(&files.on_disk()?, &command, Vec::new())?;
         Ok(Expansion {
-            children,
-            warnings,
+            children: manifests.documents,
+            warnings: manifests.warnings,
             ..Expansion::default()
         })
     }
@@ -52,8 +50,22 @@ impl Expander for Base {
 
 impl LastStep for Component {
     fn apply(&self, objects: &[&Object]) -> Result<Vec<(Option<usize>, Object)>, Vec<Problem>> {
-        self.build(objects)
-            .map_err(|problem| self.place.blame(problem).into())
+        let blame = |problem| self.place.blame(problem);
+        let documents = self.build(objects).map_err(blame)?;
+        let position_by_id: HashMap<&Id, usize> = objects
+            .iter()
+            .enumerate()
+            .map(|(position, object)| (&object.id, position))
+            .collect();
+        let mut results = Vec::with_capacity(documents.len());
+        for mut document in documents {
+            let marked_position = take_position(&mut document, objects);
+            let object = Object::new(document).map_err(blame)?;
+            // A patch that replaces all the annotations takes the position with them.
+            let position = marked_position.or_else(|| position_by_id.get(&object.id).copied());
+            results.push((position, object));
+        }
+        Ok(results)
     }
 
     fn file(&self) -> &str {
@@ -62,177 +74,99 @@ impl LastStep for Component {
 }
 
 impl Component {
-    fn build(&self, objects: &[&Object]) -> Result<Vec<(Option<usize>, Object)>, Problem> {
-        let folder = self.files.on_disk()?.join(require_local(
-            &*self.files,
-            "",
-            &self.path,
-            &mut BTreeSet::new(),
-        )?);
+    /// Builds a temporary kustomization that applies this component to the objects.
+    fn build(&self, objects: &[&Object]) -> Result<Vec<Value>, Problem> {
+        let root = self.files.on_disk()?;
+        let folder = root.join(require_local(&*self.files, &self.path)?);
         let scratch = Scratch::new()?;
-        let mut stream = String::new();
-        for (position, object) in objects.iter().enumerate() {
-            let mut tagged = object.value.clone();
-            tagged
-                .entry("metadata")
-                .entry("annotations")
-                .set(TAG, position.to_string());
-            // As JSON, since Kustomize retypes some strings that YAML needs no quotes for.
-            stream.extend(["---\n", &tagged.to_string(), "\n"]);
-        }
         // Kustomize takes only a relative path.
-        let real = |path: &std::path::Path| {
-            path.canonicalize()
-                .map_err(|error| Problem::io("read", &self.path, &error))
-        };
-        let component = format!(
-            "{}{}",
-            "../".repeat(real(scratch.path())?.components().count() - 1),
-            real(&folder)?.to_string_lossy().trim_start_matches('/')
-        );
+        let component = relative_path(&self.real_path(scratch.path())?, &self.real_path(&folder)?);
         let kustomization = value!({"resources": ["objects.yaml"], "components": [component]});
-        disk::replace(&scratch.path().join("objects.yaml"), stream.as_bytes())?;
+        disk::replace(
+            &scratch.path().join("objects.yaml"),
+            stream_with_positions(objects).as_bytes(),
+        )?;
         disk::replace(
             &scratch.path().join("kustomization.yaml"),
             yaml::emit(&kustomization).as_bytes(),
         )?;
-        let by_identity: HashMap<_, _> = objects
-            .iter()
-            .enumerate()
-            .map(|(position, object)| (&object.id, position))
-            .collect();
-        let untag = |mut value: Value| {
-            let metadata = value.entry("metadata");
-            let tag = metadata
-                .get_mut("annotations")
-                .and_then(|annotations| annotations.remove(TAG)?.text().parse::<usize>().ok());
-            let tag = tag.filter(|position| *position < objects.len());
-            if let Some(position) = tag.filter(|_| metadata["annotations"].entries().is_empty()) {
-                metadata.remove("annotations");
-                objects[position].value["metadata"]
-                    .get("annotations")
-                    .filter(|had| had.entries().is_empty())
-                    .inspect(|had| metadata.set("annotations", (*had).clone()));
-            }
-            let object = Object::new(value)?;
-            Ok((tag.or_else(|| by_identity.get(&object.id).copied()), object))
-        };
-        super::manifests(
-            scratch.path(),
-            &["kustomize".into(), "build".into()],
-            Vec::new(),
-            &mut Vec::new(),
-        )?
-        .into_iter()
-        .map(untag)
-        .collect()
+        let command = ["kustomize".into(), "build".into()];
+        Ok(program::manifests(scratch.path(), &command, Vec::new())?.documents)
+    }
+
+    fn real_path(&self, path: &Path) -> Result<PathBuf, Problem> {
+        path.canonicalize()
+            .map_err(|error| Problem::io("read", &self.path, &error))
     }
 }
 
-/// Refuses a base or a file that is remote or outside the repository, at any depth. Gives the real path.
-fn require_local(
-    tree: &dyn Tree,
-    from: &str,
-    entry: &str,
-    seen: &mut BTreeSet<String>,
-) -> Result<String, Problem> {
-    let remote = || {
-        let problem = Problem::new(
-            Code::OutsideRepository,
-            format!("`{}` is remote", crate::text::without_credentials(entry)),
-        );
-        problem.hint(
-            "what it holds could change with no commit; copy it into the repository, as `kustomize localize` does",
-        )
-    };
-    let looks_remote = entry.contains("://")
-        || entry.starts_with("git::")
-        || entry.contains("?ref=")
-        || entry.starts_with("github.com")
-        || entry
-            .split('/')
-            .next()
-            .is_some_and(|host| host.contains('@'));
-    if looks_remote {
-        return Err(remote());
+/// The way from one absolute path to another, through the root.
+fn relative_path(from: &Path, to: &Path) -> String {
+    let depth = from.components().count() - 1;
+    "../".repeat(depth) + to.to_string_lossy().trim_start_matches('/')
+}
+
+fn stream_with_positions(objects: &[&Object]) -> String {
+    let mut stream = String::new();
+    for (position, object) in objects.iter().enumerate() {
+        let mut marked = object.value.clone();
+        let annotations = marked.entry("metadata").entry("annotations");
+        annotations.set(POSITION_ANNOTATION, position.to_string());
+        stream.push_str("---\n");
+        // As JSON, since Kustomize retypes some strings that YAML needs no quotes for.
+        stream.push_str(&marked.to_string());
+        stream.push('\n');
     }
-    let (path, kind) = tree::resolve(
-        tree,
-        &if tree::is_absolute(entry) {
-            entry.into()
-        } else {
-            join(from, entry)
-        },
-    )?;
-    if kind != Entry::Folder || !seen.insert(path.clone()) {
-        return Ok(path);
-    }
-    let names =
-        ["kustomization.yaml", "kustomization.yml", "Kustomization"].map(|name| join(&path, name));
-    let file = names
-        .iter()
-        .find(|file| tree.entry(file).is_ok_and(|entry| entry.is_some()));
-    let file = file.ok_or_else(|| {
-        Problem::new(
-            Code::MissingPath,
-            format!("`{path}` has no kustomization.yaml"),
-        )
-    })?;
-    let mut problems = Vec::new();
-    let documents = yaml::read_text(
-        file,
-        &yaml::decode(file, &tree::read_inside(tree, file)?)?,
-        Duplicates::Warn,
-        &mut problems,
-    );
-    problems
-        .into_iter()
-        .find(Problem::is_error)
-        .map_or(Ok(()), Err)?;
-    for yaml::Document { value, source } in &documents {
-        for named in named_files(value) {
-            // A generator's file may be `key=path`.
-            let entry = named
-                .text()
-                .split_once('=')
-                .filter(|(key, _)| !key.contains('/'))
-                .map_or(named.text(), |(_, path)| path);
-            require_local(tree, &path, entry, seen).map_err(|problem| {
-                source.place(problem.field(value.path_of(named).unwrap_or_default()))
-            })?;
+    stream
+}
+
+/// Takes the position among `originals` out of a document that Kustomize printed, and leaves no trace of it.
+fn take_position(document: &mut Value, originals: &[&Object]) -> Option<usize> {
+    let metadata = document.entry("metadata");
+    let annotations = metadata.get_mut("annotations")?;
+    let position: usize = annotations
+        .remove(POSITION_ANNOTATION)?
+        .text()
+        .parse()
+        .ok()?;
+    let original = originals.get(position)?;
+    if annotations.entries().is_empty() {
+        metadata.remove("annotations");
+        if let Some(written) = original.value["metadata"].get("annotations")
+            && written.entries().is_empty()
+        {
+            metadata.set("annotations", written.clone());
         }
     }
-    Ok(path)
+    Some(position)
 }
 
-fn named_files(kustomization: &Value) -> impl Iterator<Item = &Value> {
-    let lists =
-        |keys: &'static [&'static str]| keys.iter().flat_map(|key| kustomization[key].items());
-    let direct = lists(&[
-        "resources",
-        "bases",
-        "components",
-        "crds",
-        "configurations",
-        "generators",
-        "transformers",
-        "validators",
-        "patchesStrategicMerge",
-    ]);
-    let by_path = lists(&["patches", "patchesJson6902", "replacements"])
-        .chain(kustomization.get("openapi"))
-        .map(|entry| &entry["path"]);
-    let generated = lists(&["configMapGenerator", "secretGenerator"]).flat_map(|entry| {
-        entry["files"]
-            .items()
-            .iter()
-            .chain(entry["envs"].items())
-            .chain(entry.get("env"))
-    });
-    // Some of these lists take a document in place of a path.
-    direct.chain(by_path).chain(generated).filter(|entry| {
-        entry
-            .as_str()
-            .is_some_and(|text| !text.contains(['\n', '{']))
-    })
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::from_json;
+
+    #[test]
+    fn a_position_leaves_no_trace() {
+        let cases = [
+            ("no annotations", value!({"name": "a"})),
+            (
+                "empty annotations",
+                value!({"name": "a", "annotations": {}}),
+            ),
+            (
+                "null annotations",
+                value!({"name": "a", "annotations": null}),
+            ),
+            ("others", value!({"name": "a", "annotations": {"b": "c"}})),
+        ];
+        for (name, metadata) in cases {
+            let written = value!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata});
+            let object = Object::new(written).unwrap();
+            let stream = stream_with_positions(&[&object]);
+            let mut document = from_json(stream.trim_start_matches("---").as_bytes()).unwrap();
+            assert_eq!(take_position(&mut document, &[&object]), Some(0), "{name}");
+            assert_eq!(document, object.value, "{name}");
+        }
+    }
 }

@@ -3,6 +3,7 @@
 mod sync;
 
 use std::convert::Infallible;
+use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,13 +14,14 @@ use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
 use crate::expand::Platform;
 use crate::problem::Problem;
+use crate::text::shorten;
 use crate::value::value;
 
 const MOST_BODY_BYTES: usize = 8 << 20;
@@ -29,6 +31,9 @@ const MOST_IN_FLIGHT: usize = 64;
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(35);
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long the rest of a body that is too large is read and thrown away.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
+const ACCEPT_RETRY_PAUSE: Duration = Duration::from_millis(50);
 
 struct Server {
     platform: Platform,
@@ -37,8 +42,18 @@ struct Server {
     log: fn(&str),
 }
 
-/// Any answer but 200 makes Metacontroller leave the children alone and try again.
-type Refusal = (StatusCode, String);
+struct Answer {
+    status: StatusCode,
+    body: String,
+    /// What to say in the log.
+    note: String,
+}
+
+/// A connection, and its place among the `MOST_CONNECTIONS`.
+struct Client {
+    stream: TcpStream,
+    permit: OwnedSemaphorePermit,
+}
 
 /// Serves until SIGTERM or SIGINT, and then finishes the requests under way.
 pub fn listen(
@@ -61,59 +76,37 @@ pub fn listen(
         .thread_stack_size(stack_bytes)
         .build()
         .map_err(failed)?;
-    let outcome = runtime.block_on(accept(server, address)).map_err(failed);
+    let outcome = runtime.block_on(serve(server, address)).map_err(failed);
     runtime.shutdown_timeout(Duration::from_secs(1));
     crate::sys::process::end_programs();
     outcome
 }
 
-async fn accept(server: Arc<Server>, address: &str) -> std::io::Result<()> {
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
-    let listener = TcpListener::bind(
-        address
-            .strip_prefix(':')
-            .map_or(address.into(), |port| format!("0.0.0.0:{port}")),
-    )
-    .await?;
+async fn serve(server: Arc<Server>, address: &str) -> io::Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let listener = match address.strip_prefix(':') {
+        Some(port) => TcpListener::bind(format!("0.0.0.0:{port}")).await?,
+        None => TcpListener::bind(address).await?,
+    };
     (server.log)(&format!(
         "Serving `{}` at http://{}/sync",
         server.platform.environment.name,
         listener.local_addr()?
     ));
-    let (graceful, connections) = (
-        GracefulShutdown::new(),
-        Arc::new(Semaphore::new(MOST_CONNECTIONS)),
-    );
+    let graceful = GracefulShutdown::new();
+    let connections = Arc::new(Semaphore::new(MOST_CONNECTIONS));
     loop {
-        let next = async {
-            (
-                connections.clone().acquire_owned().await,
-                listener.accept().await,
-            )
-        };
-        let (permit, accepted) = tokio::select! {
-            next = next => next,
+        let accepted = tokio::select! {
+            accepted = accept(&listener, &connections) => accepted,
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
         };
-        // Most likely there are no file descriptors to spare just now.
-        let Ok((stream, _)) = accepted else {
-            sleep(Duration::from_millis(50)).await;
-            continue;
-        };
-        stream.set_nodelay(true).ok();
-        let server = server.clone();
-        let service = service_fn(move |request| respond(server.clone(), request));
-        let connection = graceful.watch(
-            http1::Builder::new()
-                .timer(TokioTimer::new())
-                .header_read_timeout(READ_TIMEOUT)
-                .serve_connection(TokioIo::new(stream), service),
-        );
-        tokio::spawn(async move { (connection.await.ok(), drop(permit)) });
+        match accepted {
+            Ok(client) => spawn_connection(server.clone(), client, &graceful),
+            // Most likely there are no file descriptors to spare just now.
+            Err(_) => sleep(ACCEPT_RETRY_PAUSE).await,
+        }
     }
     drop(listener);
     timeout(STOP_TIMEOUT, graceful.shutdown()).await.ok();
@@ -121,94 +114,138 @@ async fn accept(server: Arc<Server>, address: &str) -> std::io::Result<()> {
     Ok(())
 }
 
+async fn accept(listener: &TcpListener, connections: &Arc<Semaphore>) -> io::Result<Client> {
+    let permit = acquire(connections).await;
+    let (stream, _) = listener.accept().await?;
+    Ok(Client { stream, permit })
+}
+
+async fn acquire(semaphore: &Arc<Semaphore>) -> OwnedSemaphorePermit {
+    let permit = semaphore.clone().acquire_owned().await;
+    permit.expect("no semaphore is ever closed")
+}
+
+fn spawn_connection(server: Arc<Server>, client: Client, graceful: &GracefulShutdown) {
+    let Client { stream, permit } = client;
+    stream.set_nodelay(true).ok();
+    let service = service_fn(move |request| respond(server.clone(), request));
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(READ_TIMEOUT)
+        .serve_connection(TokioIo::new(stream), service);
+    let connection = graceful.watch(connection);
+    tokio::spawn(async move {
+        connection.await.ok();
+        drop(permit);
+    });
+}
+
+/// Answers a request, and logs it.
 async fn respond(
     server: Arc<Server>,
     request: Request<Incoming>,
 ) -> Result<Response<Full<Bytes>>, Infallible> {
-    let (started, method, path) = (
-        Instant::now(),
-        request.method().clone(),
-        crate::text::shorten(request.uri().path(), 80),
+    let started = Instant::now();
+    let method = request.method().clone();
+    let path = shorten(request.uri().path(), 80);
+    let Answer { status, body, note } = route(&server, request).await;
+    let milliseconds = started.elapsed().as_secs_f64() * 1e3;
+    let line = format!(
+        "{method} {path} {} {milliseconds:.1}ms {note}",
+        status.as_u16()
     );
-    let outcome = match (&method, path.as_str()) {
-        (&Method::GET | &Method::HEAD, "/healthz") => {
-            Ok((r#"{"status":"ok"}"#.into(), String::new()))
-        }
-        (&Method::POST, "/sync") => timeout(ANSWER_TIMEOUT, answer(&server, request.into_body()))
-            .await
-            .unwrap_or(Err((
-                StatusCode::SERVICE_UNAVAILABLE,
-                "no answer within the limit of 35 s".into(),
-            ))),
-        (_, "/sync" | "/healthz") => Err((
-            StatusCode::METHOD_NOT_ALLOWED,
-            "use POST /sync or GET /healthz".into(),
-        )),
-        _ => Err((
-            StatusCode::NOT_FOUND,
-            "use POST /sync or GET /healthz".into(),
-        )),
-    };
-    let (status, body, note) = outcome.map_or_else(
-        |(status, why)| (status, value!({"error": why}).to_string(), why),
-        |(body, note)| (StatusCode::OK, body, note),
-    );
-    (server.log)(
-        format!(
-            "{method} {path} {} {:.1}ms {note}",
-            status.as_u16(),
-            started.elapsed().as_secs_f64() * 1e3
-        )
-        .trim_end(),
-    );
-    Ok(Response::builder()
+    (server.log)(line.trim_end());
+    let response = Response::builder()
         .status(status)
         .header("content-type", "application/json")
-        .body(Full::from(body))
-        .expect("a valid header"))
+        .body(Full::from(body));
+    Ok(response.expect("a valid header"))
 }
 
-/// The reply, and what to say in the log.
-async fn answer(server: &Arc<Server>, body: Incoming) -> Result<(String, String), Refusal> {
-    let too_large = || {
-        (
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "the request is over the limit of 8 MiB".to_owned(),
-        )
-    };
+async fn route(server: &Arc<Server>, request: Request<Incoming>) -> Answer {
+    const USAGE: &str = "use POST /sync or GET /healthz";
+    match (request.method(), request.uri().path()) {
+        (&Method::GET | &Method::HEAD, "/healthz") => Answer {
+            status: StatusCode::OK,
+            body: r#"{"status":"ok"}"#.into(),
+            note: String::new(),
+        },
+        (&Method::POST, "/sync") => {
+            match timeout(ANSWER_TIMEOUT, answer_sync(server, request.into_body())).await {
+                Ok(answer) => answer,
+                Err(_) => refusal(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "no answer within the limit of 35 s",
+                ),
+            }
+        }
+        (_, "/sync" | "/healthz") => refusal(StatusCode::METHOD_NOT_ALLOWED, USAGE),
+        _ => refusal(StatusCode::NOT_FOUND, USAGE),
+    }
+}
+
+async fn answer_sync(server: &Arc<Server>, body: Incoming) -> Answer {
     if body.size_hint().lower() > MOST_BODY_BYTES as u64 {
         // A client that is still sending would see a reset rather than the answer.
-        let mut body = body;
-        timeout(Duration::from_secs(2), async {
-            while let Some(Ok(_)) = body.frame().await {}
-        })
-        .await
-        .ok();
-        return Err(too_large());
+        timeout(DRAIN_TIMEOUT, drain(body)).await.ok();
+        return too_large();
     }
-    let _place = server.in_flight.acquire().await;
-    let bytes = match timeout(READ_TIMEOUT, Limited::new(body, MOST_BODY_BYTES).collect()).await {
-        Ok(Ok(collected)) => collected.to_bytes(),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
-        Ok(Err(_)) => return Err((StatusCode::BAD_REQUEST, "the request was cut short".into())),
-        Err(_) => {
-            return Err((
-                StatusCode::REQUEST_TIMEOUT,
-                "the request did not arrive within the limit of 10 s".into(),
-            ));
-        }
-    };
-    let (worker, server) = (server.workers.clone().acquire_owned().await, server.clone());
-    let answered = tokio::task::spawn_blocking(move || {
-        (sync::answer(&server.platform, &bytes), drop(worker)).0
-    })
-    .await;
-    answered
-        .map_err(|_| {
-            (
-                StatusCode::INTERNAL_SERVER_ERROR,
-                "beget has a bug".to_owned(),
-            )
-        })?
-        .map_err(|why| (StatusCode::BAD_REQUEST, why))
+    let _in_flight = server.in_flight.acquire().await;
+    match read_body(body).await {
+        Ok(request) => answer_on_worker(server.clone(), request).await,
+        Err(refusal) => refusal,
+    }
+}
+
+async fn drain(mut body: Incoming) {
+    while let Some(Ok(_)) = body.frame().await {}
+}
+
+async fn read_body(body: Incoming) -> Result<Bytes, Answer> {
+    match timeout(READ_TIMEOUT, Limited::new(body, MOST_BODY_BYTES).collect()).await {
+        Ok(Ok(collected)) => Ok(collected.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
+        Ok(Err(_)) => Err(refusal(
+            StatusCode::BAD_REQUEST,
+            "the request was cut short",
+        )),
+        Err(_) => Err(refusal(
+            StatusCode::REQUEST_TIMEOUT,
+            "the request did not arrive within the limit of 10 s",
+        )),
+    }
+}
+
+async fn answer_on_worker(server: Arc<Server>, request: Bytes) -> Answer {
+    let worker = acquire(&server.workers).await;
+    let task = tokio::task::spawn_blocking(move || {
+        // The work goes on even if the request times out, so it is the work that holds the permit.
+        let _worker = worker;
+        sync::answer(&server.platform, &request)
+    });
+    match task.await {
+        Ok(Ok((body, note))) => Answer {
+            status: StatusCode::OK,
+            body,
+            note,
+        },
+        Ok(Err(reason)) => refusal(StatusCode::BAD_REQUEST, &reason),
+        Err(_panic) => refusal(StatusCode::INTERNAL_SERVER_ERROR, "beget has a bug"),
+    }
+}
+
+/// Any answer but 200 makes Metacontroller leave the children alone and try again.
+fn refusal(status: StatusCode, reason: &str) -> Answer {
+    Answer {
+        status,
+        body: value!({"error": reason}).to_string(),
+        note: reason.to_owned(),
+    }
+}
+
+fn too_large() -> Answer {
+    refusal(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        "the request is over the limit of 8 MiB",
+    )
 }

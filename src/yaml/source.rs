@@ -1,14 +1,17 @@
 //! Where a document came from. Values carry no positions: a problem's field is found by parsing again.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use granit_parser::{Event, ScalarKind, Span};
-use regex::Regex;
 
 use super::{parse, scalar};
 use crate::problem::{Location, Problem};
-use crate::value::{FieldPath, Step, Value};
+use crate::secrets;
+use crate::value::{FieldPath, Step, Str, Value};
+
+/// A longer line is not shown under a problem.
+const MOST_LINE_BYTES: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -23,7 +26,7 @@ struct Text {
     text: Box<str>,
     first_line: usize,
     /// Whether it may be a piece of a Secret that a stray `---` has cut off.
-    is_stray: bool,
+    may_continue_secret: bool,
     outline: OnceLock<Box<Outline>>,
 }
 
@@ -32,7 +35,7 @@ struct Text {
 struct Outline {
     fields: HashMap<FieldPath, Field>,
     line_starts: Vec<usize>,
-    sensitive: bool,
+    is_sensitive: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +52,7 @@ impl Source {
             file: file.clone(),
             text: text.into(),
             first_line,
-            is_stray: false,
+            may_continue_secret: false,
             outline: OnceLock::new(),
         };
         Source {
@@ -60,10 +63,12 @@ impl Source {
 
     /// A document that follows `earlier` in its file.
     pub(super) fn after(mut self, earlier: Option<&Source>) -> Source {
-        let is_stray = !self.text().contains("kind") && earlier.is_some_and(Source::is_sensitive);
-        Arc::get_mut(&mut self.document)
-            .into_iter()
-            .for_each(|document| document.is_stray = is_stray);
+        if secrets::may_be_fragment(self.text())
+            && earlier.is_some_and(Source::is_sensitive)
+            && let Some(document) = Arc::get_mut(&mut self.document)
+        {
+            document.may_continue_secret = true;
+        }
         self
     }
 
@@ -83,9 +88,9 @@ impl Source {
         &self.document.text
     }
 
-    /// Whether the text may hold a Secret. It goes by the text, as a broken document has no kind to ask for.
+    /// Whether the text may hold a Secret.
     pub fn is_sensitive(&self) -> bool {
-        self.outline().sensitive
+        self.outline().is_sensitive
     }
 
     /// Gives a problem the location of its field, unless it has one.
@@ -99,101 +104,126 @@ impl Source {
 
     /// The location of a field, or else of the nearest one above it.
     pub fn find(&self, path: &FieldPath, on_key: bool) -> Location {
-        let (mut path, mut on_key) = (self.prefix.clone().join(path), on_key);
-        let span = loop {
-            match self.outline().fields.get(&path) {
-                Some(field)
-                    if !on_key && field.style.is_some_and(is_inline) && !field.value.is_empty() =>
-                {
-                    break field.value;
-                }
-                Some(field) => break field.key.unwrap_or(Span::empty(field.value.start)),
-                None if path.0.pop().is_some() => on_key = true,
-                None => break Span::default(),
+        let fields = &self.outline().fields;
+        let mut path = self.prefix.clone().join(path);
+        if !on_key
+            && let Some(field) = fields.get(&path)
+            && field.has_inline_value()
+        {
+            return self.location(field.value);
+        }
+        loop {
+            if let Some(field) = fields.get(&path) {
+                return self.location(field.key_or_start());
             }
-        };
-        self.location(span)
+            if path.0.pop().is_none() {
+                return self.location(Span::default());
+            }
+        }
     }
 
     /// Unquoted numbers whose digits do not survive reading, such as `012345` and `1.10`, with their spelling.
     pub fn respelled_numbers(&self) -> Vec<(FieldPath, &str)> {
-        let suspect = |text: &str| {
-            let is_mode = text.len() <= 4 && text.bytes().all(|byte| (b'0'..b'8').contains(&byte));
-            let padded = text.starts_with('0')
-                || (text.contains('.') && text.ends_with('0') && !text.ends_with(".0"));
-            let number = scalar::resolve(text)
-                .filter(|value| matches!(value, Value::Int(_) | Value::Float(_)));
-            padded
-                && !is_mode
-                && !text.contains(['x', 'o', 'b'])
-                && number.is_some_and(|number| !number.is_spelled(text))
-        };
-        let plain = self
-            .outline()
-            .fields
-            .iter()
-            .filter(|(_, field)| field.style == Some(ScalarKind::Plain));
-        let written =
-            plain.filter_map(|(path, field)| Some((path.clone(), field.value.slice(self.text())?)));
-        let mut found: Vec<_> = written.filter(|(_, text)| suspect(text)).collect();
+        let mut found = Vec::new();
+        for (path, field) in &self.outline().fields {
+            if field.style == Some(ScalarKind::Plain)
+                && let Some(text) = field.value.slice(self.text())
+                && is_respelled_number(text)
+            {
+                found.push((path.clone(), text));
+            }
+        }
         found.sort();
         found
     }
 
     pub(super) fn location(&self, span: Span) -> Location {
-        let (outline, line) = (self.outline(), span.start.line().max(1));
-        let text = outline
-            .line_starts
-            .get(line - 1)
-            .and_then(|start| self.text()[*start..].lines().next());
-        let on_one_line = span.end.line() == span.start.line();
+        let line_index = span.start.line().saturating_sub(1);
+        let is_on_one_line = span.end.line() == span.start.line();
         Location {
             file: self.file().into(),
-            line: self.document.first_line + line - 1,
+            line: self.document.first_line + line_index,
             column: span.start.col() + 1,
-            width: if on_one_line { span.len().max(1) } else { 1 },
-            text: text
-                .filter(|text| !outline.sensitive && text.len() <= 4096)
-                .map(String::from),
+            width: if is_on_one_line { span.len().max(1) } else { 1 },
+            text: self.line_to_show(line_index).map(String::from),
         }
     }
 
+    fn line_to_show(&self, index: usize) -> Option<&str> {
+        if self.is_sensitive() {
+            return None;
+        }
+        let start = *self.outline().line_starts.get(index)?;
+        let line = self.text()[start..].lines().next()?;
+        (line.len() <= MOST_LINE_BYTES).then_some(line)
+    }
+
     fn outline(&self) -> &Outline {
-        static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-            let kind = r#"(?i-u)\bkind["']?\s*:?\s*["']?se[cret]{2,5}s?(list)?\b"#;
-            let keys = r#"\bstringData\b|\bOpaque\b|\bsecretGenerator\b|\bSecret\b["']?\s*(\n|$)"#;
-            Regex::new(&format!("{kind}|(?-i){keys}")).expect("a valid pattern")
-        });
-        self.document.outline.get_or_init(|| {
-            let text = self.text();
-            let line_starts = [0]
-                .into_iter()
-                .chain(text.match_indices('\n').map(|(at, _)| at + 1))
-                .collect();
-            // A JSON patch does not say what it is for.
-            let is_patch_of_data = text.contains("/data/")
-                && ["op:", "\"op\""].iter().any(|op| text.contains(op))
-                && !text.contains("kind");
-            Box::new(Outline {
-                fields: fields(text),
-                line_starts,
-                sensitive: SECRET.is_match(text) || is_patch_of_data || self.document.is_stray,
-            })
-        })
+        let document = &self.document;
+        document
+            .outline
+            .get_or_init(|| Box::new(Outline::of(document)))
     }
 }
 
-fn is_inline(style: ScalarKind) -> bool {
-    !matches!(style, ScalarKind::Literal | ScalarKind::Folded)
+impl Outline {
+    fn of(document: &Text) -> Outline {
+        let text = &document.text;
+        let mut line_starts = vec![0];
+        line_starts.extend(text.match_indices('\n').map(|(at, _)| at + 1));
+        Outline {
+            fields: fields(text),
+            line_starts,
+            is_sensitive: document.may_continue_secret || secrets::may_hold_secret(text),
+        }
+    }
+}
+
+impl Field {
+    /// Whether the value is a scalar that can be pointed at: one that is neither empty nor a block.
+    fn has_inline_value(&self) -> bool {
+        match self.style {
+            None | Some(ScalarKind::Literal | ScalarKind::Folded) => false,
+            Some(_) => !self.value.is_empty(),
+        }
+    }
+
+    /// An item of a list has no key, and nor has the document itself.
+    fn key_or_start(&self) -> Span {
+        self.key.unwrap_or(Span::empty(self.value.start))
+    }
+}
+
+fn is_respelled_number(text: &str) -> bool {
+    let has_leading_zero = text.starts_with('0');
+    let has_trailing_zero = text.contains('.') && text.ends_with('0') && !text.ends_with(".0");
+    if !has_leading_zero && !has_trailing_zero {
+        return false;
+    }
+    // These are meant as numbers in another base: `0644`, `0x1F`.
+    let is_file_mode = text.len() <= 4 && text.bytes().all(|byte| matches!(byte, b'0'..=b'7'));
+    let names_its_base = text.contains(['x', 'o', 'b']);
+    if is_file_mode || names_its_base {
+        return false;
+    }
+    match scalar::resolve(text) {
+        Some(number @ (Value::Int(_) | Value::Float(_))) => !number.is_spelled(text),
+        _ => false,
+    }
+}
+
+/// A list or a mapping whose end the parser has not reached.
+enum Collection {
+    List { next_index: usize },
+    MapBeforeKey,
+    MapBeforeValue { key: Str, key_span: Span },
 }
 
 /// Every field up to the first syntax error.
 fn fields(text: &str) -> HashMap<FieldPath, Field> {
-    enum Open {
-        List(usize),
-        Map(Option<(Step, Span)>),
-    }
-    let (mut fields, mut open, mut path) = (HashMap::new(), Vec::new(), FieldPath::default());
+    let mut fields = HashMap::new();
+    let mut open = Vec::new();
+    let mut path = FieldPath::default();
     for (event, span) in parse::events(text).map_while(Result::ok) {
         if matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. }) {
             open.pop();
@@ -202,37 +232,96 @@ fn fields(text: &str) -> HashMap<FieldPath, Field> {
         if !event.is_node() {
             continue;
         }
-        let mut key = None;
-        match (open.last_mut(), event.scalar()) {
-            (Some(Open::Map(pending @ None)), Some((name, _))) => {
-                *pending = Some((Step::Key(name.into()), span));
-                continue;
+        let mut field = Field {
+            key: None,
+            value: span,
+            style: event.scalar().map(|(_, style)| style.kind()),
+        };
+        if let Some(collection) = open.last_mut() {
+            match collection {
+                Collection::List { next_index } => {
+                    path.0.push(Step::Index(*next_index));
+                    *next_index += 1;
+                }
+                Collection::MapBeforeKey => {
+                    // No path leads through a key that is not a scalar.
+                    let Some((key, _)) = event.scalar() else {
+                        break;
+                    };
+                    *collection = Collection::MapBeforeValue {
+                        key: key.into(),
+                        key_span: span,
+                    };
+                    continue;
+                }
+                Collection::MapBeforeValue { key, key_span } => {
+                    path.0.push(Step::Key(std::mem::take(key)));
+                    field.key = Some(*key_span);
+                    *collection = Collection::MapBeforeKey;
+                }
             }
-            (Some(Open::Map(pending)), _) => {
-                let Some((step, key_span)) = pending.take() else {
-                    break;
-                };
-                path.0.push(step);
-                key = Some(key_span);
-            }
-            (Some(Open::List(next)), _) => {
-                path.0.push(Step::Index(std::mem::replace(next, *next + 1)))
-            }
-            (None, _) => {}
         }
-        fields.insert(
-            path.clone(),
-            Field {
-                key,
-                value: span,
-                style: event.scalar().map(|(_, style)| style.kind()),
-            },
-        );
+        fields.insert(path.clone(), field);
         match event {
-            Event::SequenceStart { .. } => open.push(Open::List(0)),
-            Event::MappingStart { .. } => open.push(Open::Map(None)),
-            _ => drop(path.0.pop()),
+            Event::SequenceStart { .. } => open.push(Collection::List { next_index: 0 }),
+            Event::MappingStart { .. } => open.push(Collection::MapBeforeKey),
+            _ => {
+                path.0.pop();
+            }
         }
     }
     fields
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_is_found_or_else_the_nearest_above_it() {
+        let text =
+            "spec:\n  name: web\n  empty:\n  script: |\n    true\n  ports:\n  - {port: 80}\n";
+        let source = Source::new(&"a.yaml".into(), text, 11);
+        let cases = [
+            ("a value", "spec.name", false, "a.yaml:12:9"),
+            ("its key", "spec.name", true, "a.yaml:12:3"),
+            ("an empty value", "spec.empty", false, "a.yaml:13:3"),
+            ("a block", "spec.script", false, "a.yaml:14:3"),
+            ("an item", "spec.ports[0]", false, "a.yaml:17:5"),
+            ("in an item", "spec.ports[0].port", false, "a.yaml:17:12"),
+            ("missing", "spec.name.first", false, "a.yaml:12:3"),
+        ];
+        for (name, path, on_key, expected) in cases {
+            assert_eq!(
+                source.find(&path.into(), on_key).to_string(),
+                expected,
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_number_is_respelled_if_it_loses_zeros() {
+        let cases = [
+            ("012345", true),
+            ("1.10", true),
+            ("0644", false),
+            ("0x10", false),
+            ("1.0", false),
+            ("0.5", false),
+            ("100", false),
+            ("1.2.30", false),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(is_respelled_number(text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn what_a_stray_marker_cuts_off_a_secret_is_sensitive() {
+        let text = "kind: Secret\ndata:\n---\n  a: YQ==\n---\nkind: Pod\n---\na: b\n";
+        let sources = crate::yaml::split("a.yaml", text);
+        let found: Vec<bool> = sources.iter().map(Source::is_sensitive).collect();
+        assert_eq!(found, [true, true, false, false]);
+    }
 }

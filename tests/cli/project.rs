@@ -128,7 +128,7 @@ fn the_examples_on_the_kinds_pages_render() {
 }
 
 /// From the bottom up. A module uses only those before it.
-const CORE: &str = "value text problem tree syntax quantity selector testing object pattern secrets yaml digest risk schema config input layout diff rendered check applier patch logic builtins expand plan report";
+const CORE: &str = "value text problem tree syntax quantity selector testing object pattern secrets yaml digest risk schema config input layout diff rendered check applier patch logic metacontroller builtins expand plan report";
 const SHELL: &str = "sys engines workspace watch serve publish cli lib main";
 
 #[test]

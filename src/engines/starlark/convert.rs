@@ -1,5 +1,7 @@
 //! Values into Starlark and back. The crate's own conversion has no depth limit, and retypes keys.
 
+use std::fmt;
+
 use starlark::values::dict::{AllocDict, DictRef};
 use starlark::values::float::UnpackFloat;
 use starlark::values::list::{AllocList, ListRef};
@@ -12,6 +14,20 @@ use crate::value::{FieldPath, MAX_DEPTH, Step, Str, Value};
 
 /// A value's share of the budget, besides its text.
 const NODE_BYTES: usize = 32;
+
+/// Why a value of Starlark's is not data. Its text completes "the argument …".
+pub enum ConvertError {
+    TooLarge,
+    TooDeep,
+    Invalid { path: FieldPath, fault: Fault },
+}
+
+pub enum Fault {
+    KeyOfType(&'static str),
+    ValueOfType(&'static str),
+    IntegerTooLarge,
+    NotFinite,
+}
 
 pub fn to_starlark<'v>(heap: Heap<'v>, value: &Value) -> Star<'v> {
     match value {
@@ -30,82 +46,133 @@ pub fn to_starlark<'v>(heap: Heap<'v>, value: &Value) -> Star<'v> {
     }
 }
 
-/// An error completes "the result …".
-pub fn from_starlark(value: Star) -> Result<Value, String> {
-    convert(value, 0, &mut { MAX_BYTES }).map_err(|(path, why)| {
-        if path.is_empty() || why.contains("limit") {
-            why
-        } else {
-            format!("{why} at `{path}`")
-        }
-    })
+pub fn from_starlark(value: Star) -> Result<Value, ConvertError> {
+    let mut bytes_left = MAX_BYTES;
+    convert(value, 0, &mut bytes_left)
 }
 
-fn convert(value: Star, depth: usize, budget: &mut usize) -> Result<Value, (FieldPath, String)> {
-    let refuse = |why: String| (FieldPath::default(), why);
-    let size = NODE_BYTES + value.unpack_str().map_or(0, str::len);
-    *budget = budget
-        .checked_sub(size)
-        .ok_or_else(|| refuse("is over the limit of 64 MiB".into()))?;
-    if let Some(text) = value.unpack_str() {
+fn convert(value: Star, depth: usize, bytes_left: &mut usize) -> Result<Value, ConvertError> {
+    let text = value.unpack_str();
+    let size = NODE_BYTES + text.map_or(0, str::len);
+    if size > *bytes_left {
+        return Err(ConvertError::TooLarge);
+    }
+    *bytes_left -= size;
+    if let Some(text) = text {
         return Ok(text.into());
     }
     if depth > MAX_DEPTH {
-        return Err(refuse(format!(
-            "nests deeper than the limit of {MAX_DEPTH}, or holds itself"
-        )));
+        return Err(ConvertError::TooDeep);
     }
-    let mut below = |step: &dyn Fn() -> Step, value| {
-        convert(value, depth + 1, budget).map_err(|(path, why)| (path.below(step()), why))
-    };
     if let Some(dict) = DictRef::from_value(value) {
-        let mut entries = Vec::with_capacity(dict.len());
-        for (key, field) in dict.iter() {
-            let key = key.unpack_str().ok_or_else(|| {
-                refuse(format!(
-                    "has a key of type `{}`, not a string,",
-                    key.get_type()
-                ))
-            })?;
-            entries.push((Str::from(key), below(&|| Step::Key(key.into()), field)?));
-        }
-        return Ok(Value::Map(entries.into()));
+        return convert_fields(dict.iter(), depth, bytes_left);
     }
-    if let Some(items) = ListRef::from_value(value)
-        .map(ListRef::content)
-        .or_else(|| TupleRef::from_value(value).map(TupleRef::content))
-    {
-        return items
-            .iter()
-            .enumerate()
-            .map(|(index, item)| below(&|| Step::Index(index), *item))
-            .collect::<Result<Vec<_>, _>>()
-            .map(Value::List);
+    if let Some(list) = ListRef::from_value(value) {
+        return convert_items(list.content(), depth, bytes_left);
     }
-    if let Some(fields) = StructRef::from_value(value) {
-        return fields
-            .iter()
-            .map(|(key, field)| {
-                Ok((
-                    key.as_str(),
-                    below(&|| Step::Key(key.as_str().into()), field)?,
-                ))
-            })
-            .collect();
+    if let Some(tuple) = TupleRef::from_value(value) {
+        return convert_items(tuple.content(), depth, bytes_left);
     }
+    if let Some(structure) = StructRef::from_value(value) {
+        let fields = structure.iter().map(|(key, field)| (key.to_value(), field));
+        return convert_fields(fields, depth, bytes_left);
+    }
+    Ok(convert_scalar(value)?)
+}
+
+fn convert_fields<'v>(
+    fields: impl ExactSizeIterator<Item = (Star<'v>, Star<'v>)>,
+    depth: usize,
+    bytes_left: &mut usize,
+) -> Result<Value, ConvertError> {
+    let mut entries = Vec::with_capacity(fields.len());
+    for (key, field) in fields {
+        let Some(key) = key.unpack_str() else {
+            return Err(Fault::KeyOfType(key.get_type()).into());
+        };
+        let field = convert(field, depth + 1, bytes_left)
+            .map_err(|error| error.below(Step::Key(key.into())))?;
+        entries.push((Str::from(key), field));
+    }
+    Ok(Value::Map(entries.into()))
+}
+
+fn convert_items(
+    items: &[Star],
+    depth: usize,
+    bytes_left: &mut usize,
+) -> Result<Value, ConvertError> {
+    // The list grows as the budget allows: a long one may be refused before its end.
+    let mut converted = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let item = convert(*item, depth + 1, bytes_left)
+            .map_err(|error| error.below(Step::Index(index)))?;
+        converted.push(item);
+    }
+    Ok(Value::List(converted))
+}
+
+fn convert_scalar(value: Star) -> Result<Value, Fault> {
     match value.get_type() {
         "NoneType" => Ok(Value::Null),
         "bool" => Ok(value.to_bool().into()),
-        "int" => i64::unpack_value(value)
-            .ok()
-            .flatten()
-            .map(Value::Int)
-            .ok_or_else(|| refuse("has an integer of more than 64 bits".into())),
-        "float" => UnpackFloat::unpack_value(value)
-            .ok()
-            .flatten()
-            .and_then(|number| Value::float(number.0))
-            .ok_or_else(|| refuse("has a number that is not finite".into())),
-        other => Err(refuse(format!("has a `{other}`, which is not data,"))),
+        "int" => match i64::unpack_value(value) {
+            Ok(Some(number)) => Ok(Value::Int(number)),
+            _ => Err(Fault::IntegerTooLarge),
+        },
+        "float" => match UnpackFloat::unpack_value(value) {
+            Ok(Some(UnpackFloat(number))) => Value::float(number).ok_or(Fault::NotFinite),
+            _ => Err(Fault::NotFinite),
+        },
+        other => Err(Fault::ValueOfType(other)),
+    }
+}
+
+impl ConvertError {
+    /// This error as seen from one level up. A limit is about the whole value, so it has no path.
+    fn below(self, step: Step) -> ConvertError {
+        match self {
+            ConvertError::Invalid { path, fault } => ConvertError::Invalid {
+                path: path.below(step),
+                fault,
+            },
+            ConvertError::TooLarge | ConvertError::TooDeep => self,
+        }
+    }
+}
+
+impl From<Fault> for ConvertError {
+    fn from(fault: Fault) -> ConvertError {
+        ConvertError::Invalid {
+            path: FieldPath::default(),
+            fault,
+        }
+    }
+}
+
+impl fmt::Display for ConvertError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            ConvertError::TooLarge => write!(f, "is over the limit of 64 MiB"),
+            ConvertError::TooDeep => {
+                write!(
+                    f,
+                    "nests deeper than the limit of {MAX_DEPTH}, or holds itself"
+                )
+            }
+            ConvertError::Invalid { path, fault } if path.is_empty() => write!(f, "{fault}"),
+            ConvertError::Invalid { path, fault } => write!(f, "{fault} at `{path}`"),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Fault::KeyOfType(name) => write!(f, "has a key of type `{name}`, not a string,"),
+            Fault::ValueOfType(name) => write!(f, "has a `{name}`, which is not data,"),
+            Fault::IntegerTooLarge => write!(f, "has an integer of more than 64 bits"),
+            Fault::NotFinite => write!(f, "has a number that is not finite"),
+        }
     }
 }

@@ -4,29 +4,25 @@
     reason = "deriving `ProvidesStaticType` implements an unsafe trait"
 )]
 
-use std::cell::RefCell;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context as _, anyhow, bail};
 use base64::Engine;
 use starlark::any::ProvidesStaticType;
 use starlark::environment::{Globals, GlobalsBuilder, LibraryExtension};
 use starlark::eval::Evaluator;
+use starlark::starlark_module;
 use starlark::values::list::AllocList;
 use starlark::values::none::NoneOr;
 use starlark::values::structs::AllocStruct;
 use starlark::values::{Heap, Value as Star};
-use starlark::{PrintHandler, starlark_module};
 
 use super::convert::{from_starlark, to_starlark};
 use crate::input::Input;
 use crate::logic::Context;
 use crate::object::{GroupKind, Id, Scope, split_api_version};
-use crate::text::shorten;
 use crate::value::{Value, from_json};
 use crate::{syntax, yaml};
-
-const MOST_PRINTS: usize = 100;
 
 pub static GLOBALS: LazyLock<Globals> = LazyLock::new(|| {
     use LibraryExtension::{
@@ -41,65 +37,24 @@ pub static GLOBALS: LazyLock<Globals> = LazyLock::new(|| {
     builder.with(hashes).build()
 });
 
-static METHODS: LazyLock<Globals> =
+static CTX_METHODS: LazyLock<Globals> =
     LazyLock::new(|| GlobalsBuilder::new().with(ctx_methods).build());
 
-/// What `ctx.get` and `ctx.list` read.
+/// The context of the `expand` under way. The evaluator carries it to `ctx.get` and `ctx.list`.
 #[derive(ProvidesStaticType)]
-pub struct Reach<'a>(pub Context<'a>);
+pub struct CurrentContext<'a>(pub Context<'a>);
 
-#[derive(Default)]
-pub struct Prints(pub RefCell<Vec<String>>);
-
-impl PrintHandler for Prints {
-    fn println(&self, text: &str) -> starlark::Result<()> {
-        let mut lines = self.0.borrow_mut();
-        if lines.len() < MOST_PRINTS {
-            lines.push(shorten(text, 4000));
-        }
-        Ok(())
-    }
-}
-
+/// The second argument of `expand`.
 pub fn ctx<'v>(heap: Heap<'v>, context: &Context) -> Star<'v> {
     let environment = context.environment;
-    let data = [
+    let fields = [
         ("values", to_starlark(heap, &environment.values)),
         ("environment", heap.alloc(environment.name.as_str())),
     ];
-    heap.alloc(AllocStruct(
-        data.into_iter().chain(
-            METHODS
-                .iter()
-                .map(|(name, method)| (name, method.to_value())),
-        ),
-    ))
-}
-
-fn data(value: Star) -> anyhow::Result<Value> {
-    from_starlark(value).map_err(|why| anyhow!("the argument {why}"))
-}
-
-fn reach<'e>(
-    eval: &Evaluator<'_, '_, 'e>,
-    api_version: &str,
-    kind: &str,
-) -> anyhow::Result<(Context<'e>, GroupKind, Option<Scope>)> {
-    let Reach(context) = eval
-        .extra
-        .and_then(|extra| extra.downcast_ref())
-        .context("`ctx` works only within `expand`")?;
-    let of = GroupKind::new(split_api_version(api_version).0, kind);
-    let scope = context
-        .kinds
-        .get(&of)
-        .map(|kind| kind.scope)
-        .or_else(|| context.catalog.scope(&of));
-    Ok((*context, of, scope))
-}
-
-fn shown<'v>(heap: Heap<'v>, context: &Context, input: &Input) -> Star<'v> {
-    to_starlark(heap, &context.with_defaults(&input.object))
+    let methods = CTX_METHODS
+        .iter()
+        .map(|(name, method)| (name, method.to_value()));
+    heap.alloc(AllocStruct(fields.into_iter().chain(methods)))
 }
 
 #[starlark_module]
@@ -111,27 +66,16 @@ fn ctx_methods(builder: &mut GlobalsBuilder) {
         #[starlark(default = NoneOr::None)] namespace: NoneOr<&str>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<Star<'v>> {
-        let (context, of, scope) = reach(eval, api_version, kind)?;
-        let found = match namespace
-            .into_option()
-            .filter(|_| scope != Some(Scope::Cluster))
-        {
-            Some(namespace) => context.inputs.get(&Id {
-                of,
-                namespace: namespace.into(),
-                name: name.into(),
-            }),
-            None => ["", context.namespace].into_iter().find_map(|namespace| {
-                context.inputs.get(&Id {
-                    of: of.clone(),
-                    namespace: namespace.into(),
-                    name: name.into(),
-                })
-            }),
-        };
-        Ok(found.map_or(Star::new_none(), |input| {
-            shown(eval.heap(), &context, input)
-        }))
+        let query = Query::new(
+            current_context(eval)?,
+            api_version,
+            kind,
+            namespace.into_option(),
+        );
+        match query.get(name) {
+            Some(input) => Ok(query.to_starlark(eval.heap(), input)),
+            None => Ok(Star::new_none()),
+        }
     }
 
     fn list<'v>(
@@ -140,24 +84,96 @@ fn ctx_methods(builder: &mut GlobalsBuilder) {
         #[starlark(default = NoneOr::None)] namespace: NoneOr<&str>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<Star<'v>> {
-        let (context, of, scope) = reach(eval, api_version, kind)?;
-        let inputs = context.inputs.list(
-            &of,
-            namespace
-                .into_option()
-                .filter(|_| scope != Some(Scope::Cluster)),
+        let query = Query::new(
+            current_context(eval)?,
+            api_version,
+            kind,
+            namespace.into_option(),
         );
         let heap = eval.heap();
-        Ok(heap.alloc(AllocList(
-            inputs.iter().map(|input| shown(heap, &context, input)),
-        )))
+        let objects = query
+            .list()
+            .iter()
+            .map(|input| query.to_starlark(heap, input));
+        Ok(heap.alloc(AllocList(objects)))
     }
+}
+
+fn current_context<'e>(eval: &Evaluator<'_, '_, 'e>) -> anyhow::Result<Context<'e>> {
+    let CurrentContext(context) = eval
+        .extra
+        .and_then(|extra| extra.downcast_ref())
+        .context("`ctx` works only within `expand`")?;
+    Ok(*context)
+}
+
+/// What `ctx.get` or `ctx.list` asks of the inputs.
+struct Query<'a> {
+    context: Context<'a>,
+    of: GroupKind,
+    /// `None` if none was given, or the kind is cluster-scoped.
+    namespace: Option<&'a str>,
+}
+
+impl<'a> Query<'a> {
+    fn new(
+        context: Context<'a>,
+        api_version: &str,
+        kind: &str,
+        namespace: Option<&'a str>,
+    ) -> Query<'a> {
+        let (group, _) = split_api_version(api_version);
+        let of = GroupKind::new(group, kind);
+        let scope = match context.kinds.get(&of) {
+            Some(kind) => Some(kind.scope),
+            None => context.catalog.scope(&of),
+        };
+        let namespace = match scope {
+            Some(Scope::Cluster) => None,
+            Some(Scope::Namespaced) | None => namespace,
+        };
+        Query {
+            context,
+            of,
+            namespace,
+        }
+    }
+
+    /// Without a namespace, it looks for a cluster-scoped object, and then beside the parent.
+    fn get(&self, name: &str) -> Option<&'a Arc<Input>> {
+        match self.namespace {
+            Some(namespace) => self.get_in(namespace, name),
+            None => self
+                .get_in("", name)
+                .or_else(|| self.get_in(self.context.namespace, name)),
+        }
+    }
+
+    fn get_in(&self, namespace: &str, name: &str) -> Option<&'a Arc<Input>> {
+        self.context.inputs.get(&Id {
+            of: self.of.clone(),
+            namespace: namespace.into(),
+            name: name.into(),
+        })
+    }
+
+    fn list(&self) -> &'a [Arc<Input>] {
+        self.context.inputs.list(&self.of, self.namespace)
+    }
+
+    fn to_starlark<'v>(&self, heap: Heap<'v>, input: &Input) -> Star<'v> {
+        to_starlark(heap, &self.context.with_defaults(&input.object))
+    }
+}
+
+fn argument_as_data(value: Star) -> anyhow::Result<Value> {
+    from_starlark(value).map_err(|error| anyhow!("the argument {error}"))
 }
 
 #[starlark_module]
 fn json_module(builder: &mut GlobalsBuilder) {
     fn encode(#[starlark(require = pos)] value: Star) -> anyhow::Result<String> {
-        Ok(data(value)?.to_string())
+        Ok(argument_as_data(value)?.to_string())
     }
 
     fn indent(#[starlark(require = pos)] text: &str) -> anyhow::Result<String> {
@@ -172,34 +188,33 @@ fn json_module(builder: &mut GlobalsBuilder) {
     }
 }
 
-fn documents(text: &str) -> anyhow::Result<Vec<Value>> {
-    let mut problems = Vec::new();
-    // Parallel work would let this thread take on another parent in the middle of this one.
-    let parse = |source| {
-        let (document, found) = yaml::parse(source, yaml::Duplicates::Refuse);
-        problems.extend(found);
-        Some(document?.value)
-    };
-    let values = yaml::split("", text)
-        .into_iter()
-        .filter_map(parse)
-        .collect();
-    problems.first().map_or(Ok(values), |problem| {
-        Err(anyhow!("invalid YAML: {}", problem.message))
-    })
+/// It parses one document after another: parallel work would let this thread take on another parent in the middle of
+/// this one.
+fn yaml_documents(text: &str) -> anyhow::Result<Vec<Value>> {
+    let mut values = Vec::new();
+    for source in yaml::split("", text) {
+        let (document, problems) = yaml::parse(source, yaml::Duplicates::Refuse);
+        if let Some(problem) = problems.first() {
+            bail!("invalid YAML: {}", problem.message);
+        }
+        if let Some(document) = document {
+            values.push(document.value);
+        }
+    }
+    Ok(values)
 }
 
 #[starlark_module]
 fn yaml_module(builder: &mut GlobalsBuilder) {
     fn encode(#[starlark(require = pos)] value: Star) -> anyhow::Result<String> {
-        Ok(yaml::emit(&data(value)?))
+        Ok(yaml::emit(&argument_as_data(value)?))
     }
 
     fn decode<'v>(
         #[starlark(require = pos)] text: &str,
         heap: Heap<'v>,
     ) -> anyhow::Result<Star<'v>> {
-        match &documents(text)?[..] {
+        match &yaml_documents(text)?[..] {
             [] => Ok(Star::new_none()),
             [only] => Ok(to_starlark(heap, only)),
             _ => bail!("the text holds several documents; use `yaml.decode_all`"),
@@ -210,7 +225,7 @@ fn yaml_module(builder: &mut GlobalsBuilder) {
         #[starlark(require = pos)] text: &str,
         heap: Heap<'v>,
     ) -> anyhow::Result<Star<'v>> {
-        Ok(to_starlark(heap, &documents(text)?.into()))
+        Ok(to_starlark(heap, &yaml_documents(text)?.into()))
     }
 }
 

@@ -1,0 +1,139 @@
+//! Compiles a Starlark file, and each file that it loads, once.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use starlark::environment::{FrozenModule, Module};
+use starlark::eval::FileLoader;
+use starlark::syntax::{AstModule, Dialect};
+use starlark::values::FrozenHeapName;
+
+use super::failure::Failure;
+use super::library::GLOBALS;
+use super::sandbox::{MOST_CALL_DEPTH, Sandbox};
+use crate::problem::{Code, Problem};
+use crate::sys::memory;
+use crate::tree::{self, Tree, join, normalize};
+use crate::yaml;
+
+const DIALECT: Dialect = Dialect {
+    enable_f_strings: true,
+    ..Dialect::Extended
+};
+
+pub fn load(tree: &dyn Tree, file: &str) -> Result<FrozenModule, Problem> {
+    let loader = Loader {
+        tree,
+        loading: RefCell::default(),
+        loaded: RefCell::default(),
+        inner_problem: RefCell::default(),
+    };
+    loader.module(file)
+}
+
+struct Loader<'a> {
+    tree: &'a dyn Tree,
+    /// The files that are being loaded, outermost first.
+    loading: RefCell<Vec<String>>,
+    loaded: RefCell<HashMap<String, FrozenModule>>,
+    /// Why a `load` failed, which says more than the error that Starlark makes of it.
+    inner_problem: RefCell<Option<Problem>>,
+}
+
+impl FileLoader for Loader<'_> {
+    fn load(&self, path: &str) -> starlark::Result<FrozenModule> {
+        match self.module(&self.resolve(path)) {
+            Ok(module) => Ok(module),
+            Err(problem) => {
+                let error = starlark::Error::new_other(anyhow::anyhow!("{}", problem.message));
+                self.inner_problem.replace(Some(problem));
+                Err(error)
+            }
+        }
+    }
+}
+
+impl Loader<'_> {
+    fn module(&self, file: &str) -> Result<FrozenModule, Problem> {
+        if let Some(module) = self.loaded.borrow().get(file) {
+            return Ok(module.clone());
+        }
+        self.refuse_cycle(file)?;
+        let text = yaml::decode(file, &tree::read_inside(self.tree, file)?)?;
+        // The outermost file's budget covers all that it loads.
+        let _budget = if self.loading.borrow().is_empty() {
+            Some(memory::Budget::start(file, None))
+        } else {
+            None
+        };
+        let syntax = AstModule::parse(file, text, &DIALECT)
+            .map_err(|error| Failure::outside_evaluation(error).problem(Code::Starlark, file))?;
+        self.loading.borrow_mut().push(file.into());
+        let evaluated = self.evaluate(file, syntax);
+        self.loading.borrow_mut().pop();
+        let module = evaluated.map_err(|failure| self.explain(&failure, file))?;
+        self.loaded.borrow_mut().insert(file.into(), module.clone());
+        Ok(module)
+    }
+
+    fn refuse_cycle(&self, file: &str) -> Result<(), Problem> {
+        let loading = self.loading.borrow();
+        if loading.iter().any(|outer| outer == file) || loading.len() >= MOST_CALL_DEPTH {
+            let message = format!("`load` forms a cycle: {} → {file}", loading.join(" → "));
+            return Err(Problem::new(Code::Starlark, message));
+        }
+        Ok(())
+    }
+
+    fn evaluate(&self, file: &str, syntax: AstModule) -> Result<FrozenModule, Failure> {
+        let sandbox = Sandbox::new();
+        Module::with_temp_heap(|module| {
+            let mut eval = sandbox.evaluator(&module);
+            eval.set_loader(self);
+            if let Err(error) = eval.eval_module(syntax, &GLOBALS) {
+                return Err(sandbox.failure(&eval, error));
+            }
+            drop(eval);
+            module
+                .freeze_named(FrozenHeapName::User(Box::new(file.to_owned())))
+                .map_err(|error| Failure::outside_evaluation(error.into()))
+        })
+    }
+
+    /// A loaded file's own problem wins. If it has no place, as with a missing file, it gets that of the `load`.
+    fn explain(&self, failure: &Failure, file: &str) -> Problem {
+        let Some(mut problem) = self.inner_problem.take() else {
+            return failure.problem(Code::Starlark, file);
+        };
+        if problem.location.is_none() {
+            problem.location = failure.location();
+        }
+        problem
+    }
+
+    /// A path is tried beside the file that names it, and then from beget.yaml's folder. `//` starts only there.
+    fn resolve(&self, path: &str) -> String {
+        if let Some(from_root) = path.strip_prefix("//") {
+            return normalize(from_root);
+        }
+        if tree::is_absolute(path) {
+            return path.into();
+        }
+        let loading = self.loading.borrow();
+        let current_file = loading
+            .last()
+            .expect("only a file that is being loaded can load another");
+        let (folder, _) = tree::split(current_file);
+        let beside = normalize(&join(folder, path));
+        let from_root = normalize(path);
+        if !self.exists(&beside) && self.exists(&from_root) {
+            from_root
+        } else {
+            beside
+        }
+    }
+
+    fn exists(&self, file: &str) -> bool {
+        tree::is_within(file, "") && matches!(self.tree.entry(file), Ok(Some(_)))
+    }
+}

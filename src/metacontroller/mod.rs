@@ -1,0 +1,42 @@
+//! Metacontroller's protocol. It does no I/O: a [`Transport`] carries the requests.
+
+mod controller;
+mod hook;
+mod related;
+mod resource;
+mod response;
+
+pub use controller::Controller;
+pub use hook::{Hook, Reply, Transport};
+
+/// The two kinds of controller, whose hooks have different names for the same things.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flavor {
+    Composite,
+    Decorator,
+}
+
+impl Flavor {
+    /// The field of a sync request that holds the parent.
+    pub fn parent_key(self) -> &'static str {
+        match self {
+            Flavor::Composite => "parent",
+            Flavor::Decorator => "object",
+        }
+    }
+
+    /// The field of a sync request, and of its response, that holds the children.
+    pub fn children_key(self) -> &'static str {
+        match self {
+            Flavor::Composite => "children",
+            Flavor::Decorator => "attachments",
+        }
+    }
+}
+
+/// The version of the protocol that a controller declares for its sync hook.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum HookVersion {
+    V1,
+    V2,
+}

@@ -9,15 +9,15 @@
 //! | A line of Starlark under a problem | [`starlark_line`] |
 //! | The stderr of a hook, Helm or Kustomize | [`with_stderr`], and then [`redact`] |
 //! | The body of a webhook's HTTP error | [`with_response_body`], and then [`redact`] |
-//! | Starlark's `print`, `fail` and errors | [`redact`] |
+//! | Starlark's `print`, `fail` and errors, within `expand` | [`redact`] |
 //! | A message about a child | [`redact`] |
-//! | A hook's reply, and the stdout of Helm or Kustomize | No line of it is ever shown |
+//! | A hook's reply, and the stdout of Helm or Kustomize | Never shown, but for a key or a customize hook's rule that is at fault |
 //! | A value that a check finds fault with | `Findings::quote`, which quotes none of a Secret's |
 //! | The parent's line under a problem with its child | `blame`, which shows none if the child is a Secret |
 //!
 //! [`redact`] hides only the values of the Secrets that it is given: those among the inputs, and a parent's children,
 //! present and earlier. What the user asks for as manifests is not guarded: the rendered files, the output of
-//! `beget expand` and the replies of `beget serve`.
+//! `beget expand` and the replies of `beget serve`. Nor is the message of an error in loading a Starlark file.
 
 mod logs;
 mod mask;

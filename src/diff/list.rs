@@ -1,12 +1,14 @@
 //! Pairs the items of two lists.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use similar::{Algorithm, DiffTag};
 
-use super::{Differ, FieldChange};
+use super::{Differ, FieldChange, Strictness};
 use crate::schema::{List, Shape};
 use crate::value::{Step, Str, Value};
+use crate::yaml;
 
 /// Keyed lists whose order has a meaning all the same.
 const ORDERED: [&str; 5] = [
@@ -39,89 +41,102 @@ const UNORDERED_IN_JSON: [&str; 5] = [
 /// What identifies an item where no schema says.
 const LIKELY_KEYS: [&str; 5] = ["name", "host", "Sid", "key", "path"];
 
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Matters,
+    Irrelevant,
+}
+
+/// A list in which each item has a name of its own, such as `name=web`.
+struct NamedList<'v> {
+    items: &'v [Value],
+    names: Vec<Str>,
+}
+
+struct NamedLists<'v> {
+    before: NamedList<'v>,
+    after: NamedList<'v>,
+}
+
+/// An item with its place in its list.
+#[derive(Clone, Copy)]
+struct Indexed<'v> {
+    index: usize,
+    item: &'v Value,
+}
+
 impl Differ {
     pub(super) fn lists(&mut self, before: &[Value], after: &[Value], shape: Option<Shape>) {
-        let field = if let Some(Step::Key(key)) = self.path.0.last() {
-            key.as_str()
+        let list_type = shape.map(list_type);
+        let order = self.order(list_type);
+        let item_shape = shape.and_then(Shape::item);
+        let named = match list_type {
+            Some(List::Map(keys)) => NamedLists::by_keys(before, after, keys, shape),
+            _ => NamedLists::by_likely_key(before, after, shape),
+        };
+        if let Some(named) = named {
+            self.by_name(&named, order, item_shape);
+        } else if order == Order::Matters {
+            self.in_order(before, after, item_shape);
         } else {
-            ""
-        };
-        let declared = shape.map(|shape| {
-            if let List::Atomic = shape.node.list {
-                &shape.resolved().node.list
-            } else {
-                &shape.node.list
-            }
-        });
-        let ordered = match declared {
-            _ if self.exact || ORDERED.contains(&field) => true,
-            _ if self.in_json => !UNORDERED_IN_JSON.contains(&field),
-            Some(List::Map(_) | List::Set) => false,
-            Some(List::Atomic) => !self.sets_only && !UNORDERED.contains(&field),
-            None => true,
-        };
-        let each = shape.and_then(Shape::item);
-        let names = |keys: &[Str]| Some((names(before, keys, shape)?, names(after, keys, shape)?));
-        let keyed = match declared {
-            Some(List::Map(keys)) => names(keys),
-            _ => LIKELY_KEYS.iter().find_map(|key| {
-                names(&[Str::from(*key)])
-                    .filter(|_| before.iter().chain(after).all(|item| item[key].is_set()))
-            }),
-        };
-        match keyed {
-            // One item that differs in its likely key was edited rather than replaced.
-            Some((old, new))
-                if matches!(declared, Some(List::Map(_)))
-                    || old.len() != new.len()
-                    || shares_most(&old, &new) =>
-            {
-                self.by_name((before, &old), (after, &new), ordered, each);
-            }
-            _ if ordered => self.in_order(before, after, each),
-            _ => self.in_any_order(before, after, each),
+            self.in_any_order(before, after, item_shape);
         }
     }
 
-    fn by_name(
-        &mut self,
-        (before, old): (&[Value], &[Str]),
-        (after, new): (&[Value], &[Str]),
-        ordered: bool,
-        each: Option<Shape>,
-    ) {
-        let (earlier, later): (HashMap<_, _>, HashMap<_, _>) = (
-            old.iter().zip(before).collect(),
-            new.iter().zip(after).collect(),
-        );
-        let kept = |names: &[Str]| {
-            names
+    /// Of the list at the present path. `list_type` is `None` if it has no schema.
+    fn order(&self, list_type: Option<&List>) -> Order {
+        let field = match self.path.0.last() {
+            Some(Step::Key(key)) => key.as_str(),
+            _ => "",
+        };
+        if self.strictness == Strictness::Exact || ORDERED.contains(&field) {
+            return Order::Matters;
+        }
+        let is_set = if self.is_in_json {
+            UNORDERED_IN_JSON.contains(&field)
+        } else {
+            match list_type {
+                Some(List::Map(_) | List::Set) => true,
+                Some(List::Atomic) => self.lists_are_sets || UNORDERED.contains(&field),
+                None => false,
+            }
+        };
+        if is_set {
+            Order::Irrelevant
+        } else {
+            Order::Matters
+        }
+    }
+
+    fn by_name(&mut self, lists: &NamedLists, order: Order, item_shape: Option<Shape>) {
+        let NamedLists { before, after } = lists;
+        let old_items = before.items_by_name();
+        let new_items = after.items_by_name();
+        if order == Order::Matters {
+            let old_order = before
+                .names
                 .iter()
-                .filter(|name| earlier.contains_key(name) && later.contains_key(name))
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        if ordered && kept(old) != kept(new) {
-            self.reordered(
-                old.iter().cloned().map(Value::from).collect(),
-                new.iter().cloned().map(Value::from).collect(),
-            );
+                .filter(|name| new_items.contains_key(name));
+            let new_order = after
+                .names
+                .iter()
+                .filter(|name| old_items.contains_key(name));
+            if !old_order.eq(new_order) {
+                self.record_reordering(before.names_as_values(), after.names_as_values());
+            }
         }
-        for name in old
+        let removed = before
+            .names
             .iter()
-            .filter(|name| !later.contains_key(name))
-            .chain(new)
-        {
-            self.below(
-                Step::Item(name.clone()),
-                earlier.get(name).copied(),
-                later.get(name).copied(),
-                each,
-            );
+            .filter(|name| !new_items.contains_key(name));
+        for name in removed.chain(&after.names) {
+            let old = old_items.get(name).copied();
+            let new = new_items.get(name).copied();
+            self.descend(Step::Item(name.clone()), old, new, item_shape);
         }
     }
 
-    fn reordered(&mut self, before: Vec<Value>, after: Vec<Value>) {
+    fn record_reordering(&mut self, before: Vec<Value>, after: Vec<Value>) {
         self.changes.push(FieldChange {
             path: self.path.clone(),
             before: Some(before.into()),
@@ -130,121 +145,171 @@ impl Differ {
         });
     }
 
-    fn in_order(&mut self, before: &[Value], after: &[Value], each: Option<Shape>) {
-        if before.len() == after.len()
-            && unmatched(before, after).is_empty()
-            && before.iter().all(|item| item.as_map().is_none())
-        {
-            return self.reordered(before.to_vec(), after.to_vec());
+    fn in_order(&mut self, before: &[Value], after: &[Value], item_shape: Option<Shape>) {
+        let has_same_items = before.len() == after.len() && unmatched(before, after).is_empty();
+        // A mapping would be too long to name in a line about the order.
+        if has_same_items && before.iter().all(|item| item.as_map().is_none()) {
+            self.record_reordering(before.to_vec(), after.to_vec());
+            return;
         }
-        let text = |items: &[Value]| items.iter().map(Value::to_string).collect::<Vec<_>>();
-        for step in similar::capture_diff_slices(Algorithm::Myers, &text(before), &text(after)) {
+        let old_texts: Vec<String> = before.iter().map(Value::to_string).collect();
+        let new_texts: Vec<String> = after.iter().map(Value::to_string).collect();
+        for step in similar::capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts) {
             if step.tag() != DiffTag::Equal {
-                self.pair(
-                    step.old_range().map(|at| (at, &before[at])).collect(),
-                    step.new_range().map(|at| (at, &after[at])).collect(),
-                    each,
-                );
+                let removed = pick(before, step.old_range());
+                let added = pick(after, step.new_range());
+                self.pair_up(&removed, &added, item_shape);
             }
         }
     }
 
-    fn in_any_order(&mut self, before: &[Value], after: &[Value], each: Option<Shape>) {
-        let canonical = |items: &[Value]| {
-            items
-                .iter()
-                .map(|item| {
-                    if self.sets_only {
-                        sorted(item)
-                    } else {
-                        item.clone()
-                    }
-                })
-                .collect::<Vec<_>>()
-        };
-        let (old, new) = (canonical(before), canonical(after));
-        let gone = unmatched(&old, &new)
-            .into_iter()
-            .map(|at| (at, &before[at]))
-            .collect();
-        self.pair(
-            gone,
-            unmatched(&new, &old)
-                .into_iter()
-                .map(|at| (at, &after[at]))
-                .collect(),
-            each,
-        );
+    fn in_any_order(&mut self, before: &[Value], after: &[Value], item_shape: Option<Shape>) {
+        let old = self.comparable(before);
+        let new = self.comparable(after);
+        let removed = pick(before, unmatched(&old, &new));
+        let added = pick(after, unmatched(&new, &old));
+        self.pair_up(&removed, &added, item_shape);
+    }
+
+    /// The items in a form that is equal for those that differ only in an order without meaning.
+    fn comparable<'v>(&self, items: &'v [Value]) -> Cow<'v, [Value]> {
+        if self.lists_are_sets {
+            items.iter().map(with_sorted_lists).collect()
+        } else {
+            Cow::Borrowed(items)
+        }
     }
 
     /// Takes items that went and came as edits of each other, as far as there are both.
-    fn pair(
-        &mut self,
-        gone: Vec<(usize, &Value)>,
-        come: Vec<(usize, &Value)>,
-        each: Option<Shape>,
-    ) {
-        for position in 0..gone.len().max(come.len()) {
-            let (old, new) = (gone.get(position), come.get(position));
-            let index = new.or(old).map_or(0, |(index, _)| *index);
-            self.below(
-                Step::Index(index),
-                old.map(|(_, item)| *item),
-                new.map(|(_, item)| *item),
-                each,
-            );
+    fn pair_up(&mut self, removed: &[Indexed], added: &[Indexed], item_shape: Option<Shape>) {
+        for (position, new) in added.iter().enumerate() {
+            let old = removed.get(position).map(|old| old.item);
+            self.descend(Step::Index(new.index), old, Some(new.item), item_shape);
+        }
+        for old in removed.iter().skip(added.len()) {
+            self.descend(Step::Index(old.index), Some(old.item), None, item_shape);
         }
     }
 }
 
-/// Each item as `name=web`, if that tells them apart.
-fn names(items: &[Value], keys: &[Str], list: Option<Shape>) -> Option<Vec<Str>> {
-    let name = |item: &Value| {
-        let values = list.map_or_else(
-            || keys.iter().map(|key| &item[key]).collect(),
-            |list| list.item_key(keys, item),
-        );
-        let parts = keys
-            .iter()
-            .zip(values)
-            .map(|(key, value)| format!("{key}={}", crate::yaml::emit_scalar(value)));
-        Str::from(parts.collect::<Vec<_>>().join(","))
-    };
-    let names: Vec<Str> = items.iter().map(name).collect();
-    (names.iter().collect::<HashSet<_>>().len() == names.len()).then_some(names)
+impl<'v> NamedLists<'v> {
+    /// `None` unless the keys tell the items of each list apart.
+    fn by_keys(
+        before: &'v [Value],
+        after: &'v [Value],
+        keys: &[Str],
+        shape: Option<Shape>,
+    ) -> Option<NamedLists<'v>> {
+        Some(NamedLists {
+            before: NamedList::new(before, keys, shape)?,
+            after: NamedList::new(after, keys, shape)?,
+        })
+    }
+
+    /// By the first likely key that every item has and that tells them apart.
+    fn by_likely_key(
+        before: &'v [Value],
+        after: &'v [Value],
+        shape: Option<Shape>,
+    ) -> Option<NamedLists<'v>> {
+        let lists = LIKELY_KEYS
+            .into_iter()
+            .filter(|key| before.iter().chain(after).all(|item| item[*key].is_set()))
+            .find_map(|key| NamedLists::by_keys(before, after, &[Str::from(key)], shape))?;
+        // If the list is as long as it was and most names are new, its items were edited rather than replaced.
+        if before.len() == after.len() && !lists.share_half_their_names() {
+            return None;
+        }
+        Some(lists)
+    }
+
+    fn share_half_their_names(&self) -> bool {
+        let old: HashSet<&Str> = self.before.names.iter().collect();
+        let kept = self.after.names.iter().filter(|name| old.contains(name));
+        kept.count() * 2 >= self.after.names.len()
+    }
 }
 
-fn shares_most(old: &[Str], new: &[Str]) -> bool {
-    let old: HashSet<&Str> = old.iter().collect();
-    new.iter().filter(|name| old.contains(name)).count() * 2 >= new.len()
+impl<'v> NamedList<'v> {
+    fn new(items: &'v [Value], keys: &[Str], shape: Option<Shape>) -> Option<NamedList<'v>> {
+        let names: Vec<Str> = items
+            .iter()
+            .map(|item| item_name(item, keys, shape))
+            .collect();
+        let distinct: HashSet<&Str> = names.iter().collect();
+        if distinct.len() < names.len() {
+            return None;
+        }
+        Some(NamedList { items, names })
+    }
+
+    fn items_by_name(&self) -> HashMap<&Str, &Value> {
+        self.names.iter().zip(self.items).collect()
+    }
+
+    fn names_as_values(&self) -> Vec<Value> {
+        self.names.iter().cloned().map(Value::from).collect()
+    }
+}
+
+/// What a field says of its list overrules the definition that it refers to.
+fn list_type(shape: Shape<'_>) -> &List {
+    match &shape.node.list {
+        List::Atomic => &shape.resolved().node.list,
+        declared => declared,
+    }
+}
+
+/// Such as `port=80,protocol=TCP`.
+fn item_name(item: &Value, keys: &[Str], list: Option<Shape>) -> Str {
+    let values: Vec<&Value> = match list {
+        Some(list) => list.item_key(keys, item),
+        None => keys.iter().map(|key| &item[key]).collect(),
+    };
+    let parts: Vec<String> = keys
+        .iter()
+        .zip(values)
+        .map(|(key, value)| format!("{key}={}", yaml::emit_scalar(value)))
+        .collect();
+    parts.join(",").into()
+}
+
+fn pick(items: &[Value], indexes: impl IntoIterator<Item = usize>) -> Vec<Indexed<'_>> {
+    indexes
+        .into_iter()
+        .map(|index| Indexed {
+            index,
+            item: &items[index],
+        })
+        .collect()
 }
 
 /// The indexes of the items that `others` lacks, counting repeats.
 fn unmatched(items: &[Value], others: &[Value]) -> Vec<usize> {
-    let mut left: HashMap<&Value, usize> = HashMap::new();
-    others
-        .iter()
-        .for_each(|item| *left.entry(item).or_default() += 1);
-    let mut take = |item| {
-        left.get_mut(item)
-            .filter(|count| **count > 0)
-            .map(|count| *count -= 1)
-    };
-    (0..items.len())
-        .filter(|index| take(&items[*index]).is_none())
-        .collect()
+    let mut available: HashMap<&Value, usize> = HashMap::new();
+    for other in others {
+        *available.entry(other).or_default() += 1;
+    }
+    let mut indexes = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        match available.get_mut(item) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => indexes.push(index),
+        }
+    }
+    indexes
 }
 
-fn sorted(value: &Value) -> Value {
+fn with_sorted_lists(value: &Value) -> Value {
     match value {
         Value::List(items) => {
-            let mut items: Vec<Value> = items.iter().map(sorted).collect();
+            let mut items: Vec<Value> = items.iter().map(with_sorted_lists).collect();
             items.sort_by_cached_key(Value::to_string);
             items.into()
         }
         Value::Map(map) => map
             .iter()
-            .map(|(key, field)| (key.clone(), sorted(field)))
+            .map(|(key, field)| (key.clone(), with_sorted_lists(field)))
             .collect(),
         _ => value.clone(),
     }

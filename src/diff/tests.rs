@@ -1,75 +1,200 @@
+use std::collections::BTreeMap;
+
+use proptest::collection::btree_map;
 use proptest::prelude::*;
 
 use super::*;
-use crate::schema::Catalog;
+use crate::schema::{Catalog, Release};
 use crate::testing::{any_value, seeded};
 use crate::value::value;
 
-/// What a Service means: its type, its labels, and its target ports by port.
-type Meaning = (bool, Vec<(u8, u8)>, Vec<(u8, u8)>);
-
-fn meaning() -> impl Strategy<Value = Meaning> {
-    let pairs = || proptest::collection::btree_map(1..4u8, 1..3u8, 0..3).prop_map(Vec::from_iter);
-    (any::<bool>(), pairs(), pairs())
+/// What a Service means.
+#[derive(Clone, Debug, PartialEq)]
+struct Meaning {
+    is_public: bool,
+    labels: BTreeMap<u8, u8>,
+    target_ports: BTreeMap<u8, u8>,
 }
 
-/// One of several ways to write it.
-fn service((is_public, labels, ports): &Meaning, style: u8) -> Object {
-    let mut ports: Vec<Value> = ports
+/// One of several ways to write the same Service.
+#[derive(Debug)]
+struct Spelling {
+    reverses_ports: bool,
+    writes_empty_ports: bool,
+    writes_empty_labels: bool,
+}
+
+prop_compose! {
+    fn meaning()(
+        is_public in any::<bool>(),
+        labels in btree_map(1..4u8, 1..3u8, 0..3),
+        target_ports in btree_map(1..4u8, 1..3u8, 0..3),
+    ) -> Meaning {
+        Meaning { is_public, labels, target_ports }
+    }
+}
+
+prop_compose! {
+    fn spelling()(
+        reverses_ports in any::<bool>(),
+        writes_empty_ports in any::<bool>(),
+        writes_empty_labels in any::<bool>(),
+    ) -> Spelling {
+        Spelling { reverses_ports, writes_empty_ports, writes_empty_labels }
+    }
+}
+
+fn service(meaning: &Meaning, spelling: &Spelling) -> Object {
+    let mut ports: Vec<Value> = meaning
+        .target_ports
         .iter()
         .map(|(port, target)| value!({"port": port, "targetPort": target}))
         .collect();
-    let labels: Value = labels
+    let labels: Value = meaning
+        .labels
         .iter()
         .map(|(key, text)| (format!("k{key}"), format!("v{text}").into()))
         .collect();
-    let mut object = value!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a"}, "spec": {"type": if *is_public { "NodePort" } else { "ClusterIP" }}});
-    if style & 1 == 1 {
+    let service_type = if meaning.is_public {
+        "NodePort"
+    } else {
+        "ClusterIP"
+    };
+    let mut object = value!({
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": "a"},
+        "spec": {"type": service_type}
+    });
+    if spelling.reverses_ports {
         ports.reverse();
     }
-    if style & 2 == 2 || !ports.is_empty() {
+    if spelling.writes_empty_ports || !ports.is_empty() {
         object.entry("spec").set("ports", ports);
     }
-    if style & 4 == 4 || !labels.entries().is_empty() {
+    if spelling.writes_empty_labels || !labels.entries().is_empty() {
         object.entry("metadata").set("labels", labels);
     }
     Object::new(object).unwrap()
 }
 
-fn unknown(spec: &Value) -> Object {
-    Object::new(value!({"apiVersion": "example.com/v1", "kind": "A", "metadata": {"name": "a"}, "spec": spec})).unwrap()
+fn without_schema(spec: &Value) -> Object {
+    let object = value!({
+        "apiVersion": "example.com/v1",
+        "kind": "A",
+        "metadata": {"name": "a"},
+        "spec": spec
+    });
+    Object::new(object).unwrap()
 }
 
-/// The value with one small change, somewhere.
-fn nudged(value: &Value, mut choice: usize) -> Value {
-    let mut copy = value.clone();
-    let mut at = &mut copy;
-    loop {
-        let (size, step) = (at.items().len() + at.entries().len(), choice);
-        choice /= size + 1;
-        match (step % (size + 1), &mut *at) {
-            (0, Value::List(items)) if !items.is_empty() => break items.rotate_left(1),
-            (0, _) => break *at = vec![at.clone()].into(),
-            (index, Value::List(_)) => at = &mut at.items_mut()[index - 1],
-            (index, _) => at = at.entry(&at.entries()[index - 1].0.clone()),
+/// Makes one small change, at the place that `choice` leads to.
+fn nudge(value: &mut Value, choice: usize) {
+    let places = 1 + value.items().len() + value.entries().len();
+    let is_list = !value.items().is_empty();
+    match choice % places {
+        0 if is_list => value.items_mut().rotate_left(1),
+        0 => *value = vec![value.clone()].into(),
+        place if is_list => nudge(&mut value.items_mut()[place - 1], choice / places),
+        place => {
+            let key = value.entries()[place - 1].0.clone();
+            nudge(value.entry(&key), choice / places);
         }
     }
-    copy
+}
+
+fn describe(change: &FieldChange) -> String {
+    let side = |value: &Option<Value>| match value {
+        Some(value) => value.to_string(),
+        None => "nothing".into(),
+    };
+    let verb = if change.reordered {
+        "is reordered"
+    } else {
+        "goes"
+    };
+    format!(
+        "{} {verb} from {} to {}",
+        change.path,
+        side(&change.before),
+        side(&change.after)
+    )
+}
+
+#[test]
+fn the_items_of_lists_without_a_schema_are_paired() {
+    let cases = [
+        (
+            "an insertion shifts nothing",
+            value!([1, 3]),
+            value!([1, 2, 3]),
+            vec!["spec[1] goes from nothing to 2"],
+        ),
+        (
+            "two items for one",
+            value!([1, 2, 3]),
+            value!([4, 3]),
+            vec!["spec[0] goes from 1 to 4", "spec[1] goes from 2 to nothing"],
+        ),
+        (
+            "another order",
+            value!([1, 2]),
+            value!([2, 1]),
+            vec!["spec is reordered from [1,2] to [2,1]"],
+        ),
+        (
+            "by a likely key",
+            value!([{"name": "a"}, {"name": "b", "size": 1}]),
+            value!([{"name": "b", "size": 2}]),
+            vec![
+                r#"spec[name=a] goes from {"name":"a"} to nothing"#,
+                "spec[name=b].size goes from 1 to 2",
+            ],
+        ),
+        (
+            "the likely key itself is edited",
+            value!([{"name": "a"}]),
+            value!([{"name": "b"}]),
+            vec![r#"spec[0].name goes from "a" to "b""#],
+        ),
+        (
+            "a policy's actions have no order",
+            value!(r#"{"Action": ["get", "put"]}"#),
+            value!(r#"{"Action": ["put", "list", "get"]}"#),
+            vec![r#"spec.Action[1] goes from nothing to "list""#],
+        ),
+    ];
+    for (case, before, after, expected) in cases {
+        let changes = compare(&without_schema(&before), &without_schema(&after), None);
+        let described: Vec<String> = changes.iter().map(describe).collect();
+        assert_eq!(described, expected, "{case}");
+    }
 }
 
 proptest! {
     #![proptest_config(seeded(1500))]
 
     #[test]
-    fn a_diff_is_empty_exactly_when_the_meaning_is_the_same(a in meaning(), b in meaning(), is_same: bool, styles: (u8, u8)) {
-        let b = if is_same { a.clone() } else { b };
-        let (old, new, catalog) = (service(&a, styles.0), service(&b, styles.1), Catalog::new(crate::schema::Release::embedded()));
-        prop_assert_eq!(compare(&old, &new, catalog.shape(&new)).is_empty(), a == b);
+    fn a_diff_is_empty_exactly_when_the_meaning_is_the_same(
+        old_meaning in meaning(),
+        other_meaning in meaning(),
+        is_same: bool,
+        old_spelling in spelling(),
+        new_spelling in spelling(),
+    ) {
+        let new_meaning = if is_same { old_meaning.clone() } else { other_meaning };
+        let old = service(&old_meaning, &old_spelling);
+        let new = service(&new_meaning, &new_spelling);
+        let catalog = Catalog::new(Release::embedded());
+        let changes = compare(&old, &new, catalog.shape(&new));
+        prop_assert_eq!(changes.is_empty(), old_meaning == new_meaning);
     }
 
     #[test]
-    fn without_a_schema_every_difference_shows(value in any_value(), choice: usize) {
-        let other = nudged(&value, choice);
-        prop_assert_eq!(compare(&unknown(&value), &unknown(&other), None).is_empty(), value == other);
+    fn without_a_schema_every_difference_shows(old in any_value(), choice: usize) {
+        let mut new = old.clone();
+        nudge(&mut new, choice);
+        let changes = compare(&without_schema(&old), &without_schema(&new), None);
+        prop_assert_eq!(changes.is_empty(), old == new);
     }
 }

@@ -1,6 +1,7 @@
 //! The rules of Argo CD's application controller. `settings` is an Application's `spec`, or null.
 
-use super::{Effect, Kind, Outcome, Reason};
+use super::Kind::ArgoCd;
+use super::{Effect, Outcome, PlainUpdate, Reason};
 use crate::object::Object;
 use crate::value::Value;
 
@@ -30,61 +31,63 @@ pub enum Phase {
     PostSync,
 }
 
-pub fn update(settings: &Value, old: &Object, new: &Object, is_refused: bool) -> Outcome {
-    let outcome = |effect, reason| Outcome {
-        by: Kind::ArgoCd,
-        effect,
-        reason,
-    };
+pub fn update(settings: &Value, old: &Object, new: &Object, plain: PlainUpdate) -> Outcome {
     if let Some(reason) = ignores(new) {
         // A hook is no longer among what Argo CD wants, and the object in the cluster is not known to be a hook.
         let is_left_over = hook(new).is_some()
             && ignores(old).is_none()
             && spares_from_pruning(settings, old).is_none();
-        return outcome(
-            if is_left_over {
-                Effect::Prunes
-            } else {
-                Effect::Skips
-            },
-            reason,
-        );
+        let effect = if is_left_over {
+            Effect::Prunes
+        } else {
+            Effect::Skips
+        };
+        return ArgoCd.outcome(effect, reason);
     }
-    if let Some(reason) = hook(new).filter(|_| is_deleted_between_runs(new)) {
-        return outcome(Effect::Recreates, reason);
+    if let Some(reason) = hook(new)
+        && is_deleted_between_runs(new)
+    {
+        return ArgoCd.outcome(Effect::Recreates, reason);
     }
     // The object in the cluster counts too, so taking an option away in the same change does not help.
-    let asked = |option| with_option(new, option).or_else(|| with_option(old, option));
-    // Of the two, only this one counts among the Application's own options.
-    let replaces =
-        has_setting(settings, "Replace=true").then_some(Reason::Setting("`syncOptions`"));
+    let on_either = |option| object_option(new, option).or_else(|| object_option(old, option));
+    // Of the two, only `Replace` counts among the Application's own options.
+    let replace =
+        on_either("Replace=true").or_else(|| application_option(settings, "Replace=true"));
+    let force = on_either("Force=true");
     // Argo CD never deletes one of these to replace it, as all that depends on it would go too.
     let is_only_updated = new.id.of.is("Namespace") || new.id.of.is_crd();
-    match (asked("Replace=true").or(replaces), asked("Force=true")) {
-        (Some(_), Some(reason)) if !is_only_updated => outcome(Effect::Recreates, reason),
-        (Some(reason), _) => outcome(Effect::Replaces, reason),
-        (None, Some(reason)) if is_refused && !applies_server_side(settings, new) => {
-            outcome(Effect::Recreates, reason)
+    match (replace, force) {
+        (Some(_), Some(force)) if !is_only_updated => ArgoCd.outcome(Effect::Recreates, force),
+        (Some(replace), _) => ArgoCd.outcome(Effect::Replaces, replace),
+        (None, Some(force))
+            if plain == PlainUpdate::Refused && !applies_server_side(settings, new) =>
+        {
+            ArgoCd.outcome(Effect::Recreates, force)
         }
-        (None, _) => outcome(Effect::Updates, Reason::Default),
+        (None, _) => ArgoCd.outcome(Effect::Updates, Reason::Default),
     }
 }
 
 /// What a sync does with an object that has not changed, if that is more than to apply it.
 pub fn at_every_sync(settings: &Value, object: &Object) -> Option<Outcome> {
-    if !is_addressed(object) && !has_setting(settings, "Replace=true") {
+    if !has_argo_cd_annotation(object) && !has_setting(settings, "Replace=true") {
         return None;
     }
-    let outcome = update(settings, object, object, false);
+    let outcome = update(settings, object, object, PlainUpdate::Accepted);
     matches!(outcome.effect, Effect::Recreates | Effect::Replaces).then_some(outcome)
 }
 
 /// Whether an Application has the server try each update before a sync starts. A refusal there stops the whole
 /// Application, whatever the object's sync options. Since Argo CD 3.6, server-side apply turns this on.
 pub fn diffs_server_side(application: &Object) -> bool {
-    let has = |option| words(application, COMPARE_OPTIONS).any(|word| word == option);
-    let by_default = has_setting(&application.value["spec"], "ServerSideApply=true");
-    has("ServerSideDiff=true") || (by_default && !has("ServerSideDiff=false"))
+    if has_word(application, COMPARE_OPTIONS, "ServerSideDiff=true") {
+        return true;
+    }
+    if has_word(application, COMPARE_OPTIONS, "ServerSideDiff=false") {
+        return false;
+    }
+    has_setting(&application.value["spec"], "ServerSideApply=true")
 }
 
 /// Why no ordinary sync applies an object: it is to be skipped, or is a hook for a test, a failure or a deletion.
@@ -95,16 +98,23 @@ pub fn ignores(object: &Object) -> Option<Reason> {
     annotated(object, HOOK).or_else(|| annotated(object, HELM_HOOK))
 }
 
+/// The annotation that makes an object a hook, if one does.
 pub fn hook(object: &Object) -> Option<Reason> {
     if object.value["metadata"]["annotations"][HOOK].is_set() {
-        return annotated(object, HOOK).filter(|_| object.annotation(HOOK).trim() != "Skip");
+        return match object.annotation(HOOK).trim() {
+            "Skip" => None,
+            _ => annotated(object, HOOK),
+        };
     }
-    annotated(object, HELM_HOOK).filter(|_| object.annotation(HELM_HOOK) != "crd-install")
+    match object.annotation(HELM_HOOK) {
+        "crd-install" => None,
+        _ => annotated(object, HELM_HOOK),
+    }
 }
 
 /// `None` if no ordinary sync applies the object.
 pub fn step(object: &Object) -> Option<Step> {
-    if !is_addressed(object) {
+    if !has_argo_cd_annotation(object) {
         return Some(Step::default());
     }
     let wave = object
@@ -118,24 +128,36 @@ pub fn step(object: &Object) -> Option<Step> {
 }
 
 pub fn spares_from_pruning(settings: &Value, object: &Object) -> Option<Reason> {
-    let asked = |option| asked_for(settings, object, option);
+    let asked = sync_option(settings, object, "Prune=false")
+        .or_else(|| sync_option(settings, object, "Prune=confirm"))
+        .or_else(|| hook(object));
+    if asked.is_some() {
+        return asked;
+    }
     // Without `automated`, whoever syncs decides whether to prune.
     let automated = settings.at("syncPolicy.automated");
-    let is_off = automated.is_set() && !automated["prune"].is_true();
-    asked("Prune=false")
-        .or_else(|| asked("Prune=confirm"))
-        .or_else(|| hook(object))
-        .or_else(|| is_off.then_some(Reason::Setting("`automated` without `prune`")))
+    if automated.is_set() && !automated["prune"].is_true() {
+        return Some(Reason::Setting("`automated` without `prune`"));
+    }
+    None
 }
 
 /// `Prune=false` does not count here.
 pub fn spares_from_deletion(application: &Object, object: &Object) -> Option<Reason> {
-    let asked = |option| asked_for(&application.value["spec"], object, option);
-    asked("Delete=false")
-        .or_else(|| asked("Delete=confirm"))
-        .or_else(|| annotated(object, HELM_KEEP).filter(|_| object.annotation(HELM_KEEP) == "keep"))
-        .or_else(|| object.id.of.is_crd().then_some(Reason::Default))
-        .or_else(|| (!cascades(application)).then_some(Reason::Setting("the lack of a finalizer")))
+    let settings = &application.value["spec"];
+    let asked = sync_option(settings, object, "Delete=false")
+        .or_else(|| sync_option(settings, object, "Delete=confirm"));
+    if asked.is_some() {
+        asked
+    } else if object.annotation(HELM_KEEP) == "keep" {
+        annotated(object, HELM_KEEP)
+    } else if object.id.of.is_crd() {
+        Some(Reason::Default)
+    } else if !cascades(application) {
+        Some(Reason::Setting("the lack of a finalizer"))
+    } else {
+        None
+    }
 }
 
 pub fn cascades(application: &Object) -> bool {
@@ -149,51 +171,60 @@ pub fn cascades(application: &Object) -> bool {
 
 /// The first phase in which the object is applied. Argo CD's own hook annotation overrules Helm's.
 fn phase(object: &Object) -> Option<Phase> {
-    if !is_addressed(object) {
+    if !has_argo_cd_annotation(object) {
         return Some(Phase::Sync);
     }
-    let own = words(object, HOOK).filter_map(|word| match word {
-        "PreSync" => Some(Phase::PreSync),
-        "Sync" => Some(Phase::Sync),
-        "PostSync" => Some(Phase::PostSync),
-        _ => None,
-    });
-    let helm = words(object, HELM_HOOK).filter_map(|word| match word {
-        "pre-install" | "pre-upgrade" => Some(Phase::PreSync),
-        "post-install" | "post-upgrade" => Some(Phase::PostSync),
-        _ => None,
-    });
-    if words(object, HOOK)
-        .any(|word| matches!(word, "PreSync" | "Sync" | "PostSync" | "SyncFail" | "Skip"))
-    {
-        own.min()
+    let has_own_hook = words(object, HOOK)
+        .any(|word| matches!(word, "PreSync" | "Sync" | "PostSync" | "SyncFail" | "Skip"));
+    if has_own_hook {
+        words(object, HOOK).filter_map(phase_of_hook).min()
     } else if hook(object).is_some() {
-        helm.min()
+        words(object, HELM_HOOK)
+            .filter_map(phase_of_helm_hook)
+            .min()
     } else {
         Some(Phase::Sync)
     }
 }
 
+fn phase_of_hook(hook: &str) -> Option<Phase> {
+    match hook {
+        "PreSync" => Some(Phase::PreSync),
+        "Sync" => Some(Phase::Sync),
+        "PostSync" => Some(Phase::PostSync),
+        _ => None,
+    }
+}
+
+fn phase_of_helm_hook(hook: &str) -> Option<Phase> {
+    match hook {
+        "pre-install" | "pre-upgrade" => Some(Phase::PreSync),
+        "post-install" | "post-upgrade" => Some(Phase::PostSync),
+        _ => None,
+    }
+}
+
 /// Without a policy, a hook is deleted just before it is made again. One that goes only when it fails stays.
 fn is_deleted_between_runs(hook: &Object) -> bool {
-    let has = |own: &str, helm: &str| {
-        words(hook, DELETE_POLICY).any(|word| word == own)
-            || words(hook, HELM_DELETE_POLICY).any(|word| word == helm)
-    };
-    has("BeforeHookCreation", "before-hook-creation")
-        || has("HookSucceeded", "hook-succeeded")
-        || !has("HookFailed", "hook-failed")
+    has_delete_policy(hook, "BeforeHookCreation", "before-hook-creation")
+        || has_delete_policy(hook, "HookSucceeded", "hook-succeeded")
+        || !has_delete_policy(hook, "HookFailed", "hook-failed")
+}
+
+fn has_delete_policy(hook: &Object, own_name: &str, helm_name: &str) -> bool {
+    has_word(hook, DELETE_POLICY, own_name) || has_word(hook, HELM_DELETE_POLICY, helm_name)
 }
 
 /// `Force=true` alone acts only through kubectl's client-side apply, which is Argo CD's default.
 fn applies_server_side(settings: &Value, object: &Object) -> bool {
-    let has = |option| with_option(object, option).is_some();
-    !has("ServerSideApply=false")
-        && (has("ServerSideApply=true") || has_setting(settings, "ServerSideApply=true"))
+    if has_word(object, OPTIONS, "ServerSideApply=false") {
+        return false;
+    }
+    sync_option(settings, object, "ServerSideApply=true").is_some()
 }
 
 /// Whether an object has any annotation that Argo CD acts on. Few do, and every object of a fleet comes through here.
-fn is_addressed(object: &Object) -> bool {
+fn has_argo_cd_annotation(object: &Object) -> bool {
     let annotations = object.value["metadata"]["annotations"].entries();
     annotations
         .iter()
@@ -201,9 +232,20 @@ fn is_addressed(object: &Object) -> bool {
 }
 
 /// A sync option that the object or its Application may have.
-fn asked_for(settings: &Value, object: &Object, option: &str) -> Option<Reason> {
-    with_option(object, option)
-        .or_else(|| has_setting(settings, option).then_some(Reason::Setting("`syncOptions`")))
+fn sync_option(settings: &Value, object: &Object, option: &str) -> Option<Reason> {
+    object_option(object, option).or_else(|| application_option(settings, option))
+}
+
+fn object_option(object: &Object, option: &str) -> Option<Reason> {
+    if has_word(object, OPTIONS, option) {
+        annotated(object, OPTIONS)
+    } else {
+        None
+    }
+}
+
+fn application_option(settings: &Value, option: &str) -> Option<Reason> {
+    has_setting(settings, option).then_some(Reason::Setting("`syncOptions`"))
 }
 
 fn has_setting(settings: &Value, option: &str) -> bool {
@@ -214,24 +256,22 @@ fn has_setting(settings: &Value, option: &str) -> bool {
         .any(|written| written == option)
 }
 
-fn with_option(object: &Object, option: &str) -> Option<Reason> {
-    words(object, OPTIONS)
-        .find(|word| *word == option)
-        .and_then(|_| annotated(object, OPTIONS))
+fn has_word(object: &Object, key: &str, word: &str) -> bool {
+    words(object, key).any(|written| written == word)
 }
 
+/// The parts of an annotation that is a list with commas.
 fn words<'a>(object: &'a Object, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     object.annotation(key).split(',').map(str::trim)
 }
 
+/// An annotation as a reason, if the object has it.
 fn annotated(object: &Object, key: &str) -> Option<Reason> {
-    let mark = format!(
-        "{key}: {}",
-        object.value["metadata"]["annotations"][key].as_str()?
-    );
-    Some(if key.starts_with("helm.sh/") {
-        Reason::ForHelm(mark)
+    let value = object.value["metadata"]["annotations"][key].as_str()?;
+    let mark = format!("{key}: {value}");
+    if key.starts_with("helm.sh/") {
+        Some(Reason::ForHelm(mark))
     } else {
-        Reason::Marked(mark)
-    })
+        Some(Reason::Marked(mark))
+    }
 }

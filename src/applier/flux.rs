@@ -1,6 +1,7 @@
 //! The rules of Flux's kustomize-controller. `settings` is a Kustomization's `spec`, or null.
 
-use super::{Effect, Kind, Outcome, Reason};
+use super::Kind::Flux;
+use super::{Effect, Outcome, PlainUpdate, Reason};
 use crate::object::Object;
 use crate::value::Value;
 
@@ -9,26 +10,16 @@ const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
 const RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 const SSA: &str = "kustomize.toolkit.fluxcd.io/ssa";
 
-pub fn update(settings: &Value, old: &Object, new: &Object, is_refused: bool) -> Outcome {
-    let outcome = |effect, reason| Outcome {
-        by: Kind::Flux,
-        effect,
-        reason,
-    };
+pub fn update(settings: &Value, old: &Object, new: &Object, plain: PlainUpdate) -> Outcome {
     if let Some(reason) = ignores(new).or_else(|| marked(new, SSA, "IfNotPresent")) {
-        return outcome(Effect::Skips, reason);
+        return Flux.outcome(Effect::Skips, reason);
     }
-    // The object in the cluster counts too, so taking the annotation away in the same change does not help.
-    let forced = marked(new, FORCE, "enabled").or_else(|| marked(old, FORCE, "enabled"));
-    let forced = forced.or_else(|| {
-        settings["force"]
-            .is_true()
-            .then_some(Reason::Setting("`force`"))
-    });
-    match forced {
-        Some(reason) if is_refused => outcome(Effect::Recreates, reason),
-        _ => outcome(Effect::Updates, Reason::Default),
+    if plain == PlainUpdate::Refused
+        && let Some(reason) = forces(settings, old, new)
+    {
+        return Flux.outcome(Effect::Recreates, reason);
     }
+    Flux.outcome(Effect::Updates, Reason::Default)
 }
 
 pub fn ignores(object: &Object) -> Option<Reason> {
@@ -37,15 +28,23 @@ pub fn ignores(object: &Object) -> Option<Reason> {
 
 /// `reconcile: disabled` would protect too, but Flux never applies an object that has it, so the cluster's may lack it.
 pub fn spares_from_pruning(settings: &Value, object: &Object) -> Option<Reason> {
-    let is_off = settings["prune"] == Value::Bool(false);
-    marked(object, PRUNE, "disabled")
-        .or_else(|| is_off.then_some(Reason::Setting("`prune: false`")))
+    if let Some(reason) = marked(object, PRUNE, "disabled") {
+        return Some(reason);
+    }
+    if settings["prune"] == Value::Bool(false) {
+        return Some(Reason::Setting("`prune: false`"));
+    }
+    None
 }
 
 pub fn spares_from_deletion(kustomization: &Object, object: &Object) -> Option<Reason> {
-    let orphans = !cascades(kustomization);
-    marked(object, PRUNE, "disabled")
-        .or_else(|| orphans.then_some(Reason::Setting("`prune` or `deletionPolicy`")))
+    if let Some(reason) = marked(object, PRUNE, "disabled") {
+        return Some(reason);
+    }
+    if !cascades(kustomization) {
+        return Some(Reason::Setting("`prune` or `deletionPolicy`"));
+    }
+    None
 }
 
 pub fn cascades(kustomization: &Object) -> bool {
@@ -55,6 +54,18 @@ pub fn cascades(kustomization: &Object) -> bool {
         "Delete" | "WaitForTermination" => true,
         _ => spec["prune"].is_true(),
     }
+}
+
+/// Why Flux would delete an object whose update the server refuses, and create it again.
+fn forces(settings: &Value, old: &Object, new: &Object) -> Option<Reason> {
+    // The object in the cluster counts too, so taking the annotation away in the same change does not help.
+    if let Some(reason) = marked(new, FORCE, "enabled").or_else(|| marked(old, FORCE, "enabled")) {
+        return Some(reason);
+    }
+    if settings["force"].is_true() {
+        return Some(Reason::Setting("`force`"));
+    }
+    None
 }
 
 /// Flux takes a label as it does an annotation, and the value in any letter case.

@@ -57,6 +57,13 @@ pub enum Reason {
     Setting(&'static str),
 }
 
+/// What the server would say to a plain update.
+#[derive(Clone, Copy, PartialEq)]
+enum PlainUpdate {
+    Accepted,
+    Refused,
+}
+
 /// How an object comes to be deleted.
 #[derive(Clone, Copy)]
 pub enum Leaving<'a> {
@@ -82,11 +89,18 @@ impl Applier {
 
     /// What may become of `old` in the cluster. `is_refused` says whether the server refuses the plain update.
     pub fn update(&self, old: &Object, new: &Object, is_refused: bool) -> Vec<Outcome> {
-        let outcome = |kind: &Kind| match kind {
-            Kind::Flux => flux::update(self.settings(), old, new, is_refused),
-            Kind::ArgoCd => argo_cd::update(self.settings(), old, new, is_refused),
+        let plain = if is_refused {
+            PlainUpdate::Refused
+        } else {
+            PlainUpdate::Accepted
         };
-        self.kinds().iter().map(outcome).collect()
+        self.kinds()
+            .iter()
+            .map(|kind| match kind {
+                Kind::Flux => flux::update(self.settings(), old, new, plain),
+                Kind::ArgoCd => argo_cd::update(self.settings(), old, new, plain),
+            })
+            .collect()
     }
 
     /// Argo CD syncs all of an Application's objects, whichever one has changed. Flux leaves the others alone.
@@ -100,26 +114,24 @@ impl Applier {
 
     /// Whether Argo CD meets the server's refusal before it gets to recreate the object. `None` if that is not known.
     pub fn stops_before(&self, outcome: &Outcome, object: &Object) -> Option<bool> {
+        let argo_cd_recreates = outcome.by == Kind::ArgoCd && outcome.effect == Effect::Recreates;
         // A hook is never compared.
-        if outcome.by != Kind::ArgoCd
-            || outcome.effect != Effect::Recreates
-            || argo_cd::hook(object).is_some()
-        {
+        if !argo_cd_recreates || argo_cd::hook(object).is_some() {
             return Some(false);
         }
-        Some(argo_cd::diffs_server_side(self.template.as_ref()?.object()))
+        let template = self.template.as_ref()?;
+        Some(argo_cd::diffs_server_side(template.object()))
     }
 
     /// The appliers that never create this object.
     pub fn ignoring(&self, object: &Object) -> Vec<Outcome> {
-        let outcome = |kind: &Kind| {
-            Some(Outcome {
-                by: *kind,
-                effect: Effect::Skips,
-                reason: kind.ignores(object)?,
-            })
-        };
-        self.kinds().iter().filter_map(outcome).collect()
+        let mut outcomes = Vec::new();
+        for kind in self.kinds() {
+            if let Some(reason) = kind.ignores(object) {
+                outcomes.push(kind.outcome(Effect::Skips, reason));
+            }
+        }
+        outcomes
     }
 
     /// Why an applier leaves an object in the cluster after it has left Git, if it does.
@@ -168,6 +180,14 @@ impl Kind {
             Some(Kind::ArgoCd)
         } else {
             None
+        }
+    }
+
+    fn outcome(self, effect: Effect, reason: Reason) -> Outcome {
+        Outcome {
+            by: self,
+            effect,
+            reason,
         }
     }
 

@@ -28,104 +28,119 @@ pub fn needs(object: &Object) -> Vec<Need> {
         }
         _ => return Vec::new(),
     };
-    let mut needs = Vec::new();
-    let mut add = |kind: &str, holder: &Value, key: &str| {
-        let name = &holder[key];
-        // A controller makes the account `default` in every namespace.
-        let is_given = kind == "ServiceAccount" && name == "default";
-        if name.text().is_empty() || is_given || holder["optional"].is_true() {
-            return;
-        }
-        let needed = Id {
-            of: GroupKind::new("", kind),
-            namespace: object.id.namespace.clone(),
-            name: name.text().into(),
-        };
-        if needs.iter().all(|need: &Need| need.needed != needed) {
-            needs.push(Need {
-                needed,
-                field: object.value.path_of(name).unwrap_or_default(),
-            });
-        }
+    let mut needs = Needs {
+        object,
+        found: Vec::new(),
     };
-    add(
-        "ServiceAccount",
-        pod,
-        if pod["serviceAccountName"].is_set() {
+    needs.add_service_account(pod);
+    for volume in pod["volumes"].items() {
+        needs.add_volume(volume);
+    }
+    for containers in [&pod["initContainers"], &pod["containers"]] {
+        for container in containers.items() {
+            needs.add_environment(container);
+        }
+    }
+    needs.found
+}
+
+/// Why an applier that has both objects cannot get past `object` while the needed one is not in the cluster.
+pub fn obstacle(kind: Kind, object: &Object, need: &Need, needed_at: Step) -> Option<Problem> {
+    let problem = match kind {
+        Kind::Flux => flux_obstacle(object, &need.needed)?,
+        Kind::ArgoCd => argo_cd_obstacle(object, &need.needed, needed_at)?,
+    };
+    Some(problem.field(need.field.clone()))
+}
+
+/// What one object needs, each at the first field that names it.
+struct Needs<'a> {
+    object: &'a Object,
+    found: Vec<Need>,
+}
+
+impl Needs<'_> {
+    fn add_service_account(&mut self, pod: &Value) {
+        let key = if pod["serviceAccountName"].is_set() {
             "serviceAccountName"
         } else {
             "serviceAccount"
-        },
-    );
-    for volume in pod["volumes"].items() {
-        add("ConfigMap", &volume["configMap"], "name");
-        add("Secret", &volume["secret"], "secretName");
-        add(
+        };
+        // A controller makes the account `default` in every namespace.
+        if pod[key].text() != "default" {
+            self.add("ServiceAccount", pod, key);
+        }
+    }
+
+    fn add_volume(&mut self, volume: &Value) {
+        self.add("ConfigMap", &volume["configMap"], "name");
+        self.add("Secret", &volume["secret"], "secretName");
+        self.add(
             "PersistentVolumeClaim",
             &volume["persistentVolumeClaim"],
             "claimName",
         );
         for source in volume.at("projected.sources").items() {
-            add("ConfigMap", &source["configMap"], "name");
-            add("Secret", &source["secret"], "name");
+            self.add("ConfigMap", &source["configMap"], "name");
+            self.add("Secret", &source["secret"], "name");
         }
     }
-    for container in pod["initContainers"]
-        .items()
-        .iter()
-        .chain(pod["containers"].items())
-    {
+
+    fn add_environment(&mut self, container: &Value) {
         for source in container["envFrom"].items() {
-            add("ConfigMap", &source["configMapRef"], "name");
-            add("Secret", &source["secretRef"], "name");
+            self.add("ConfigMap", &source["configMapRef"], "name");
+            self.add("Secret", &source["secretRef"], "name");
         }
         for variable in container["env"].items() {
-            add(
-                "ConfigMap",
-                variable.at("valueFrom.configMapKeyRef"),
-                "name",
-            );
-            add("Secret", variable.at("valueFrom.secretKeyRef"), "name");
+            let source = &variable["valueFrom"];
+            self.add("ConfigMap", &source["configMapKeyRef"], "name");
+            self.add("Secret", &source["secretKeyRef"], "name");
         }
     }
-    needs
+
+    /// Adds the object that `reference` names under `key`, unless it is optional.
+    fn add(&mut self, kind: &str, reference: &Value, key: &str) {
+        let name = &reference[key];
+        if name.text().is_empty() || reference["optional"].is_true() {
+            return;
+        }
+        let needed = Id {
+            of: GroupKind::new("", kind),
+            namespace: self.object.id.namespace.clone(),
+            name: name.text().into(),
+        };
+        if self.found.iter().all(|need| need.needed != needed) {
+            let field = self.object.value.path_of(name).unwrap_or_default();
+            self.found.push(Need { needed, field });
+        }
+    }
 }
 
-/// Why an applier that has both objects cannot get past `object` while the needed one is not in the cluster.
-pub fn obstacle(kind: Kind, object: &Object, need: &Need, needed_at: Step) -> Option<Problem> {
-    let needed = &need.needed;
-    let problem = match kind {
-        // Of all that a pod needs, admission looks up only its account.
-        Kind::Flux
-            if object.id.of.is("Pod")
-                && needed.of.is("ServiceAccount")
-                && flux::ignores(object).is_none() =>
-        {
-            let message =
-                format!("Flux tries this Pod before it makes {needed}, and then applies nothing");
-            Problem::new(Code::ApplyOrder, message)
-                .hint("use a Deployment or a Job, whose pods are made after the apply")
-        }
-        Kind::ArgoCd if step(object).is_some_and(|step| step < needed_at) => {
-            let message = format!(
-                "Argo CD waits for this {} before it makes {needed}",
-                object.id.of.kind
-            );
-            // A hook is deleted at every sync, which a claim must never be.
-            let hint = if needed.of.is("PersistentVolumeClaim") {
-                format!(
-                    "move the {} to the claim's own phase and wave, as with `hook: Sync`",
-                    object.id.of.kind
-                )
-            } else {
-                format!(
-                    "give the {} the same hook and an earlier wave",
-                    needed.of.kind
-                )
-            };
-            Problem::new(Code::ApplyOrder, message).hint(hint)
-        }
-        _ => return None,
+fn flux_obstacle(object: &Object, needed: &Id) -> Option<Problem> {
+    // Of all that a pod needs, admission looks up only its account.
+    let is_looked_up = object.id.of.is("Pod") && needed.of.is("ServiceAccount");
+    if !is_looked_up || flux::ignores(object).is_some() {
+        return None;
+    }
+    let message = format!("Flux tries this Pod before it makes {needed}, and then applies nothing");
+    let hint = "use a Deployment or a Job, whose pods are made after the apply";
+    Some(Problem::new(Code::ApplyOrder, message).hint(hint))
+}
+
+fn argo_cd_obstacle(object: &Object, needed: &Id, needed_at: Step) -> Option<Problem> {
+    if step(object)? >= needed_at {
+        return None;
+    }
+    let kind = &object.id.of.kind;
+    let message = format!("Argo CD waits for this {kind} before it makes {needed}");
+    // A hook is deleted at every sync, which a claim must never be.
+    let hint = if needed.of.is("PersistentVolumeClaim") {
+        format!("move the {kind} to the claim's own phase and wave, as with `hook: Sync`")
+    } else {
+        format!(
+            "give the {} the same hook and an earlier wave",
+            needed.of.kind
+        )
     };
-    Some(problem.field(need.field.clone()))
+    Some(Problem::new(Code::ApplyOrder, message).hint(hint))
 }

@@ -32,12 +32,6 @@ impl Room {
                 add(&mut used, resource, amount);
             }
         }
-        let is_unscoped_quota = |object: &Object| {
-            let spec = &object.value["spec"];
-            object.id.of.is("ResourceQuota")
-                && spec["scopes"].items().is_empty()
-                && spec["scopeSelector"].is_null()
-        };
         Room {
             quotas: objects.into_iter().filter(is_unscoped_quota).collect(),
             used,
@@ -51,9 +45,9 @@ impl Room {
         old: Option<&Object>,
         new: &Object,
     ) -> Option<Shortage> {
-        let held = old.map(|old| usage(catalog, old)).unwrap_or_default();
+        let old_usage = old.map(|old| usage(catalog, old)).unwrap_or_default();
         for (resource, wanted) in usage(catalog, new) {
-            let held = held.get(&resource).copied().unwrap_or_default();
+            let held = old_usage.get(&resource).copied().unwrap_or_default();
             let used = self.used.get(&resource).copied().unwrap_or_default();
             for quota in &self.quotas {
                 let Some(hard) = Quantity::of(&quota.value.at("spec.hard")[&resource]) else {
@@ -73,33 +67,43 @@ impl Room {
 
 /// What only one object of a cluster can hold at a time, in words.
 pub fn exclusive_holdings(object: &Object) -> Vec<String> {
+    let of = &object.id.of;
+    if of.is("Service") {
+        service_holdings(&object.value["spec"])
+    } else if of.is("PriorityClass.scheduling.k8s.io") && object.value["globalDefault"].is_true() {
+        vec!["`globalDefault`".into()]
+    } else {
+        Vec::new()
+    }
+}
+
+fn service_holdings(spec: &Value) -> Vec<String> {
     let mut holdings = Vec::new();
-    let spec = &object.value["spec"];
-    if object.id.of.is("Service") {
-        let ports = spec["ports"]
-            .items()
-            .iter()
-            .map(|port| &port["nodePort"])
-            .chain([&spec["healthCheckNodePort"]]);
-        for port in ports.filter_map(Value::as_int).filter(|port| *port != 0) {
+    let node_ports = spec["ports"].items().iter().map(|port| &port["nodePort"]);
+    for port in node_ports.chain([&spec["healthCheckNodePort"]]) {
+        if let Some(port) = port.as_int()
+            && port != 0
+        {
             holdings.push(format!("the node port {port}"));
         }
-        for address in spec["clusterIPs"]
-            .items()
-            .iter()
-            .chain([&spec["clusterIP"]])
-            .map(Value::text)
-        {
-            if !matches!(address, "" | "None") {
-                holdings.push(format!("the address {address}"));
-            }
+    }
+    let addresses = spec["clusterIPs"]
+        .items()
+        .iter()
+        .chain([&spec["clusterIP"]]);
+    for address in addresses.map(Value::text) {
+        if !matches!(address, "" | "None") {
+            holdings.push(format!("the address {address}"));
         }
     }
-    if object.id.of.is("PriorityClass.scheduling.k8s.io") && object.value["globalDefault"].is_true()
-    {
-        holdings.push("`globalDefault`".into());
-    }
     holdings
+}
+
+fn is_unscoped_quota(object: &Object) -> bool {
+    let spec = &object.value["spec"];
+    object.id.of.is("ResourceQuota")
+        && spec["scopes"].items().is_empty()
+        && spec["scopeSelector"].is_null()
 }
 
 /// A pod that has ended counts no more.
@@ -112,7 +116,8 @@ fn may_have_ended(object: &Object) -> bool {
 }
 
 fn usage(catalog: &Catalog, object: &Object) -> Usage {
-    let (of, spec) = (&object.id.of, &object.value["spec"]);
+    let of = &object.id.of;
+    let spec = &object.value["spec"];
     let one = Quantity::whole(1);
     let plural = catalog.plural(of);
     let mut usage = Usage::new();
@@ -129,24 +134,27 @@ fn usage(catalog: &Catalog, object: &Object) -> Usage {
     } else if of.is("Service") && spec["type"] == "LoadBalancer" {
         usage.insert("services.loadbalancers".into(), one);
     } else if of.is("PersistentVolumeClaim") {
-        let size = Quantity::of(spec.at("resources.requests.storage")).unwrap_or_default();
-        usage.insert("requests.storage".into(), size);
-        if let Some(class) = spec["storageClassName"].as_str() {
-            usage.insert(
-                format!("{class}.storageclass.storage.k8s.io/requests.storage"),
-                size,
-            );
-            usage.insert(
-                format!("{class}.storageclass.storage.k8s.io/persistentvolumeclaims"),
-                one,
-            );
-        }
+        add_claim(&mut usage, spec);
     }
     usage
 }
 
+fn add_claim(usage: &mut Usage, spec: &Value) {
+    let size = Quantity::of(spec.at("resources.requests.storage")).unwrap_or_default();
+    usage.insert("requests.storage".into(), size);
+    if let Some(class) = spec["storageClassName"].as_str() {
+        let prefix = format!("{class}.storageclass.storage.k8s.io");
+        usage.insert(format!("{prefix}/requests.storage"), size);
+        usage.insert(
+            format!("{prefix}/persistentvolumeclaims"),
+            Quantity::whole(1),
+        );
+    }
+}
+
 fn add_container(usage: &mut Usage, resources: &Value) {
-    let (requests, limits) = (&resources["requests"], &resources["limits"]);
+    let requests = &resources["requests"];
+    let limits = &resources["limits"];
     // A limit stands for a request that is left out.
     let implied = limits
         .entries()
@@ -158,11 +166,8 @@ fn add_container(usage: &mut Usage, resources: &Value) {
         add(usage, name.to_string(), amount);
     }
     for (name, amount) in limits.entries() {
-        add(
-            usage,
-            format!("limits.{name}"),
-            Quantity::of(amount).unwrap_or_default(),
-        );
+        let amount = Quantity::of(amount).unwrap_or_default();
+        add(usage, format!("limits.{name}"), amount);
     }
 }
 

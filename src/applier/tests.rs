@@ -1,3 +1,4 @@
+use super::PlainUpdate::{Accepted, Refused};
 use super::*;
 use crate::yaml;
 
@@ -73,62 +74,54 @@ fn annotations_decide_what_becomes_of_a_refused_update() {
     for (annotations, expected) in cases {
         let object = annotated(annotations);
         let outcomes = Applier::default().update(&object, &object, true);
-        assert_eq!(
-            outcomes
-                .iter()
-                .map(|outcome| outcome.effect)
-                .collect::<Vec<_>>(),
-            expected,
-            "{annotations}"
-        );
+        let effects: Vec<Effect> = outcomes.iter().map(|outcome| outcome.effect).collect();
+        assert_eq!(effects, expected, "{annotations}");
     }
+}
+
+fn without_template(kind: Kind) -> Applier {
+    Applier {
+        kind: Some(kind),
+        template: None,
+    }
+}
+
+/// The effect under the one applier that it may be.
+fn effect(applier: &Applier, old: &Object, new: &Object, plain: PlainUpdate) -> Effect {
+    applier.update(old, new, plain == PlainUpdate::Refused)[0].effect
 }
 
 #[test]
 fn flux_reads_labels_too_and_forces_only_what_is_refused() {
-    let applier = Applier {
-        kind: Some(Kind::Flux),
-        template: None,
-    };
-    let (forced, plain) = (
-        object(
-            "Service",
-            "labels: {kustomize.toolkit.fluxcd.io/force: enabled}",
-        ),
-        annotated(""),
+    let flux = without_template(Kind::Flux);
+    let forced = object(
+        "Service",
+        "labels: {kustomize.toolkit.fluxcd.io/force: enabled}",
     );
+    let unmarked = annotated("");
     assert_eq!(
-        applier.update(&forced, &plain, true)[0].effect,
+        effect(&flux, &forced, &unmarked, Refused),
         Effect::Recreates
     );
-    assert_eq!(
-        applier.update(&forced, &forced, false)[0].effect,
-        Effect::Updates
-    );
+    assert_eq!(effect(&flux, &forced, &forced, Accepted), Effect::Updates);
 }
 
 #[test]
 fn argo_cd_never_recreates_a_namespace_to_replace_it() {
-    let applier = Applier {
-        kind: Some(Kind::ArgoCd),
-        template: None,
-    };
+    let argo_cd = without_template(Kind::ArgoCd);
     let namespace = object(
         "Namespace",
         "annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}",
     );
     assert_eq!(
-        applier.update(&namespace, &namespace, false)[0].effect,
+        effect(&argo_cd, &namespace, &namespace, Accepted),
         Effect::Replaces
     );
 }
 
 #[test]
 fn argo_cd_prunes_what_becomes_a_hook_that_no_sync_runs() {
-    let applier = Applier {
-        kind: Some(Kind::ArgoCd),
-        template: None,
-    };
+    let argo_cd = without_template(Kind::ArgoCd);
     let cases = [
         ("", "helm.sh/hook: test", Effect::Prunes),
         ("", "argocd.argoproj.io/hook: PostDelete", Effect::Prunes),
@@ -145,11 +138,8 @@ fn argo_cd_prunes_what_becomes_a_hook_that_no_sync_runs() {
         ),
     ];
     for (old, new, expected) in cases {
-        assert_eq!(
-            applier.update(&annotated(old), &annotated(new), false)[0].effect,
-            expected,
-            "{old} to {new}"
-        );
+        let found = effect(&argo_cd, &annotated(old), &annotated(new), Accepted);
+        assert_eq!(found, expected, "{old} to {new}");
     }
 }
 
@@ -157,13 +147,13 @@ fn argo_cd_prunes_what_becomes_a_hook_that_no_sync_runs() {
 fn an_applications_own_options_replace_but_never_force() {
     let text = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: {folder}, namespace: a}, \
         spec: {source: {path: {path}}, syncPolicy: {syncOptions: [Force=true, Replace=true]}}}";
-    let template = Template::read("", text.as_bytes(), "prod", "prod").ok();
-    let applier = Applier {
+    let argo_cd = Applier {
         kind: Some(Kind::ArgoCd),
-        template,
+        template: Some(Template::read("", text.as_bytes(), "prod", "prod").unwrap()),
     };
+    let unmarked = annotated("");
     assert_eq!(
-        applier.update(&annotated(""), &annotated(""), true)[0].effect,
+        effect(&argo_cd, &unmarked, &unmarked, Refused),
         Effect::Replaces
     );
 }
@@ -204,13 +194,18 @@ proptest::proptest! {
     #![proptest_config(crate::testing::seeded(300))]
 
     #[test]
-    fn each_folder_gets_a_valid_name_of_its_own(first in "[a-z0-9][a-z0-9._-]{0,80}", second in "[a-z0-9][a-z0-9._-]{0,80}") {
+    fn each_folder_gets_a_valid_name_of_its_own(
+        first in "[a-z0-9][a-z0-9._-]{0,80}",
+        second in "[a-z0-9][a-z0-9._-]{0,80}",
+    ) {
         let text = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, \
             metadata: {name: {environment}-{folder}, namespace: a}, spec: {path: {path}}}";
         let template = Template::read("", text.as_bytes(), "prod", "out/prod").unwrap();
         let objects = template.fill(&[first.clone(), second.clone()]).unwrap();
-        let (one, other) = (&objects[0], &objects[1]);
-        proptest::prop_assert!(one.id.name.len() <= 63 && (crate::syntax::DNS_SUBDOMAIN.test)(&one.id.name));
+        let one = &objects[0];
+        let other = &objects[1];
+        proptest::prop_assert!(one.id.name.len() <= 63);
+        proptest::prop_assert!((crate::syntax::DNS_SUBDOMAIN.test)(&one.id.name));
         proptest::prop_assert_eq!(one.id == other.id, first == second);
         proptest::prop_assert_eq!(one.value.at("spec.path").text(), format!("out/prod/{first}"));
     }

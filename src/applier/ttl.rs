@@ -29,13 +29,12 @@ impl Loop {
         } else {
             return None;
         };
-        // Argo CD does not miss a hook.
-        let misses = |kind: &Kind| {
-            kind.ignores(object).is_none()
-                && (*kind == Kind::Flux || argo_cd::hook(object).is_none())
-        };
-        let by: Vec<Kind> = applier.kinds().iter().copied().filter(misses).collect();
-        (!by.is_empty()).then_some(Loop { field, by })
+        let kinds = applier.kinds().iter().copied();
+        let by: Vec<Kind> = kinds.filter(|kind| makes_again(*kind, object)).collect();
+        if by.is_empty() {
+            return None;
+        }
+        Some(Loop { field, by })
     }
 
     /// `Flux`, or `Flux or Argo CD`.
@@ -65,21 +64,13 @@ pub fn controller_setting(object: &Object) -> Option<Problem> {
         return None;
     }
     let data = &object.value["data"];
-    let parsed = |key: &str| {
-        let documents = yaml::read_text("", data[key].text(), Duplicates::Warn, &mut Vec::new());
-        documents
-            .into_iter()
-            .next()
-            .map(|document| document.value)
-            .unwrap_or_default()
-    };
     // The settings are each a key of the ConfigMap, or are all under `config`.
-    let all = parsed("config");
+    let config = parse_yaml(&data["config"]);
     let setting = |name: &str| {
-        if all.is_set() {
-            all[name].clone()
+        if config.is_set() {
+            config[name].clone()
         } else {
-            parsed(name)
+            parse_yaml(&data[name])
         }
     };
     let name = if !setting("retentionPolicy").entries().is_empty() {
@@ -92,12 +83,29 @@ pub fn controller_setting(object: &Object) -> Option<Problem> {
     let message = format!(
         "`{name}` deletes Workflows that have ended, so those in this repository run again and again"
     );
-    let field = FieldPath::from("data").key(if all.is_set() { "config" } else { name });
-    Some(
-        Problem::new(Code::RunsAgain, message)
-            .key(field)
-            .hint("set a TTL only on Workflows that are not in Git"),
-    )
+    let key = if config.is_set() { "config" } else { name };
+    let problem = Problem::new(Code::RunsAgain, message)
+        .key(FieldPath::from("data").key(key))
+        .hint("set a TTL only on Workflows that are not in Git");
+    Some(problem)
+}
+
+/// Whether an applier makes an object again once it is gone.
+fn makes_again(kind: Kind, object: &Object) -> bool {
+    // Argo CD does not miss a hook.
+    if kind == Kind::ArgoCd && argo_cd::hook(object).is_some() {
+        return false;
+    }
+    kind.ignores(object).is_none()
+}
+
+/// The first document in a string, or null.
+fn parse_yaml(string: &Value) -> Value {
+    let documents = yaml::read_text("", string.text(), Duplicates::Warn, &mut Vec::new());
+    match documents.into_iter().next() {
+        Some(document) => document.value,
+        None => Value::Null,
+    }
 }
 
 fn has_ttl_strategy(spec: &Value) -> bool {

@@ -26,7 +26,21 @@ impl Risk {
     ];
 
     pub fn name(self) -> &'static str {
-        ["data-loss", "rejected", "rerun", "restart", "access"][self as usize]
+        match self {
+            Risk::DataLoss => "data-loss",
+            Risk::Rejected => "rejected",
+            Risk::Rerun => "rerun",
+            Risk::Restart => "restart",
+            Risk::Access => "access",
+        }
+    }
+
+    /// Whether even a summary names it.
+    pub fn is_grave(self) -> bool {
+        match self {
+            Risk::DataLoss | Risk::Rejected | Risk::Rerun => true,
+            Risk::Restart | Risk::Access => false,
+        }
     }
 }
 
@@ -34,16 +48,13 @@ impl FromStr for Risk {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Risk, String> {
-        let unknown = || {
-            format!(
-                "`{text}` is not a risk; the risks are {}",
-                Risk::ALL.map(Risk::name).join(", ")
-            )
-        };
-        Risk::ALL
+        let found = Risk::ALL
             .into_iter()
-            .find(|risk| risk.name() == text.trim())
-            .ok_or_else(unknown)
+            .find(|risk| risk.name() == text.trim());
+        found.ok_or_else(|| {
+            let names = Risk::ALL.map(Risk::name).join(", ");
+            format!("`{text}` is not a risk; the risks are {names}")
+        })
     }
 }
 
@@ -75,21 +86,24 @@ impl FromStr for Approval {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Approval, String> {
-        let (risk, parent) = text
-            .split_once('=')
-            .map_or((text, None), |(risk, parent)| (risk, Some(parent)));
-        Ok(Approval {
-            risk: risk.parse()?,
-            parent: parent.map(str::parse).transpose()?,
-        })
+        match text.split_once('=') {
+            Some((risk, parent)) => Ok(Approval {
+                risk: risk.parse()?,
+                parent: Some(parent.parse()?),
+            }),
+            None => Ok(Approval {
+                risk: text.parse()?,
+                parent: None,
+            }),
+        }
     }
 }
 
 impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", self.risk)?;
-        self.parent
-            .iter()
-            .try_for_each(|parent| write!(f, "={parent}"))
+        match &self.parent {
+            Some(parent) => write!(f, "{}={parent}", self.risk),
+            None => write!(f, "{}", self.risk),
+        }
     }
 }

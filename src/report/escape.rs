@@ -9,27 +9,24 @@ pub fn is_control(c: char) -> bool {
 
 /// One line that neither a terminal nor a CI runner takes for a command.
 pub fn inert(line: &str) -> Cow<'_, str> {
+    // GitHub Actions obeys `::` at the start of a line, and `##[` anywhere in one.
     let is_command = line.trim_start().starts_with("::");
     if !is_command && !line.contains(is_control) && !line.contains("##[") {
         return line.into();
     }
-    let escaped: String = line
-        .chars()
-        .map(|c| {
-            if is_control(c) {
-                c.escape_default().collect()
-            } else {
-                String::from(c)
-            }
-        })
-        .collect();
-    let escaped = escaped.replace("##[", "##\\[");
-    if is_command {
-        escaped.replacen("::", "\\::", 1)
-    } else {
-        escaped
+    let mut escaped = String::with_capacity(line.len());
+    for c in line.chars() {
+        if is_control(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
     }
-    .into()
+    escaped = escaped.replace("##[", "##\\[");
+    if is_command {
+        escaped = escaped.replacen("::", "\\::", 1);
+    }
+    escaped.into()
 }
 
 pub fn html(text: &str) -> String {
@@ -47,38 +44,38 @@ pub fn html_sentence(text: &str) -> String {
 
 /// The same for Markdown, where HTML's tags serve too.
 pub fn markdown_sentence(text: &str) -> String {
-    let literal = |c: char| {
-        if "\\*_[]|~$@".contains(c) {
-            format!("&#{};", u32::from(c))
-        } else {
-            c.into()
-        }
-    };
-    with_code(text, |part| html(part).chars().map(literal).collect())
+    with_code(text, markdown)
 }
 
-fn with_code(text: &str, escape: impl Fn(&str) -> String) -> String {
-    text.split('`')
-        .enumerate()
-        .map(|(index, part)| {
-            if index % 2 == 1 {
-                format!("<code>{}</code>", escape(part))
-            } else {
-                escape(part)
-            }
-        })
-        .collect()
+fn markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in html(text).chars() {
+        if "\\*_[]|~$@".contains(c) {
+            escaped += &format!("&#{};", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+fn with_code(text: &str, escape: fn(&str) -> String) -> String {
+    let mut sentence = String::new();
+    for (index, part) in text.split('`').enumerate() {
+        let is_code = index % 2 == 1;
+        if is_code {
+            sentence += &format!("<code>{}</code>", escape(part));
+        } else {
+            sentence += &escape(part);
+        }
+    }
+    sentence
 }
 
 /// A Markdown code block that nothing in `body` can close.
 pub fn fenced(language: &str, body: &str) -> String {
-    let fence = "`".repeat(
-        body.split(|c| c != '`')
-            .map(str::len)
-            .max()
-            .unwrap_or(0)
-            .max(2)
-            + 1,
-    );
+    let backtick_runs = body.split(|c| c != '`');
+    let longest_run = backtick_runs.map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat((longest_run + 1).max(3));
     format!("{fence}{language}\n{body}{fence}\n")
 }

@@ -3,85 +3,90 @@
 use std::collections::BTreeMap;
 
 use super::inert;
-use super::text::wrap;
+use super::terminal::wrap;
 use crate::logic::Kind;
 use crate::object::GroupKind;
 use crate::problem::{Code, Problem};
 use crate::schema::{Shape, Type};
 use crate::yaml;
 
+const WIDTH: usize = 100;
+/// A schema may refer to itself, so the search for fields and the name of a type each end at some depth.
+const DEEPEST_FIELDS: usize = 6;
+const DEEPEST_TYPE_NAME: usize = 4;
+
+/// Each kind with the first paragraph of its description.
 pub fn kinds(all: BTreeMap<&GroupKind, &Kind>) -> String {
-    let describe = |(of, kind): (&GroupKind, &Kind)| {
-        let root = kind
-            .schema
-            .of(of, "v1")
-            .ok()
-            .flatten()
-            .map(|schema| schema.root());
-        format!(
-            "{of}\n{}",
-            paragraphs(
-                root.map(about_kind)
-                    .unwrap_or_default()
-                    .split("\n\n")
-                    .next()
-                    .unwrap_or_default(),
-                "    "
-            )
-        )
-    };
-    all.into_iter().map(describe).collect()
+    let mut text = String::new();
+    for (of, kind) in all {
+        text += &format!("{of}\n");
+        if let Ok(Some(schema)) = kind.schema.of(of, "v1") {
+            let description = kind_description(schema.root());
+            let first_paragraph = description.split("\n\n").next().unwrap_or_default();
+            text += &paragraphs(first_paragraph, "    ");
+        }
+    }
+    text
 }
 
 /// `spec` may be left out of the path, and is what an empty path shows.
 pub fn field(of: &GroupKind, root: Shape, fields: &[String]) -> Result<String, Problem> {
-    let is_in_spec = root.field("spec").is_some()
-        && fields
-            .first()
-            .is_none_or(|first| root.field(first).is_none());
-    let (mut shape, mut path) = (root, of.to_string());
-    for name in is_in_spec
-        .then_some("spec")
-        .into_iter()
-        .chain(fields.iter().map(|name| name.trim_end_matches("[]")))
-    {
-        let known = members(shape);
-        let unknown = || {
-            Problem::new(Code::Usage, format!("`{path}` has no field `{name}`"))
-                .choose_from(name, known.keys().copied())
-        };
-        shape = known
-            .get(name)
-            .map(|(field, _)| *field)
-            .or_else(|| shape.field(name).filter(|_| name == "metadata"))
-            .ok_or_else(unknown)?;
-        path = format!(
-            "{path}{}{name}",
-            if path == of.to_string() { " " } else { "." }
-        );
+    let mut shape = root;
+    let mut path = of.to_string();
+    for (index, name) in steps_from_root(root, fields).into_iter().enumerate() {
+        shape = step_into(shape, name, &path)?;
+        path.push(if index == 0 { ' ' } else { '.' });
+        path.push_str(name);
     }
     let about = if fields.is_empty() {
-        about_kind(root)
+        kind_description(root)
     } else {
-        about(shape)
+        description(shape)
     };
-    let mut text = format!(
-        "{path}  {}\n{}",
-        signature(shape, false),
-        paragraphs(about, "  ")
-    );
-    for (name, (field, is_required)) in members(shape) {
-        text += &format!(
-            "\n  {}  {}\n{}",
-            inert(name),
-            signature(field, is_required),
-            paragraphs(self::about(field), "      ")
-        );
+    let subject = SchemaField {
+        shape,
+        is_required: false,
+    };
+    let mut text = format!("{path}  {}\n", subject.signature());
+    text += &paragraphs(about, "  ");
+    for (name, member) in members(shape) {
+        text += &format!("\n  {}  {}\n", inert(name), member.signature());
+        text += &paragraphs(description(member.shape), "      ");
     }
     Ok(text)
 }
 
-fn about(shape: Shape<'_>) -> &str {
+fn steps_from_root<'a>(root: Shape, fields: &'a [String]) -> Vec<&'a str> {
+    let mut steps = Vec::new();
+    let starts_at_root = fields
+        .first()
+        .is_some_and(|first| root.field(first).is_some());
+    if !starts_at_root && root.field("spec").is_some() {
+        steps.push("spec");
+    }
+    for name in fields {
+        steps.push(name.trim_end_matches("[]"));
+    }
+    steps
+}
+
+/// `path` leads to `shape`.
+fn step_into<'s>(shape: Shape<'s>, name: &str, path: &str) -> Result<Shape<'s>, Problem> {
+    let known = members(shape);
+    if let Some(member) = known.get(name) {
+        return Ok(member.shape);
+    }
+    // A custom resource has `metadata` whether or not its schema says so.
+    if name == "metadata"
+        && let Some(metadata) = shape.field(name)
+    {
+        return Ok(metadata);
+    }
+    let problem = Problem::new(Code::Usage, format!("`{path}` has no field `{name}`"));
+    Err(problem.choose_from(name, known.keys().copied()))
+}
+
+fn description(shape: Shape<'_>) -> &str {
     if shape.node.description.is_empty() {
         &shape.resolved().node.description
     } else {
@@ -89,96 +94,127 @@ fn about(shape: Shape<'_>) -> &str {
     }
 }
 
-fn about_kind(root: Shape<'_>) -> &str {
-    Some(about(root))
-        .filter(|text| !text.is_empty())
-        .or(root.field("spec").map(about))
-        .unwrap_or_default()
+fn kind_description(root: Shape<'_>) -> &str {
+    match root.field("spec") {
+        Some(spec) if description(root).is_empty() => description(spec),
+        _ => description(root),
+    }
 }
 
 fn paragraphs(text: &str, indent: &str) -> String {
     text.split("\n\n")
-        .filter(|part| !part.is_empty())
-        .flat_map(|part| wrap(&part.replace('\n', " "), 100))
+        .filter(|paragraph| !paragraph.is_empty())
+        .flat_map(|paragraph| wrap(&paragraph.replace('\n', " "), WIDTH))
         .map(|line| format!("{indent}{}\n", inert(&line)))
         .collect()
 }
 
-/// The fields of a mapping, or of the items or the alternatives that stand for it, and whether each is required.
-fn members(shape: Shape<'_>) -> BTreeMap<&str, (Shape<'_>, bool)> {
-    let (mut found, mut todo) = (BTreeMap::new(), vec![(shape, true, 0)]);
-    while let Some((shape, is_certain, depth)) = todo.pop() {
-        let shape = shape.resolved();
-        found.extend(shape.properties().map(|(name, field)| {
-            (
-                name,
-                (
-                    field,
-                    is_certain && shape.node.required.iter().any(|key| key == name),
-                ),
-            )
-        }));
-        let inner = shape
-            .item()
-            .or(shape.each_value())
-            .map(|inner| (inner, is_certain));
-        todo.extend(
-            inner
-                .into_iter()
-                .chain(shape.alternatives().map(|branch| (branch, false)))
-                .filter(|_| depth < 6)
-                .map(|(shape, is_certain)| (shape, is_certain, depth + 1)),
-        );
-    }
-    found
+struct SchemaField<'s> {
+    shape: Shape<'s>,
+    is_required: bool,
 }
 
-fn signature(shape: Shape, is_required: bool) -> String {
-    let default = shape
-        .node
-        .default
-        .as_ref()
-        .filter(|default| default.is_set())
-        .map(|default| format!("default {default}"));
-    let parts: Vec<String> = [
-        Some(type_name(shape, 0)),
-        is_required.then(|| "required".into()),
-        default,
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    inert(&format!("<{}>", parts.join(", "))).into()
+impl SchemaField<'_> {
+    /// Such as `<integer, required, default 1>`.
+    fn signature(&self) -> String {
+        let mut parts = vec![type_name(self.shape, 0)];
+        if self.is_required {
+            parts.push("required".into());
+        }
+        if let Some(default) = &self.shape.node.default
+            && default.is_set()
+        {
+            parts.push(format!("default {default}"));
+        }
+        inert(&format!("<{}>", parts.join(", "))).into()
+    }
+}
+
+/// A schema whose fields are still to be listed.
+struct Pending<'s> {
+    shape: Shape<'s>,
+    /// What one alternative requires, the others may not.
+    is_alternative: bool,
+    depth: usize,
+}
+
+/// The fields of a mapping, or of the items or the alternatives that stand for it.
+fn members(shape: Shape<'_>) -> BTreeMap<&str, SchemaField<'_>> {
+    let mut members = BTreeMap::new();
+    let mut pending = vec![Pending {
+        shape,
+        is_alternative: false,
+        depth: 0,
+    }];
+    while let Some(next) = pending.pop() {
+        let shape = next.shape.resolved();
+        for (name, field) in shape.properties() {
+            let is_required =
+                !next.is_alternative && shape.node.required.iter().any(|key| key == name);
+            members.insert(
+                name,
+                SchemaField {
+                    shape: field,
+                    is_required,
+                },
+            );
+        }
+        if next.depth >= DEEPEST_FIELDS {
+            continue;
+        }
+        let depth = next.depth + 1;
+        if let Some(inner) = shape.item().or(shape.each_value()) {
+            pending.push(Pending {
+                shape: inner,
+                is_alternative: next.is_alternative,
+                depth,
+            });
+        }
+        for alternative in shape.alternatives() {
+            pending.push(Pending {
+                shape: alternative,
+                is_alternative: true,
+                depth,
+            });
+        }
+    }
+    members
 }
 
 fn type_name(shape: Shape, depth: usize) -> String {
-    let (shape, inner) = (shape.resolved(), |inner: Shape| type_name(inner, depth + 1));
-    let mut names: Vec<String> = match (shape.item(), shape.each_value()) {
-        _ if depth > 4 => vec!["…".into()],
-        _ if shape.node.format == "quantity" => vec!["quantity".into()],
-        _ if !shape.node.choices.is_empty() => shape
-            .node
-            .choices
-            .iter()
-            .filter(|choice| choice.is_set())
-            .map(yaml::emit_scalar)
-            .collect(),
-        (Some(item), _) => vec![format!("list of {}", inner(item))],
-        (_, Some(each)) => vec![format!("map of {}", inner(each))],
-        _ if shape.node.types.is_empty() => shape.alternatives().map(inner).collect(),
-        _ => shape
-            .node
-            .types
-            .iter()
-            .filter(|one| **one != Type::Null)
-            .map(|one| one.name().into())
-            .collect(),
-    };
+    if depth > DEEPEST_TYPE_NAME {
+        return "…".into();
+    }
+    let shape = shape.resolved();
+    let mut names = possible_types(shape, depth);
     names.dedup();
     names.retain(|name| !name.is_empty());
     if names.is_empty() && shape.node.types.is_empty() {
         "any".into()
     } else {
         names.join(" | ")
+    }
+}
+
+/// The types that a value may have, or the values themselves if the schema lists them.
+fn possible_types(shape: Shape, depth: usize) -> Vec<String> {
+    let node = shape.node;
+    if node.format == "quantity" {
+        vec!["quantity".into()]
+    } else if !node.choices.is_empty() {
+        let choices = node.choices.iter().filter(|choice| choice.is_set());
+        choices.map(yaml::emit_scalar).collect()
+    } else if let Some(item) = shape.item() {
+        vec![format!("list of {}", type_name(item, depth + 1))]
+    } else if let Some(value) = shape.each_value() {
+        vec![format!("map of {}", type_name(value, depth + 1))]
+    } else if node.types.is_empty() {
+        let alternatives = shape.alternatives();
+        alternatives
+            .map(|alternative| type_name(alternative, depth + 1))
+            .collect()
+    } else {
+        let types = node.types.iter().filter(|one| **one != Type::Null);
+        types.map(|one| one.name().into()).collect()
     }
 }

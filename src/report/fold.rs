@@ -1,235 +1,305 @@
 //! Finds the same change in many objects.
 
 use std::collections::HashMap;
+use std::slice::Chunks;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::lines::{self, Line, Sign};
+use super::lines::{self, Line, LongValues, Sign};
+use super::{Detail, placeholders};
 use crate::plan::{Action, Change};
 
 /// Fewer objects than this are listed one by one.
 pub const LEAST_FOLDED: usize = 3;
-/// A field that changes in more ways than this is shown once for its rarer ones, with an example.
+/// A field that changes in more rare ways than this is shown once for all of those, with an example.
 const MOST_VARIANTS: usize = 12;
+/// A way is rare if fewer than one in this many of the field's edits go that way.
+const RARITY: usize = 5;
+/// How many changes get their lines at a time. Equal lines are then kept once, so this bounds the memory.
+const BATCH_SIZE: usize = 1024;
 
 /// Lines that hold for each of some changes.
+#[derive(Default)]
 pub struct Bundle {
     /// Indexes of changes, in order.
     pub members: Vec<usize>,
     pub lines: Vec<Line>,
 }
 
-/// What must be equal for two changes to fold: whether they are a rename or a move, and their lines.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Key(Action, bool, Arc<[Line]>);
-
-/// Every field of every edited object ends up in exactly one bundle. With `lump`, a bundle may only give an example.
-pub fn edits(changes: &[Change], fold: bool, lump: bool) -> Vec<Bundle> {
-    let edited = || {
-        changes
-            .iter()
-            .enumerate()
-            .filter(|(_, change)| change.difference.is_some())
-    };
-    if !fold {
-        return edited()
-            .map(|(index, change)| Bundle {
-                members: vec![index],
-                lines: parts(change, true).concat(),
-            })
-            .collect();
+/// Every field of every edited object ends up in exactly one bundle. In a brief report, a bundle may only give an
+/// example.
+pub fn edits(changes: &[Change], detail: Detail) -> Vec<Bundle> {
+    let edited: Vec<usize> = (0..changes.len())
+        .filter(|index| changes[*index].difference.is_some())
+        .collect();
+    if detail == Detail::Full {
+        return one_bundle_each(changes, &edited);
     }
-    let (mut numbers, mut keys, mut atoms) = (HashMap::new(), Vec::new(), Vec::new());
-    for batch in edited().collect::<Vec<_>>().chunks(1024) {
-        let keyed = |(index, change): &(usize, &Change)| {
-            let key =
-                |lines: Vec<Line>| Key(change.action, change.moved_from().is_some(), lines.into());
-            parts(change, false)
-                .into_iter()
-                .map(|lines| (*index, [key(anonymous(change, &lines)), key(lines)]))
-                .collect::<Vec<_>>()
-        };
-        for (index, both) in batch.par_iter().flat_map_iter(keyed).collect::<Vec<_>>() {
-            let mut number = |key: Key| {
-                *numbers
-                    .entry(key.clone())
-                    .or_insert_with(|| (keys.len(), keys.push(key)).0)
-            };
-            let [general, exact] = both.map(&mut number);
-            atoms.push(Atom {
-                change: index,
-                exact,
-                general,
-            });
-        }
-    }
-    let (exact_sizes, general_sizes) = (
-        sizes(atoms.iter().map(|atom| atom.exact), keys.len()),
-        sizes(atoms.iter().map(|atom| atom.general), keys.len()),
-    );
-    let chosen = |atom: &Atom| {
-        if general_sizes[atom.general] > exact_sizes[atom.exact] {
-            atom.general
-        } else {
-            atom.exact
-        }
-    };
-    let chosen_sizes = sizes(atoms.iter().map(chosen), keys.len());
-    let varied = if lump {
-        varied(&atoms, &keys, &chosen, &chosen_sizes)
+    let mut fields = EditedFields::of(changes, &edited);
+    fields.choose_variants();
+    let lumps = if detail == Detail::Brief {
+        fields.lumps()
     } else {
-        HashMap::new()
+        Lumps::new()
     };
-    // Folded atoms gather by their key, and the others by their object.
-    let (mut bundles, mut places): (Vec<Bundle>, HashMap<(u8, usize), usize>) = Default::default();
-    for atom in &atoms {
-        let (place, shown) = match varied.get(&chosen(atom)) {
-            Some(first) => ((0, *first), atom.exact),
-            None if chosen_sizes[chosen(atom)] >= LEAST_FOLDED => ((1, chosen(atom)), chosen(atom)),
-            None => ((2, atom.change), atom.exact),
-        };
-        let at = *places.entry(place).or_insert_with(|| {
-            (
-                bundles.len(),
-                bundles.push(Bundle {
-                    members: Vec::new(),
-                    lines: Vec::new(),
-                }),
-            )
-                .0
-        });
-        let bundle = &mut bundles[at];
-        if place.0 == 0 && bundle.members.is_empty() {
-            bundle.lines.push(Sign::Remark.line(format!(
-                "the values differ; in {}:",
-                changes[atom.change].id()
-            )));
-        }
-        if place.0 == 2 || bundle.members.is_empty() {
-            bundle.lines.extend(keys[shown].2.iter().cloned());
-        }
-        if bundle.members.last() != Some(&atom.change) {
-            bundle.members.push(atom.change);
-        }
-    }
-    merge_equal_members(bundles)
+    merge_equal_members(fields.bundles(changes, &lumps))
 }
 
-/// One changed field of one object, with the numbers of its two keys.
-struct Atom {
+/// All the members as one chunk if there are at least `least`, or else a chunk for each.
+pub fn together_or_apart<T>(members: &[T], least: usize) -> Chunks<'_, T> {
+    let size = if members.len() < least {
+        1
+    } else {
+        members.len()
+    };
+    members.chunks(size)
+}
+
+/// One way in which a field changes. Edits fold if theirs are equal.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Variant {
+    /// Tells a rename from a plain edit.
+    action: Action,
+    is_moved: bool,
+    lines: Arc<[Line]>,
+}
+
+/// A position in `EditedFields::variants`.
+type VariantId = usize;
+
+/// For each variant that is shown only through an example, the first such variant of its field.
+type Lumps = HashMap<VariantId, VariantId>;
+
+/// One changed field of one object, with its variants either as values or by their ids.
+struct EditedField<V> {
+    /// The index of the change.
     change: usize,
-    exact: usize,
-    /// With the object's own names taken out.
-    general: usize,
+    exact: V,
+    /// With placeholders for the object's own names.
+    general: V,
 }
 
-fn sizes(numbers: impl Iterator<Item = usize>, keys: usize) -> Vec<usize> {
-    let mut sizes = vec![0; keys];
-    numbers.for_each(|number| sizes[number] += 1);
-    sizes
+/// What the variants of one field have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct FieldKey<'a> {
+    action: Action,
+    is_moved: bool,
+    /// `None` for a bare move or rename, as is the path.
+    sign: Option<Sign>,
+    path: Option<&'a str>,
 }
 
-/// The keys of fields that change in very many ways, each with the first key of its field. The commonest stay out.
-fn varied(
-    atoms: &[Atom],
-    keys: &[Key],
-    chosen: &dyn Fn(&Atom) -> usize,
-    sizes: &[usize],
-) -> HashMap<usize, usize> {
-    let (mut by_field, mut seen): (HashMap<_, Vec<usize>>, _) =
-        (HashMap::new(), vec![false; keys.len()]);
-    for atom in atoms
-        .iter()
-        .filter(|atom| !std::mem::replace(&mut seen[chosen(atom)], true))
-    {
-        let Key(action, is_moved, lines) = &keys[atom.general];
-        let field = lines
-            .first()
-            .map(|line| (line.sign, line.text.split(": ").next()));
-        by_field
-            .entry((action, is_moved, field))
-            .or_default()
-            .push(chosen(atom));
+/// The bundle that an edited field goes to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum BundleKey {
+    /// With the other rare variants of its field. One example stands for all.
+    Lump(VariantId),
+    /// With the other objects that change in the same way.
+    Alike(VariantId),
+    /// With the other fields of its object that fold with nothing.
+    Object { change: usize },
+}
+
+/// Every changed field of a plan.
+#[derive(Default)]
+struct EditedFields {
+    fields: Vec<EditedField<VariantId>>,
+    variants: Vec<Variant>,
+    ids: HashMap<Variant, VariantId>,
+    /// For each field, the variant by which it folds.
+    chosen: Vec<VariantId>,
+    /// For each variant, how many fields fold by it.
+    uses: Vec<usize>,
+}
+
+impl EditedFields {
+    fn of(changes: &[Change], edited: &[usize]) -> EditedFields {
+        let mut all = EditedFields::default();
+        for batch in edited.chunks(BATCH_SIZE) {
+            let fields: Vec<EditedField<Variant>> = batch
+                .par_iter()
+                .flat_map_iter(|index| edited_fields(&changes[*index], *index))
+                .collect();
+            for field in fields {
+                let general = all.intern(field.general);
+                let exact = all.intern(field.exact);
+                all.fields.push(EditedField {
+                    change: field.change,
+                    exact,
+                    general,
+                });
+            }
+        }
+        all
     }
-    let lumped = |mut variants: Vec<usize>| {
-        let total: usize = variants.iter().map(|key| sizes[*key]).sum();
-        variants.retain(|key| sizes[*key] * 5 < total);
-        variants
-            .iter()
-            .map(|key| (*key, variants[0]))
-            .filter(|_| variants.len() > MOST_VARIANTS)
-            .collect::<Vec<_>>()
-    };
-    by_field.into_values().flat_map(lumped).collect()
+
+    fn intern(&mut self, variant: Variant) -> VariantId {
+        let unused = self.variants.len();
+        let id = *self.ids.entry(variant.clone()).or_insert(unused);
+        if id == unused {
+            self.variants.push(variant);
+        }
+        id
+    }
+
+    /// A field keeps its object's names, unless it folds with more others without them.
+    fn choose_variants(&mut self) {
+        let exact_uses = self.count(self.fields.iter().map(|field| field.exact));
+        let general_uses = self.count(self.fields.iter().map(|field| field.general));
+        for field in &self.fields {
+            if general_uses[field.general] > exact_uses[field.exact] {
+                self.chosen.push(field.general);
+            } else {
+                self.chosen.push(field.exact);
+            }
+        }
+        self.uses = self.count(self.chosen.iter().copied());
+    }
+
+    /// How often each variant is among `ids`.
+    fn count(&self, ids: impl Iterator<Item = VariantId>) -> Vec<usize> {
+        let mut counts = vec![0; self.variants.len()];
+        for id in ids {
+            counts[id] += 1;
+        }
+        counts
+    }
+
+    /// The rare variants of the fields that change in very many ways.
+    fn lumps(&self) -> Lumps {
+        let mut by_field: HashMap<FieldKey, Vec<VariantId>> = HashMap::new();
+        let mut is_seen = vec![false; self.variants.len()];
+        for (field, &chosen) in self.fields.iter().zip(&self.chosen) {
+            if !is_seen[chosen] {
+                is_seen[chosen] = true;
+                let key = self.variants[field.general].field_key();
+                by_field.entry(key).or_default().push(chosen);
+            }
+        }
+        let mut lumps = Lumps::new();
+        for variants in by_field.into_values() {
+            let total: usize = variants.iter().map(|id| self.uses[*id]).sum();
+            let rare: Vec<VariantId> = variants
+                .into_iter()
+                .filter(|id| self.uses[*id] * RARITY < total)
+                .collect();
+            if rare.len() > MOST_VARIANTS {
+                for id in &rare {
+                    lumps.insert(*id, rare[0]);
+                }
+            }
+        }
+        lumps
+    }
+
+    /// In the order of their first fields.
+    fn bundles(&self, changes: &[Change], lumps: &Lumps) -> Vec<Bundle> {
+        let mut bundles: Vec<Bundle> = Vec::new();
+        let mut positions: HashMap<BundleKey, usize> = HashMap::new();
+        for (field, &chosen) in self.fields.iter().zip(&self.chosen) {
+            let key = match lumps.get(&chosen) {
+                Some(first) => BundleKey::Lump(*first),
+                None if self.uses[chosen] >= LEAST_FOLDED => BundleKey::Alike(chosen),
+                None => BundleKey::Object {
+                    change: field.change,
+                },
+            };
+            let position = *positions.entry(key).or_insert(bundles.len());
+            let is_first = position == bundles.len();
+            if is_first {
+                bundles.push(Bundle::default());
+            }
+            let bundle = &mut bundles[position];
+            let exact_lines = &self.variants[field.exact].lines;
+            match key {
+                BundleKey::Lump(_) if is_first => {
+                    let example = changes[field.change].id();
+                    let remark = format!("the values differ; in {example}:");
+                    bundle.lines.push(Sign::Remark.line(remark));
+                    bundle.lines.extend_from_slice(exact_lines);
+                }
+                BundleKey::Alike(id) if is_first => {
+                    bundle.lines.extend_from_slice(&self.variants[id].lines);
+                }
+                BundleKey::Lump(_) | BundleKey::Alike(_) => {}
+                BundleKey::Object { .. } => bundle.lines.extend_from_slice(exact_lines),
+            }
+            if bundle.members.last() != Some(&field.change) {
+                bundle.members.push(field.change);
+            }
+        }
+        bundles
+    }
+}
+
+impl Variant {
+    fn new(change: &Change, lines: Vec<Line>) -> Variant {
+        Variant {
+            action: change.action,
+            is_moved: change.moved_from().is_some(),
+            lines: lines.into(),
+        }
+    }
+
+    /// The path is taken from the first line, where it has its placeholders.
+    fn field_key(&self) -> FieldKey<'_> {
+        let first = self.lines.first();
+        FieldKey {
+            action: self.action,
+            is_moved: self.is_moved,
+            sign: first.map(|line| line.sign),
+            path: first.and_then(|line| line.text.split(": ").next()),
+        }
+    }
+}
+
+fn one_bundle_each(changes: &[Change], edited: &[usize]) -> Vec<Bundle> {
+    edited
+        .iter()
+        .map(|index| Bundle {
+            members: vec![*index],
+            lines: lines_by_field(&changes[*index], LongValues::Whole).concat(),
+        })
+        .collect()
+}
+
+fn edited_fields(change: &Change, index: usize) -> Vec<EditedField<Variant>> {
+    lines_by_field(change, LongValues::Trimmed)
+        .into_iter()
+        .map(|lines| EditedField {
+            change: index,
+            general: Variant::new(change, placeholders::for_names(change, &lines)),
+            exact: Variant::new(change, lines),
+        })
+        .collect()
+}
+
+/// The lines of each changed field. A bare move or rename counts as one field with no lines.
+fn lines_by_field(change: &Change, long_values: LongValues) -> Vec<Vec<Line>> {
+    let mut fields = Vec::new();
+    for field in change.fields() {
+        let is_in_title = change.renamed_from().is_some() && field.path == "metadata.name".into();
+        if !is_in_title {
+            fields.push(lines::of_field(field, long_values));
+        }
+    }
+    if fields.is_empty() {
+        fields.push(Vec::new());
+    }
+    fields
 }
 
 fn merge_equal_members(bundles: Vec<Bundle>) -> Vec<Bundle> {
-    let (mut merged, mut places): (Vec<Bundle>, HashMap<Vec<usize>, usize>) = Default::default();
+    let mut merged: Vec<Bundle> = Vec::new();
+    let mut positions: HashMap<Vec<usize>, usize> = HashMap::new();
     for bundle in bundles {
-        match *places.entry(bundle.members.clone()).or_insert(merged.len()) {
-            at if at < merged.len() => merged[at].lines.extend(bundle.lines),
-            _ => merged.push(bundle),
+        if let Some(position) = positions.get(&bundle.members) {
+            merged[*position].lines.extend(bundle.lines);
+        } else {
+            positions.insert(bundle.members.clone(), merged.len());
+            merged.push(bundle);
         }
     }
     merged
-}
-
-/// The lines of each changed field. A bare move or rename has one part with none.
-fn parts(change: &Change, whole: bool) -> Vec<Vec<Line>> {
-    let is_new_name = |field: &&crate::diff::FieldChange| {
-        change.renamed_from().is_some() && field.path == "metadata.name".into()
-    };
-    let parts: Vec<Vec<Line>> = change
-        .fields()
-        .iter()
-        .filter(|field| !is_new_name(field))
-        .map(|field| lines::of_field(field, whole))
-        .collect();
-    if parts.is_empty() {
-        vec![Vec::new()]
-    } else {
-        parts
-    }
-}
-
-/// Lines with a placeholder for each whole word that is the name of the object, its namespace or its parent.
-fn anonymous(change: &Change, lines: &[Line]) -> Vec<Line> {
-    let (id, parent) = (
-        change.id(),
-        change
-            .owner()
-            .parent
-            .as_ref()
-            .map_or("", |parent| &parent.name),
-    );
-    let mut names = [
-        (parent, "‹parent›"),
-        (&id.namespace, "‹namespace›"),
-        (&id.name, "‹name›"),
-    ];
-    names.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
-    let replace = |line: &Line| {
-        let (mut out, mut rest) = (String::with_capacity(line.text.len()), line.text.as_str());
-        while let Some(first) = rest.chars().next() {
-            let starts_word = |name: &str| {
-                !name.is_empty()
-                    && rest
-                        .strip_prefix(name)
-                        .is_some_and(|after| !after.starts_with(char::is_alphanumeric))
-            };
-            let word = rest
-                .find(|c: char| !c.is_alphanumeric())
-                .unwrap_or(rest.len())
-                .max(first.len_utf8());
-            let (taken, shown) = names
-                .iter()
-                .find(|(name, _)| starts_word(name))
-                .map_or((word, &rest[..word]), |(name, mark)| (name.len(), mark));
-            out.push_str(shown);
-            rest = &rest[taken..];
-        }
-        line.sign.line(out)
-    };
-    lines.iter().map(replace).collect()
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::escape::is_control;
 use super::{Counts, Report};
+use crate::diff::FieldChange;
 use crate::object::Id;
 use crate::plan::{Change, Decision, Plan};
 use crate::problem::{Problem, Severity};
@@ -83,63 +84,57 @@ struct ProblemRow<'a> {
 }
 
 pub fn write(report: &Report) -> String {
-    let changes = report.plans.iter().flat_map(|plan| {
-        plan.changes
-            .iter()
-            .map(move |change| change_row(report, plan, change))
-    });
-    let held = report.plans.iter().flat_map(|plan| {
-        plan.held.iter().map(|held| HeldRow {
-            environment: &plan.environment,
-            parent: held.parent.as_parent(),
-            parent_group: &held.parent.of.group,
-            failure: held.failure.as_deref(),
-        })
-    });
-    let problems = report.problems.iter().map(problem_row).collect();
-    let document = Document {
+    let mut document = Document {
         version: 1,
         summary: Counts::of(report.plans),
-        changes: changes.collect(),
-        held: held.collect(),
-        problems,
+        changes: Vec::new(),
+        held: Vec::new(),
+        problems: report.problems.iter().map(problem_row).collect(),
     };
-    // These can stand only in a string, where an escape means the same and is harmless in a terminal or a CI log.
-    let text = serde_json::to_string_pretty(&document)
-        .expect("every key is a string")
-        .replace("##[", "#\\u0023[")
-        + "\n";
-    let is_harmful = |c: char| c != '\n' && is_control(c);
-    if !text.contains(is_harmful) {
-        return text;
+    for plan in report.plans {
+        for change in &plan.changes {
+            document.changes.push(change_row(report, plan, change));
+        }
+        for held in &plan.held {
+            document.held.push(HeldRow {
+                environment: &plan.environment,
+                parent: held.parent.as_parent(),
+                parent_group: &held.parent.of.group,
+                failure: held.failure.as_deref(),
+            });
+        }
     }
-    text.chars()
-        .map(|c| {
-            if is_harmful(c) {
-                format!("\\u{:04x}", u32::from(c))
-            } else {
-                c.into()
-            }
-        })
-        .collect()
+    let json = serde_json::to_string_pretty(&document).expect("every key is a string");
+    inert_json(&json) + "\n"
+}
+
+/// Escapes what a terminal or a CI runner would obey. That can stand only in a string, where an escape means the same.
+fn inert_json(json: &str) -> String {
+    let json = json.replace("##[", "#\\u0023[");
+    let is_harmful = |c: char| c != '\n' && is_control(c);
+    if !json.contains(is_harmful) {
+        return json;
+    }
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_harmful(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> ChangeRow<'a> {
-    let (id, parent) = (change.id(), change.owner().parent.as_ref());
-    let mut risks: Vec<_> = change
-        .risks
-        .iter()
-        .map(|hazard| hazard.risk.name())
-        .collect();
+    let id = change.id();
+    let parent = change.owner().parent.as_ref();
+    let effects = effect_rows(report, plan, change);
+    let mut risks: Vec<&str> = effects.iter().map(|effect| effect.risk).collect();
     risks.dedup();
-    let effects = change.risks.iter().map(|hazard| {
-        let verdict = report.gate.decide(plan, change, hazard.risk);
-        EffectRow {
-            risk: hazard.risk.name(),
-            effect: &hazard.effect,
-            allowed: verdict == Decision::Allowed,
-            denied: verdict == Decision::Denied,
-        }
+    let moved_from = change.moved_from().map(|owner| match &owner.parent {
+        Some(parent) => parent.as_parent(),
+        None => "plain".into(),
     });
     ChangeRow {
         environment: &plan.environment,
@@ -150,34 +145,41 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
         risks,
         api_version: change.object.api_version(),
         kind: &id.of.kind,
-        namespace: Some(id.namespace.as_str()).filter(|namespace| !namespace.is_empty()),
+        namespace: (!id.namespace.is_empty()).then_some(id.namespace.as_str()),
         name: &id.name,
-        moved_from: change
-            .moved_from()
-            .map(|owner| owner.parent.as_ref().map_or("plain".into(), Id::as_parent)),
+        moved_from,
         renamed_from: change.renamed_from().map(|old| old.name.as_str()),
-        fields: change
-            .fields()
-            .iter()
-            .map(|field| FieldRow {
-                path: field.path.to_string(),
-                before: &field.before,
-                after: &field.after,
-                reordered: field.reordered,
-            })
-            .collect(),
-        effects: effects.collect(),
+        fields: change.fields().iter().map(field_row).collect(),
+        effects,
+    }
+}
+
+fn effect_rows<'a>(report: &Report, plan: &Plan, change: &'a Change) -> Vec<EffectRow<'a>> {
+    let mut rows = Vec::new();
+    for consequence in &change.risks {
+        let decision = report.gate.decide(plan, change, consequence.risk);
+        rows.push(EffectRow {
+            risk: consequence.risk.name(),
+            effect: &consequence.effect,
+            allowed: decision == Decision::Allowed,
+            denied: decision == Decision::Denied,
+        });
+    }
+    rows
+}
+
+fn field_row(field: &FieldChange) -> FieldRow<'_> {
+    FieldRow {
+        path: field.path.to_string(),
+        before: &field.before,
+        after: &field.after,
+        reordered: field.reordered,
     }
 }
 
 fn problem_row(problem: &Problem) -> ProblemRow<'_> {
-    let (location, on_line) = (
-        problem.location.as_ref(),
-        problem
-            .location
-            .as_ref()
-            .filter(|location| location.line > 0),
-    );
+    let location = problem.location.as_ref();
+    let on_line = location.filter(|location| location.line > 0);
     let related = problem
         .related
         .iter()

@@ -1,246 +1,266 @@
 //! The report for a pull request. However large the change, it fits one comment and keeps every count.
 
+use super::block::ChangeBlock;
 use super::escape::{fenced, inert, markdown_sentence as sentence};
+use super::group::OwnerGroup;
 use super::lines::Sign;
-use super::outline::{Detail, Entry, Group, Outline, not_shown};
-use super::risks::alerts;
-use super::{Counts, Report, Style, more, problems};
-use crate::plan::Plan;
-use crate::problem::{Code, Severity};
+use super::phrases::{more, not_shown};
+use super::risks::{self, RiskStatement};
+use super::section::Section;
+use super::{Counts, Detail, Report, Style, problems};
+use crate::plan::{Change, Plan};
+use crate::problem::{Code, Problem, Severity};
 use crate::risk::Risk;
 use crate::text::{count, thousands};
 
 /// GitHub takes 65,536 characters. Counting bytes is on the safe side, and the rest is for the closing lines.
 const ROOM: usize = 63_000;
+/// The sentence that says what a section omits may reach into that rest.
+const ROOM_WITH_OMISSIONS: usize = ROOM + 1000;
+/// Left free below a group's lines, for their fences and the closing tag.
+const ROOM_TO_CLOSE_GROUP: usize = 100;
 const MOST_ROWS: usize = 40;
+const MOST_HELD: usize = 20;
+/// The groups of a longer section start closed.
+const MOST_OPEN_LINES: usize = 100;
 /// Lets a CI job find its own comment again.
 const MARKER: &str = "<!-- beget -->";
 
-struct Comment(String);
+pub fn write(report: &Report, style: Style) -> String {
+    let mut comment = Comment {
+        text: format!("{MARKER}\n## beget: {}\n\n", headline(report)),
+        omissions: Vec::new(),
+        dropped: Vec::new(),
+    };
+    if report.plans.iter().any(|plan| !plan.changes.is_empty()) {
+        comment.text += &table(report.plans);
+    }
+    comment.add_risks(&risks::statements(report, style.detail()));
+    comment.add_problems(report);
+    let plans: Vec<&Plan> = report.plans_to_show().collect();
+    for (position, plan) in plans.iter().enumerate() {
+        // Each environment may take an equal share of the room that is left.
+        let share = ROOM.saturating_sub(comment.text.len()) / (plans.len() - position);
+        let limit = comment.text.len() + share;
+        comment.add_environment(plan, style.detail(), limit);
+    }
+    comment.finish()
+}
 
-impl Comment {
-    /// Adds a block if the whole then stays within `limit`.
-    fn add(&mut self, block: &str, limit: usize) -> bool {
-        let fits = self.0.len() + block.len() <= limit;
-        self.0 += if fits { block } else { "" };
-        fits
+/// A comment as it grows. Each `limit` is a length that the whole text must not pass.
+struct Comment<'a> {
+    text: String,
+    /// Sentences for the last line, which says what is missing.
+    omissions: Vec<String>,
+    /// The changes of the blocks that did not fit.
+    dropped: Vec<&'a Change>,
+}
+
+impl<'a> Comment<'a> {
+    fn add_risks(&mut self, statements: &[RiskStatement]) {
+        if statements.is_empty() {
+            return;
+        }
+        self.text += "### Risks\n\n";
+        let added =
+            append_while_fitting(&mut self.text, statements.iter().map(risk_item), ROOM / 2);
+        self.note_not_shown(statements.len() - added, "risk");
+        self.text += "\n";
     }
 
-    /// Adds blocks until one does not fit, and gives how many are left.
-    fn add_all(
-        &mut self,
-        mut blocks: impl ExactSizeIterator<Item = String>,
-        limit: usize,
-    ) -> usize {
-        blocks
-            .find(|block| !self.add(block, limit))
-            .map_or(0, |_| blocks.len() + 1)
+    fn add_problems(&mut self, report: &Report) {
+        let shown: Vec<&Problem> = report
+            .problems
+            .iter()
+            .filter(|problem| {
+                problem.severity != Severity::Note || problem.code == Code::StaleAllow
+            })
+            .collect();
+        if shown.is_empty() {
+            return;
+        }
+        self.text += "### Problems\n\n";
+        let limit = if report.has_failed() {
+            ROOM
+        } else {
+            (self.text.len() + ROOM / 6).min(ROOM)
+        };
+        let parts = shown
+            .iter()
+            .map(|problem| fenced("text", &problems::without_color(problem)) + "\n");
+        let added = append_while_fitting(&mut self.text, parts, limit);
+        self.note_not_shown(shown.len() - added, "problem");
+    }
+
+    fn note_not_shown(&mut self, number: usize, noun: &str) {
+        if number > 0 {
+            self.omissions
+                .push(format!("Not shown: {}", more(number, noun)));
+        }
+    }
+
+    fn add_environment(&mut self, plan: &'a Plan, detail: Detail, limit: usize) {
+        let section = Section::new(plan, detail);
+        if !append_if_fitting(&mut self.text, &heading(plan, &section), limit) {
+            for block in section.blocks() {
+                self.dropped.extend(&block.members);
+            }
+            return;
+        }
+        let length: usize = section.blocks().map(|block| block.lines.len() + 1).sum();
+        let opening_tag = if length <= MOST_OPEN_LINES {
+            "<details open>"
+        } else {
+            "<details>"
+        };
+        for group in &section.groups {
+            let added = self.add_group(group, opening_tag, limit);
+            for block in &group.blocks[added..] {
+                self.dropped.extend(&block.members);
+            }
+        }
+        if let Some(omission) = &section.omission {
+            let paragraph = format!("{omission}.\n\n");
+            let is_said = append_if_fitting(&mut self.text, &paragraph, ROOM_WITH_OMISSIONS);
+            if is_said && self.omissions.is_empty() {
+                self.omissions.push("This report is abridged".into());
+            }
+        }
+    }
+
+    /// Adds as many of a group's blocks as fit, and gives their number.
+    fn add_group(&mut self, group: &OwnerGroup, opening_tag: &str, limit: usize) -> usize {
+        let title = sentence(&group.title);
+        let cause = sentence(&group.cause.to_string());
+        let summary = format!("{opening_tag}<summary><b>{title}</b> ({cause})</summary>\n\n");
+        let room = limit.saturating_sub(self.text.len() + summary.len() + ROOM_TO_CLOSE_GROUP);
+        let mut body = String::new();
+        let added = append_while_fitting(&mut body, group.blocks.iter().map(diff_lines), room);
+        if added == 0 {
+            return 0;
+        }
+        let details = format!("{summary}{}\n</details>\n\n", fenced("diff", &body));
+        if append_if_fitting(&mut self.text, &details, limit) {
+            added
+        } else {
+            0
+        }
+    }
+
+    fn finish(mut self) -> String {
+        if !self.dropped.is_empty() {
+            let dropped = not_shown(self.dropped);
+            self.omissions
+                .push(format!("{dropped}, cut to fit one comment"));
+        }
+        if !self.omissions.is_empty() {
+            let omissions = self.omissions.join(". ");
+            self.text +=
+                &format!("_{omissions}. `beget render --diff --format html` has everything._\n");
+        }
+        self.text
     }
 }
 
-pub fn write(report: &Report, style: Style) -> String {
-    let detail = if style.full {
-        Detail::Full
-    } else {
-        Detail::Brief
-    };
-    let errors = report
-        .problems
-        .iter()
-        .filter(|problem| problem.is_error())
-        .count();
-    let headline = if report.has_failed() {
-        format!("{}, nothing rendered", count(errors, "error"))
-    } else {
-        Counts::of(report.plans).describe()
-    };
-    let (mut comment, mut cuts) = (
-        Comment(format!("{MARKER}\n## beget: {headline}\n\n")),
-        Vec::new(),
-    );
-    if report.plans.iter().any(|plan| !plan.changes.is_empty()) {
-        comment.0 += &table(report.plans);
+/// Appends a part if the text then stays within `limit`, and says whether it did.
+fn append_if_fitting(text: &mut String, part: &str, limit: usize) -> bool {
+    let fits = text.len() + part.len() <= limit;
+    if fits {
+        text.push_str(part);
     }
-    let alerts = alerts(report, detail);
-    if !alerts.is_empty() {
-        comment.0 += "### Risks\n\n";
-        let items = alerts.iter().map(|alert| {
-            format!(
-                "- **{}**{} in {}: {}\n",
-                alert.risk,
-                alert.standing(),
-                sentence(&alert.place),
-                sentence(&alert.sentence)
-            )
-        });
-        let left = comment.add_all(items, ROOM / 2);
-        cuts.extend((left > 0).then(|| format!("Not shown: {}", more(left, "risk"))));
-        comment.0 += "\n";
-    }
-    let shown: Vec<_> = report
-        .problems
-        .iter()
-        .filter(|problem| problem.severity != Severity::Note || problem.code == Code::StaleAllow)
-        .collect();
-    if !shown.is_empty() {
-        comment.0 += "### Problems\n\n";
-        let blocks = shown
-            .iter()
-            .map(|problem| fenced("text", &problems::one(problem, false)) + "\n");
-        let left = comment.add_all(
-            blocks,
-            if report.has_failed() {
-                ROOM
-            } else {
-                (comment.0.len() + ROOM / 6).min(ROOM)
-            },
-        );
-        cuts.extend((left > 0).then(|| format!("Not shown: {}", more(left, "problem"))));
-    }
-    let changed: Vec<&Plan> = report
-        .plans
-        .iter()
-        .filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty())
-        .collect();
-    let mut left_out = Vec::new();
-    for (position, plan) in changed.iter().enumerate() {
-        let limit =
-            comment.0.len() + ROOM.saturating_sub(comment.0.len()) / (changed.len() - position);
-        let outline = Outline::new(plan, detail);
-        let held: String = outline
-            .held
-            .iter()
-            .take(20)
-            .map(|held| format!("- {}\n", sentence(held)))
-            .collect();
-        let ending = outline
-            .cut
-            .as_ref()
-            .map_or(String::new(), |cut| format!("{cut}.\n\n"));
-        let has_room = comment.add(
-            &format!(
-                "### {}\n\n{held}{}",
-                sentence(&plan.environment),
-                if held.is_empty() { "" } else { "\n" }
-            ),
-            limit,
-        );
-        let is_open = outline
-            .groups
-            .iter()
-            .flat_map(|group| &group.entries)
-            .map(|entry| entry.lines.len() + 1)
-            .sum::<usize>()
-            <= 100;
-        for group in &outline.groups {
-            let kept = if has_room {
-                add_group(&mut comment, group, is_open, limit)
-            } else {
-                0
-            };
-            left_out.extend(
-                group.entries[kept..]
-                    .iter()
-                    .flat_map(|entry| entry.members.iter().copied()),
-            );
+    fits
+}
+
+/// Appends parts until one does not fit, and gives how many did.
+fn append_while_fitting(
+    text: &mut String,
+    parts: impl Iterator<Item = String>,
+    limit: usize,
+) -> usize {
+    let mut added = 0;
+    for part in parts {
+        if !append_if_fitting(text, &part, limit) {
+            break;
         }
-        if has_room && comment.add(&ending, ROOM + 1000) && !ending.is_empty() && cuts.is_empty() {
-            cuts.push("This report is abridged".into());
-        }
+        added += 1;
     }
-    cuts.extend(
-        (!left_out.is_empty()).then(|| format!("{}, cut to fit one comment", not_shown(left_out))),
-    );
-    if !cuts.is_empty() {
-        comment.0 += &format!(
-            "_{}. `beget render --diff --format html` has everything._\n",
-            cuts.join(". ")
-        );
+    added
+}
+
+fn headline(report: &Report) -> String {
+    if !report.has_failed() {
+        return Counts::of(report.plans).describe();
     }
-    comment.0
+    let errors = report.problems.iter().filter(|problem| problem.is_error());
+    format!("{}, nothing rendered", count(errors.count(), "error"))
 }
 
 fn table(plans: &[Plan]) -> String {
-    let row = |name: &str, plans: &[Plan]| {
-        let Counts {
-            added,
-            changed,
-            removed,
-            held,
-        } = Counts::of(plans);
-        let carrying = |risk: Risk| {
-            plans
-                .iter()
-                .flat_map(Plan::risks)
-                .filter(|(_, other)| *other == risk)
-                .count()
-        };
-        let risks: Vec<String> = Risk::ALL
-            .iter()
-            .map(|risk| (carrying(*risk), risk))
-            .filter(|(number, _)| *number > 0)
-            .map(|(number, risk)| format!("{} {risk}", thousands(number)))
-            .collect();
-        format!(
-            "| {} | {} | {} |\n",
-            sentence(name),
-            [added, changed, removed, held].map(thousands).join(" | "),
-            risks.join(", ")
-        )
-    };
+    let mut table = String::from("| Environment | Added | Changed | Removed | Held | Risks |\n");
+    table += "|---|--:|--:|--:|--:|---|\n";
     let (listed, rest) = plans.split_at(plans.len().min(MOST_ROWS));
-    let rows = listed
-        .iter()
-        .map(|plan| row(&plan.environment, std::slice::from_ref(plan)))
-        .chain((!rest.is_empty()).then(|| row(&more(rest.len(), "environment"), rest)));
+    for plan in listed {
+        table += &row(&plan.environment, std::slice::from_ref(plan));
+    }
+    if !rest.is_empty() {
+        table += &row(&more(rest.len(), "environment"), rest);
+    }
+    table + "\n"
+}
+
+fn row(name: &str, plans: &[Plan]) -> String {
+    let counts = Counts::of(plans);
+    let numbers = [counts.added, counts.changed, counts.removed, counts.held].map(thousands);
+    let mut risks = Vec::new();
+    for risk in Risk::ALL {
+        let all = plans.iter().flat_map(Plan::risks);
+        let number = all.filter(|(_, other)| *other == risk).count();
+        if number > 0 {
+            risks.push(format!("{} {risk}", thousands(number)));
+        }
+    }
     format!(
-        "| Environment | Added | Changed | Removed | Held | Risks |\n|---|--:|--:|--:|--:|---|\n{}\n",
-        rows.collect::<String>()
+        "| {} | {} | {} |\n",
+        sentence(name),
+        numbers.join(" | "),
+        risks.join(", ")
     )
 }
 
-/// Adds as many of a group's entries as fit, and gives their number.
-fn add_group(comment: &mut Comment, group: &Group, is_open: bool, limit: usize) -> usize {
-    let summary = format!(
-        "<details{}><summary><b>{}</b> ({})</summary>\n\n",
-        if is_open { " open" } else { "" },
-        sentence(&group.title),
-        sentence(&group.cause)
-    );
-    let room = limit.saturating_sub(comment.0.len() + summary.len() + 100);
-    let mut body = Comment(String::new());
-    let kept = group.entries.len() - body.add_all(group.entries.iter().map(diff_lines), room);
-    if kept > 0
-        && comment.add(
-            &format!("{summary}{}\n</details>\n\n", fenced("diff", &body.0)),
-            limit,
-        )
-    {
-        kept
-    } else {
-        0
-    }
+fn risk_item(statement: &RiskStatement) -> String {
+    format!(
+        "- **{}**{} in {}: {}\n",
+        statement.risk,
+        statement.decision_suffix(),
+        sentence(&statement.place),
+        sentence(&statement.sentence)
+    )
 }
 
-fn diff_lines(entry: &Entry) -> String {
-    // These are the signs that GitHub and GitLab colour.
-    let symbol = |sign: Sign| {
-        if sign == Sign::Changed {
-            '!'
-        } else {
-            sign.symbol()
-        }
-    };
-    let body = entry
-        .lines
-        .iter()
-        .map(|line| format!("{}     {}\n", symbol(line.sign), inert(&line.text)));
-    [format!(
-        "{} {}\n",
-        symbol(entry.sign),
-        inert(&entry.title())
-    )]
-    .into_iter()
-    .chain(body)
-    .collect()
+/// An environment's name and its held parents.
+fn heading(plan: &Plan, section: &Section) -> String {
+    let mut heading = format!("### {}\n\n", sentence(&plan.environment));
+    for held in section.held.iter().take(MOST_HELD) {
+        heading += &format!("- {}\n", sentence(held));
+    }
+    if !section.held.is_empty() {
+        heading += "\n";
+    }
+    heading
+}
+
+fn diff_lines(block: &ChangeBlock) -> String {
+    let mut text = format!("{} {}\n", symbol(block.sign), inert(&block.title()));
+    for line in &block.lines {
+        text += &format!("{}     {}\n", symbol(line.sign), inert(&line.text));
+    }
+    text
+}
+
+/// These are the signs that GitHub and GitLab colour.
+fn symbol(sign: Sign) -> char {
+    match sign {
+        Sign::Changed => '!',
+        _ => sign.symbol(),
+    }
 }

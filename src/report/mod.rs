@@ -1,15 +1,23 @@
 //! Plans and problems in words: one value, and a writer for each format.
 
+mod added_removed;
+mod annotations;
+mod block;
 mod escape;
 pub mod explain;
 mod fold;
+mod group;
 mod html;
 mod json;
+mod line_diff;
 mod lines;
 mod markdown;
-mod outline;
+mod phrases;
+mod placeholders;
 pub mod problems;
 mod risks;
+mod section;
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -17,9 +25,11 @@ mod unified;
 
 pub use escape::inert;
 
+use crate::diff::FieldChange;
 use crate::plan::{Action, Gate, Plan};
 use crate::problem::{Problem, has_errors};
-use crate::text::{count, thousands};
+use crate::text::thousands;
+use lines::LongValues;
 
 pub struct Report<'a> {
     /// Empty if there is an error.
@@ -50,6 +60,16 @@ pub struct Style {
     pub full: bool,
 }
 
+/// How much of the changes a report shows.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    /// Folds, summarises and cuts.
+    Brief,
+    /// Folds only what is truly the same.
+    Folded,
+    Full,
+}
+
 #[derive(Clone, Copy, Default, serde::Serialize)]
 struct Counts {
     added: usize,
@@ -78,13 +98,30 @@ impl Report<'_> {
     fn has_failed(&self) -> bool {
         self.plans.is_empty() && has_errors(self.problems)
     }
+
+    /// The plans that get a section of their own.
+    fn plans_to_show(&self) -> impl Iterator<Item = &Plan> {
+        self.plans
+            .iter()
+            .filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty())
+    }
+}
+
+impl Style {
+    fn detail(self) -> Detail {
+        if self.full {
+            Detail::Full
+        } else {
+            Detail::Brief
+        }
+    }
 }
 
 /// A changed field as lines that each start with their sign.
-pub fn field_lines(field: &crate::diff::FieldChange) -> Vec<String> {
-    lines::of_field(field, false)
+pub fn field_lines(field: &FieldChange) -> Vec<String> {
+    lines::of_field(field, LongValues::Trimmed)
         .iter()
-        .map(|line| format!("{} {}", line.sign.symbol(), line.text))
+        .map(|line| line.to_string())
         .collect()
 }
 
@@ -99,34 +136,33 @@ impl Counts {
         for plan in plans {
             counts.held += plan.held.len();
             for change in &plan.changes {
-                *match change.action {
-                    Action::Added => &mut counts.added,
-                    Action::Changed => &mut counts.changed,
-                    Action::Removed | Action::RenamedAway => &mut counts.removed,
-                } += 1;
+                match change.action {
+                    Action::Added => counts.added += 1,
+                    Action::Changed => counts.changed += 1,
+                    Action::Removed | Action::RenamedAway => counts.removed += 1,
+                }
             }
         }
         counts
     }
 
     fn describe(self) -> String {
-        let changes = [
-            (self.added, "added"),
-            (self.changed, "changed"),
-            (self.removed, "removed"),
-        ];
-        let mut parts: Vec<String> = changes
-            .iter()
-            .filter(|(number, _)| *number > 0)
-            .map(|(number, word)| format!("{} {word}", thousands(*number)))
-            .collect();
-        parts.extend(parts.is_empty().then(|| "no changes".into()));
-        parts.extend((self.held > 0).then(|| format!("{} held", thousands(self.held))));
+        let mut parts = Vec::new();
+        if self.added > 0 {
+            parts.push(format!("{} added", thousands(self.added)));
+        }
+        if self.changed > 0 {
+            parts.push(format!("{} changed", thousands(self.changed)));
+        }
+        if self.removed > 0 {
+            parts.push(format!("{} removed", thousands(self.removed)));
+        }
+        if parts.is_empty() {
+            parts.push("no changes".into());
+        }
+        if self.held > 0 {
+            parts.push(format!("{} held", thousands(self.held)));
+        }
         parts.join(", ")
     }
-}
-
-/// `3 more parents`.
-fn more(number: usize, noun: &str) -> String {
-    count(number, &format!("more {noun}"))
 }

@@ -1,182 +1,100 @@
 //! The report for a terminal.
 
-use anstyle::AnsiColor::{Green, Red, Yellow};
-use anstyle::Style as Paint;
+use anstyle::AnsiColor::{Red, Yellow};
 
-use super::escape::inert;
-use super::lines::Sign;
-use super::outline::{Detail, Outline, describe_held, shorten_list};
-use super::risks::{Alert, alerts};
-use super::{Report, Style, tally};
+use super::phrases::held_parents;
+use super::risks::{self, RiskStatement};
+use super::section::Section;
+use super::terminal::{BOLD, DIM, PLAIN, Page, paint, wrap};
+use super::{Detail, Report, Style, tally};
 use crate::plan::{Decision, Plan};
 use crate::text::count;
 
 const WIDTH: usize = 108;
-pub const BOLD: Paint = Paint::new().bold();
-pub const DIM: Paint = Paint::new().dimmed();
-const PLAIN: Paint = Paint::new();
-
-pub struct Page {
-    pub text: String,
-    pub color: bool,
-}
-
-impl Page {
-    pub fn line(&mut self, parts: &[(Paint, &str)]) {
-        for (paint, text) in parts {
-            let paint = if self.color { *paint } else { PLAIN };
-            self.text += &format!("{paint}{}{paint:#}", inert(text));
-        }
-        self.text.push('\n');
-    }
-
-    fn alerts(&mut self, alerts: &[Alert]) {
-        for alike in
-            alerts.chunk_by(|a, b| (a.risk, a.verdict, &a.place) == (b.risk, b.verdict, &b.place))
-        {
-            let first = &alike[0];
-            let color = if first.is_grave() && first.verdict != Decision::Allowed {
-                Red
-            } else {
-                Yellow
-            };
-            self.line(&[
-                (
-                    color.on_default().bold(),
-                    &format!("{}{}", first.risk, first.standing()),
-                ),
-                (DIM, &format!(" in {}", first.place)),
-            ]);
-            for (index, line) in alike
-                .iter()
-                .flat_map(|alert| wrap(&alert.sentence, WIDTH).into_iter().enumerate())
-            {
-                self.line(&[
-                    (PLAIN, if index == 0 { "  " } else { "    " }),
-                    (PLAIN, &line),
-                ]);
-            }
-        }
-    }
-
-    fn tally(&mut self, plan: &Plan) {
-        let objects = plan
-            .objects
-            .map(|objects| format!(" ({})", count(objects, "object")))
-            .unwrap_or_default();
-        self.line(&[
-            (BOLD, &plan.environment),
-            (PLAIN, &format!(": {}", tally(plan))),
-            (DIM, &objects),
-        ]);
-    }
-
-    fn gap(&mut self) {
-        if !self.text.is_empty() {
-            self.text.push('\n');
-        }
-    }
-}
-
-pub fn paint(sign: Sign) -> Paint {
-    match sign {
-        Sign::Added => Green.on_default(),
-        Sign::Removed => Red.on_default(),
-        Sign::Changed => Yellow.on_default(),
-        Sign::Context => PLAIN,
-        Sign::Remark => DIM,
-    }
-}
 
 pub fn diff(report: &Report, style: Style) -> String {
-    let (mut page, detail) = (
-        Page {
-            text: String::new(),
-            color: style.color,
-        },
-        if style.full {
-            Detail::Full
-        } else {
-            Detail::Brief
-        },
-    );
-    page.alerts(&alerts(report, detail));
-    for plan in report
-        .plans
-        .iter()
-        .filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty())
-    {
-        let outline = Outline::new(plan, detail);
+    let mut page = Page::new(style);
+    write_risks(&mut page, &risks::statements(report, style.detail()));
+    for plan in report.plans_to_show() {
         page.gap();
-        page.line(&[(BOLD.underline(), &plan.environment)]);
-        for group in &outline.groups {
-            page.line(&[
-                (BOLD, &format!("  {}", group.title)),
-                (DIM, &format!(" ({})", group.cause)),
-            ]);
-            for entry in &group.entries {
-                page.line(&[(
-                    paint(entry.sign).bold(),
-                    &format!("    {} {}", entry.sign.symbol(), entry.title()),
-                )]);
-                entry.lines.iter().for_each(|line| {
-                    page.line(&[(
-                        paint(line.sign),
-                        &format!("        {} {}", line.sign.symbol(), line.text),
-                    )])
-                });
-            }
-        }
-        outline
-            .held
-            .iter()
-            .for_each(|held| page.line(&[(PLAIN, &format!("  {held}"))]));
-        outline
-            .cut
-            .iter()
-            .for_each(|cut| page.line(&[(DIM, &format!("  {cut}. --full shows everything."))]));
+        page.write_line(BOLD.underline(), &plan.environment);
+        write_section(&mut page, &Section::new(plan, style.detail()));
     }
     page.gap();
-    report.plans.iter().for_each(|plan| page.tally(plan));
-    page.text
+    for plan in report.plans {
+        write_tally(&mut page, plan);
+    }
+    page.into_text()
 }
 
 pub fn summary(report: &Report, style: Style) -> String {
-    let mut page = Page {
-        text: String::new(),
-        color: style.color,
-    };
-    page.alerts(
-        &alerts(report, Detail::Brief)
-            .into_iter()
-            .filter(Alert::is_grave)
-            .collect::<Vec<_>>(),
-    );
+    let mut page = Page::new(style);
+    let mut statements = risks::statements(report, Detail::Brief);
+    statements.retain(RiskStatement::is_grave);
+    write_risks(&mut page, &statements);
     page.gap();
     for plan in report.plans {
-        page.tally(plan);
-        let mut held = plan
-            .held
-            .iter()
-            .map(|held| describe_held(&held.parent, held.failure.as_deref()))
-            .collect();
-        shorten_list(&mut held, "held parent");
-        held.iter()
-            .for_each(|held| page.line(&[(PLAIN, &format!("  {held}"))]));
+        write_tally(&mut page, plan);
+        write_held(&mut page, &held_parents(plan, Detail::Brief));
     }
-    page.text
+    page.into_text()
 }
 
-pub fn wrap(sentence: &str, width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in sentence.split(' ') {
-        match lines
-            .last_mut()
-            .filter(|line| line.len() + word.len() < width)
-        {
-            Some(line) => line.extend([" ", word]),
-            None => lines.push(word.into()),
+fn write_risks(page: &mut Page, statements: &[RiskStatement]) {
+    for under_one_heading in statements.chunk_by(share_a_heading) {
+        write_risk_heading(page, &under_one_heading[0]);
+        for statement in under_one_heading {
+            for (index, line) in wrap(&statement.sentence, WIDTH).iter().enumerate() {
+                let indent = if index == 0 { "  " } else { "    " };
+                page.write(PLAIN, indent);
+                page.write_line(PLAIN, line);
+            }
         }
     }
-    lines
+}
+
+fn share_a_heading(a: &RiskStatement, b: &RiskStatement) -> bool {
+    a.risk == b.risk && a.decision == b.decision && a.place == b.place
+}
+
+fn write_risk_heading(page: &mut Page, statement: &RiskStatement) {
+    let is_alarming = statement.is_grave() && statement.decision != Decision::Allowed;
+    let color = if is_alarming { Red } else { Yellow };
+    let risk = format!("{}{}", statement.risk, statement.decision_suffix());
+    page.write(color.on_default().bold(), &risk);
+    page.write_line(DIM, &format!(" in {}", statement.place));
+}
+
+fn write_section(page: &mut Page, section: &Section) {
+    for group in &section.groups {
+        page.write(BOLD, &format!("  {}", group.title));
+        page.write_line(DIM, &format!(" ({})", group.cause));
+        for block in &group.blocks {
+            let title = format!("    {} {}", block.sign.symbol(), block.title());
+            page.write_line(paint(block.sign).bold(), &title);
+            for line in &block.lines {
+                page.write_line(paint(line.sign), &format!("        {line}"));
+            }
+        }
+    }
+    write_held(page, &section.held);
+    if let Some(omission) = &section.omission {
+        page.write_line(DIM, &format!("  {omission}. --full shows everything."));
+    }
+}
+
+fn write_held(page: &mut Page, sentences: &[String]) {
+    for sentence in sentences {
+        page.write_line(PLAIN, &format!("  {sentence}"));
+    }
+}
+
+fn write_tally(page: &mut Page, plan: &Plan) {
+    let objects = match plan.objects {
+        Some(objects) => format!(" ({})", count(objects, "object")),
+        None => String::new(),
+    };
+    page.write(BOLD, &plan.environment);
+    page.write(PLAIN, &format!(": {}", tally(plan)));
+    page.write_line(DIM, &objects);
 }

@@ -1,56 +1,51 @@
 //! The report as a line diff of each changed object's file.
 
-use similar::ChangeTag;
-
-use super::lines::{Sign, line_diff, masked_text};
-use super::text::{BOLD, DIM, Page, paint};
-use super::{Report, Style};
+use super::lines::masked_text;
+use super::terminal::{BOLD, DIM, Page, paint};
+use super::{Report, Style, line_diff};
 use crate::layout;
 use crate::plan::{Action, OwnedManifest};
 
+/// As many as `git diff` shows.
+const CONTEXT_LINES: usize = 3;
+
 pub fn write(report: &Report, style: Style) -> String {
-    let mut page = Page {
-        text: String::new(),
-        color: style.color,
-    };
+    let mut page = Page::new(style);
     for change in report.plans.iter().flat_map(|plan| &plan.changes) {
-        let (old, new) = match change.action {
-            Action::RenamedAway => continue,
-            Action::Removed => (Some(&*change.object), None),
-            Action::Added | Action::Changed => (
-                change.difference.as_ref().map(|edit| &edit.before),
-                Some(&*change.object),
-            ),
-        };
-        let path = |prefix: &str, side: Option<&OwnedManifest>| {
-            side.map_or("/dev/null".into(), |side| {
-                format!(
-                    "{prefix}/{}/{}",
-                    side.owner.path,
-                    layout::file_name(&side.id)
-                )
-            })
-        };
-        page.line(&[(BOLD, &format!("--- {}", path("a", old)))]);
-        page.line(&[(BOLD, &format!("+++ {}", path("b", new)))]);
-        let (before, after) = (
-            old.map(|side| masked_text(side, None)).unwrap_or_default(),
-            new.map(|side| masked_text(side, old)).unwrap_or_default(),
-        );
-        for hunk in line_diff(&before, &after).unified_diff().iter_hunks() {
-            page.line(&[(DIM, &hunk.header().to_string())]);
-            for line in hunk.iter_changes() {
-                let sign = match line.tag() {
-                    ChangeTag::Equal => Sign::Context,
-                    ChangeTag::Delete => Sign::Removed,
-                    ChangeTag::Insert => Sign::Added,
-                };
-                page.line(&[(
-                    paint(sign),
-                    &format!("{}{}", sign.symbol(), line.value().trim_end_matches('\n')),
-                )]);
+        match change.action {
+            // The addition that goes with it shows both names.
+            Action::RenamedAway => {}
+            Action::Removed => write_file(&mut page, Some(&change.object), None),
+            Action::Added | Action::Changed => {
+                let old = change
+                    .difference
+                    .as_ref()
+                    .map(|difference| &difference.before);
+                write_file(&mut page, old, Some(&change.object));
             }
         }
     }
-    page.text
+    page.into_text()
+}
+
+fn write_file(page: &mut Page, old: Option<&OwnedManifest>, new: Option<&OwnedManifest>) {
+    page.write_line(BOLD, &format!("--- {}", path("a", old)));
+    page.write_line(BOLD, &format!("+++ {}", path("b", new)));
+    let old_text = old.map(|old| masked_text(old, None)).unwrap_or_default();
+    let new_text = new.map(|new| masked_text(new, old)).unwrap_or_default();
+    for hunk in line_diff::hunks(&old_text, &new_text, CONTEXT_LINES) {
+        page.write_line(DIM, &hunk.header.to_string());
+        for line in hunk.lines {
+            let text = line.text.trim_end_matches('\n');
+            page.write_line(paint(line.sign), &format!("{}{text}", line.sign.symbol()));
+        }
+    }
+}
+
+fn path(prefix: &str, manifest: Option<&OwnedManifest>) -> String {
+    let Some(manifest) = manifest else {
+        return "/dev/null".into();
+    };
+    let file = layout::file_name(&manifest.id);
+    format!("{prefix}/{}/{file}", manifest.owner.path)
 }

@@ -1,0 +1,76 @@
+//! A title with lines below it: one change, or many that are shown as one.
+
+use super::lines::{Line, Sign};
+use super::phrases::{more, name_many, owner_name};
+use crate::plan::Change;
+use crate::text::shorten;
+
+/// How large a block may be in a brief report.
+pub const MOST_BLOCK_LINES: usize = 80;
+const LONGEST_LINE: usize = 300;
+const MOST_NAMES_IN_TITLE: usize = 3;
+
+pub struct ChangeBlock<'a> {
+    pub sign: Sign,
+    /// Never empty.
+    pub members: Vec<&'a Change>,
+    pub lines: Vec<Line>,
+}
+
+impl<'a> ChangeBlock<'a> {
+    pub fn first(&self) -> &'a Change {
+        self.members[0]
+    }
+
+    pub fn is_folded(&self) -> bool {
+        self.members.len() > 1
+    }
+
+    pub fn title(&self) -> String {
+        let first = self.first();
+        if !self.is_folded() {
+            return title_of_one(first);
+        }
+        let names = name_many(&self.members, MOST_NAMES_IN_TITLE);
+        if first.renamed_from().is_some() {
+            format!("{names}, each renamed")
+        } else if first.moved_from().is_some() {
+            format!("{names}, each moved from another parent")
+        } else {
+            names
+        }
+    }
+
+    /// Cuts the block to the size for a brief report. Says whether it cut anything.
+    pub fn shorten(&mut self) -> bool {
+        let mut is_cut = false;
+        if self.lines.len() > MOST_BLOCK_LINES {
+            let rest = self.lines.split_off(MOST_BLOCK_LINES - 1);
+            let remark = format!("… and {}", more(rest.len(), "line"));
+            self.lines.push(Sign::Remark.line(remark));
+            is_cut = true;
+        }
+        for line in &mut self.lines {
+            if line.text.chars().count() > LONGEST_LINE {
+                line.text = shorten(&line.text, LONGEST_LINE);
+                is_cut = true;
+            }
+        }
+        is_cut
+    }
+}
+
+fn title_of_one(change: &Change) -> String {
+    let id = change.id();
+    if let Some(old) = change.renamed_from() {
+        if old.namespace == id.namespace {
+            format!("{id}, renamed from {}", old.name)
+        } else {
+            format!("{id}, renamed from {}", old.qualified_name())
+        }
+    } else if let Some(owner) = change.moved_from() {
+        format!("{id}, moved from {}", owner_name(owner))
+    } else {
+        id.to_string()
+    }
+}

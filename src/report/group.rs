@@ -1,0 +1,195 @@
+//! Sorts blocks under the parent that they belong to, and says why they came about.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::block::ChangeBlock;
+use super::lines::Sign;
+use super::phrases::{owner_name, owners};
+use crate::plan::{Change, Owner, ParentState};
+use crate::text::{count, listing};
+
+const MOST_PARENTS_IN_TITLE: usize = 2;
+
+/// One parent's blocks, or those that many parents share.
+pub struct OwnerGroup<'a> {
+    pub title: String,
+    pub cause: Cause<'a>,
+    pub blocks: Vec<ChangeBlock<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause<'a> {
+    ApplierTemplate,
+    NoParent,
+    Platform,
+    OneParent {
+        event: ParentEvent,
+        file: Option<&'a str>,
+    },
+    ManyParents(ParentEvent),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ParentEvent {
+    Added,
+    Edited,
+    Removed,
+}
+
+/// Where a report lists what happens under parents in some state.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StateOrder(u8);
+
+impl StateOrder {
+    pub fn of(state: ParentState) -> StateOrder {
+        StateOrder(match state {
+            ParentState::New => 0,
+            ParentState::Edited => 1,
+            ParentState::Untouched => 2,
+            ParentState::Gone => 3,
+        })
+    }
+}
+
+/// What many parents share comes first, and then each parent in the order of the folders.
+pub fn by_owner(blocks: Vec<ChangeBlock<'_>>) -> Vec<OwnerGroup<'_>> {
+    let mut groups: BTreeMap<Ownership, Vec<ChangeBlock>> = BTreeMap::new();
+    for block in blocks {
+        groups.entry(Ownership::of(&block)).or_default().push(block);
+    }
+    groups
+        .into_iter()
+        .map(|(ownership, blocks)| OwnerGroup::new(ownership, blocks))
+        .collect()
+}
+
+/// Whose objects a block has.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ownership<'a> {
+    ManyOwners(StateOrder),
+    OneOwner { folder: &'a str },
+}
+
+impl<'a> Ownership<'a> {
+    fn of(block: &ChangeBlock<'a>) -> Ownership<'a> {
+        let first = block.first().owner();
+        let members = &block.members;
+        if members
+            .iter()
+            .all(|change| change.owner().path == first.path)
+        {
+            return Ownership::OneOwner {
+                folder: &first.path,
+            };
+        }
+        // What also happens under a parent that no one touched is the platform's doing.
+        let state = if members.iter().any(|change| is_untouched(change.owner())) {
+            ParentState::Untouched
+        } else if block.sign == Sign::Changed {
+            ParentState::Edited
+        } else {
+            first.state
+        };
+        Ownership::ManyOwners(StateOrder::of(state))
+    }
+}
+
+impl<'a> OwnerGroup<'a> {
+    fn new(ownership: Ownership, mut blocks: Vec<ChangeBlock<'a>>) -> OwnerGroup<'a> {
+        blocks.sort_by_key(|block| (block.sign, Reverse(block.members.len()), block.first().id()));
+        let first = blocks[0].first();
+        let owners = owners(
+            blocks
+                .iter()
+                .flat_map(|block| block.members.iter().copied()),
+        );
+        let cause = Cause::of(ownership, first.owner(), &owners);
+        OwnerGroup {
+            title: title(ownership, cause, first, &owners),
+            cause,
+            blocks,
+        }
+    }
+}
+
+impl<'a> Cause<'a> {
+    fn of(ownership: Ownership, first: &'a Owner, owners: &[&Owner]) -> Cause<'a> {
+        if owners.iter().all(|owner| owner.holds_appliers()) {
+            return Cause::ApplierTemplate;
+        }
+        if owners.iter().all(|owner| owner.parent.is_none()) {
+            return Cause::NoParent;
+        }
+        if owners.iter().any(|owner| is_untouched(owner)) {
+            return Cause::Platform;
+        }
+        if owners.iter().any(|owner| owner.state != first.state) {
+            return Cause::ManyParents(ParentEvent::Edited);
+        }
+        let event = match first.state {
+            ParentState::New => ParentEvent::Added,
+            ParentState::Edited => ParentEvent::Edited,
+            ParentState::Gone => ParentEvent::Removed,
+            ParentState::Untouched => return Cause::Platform,
+        };
+        match ownership {
+            Ownership::OneOwner { .. } => Cause::OneParent {
+                event,
+                file: first.file.as_deref(),
+            },
+            Ownership::ManyOwners(_) => Cause::ManyParents(event),
+        }
+    }
+}
+
+impl fmt::Display for Cause<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Cause::ApplierTemplate => f.write_str("from applier.template"),
+            Cause::NoParent => f.write_str("no parent"),
+            Cause::Platform => f.write_str("the platform changed"),
+            Cause::OneParent { event, file } => match file {
+                Some(file) => write!(f, "parent {event} in {file}"),
+                None => write!(f, "parent {event}"),
+            },
+            Cause::ManyParents(event) => write!(f, "parents {event}"),
+        }
+    }
+}
+
+impl fmt::Display for ParentEvent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            ParentEvent::Added => "added",
+            ParentEvent::Edited => "edited",
+            ParentEvent::Removed => "removed",
+        })
+    }
+}
+
+fn is_untouched(owner: &Owner) -> bool {
+    owner.state == ParentState::Untouched
+}
+
+fn title(ownership: Ownership, cause: Cause, first: &Change, owners: &[&Owner]) -> String {
+    if cause == Cause::ApplierTemplate {
+        return "_appliers".into();
+    }
+    match ownership {
+        Ownership::ManyOwners(_) if cause == Cause::NoParent => {
+            format!("Plain objects in {}", count(owners.len(), "namespace"))
+        }
+        Ownership::ManyOwners(_) => {
+            let names = owners.iter().map(|owner| owner_name(owner));
+            let names = listing(names, MOST_PARENTS_IN_TITLE);
+            format!("{}: {names}", count(owners.len(), "parent"))
+        }
+        Ownership::OneOwner { .. } => match &first.owner().parent {
+            Some(parent) => parent.as_parent(),
+            None if first.id().namespace.is_empty() => "Plain objects of the cluster".into(),
+            None => format!("Plain objects in {}", first.id().namespace),
+        },
+    }
+}

@@ -1,11 +1,12 @@
-//! What the built-in kinds share while they make children.
+//! One parent's expansion while it is under way: its children, problems and claims so far.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Serialize;
 
-use super::{Spec, parse_spec};
+use super::child_type::ChildType;
+use super::manifest::{Labels, string_map};
 use crate::digest::fit;
 use crate::logic::{Context, Expansion};
 use crate::object::Object;
@@ -14,70 +15,65 @@ use crate::rendered::Claim;
 use crate::syntax::Syntax;
 use crate::value::{FieldPath, Value, value};
 
-pub type Labels = BTreeMap<String, String>;
-
-/// Neither Flux nor Argo CD deletes an object with these, when it leaves Git or when its Application does.
-pub const PROTECTED: [(&str, &str); 2] = [
-    ("kustomize.toolkit.fluxcd.io/prune", "disabled"),
-    (
-        "argocd.argoproj.io/sync-options",
-        "Prune=false,Delete=false",
-    ),
-];
-
-/// Keeps Flux from rewriting `${var}` in a script or a policy.
-pub const VERBATIM: [(&str, &str); 1] = [("kustomize.toolkit.fluxcd.io/substitute", "disabled")];
-
-/// A kind carries on after a problem, so that one run reports them all. Its children are then thrown away.
+/// A kind carries on after an error, so that one run reports them all. Its children are then thrown away.
 pub struct Build<'a> {
     pub parent: &'a Object,
     pub name: &'a str,
     /// Where the children go: the parent's namespace, or the one that a cluster-scoped parent names.
     pub namespace: &'a str,
     pub context: Context<'a>,
-    out: Expansion,
+    children: Vec<Value>,
+    problems: Vec<Problem>,
+    claims: Vec<Claim>,
 }
 
-pub(super) fn run<S: Spec>(parent: &Object, context: &Context) -> Result<Expansion, Vec<Problem>> {
-    let id = &parent.id;
-    let namespace = if id.namespace.is_empty() {
-        &id.name
-    } else {
-        &id.namespace
-    };
-    let mut build = Build {
-        parent,
-        name: &id.name,
-        namespace,
-        context: *context,
-        out: Expansion::default(),
-    };
-    parse_spec::<S>(parent)?.expand(&mut build);
-    if has_errors(&build.out.warnings) {
-        Err(build.out.warnings)
-    } else {
-        Ok(build.out)
+impl<'a> Build<'a> {
+    pub fn new(parent: &'a Object, context: Context<'a>) -> Build<'a> {
+        let id = &parent.id;
+        let namespace = if id.namespace.is_empty() {
+            &id.name
+        } else {
+            &id.namespace
+        };
+        Build {
+            parent,
+            name: &id.name,
+            namespace,
+            context,
+            children: Vec::new(),
+            problems: Vec::new(),
+            claims: Vec::new(),
+        }
     }
-}
 
-impl Build<'_> {
+    pub fn finish(self) -> Result<Expansion, Vec<Problem>> {
+        if has_errors(&self.problems) {
+            return Err(self.problems);
+        }
+        Ok(Expansion {
+            children: self.children,
+            warnings: self.problems,
+            claims: self.claims,
+            ..Expansion::default()
+        })
+    }
+
+    /// The Project that owns the children's namespace, if it is in the tree.
+    pub fn project(&self) -> Option<&'a Object> {
+        let project = self.context.builtin_input("Project", "", self.namespace)?;
+        Some(&project.object)
+    }
+
     /// The labels of every child. They name the built-in kind, so that a change of API group moves no selector.
     pub fn labels(&self) -> Labels {
-        let kind = self
-            .context
-            .kinds
-            .get(&self.parent.id.of)
-            .and_then(|kind| kind.builtin)
-            .unwrap_or_default();
-        let labels = [
-            ("name", &*fit(self.name, 63)),
-            ("component", &kind.to_lowercase()),
-            ("part-of", self.namespace),
-            ("managed-by", "beget"),
-        ];
-        labels
-            .map(|(key, value)| (format!("app.kubernetes.io/{key}"), value.into()))
-            .into()
+        let kind = self.context.kinds.get(&self.parent.id.of);
+        let builtin = kind.and_then(|kind| kind.builtin).unwrap_or_default();
+        string_map([
+            ("app.kubernetes.io/name", &fit(self.name, 63)),
+            ("app.kubernetes.io/component", &builtin.to_lowercase()),
+            ("app.kubernetes.io/part-of", self.namespace),
+            ("app.kubernetes.io/managed-by", "beget"),
+        ])
     }
 
     pub fn meta(&self, name: &str) -> ObjectMeta {
@@ -97,26 +93,24 @@ impl Build<'_> {
 
     /// Adds a child of one of Kubernetes' own kinds.
     pub fn add(&mut self, child: impl k8s_openapi::Resource + Serialize) {
-        self.out.children.push(Value::of(&child));
+        self.children.push(Value::of(&child));
     }
 
     /// Adds a custom resource. What is null in `spec` is left out.
-    pub fn add_custom(
-        &mut self,
-        api_version: &str,
-        kind: &str,
-        metadata: ObjectMeta,
-        mut spec: Value,
-    ) {
+    pub fn add_custom(&mut self, of: ChildType, metadata: ObjectMeta, mut spec: Value) {
         drop_nulls(&mut spec);
-        let mut child = value!({"apiVersion": api_version, "kind": kind, "metadata": metadata});
+        let mut child = value!({
+            "apiVersion": of.api_version,
+            "kind": of.kind,
+            "metadata": metadata,
+        });
         child.set("spec", spec);
-        self.out.children.push(child);
+        self.children.push(child);
     }
 
     pub fn report(&mut self, problem: Problem) {
-        if !self.out.warnings.contains(&problem) {
-            self.out.warnings.push(problem);
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
         }
     }
 
@@ -133,21 +127,20 @@ impl Build<'_> {
     /// Refuses each item whose key an earlier one has. `field` gives an item's path from its index.
     pub fn require_unique<'k>(
         &mut self,
-        keys: impl IntoIterator<Item = &'k str>,
+        keys: impl IntoIterator<Item = &'k String>,
         field: impl Fn(usize) -> String,
     ) {
-        let mut seen = std::collections::BTreeSet::new();
-        for (index, key) in keys
-            .into_iter()
-            .enumerate()
-            .filter(|(_, key)| !seen.insert(*key))
-        {
-            self.refuse(field(index), format!("`{key}` is listed twice"));
+        let mut seen = BTreeSet::new();
+        for (index, key) in keys.into_iter().enumerate() {
+            let is_new = seen.insert(key);
+            if !is_new {
+                self.refuse(field(index), format!("`{key}` is listed twice"));
+            }
         }
     }
 
     pub fn claim(&mut self, field: &str, what: String) {
-        self.out.claims.push(Claim {
+        self.claims.push(Claim {
             what,
             field: field.into(),
         });
@@ -155,42 +148,22 @@ impl Build<'_> {
 }
 
 pub fn invalid(field: impl Into<FieldPath>, message: impl Into<String>) -> Problem {
-    Problem::new(Code::InvalidSpec, message).field(field)
+    refusal(message).field(field)
 }
 
-pub fn annotated<'a>(
-    mut meta: ObjectMeta,
-    annotations: impl IntoIterator<Item = (&'a str, &'a str)>,
-) -> ObjectMeta {
-    for (key, value) in annotations {
-        meta.annotations
-            .get_or_insert_default()
-            .insert(key.into(), value.into());
-    }
-    meta
-}
-
-pub fn labels<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
-    pairs.map(|(key, value)| (key.into(), value.into())).into()
-}
-
-pub fn strings<const N: usize>(texts: [&str; N]) -> Option<Vec<String>> {
-    Some(texts.map(String::from).into())
-}
-
-/// `None` for an empty collection, which a manifest is better without.
-pub fn some<C>(collection: C) -> Option<C>
-where
-    for<'a> &'a C: IntoIterator,
-{
-    let is_empty = (&collection).into_iter().next().is_none();
-    (!is_empty).then_some(collection)
+/// A fault in a `spec`, for a caller that knows the field to complete.
+pub fn refusal(message: impl Into<String>) -> Problem {
+    Problem::new(Code::InvalidSpec, message)
 }
 
 fn drop_nulls(value: &mut Value) {
-    value.items_mut().iter_mut().for_each(drop_nulls);
+    for item in value.items_mut() {
+        drop_nulls(item);
+    }
     if let Value::Map(map) = value {
         map.retain(|_, field| field.is_set());
-        map.iter_mut().for_each(|(_, field)| drop_nulls(field));
+        for (_, field) in map.iter_mut() {
+            drop_nulls(field);
+        }
     }
 }

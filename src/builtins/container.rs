@@ -2,21 +2,28 @@
 
 use k8s_openapi::api::apps::v1 as apps;
 use k8s_openapi::api::core::v1 as core;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Spec;
-use super::build::{Build, VERBATIM, annotated, invalid, labels, strings};
-use super::workload::{Mount, Runtime, SERVICE_ACCOUNT, claim_volumes, volume_mounts};
+use super::build::{Build, invalid};
+use super::child_type::ChildType;
+use super::manifest::{VERBATIM, annotate, annotated, match_labels, string_map, strings};
+use super::spec::Spec;
+use super::ssh;
+use super::workload::{Mount, PodVolumes, Runtime, SERVICE_ACCOUNT, image_pull_secrets};
 use crate::digest::{sha256, with_suffix};
 use crate::syntax;
 use crate::value::value;
 
-const PORT: i32 = 2222;
+const HTTP_PROXY: ChildType = ChildType::new("projectcontour.io/v1", "HTTPProxy");
+const CERTIFICATE: ChildType = ChildType::new("cert-manager.io/v1", "Certificate");
+
 const SCRIPT: &str = include_str!("container.sh");
-const CLIENT: &str = "openssl s_client -quiet -verify_quiet -verify_return_error -verify_hostname %h -connect %h:443 -servername %h";
+const SERVICE_PORT: i32 = 22;
+/// The annotation that tells the owners how to log in.
+const LOGIN_ANNOTATION: &str = "beget.dev/ssh";
 
 /// A development container that its owners reach by SSH at `<name>.<namespace>.ssh.<domain>`. A change to anything but
 /// `sshKeys` replaces the pod, so keep work on a volume.
@@ -45,262 +52,242 @@ pub struct Container {
 }
 
 impl Spec for Container {
-    const CHILDREN: &str = "apps/v1/Deployment v1/Service v1/ConfigMap projectcontour.io/v1/HTTPProxy cert-manager.io/v1/Certificate";
+    const CHILDREN: &[ChildType] = &[
+        ChildType::of::<apps::Deployment>(),
+        ChildType::of::<core::Service>(),
+        ChildType::of::<core::ConfigMap>(),
+        HTTP_PROXY,
+        CERTIFICATE,
+    ];
 
     fn expand(self, build: &mut Build) {
-        let (domain, user) = (build.domain(), self.user.as_deref().unwrap_or("root"));
-        let host = format!("{}.{}.ssh.{domain}", build.name, build.namespace);
+        let names = Names::new(build);
         build.require_syntax("metadata.name", build.name, syntax::DNS_LABEL);
-        build.claim("metadata.name", format!("the SSH host `{host}`"));
+        build.claim("metadata.name", format!("the SSH host `{}`", names.host));
         self.runtime.check(build, "spec");
-        for (index, _) in self
-            .ssh_keys
-            .iter()
-            .enumerate()
-            .filter(|(_, key)| !is_public_key(key.trim()))
-        {
-            let problem = invalid(
-                format!("spec.sshKeys[{index}]"),
-                "this is not one SSH public key",
-            );
-            build
-                .report(problem.hint("paste the one line of a file such as ~/.ssh/id_ed25519.pub"));
+        self.check_keys(build);
+
+        let user = self.user.as_deref().unwrap_or("root");
+        let sshd_config = ssh::sshd_config(user);
+        let login = ssh::login_command(user, &names.host);
+        self.add_config_map(build, &names, &sshd_config);
+        let template = self.pod_template(build, &names, &sshd_config);
+        add_deployment(build, &names, template, &login);
+        add_service(build, &names);
+        add_certificate(build, &names);
+        add_http_proxy(build, &names, &login);
+    }
+}
+
+/// The children's names. None can be an App's, as no App can have a dot in its name, or guess the hash.
+struct Names {
+    host: String,
+    /// Of the ConfigMap, the Certificate and the HTTPProxy.
+    dotted: String,
+    /// Of the Service, whose name can have no dot, and of the Deployment.
+    hashed: String,
+    tls_secret: String,
+}
+
+impl Names {
+    fn new(build: &mut Build) -> Names {
+        let domain = build.domain();
+        let name = build.name;
+        Names {
+            host: format!("{name}.{}.ssh.{domain}", build.namespace),
+            dotted: format!("{name}.ssh"),
+            hashed: with_suffix(&format!("ssh-{name}"), &sha256(name)[..6], 63),
+            tls_secret: format!("{name}.ssh-tls"),
         }
-        // No App can have a dot in its name, or guess the hash.
-        let (name, service) = (
-            format!("{}.ssh", build.name),
-            with_suffix(&format!("ssh-{}", build.name), &sha256(build.name)[..6], 63),
-        );
-        let (settings, keys) = (
-            sshd_config(user),
-            self.ssh_keys
-                .iter()
-                .map(|key| format!("{}\n", key.trim()))
-                .collect::<String>(),
-        );
-        let data = Some(labels([
-            ("sshd_config", &settings),
-            ("authorized_keys", &keys),
-        ]));
-        build.add(core::ConfigMap {
-            metadata: annotated(build.meta(&name), VERBATIM),
-            data,
-            ..Default::default()
-        });
-
-        let command = format!("ssh -o ProxyCommand='{CLIENT}' {user}@{host}");
-        let annotation = ("beget.dev/ssh", command.as_str());
-        let spec = self.deployment(build, &name, &settings);
-        build.add(apps::Deployment {
-            metadata: annotated(
-                build.meta(&service),
-                VERBATIM.into_iter().chain([annotation]),
-            ),
-            spec: Some(spec),
-            status: None,
-        });
-
-        let port = core::ServicePort {
-            name: Some("ssh".into()),
-            port: 22,
-            target_port: Some(IntOrString::Int(PORT)),
-            ..Default::default()
-        };
-        let spec = Some(core::ServiceSpec {
-            selector: Some(build.labels()),
-            ports: Some(vec![port]),
-            ..Default::default()
-        });
-        build.add(core::Service {
-            metadata: build.meta(&service),
-            spec,
-            status: None,
-        });
-
-        let (secret, issuer) = (
-            format!("{name}-tls"),
-            build.value("ingress.issuer", syntax::DNS_SUBDOMAIN),
-        );
-        let spec = value!({"secretName": secret, "dnsNames": [host], "issuerRef": {"kind": "ClusterIssuer", "name": issuer}});
-        build.add_custom("cert-manager.io/v1", "Certificate", build.meta(&name), spec);
-        let class = build
-            .optional_value("ssh.className", syntax::DNS_SUBDOMAIN)
-            .or_else(|| build.optional_value("ingress.className", syntax::DNS_SUBDOMAIN));
-        let spec = value!({
-            "ingressClassName": class,
-            "virtualhost": {"fqdn": host, "tls": {"secretName": secret}},
-            "tcpproxy": {"services": [{"name": service, "port": 22}]},
-        });
-        build.add_custom(
-            "projectcontour.io/v1",
-            "HTTPProxy",
-            annotated(build.meta(&name), [annotation]),
-            spec,
-        );
     }
 }
 
 impl Container {
-    /// Flux's dry run refuses a bare Pod whose account is new too, or whose predecessor still holds the quota. A
-    /// StatefulSet would wait for a lost node to confirm that its pod is gone.
-    fn deployment(
-        &self,
-        build: &mut Build,
-        config_map: &str,
-        settings: &str,
-    ) -> apps::DeploymentSpec {
-        // sshd reads its settings once, so new ones need a new pod. It reads the keys at each login.
-        let settings_digest = &sha256(settings)[..10];
-        let metadata = ObjectMeta {
-            labels: Some(build.labels()),
-            ..Default::default()
-        };
-        let template = core::PodTemplateSpec {
-            metadata: Some(annotated(
-                metadata,
-                [("beget.dev/sshd-config", settings_digest)],
-            )),
-            spec: Some(self.pod(build, config_map)),
-        };
-        apps::DeploymentSpec {
-            replicas: Some(1),
-            // The old pod gives up its share of the quota, and its volumes, before the new one is made.
-            strategy: Some(apps::DeploymentStrategy {
-                type_: Some("Recreate".into()),
-                rolling_update: None,
-            }),
-            selector: LabelSelector {
-                match_labels: Some(build.labels()),
-                match_expressions: None,
-            },
-            template,
-            ..Default::default()
+    fn check_keys(&self, build: &mut Build) {
+        for (index, key) in self.ssh_keys.iter().enumerate() {
+            if !ssh::is_public_key(key.trim()) {
+                let field = format!("spec.sshKeys[{index}]");
+                let problem = invalid(field, "this is not one SSH public key")
+                    .hint("paste the one line of a file such as ~/.ssh/id_ed25519.pub");
+                build.report(problem);
+            }
         }
     }
 
-    fn pod(&self, build: &mut Build, config_map: &str) -> core::PodSpec {
-        let (mut mounts, mut volumes) = (
-            volume_mounts(build, &self.volumes, "spec.volumes"),
-            claim_volumes(&self.volumes),
-        );
-        // A mount with `subPath` would never see a key go.
-        let mut add = |name: &str, path: &str, volume: core::Volume| {
-            mounts.push(core::VolumeMount {
-                name: name.into(),
-                mount_path: path.into(),
-                ..Default::default()
-            });
-            volumes.push(core::Volume {
-                name: name.into(),
-                ..volume
-            });
-        };
-        let source = core::ConfigMapVolumeSource {
-            name: config_map.into(),
+    fn add_config_map(&self, build: &mut Build, names: &Names, sshd_config: &str) {
+        let data = string_map([
+            ("sshd_config", sshd_config),
+            ("authorized_keys", &ssh::authorized_keys(&self.ssh_keys)),
+        ]);
+        build.add(core::ConfigMap {
+            metadata: annotated(build.meta(&names.dotted), VERBATIM),
+            data: Some(data),
+            ..Default::default()
+        });
+    }
+
+    fn pod_template(
+        &self,
+        build: &mut Build,
+        names: &Names,
+        sshd_config: &str,
+    ) -> core::PodTemplateSpec {
+        let mut metadata = ObjectMeta {
+            labels: Some(build.labels()),
             ..Default::default()
         };
-        add(
-            "beget-ssh",
-            "/etc/beget",
-            core::Volume {
-                config_map: Some(source),
-                ..Default::default()
-            },
-        );
-        add(
-            "beget-state",
-            "/run/beget",
-            core::Volume {
-                empty_dir: Some(Default::default()),
-                ..Default::default()
-            },
-        );
-        if self.host_key_secret.is_some() {
-            let items = Some(vec![core::KeyToPath {
-                key: "ssh-privatekey".into(),
-                path: "key".into(),
-                mode: Some(0o400),
-            }]);
-            let source = core::SecretVolumeSource {
-                secret_name: self.host_key_secret.clone(),
-                items,
-                ..Default::default()
-            };
-            add(
-                "beget-host-key",
-                "/etc/beget-host-key",
-                core::Volume {
-                    secret: Some(source),
-                    ..Default::default()
-                },
-            );
-        }
-        let listening = core::TCPSocketAction {
-            port: IntOrString::Int(PORT),
-            host: None,
+        // sshd reads its settings once, so new ones need a new pod. It reads the keys at each login.
+        let digest = &sha256(sshd_config)[..10];
+        annotate(&mut metadata, "beget.dev/sshd-config", digest);
+        let PodVolumes { volumes, mounts } = self.pod_volumes(build, names);
+        let spec = core::PodSpec {
+            containers: vec![self.sshd_container(mounts)],
+            volumes: Some(volumes),
+            hostname: Some(build.name.into()),
+            service_account_name: Some(SERVICE_ACCOUNT.into()),
+            enable_service_links: Some(false),
+            image_pull_secrets: image_pull_secrets(&self.image_pull_secrets),
+            ..self.runtime.pod()
         };
-        // Some runtimes grant neither by default, and sshd needs both.
-        let capabilities = Some(core::Capabilities {
-            add: strings(["AUDIT_WRITE", "SYS_CHROOT"]),
-            drop: None,
-        });
-        let container = core::Container {
-            command: strings(["/bin/sh", "-c", SCRIPT]),
+        core::PodTemplateSpec {
+            metadata: Some(metadata),
+            spec: Some(spec),
+        }
+    }
+
+    fn pod_volumes(&self, build: &mut Build, names: &Names) -> PodVolumes {
+        let mut volumes = PodVolumes::new(build, &self.volumes);
+        // It is mounted whole, as a mount with `subPath` would never see a key go.
+        volumes.mount("/etc/beget", config_map_volume(&names.dotted));
+        volumes.mount_empty_dir("/run/beget", "beget-state");
+        if let Some(secret) = &self.host_key_secret {
+            volumes.mount("/etc/beget-host-key", host_key_volume(secret));
+        }
+        volumes
+    }
+
+    fn sshd_container(&self, mounts: Vec<core::VolumeMount>) -> core::Container {
+        core::Container {
+            command: Some(strings(["/bin/sh", "-c", SCRIPT])),
             ports: Some(vec![core::ContainerPort {
                 name: Some("ssh".into()),
-                container_port: PORT,
+                container_port: ssh::PORT,
                 ..Default::default()
             }]),
             startup_probe: Some(core::Probe {
-                tcp_socket: Some(listening),
+                tcp_socket: Some(core::TCPSocketAction {
+                    port: IntOrString::Int(ssh::PORT),
+                    host: None,
+                }),
                 period_seconds: Some(2),
                 failure_threshold: Some(60),
                 ..Default::default()
             }),
             security_context: Some(core::SecurityContext {
                 run_as_user: Some(0),
-                capabilities,
+                // Some runtimes grant neither by default, and sshd needs both.
+                capabilities: Some(core::Capabilities {
+                    add: Some(strings(["AUDIT_WRITE", "SYS_CHROOT"])),
+                    drop: None,
+                }),
                 ..Default::default()
             }),
             volume_mounts: Some(mounts),
             ..self.runtime.container("sshd", &self.image)
-        };
-        core::PodSpec {
-            containers: vec![container],
-            volumes: Some(volumes),
-            hostname: Some(build.name.into()),
-            service_account_name: Some(SERVICE_ACCOUNT.into()),
-            enable_service_links: Some(false),
-            ..self.runtime.pod(&self.image_pull_secrets)
         }
     }
 }
 
-/// A ConfigMap's folder is writable by all, though mounted read-only, so `StrictModes` would refuse it.
-fn sshd_config(user: &str) -> String {
-    format!(
-        "Port {PORT}\nHostKey /run/beget/host_key\nPidFile none\nAllowUsers {user}\nAuthorizedKeysFile /etc/beget/authorized_keys\n\
-         StrictModes no\nAuthenticationMethods publickey\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n\
-         PermitRootLogin prohibit-password\nClientAliveInterval 60\nSubsystem sftp internal-sftp\n"
-    )
+fn config_map_volume(config_map: &str) -> core::Volume {
+    core::Volume {
+        name: "beget-ssh".into(),
+        config_map: Some(core::ConfigMapVolumeSource {
+            name: config_map.into(),
+            ..Default::default()
+        }),
+        ..Default::default()
+    }
 }
 
-/// A type, its base64 blob and perhaps a comment. The blob is a run of sized fields, of which the first is the type.
-fn is_public_key(line: &str) -> bool {
-    let mut words = line.split_ascii_whitespace();
-    let (kind, blob) = (
-        words.next().unwrap_or_default(),
-        words.next().and_then(syntax::base64).unwrap_or_default(),
-    );
-    let (mut rest, mut fields) = (&blob[..], Vec::new());
-    while let Some((size, tail)) = rest.split_first_chunk()
-        && let Some((field, tail)) = tail.split_at_checked(u32::from_be_bytes(*size) as usize)
-    {
-        fields.push(field);
-        rest = tail;
+fn host_key_volume(secret: &str) -> core::Volume {
+    let key = core::KeyToPath {
+        key: "ssh-privatekey".into(),
+        path: "key".into(),
+        mode: Some(0o400),
+    };
+    core::Volume {
+        name: "beget-host-key".into(),
+        secret: Some(core::SecretVolumeSource {
+            secret_name: Some(secret.into()),
+            items: Some(vec![key]),
+            ..Default::default()
+        }),
+        ..Default::default()
     }
-    !line.contains(['\n', '\r'])
-        && rest.is_empty()
-        && fields.len() > 1
-        && fields[0] == kind.as_bytes()
+}
+
+/// Flux's dry run refuses a bare Pod whose account is new too, or whose predecessor still holds the quota. A
+/// StatefulSet would wait for a lost node to confirm that its pod is gone.
+fn add_deployment(build: &mut Build, names: &Names, template: core::PodTemplateSpec, login: &str) {
+    let mut metadata = annotated(build.meta(&names.hashed), VERBATIM);
+    annotate(&mut metadata, LOGIN_ANNOTATION, login);
+    let spec = apps::DeploymentSpec {
+        replicas: Some(1),
+        // The old pod gives up its share of the quota, and its volumes, before the new one is made.
+        strategy: Some(apps::DeploymentStrategy {
+            type_: Some("Recreate".into()),
+            rolling_update: None,
+        }),
+        selector: match_labels(build.labels()),
+        template,
+        ..Default::default()
+    };
+    build.add(apps::Deployment {
+        metadata,
+        spec: Some(spec),
+        status: None,
+    });
+}
+
+fn add_service(build: &mut Build, names: &Names) {
+    let port = core::ServicePort {
+        name: Some("ssh".into()),
+        port: SERVICE_PORT,
+        target_port: Some(IntOrString::Int(ssh::PORT)),
+        ..Default::default()
+    };
+    let spec = core::ServiceSpec {
+        selector: Some(build.labels()),
+        ports: Some(vec![port]),
+        ..Default::default()
+    };
+    build.add(core::Service {
+        metadata: build.meta(&names.hashed),
+        spec: Some(spec),
+        status: None,
+    });
+}
+
+fn add_certificate(build: &mut Build, names: &Names) {
+    let issuer = build.value("ingress.issuer", syntax::DNS_SUBDOMAIN);
+    let spec = value!({
+        "secretName": names.tls_secret,
+        "dnsNames": [names.host],
+        "issuerRef": {"kind": "ClusterIssuer", "name": issuer},
+    });
+    build.add_custom(CERTIFICATE, build.meta(&names.dotted), spec);
+}
+
+fn add_http_proxy(build: &mut Build, names: &Names, login: &str) {
+    let mut class = build.optional_value("ssh.className", syntax::DNS_SUBDOMAIN);
+    if class.is_none() {
+        class = build.optional_value("ingress.className", syntax::DNS_SUBDOMAIN);
+    }
+    let spec = value!({
+        "ingressClassName": class,
+        "virtualhost": {"fqdn": names.host, "tls": {"secretName": names.tls_secret}},
+        "tcpproxy": {"services": [{"name": names.hashed, "port": SERVICE_PORT}]},
+    });
+    let metadata = annotated(build.meta(&names.dotted), [(LOGIN_ANNOTATION, login)]);
+    build.add_custom(HTTP_PROXY, metadata, spec);
 }

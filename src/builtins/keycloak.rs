@@ -6,15 +6,20 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Spec;
-use super::build::{Build, PROTECTED, VERBATIM, annotated, invalid, some};
+use super::build::{Build, invalid};
+use super::child_type::ChildType;
+use super::manifest::{PROTECTED, annotate, annotated, non_empty, verbatim_if_needed};
+use super::spec::Spec;
 use super::workload::KeyRef;
+use crate::object::Id;
 use crate::problem::{Code, Problem};
 use crate::syntax;
 use crate::value::{Value, value};
 
-const API_VERSION: &str = "v1.edp.epam.com/v1";
-const PRESERVE: (&str, &str) = ("edp.epam.com/preserve-resources-on-deletion", "true");
+const REALM: ChildType = ChildType::new("v1.edp.epam.com/v1", "KeycloakRealm");
+const CLIENT: ChildType = ChildType::new("v1.edp.epam.com/v1", "KeycloakClient");
+
+const PRESERVE_ANNOTATION: &str = "edp.epam.com/preserve-resources-on-deletion";
 
 /// A realm in the platform's Keycloak. Removing it from Git deletes neither the realm nor its users.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -77,156 +82,186 @@ pub struct KeycloakClient {
 }
 
 impl Spec for KeycloakRealm {
-    const CHILDREN: &str = "v1.edp.epam.com/v1/KeycloakRealm";
+    const CHILDREN: &[ChildType] = &[REALM];
 
     fn expand(self, build: &mut Build) {
-        let (realm, at) = self
-            .realm_name
-            .as_deref()
-            .map_or((build.name, "metadata.name"), |name| {
-                (name, "spec.realmName")
-            });
+        let realm = self.realm_name.as_deref().unwrap_or(build.name);
+        let named_at = match self.realm_name {
+            Some(_) => "spec.realmName",
+            None => "metadata.name",
+        };
         if realm.eq_ignore_ascii_case("master") {
-            build.refuse(at, "`master` is the realm that administers all others");
+            build.refuse(
+                named_at,
+                "`master` is the realm that administers all others",
+            );
         }
-        build.claim(at, format!("the realm `{}`", realm.to_lowercase()));
-        let has_login = self
-            .registration
-            .or(self.reset_password)
-            .or(self.verify_email)
-            .is_some();
-        let policy: Vec<Value> = self
+        build.claim(named_at, format!("the realm `{}`", realm.to_lowercase()));
+
+        let instance = build.value("keycloak.instance", syntax::DNS_SUBDOMAIN);
+        let password_policy: Vec<Value> = self
             .password_policy
             .iter()
             .map(|(rule, setting)| value!({"type": rule, "value": setting}))
             .collect();
-        let spec = value!({
+        let mut spec = value!({
             "realmName": realm,
-            "keycloakRef": {"kind": "ClusterKeycloak", "name": build.value("keycloak.instance", syntax::DNS_SUBDOMAIN)},
+            "keycloakRef": {"kind": "ClusterKeycloak", "name": instance},
             "displayName": self.display_name,
             "frontendUrl": self.frontend_url,
-            "themes": self.login_theme.map(|theme| value!({"loginTheme": theme})),
-            "login": has_login.then(|| value!({"userRegistration": self.registration, "forgotPassword": self.reset_password, "verifyEmail": self.verify_email})),
-            "bruteForceDetection": self.brute_force_protection.map(|is_on| value!({"bruteForceProtected": is_on})),
-            "passwordPolicy": some(policy),
+            "login": self.login(),
+            "passwordPolicy": non_empty(password_policy),
         });
-        build.add_custom(
-            API_VERSION,
-            "KeycloakRealm",
-            annotated(
-                metadata(build, &spec),
-                PROTECTED.into_iter().chain([PRESERVE]),
-            ),
-            spec,
-        );
+        if let Some(theme) = &self.login_theme {
+            spec.set("themes", value!({"loginTheme": theme}));
+        }
+        if let Some(is_on) = self.brute_force_protection {
+            spec.set(
+                "bruteForceDetection",
+                value!({"bruteForceProtected": is_on}),
+            );
+        }
+        let mut metadata = annotated(metadata(build, &spec), PROTECTED);
+        annotate(&mut metadata, PRESERVE_ANNOTATION, "true");
+        build.add_custom(REALM, metadata, spec);
+    }
+}
+
+impl KeycloakRealm {
+    fn login(&self) -> Option<Value> {
+        if self.registration.is_none()
+            && self.reset_password.is_none()
+            && self.verify_email.is_none()
+        {
+            return None;
+        }
+        Some(value!({
+            "userRegistration": self.registration,
+            "forgotPassword": self.reset_password,
+            "verifyEmail": self.verify_email,
+        }))
     }
 }
 
 impl Spec for KeycloakClient {
-    const CHILDREN: &str = "v1.edp.epam.com/v1/KeycloakClient";
+    const CHILDREN: &[ChildType] = &[CLIENT];
 
     fn expand(self, build: &mut Build) {
-        let (id, at) = self
-            .client_id
-            .as_deref()
-            .map_or((build.name, "metadata.name"), |id| (id, "spec.clientId"));
+        let id = self.client_id.as_deref().unwrap_or(build.name);
+        let named_at = match self.client_id {
+            Some(_) => "spec.clientId",
+            None => "metadata.name",
+        };
         let realm = self.realm_name(build).to_lowercase();
-        build.claim(at, format!("the client `{id}` of the realm `{realm}`"));
-        build.require_unique(self.roles.iter().map(String::as_str), |index| {
-            format!("spec.roles[{index}]")
-        });
-        for (field, is_set) in [
-            ("secret", self.secret.is_some()),
-            ("serviceAccount", self.service_account),
-        ] {
-            if self.public && is_set {
-                build.refuse(
-                    format!("spec.{field}"),
-                    format!("a public client cannot have a `{field}`"),
-                );
-            }
-        }
-        for (index, uri) in self
-            .redirect_uris
+        build.claim(
+            named_at,
+            format!("the client `{id}` of the realm `{realm}`"),
+        );
+        self.check(build);
+
+        let roles: Vec<Value> = self
+            .roles
             .iter()
-            .enumerate()
-            .filter(|(_, uri)| !uri.contains(":/") || uri.trim_end_matches('*').contains('*'))
-        {
-            build.refuse(
-                format!("spec.redirectUris[{index}]"),
-                format!("`{uri}` must be an absolute URI, with `*` only at its end"),
-            );
-        }
-        let spec = value!({
+            .map(|role| value!({"name": role}))
+            .collect();
+        let mut spec = value!({
             "clientId": id,
-            "realmRef": {"kind": "KeycloakRealm", "name": self.realm},
+            "realmRef": {"kind": REALM.kind, "name": self.realm},
             "name": self.display_name,
             "protocol": "openid-connect",
             "public": self.public,
-            "attributes": self.public.then(|| value!({"pkce.code.challenge.method": "S256", "post.logout.redirect.uris": "+"})),
-            "redirectUris": some(self.redirect_uris),
-            "webOrigins": some(self.web_origins),
-            "clientRolesV2": some(self.roles.iter().map(|role| value!({"name": role})).collect::<Vec<_>>()),
-            "defaultClientScopes": some(self.scopes),
-            "serviceAccount": self.service_account.then(|| value!({"enabled": true})),
-            "secret": self.secret.map(|KeyRef { name, key }| format!("${name}:{key}")),
+            "redirectUris": non_empty(self.redirect_uris),
+            "webOrigins": non_empty(self.web_origins),
+            "clientRolesV2": non_empty(roles),
+            "defaultClientScopes": non_empty(self.scopes),
         });
-        build.add_custom(API_VERSION, "KeycloakClient", metadata(build, &spec), spec);
+        if self.public {
+            let attributes = value!({
+                "pkce.code.challenge.method": "S256",
+                "post.logout.redirect.uris": "+",
+            });
+            spec.set("attributes", attributes);
+        }
+        if self.service_account {
+            spec.set("serviceAccount", value!({"enabled": true}));
+        }
+        if let Some(KeyRef { name, key }) = self.secret {
+            spec.set("secret", format!("${name}:{key}"));
+        }
+        build.add_custom(CLIENT, metadata(build, &spec), spec);
     }
 }
 
 impl KeycloakClient {
+    fn check(&self, build: &mut Build) {
+        build.require_unique(&self.roles, |index| format!("spec.roles[{index}]"));
+        if self.public && self.secret.is_some() {
+            build.refuse("spec.secret", "a public client cannot have a `secret`");
+        }
+        if self.public && self.service_account {
+            build.refuse(
+                "spec.serviceAccount",
+                "a public client cannot have a `serviceAccount`",
+            );
+        }
+        for (index, uri) in self.redirect_uris.iter().enumerate() {
+            let is_absolute = uri.contains(":/");
+            let has_inner_wildcard = uri.trim_end_matches('*').contains('*');
+            if !is_absolute || has_inner_wildcard {
+                build.refuse(
+                    format!("spec.redirectUris[{index}]"),
+                    format!("`{uri}` must be an absolute URI, with `*` only at its end"),
+                );
+            }
+        }
+    }
+
     /// The realm's name in Keycloak, as far as the tree tells.
     fn realm_name(&self, build: &mut Build) -> String {
-        if let Some(realm) =
-            build
-                .context
-                .builtin_input("KeycloakRealm", build.namespace, &self.realm)
-        {
-            return realm
-                .object
-                .value
-                .at("spec.realmName")
-                .as_str()
-                .unwrap_or(&self.realm)
-                .into();
-        }
-        let realms: Vec<_> = build
+        let context = build.context;
+        let Some(realm) = context.builtin_input("KeycloakRealm", build.namespace, &self.realm)
+        else {
+            self.report_missing_realm(build);
+            return self.realm.clone();
+        };
+        let written = realm.object.value.at("spec.realmName");
+        written.as_str().unwrap_or(&self.realm).into()
+    }
+
+    /// Says nothing if the tree has no realm that could have been meant.
+    fn report_missing_realm(&self, build: &mut Build) {
+        let realms: Vec<&Id> = build
             .context
             .builtin_inputs("KeycloakRealm")
             .map(|realm| &realm.object.id)
-            .collect();
-        let beside: Vec<&str> = realms
-            .iter()
-            .filter(|id| id.namespace == build.namespace)
-            .map(|id| id.name.as_str())
             .collect();
         let message = format!(
             "`{}` has no KeycloakRealm `{}`",
             build.namespace, self.realm
         );
         if let Some(elsewhere) = realms.iter().find(|id| id.name == self.realm) {
-            build.report(invalid("spec.realm", message).hint(format!(
+            let hint = format!(
                 "the operator cannot reach across namespaces, and that realm is in `{}`",
                 elsewhere.namespace
-            )));
-        } else if !beside.is_empty() {
-            build.report(
-                Problem::new(Code::MissingReference, message)
-                    .field("spec.realm")
-                    .choose_from(&self.realm, beside),
             );
+            build.report(invalid("spec.realm", message).hint(hint));
+            return;
         }
-        self.realm.clone()
+        let in_namespace: Vec<&str> = realms
+            .iter()
+            .filter(|id| id.namespace == build.namespace)
+            .map(|id| id.name.as_str())
+            .collect();
+        if !in_namespace.is_empty() {
+            let problem = Problem::new(Code::MissingReference, message)
+                .field("spec.realm")
+                .choose_from(&self.realm, in_namespace);
+            build.report(problem);
+        }
     }
 }
 
 /// Keycloak has `${…}` placeholders of its own.
 fn metadata(build: &Build, spec: &Value) -> ObjectMeta {
-    annotated(
-        build.meta(build.name),
-        VERBATIM
-            .into_iter()
-            .filter(|_| spec.to_string().contains("${")),
-    )
+    verbatim_if_needed(build.meta(build.name), spec)
 }

@@ -1,30 +1,37 @@
-//! The kinds that come with beget. Adding one is a file here and a line in [`BUILTINS`].
+//! The registry of the kinds that come with beget. Adding one is a file here and a line in [`BUILTINS`].
 
+mod amount;
 mod app;
 mod build;
+mod child_type;
 mod container;
 mod fsx;
+mod ingress;
 mod job;
 mod keycloak;
+mod manifest;
 mod packaged;
 mod project;
+mod schema;
+mod spec;
+mod ssh;
 mod values;
 mod workload;
 
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
-use serde::de::DeserializeOwned;
 
-use crate::config::{self, Freeze};
+use crate::config::Freeze;
 use crate::logic::{Context, Expander, Expansion, Kind, ParentSchema, SpecSchema};
 use crate::object::{Object, Scope};
 use crate::problem::{Code, Problem};
 use crate::schema::Release;
-use crate::value::{Value, value};
-use build::Build;
+use crate::value::Value;
+use child_type::ChildType;
 pub use packaged::{HelmChart, KustomizeBase};
+use spec::Spec;
+pub use spec::parse_spec;
 
 /// The one version of the built-in kinds.
 pub const VERSION: &str = "v1";
@@ -41,20 +48,12 @@ pub static BUILTINS: &[Builtin] = &[
     Builtin::with::<KustomizeBase>("KustomizeBase", Logic::Kustomize),
 ];
 
-/// The `spec` of a built-in kind. Its comments become `explain`, the JSON Schema and the CRD.
-trait Spec: DeserializeOwned + JsonSchema {
-    /// The types of its children, as `apiVersion/Kind`. After `?` comes a value that must be set, or `name=value`.
-    const CHILDREN: &str;
-
-    fn expand(self, build: &mut Build);
-}
-
 pub struct Builtin {
     pub name: &'static str,
     pub scope: Scope,
     pub frozen: bool,
     pub logic: Logic,
-    children: &'static str,
+    children: &'static [ChildType],
     spec_schema: fn() -> Value,
 }
 
@@ -65,6 +64,7 @@ pub enum Logic {
     Kustomize,
 }
 
+/// Logic that is a function in this module, and so runs no other program.
 #[derive(Clone, Copy)]
 pub struct Pure(fn(&Object, &Context) -> Result<Expansion, Vec<Problem>>);
 
@@ -75,10 +75,46 @@ impl Expander for Pure {
 }
 
 impl Builtin {
+    pub fn find(name: &str) -> Result<&'static Builtin, Problem> {
+        if let Some(builtin) = BUILTINS.iter().find(|builtin| builtin.name == name) {
+            return Ok(builtin);
+        }
+        let message = format!("`{name}` is not a built-in kind");
+        let names = BUILTINS.iter().map(|builtin| builtin.name);
+        Err(Problem::new(Code::UnknownBuiltin, message).choose_from(name, names))
+    }
+
+    /// Each `apiVersion` and kind that a parent can yield with these values.
+    pub fn child_types(
+        &self,
+        values: &Value,
+    ) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.children
+            .iter()
+            .filter(|child| child.is_used_with(values))
+            .map(|child| (child.api_version, child.kind))
+    }
+
+    pub fn kind(&'static self, logic: Arc<dyn Expander>, release: Arc<Release>) -> Kind {
+        let schema = ParentSchema::lazily(move || {
+            SpecSchema::compile((self.spec_schema)(), &release).expect("a derived schema")
+        });
+        Kind {
+            scope: self.scope,
+            schema,
+            logic,
+            builtin: Some(self.name),
+            names_files: matches!(self.logic, Logic::Helm | Logic::Kustomize),
+            freeze: self.frozen.then_some(Freeze::All),
+            keep: false,
+            canary: None,
+        }
+    }
+
     const fn of<S: Spec>(name: &'static str) -> Builtin {
         Builtin {
             children: S::CHILDREN,
-            ..Builtin::with::<S>(name, Logic::Pure(Pure(build::run::<S>)))
+            ..Builtin::with::<S>(name, Logic::Pure(Pure(spec::expand::<S>)))
         }
     }
 
@@ -88,8 +124,8 @@ impl Builtin {
             scope: Scope::Namespaced,
             frozen: false,
             logic,
-            children: "",
-            spec_schema: spec_schema::<S>,
+            children: &[],
+            spec_schema: schema::derive::<S>,
         }
     }
 
@@ -106,90 +142,4 @@ impl Builtin {
             ..self
         }
     }
-
-    /// Each `apiVersion` and kind that a parent can yield with these values.
-    pub fn child_types(
-        &self,
-        values: &Value,
-    ) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let holds = |condition: &str| {
-            condition
-                .split_once('=')
-                .map_or(values.at(condition).is_set(), |(name, wanted)| {
-                    values.at(name) == wanted
-                })
-        };
-        self.children.split_whitespace().filter_map(move |entry| {
-            entry
-                .split_once('?')
-                .map_or(Some(entry), |(entry, condition)| {
-                    holds(condition).then_some(entry)
-                })?
-                .rsplit_once('/')
-        })
-    }
-
-    pub fn find(name: &str) -> Result<&'static Builtin, Problem> {
-        let unknown = || {
-            Problem::new(
-                Code::UnknownBuiltin,
-                format!("`{name}` is not a built-in kind"),
-            )
-        };
-        BUILTINS
-            .iter()
-            .find(|builtin| builtin.name == name)
-            .ok_or_else(|| unknown().choose_from(name, BUILTINS.iter().map(|builtin| builtin.name)))
-    }
-
-    pub fn kind(&'static self, logic: Arc<dyn Expander>, release: Arc<Release>) -> Kind {
-        let compile =
-            move || SpecSchema::compile((self.spec_schema)(), &release).expect("a derived schema");
-        Kind {
-            scope: self.scope,
-            schema: ParentSchema::lazily(compile),
-            logic,
-            builtin: Some(self.name),
-            names_files: matches!(self.logic, Logic::Helm | Logic::Kustomize),
-            freeze: self.frozen.then_some(Freeze::All),
-            keep: false,
-            canary: None,
-        }
-    }
-}
-
-/// It has no defaults: an API server would write them into `spec`, and so change a frozen parent's digest.
-fn spec_schema<S: JsonSchema>() -> Value {
-    let mut settings = SchemaSettings::draft2020_12();
-    (settings.inline_subschemas, settings.meta_schema) = (true, None);
-    let tidy = |schema: &mut schemars::Schema| {
-        schema.remove("default");
-        schema.remove("title");
-        if let Some(serde_json::Value::String(text)) = schema.get_mut("description") {
-            *text = text
-                .split("\n\n")
-                .map(|paragraph| paragraph.replace('\n', " "))
-                .collect::<Vec<_>>()
-                .join("\n\n");
-        }
-    };
-    let generator = settings
-        .with_transform(schemars::transform::RecursiveTransform(tidy))
-        .into_generator();
-    let mut schema = Value::of(&generator.into_root_schema_for::<S>());
-    config::close(&mut schema);
-    schema
-}
-
-/// Reads a parent's `spec` into its type.
-pub fn parse_spec<S: DeserializeOwned>(parent: &Object) -> Result<S, Problem> {
-    let spec = parent.value.get("spec").filter(|spec| spec.is_set());
-    spec.unwrap_or(&value!({})).parse().map_err(|error| {
-        let text = error.to_string();
-        Problem::new(
-            Code::InvalidSpec,
-            text.split(" at line ").next().unwrap_or_default(),
-        )
-        .field("spec")
-    })
 }

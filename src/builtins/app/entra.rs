@@ -3,11 +3,15 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::access::{ANY, AccessPolicy};
-use crate::builtins::build::{Build, annotated, some};
+use super::access::{ANY, AccessPolicy, Rule};
+use crate::builtins::build::Build;
+use crate::builtins::child_type::ChildType;
+use crate::builtins::manifest::{annotate, non_empty};
 use crate::problem::{Code, Problem};
 use crate::syntax;
 use crate::value::{Value, value};
+
+pub const APPLICATION: ChildType = ChildType::new("nais.io/v1", "AzureAdApplication");
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -26,49 +30,73 @@ pub struct EntraId {
 }
 
 impl EntraId {
-    /// Gives the name of the Secret that the operator makes. It never changes, as that would rotate the credentials.
-    pub fn add(
+    /// Adds the client if it is enabled, and gives the name of the Secret that the operator makes. That name never
+    /// changes, as that would rotate the credentials.
+    pub fn add_client(
         &self,
         build: &mut Build,
         policy: &AccessPolicy,
         hosts: &[String],
     ) -> Option<String> {
-        let secret = self.enabled.then(|| format!("azure-{}", build.name))?;
-        let mut callers = Vec::new();
-        for (index, rule) in policy.inbound.rules.iter().enumerate() {
-            let namespace = rule.namespace.as_deref().unwrap_or(build.namespace);
-            if rule.application == ANY || namespace == ANY {
-                let warning = Problem::new(
-                    Code::IdleRule,
-                    "Entra ID has no wildcards, so this rule lets no one get tokens",
-                );
-                build.report(warning.field(format!("spec.accessPolicy.inbound.rules[{index}]")));
-            } else {
-                callers.push(value!({"application": rule.application, "namespace": namespace, "cluster": rule.cluster, "permissions": rule.permissions}));
-            }
+        if !self.enabled {
+            return None;
         }
-        let usual = hosts
-            .iter()
-            .filter(|host| self.reply_urls.is_empty() && !host.starts_with('*'))
-            .map(|host| format!("https://{host}/oauth2/callback"));
-        let urls: Vec<Value> = usual
-            .chain(self.reply_urls.clone())
-            .map(|url| value!({"url": url}))
-            .collect();
-        let groups: Vec<Value> = self.groups.iter().map(|id| value!({"id": id})).collect();
-        let spec = value!({
+        let secret = format!("azure-{}", build.name);
+        let callers = pre_authorized_applications(build, &policy.inbound.rules);
+        let tenant = build.optional_value("entraId.tenant", syntax::DNS_SUBDOMAIN);
+        let mut spec = value!({
             "secretName": secret,
-            "tenant": build.optional_value("entraId.tenant", syntax::DNS_SUBDOMAIN),
-            "preAuthorizedApplications": some(callers),
-            "replyUrls": some(urls),
+            "tenant": tenant,
+            "preAuthorizedApplications": non_empty(callers),
+            "replyUrls": non_empty(self.reply_urls(hosts)),
             "allowAllUsers": self.allow_all_users,
-            "claims": some(groups).map(|groups| value!({"groups": groups})),
         });
-        let metadata = annotated(
-            build.meta(build.name),
-            self.preserve.then_some(("azure.nais.io/preserve", "true")),
-        );
-        build.add_custom("nais.io/v1", "AzureAdApplication", metadata, spec);
+        if !self.groups.is_empty() {
+            let groups: Vec<Value> = self.groups.iter().map(|id| value!({"id": id})).collect();
+            spec.set("claims", value!({"groups": groups}));
+        }
+        let mut metadata = build.meta(build.name);
+        if self.preserve {
+            annotate(&mut metadata, "azure.nais.io/preserve", "true");
+        }
+        build.add_custom(APPLICATION, metadata, spec);
         Some(secret)
     }
+
+    fn reply_urls(&self, hosts: &[String]) -> Vec<Value> {
+        if !self.reply_urls.is_empty() {
+            return self
+                .reply_urls
+                .iter()
+                .map(|url| value!({"url": url}))
+                .collect();
+        }
+        hosts
+            .iter()
+            .filter(|host| !host.starts_with('*'))
+            .map(|host| value!({"url": format!("https://{host}/oauth2/callback")}))
+            .collect()
+    }
+}
+
+fn pre_authorized_applications(build: &mut Build, inbound: &[Rule]) -> Vec<Value> {
+    let mut applications = Vec::new();
+    for (index, rule) in inbound.iter().enumerate() {
+        let peer = rule.peer(build.namespace);
+        if peer.application == ANY || peer.namespace == ANY {
+            let warning = Problem::new(
+                Code::IdleRule,
+                "Entra ID has no wildcards, so this rule lets no one get tokens",
+            );
+            build.report(warning.field(format!("spec.accessPolicy.inbound.rules[{index}]")));
+            continue;
+        }
+        applications.push(value!({
+            "application": peer.application,
+            "namespace": peer.namespace,
+            "cluster": rule.cluster,
+            "permissions": rule.permissions,
+        }));
+    }
+    applications
 }

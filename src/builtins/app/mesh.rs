@@ -6,12 +6,27 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::access::{ANY, Access, Peer};
 use super::{PORT_NAME, selector};
-use crate::builtins::build::{Build, annotated, some};
+use crate::builtins::build::Build;
+use crate::builtins::child_type::ChildType;
+use crate::builtins::manifest::annotate;
 use crate::problem::{Code, Problem};
 use crate::syntax::{self, Syntax};
 use crate::value::{Value, value};
 
-const LINKERD: &str = "policy.linkerd.io";
+pub const ISTIO_AUTHORIZATION: ChildType =
+    ChildType::new("security.istio.io/v1", "AuthorizationPolicy");
+pub const ISTIO_AUTHENTICATION: ChildType =
+    ChildType::new("security.istio.io/v1", "PeerAuthentication");
+pub const LINKERD_SERVER: ChildType = ChildType::new("policy.linkerd.io/v1beta3", "Server");
+pub const LINKERD_AUTHORIZATION: ChildType =
+    ChildType::new("policy.linkerd.io/v1alpha1", "AuthorizationPolicy");
+pub const LINKERD_AUTHENTICATION: ChildType =
+    ChildType::new("policy.linkerd.io/v1alpha1", "MeshTLSAuthentication");
+
+const MESH_NAME: Syntax = Syntax {
+    test: |text| Mesh::named(text).is_some(),
+    described: "`none`, `istio` or `linkerd`",
+};
 
 #[derive(Clone, Copy)]
 pub enum Mesh {
@@ -23,16 +38,15 @@ pub enum Mesh {
 impl Mesh {
     /// It has no default, so that a mistyped key cannot take every policy away.
     pub fn of(build: &mut Build) -> Mesh {
-        match build.value(
-            "mesh",
-            Syntax {
-                test: |text| ["none", "istio", "linkerd"].contains(&text),
-                described: "`none`, `istio` or `linkerd`",
-            },
-        ) {
-            "istio" => Mesh::Istio,
-            "linkerd" => Mesh::Linkerd,
-            _ => Mesh::None,
+        Mesh::named(build.value("mesh", MESH_NAME)).unwrap_or(Mesh::None)
+    }
+
+    fn named(name: &str) -> Option<Mesh> {
+        match name {
+            "none" => Some(Mesh::None),
+            "istio" => Some(Mesh::Istio),
+            "linkerd" => Some(Mesh::Linkerd),
+            _ => None,
         }
     }
 
@@ -43,32 +57,22 @@ impl Mesh {
             Mesh::Istio => "istio-system",
             Mesh::Linkerd => "linkerd",
         };
-        build
-            .optional_value("meshNamespace", syntax::DNS_LABEL)
-            .or(Some(usual))
+        let chosen = build.optional_value("meshNamespace", syntax::DNS_LABEL);
+        Some(chosen.unwrap_or(usual))
     }
 
-    /// A pod's metadata, asking for the mesh's proxy.
-    pub fn injected(self, mut metadata: ObjectMeta) -> ObjectMeta {
+    pub fn request_proxy(self, pod: &mut ObjectMeta) {
         match self {
             Mesh::None => {}
-            Mesh::Istio => drop(
-                metadata
-                    .labels
-                    .get_or_insert_default()
-                    .insert("sidecar.istio.io/inject".into(), "true".into()),
-            ),
+            Mesh::Istio => {
+                let labels = pod.labels.get_or_insert_default();
+                labels.insert("sidecar.istio.io/inject".into(), "true".into());
+            }
             Mesh::Linkerd => {
-                metadata = annotated(
-                    metadata,
-                    [
-                        ("linkerd.io/inject", "enabled"),
-                        ("config.linkerd.io/default-inbound-policy", "deny"),
-                    ],
-                )
+                annotate(pod, "linkerd.io/inject", "enabled");
+                annotate(pod, "config.linkerd.io/default-inbound-policy", "deny");
             }
         }
-        metadata
     }
 
     pub fn add_policy(self, build: &mut Build, access: &Access) {
@@ -84,89 +88,89 @@ impl Mesh {
 }
 
 fn add_istio(build: &mut Build, access: &Access, trust_domain: &str) {
-    let source = |peer: &Peer| match (peer.namespace, peer.application) {
+    let name = build.name;
+    let mut spec = value!({"selector": selector(name), "action": "ALLOW"});
+    // No rules denies everything, and one empty rule would allow everything.
+    if !access.callers.is_empty() {
+        let from: Vec<Value> = access
+            .callers
+            .iter()
+            .map(|caller| value!({"source": istio_source(caller, trust_domain)}))
+            .collect();
+        spec.set("rules", value!([{"from": from}]));
+    }
+    build.add_custom(ISTIO_AUTHORIZATION, build.meta(name), spec);
+
+    let spec = value!({"selector": selector(name), "mtls": {"mode": "STRICT"}});
+    build.add_custom(ISTIO_AUTHENTICATION, build.meta(name), spec);
+}
+
+fn istio_source(caller: &Peer, trust_domain: &str) -> Value {
+    match (caller.namespace, caller.application) {
         (ANY, ANY) => value!({"principals": [ANY]}),
         (ANY, application) => value!({"principals": [format!("*/sa/{application}")]}),
         (namespace, ANY) => value!({"namespaces": [namespace]}),
         (namespace, application) => {
             value!({"principals": [format!("{trust_domain}/ns/{namespace}/sa/{application}")]})
         }
-    };
-    // No rules denies everything, and one empty rule would allow everything.
-    let from: Vec<Value> = access
-        .callers
-        .iter()
-        .map(|peer| value!({"source": source(peer)}))
-        .collect();
-    let name = build.name;
-    let spec = value!({"selector": selector(name), "action": "ALLOW", "rules": some(from).map(|from| value!([{"from": from}]))});
-    build.add_custom(
-        "security.istio.io/v1",
-        "AuthorizationPolicy",
-        build.meta(name),
-        spec,
-    );
-    build.add_custom(
-        "security.istio.io/v1",
-        "PeerAuthentication",
-        build.meta(name),
-        value!({"selector": selector(name), "mtls": {"mode": "STRICT"}}),
-    );
+    }
 }
 
 fn add_linkerd(build: &mut Build, access: &Access, trust_domain: &str) {
-    let (name, control_plane) = (
-        build.name,
-        Mesh::Linkerd.namespace(build).unwrap_or_default(),
-    );
-    let identity = |namespace: &str, application: &str| {
-        format!("{application}.{namespace}.serviceaccount.identity.{control_plane}.{trust_domain}")
-    };
+    let name = build.name;
+    let identities = linkerd_identities(build, access, trust_domain);
+    let spec = value!({"podSelector": selector(name), "port": PORT_NAME, "accessPolicy": "deny"});
+    build.add_custom(LINKERD_SERVER, build.meta(name), spec);
+    if identities.is_empty() {
+        return;
+    }
+
+    let spec = value!({"identities": identities});
+    build.add_custom(LINKERD_AUTHENTICATION, build.meta(name), spec);
+
+    let spec = value!({
+        "targetRef": linkerd_reference(LINKERD_SERVER, name),
+        "requiredAuthenticationRefs": [linkerd_reference(LINKERD_AUTHENTICATION, name)],
+    });
+    build.add_custom(LINKERD_AUTHORIZATION, build.meta(name), spec);
+}
+
+fn linkerd_reference(to: ChildType, name: &str) -> Value {
+    value!({"group": "policy.linkerd.io", "kind": to.kind, "name": name})
+}
+
+fn linkerd_identities(build: &mut Build, access: &Access, trust_domain: &str) -> BTreeSet<String> {
+    let control_plane = Mesh::Linkerd.namespace(build).unwrap_or_default();
+    let suffix = format!("serviceaccount.identity.{control_plane}.{trust_domain}");
     let mut identities = BTreeSet::new();
-    for peer in &access.callers {
-        match (peer.namespace, peer.application) {
-            (ANY, ANY) => identities.extend([ANY.to_owned()]),
+    for caller in &access.callers {
+        match (caller.namespace, caller.application) {
+            (ANY, ANY) => {
+                identities.insert(ANY.to_owned());
+            }
             // Linkerd has a wildcard only at the start of an identity.
             (ANY, application) => {
-                let namesakes = build
-                    .context
-                    .builtin_inputs("App")
-                    .map(|app| &app.object.id)
-                    .filter(|id| id.name == application);
-                identities.extend(namesakes.map(|id| identity(&id.namespace, application)));
-                let message = format!(
-                    "Linkerd cannot allow `{application}` from any namespace, so only the Apps of that name in this repository are allowed"
-                );
-                build.report(
-                    Problem::new(Code::IdleRule, message)
-                        .field("spec.accessPolicy.inbound.rules")
-                        .hint("name the namespaces of any others"),
-                );
+                for app in build.context.builtin_inputs("App") {
+                    let id = &app.object.id;
+                    if id.name == application {
+                        identities.insert(format!("{application}.{}.{suffix}", id.namespace));
+                    }
+                }
+                build.report(only_known_namespaces(application));
             }
-            (namespace, application) => identities.extend([identity(namespace, application)]),
+            (namespace, application) => {
+                identities.insert(format!("{application}.{namespace}.{suffix}"));
+            }
         }
     }
-    let spec = value!({"podSelector": selector(name), "port": PORT_NAME, "accessPolicy": "deny"});
-    build.add_custom(
-        "policy.linkerd.io/v1beta3",
-        "Server",
-        build.meta(name),
-        spec,
+    identities
+}
+
+fn only_known_namespaces(application: &str) -> Problem {
+    let message = format!(
+        "Linkerd cannot allow `{application}` from any namespace, so only the Apps of that name in this repository are allowed"
     );
-    if !identities.is_empty() {
-        let reference = |kind: &str| value!({"group": LINKERD, "kind": kind, "name": name});
-        build.add_custom(
-            "policy.linkerd.io/v1alpha1",
-            "MeshTLSAuthentication",
-            build.meta(name),
-            value!({"identities": identities}),
-        );
-        let spec = value!({"targetRef": reference("Server"), "requiredAuthenticationRefs": [reference("MeshTLSAuthentication")]});
-        build.add_custom(
-            "policy.linkerd.io/v1alpha1",
-            "AuthorizationPolicy",
-            build.meta(name),
-            spec,
-        );
-    }
+    Problem::new(Code::IdleRule, message)
+        .field("spec.accessPolicy.inbound.rules")
+        .hint("name the namespaces of any others")
 }

@@ -60,10 +60,7 @@ fn drop_empty_strings(value: &mut Value) {
 /// Argo adds the containers `init` and `wait`, by default with no requests, and a quota on a resource's requests
 /// refuses a pod in which any container has none.
 pub fn executor_requests(build: &Build) -> Option<String> {
-    let project = build
-        .context
-        .builtin_input("Project", "", build.namespace)?;
-    let quota = project.object.value.at("spec.quota");
+    let quota = build.project()?.value.at("spec.quota");
     let mut requests = Value::Null;
     for (resource, amount) in EXECUTOR_REQUESTS {
         let hard = &quota["hard"];
@@ -82,4 +79,36 @@ pub fn executor_requests(build: &Build) -> Option<String> {
         "containers": [{"name": "wait", "resources": {"requests": requests}}],
     });
     Some(patch.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_template_is_spelled_as_the_controller_writes_it() {
+        let mut template = value!({"dag": {"tasks": [{"inline": {"container": {
+            "args": [""],
+            "env": [{"name": "EMPTY", "value": ""}],
+            "resources": {"requests": {"cpu": "0.5", "memory": "1024Mi"}},
+        }}}]}});
+        spell_as_stored(&mut template);
+        let inline = value!({
+            "container": {
+                "args": [""],
+                "env": [{"name": "EMPTY"}],
+                "resources": {"requests": {"cpu": "500m", "memory": "1Gi"}},
+            },
+            "inputs": {},
+            "metadata": {},
+            "outputs": {},
+        });
+        let expected = value!({
+            "dag": {"tasks": [{"arguments": {}, "inline": inline}]},
+            "inputs": {},
+            "metadata": {},
+            "outputs": {},
+        });
+        assert_eq!(template, expected);
+    }
 }

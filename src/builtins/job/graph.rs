@@ -3,80 +3,156 @@
 use std::collections::HashMap;
 
 use super::Step;
-use crate::builtins::build::{Build, invalid};
+use crate::builtins::build::{Build, invalid, refusal};
+use crate::problem::Problem;
 
+/// A step is known by its index.
 pub struct Graph<'a> {
+    steps: &'a [Step],
     indexes: HashMap<&'a str, usize>,
-    /// For each step, whether it depends on each other one, directly or not.
-    ancestors: Vec<Vec<bool>>,
+    /// For each step that has been visited, whether it depends on each other one, directly or not.
+    ancestors: Vec<Option<Vec<bool>>>,
+    cycles: Vec<Problem>,
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(steps: &'a [Step], build: &mut Build) -> Graph<'a> {
-        let names = || steps.iter().map(|step| step.name.as_str());
-        build.require_unique(names(), |index| format!("spec.steps[{index}].name"));
+    pub fn new(steps: &'a [Step]) -> Graph<'a> {
+        let indexes = steps
+            .iter()
+            .enumerate()
+            .map(|(index, step)| (step.name.as_str(), index))
+            .collect();
         let mut graph = Graph {
-            indexes: names().zip(0..).collect(),
-            ancestors: vec![Vec::new(); steps.len()],
+            steps,
+            indexes,
+            ancestors: vec![None; steps.len()],
+            cycles: Vec::new(),
         };
-        for (index, step) in steps.iter().enumerate() {
-            let field = |position: usize| format!("spec.steps[{index}].needs[{position}]");
-            build.require_unique(step.needs.iter().map(String::as_str), field);
-            for (position, need) in step
-                .needs
-                .iter()
-                .enumerate()
-                .filter(|(_, need)| graph.index(need).is_none())
-            {
-                build.report(
-                    invalid(field(position), format!("there is no step `{need}`"))
-                        .choose_from(need, names()),
-                );
-            }
+        for step in 0..steps.len() {
+            graph.visit(step, &mut Vec::new());
         }
-        (0..steps.len()).for_each(|step| graph.visit(steps, step, &mut Vec::new(), build));
         graph
     }
 
-    pub fn index(&self, name: &str) -> Option<usize> {
-        self.indexes.get(name).copied()
+    pub fn check(&self, build: &mut Build) {
+        build.require_unique(self.steps.iter().map(|step| &step.name), |index| {
+            format!("spec.steps[{index}].name")
+        });
+        for (index, step) in self.steps.iter().enumerate() {
+            build.require_unique(&step.needs, |position| need_field(index, position));
+            for (position, need) in step.needs.iter().enumerate() {
+                if let Err(problem) = self.find(need) {
+                    build.report(problem.field(need_field(index, position)));
+                }
+            }
+        }
+        for cycle in &self.cycles {
+            build.report(cycle.clone());
+        }
+    }
+
+    pub fn find(&self, name: &str) -> Result<usize, Problem> {
+        if let Some(index) = self.indexes.get(name) {
+            return Ok(*index);
+        }
+        let names = self.steps.iter().map(|step| step.name.as_str());
+        Err(refusal(format!("there is no step `{name}`")).choose_from(name, names))
     }
 
     pub fn depends(&self, step: usize, on: usize) -> bool {
-        self.ancestors[step][on]
+        self.ancestors[step]
+            .as_ref()
+            .is_some_and(|ancestors| ancestors[on])
     }
 
     /// Depth first. `trail` holds the steps that are waiting for this one.
-    fn visit(&mut self, steps: &[Step], step: usize, trail: &mut Vec<usize>, build: &mut Build) {
-        if !self.ancestors[step].is_empty() {
+    fn visit(&mut self, step: usize, trail: &mut Vec<usize>) {
+        if self.ancestors[step].is_some() {
             return;
         }
-        let mut ancestors = vec![false; steps.len()];
+        let mut ancestors = vec![false; self.steps.len()];
         trail.push(step);
-        for (position, name) in steps[step].needs.iter().enumerate() {
-            let Some(need) = self.index(name) else {
+        for (position, name) in self.steps[step].needs.iter().enumerate() {
+            let Some(&need) = self.indexes.get(name.as_str()) else {
                 continue;
             };
-            if let Some(start) = trail.iter().position(|waiting| *waiting == need) {
-                let cycle: Vec<&str> = [step]
-                    .iter()
-                    .chain(&trail[start..])
-                    .map(|index| steps[*index].name.as_str())
-                    .collect();
-                build.report(invalid(
-                    format!("spec.steps[{step}].needs[{position}]"),
-                    format!("the steps form a cycle: {}", cycle.join(" needs ")),
-                ));
-            } else {
-                self.visit(steps, need, trail, build);
-                ancestors
-                    .iter_mut()
-                    .zip(&self.ancestors[need])
-                    .for_each(|(own, inherited)| *own |= inherited);
-            }
             ancestors[need] = true;
+            if let Some(start) = trail.iter().position(|waiting| *waiting == need) {
+                let message = self.describe_cycle(step, &trail[start..]);
+                self.cycles
+                    .push(invalid(need_field(step, position), message));
+                continue;
+            }
+            self.visit(need, trail);
+            for (other, is_ancestor) in ancestors.iter_mut().enumerate() {
+                *is_ancestor |= self.depends(need, other);
+            }
         }
         trail.pop();
-        self.ancestors[step] = ancestors;
+        self.ancestors[step] = Some(ancestors);
+    }
+
+    /// `way_back` leads from what `step` needs to `step` itself.
+    fn describe_cycle(&self, step: usize, way_back: &[usize]) -> String {
+        let mut names = vec![self.steps[step].name.as_str()];
+        for index in way_back {
+            names.push(&self.steps[*index].name);
+        }
+        format!("the steps form a cycle: {}", names.join(" needs "))
+    }
+}
+
+fn need_field(step: usize, position: usize) -> String {
+    format!("spec.steps[{step}].needs[{position}]")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::{Value, value};
+
+    /// From a mapping of each step's name to its needs.
+    fn steps(needs: &Value) -> Vec<Step> {
+        let entries = needs.entries().iter();
+        entries
+            .map(|(name, needs)| value!({"name": name, "image": "i", "needs": needs}))
+            .map(|step| step.parse().unwrap())
+            .collect()
+    }
+
+    #[test]
+    fn a_step_depends_on_what_its_needs_depend_on() {
+        let steps = steps(&value!({"a": ["b"], "b": ["c", "unknown"], "c": [], "d": ["c"]}));
+        let graph = Graph::new(&steps);
+        let ancestors: Vec<Vec<usize>> = (0..4)
+            .map(|step| (0..4).filter(|on| graph.depends(step, *on)).collect())
+            .collect();
+        assert_eq!(ancestors, [vec![1, 2], vec![2], vec![], vec![2]]);
+    }
+
+    #[test]
+    fn each_cycle_is_reported_once_at_the_need_that_closes_it() {
+        let cases = [
+            (
+                "a diamond",
+                value!({"a": ["b", "c"], "b": ["d"], "c": ["d"], "d": []}),
+                vec![],
+            ),
+            (
+                "a step that needs itself",
+                value!({"a": ["a"]}),
+                vec!["spec.steps[0].needs[0]: the steps form a cycle: a needs a"],
+            ),
+            (
+                "a cycle behind another step",
+                value!({"a": ["b"], "b": ["c"], "c": ["d", "b"], "d": []}),
+                vec!["spec.steps[2].needs[1]: the steps form a cycle: c needs b needs c"],
+            ),
+        ];
+        for (name, needs, expected) in cases {
+            let cycles = Graph::new(&steps(&needs)).cycles;
+            let lines: Vec<String> = cycles.iter().map(Problem::in_one_line).collect();
+            assert_eq!(lines, expected, "{name}");
+        }
     }
 }

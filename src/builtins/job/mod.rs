@@ -2,6 +2,7 @@
 
 mod argo;
 mod graph;
+mod step;
 mod tags;
 
 use std::collections::BTreeMap;
@@ -9,21 +10,24 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Spec;
-use super::build::{Build, VERBATIM, annotated, invalid, some};
-use super::workload::{Mount, Runtime, SERVICE_ACCOUNT, Variable, claim_volumes, volume_mounts};
+use super::build::{Build, invalid};
+use super::child_type::ChildType;
+use super::manifest::{VERBATIM, annotated, non_empty};
+use super::spec::Spec;
+use super::workload::{Mount, Runtime, SERVICE_ACCOUNT, claim_volumes, image_pull_secrets};
 use crate::digest::fit;
 use crate::syntax::{self, Syntax};
 use crate::value::{FieldPath, Value, value};
 use graph::Graph;
-use tags::Tags;
+use step::CompiledStep;
+
+const WORKFLOW: ChildType = ChildType::new("argoproj.io/v1alpha1", "Workflow");
 
 /// In capitals, so that no step can have the same name.
 const ENTRYPOINT: &str = "DAG";
 /// Argo's limit on a Workflow's templates, and on a DAG's tasks.
 const MOST_TEMPLATES: usize = 200;
 
-const STEP_NAME: Syntax = syntax::DNS_1035_LABEL;
 const PARAMETER_NAME: Syntax = Syntax {
     test: |text| {
         !text.is_empty()
@@ -97,166 +101,95 @@ struct Step {
 }
 
 impl Spec for Job {
-    const CHILDREN: &str = "argoproj.io/v1alpha1/Workflow";
+    const CHILDREN: &[ChildType] = &[WORKFLOW];
 
     fn expand(self, build: &mut Build) {
         self.runtime.check(build, "spec");
-        let graph = Graph::new(&self.steps, build);
-        for (name, text) in &self.parameters {
-            let at = FieldPath::from("spec.parameters").key(name);
-            build.require_syntax(at.clone(), name, PARAMETER_NAME);
-            tags::refuse_any(build, at, text);
+        let graph = Graph::new(&self.steps);
+        graph.check(build);
+        self.check_parameters(build);
+
+        let mut steps = Vec::new();
+        for index in 0..self.steps.len() {
+            steps.push(step::compile(build, &self, &graph, index));
         }
-        let (mut templates, mut tasks): (Vec<Value>, Vec<Value>) = (0..self.steps.len())
-            .map(|index| self.step(index, &graph, build))
-            .unzip();
-        // The DAG is a template too, so at the limit one step goes inside its task.
-        if let (MOST_TEMPLATES, Some(task)) = (templates.len(), tasks.last_mut()) {
-            let mut template = templates.pop().unwrap_or_default();
-            template.remove("name");
-            task.remove("template");
-            task.set("inline", template);
-        }
-        templates.insert(0, value!({"name": ENTRYPOINT, "dag": {"tasks": tasks}}));
-        for template in &mut templates {
-            argo::spell_as_stored(template);
-        }
-        let parameters: Vec<Value> = self
-            .parameters
-            .iter()
-            .map(|(name, text)| value!({"name": name, "value": text}))
-            .collect();
+        let deadline = deadline_seconds(build, "spec.timeout", self.timeout.as_deref());
+        let step_mounts = self.steps.iter().flat_map(|step| &step.volumes);
+        let volumes = claim_volumes(self.volumes.iter().chain(step_mounts));
         let mut spec = value!({
             "entrypoint": ENTRYPOINT,
             "serviceAccountName": SERVICE_ACCOUNT,
-            "arguments": some(parameters).map(|parameters| value!({"parameters": parameters})),
-            "activeDeadlineSeconds": seconds(build, "spec.timeout", self.timeout.as_deref()),
+            "arguments": arguments(&self.parameters),
+            "activeDeadlineSeconds": deadline,
             "parallelism": self.parallelism,
-            "imagePullSecrets": self.runtime.pod(&self.image_pull_secrets).image_pull_secrets,
+            "imagePullSecrets": image_pull_secrets(&self.image_pull_secrets),
             "podSpecPatch": argo::executor_requests(build),
             "podMetadata": {"labels": build.labels()},
-            "volumes": some(claim_volumes(self.volumes.iter().chain(self.steps.iter().flat_map(|step| &step.volumes)))),
+            "volumes": non_empty(volumes),
         });
-        spec.set("templates", templates);
+        spec.set("templates", templates(steps));
         // An applier makes a deleted Workflow again and reruns nothing for an edited one, so each spec gets a name of
         // its own, and no TTL.
         let name = format!("{}-{}", fit(build.name, 52), &build.context.digest[..10]);
-        build.add_custom(
-            "argoproj.io/v1alpha1",
-            "Workflow",
-            annotated(build.meta(&name), VERBATIM),
-            spec,
-        );
+        build.add_custom(WORKFLOW, annotated(build.meta(&name), VERBATIM), spec);
     }
 }
 
 impl Job {
-    /// A step's template, and its task in the DAG.
-    fn step(&self, index: usize, graph: &Graph, build: &mut Build) -> (Value, Value) {
-        let (step, at) = (&self.steps[index], format!("spec.steps[{index}]"));
-        build.require_syntax(format!("{at}.name"), &step.name, STEP_NAME);
-        step.runtime.check(build, &at);
-        let mut tags = Tags {
-            job: self,
-            graph,
-            step: index,
-            inputs: BTreeMap::new(),
-        };
-        let mut translated = |runtime: &Runtime, at: &str| {
-            let mut runtime = runtime.clone();
-            for (name, variable) in runtime
-                .env
-                .iter_mut()
-                .filter(|(name, _)| at != "spec" || !step.runtime.env.contains_key(*name))
-            {
-                if let Variable::Text(text) = variable {
-                    *text =
-                        tags.translate(build, FieldPath::from(format!("{at}.env")).key(name), text);
-                }
-            }
-            runtime
-        };
-        let runtime = translated(&step.runtime, &at).over(&translated(&self.runtime, "spec"));
-        let mut container = runtime.container(
-            "main",
-            &tags.translate(build, format!("{at}.image").into(), &step.image),
-        );
-        for (field, words, target) in [
-            ("command", &step.command, &mut container.command),
-            ("args", &step.args, &mut container.args),
-        ] {
-            *target = some(
-                words
-                    .iter()
-                    .enumerate()
-                    .map(|(index, word)| {
-                        tags.translate(build, format!("{at}.{field}[{index}]").into(), word)
-                    })
-                    .collect(),
-            );
-        }
-        container.working_dir = step
-            .working_dir
-            .as_ref()
-            .map(|folder| tags.translate(build, format!("{at}.workingDir").into(), folder));
-        let mut mounts = volume_mounts(build, &self.volumes, "spec.volumes");
-        mounts.retain(|mount| {
-            step.volumes
-                .iter()
-                .all(|own| own.mount_path != mount.mount_path)
-        });
-        mounts.extend(volume_mounts(
-            build,
-            &step.volumes,
-            &format!("{at}.volumes"),
-        ));
-        container.volume_mounts = some(mounts);
-        let output = |(name, path): (&String, &String)| {
-            let field = FieldPath::from(format!("{at}.outputs")).key(name);
+    fn check_parameters(&self, build: &mut Build) {
+        for (name, text) in &self.parameters {
+            let field = FieldPath::from("spec.parameters").key(name);
             build.require_syntax(field.clone(), name, PARAMETER_NAME);
-            build.require_syntax(field.clone(), path, syntax::ABSOLUTE_PATH);
-            value!({"name": name, "valueFrom": {"path": tags.translate(build, field, path)}})
-        };
-        let listed = |parameters: Vec<Value>| {
-            some(parameters).map(|parameters| value!({"parameters": parameters}))
-        };
-        let (outputs, pod) = (
-            listed(step.outputs.iter().map(output).collect()),
-            runtime.pod(&[]),
-        );
-        let template = value!({
-            "name": step.name,
-            "container": container,
-            "inputs": listed(tags.inputs.keys().map(|name| value!({"name": name})).collect()),
-            "outputs": outputs,
-            "retryStrategy": step.retries.filter(|retries| *retries > 0).map(|limit| value!({"limit": limit, "retryPolicy": "Always"})),
-            "activeDeadlineSeconds": seconds(build, &format!("{at}.timeout"), step.timeout.as_deref()),
-            "nodeSelector": pod.node_selector,
-            "tolerations": pod.tolerations,
-        });
-        let arguments = listed(
-            tags.inputs
-                .iter()
-                .map(|(name, source)| value!({"name": name, "value": source}))
-                .collect(),
-        );
-        (
-            template,
-            value!({"name": step.name, "template": step.name, "dependencies": some(step.needs.clone()), "arguments": arguments}),
-        )
+            tags::check_parameter_value(build, &field, text);
+        }
     }
 }
 
-fn seconds(build: &mut Build, at: &str, timeout: Option<&str>) -> Option<i64> {
-    let seconds = syntax::duration(timeout?).filter(|seconds| (1.0..2e9).contains(seconds));
-    if seconds.is_none() {
-        build.report(
-            invalid(
-                at,
-                format!("`{}` is not a duration of at least a second", timeout?),
-            )
-            .hint("write it as in `90s`, `45m` or `36h`"),
-        );
+/// The DAG's template, and then each step's.
+fn templates(steps: Vec<CompiledStep>) -> Vec<Value> {
+    let mut templates = Vec::new();
+    let mut tasks = Vec::new();
+    let is_at_limit = steps.len() == MOST_TEMPLATES;
+    for (index, step) in steps.into_iter().enumerate() {
+        // The DAG is a template too, so at the limit the last step goes inside its task.
+        if is_at_limit && index == MOST_TEMPLATES - 1 {
+            tasks.push(step.into_inline_task());
+        } else {
+            templates.push(step.template);
+            tasks.push(step.task);
+        }
     }
-    seconds.map(|seconds| seconds.ceil() as i64)
+    templates.insert(0, value!({"name": ENTRYPOINT, "dag": {"tasks": tasks}}));
+    for template in &mut templates {
+        argo::spell_as_stored(template);
+    }
+    templates
+}
+
+/// The `arguments` of a Workflow or a task.
+fn arguments(values: &BTreeMap<String, String>) -> Option<Value> {
+    let parameters = values
+        .iter()
+        .map(|(name, text)| value!({"name": name, "value": text}));
+    parameter_list(parameters.collect())
+}
+
+/// The shape of Argo's `arguments`, `inputs` and `outputs`.
+fn parameter_list(parameters: Vec<Value>) -> Option<Value> {
+    if parameters.is_empty() {
+        return None;
+    }
+    Some(value!({"parameters": parameters}))
+}
+
+fn deadline_seconds(build: &mut Build, at: &str, timeout: Option<&str>) -> Option<i64> {
+    let timeout = timeout?;
+    if let Some(seconds) = syntax::duration(timeout)
+        && (1.0..2e9).contains(&seconds)
+    {
+        return Some(seconds.ceil() as i64);
+    }
+    let message = format!("`{timeout}` is not a duration of at least a second");
+    build.report(invalid(at, message).hint("write it as in `90s`, `45m` or `36h`"));
+    None
 }

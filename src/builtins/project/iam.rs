@@ -5,12 +5,16 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::volume::{S3, Volume};
-use crate::builtins::build::{Build, VERBATIM, annotated, some};
+use super::volume::{Access, S3, Volume};
+use crate::builtins::build::Build;
+use crate::builtins::child_type::ChildType;
+use crate::builtins::manifest::{VERBATIM, annotated, non_empty};
 use crate::builtins::workload::SERVICE_ACCOUNT;
 use crate::digest::fit;
 use crate::syntax::Syntax;
 use crate::value::{FieldPath, Value, from_json, value};
+
+pub const ROLE: ChildType = ChildType::new("iam.services.k8s.aws/v1alpha1", "Role");
 
 const VOLUMES_POLICY: &str = "s3-volumes";
 const MOST_INLINE_CHARACTERS: usize = 10_240;
@@ -48,149 +52,188 @@ pub struct Iam {
     role_name: Option<String>,
 }
 
-/// Adds the role, if the project or the platform uses AWS, and gives its ARN.
-pub fn add_role(build: &mut Build, iam: Option<&Iam>, volumes: &[Volume]) -> Option<String> {
-    if iam.is_none()
-        && build.raw_value("aws").is_null()
-        && volumes
-            .iter()
-            .all(|volume| volume.s3.is_none() && volume.fsx.is_none())
-    {
-        return None;
+impl Iam {
+    /// Gives the role's ARN.
+    pub fn add_role(&self, build: &mut Build, volumes: &[Volume]) -> String {
+        let partition = partition(build.raw_value("aws.region").text());
+        let account_id = build.value("aws.accountId", ACCOUNT);
+        let arn_prefix = format!("arn:{partition}:iam::{account_id}");
+        let issuer = build.value("aws.oidcIssuer", ISSUER);
+        let name = self.claim_role_name(build);
+        for (index, arn) in self.policies.iter().enumerate() {
+            build.require_syntax(format!("spec.iam.policies[{index}]"), arn, ARN);
+        }
+        let inline_policies = self.inline_policies(build, volumes, partition);
+        let boundary = build.optional_value("aws.permissionsBoundary", ARN);
+        let spec = value!({
+            "name": name,
+            "assumeRolePolicyDocument": trust_policy(&arn_prefix, issuer, build.namespace),
+            "policies": non_empty(self.policies.clone()),
+            "inlinePolicies": non_empty(inline_policies),
+            "permissionsBoundary": boundary,
+        });
+        let mut metadata = build.meta(build.name);
+        // A policy can hold variables such as `${aws:username}`.
+        if !self.inline_policies.is_empty() {
+            metadata = annotated(metadata, VERBATIM);
+        }
+        build.add_custom(ROLE, metadata, spec);
+        format!("{arn_prefix}:role/{name}")
     }
-    let none = Iam::default();
-    let iam = iam.unwrap_or(&none);
-    let partition = match build.raw_value("aws.region").text() {
-        region if region.starts_with("cn-") => "aws-cn",
-        region if region.starts_with("us-gov-") => "aws-us-gov",
-        _ => "aws",
-    };
-    let account = format!(
-        "arn:{partition}:iam::{}",
-        build.value("aws.accountId", ACCOUNT)
-    );
-    let issuer = build
-        .value("aws.oidcIssuer", ISSUER)
-        .trim_start_matches("https://")
-        .trim_end_matches('/');
-    let prefix = build
-        .optional_value("aws.rolePrefix", ROLE_NAME)
-        .unwrap_or_default();
-    let name = iam
-        .role_name
-        .clone()
-        .unwrap_or_else(|| fit(&format!("{prefix}{}", build.name), 64));
-    let named_at = if iam.role_name.is_some() {
-        "spec.iam.roleName"
-    } else {
-        "metadata.name"
-    };
-    build.require_syntax(named_at, &name, ROLE_NAME);
-    build.claim(named_at, format!("the IAM role `{}`", name.to_lowercase()));
-    for (index, arn) in iam.policies.iter().enumerate() {
-        build.require_syntax(format!("spec.iam.policies[{index}]"), arn, ARN);
-    }
-    let trust = policy(vec![value!({
-        "Effect": "Allow",
-        "Action": "sts:AssumeRoleWithWebIdentity",
-        "Principal": {"Federated": format!("{account}:oidc-provider/{issuer}")},
-        "Condition": {"StringEquals": {
-            format!("{issuer}:sub"): format!("system:serviceaccount:{}:{SERVICE_ACCOUNT}", build.namespace),
-            format!("{issuer}:aud"): "sts.amazonaws.com",
-        }},
-    })]);
-    let spec = value!({
-        "name": name,
-        "assumeRolePolicyDocument": trust,
-        "policies": some(iam.policies.clone()),
-        "inlinePolicies": some(inline_policies(build, iam, volumes, partition)),
-        "permissionsBoundary": build.optional_value("aws.permissionsBoundary", ARN),
-    });
-    // A policy can hold variables such as `${aws:username}`.
-    let shield = VERBATIM
-        .into_iter()
-        .filter(|_| !iam.inline_policies.is_empty());
-    build.add_custom(
-        "iam.services.k8s.aws/v1alpha1",
-        "Role",
-        annotated(build.meta(build.name), shield),
-        spec,
-    );
-    Some(format!("{account}:role/{name}"))
-}
 
-fn inline_policies(
-    build: &mut Build,
-    iam: &Iam,
-    volumes: &[Volume],
-    partition: &str,
-) -> BTreeMap<String, String> {
-    let mut buckets: Vec<(&Volume, &S3)> = volumes
-        .iter()
-        .filter_map(|volume| Some((volume, volume.s3.as_ref()?)))
-        .collect();
-    buckets.sort_by_key(|(volume, _)| &volume.name);
-    let statements: Vec<Value> = buckets
-        .into_iter()
-        .flat_map(|(volume, s3)| statements(s3, volume.read_only, partition))
-        .collect();
-    let mut policies = BTreeMap::from_iter(
-        some(statements).map(|statements| (VOLUMES_POLICY.to_owned(), policy(statements))),
-    );
-    for (name, written) in &iam.inline_policies {
-        let at = FieldPath::from("spec.iam.inlinePolicies").key(name);
-        let document = written.as_str().map_or_else(
-            || written.clone(),
-            |text| from_json(text.as_bytes()).unwrap_or_default(),
-        );
-        if document["Statement"].is_null() {
-            build.refuse(at, "this must be a policy document with a `Statement`");
-        } else if name == VOLUMES_POLICY {
+    fn claim_role_name(&self, build: &mut Build) -> String {
+        let prefix = build
+            .optional_value("aws.rolePrefix", ROLE_NAME)
+            .unwrap_or_default();
+        let name = match &self.role_name {
+            Some(name) => name.clone(),
+            None => fit(&format!("{prefix}{}", build.name), 64),
+        };
+        let named_at = match self.role_name {
+            Some(_) => "spec.iam.roleName",
+            None => "metadata.name",
+        };
+        build.require_syntax(named_at, &name, ROLE_NAME);
+        // IAM does not tell roles apart by case.
+        build.claim(named_at, format!("the IAM role `{}`", name.to_lowercase()));
+        name
+    }
+
+    /// Each policy's JSON, by name.
+    fn inline_policies(
+        &self,
+        build: &mut Build,
+        volumes: &[Volume],
+        partition: &str,
+    ) -> BTreeMap<String, String> {
+        let mut policies = BTreeMap::new();
+        let statements = volume_statements(volumes, partition);
+        if !statements.is_empty() {
+            policies.insert(VOLUMES_POLICY.to_owned(), policy_json(statements));
+        }
+        for (name, written) in &self.inline_policies {
+            let at = FieldPath::from("spec.iam.inlinePolicies").key(name);
+            let document = match written.as_str() {
+                Some(json) => from_json(json.as_bytes()).unwrap_or_default(),
+                None => written.clone(),
+            };
+            if document["Statement"].is_null() {
+                build.refuse(at, "this must be a policy document with a `Statement`");
+            } else if name == VOLUMES_POLICY {
+                build.refuse(
+                    at,
+                    format!("`{name}` is the name of the policy for the project's volumes"),
+                );
+            }
+            policies.insert(name.clone(), document.to_string());
+        }
+        if policies.values().map(String::len).sum::<usize>() > MOST_INLINE_CHARACTERS {
             build.refuse(
-                at,
-                format!("`{name}` is the name of the policy for the project's volumes"),
+                "spec",
+                "the role's inline policies are over IAM's limit of 10,240 characters",
             );
         }
-        policies.insert(name.clone(), document.to_string());
+        policies
     }
-    if policies.values().map(String::len).sum::<usize>() > MOST_INLINE_CHARACTERS {
-        build.refuse(
-            "spec",
-            "the role's inline policies are over IAM's limit of 10,240 characters",
-        );
-    }
-    policies
 }
 
-fn statements(s3: &S3, read_only: bool, partition: &str) -> Vec<Value> {
-    let (bucket, prefix) = (format!("arn:{partition}:s3:::{}", s3.bucket), s3.prefix());
-    let mut list = value!({"Effect": "Allow", "Action": ["s3:ListBucket"], "Resource": bucket});
+fn partition(region: &str) -> &'static str {
+    if region.starts_with("cn-") {
+        "aws-cn"
+    } else if region.starts_with("us-gov-") {
+        "aws-us-gov"
+    } else {
+        "aws"
+    }
+}
+
+/// Lets the project's service account, and no other, assume the role.
+fn trust_policy(arn_prefix: &str, issuer: &str, namespace: &str) -> String {
+    let issuer = issuer.trim_start_matches("https://").trim_end_matches('/');
+    policy_json(vec![value!({
+        "Effect": "Allow",
+        "Action": "sts:AssumeRoleWithWebIdentity",
+        "Principal": {"Federated": format!("{arn_prefix}:oidc-provider/{issuer}")},
+        "Condition": {"StringEquals": {
+            format!("{issuer}:sub"): format!("system:serviceaccount:{namespace}:{SERVICE_ACCOUNT}"),
+            format!("{issuer}:aud"): "sts.amazonaws.com",
+        }},
+    })])
+}
+
+/// They are in the order of the volumes' names, so that reordering the list changes nothing.
+fn volume_statements(volumes: &[Volume], partition: &str) -> Vec<Value> {
+    let mut by_name: Vec<&Volume> = volumes.iter().collect();
+    by_name.sort_by_key(|volume| &volume.name);
+    let mut statements = Vec::new();
+    for volume in by_name {
+        if let Some(s3) = &volume.s3 {
+            statements.extend(bucket_statements(s3, volume.access(), partition));
+        }
+    }
+    statements
+}
+
+fn bucket_statements(s3: &S3, access: Access, partition: &str) -> Vec<Value> {
+    let bucket = format!("arn:{partition}:s3:::{}", s3.bucket);
+    let prefix = s3.prefix();
+    let mut object_actions = vec!["s3:GetObject"];
+    let mut key_actions = vec!["kms:Decrypt"];
+    if access == Access::ReadWrite {
+        object_actions.extend(["s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"]);
+        key_actions.push("kms:GenerateDataKey");
+    }
+
+    let mut list = allow(&["s3:ListBucket"], &bucket);
     if !prefix.is_empty() {
-        list.set(
-            "Condition",
-            value!({"StringLike": {"s3:prefix": [format!("{prefix}*")]}}),
-        );
+        let condition = value!({"StringLike": {"s3:prefix": [format!("{prefix}*")]}});
+        list.set("Condition", condition);
     }
-    let allowed =
-        |actions: &[&'static str]| actions[..if read_only { 1 } else { actions.len() }].to_vec();
-    let objects = allowed(&[
-        "s3:GetObject",
-        "s3:PutObject",
-        "s3:AbortMultipartUpload",
-        "s3:DeleteObject",
-    ]);
-    let key = s3.kms_key.as_ref().map(
-        |key| value!({"Effect": "Allow", "Action": allowed(&["kms:Decrypt", "kms:GenerateDataKey"]), "Resource": key}),
-    );
-    [
-        list,
-        value!({"Effect": "Allow", "Action": objects, "Resource": format!("{bucket}/{prefix}*")}),
-    ]
-    .into_iter()
-    .chain(key)
-    .collect()
+    let mut statements = vec![list, allow(&object_actions, &format!("{bucket}/{prefix}*"))];
+    if let Some(key) = &s3.kms_key {
+        statements.push(allow(&key_actions, key));
+    }
+    statements
 }
 
-fn policy(statements: Vec<Value>) -> String {
+fn allow(actions: &[&str], resource: &str) -> Value {
+    value!({"Effect": "Allow", "Action": actions, "Resource": resource})
+}
+
+fn policy_json(statements: Vec<Value>) -> String {
     value!({"Version": "2012-10-17", "Statement": statements}).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_role_reaches_only_what_the_volumes_name() {
+        let volumes = value!([
+            {"name": "work", "s3": {"bucket": "all", "kmsKey": "work-key"}},
+            {"name": "share", "smb": {"server": "files", "share": "team", "secret": "login"}},
+            {"name": "raw", "readOnly": true, "s3": {"bucket": "lake", "prefix": "raw", "kmsKey": "raw-key"}},
+        ]);
+        let expected = value!([
+            {
+                "Effect": "Allow",
+                "Action": ["s3:ListBucket"],
+                "Resource": "arn:aws-cn:s3:::lake",
+                "Condition": {"StringLike": {"s3:prefix": ["raw/*"]}},
+            },
+            {"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": "arn:aws-cn:s3:::lake/raw/*"},
+            {"Effect": "Allow", "Action": ["kms:Decrypt"], "Resource": "raw-key"},
+            {"Effect": "Allow", "Action": ["s3:ListBucket"], "Resource": "arn:aws-cn:s3:::all"},
+            {
+                "Effect": "Allow",
+                "Action": ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"],
+                "Resource": "arn:aws-cn:s3:::all/*",
+            },
+            {"Effect": "Allow", "Action": ["kms:Decrypt", "kms:GenerateDataKey"], "Resource": "work-key"},
+        ]);
+        let volumes: Vec<Volume> = volumes.parse().unwrap();
+        let statements = volume_statements(&volumes, partition("cn-north-1"));
+        assert_eq!(statements, expected.items());
+    }
 }

@@ -1,0 +1,123 @@
+//! Mounts of a Project's volumes, and the pod's volumes behind them.
+
+use std::collections::BTreeSet;
+
+use k8s_openapi::api::core::v1 as core;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::builtins::build::{Build, refusal};
+use crate::object::Object;
+use crate::problem::Problem;
+use crate::syntax;
+use crate::value::Value;
+
+/// One of the project's volumes, by name.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Mount {
+    /// The volume's name in the Project.
+    #[schemars(extend("format" = "k8s-short-name"))]
+    pub name: String,
+    /// Where it appears in the container.
+    #[schemars(pattern(r"^/"))]
+    pub mount_path: String,
+    /// A folder within the volume, to mount instead of all of it.
+    sub_path: Option<String>,
+    /// Mounts it read-only. A volume that is read-only in the Project always is.
+    read_only: Option<bool>,
+}
+
+/// The volumes of a pod that has one container, and that container's mounts.
+pub struct PodVolumes {
+    pub volumes: Vec<core::Volume>,
+    pub mounts: Vec<core::VolumeMount>,
+}
+
+impl PodVolumes {
+    /// Starts with the mounts in `spec.volumes`.
+    pub fn new(build: &mut Build, mounts: &[Mount]) -> PodVolumes {
+        PodVolumes {
+            volumes: claim_volumes(mounts),
+            mounts: volume_mounts(build, mounts, "spec.volumes"),
+        }
+    }
+
+    pub fn mount(&mut self, mount_path: &str, volume: core::Volume) {
+        self.mounts.push(core::VolumeMount {
+            name: volume.name.clone(),
+            mount_path: mount_path.into(),
+            ..Default::default()
+        });
+        self.volumes.push(volume);
+    }
+
+    pub fn mount_empty_dir(&mut self, mount_path: &str, name: &str) {
+        let volume = core::Volume {
+            name: name.into(),
+            empty_dir: Some(Default::default()),
+            ..Default::default()
+        };
+        self.mount(mount_path, volume);
+    }
+}
+
+/// Checks mounts against the Project, where that is in the tree. `at` is the list's path.
+pub fn volume_mounts(build: &mut Build, mounts: &[Mount], at: &str) -> Vec<core::VolumeMount> {
+    build.require_unique(mounts.iter().map(|mount| &mount.mount_path), |index| {
+        format!("{at}[{index}].mountPath")
+    });
+    let project = build.project();
+    let mut volume_mounts = Vec::new();
+    for (index, mount) in mounts.iter().enumerate() {
+        let mut is_read_only = mount.read_only == Some(true);
+        if let Some(project) = project {
+            match project_volume(project, &mount.name) {
+                Ok(volume) => is_read_only |= volume["readOnly"].is_true(),
+                Err(problem) => build.report(problem.field(format!("{at}[{index}].name"))),
+            }
+        }
+        if let Some(sub_path) = &mount.sub_path {
+            let field = format!("{at}[{index}].subPath");
+            build.require_syntax(field, sub_path, syntax::RELATIVE_PATH);
+        }
+        volume_mounts.push(core::VolumeMount {
+            name: mount.name.clone(),
+            mount_path: mount.mount_path.clone(),
+            sub_path: mount.sub_path.clone(),
+            read_only: is_read_only.then_some(true),
+            ..Default::default()
+        });
+    }
+    volume_mounts
+}
+
+fn project_volume<'a>(project: &'a Object, name: &str) -> Result<&'a Value, Problem> {
+    let volumes = project.value.at("spec.volumes").items();
+    if let Some(volume) = volumes.iter().find(|volume| volume["name"] == name) {
+        return Ok(volume);
+    }
+    let message = format!("Project/{} has no volume `{name}`", project.id.name);
+    let names = volumes.iter().map(|volume| volume["name"].text());
+    Err(refusal(message).choose_from(name, names))
+}
+
+/// The claims behind some mounts, each once.
+pub fn claim_volumes<'a>(mounts: impl IntoIterator<Item = &'a Mount>) -> Vec<core::Volume> {
+    let names: BTreeSet<&str> = mounts
+        .into_iter()
+        .map(|mount| mount.name.as_str())
+        .collect();
+    names.into_iter().map(claim_volume).collect()
+}
+
+fn claim_volume(name: &str) -> core::Volume {
+    core::Volume {
+        name: name.into(),
+        persistent_volume_claim: Some(core::PersistentVolumeClaimVolumeSource {
+            claim_name: name.into(),
+            read_only: None,
+        }),
+        ..Default::default()
+    }
+}

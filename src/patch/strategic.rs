@@ -1,7 +1,7 @@
 //! Strategic merge, as Kustomize does it. It differs from kubectl's in the order of a merged list.
 
 use crate::schema::{List, Shape};
-use crate::value::{Str, Value, value};
+use crate::value::{Map, Str, Value};
 
 const DIRECTIVE: &str = "$patch";
 
@@ -11,119 +11,163 @@ pub fn merge(
     patch: &Value,
     shape: Option<Shape>,
 ) -> Result<Option<Value>, String> {
+    let original = original.unwrap_or(Value::Null);
     match patch {
         Value::Null => Ok(None),
-        Value::Map(_) => mapping(original, patch, shape),
-        Value::List(items) => list(original, items, shape),
-        _ if matches!(original, Some(Value::Map(_) | Value::List(_))) => {
-            Err(mismatch(original.as_ref(), patch))
-        }
+        Value::Map(_) => merge_mapping(original, patch, shape),
+        Value::List(_) => merge_list(original, patch, shape),
+        _ if matches!(original, Value::Map(_) | Value::List(_)) => Err(mismatch(&original, patch)),
         _ => Ok(Some(patch.clone())),
     }
 }
 
-fn mismatch(original: Option<&Value>, patch: &Value) -> String {
+fn mismatch(original: &Value, patch: &Value) -> String {
     format!(
         "it has {} where the object has {}",
         patch.type_name(),
-        original.unwrap_or(&Value::Null).type_name()
+        original.type_name()
     )
 }
 
-fn mapping(
-    original: Option<Value>,
+fn merge_mapping(
+    original: Value,
     patch: &Value,
     shape: Option<Shape>,
 ) -> Result<Option<Value>, String> {
-    let mut merged = match (patch[DIRECTIVE].as_str(), original) {
-        (Some("delete"), _) => return Ok(None),
-        (Some("replace"), _) | (None | Some("merge"), None | Some(Value::Null)) => value!({}),
-        (None | Some("merge"), Some(original @ Value::Map(_))) => original,
-        (None | Some("merge"), original) => return Err(mismatch(original.as_ref(), patch)),
-        (Some(other), _) => {
+    let mut merged = match patch[DIRECTIVE].as_str().unwrap_or("merge") {
+        "delete" => return Ok(None),
+        "replace" => Value::Map(Map::default()),
+        "merge" => match original {
+            Value::Null => Value::Map(Map::default()),
+            Value::Map(_) => original,
+            _ => return Err(mismatch(&original, patch)),
+        },
+        other => {
             return Err(format!(
                 "`$patch: {other}` is not one of `merge`, `replace` and `delete`"
             ));
         }
     };
-    for (key, edit) in patch.entries().iter().filter(|(key, _)| key != DIRECTIVE) {
-        if let Some(field) = merge(
-            merged.remove(key),
-            edit,
-            shape.and_then(|shape| shape.field(key)),
-        )? {
+    for (key, field_patch) in patch.entries() {
+        if key == DIRECTIVE {
+            continue;
+        }
+        let field = merged.remove(key);
+        let field_shape = shape.and_then(|shape| shape.field(key));
+        if let Some(field) = merge(field, field_patch, field_shape)? {
             merged.set(key, field);
         }
     }
     Ok(Some(merged))
 }
 
-/// The patch's items come first, and then the ones that it does not mention.
-fn list(
-    original: Option<Value>,
-    patch: &[Value],
+/// A list whose schema has no merge key is replaced whole.
+fn merge_list(
+    original: Value,
+    patch: &Value,
     shape: Option<Shape>,
 ) -> Result<Option<Value>, String> {
-    if !matches!(original, None | Some(Value::Null | Value::List(_))) {
-        return Err(mismatch(original.as_ref(), &Value::List(Vec::new())));
-    }
-    let Some((shape, merge_key)) =
-        shape.and_then(|shape| Some((shape, shape.node.merge_key.as_ref()?)))
-    else {
-        return Ok(Some(patch.to_vec().into()));
+    let original = match original {
+        Value::Null => Vec::new(),
+        Value::List(items) => items,
+        _ => return Err(mismatch(&original, patch)),
     };
-    let is_directive = |item: &&Value| item.entries().len() == 1 && item[DIRECTIVE].is_set();
-    let mut rest = match (
-        patch
-            .iter()
-            .find(is_directive)
-            .map(|item| item[DIRECTIVE].text()),
-        original,
-    ) {
-        (Some("delete"), _) => return Ok(None),
-        (None | Some("merge"), Some(Value::List(items))) => items,
+    let Some(list) = shape.and_then(KeyedList::of) else {
+        return Ok(Some(patch.clone()));
+    };
+    let directive = match patch.items().iter().find(|item| is_directive(item)) {
+        Some(item) => item[DIRECTIVE].text(),
+        None => "merge",
+    };
+    let original = match directive {
+        "delete" => return Ok(None),
+        "merge" => original,
         _ => Vec::new(),
     };
-    let keys = if let List::Map(keys) = &shape.node.list {
-        &keys[..]
-    } else {
-        std::slice::from_ref(merge_key)
-    };
-    // A second key, such as a port's protocol, counts only where both items have it.
-    let same = |a: &Value, b: &Value| {
-        let agree = |key: &Str| {
-            a[key] == b[key] || (key != merge_key && (a[key].is_null() || b[key].is_null()))
+    let merged = list.merge(original, patch.items())?;
+    Ok(Some(merged.into()))
+}
+
+/// Whether an item is only a `$patch`, which then is about its list.
+fn is_directive(item: &Value) -> bool {
+    item.entries().len() == 1 && item[DIRECTIVE].is_set()
+}
+
+/// The schema of a list that is merged item by item.
+struct KeyedList<'a> {
+    /// Empty for a list of scalars, each of which is its own key.
+    merge_key: &'a Str,
+    /// The merge key and any second one, such as a port's protocol.
+    keys: &'a [Str],
+    item_shape: Option<Shape<'a>>,
+}
+
+impl<'a> KeyedList<'a> {
+    fn of(shape: Shape<'a>) -> Option<KeyedList<'a>> {
+        let merge_key = shape.node.merge_key.as_ref()?;
+        let keys = match &shape.node.list {
+            List::Map(keys) => &keys[..],
+            _ => std::slice::from_ref(merge_key),
         };
-        if merge_key.is_empty() {
-            a == b
-        } else {
-            keys.iter().all(agree)
+        Some(KeyedList {
+            merge_key,
+            keys,
+            item_shape: shape.item(),
+        })
+    }
+
+    /// The patch's items come first, and then the ones that it does not mention. But where a second key is in use,
+    /// an item that is merged keeps its place.
+    fn merge(&self, original: Vec<Value>, patch: &[Value]) -> Result<Vec<Value>, String> {
+        let keeps_places = patch
+            .iter()
+            .chain(&original)
+            .any(|item| self.has_second_key(item));
+        let mut front = Vec::new();
+        let mut rest = original;
+        for item_patch in patch.iter().filter(|item| !is_directive(item)) {
+            self.check_item(item_patch)?;
+            let position = rest.iter().position(|item| self.is_same(item, item_patch));
+            let item = position.map(|index| rest.remove(index));
+            let Some(merged) = merge(item, item_patch, self.item_shape)? else {
+                continue;
+            };
+            match position {
+                Some(index) if keeps_places => rest.insert(index, merged),
+                _ => front.push(merged),
+            }
         }
-    };
-    // Where a second key is in use, an item that is merged keeps its place.
-    let keeps_places = patch.iter().chain(&rest).any(|item| {
-        keys.iter()
-            .any(|key| key != merge_key && item[key].is_set())
-    });
-    let mut merged = Vec::new();
-    for edit in patch.iter().filter(|item| !is_directive(item)) {
-        if !merge_key.is_empty() && edit[merge_key].is_null() {
+        front.append(&mut rest);
+        Ok(front)
+    }
+
+    fn check_item(&self, item_patch: &Value) -> Result<(), String> {
+        let merge_key = self.merge_key;
+        if !merge_key.is_empty() && item_patch[merge_key].is_null() {
             return Err(format!(
                 "a list item lacks `{merge_key}`, by which that list is merged"
             ));
         }
-        if edit[DIRECTIVE] == "replace" {
+        if item_patch[DIRECTIVE] == "replace" {
             return Err("Kustomize ignores `$patch: replace` within a list's item; use a JSON 6902 `replace`".into());
         }
-        let place = rest.iter().position(|item| same(item, edit));
-        match (
-            merge(place.map(|index| rest.remove(index)), edit, shape.item())?,
-            place,
-        ) {
-            (Some(item), Some(index)) if keeps_places => rest.insert(index, item),
-            (item, _) => merged.extend(item),
-        }
+        Ok(())
     }
-    merged.append(&mut rest);
-    Ok(Some(merged.into()))
+
+    fn has_second_key(&self, item: &Value) -> bool {
+        self.keys
+            .iter()
+            .any(|key| key != self.merge_key && item[key].is_set())
+    }
+
+    /// A second key counts only where both items have it.
+    fn is_same(&self, a: &Value, b: &Value) -> bool {
+        if self.merge_key.is_empty() {
+            return a == b;
+        }
+        self.keys
+            .iter()
+            .filter(|key| *key == self.merge_key || (a[key].is_set() && b[key].is_set()))
+            .all(|key| a[key] == b[key])
+    }
 }

@@ -7,108 +7,139 @@ use crate::object::Object;
 use crate::selector;
 use crate::value::Value;
 
-const FIELDS: [&str; 5] = ["group", "version", "kind", "name", "namespace"];
-
 pub struct Target {
-    /// In the order of [`FIELDS`], each with its text as written.
-    patterns: [Option<(String, Regex)>; 5],
-    labels: Value,
-    annotations: Value,
+    group: Matcher,
+    version: Matcher,
+    kind: Matcher,
+    name: Matcher,
+    namespace: Matcher,
+    label_selector: Value,
+    annotation_selector: Value,
+}
+
+/// What one field of an object's identity must be.
+enum Matcher {
+    Any,
+    Exactly(String),
+    Regex {
+        written: String,
+        whole: Regex,
+    },
+    /// To Kustomize, no namespace and `default` are the same.
+    DefaultNamespace {
+        written: String,
+    },
 }
 
 impl Target {
     pub fn new(target: &file::Target) -> Result<Target, String> {
-        let written = [
-            &target.group,
-            &target.version,
-            &target.kind,
-            &target.name,
-            &target.namespace,
-        ];
-        let mut patterns = [const { None }; 5];
-        for (slot, text) in patterns
-            .iter_mut()
-            .zip(written)
-            .filter_map(|(slot, text)| Some((slot, text.as_ref().filter(|text| !text.is_empty())?)))
-        {
-            *slot = Some((
-                text.clone(),
-                Regex::new(&format!("^(?:{text})$"))
-                    .map_err(|_| format!("`{text}` is not a regular expression"))?,
-            ));
-        }
-        let parse = |text: &Option<String>| {
-            let text = text.as_deref().unwrap_or_default();
-            selector::parse(text).ok_or_else(|| format!("`{text}` is not a selector"))
-        };
         Ok(Target {
-            patterns,
-            labels: parse(&target.label_selector)?,
-            annotations: parse(&target.annotation_selector)?,
+            group: Matcher::parse(target.group.as_deref())?,
+            version: Matcher::parse(target.version.as_deref())?,
+            kind: Matcher::parse(target.kind.as_deref())?,
+            name: Matcher::parse(target.name.as_deref())?,
+            namespace: Matcher::parse(target.namespace.as_deref())?,
+            label_selector: parse_selector(target.label_selector.as_deref())?,
+            annotation_selector: parse_selector(target.annotation_selector.as_deref())?,
         })
     }
 
     pub fn exactly(object: &Object) -> Target {
-        let exact = |text: &str| {
-            Regex::new(&format!("^{}$", regex::escape(text)))
-                .ok()
-                .map(|regex| (text.to_owned(), regex))
+        let id = &object.id;
+        let written = id.namespace.to_string();
+        let namespace = if is_default_namespace(&written) {
+            Matcher::DefaultNamespace { written }
+        } else {
+            Matcher::Exactly(written)
         };
-        let mut patterns = fields(object).map(exact);
-        if matches!(object.id.namespace.as_str(), "" | "default") {
-            patterns[4] = Regex::new("^(default)?$")
-                .ok()
-                .map(|regex| (object.id.namespace.to_string(), regex));
-        }
         Target {
-            patterns,
-            labels: Value::Null,
-            annotations: Value::Null,
+            group: Matcher::Exactly(id.of.group.to_string()),
+            version: Matcher::Exactly(object.version().into()),
+            kind: Matcher::Exactly(id.of.kind.to_string()),
+            name: Matcher::Exactly(id.name.to_string()),
+            namespace,
+            label_selector: Value::Null,
+            annotation_selector: Value::Null,
         }
     }
 
     pub fn matches(&self, object: &Object) -> bool {
+        let id = &object.id;
         let metadata = &object.value["metadata"];
-        self.patterns
-            .iter()
-            .zip(fields(object))
-            .all(|(pattern, field)| {
-                pattern
-                    .as_ref()
-                    .is_none_or(|(_, regex)| regex.is_match(field))
-            })
-            && selector::matches(&self.labels, &metadata["labels"])
-            && selector::matches(&self.annotations, &metadata["annotations"])
+        self.group.matches(&id.of.group)
+            && self.version.matches(object.version())
+            && self.kind.matches(&id.of.kind)
+            && self.name.matches(&id.name)
+            && self.namespace.matches(&id.namespace)
+            && selector::matches(&self.label_selector, &metadata["labels"])
+            && selector::matches(&self.annotation_selector, &metadata["annotations"])
     }
 
     pub fn describe(&self) -> String {
-        let named = FIELDS
-            .iter()
-            .zip(&self.patterns)
-            .filter_map(|(field, pattern)| match pattern.as_ref()?.0.as_str() {
-                "" => Some(format!("no {field}")),
-                text => Some(format!("{field} `{text}`")),
-            });
-        let selects = [&self.labels, &self.annotations]
-            .iter()
-            .any(|selector| !selector["matchExpressions"].items().is_empty());
-        format!(
-            "it looks for {}",
-            named
-                .chain(selects.then(|| "what its selector matches".into()))
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        let fields = [
+            ("group", &self.group),
+            ("version", &self.version),
+            ("kind", &self.kind),
+            ("name", &self.name),
+            ("namespace", &self.namespace),
+        ];
+        let mut wanted = Vec::new();
+        for (field, matcher) in fields {
+            match matcher.written() {
+                None => {}
+                Some("") => wanted.push(format!("no {field}")),
+                Some(text) => wanted.push(format!("{field} `{text}`")),
+            }
+        }
+        if has_terms(&self.label_selector) || has_terms(&self.annotation_selector) {
+            wanted.push("what its selector matches".into());
+        }
+        format!("it looks for {}", wanted.join(", "))
     }
 }
 
-fn fields(object: &Object) -> [&str; 5] {
-    let id = &object.id;
-    [
-        &id.of.group,
-        object.version(),
-        &id.of.kind,
-        &id.name,
-        &id.namespace,
-    ]
+impl Matcher {
+    fn parse(written: Option<&str>) -> Result<Matcher, String> {
+        let written = written.unwrap_or_default();
+        if written.is_empty() {
+            return Ok(Matcher::Any);
+        }
+        let whole = Regex::new(&format!("^(?:{written})$"))
+            .map_err(|_| format!("`{written}` is not a regular expression"))?;
+        Ok(Matcher::Regex {
+            written: written.into(),
+            whole,
+        })
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match self {
+            Matcher::Any => true,
+            Matcher::Exactly(wanted) => text == wanted,
+            Matcher::Regex { whole, .. } => whole.is_match(text),
+            Matcher::DefaultNamespace { .. } => is_default_namespace(text),
+        }
+    }
+
+    fn written(&self) -> Option<&str> {
+        match self {
+            Matcher::Any => None,
+            Matcher::Exactly(written)
+            | Matcher::Regex { written, .. }
+            | Matcher::DefaultNamespace { written } => Some(written),
+        }
+    }
+}
+
+fn is_default_namespace(namespace: &str) -> bool {
+    matches!(namespace, "" | "default")
+}
+
+fn parse_selector(written: Option<&str>) -> Result<Value, String> {
+    let written = written.unwrap_or_default();
+    selector::parse(written).ok_or_else(|| format!("`{written}` is not a selector"))
+}
+
+fn has_terms(selector: &Value) -> bool {
+    !selector["matchExpressions"].items().is_empty()
 }

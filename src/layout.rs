@@ -17,7 +17,7 @@ const PLAIN: &str = "plain";
 /// Leaves room for `.yaml` where names may have only 143 bytes, as under eCryptfs.
 const LONGEST_NAME: usize = 138;
 
-/// A file's content, shared between the plan's views of it.
+/// A file's content.
 pub type Text = Arc<str>;
 
 /// A folder two levels below an environment's: a parent's, or a namespace's plain objects.
@@ -35,12 +35,26 @@ pub struct Record {
     pub parent: Option<Id>,
     pub spec: Option<String>,
     /// A digest of the parent's labels, annotations and other fields, if it has any.
-    pub rest: Option<String>,
+    pub metadata: Option<String>,
     /// Set if the parent is frozen.
     pub children: Option<String>,
 }
 
+/// A kustomization of ours.
+pub struct Index<'a> {
+    pub record: Record,
+    pub resources: Vec<&'a str>,
+}
+
 impl Folder {
+    /// It stands beside the top folders, so it has no name of its own.
+    pub fn of_appliers() -> Folder {
+        Folder {
+            top: APPLIERS.into(),
+            name: String::new(),
+        }
+    }
+
     pub fn of_parent(id: &Id) -> Folder {
         let top = if id.namespace.is_empty() {
             &id.name
@@ -48,8 +62,8 @@ impl Folder {
             &id.namespace
         };
         Folder {
-            top: portable(top, true),
-            name: portable(&format!("{}_{}", kind_part(&id.of), id.name), true),
+            top: portable_folder(top),
+            name: portable_folder(&format!("{}_{}", kind_part(&id.of), id.name)),
         }
     }
 
@@ -65,11 +79,14 @@ impl Folder {
         if namespace.is_empty() {
             CLUSTER.into()
         } else {
-            portable(namespace, true)
+            portable_folder(namespace)
         }
     }
 
     pub fn below(&self, root: &str) -> String {
+        if self.name.is_empty() {
+            return [root, "/", &self.top].concat();
+        }
         [root, "/", &self.top, "/", &self.name].concat()
     }
 }
@@ -80,32 +97,73 @@ fn kind_part(of: &GroupKind) -> String {
 
 pub fn file_name(id: &Id) -> String {
     let between = if id.namespace.is_empty() { "" } else { "_" };
-    portable(
-        &[&kind_part(&id.of), "_", &id.namespace, between, &id.name].concat(),
-        false,
-    ) + ".yaml"
+    let stem = [&kind_part(&id.of), "_", &id.namespace, between, &id.name].concat();
+    portable(&stem) + ".yaml"
 }
 
 /// The name for an object whose usual one is taken by a kind of the same name in another of Kubernetes' groups.
 pub fn distinct_file_name(id: &Id) -> String {
-    with_suffix(
-        file_name(id).trim_end_matches(".yaml"),
-        &sha256(id.in_full())[..8],
-        LONGEST_NAME,
-    ) + ".yaml"
+    let usual = file_name(id);
+    let hash = sha256(id.in_full());
+    with_suffix(usual.trim_end_matches(".yaml"), &hash[..8], LONGEST_NAME) + ".yaml"
 }
 
-/// Leaves a name alone if every file system and applier takes it, and else makes it so and adds a hash.
-fn portable(name: &str, is_folder: bool) -> String {
+/// Whether a file is named for one of Kubernetes' own kinds, such as `Secret`.
+pub fn is_file_of(name: &str, kind: &str) -> bool {
+    name.split_once('_')
+        .is_some_and(|(label, _)| label.eq_ignore_ascii_case(kind))
+}
+
+fn portable_folder(name: &str) -> String {
     // Flux leaves the first ones out of its artifact, and the appliers read the last ones as manifests.
     const ENDINGS: [&str; 12] = [
         ".jpg", ".jpeg", ".gif", ".png", ".wmv", ".flv", ".tar.gz", ".zip", ".yaml", ".yml",
         ".json", ".jsonnet",
     ];
-    let allowed =
-        |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '.' | '-' | '_');
+    if name.ends_with('.') || ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+        return made_portable(name);
+    }
+    portable(name)
+}
+
+/// Leaves a name alone if every file system takes it.
+fn portable(name: &str) -> String {
+    let is_portable = name.len() <= LONGEST_NAME
+        && name.chars().all(is_allowed)
+        && !name.starts_with(['.', '_'])
+        && !is_device(name);
+    if is_portable {
+        name.into()
+    } else {
+        made_portable(name)
+    }
+}
+
+/// The hash keeps names apart that would otherwise come out the same.
+fn made_portable(name: &str) -> String {
+    let mut safe: String = name
+        .chars()
+        .map(|c| c.to_ascii_lowercase())
+        .map(|c| if is_allowed(c) { c } else { '-' })
+        .collect();
+    if is_device(name) {
+        safe = safe.replacen('.', "-", 1);
+    }
+    with_suffix(
+        safe.trim_start_matches(['.', '_']),
+        &sha256(name)[..8],
+        LONGEST_NAME,
+    )
+}
+
+fn is_allowed(c: char) -> bool {
+    c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '.' | '-' | '_')
+}
+
+/// Windows keeps these names for devices, whatever follows a dot.
+fn is_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default();
-    let is_device = matches!(
+    matches!(
         stem.as_bytes(),
         b"con"
             | b"prn"
@@ -113,31 +171,6 @@ fn portable(name: &str, is_folder: bool) -> String {
             | b"nul"
             | [b'c', b'o', b'm', b'0'..=b'9']
             | [b'l', b'p', b't', b'0'..=b'9']
-    );
-    let is_bad_folder =
-        is_folder && (name.ends_with('.') || ENDINGS.iter().any(|ending| name.ends_with(ending)));
-    if name.len() <= LONGEST_NAME
-        && name.chars().all(allowed)
-        && !name.starts_with(['.', '_'])
-        && !is_device
-        && !is_bad_folder
-    {
-        return name.into();
-    }
-    let safe: String = name
-        .chars()
-        .map(|c| c.to_ascii_lowercase())
-        .map(|c| if allowed(c) { c } else { '-' })
-        .collect();
-    let safe = if is_device {
-        safe.replacen('.', "-", 1)
-    } else {
-        safe
-    };
-    with_suffix(
-        safe.trim_start_matches(['.', '_']),
-        &sha256(name)[..8],
-        LONGEST_NAME,
     )
 }
 
@@ -161,40 +194,40 @@ pub fn index_text<'a>(record: &Record, resources: impl IntoIterator<Item = &'a s
     let annotations = [
         ("children-digest", versioned(&record.children)),
         ("format", record.format.clone()),
-        ("metadata-digest", versioned(&record.rest)),
+        ("metadata-digest", versioned(&record.metadata)),
         ("parent", record.parent.as_ref().map(Id::in_full)),
         ("spec-digest", versioned(&record.spec)),
     ];
-    for (position, (key, value)) in annotations
-        .into_iter()
-        .filter_map(|(key, value)| Some((key, value?)))
-        .enumerate()
-    {
-        text.push_str(if position == 0 {
-            "metadata:\n  annotations:\n"
-        } else {
-            ""
-        });
-        text.extend([
-            "    beget.dev/",
-            key,
-            ": ",
-            &yaml::emit_scalar(&value.into()),
-            "\n",
-        ]);
+    if annotations.iter().any(|(_, value)| value.is_some()) {
+        text.push_str("metadata:\n  annotations:\n");
     }
-    text.push_str("resources:");
-    let empty = text.len();
-    resources
-        .into_iter()
-        .for_each(|name| text.extend(["\n- ", &yaml::emit_scalar(&Value::from(name))]));
-    text.push_str(if text.len() == empty { " []\n" } else { "\n" });
+    for (key, value) in annotations {
+        if let Some(value) = value {
+            text.extend([
+                "    beget.dev/",
+                key,
+                ": ",
+                &yaml::emit_scalar(&value.into()),
+                "\n",
+            ]);
+        }
+    }
+    let mut resources = resources.into_iter().peekable();
+    if resources.peek().is_none() {
+        text.push_str("resources: []\n");
+    } else {
+        text.push_str("resources:\n");
+    }
+    for name in resources {
+        text.extend(["- ", &yaml::emit_scalar(&Value::from(name)), "\n"]);
+    }
     text.into()
 }
 
 /// Reads a kustomization of ours line by line, so that one with conflict markers still says which files are ours.
-pub fn read_index(text: &str) -> (Record, Vec<&str>) {
-    let (mut record, mut resources) = (Record::default(), Vec::new());
+pub fn read_index(text: &str) -> Index<'_> {
+    let mut record = Record::default();
+    let mut resources = Vec::new();
     for line in text.lines().map(str::trim) {
         if let Some(name) = line.strip_prefix("- ") {
             resources.push(name.trim_matches(['"', '\'']));
@@ -208,13 +241,13 @@ pub fn read_index(text: &str) -> (Record, Vec<&str>) {
                 "format" => record.format = Some(value.into()),
                 "parent" => record.parent = Id::parse(value),
                 "spec-digest" => record.spec = digest(),
-                "metadata-digest" => record.rest = digest(),
+                "metadata-digest" => record.metadata = digest(),
                 "children-digest" => record.children = digest(),
                 _ => {}
             }
         }
     }
-    (record, resources)
+    Index { record, resources }
 }
 
 /// Whether a file says that beget wrote it. A merge may have put a conflict marker above the line.
@@ -227,18 +260,16 @@ pub fn is_marked(text: &str) -> bool {
     is_mark(text) || (text.starts_with("<<<<<<<") && text.lines().any(is_mark))
 }
 
-/// Seals a frozen parent's files, and ties them to the `spec` that they came from.
+/// Ties a frozen parent's files to the `spec` that they came from.
 pub fn children_digest<'a>(
     spec: &str,
     files: impl IntoIterator<Item = (&'a str, &'a str)>,
 ) -> String {
-    sha256(
-        files
-            .into_iter()
-            .fold(spec.to_owned(), |all, (name, text)| {
-                format!("{all}\n{name} {}", sha256(text))
-            }),
-    )
+    let mut listing = spec.to_owned();
+    for (name, text) in files {
+        listing.extend(["\n", name, " ", &sha256(text)]);
+    }
+    sha256(listing)
 }
 
 #[cfg(test)]
@@ -276,9 +307,9 @@ mod tests {
             "a/../b",
             "end.",
         ] {
-            let made = portable(awkward, true);
+            let made = portable_folder(awkward);
             assert_ne!(made, awkward);
-            assert_eq!(portable(&made, true), made);
+            assert_eq!(portable_folder(&made), made);
         }
     }
 }

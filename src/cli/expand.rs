@@ -1,21 +1,16 @@
 //! `beget expand`: a filter, and a KRM function.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Global, Outcome, console};
-use crate::config::Environment;
+use super::{Exit, Global, Outcome, console, usage};
 use crate::input::{self, Input};
-use crate::object::{Id, Object};
-use crate::plan::OwnedManifest;
+use crate::krm::{ResourceList, STDIN};
 use crate::problem::{Problem, has_errors, tidy};
+use crate::render::Selection;
 use crate::sys::disk::read_limited;
 use crate::tree::is_within;
-use crate::value::{Value, value};
-use crate::workspace::{self, Origin, Workspace};
-use crate::yaml::{self, Document};
-
-const STDIN: &str = "<stdin>";
+use crate::workspace::{self, Given, ReadFrom, Workspace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,210 +23,117 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, global: Global) -> Outcome {
-    let _turn = workspace::take_turn(&workspace::find_root()?, false, || ());
-    let workspace = global.open(Origin::Disk)?;
-    let (mut problems, mut given, mut names) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let _lock = workspace::lock(&workspace::find_root()?, false, || ());
+    let workspace = global.open(ReadFrom::Disk)?;
+    let mut given = Given::default();
+    let mut names = BTreeSet::new();
     for file in &args.files {
-        let inside = file.canonicalize().ok().and_then(|real| {
-            Some(
-                real.strip_prefix(&workspace.root)
-                    .ok()?
-                    .to_str()?
-                    .to_owned(),
-            )
-        });
-        let name = if file == Path::new("-") {
-            STDIN.into()
-        } else {
-            inside.clone().unwrap_or(file.to_string_lossy().into())
-        };
-        if !names.insert(name.clone()) || (inside.is_some() && file.is_dir()) {
+        let inside = path_in_repository(&workspace, file);
+        // Such a folder only selects among the repository's inputs.
+        let is_own_folder = inside.is_some() && file.is_dir();
+        let name = inside.unwrap_or_else(|| name_outside(file));
+        if !names.insert(name.clone()) || is_own_folder {
             continue;
         }
-        let bytes = if name == STDIN {
-            read_limited(std::io::stdin())
-        } else {
-            std::fs::File::open(file).and_then(read_limited)
-        };
-        let bytes = bytes.map_err(|error| Problem::io("read", &name, &error))?;
-        if let (1, [list]) = (
-            args.files.len(),
-            &yaml::read(&name, &bytes, &mut Vec::new())[..],
-        ) && list.value["kind"] == "ResourceList"
+        let bytes = read(file).map_err(|error| Problem::io("read", &name, &error))?;
+        if args.files.len() == 1
+            && let Some(list) = ResourceList::read(&name, &bytes)
         {
-            return function(&workspace, args, list);
+            return function(&workspace, args, &list);
         }
-        given.extend(input::parse(&name, &bytes, &mut problems));
+        given
+            .inputs
+            .extend(input::parse(&name, &bytes, &mut given.problems));
     }
+    filter(&workspace, args, given, &names)
+}
+
+/// Prints the objects of the inputs in the files and folders `names`, or of all.
+fn filter(workspace: &Workspace, args: &Args, given: Given, names: &BTreeSet<String>) -> Outcome {
     let environment = workspace.one_environment(args.environment.as_deref())?;
-    let inputs = over_repository(&workspace, environment, given, &mut problems);
-    let is_given = |input: &Input| {
-        names.is_empty()
-            || names
-                .iter()
-                .any(|name| is_within(input.source.file(), name))
-    };
-    for name in names.iter().filter(|name| {
-        !inputs
+    let mut all = workspace.beside_repository(environment, given);
+    let is_empty = |name: &&String| {
+        !all.inputs
             .iter()
             .any(|input| is_within(input.source.file(), name))
-    }) {
-        // Piped into `kubectl apply --prune`, nothing at all would mean a great deal.
-        problems.extend(
-            (!has_errors(&problems)).then(|| super::usage(format!("`{name}` holds no inputs"))),
-        );
+    };
+    // Piped into `kubectl apply --prune`, nothing at all would mean a great deal.
+    if !has_errors(&all.problems)
+        && let Some(name) = names.iter().find(is_empty)
+    {
+        all.problems
+            .push(usage(format!("`{name}` holds no inputs")));
     }
-    let objects = workspace.expand(
-        environment,
-        inputs,
-        (!names.is_empty()).then_some(&is_given),
-        true,
-        &mut problems,
-    );
-    if has_errors(&problems) {
-        return Err(problems);
+    let is_named = |input: &Input| {
+        names
+            .iter()
+            .any(|name| is_within(input.source.file(), name))
+    };
+    let selection = if names.is_empty() {
+        Selection::All
+    } else {
+        Selection::Inputs(&is_named)
+    };
+    let expanded = workspace.expand(environment, all, selection);
+    if has_errors(&expanded.problems) {
+        return Err(expanded.problems);
     }
-    console::tell(&tidy(problems));
-    console::print(&stream(&objects))?;
+    let stream = expanded.stream();
+    console::tell(&tidy(expanded.problems));
+    console::print(&stream)?;
     Ok(Exit::Fine)
 }
 
-/// The objects' files as one stream, without beget's first line.
-pub fn stream(objects: &[OwnedManifest]) -> String {
-    let (mut stream, mut encrypted) = (String::new(), HashSet::new());
-    for text in objects.iter().map(OwnedManifest::text) {
-        if crate::layout::is_marked(&text) {
-            stream.extend(["---\n", text.split_once('\n').unwrap_or_default().1]);
-        } else if encrypted.insert(text.clone()) {
-            // An encrypted file is copied whole, and may hold several objects.
-            stream.extend([
-                "---\n",
-                text.trim_start_matches("---\n"),
-                if text.ends_with('\n') { "" } else { "\n" },
-            ]);
-        }
-    }
-    stream
-}
-
-/// The repository's inputs, so that logic can read them, with the given ones in place of their namesakes.
-fn over_repository(
-    workspace: &Workspace,
-    environment: &Environment,
-    mut given: Vec<Input>,
-    problems: &mut Vec<Problem>,
-) -> Vec<Input> {
-    let environment = if given.is_empty() {
-        environment
-    } else {
-        &workspace.without_absent_default(environment)
+/// Replaces the parents in a `ResourceList` by their children.
+fn function(workspace: &Workspace, args: &Args, list: &ResourceList) -> Outcome {
+    let environment =
+        workspace.one_environment(args.environment.as_deref().or(list.environment()))?;
+    let mut given = Given::default();
+    given.inputs = list.inputs(environment, &mut given.problems);
+    let all = workspace.beside_repository(environment, given);
+    let is_listed_parent = |input: &Input| {
+        input.source.file() == list.file() && environment.has_logic(&input.object.id.of)
     };
-    let mut inputs = input::read(
-        &*workspace.files,
-        environment,
-        &workspace.config.output,
-        problems,
-    );
-    // A file that is an input anyway is taken as such, with its tenant's limits.
-    let files: HashSet<&str> = inputs.iter().map(|input| input.source.file()).collect();
-    given.retain(|input| !files.contains(input.source.file()));
-    let replaced: HashSet<&Id> = given.iter().map(|input| &input.object.id).collect();
-    inputs.retain(|input| !replaced.contains(&input.object.id));
-    inputs.extend(given);
-    inputs
-}
-
-/// Replaces the parents in a `ResourceList` by their children. All other items pass through as they came.
-fn function(workspace: &Workspace, args: &Args, list: &Document) -> Outcome {
-    let (config, mut problems) = (&list.value["functionConfig"], Vec::new());
-    let named = [
-        "data.env",
-        "data.environment",
-        "spec.env",
-        "spec.environment",
-    ]
-    .iter()
-    .find_map(|path| config.at(path).as_str());
-    let environment = workspace.one_environment(args.environment.as_deref().or(named))?;
-    let is_parent = |item: &Value| {
-        Object::new(item.clone())
-            .is_ok_and(|object| workspace::has_logic(environment, &object.id.of))
-    };
-    let items = list.value["items"].items();
-    let mut paths: Vec<_> = items
+    let expanded = workspace.expand(environment, all, Selection::Inputs(&is_listed_parent));
+    let children = expanded
+        .manifests
         .iter()
-        .enumerate()
-        .map(|(index, item)| (format!("items[{index}]"), item))
+        .map(|child| child.object().value)
         .collect();
-    let is_listed = |item: &Value| {
-        ["kind", "metadata.name", "metadata.namespace"]
-            .iter()
-            .all(|field| item.at(field) == config.at(field))
-    };
-    paths.extend(
-        (is_parent(config) && !items.iter().any(is_listed))
-            .then(|| ("functionConfig".into(), config)),
-    );
-    let mut given = Vec::new();
-    for (path, item) in paths {
-        let document = Document {
-            value: without_bookkeeping(item),
-            source: list.source.within(&path.into()),
-        };
-        let mut faults = Vec::new();
-        given.extend(input::from_document(document, &mut faults));
-        problems.extend(faults.into_iter().filter(|_| is_parent(item)));
-    }
-    let inputs = over_repository(workspace, environment, given, &mut problems);
-    let is_given = |input: &Input| {
-        input.source.file() == list.source.file()
-            && workspace::has_logic(environment, &input.object.id.of)
-    };
-    let children = workspace.expand(environment, inputs, Some(&is_given), true, &mut problems);
-    let (failed, problems) = (has_errors(&problems), tidy(problems));
-    let kept = items
-        .iter()
-        .filter(|item| failed || !is_parent(item))
-        .cloned();
-    let items: Vec<Value> = kept
-        .chain(children.iter().map(|side| side.object().value))
-        .collect();
-    let results: Vec<Value> = problems.iter().map(result).collect();
+    let problems = tidy(expanded.problems);
     console::tell(&problems);
-    console::print(&yaml::emit(
-        &value!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items, "results": results}),
-    ))?;
-    Ok(if failed { Exit::Failed } else { Exit::Fine })
+    console::print(&list.reply(environment, children, &problems))?;
+    Ok(if has_errors(&problems) {
+        Exit::Failed
+    } else {
+        Exit::Fine
+    })
 }
 
-/// An item as its author wrote it, without the annotations that Kustomize adds on the way.
-fn without_bookkeeping(item: &Value) -> Value {
-    let mut item = item.clone();
-    let metadata = item.entry("metadata");
-    if let Some(Value::Map(annotations)) = metadata.get_mut("annotations") {
-        annotations.retain(|key, _| {
-            !["config.kubernetes.io/", "config.k8s.io/"]
-                .iter()
-                .any(|domain| key.contains(domain))
-        });
-        if annotations.is_empty() {
-            metadata.remove("annotations");
-        }
-    }
-    item
+fn is_stdin(file: &Path) -> bool {
+    file == Path::new("-")
 }
 
-fn result(problem: &Problem) -> Value {
-    let mut result = value!({"message": problem.in_one_line(), "severity": (["error", "warning", "info"][problem.severity as usize])});
-    if !problem.path.is_empty() {
-        result.set("field", value!({"path": problem.path.to_string()}));
+fn path_in_repository(workspace: &Workspace, file: &Path) -> Option<String> {
+    if is_stdin(file) {
+        return None;
     }
-    if let Some(location) = problem
-        .location
-        .as_ref()
-        .filter(|location| location.file != STDIN)
-    {
-        result.set("file", value!({"path": location.file}));
+    let real = file.canonicalize().ok()?;
+    Some(real.strip_prefix(&workspace.root).ok()?.to_str()?.into())
+}
+
+fn name_outside(file: &Path) -> String {
+    if is_stdin(file) {
+        STDIN.into()
+    } else {
+        file.to_string_lossy().into()
     }
-    result
+}
+
+fn read(file: &Path) -> std::io::Result<Vec<u8>> {
+    if is_stdin(file) {
+        read_limited(std::io::stdin())
+    } else {
+        read_limited(std::fs::File::open(file)?)
+    }
 }

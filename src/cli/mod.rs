@@ -1,11 +1,13 @@
 //! The command line: a file for each command. This is the only code that prints or exits.
 
+mod advice;
 mod console;
 mod expand;
 mod explain;
 mod init;
 mod publish;
 mod render;
+mod review;
 mod schema;
 mod serve;
 mod test;
@@ -15,8 +17,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::object::GroupKind;
 use crate::problem::{Code, Problem};
-use crate::workspace::{self, Origin, Workspace};
+use crate::workspace::{self, Engines, ReadFrom, Workspace};
 
 /// Room for logic that recurses to its limit.
 const STACK_BYTES: usize = 16 << 20;
@@ -139,9 +142,22 @@ fn run(
 }
 
 impl Global {
-    fn open(self, origin: Origin) -> Result<Workspace, Vec<Problem>> {
-        Workspace::open(workspace::find_root()?, origin, self.hermetic)
+    fn engines(self) -> Engines {
+        if self.hermetic {
+            Engines::Hermetic
+        } else {
+            Engines::All
+        }
     }
+
+    fn open(self, from: ReadFrom) -> Result<Workspace, Vec<Problem>> {
+        Workspace::open(workspace::find_root()?, from, self.engines())
+    }
+}
+
+fn no_schema(of: &GroupKind) -> Problem {
+    usage(format!("`{of}` has no schema"))
+        .hint("give the kind a `schema` in beget.yaml, or put its CRD in `crds`")
 }
 
 fn usage(message: impl Into<String>) -> Problem {

@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::console::{self, Progress};
-use super::render::{Review, Verdict};
-use super::{Exit, Global, Outcome};
-use crate::plan::{Gate, Request};
-use crate::problem::{Code, Problem};
+use super::review::{Conclusion, Review};
+use super::{Exit, Global, Outcome, console};
+use crate::config::Environment;
+use crate::plan::{Gate, Outputs};
+use crate::problem::{Code, Problem, has_errors};
 use crate::publish::{Access, Archive, Attempt, Branch, BranchOptions, Registry, Scheme, Target};
 use crate::risk::Risk;
-use crate::sys::git::{Git, Version};
-use crate::workspace::{self, Origin};
+use crate::sys::git::Git;
+use crate::workspace::{self, Planned, ReadFrom, Workspace};
 
+/// Nobody reviews what is published, so these need an approval.
+const ALWAYS_DENIED: [Risk; 2] = [Risk::DataLoss, Risk::Rejected];
 /// How often to render again after losing a race.
 const MOST_ATTEMPTS: usize = 5;
 
@@ -44,101 +46,112 @@ pub struct Args {
     review: Review,
 }
 
+/// What a run concluded, and where the output now is if it was published.
+struct Ending {
+    conclusion: Conclusion,
+    published: Option<String>,
+}
+
 pub fn run(args: &Args, global: Global) -> Outcome {
-    let (verdict, result) =
-        publish(args, global).unwrap_or_else(|problems| (args.review.failure(problems), None));
-    let exit = verdict.announce()?;
-    match result {
-        Some(line) if args.review.is_text() => drop(console::print(&format!("{line}\n"))?),
-        Some(line) => console::say(&line),
-        None => {}
+    let ending = publish(args, global).unwrap_or_else(|problems| Ending {
+        conclusion: args.review.failure(problems),
+        published: None,
+    });
+    let exit = ending.conclusion.announce()?;
+    if let Some(line) = ending.published {
+        if args.review.is_text() {
+            console::print(&format!("{line}\n"))?;
+        } else {
+            console::say(&line);
+        }
     }
     Ok(exit)
 }
 
-fn publish(args: &Args, global: Global) -> Result<(Verdict, Option<String>), Vec<Problem>> {
-    let review = &args.review;
+fn publish(args: &Args, global: Global) -> Result<Ending, Vec<Problem>> {
     // A branch records its source commit, so it gets exactly what that commit renders to.
-    let git = args
-        .branch
-        .as_ref()
-        .map(|_| Git::find(&workspace::find_root()?))
-        .transpose()?;
-    let source = git.as_ref().map(|git| git.resolve("HEAD")).transpose()?;
-    let workspace = global.open(source.clone().map_or(Origin::Disk, Origin::Commit))?;
+    let Some(name) = &args.branch else {
+        let workspace = global.open(ReadFrom::Disk)?;
+        let environment = workspace.one_environment(args.environment.as_deref())?;
+        let mut target = registry_or_archive(args, environment.folder()?)?;
+        return publish_to(&mut *target, &workspace, environment, &args.review);
+    };
+    let git = Git::find(&workspace::find_root()?)?;
+    let source = git.resolve("HEAD")?;
+    let workspace = global.open(ReadFrom::Commit(source.clone()))?;
     let environment = workspace.one_environment(args.environment.as_deref())?;
-    let folder = environment.folder()?;
-    let access = if review.diff {
+    let options = BranchOptions {
+        name,
+        remote: args.push.as_deref(),
+        source,
+        rollback: args.rollback,
+    };
+    environment.folder()?;
+    let mut branch = Branch::new(&workspace, environment, git, options)?;
+    publish_to(&mut branch, &workspace, environment, &args.review)
+}
+
+fn registry_or_archive(args: &Args, folder: &str) -> Result<Box<dyn Target>, Problem> {
+    let Some(reference) = &args.oci else {
+        return Ok(Box::new(Archive::new(
+            args.archive.clone().unwrap_or_default(),
+            folder,
+        )));
+    };
+    let access = if args.review.diff {
         Access::Pull
     } else {
         Access::Push
     };
-    let mut target: Box<dyn Target> =
-        match (git.zip(source), &args.branch, &args.oci, &args.archive) {
-            (Some((git, source)), Some(name), ..) => Box::new(Branch::new(
-                &workspace,
-                environment,
-                git,
-                BranchOptions {
-                    name,
-                    remote: args.push.as_deref(),
-                    source,
-                    rollback: args.rollback,
-                },
-            )?),
-            (_, _, Some(reference), _) => {
-                let scheme = if args.plain_http {
-                    Scheme::PlainHttp
-                } else {
-                    Scheme::Https
-                };
-                Box::new(Registry::new(reference, folder, access, scheme)?)
-            }
-            (.., file) => Box::new(Archive::new(file.clone().unwrap_or_default(), folder)),
-        };
-    let deny: Vec<Risk> = [Risk::DataLoss, Risk::Rejected]
-        .iter()
-        .chain(&review.deny)
-        .copied()
-        .collect();
-    let (gate, head) = (
-        Gate {
-            deny: &deny,
-            allow: &review.allow,
-            environments: &[environment],
-        },
-        workspace.output_at(Version::Head),
-    );
+    let scheme = if args.plain_http {
+        Scheme::PlainHttp
+    } else {
+        Scheme::Https
+    };
+    Ok(Box::new(Registry::new(reference, folder, access, scheme)?))
+}
+
+fn publish_to(
+    target: &mut dyn Target,
+    workspace: &Workspace,
+    environment: &Environment,
+    review: &Review,
+) -> Result<Ending, Vec<Problem>> {
+    let deny = [&ALWAYS_DENIED[..], &review.deny].concat();
+    let gate = Gate {
+        deny: &deny,
+        allow: &review.allow,
+        environments: &[environment],
+    };
     for _ in 0..MOST_ATTEMPTS {
-        let (current, progress) = (target.read()?, Progress::new(&environment.name));
-        let request = Request {
-            select: None,
-            thaw: &review.thaw,
-            allow_empty: review.allow_empty,
-            outputs: &[&*current],
-            fallbacks: &[&head],
-            progress: &|total| progress.step(total),
-        };
-        let mut plans = [workspace.plan(environment, &request)];
-        drop(progress);
-        let mut problems = workspace.problems(&mut plans);
-        if !crate::problem::has_errors(&problems) {
-            problems.extend(target.check(&plans[0].edits[0]));
-            problems.extend(workspace.stale_approvals(&gate, &plans));
+        let current = target.read()?;
+        let Planned {
+            plans,
+            mut problems,
+        } = workspace.plan(&gate, &review.options(&[], Outputs::all(&*current)));
+        let plan = &plans[0];
+        if !has_errors(&problems) {
+            problems.extend(target.check(&plan.edits));
         }
-        let verdict = review.judge(&plans, problems, &gate, false);
-        if verdict.exit != Exit::Fine || review.diff {
-            return Ok((verdict, None));
+        let conclusion = review.conclude(&plans, problems, &gate);
+        if conclusion.exit != Exit::Fine || review.diff {
+            return Ok(Ending {
+                conclusion,
+                published: None,
+            });
         }
-        match target.update(&plans[0].edits[0], &crate::report::tally(&plans[0]))? {
-            Attempt::Published(result) => return Ok((verdict, Some(result))),
+        match target.update(&plan.edits, &crate::report::tally(plan))? {
+            Attempt::Published(line) => {
+                return Ok(Ending {
+                    conclusion,
+                    published: Some(line),
+                });
+            }
             Attempt::LostRace => console::say("Another publisher was first. Rendering again."),
         }
     }
-    Err(Problem::new(
-        Code::Publish,
-        format!("lost the race {MOST_ATTEMPTS} times, and published nothing"),
-    )
-    .hint("run it again")
-    .into())
+    let message = format!("lost the race {MOST_ATTEMPTS} times, and published nothing");
+    Err(Problem::new(Code::Publish, message)
+        .hint("run it again")
+        .into())
 }

@@ -1,9 +1,10 @@
 //! `beget schema`.
 
-use super::explain::{find, no_schema};
-use super::{Exit, Global, Outcome, console, usage};
-use crate::expand::describe;
+use super::{Exit, Global, Outcome, console, no_schema, usage};
+use crate::describe::Subject;
+use crate::render::OtherCrds;
 use crate::value::Value;
+use crate::workspace::{FoundKind, Lookup};
 use crate::{config, yaml};
 
 #[derive(clap::Args)]
@@ -32,25 +33,45 @@ enum Form {
 }
 
 pub fn run(args: &Args, global: Global) -> Outcome {
-    let json = |schema: Value| {
-        serde_json::to_string_pretty(&schema).expect("every key is a string") + "\n"
-    };
     if args.kind == config::FILE_NAME && args.form == Form::Json {
-        console::print(&json(config::json_schema()))?;
+        console::print(&as_json(&config::json_schema()))?;
         return Ok(Exit::Fine);
     }
-    let (platform, of, fields) = find(&args.kind, args.environment.as_deref(), global.hermetic)?;
-    let kind = platform.kinds.get(&of).filter(|_| fields.is_empty());
-    let kind = kind.ok_or_else(|| {
-        usage(format!("`{}` is not a kind that has logic", args.kind))
-            .hint("`beget explain` lists them")
-    })?;
-    console::print(&match args.form {
-        Form::Json => {
-            json(describe::json_schema(&platform, &of, kind).ok_or_else(|| no_schema(&of))?)
+    let lookup = Lookup::open(args.environment.as_deref(), global.engines())?;
+    let FoundKind {
+        workspace,
+        mut loaded,
+        of,
+        fields,
+    } = lookup.find(&args.kind)?;
+    // It changes no child's type, and would need every other parent expanded.
+    loaded.definitions.last_step = None;
+    let definitions = &loaded.definitions;
+    let kind = match definitions.kinds.get(&of) {
+        Some(kind) if fields.is_empty() => kind,
+        _ => {
+            let problem = usage(format!("`{}` is not a kind that has logic", args.kind));
+            return Err(problem.hint("`beget explain` lists them").into());
         }
-        Form::Crd => yaml::emit(&describe::crd(&platform, &of, kind)),
-        Form::Controller => yaml::emit(&describe::controller(&platform, &of, kind, &args.url)?),
-    })?;
+    };
+    let subject = Subject {
+        definitions,
+        inputs: &loaded.inputs,
+        of: &of,
+    };
+    let text = match args.form {
+        Form::Json => as_json(&subject.json_schema(kind).ok_or_else(|| no_schema(&of))?),
+        Form::Crd => yaml::emit(&subject.crd(kind)),
+        Form::Controller => yaml::emit(&subject.controller(
+            kind,
+            OtherCrds::InOutput(&*workspace.disk),
+            &args.url,
+        )?),
+    };
+    console::print(&text)?;
     Ok(Exit::Fine)
+}
+
+fn as_json(schema: &Value) -> String {
+    serde_json::to_string_pretty(schema).expect("every key is a string") + "\n"
 }

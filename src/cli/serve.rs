@@ -2,9 +2,9 @@
 
 use super::{Exit, Global, Outcome, console};
 use crate::problem::{has_errors, tidy};
-use crate::serve;
+use crate::serve::{self, Service};
 use crate::sys::process;
-use crate::workspace::Origin;
+use crate::workspace::ReadFrom;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,16 +18,15 @@ pub struct Args {
 
 pub fn run(args: &Args, global: Global) -> Outcome {
     process::leave_signals_alone();
-    let workspace = global.open(Origin::Disk)?;
-    let mut problems = workspace.config.warnings.clone();
-    let platform = workspace.platform(
-        &workspace.without_absent_default(workspace.one_environment(args.environment.as_deref())?),
-        &mut problems,
-    );
+    let workspace = global.open(ReadFrom::Disk)?;
+    let environment = workspace.one_environment(args.environment.as_deref())?;
+    let loaded = workspace.load(&workspace.without_absent_default(environment));
+    let problems = [workspace.config.warnings.clone(), loaded.problems].concat();
     if has_errors(&problems) {
         return Err(problems);
     }
     console::tell(&tidy(problems));
-    serve::listen(platform, &args.listen, super::STACK_BYTES, console::say)?;
+    let service = Service::new(loaded.definitions, loaded.inputs, &*workspace.disk)?;
+    serve::listen(service, &args.listen, super::STACK_BYTES, console::say)?;
     Ok(Exit::Fine)
 }

@@ -8,7 +8,7 @@ use super::kustomization::require_local;
 use super::program;
 use crate::builtins::{KustomizeBase, parse_spec};
 use crate::config::Place;
-use crate::expand::LastStep;
+use crate::logic::LastStep;
 use crate::logic::{Context, Expander, Expansion};
 use crate::object::{Id, Object};
 use crate::problem::Problem;

@@ -22,6 +22,15 @@ pub trait Expander: Send + Sync {
     }
 }
 
+/// Rewrites all of an environment's objects at once.
+pub trait LastStep: Send + Sync {
+    /// Each result has the index of the object that it was, unless it is new.
+    fn apply(&self, objects: &[&Object]) -> Result<Vec<(Option<usize>, Object)>, Vec<Problem>>;
+
+    /// The file to name in a problem with a new object.
+    fn file(&self) -> &str;
+}
+
 #[derive(Default)]
 pub struct Expansion {
     pub children: Vec<Value>,

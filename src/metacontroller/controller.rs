@@ -1,7 +1,5 @@
 //! A hook's CompositeController or DecoratorController.
 
-use url::{Position, Url};
-
 use super::{Flavor, HookVersion};
 use crate::object::{GroupKind, Object, flatten, split_api_version};
 use crate::problem::{Code, Problem};
@@ -151,13 +149,9 @@ fn rule_selects(rule: &Value, parent: &Object) -> bool {
         && selector::matches(&as_label_selector, &metadata["annotations"])
 }
 
+/// It is cut out as written. `url` would normalise it, and would refuse a placeholder such as `hook:${PORT}` for the
+/// host, which is never used.
 fn path_and_query(url: &str) -> String {
-    if let Ok(parsed) = Url::parse(url)
-        && parsed.has_host()
-    {
-        return parsed[Position::BeforePath..Position::AfterQuery].to_owned();
-    }
-    // The host is never used, so it may be a placeholder that a deployment fills in, such as `hook:${PORT}`.
     let from_host = url.split_once("://").map_or(url, |(_, rest)| rest);
     from_host
         .trim_start_matches(|character| !matches!(character, '/' | '?'))

@@ -1,13 +1,17 @@
 //! Metacontroller's protocol. It does no I/O: a [`Transport`] carries the requests.
 
 mod controller;
+mod definition;
 mod hook;
+mod incoming;
 mod related;
 mod resource;
 mod response;
 
 pub use controller::Controller;
+pub use definition::{Resource, composite_controller};
 pub use hook::{Hook, Reply, Transport};
+pub use incoming::SyncRequest;
 
 /// The two kinds of controller, whose hooks have different names for the same things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

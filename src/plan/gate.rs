@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Change, Plan};
+use super::Plan;
+use crate::compare::Change;
 use crate::config::Environment;
-use crate::problem::{Code, Problem};
+use crate::problem::{Code, Location, Problem};
 use crate::risk::{Approval, Risk};
 use crate::text::{count, listing};
 
@@ -16,7 +17,7 @@ pub struct Gate<'a> {
     pub environments: &'a [&'a Environment],
 }
 
-/// Ordered from the most urgent.
+/// What the gate makes of one risk of one change, ordered from the most urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Decision {
     Denied,
@@ -24,100 +25,112 @@ pub enum Decision {
     Allowed,
 }
 
+/// An entry of `allow` in beget.yaml. One at the top level is in every environment.
+struct Entry<'a> {
+    approval: &'a Approval,
+    is_used: bool,
+}
+
 impl Gate<'_> {
     pub fn decide(&self, plan: &Plan, change: &Change, risk: Risk) -> Decision {
         let committed = self
             .environments
             .iter()
-            .filter(|one| one.name == plan.environment)
-            .flat_map(|one| &one.allow)
+            .filter(|environment| environment.name == plan.environment)
+            .flat_map(|environment| &environment.allow)
             .map(|(approval, _)| approval);
-        match self
-            .allow
-            .iter()
-            .chain(committed)
-            .any(|approval| approval.covers(risk, change.approved_as()))
-        {
-            true => Decision::Allowed,
-            false if self.deny.contains(&risk) => Decision::Denied,
-            false => Decision::Shown,
+        let mut approvals = self.allow.iter().chain(committed);
+        if approvals.any(|approval| approval.covers(risk, change.approved_as())) {
+            Decision::Allowed
+        } else if self.deny.contains(&risk) {
+            Decision::Denied
+        } else {
+            Decision::Shown
         }
     }
 
     /// One problem for each denied risk of each environment.
     pub fn denials(&self, plans: &[Plan]) -> Vec<Problem> {
-        let mut denied: BTreeMap<(&str, Risk), Vec<String>> = BTreeMap::new();
+        let mut problems = Vec::new();
         for plan in plans {
-            for (change, risk) in plan
-                .risks()
-                .filter(|(change, risk)| self.decide(plan, change, *risk) == Decision::Denied)
-            {
-                denied
-                    .entry((&plan.environment, risk))
-                    .or_default()
-                    .push(change.approved_as().as_parent());
+            let mut denied: BTreeMap<Risk, Vec<String>> = BTreeMap::new();
+            for (change, risk) in plan.risks() {
+                if self.decide(plan, change, risk) == Decision::Denied {
+                    denied
+                        .entry(risk)
+                        .or_default()
+                        .push(change.approved_as().as_parent());
+                }
+            }
+            for (risk, parents) in denied {
+                problems.push(denial(&plan.environment, risk, parents));
             }
         }
-        let describe = |((environment, risk), mut parents): ((&str, Risk), Vec<String>)| {
-            let changes = count(parents.len(), "change");
-            parents.dedup();
-            let hint = format!(
-                "if that is meant, add `{risk}={0}` to `allow` in beget.yaml, or pass --allow {risk}={0}",
-                parents[0]
-            );
-            Problem::new(
-                Code::Denied,
-                format!(
-                    "`{risk}` is denied, and `{environment}` has {changes} with it, under {}",
-                    listing(parents.into_iter(), 5)
-                ),
-            )
-            .hint(hint)
-        };
-        denied.into_iter().map(describe).collect()
+        problems
+    }
+
+    /// A warning for each environment in which the gate cannot see what goes.
+    pub fn missing_baselines(&self, plans: &[Plan]) -> Vec<Problem> {
+        let mut warnings = Vec::new();
+        for plan in plans {
+            if !plan.has_baseline && !self.deny.is_empty() {
+                let message = format!(
+                    "`{}` has no earlier output here, so --deny cannot see what goes",
+                    plan.environment
+                );
+                let hint = "that is right for a new environment; after deleting or moving its output, look for removals yourself";
+                warnings.push(Problem::new(Code::NoBaseline, message).hint(hint));
+            }
+        }
+        warnings
     }
 
     /// A note for each entry of `allow` that approves nothing. Left there, it would approve a later mistake.
     pub fn stale_approvals(&self, plans: &[Plan]) -> Vec<Problem> {
-        let mut entries = BTreeMap::new();
+        let mut entries: BTreeMap<Location, Entry> = BTreeMap::new();
         for environment in self.environments {
-            let risks = || {
-                plans
-                    .iter()
-                    .filter(|plan| plan.environment == environment.name)
-                    .flat_map(Plan::risks)
-            };
+            let plan = plans
+                .iter()
+                .find(|plan| plan.environment == environment.name);
             for (approval, place) in &environment.allow {
-                entries
-                    .entry(place.location())
-                    .or_insert((approval, false))
-                    .1 |= risks().any(|(change, risk)| approval.covers(risk, change.approved_as()));
+                let entry = entries.entry(place.location()).or_insert(Entry {
+                    approval,
+                    is_used: false,
+                });
+                entry.is_used |= plan.is_some_and(|plan| approves_any(approval, plan));
             }
         }
-        let note = |(location, (approval, _))| {
-            let note = Problem::new(
-                Code::StaleAllow,
-                format!("`{approval}` in `allow` matches no change"),
-            )
-            .at(location);
-            note.hint("remove it once the change that it approves is merged, or it may approve a later mistake")
-        };
-        entries
-            .into_iter()
-            .filter(|(_, (_, is_used))| !is_used)
-            .map(note)
-            .collect()
+        let mut notes = Vec::new();
+        for (location, entry) in entries {
+            if !entry.is_used {
+                let message = format!("`{}` in `allow` matches no change", entry.approval);
+                let hint = "remove it once the change that it approves is merged, or it may approve a later mistake";
+                notes.push(
+                    Problem::new(Code::StaleAllow, message)
+                        .at(location)
+                        .hint(hint),
+                );
+            }
+        }
+        notes
     }
 }
 
-impl Plan {
-    /// Each change with each of its risks, once.
-    pub fn risks(&self) -> impl Iterator<Item = (&Change, Risk)> {
-        self.changes.iter().flat_map(|change| {
-            change
-                .risks
-                .chunk_by(|a, b| a.risk == b.risk)
-                .map(move |same| (change, same[0].risk))
-        })
-    }
+fn approves_any(approval: &Approval, plan: &Plan) -> bool {
+    plan.risks()
+        .any(|(change, risk)| approval.covers(risk, change.approved_as()))
+}
+
+/// `parents` has an entry for each change.
+fn denial(environment: &str, risk: Risk, mut parents: Vec<String>) -> Problem {
+    let changes = count(parents.len(), "change");
+    parents.dedup();
+    let approval = format!("{risk}={}", parents[0]);
+    let parents = listing(parents.into_iter(), 5);
+    let message =
+        format!("`{risk}` is denied, and `{environment}` has {changes} with it, under {parents}");
+    let hint = format!(
+        "if that is meant, add `{approval}` to `allow` in beget.yaml, or pass --allow {approval}"
+    );
+    Problem::new(Code::Denied, message).hint(hint)
 }

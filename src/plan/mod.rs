@@ -1,226 +1,136 @@
-//! The earlier output and the wanted one: what is held, what changes, and which files to write.
+//! Puts the stages after `render` together for one environment: checks, changes, and the files to write.
 
-mod appliers;
-mod change;
-mod content;
-mod edit;
-mod folder;
-mod freeze;
 mod gate;
-mod index;
-mod outcomes;
-mod packed;
-mod pair;
-mod pruning;
-mod risks;
-mod stages;
-mod stored;
-mod warnings;
-mod whole;
 
-use std::collections::BTreeMap;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
 
-pub use change::{Action, Change, OwnedManifest, Owner, ParentState};
-pub use edit::{Edits, FolderEdit};
-use folder::{Planned, Planner, Unit};
 pub use gate::{Decision, Gate};
-use rayon::prelude::*;
-use stored::Output;
 
-use crate::expand::Platform;
-use crate::layout::Folder;
+use crate::check;
+use crate::compare::{Change, Comparison, compare};
 use crate::object::Id;
-use crate::pattern::Pattern;
-use crate::problem::{Code, Problem, has_errors, tidy};
-use crate::tree::Tree;
+use crate::output::{self, Edits, Stored};
+use crate::problem::{Code, Problem, has_errors};
+use crate::rendered::{Cluster, Family, Held, Rendered};
+use crate::risk::Risk;
 
-/// Logic that hangs would otherwise be waited for by every parent of a fleet.
-const MOST_OVER_LIMITS: usize = 4;
-
-pub type Selection<'a> = dyn Fn(Option<&Id>) -> bool + Sync + 'a;
-
-pub struct Request<'a> {
-    /// Which parents to plan, where `None` stands for the plain objects. Without it, all are planned.
-    pub select: Option<&'a Selection<'a>>,
-    pub thaw: &'a [Pattern],
-    pub allow_empty: bool,
-    /// The copies of the output to plan edits for. Changes are told against the first.
-    pub outputs: &'a [&'a dyn Tree],
-    /// Where else to look for a frozen parent's children.
-    pub fallbacks: &'a [&'a dyn Tree],
-    /// Called with the number of folders to plan, each time that one is done.
-    pub progress: &'a (dyn Fn(usize) + Sync),
+/// The copies of the output that a run deals with. Most often, all three are the folder.
+#[derive(Clone, Copy)]
+pub struct Outputs<T> {
+    /// What the changes are told against.
+    pub baseline: T,
+    /// What must be up to date for a check to pass.
+    pub checked: T,
+    /// What is written to.
+    pub destination: T,
 }
 
+pub struct Request<'a> {
+    pub environment: &'a str,
+    pub cluster: &'a Cluster,
+    pub outputs: Outputs<&'a Stored<'a>>,
+    pub allow_empty: bool,
+}
+
+/// If there is an error among its problems, nothing else in it means anything.
 #[derive(Default)]
 pub struct Plan {
     pub environment: String,
     /// By folder, and then by object.
     pub changes: Vec<Change>,
     pub held: Vec<Held>,
-    /// One for each of the request's outputs.
-    pub edits: Vec<Edits>,
-    /// How many objects the environment has, unless only some parents were planned.
+    pub has_baseline: bool,
+    /// What the checked copy lacks.
+    pub outdated: Arc<Edits>,
+    /// What to do to the destination.
+    pub edits: Arc<Edits>,
+    /// How many objects the environment has, unless only some parents were rendered.
     pub objects: Option<usize>,
     /// The parents that were rendered or removed.
     pub parents: Vec<Id>,
     pub problems: Vec<Problem>,
 }
 
-/// A frozen parent whose children are not what today's logic would give.
-pub struct Held {
-    pub parent: Id,
-    /// Why today's logic fails, if it does.
-    pub failure: Option<String>,
-}
-
-impl Request<'_> {
-    fn selects(&self, parent: Option<&Id>) -> bool {
-        self.select.is_none_or(|selects| selects(parent))
+impl<T: Copy> Outputs<T> {
+    pub fn all(output: T) -> Outputs<T> {
+        Outputs {
+            baseline: output,
+            checked: output,
+            destination: output,
+        }
     }
 }
 
-/// Plans the environment whose output is the folder `root`. If there is an error, only `problems` means anything.
-pub fn plan(platform: &Platform, root: &str, request: &Request) -> Plan {
+/// `problems` are those that rendering met.
+pub fn plan(wanted: &Rendered, request: &Request, problems: Vec<Problem>) -> Plan {
     let mut plan = Plan {
-        environment: platform.environment.name.clone(),
+        environment: request.environment.into(),
+        problems,
         ..Plan::default()
     };
-    if let Err(problems) = plan.fill(platform, root, request) {
+    if let Err(problems) = plan.fill(wanted, request) {
         plan.problems.extend(problems);
     }
-    whole::redact(platform, &mut plan);
     plan
 }
 
 impl Plan {
-    fn fill(
-        &mut self,
-        platform: &Platform,
-        root: &str,
-        request: &Request,
-    ) -> Result<(), Vec<Problem>> {
-        let outputs = request
-            .outputs
-            .iter()
-            .map(|tree| Output::open(*tree, root))
-            .collect::<Result<Vec<_>, _>>()?;
-        let mut units = units(platform, &mut self.problems);
-        let rewritten = platform
-            .last_step
-            .as_deref()
-            .map(|step| whole::rewrite(platform, step, &mut units))
-            .transpose()?;
-        // A folder that no input wants is planned too, as one with nothing in it.
-        for folder in outputs.iter().flat_map(Output::folders) {
-            units.entry(folder).or_default();
-        }
-        let mut planner = Planner {
-            platform,
-            catalog: platform.catalog.clone(),
-            request,
-            outputs: &outputs,
-            root,
-            rewritten,
-        };
-        let (total, units): (usize, Vec<(Folder, Unit)>) =
-            (units.len(), units.into_iter().collect());
-        let over_limits = AtomicUsize::new(0);
-        let plan_one = |(folder, unit)| {
-            let planned = (over_limits.load(Relaxed) < MOST_OVER_LIMITS)
-                .then(|| planner.plan(folder, unit))??;
-            over_limits.fetch_add(
-                usize::from(
-                    planned
-                        .problems
-                        .iter()
-                        .any(|problem| problem.code == Code::Limit),
-                ),
-                Relaxed,
-            );
-            Some(planned)
-        };
-        let mut planned: Vec<Option<Planned>> = units
-            .par_iter()
-            .map(|(folder, unit)| (plan_one((folder, unit)), (request.progress)(total)).0)
-            .collect();
-        if over_limits.into_inner() >= MOST_OVER_LIMITS {
-            self.problems.push(Problem::note(
-                Code::Limit,
-                "several parents are over a limit, so the others may not have been tried",
-            ));
-        }
-        // CRDs that are children give other objects their scope and schema, so those need another go.
-        let learned: Vec<_> = planned
-            .iter()
-            .flatten()
-            .flat_map(|folder| folder.crds.clone())
-            .collect();
-        learned
-            .iter()
-            .for_each(|crd| planner.catalog.add(crd.clone()));
-        planned
-            .par_iter_mut()
-            .zip(&units)
-            .for_each(|(done, (folder, unit))| {
-                if done.as_ref().is_some_and(|done| {
-                    done.custom_kinds
-                        .iter()
-                        .any(|kind| learned.iter().any(|crd| crd.of == *kind))
-                }) {
-                    *done = planner.plan(folder, unit);
-                }
-            });
-        let mut planned: Vec<Planned> = planned.into_iter().flatten().collect();
-        self.problems.extend(tidy(
-            planned
-                .iter_mut()
-                .flat_map(|folder| std::mem::take(&mut folder.problems))
-                .collect(),
-        ));
-        self.parents = planned
-            .iter()
-            .filter_map(|folder| folder.owner.parent.clone())
-            .collect();
-        self.problems.extend(whole::check(
-            &planner,
-            &planned,
-            !has_errors(&self.problems),
-        ));
-        let obstacles = stages::obstacles(&planner, &planned, &mut self.problems);
+    /// Each change with each of its risks, once.
+    pub fn risks(&self) -> impl Iterator<Item = (&Change, Risk)> {
+        self.changes.iter().flat_map(|change| {
+            let by_risk = change.risks.chunk_by(|one, other| one.risk == other.risk);
+            by_risk.map(move |same| (change, same[0].risk))
+        })
+    }
+
+    /// Whether a report of it says more than "no changes".
+    pub fn has_news(&self) -> bool {
+        !self.changes.is_empty() || !self.held.is_empty()
+    }
+
+    fn fill(&mut self, wanted: &Rendered, request: &Request) -> Result<(), Vec<Problem>> {
+        let Outputs {
+            baseline,
+            checked,
+            destination,
+        } = request.outputs;
+        let cluster = request.cluster;
+        check::environment(wanted, cluster, &mut self.problems);
+        self.problems
+            .extend(output::duplicates_with_left_out(destination, wanted));
         if has_errors(&self.problems) {
             return Ok(());
         }
-        let objects: usize = planned.iter().map(|folder| folder.identities.len()).sum();
-        self.edits = outputs
-            .iter()
-            .enumerate()
-            .map(|(which, output)| index::edits(output, which, &mut planned))
-            .collect::<Result<_, _>>()?;
-        self.held = planned
-            .iter_mut()
-            .filter_map(|folder| folder.held.take())
-            .collect();
-        let leaves_nothing =
-            objects == 0 && (request.select.is_none() || self.edits[0].tops.is_empty());
-        let tops = self.edits[0].tops.clone();
-        let appliers = if platform.applier.template.is_some() {
-            tops.len()
+
+        let template = cluster.applier.template.as_ref();
+        self.edits = Arc::new(output::edits(destination, wanted, template)?);
+        self.outdated = if std::ptr::eq(checked, destination) {
+            self.edits.clone()
         } else {
-            0
+            Arc::new(output::edits(checked, wanted, template)?)
         };
-        self.objects = request.select.is_none().then_some(objects + appliers);
-        self.changes = pair::changes(&planner, planned, &mut self.problems);
-        stages::mark(&planner, &obstacles, &mut self.changes, &mut self.problems)?;
-        self.changes.extend(appliers::plan(
-            &planner,
-            &mut self.edits,
-            &mut self.problems,
-        )?);
-        pruning::revise(&planner, &tops, &mut self.changes);
-        if leaves_nothing && !request.allow_empty && !self.changes.is_empty() {
+
+        let comparison = Comparison {
+            baseline: &baseline.rendered,
+            wanted,
+            cluster,
+            left_out_below: &|top| baseline.left_out_below(top),
+        };
+        self.changes = compare(&comparison, &mut self.problems)?;
+        self.held = wanted.held().cloned().collect();
+        self.has_baseline = baseline.exists();
+        self.parents = parents(wanted, &request.outputs);
+        if !wanted.is_partial {
+            self.objects = Some(
+                wanted
+                    .families
+                    .iter()
+                    .chain(&wanted.appliers)
+                    .map(Family::size)
+                    .sum(),
+            );
+        }
+        if !request.allow_empty && !self.changes.is_empty() && leaves_nothing(wanted) {
             let message = format!(
                 "`{}` would be left with no objects, and the applier would delete all that it had",
                 self.environment
@@ -233,35 +143,22 @@ impl Plan {
     }
 }
 
-/// The inputs by the folder that they fill.
-fn units<'a>(platform: &'a Platform, problems: &mut Vec<Problem>) -> BTreeMap<Folder, Unit<'a>> {
-    let mut units: BTreeMap<Folder, Unit> = BTreeMap::new();
-    for input in platform.inputs.all() {
-        let id = &input.object.id;
-        if platform.kind(id).is_none() {
-            units
-                .entry(Folder::of_plain(id))
-                .or_default()
-                .plain
-                .push(input);
-        } else if let Some(other) = units
-            .entry(Folder::of_parent(id))
-            .or_default()
-            .parent
-            .replace(input)
-        {
-            let message = format!(
-                "{} and {} would share a folder",
-                other.object.id.in_full(),
-                id.in_full()
-            );
-            problems.push(
-                Problem::new(Code::DuplicateObject, message)
-                    .at(input.location())
-                    .also("the other one", other.location())
-                    .hint("rename one"),
-            );
+/// A parent that is gone is known only by its folder, in any copy.
+fn parents(wanted: &Rendered, outputs: &Outputs<&Stored>) -> Vec<Id> {
+    let mut parents: Vec<Id> = wanted.parents().cloned().collect();
+    for copy in [outputs.baseline, outputs.checked, outputs.destination] {
+        for family in &copy.rendered.families {
+            if wanted.family(&family.folder).is_none() {
+                parents.extend(family.parent.clone());
+            }
         }
     }
-    units
+    parents
+}
+
+fn leaves_nothing(wanted: &Rendered) -> bool {
+    if wanted.is_partial {
+        return wanted.families.is_empty() && wanted.left_out.is_empty();
+    }
+    wanted.families.iter().all(|family| family.size() == 0)
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::artifact::Artifact;
 use super::{Attempt, Target};
 use crate::digest::sha256;
-use crate::plan::Edits;
+use crate::output::Edits;
 use crate::problem::Problem;
 use crate::sys::disk::{self, read_limited};
 use crate::tree::Tree;

@@ -8,7 +8,7 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
 use crate::layout::INDEX;
-use crate::plan::Edits;
+use crate::output::Edits;
 use crate::problem::{Code, Problem};
 use crate::sys::disk::read_limited;
 use crate::text::reason;

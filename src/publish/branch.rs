@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Attempt, Target, fast_import};
 use crate::config::Environment;
-use crate::plan::Edits;
+use crate::output::Edits;
 use crate::problem::{Code, Problem};
 use crate::sys::git::{self, Git, Version};
 use crate::text::without_credentials;

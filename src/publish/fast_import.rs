@@ -1,6 +1,6 @@
 //! Writes a commit through `git fast-import`, which needs neither a work tree nor the index.
 
-use crate::plan::Edits;
+use crate::output::Edits;
 use crate::problem::Problem;
 use crate::sys::git::{self, Git};
 

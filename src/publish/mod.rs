@@ -12,7 +12,7 @@ pub use archive::Archive;
 pub use branch::{Branch, BranchOptions};
 pub use registry::{Access, Registry, Scheme};
 
-use crate::plan::Edits;
+use crate::output::Edits;
 use crate::problem::Problem;
 use crate::tree::Tree;
 

@@ -1,11 +1,136 @@
-//! What rendering gives.
+//! An environment's objects as a value. `render` makes one, and so does reading stored output.
+//!
+//! It holds no logic, so nothing that takes it can run an engine. A fleet's objects would not fit in memory as values,
+//! so they are kept as the compressed text of their files, beside a [`Summary`] of what is needed of all at once.
 
-use crate::value::FieldPath;
+pub mod appliers;
+mod cluster;
+mod contents;
+mod facts;
+mod manifest;
+mod origin;
+mod packed;
+mod summary;
 
-/// Something outside the cluster that only one parent can have.
-#[derive(Clone)]
-pub struct Claim {
-    /// Such as "the IAM role `atlas`".
-    pub what: String,
-    pub field: FieldPath,
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+pub use cluster::Cluster;
+pub use contents::{Contents, File, LaidOut, ToLayOut, objects_in};
+pub use facts::{Fact, Referent, facts};
+pub use manifest::Manifest;
+pub use origin::{Origin, blame};
+pub use packed::{Packed, PackedText, Packer};
+pub use summary::{Claim, Held, Summary, identity_hash};
+
+use crate::layout::Folder;
+use crate::object::{Id, Object};
+use crate::problem::{Code, Problem};
+use crate::schema::Crd;
+
+#[derive(Default)]
+pub struct Rendered {
+    /// The environment's folder in the output.
+    pub root: String,
+    /// Sorted by folder.
+    pub families: Vec<Family>,
+    /// What `applier.template` gives for the top folders.
+    pub appliers: Option<Family>,
+    /// Whether only some parents were asked for.
+    pub is_partial: bool,
+    /// The other folders that the output has, if it is partial.
+    pub left_out: Vec<Folder>,
+    /// The CRDs that rendering found among the children.
+    pub crds: Vec<Arc<Crd>>,
+}
+
+/// One folder of the output: a parent's children, or a namespace's plain objects.
+pub struct Family {
+    pub folder: Folder,
+    pub parent: Option<Id>,
+    pub origin: Origin,
+    pub files: Packed,
+    /// Empty for stored output.
+    pub summary: Arc<Summary>,
+}
+
+impl Rendered {
+    pub fn family(&self, folder: &Folder) -> Option<&Family> {
+        let found = self
+            .families
+            .binary_search_by(|family| family.folder.cmp(folder));
+        found.ok().map(|index| &self.families[index])
+    }
+
+    /// The top folders that there are with these families beside `left_out`, sorted.
+    pub fn tops_beside(&self, left_out: &[Folder]) -> Vec<String> {
+        let folders = self
+            .families
+            .iter()
+            .map(|family| &family.folder)
+            .chain(left_out);
+        let tops: BTreeSet<&String> = folders.map(|folder| &folder.top).collect();
+        tops.into_iter().cloned().collect()
+    }
+
+    pub fn tops(&self) -> Vec<String> {
+        self.tops_beside(&self.left_out)
+    }
+
+    pub fn parents(&self) -> impl Iterator<Item = &Id> {
+        self.families
+            .iter()
+            .filter_map(|family| family.parent.as_ref())
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = &Held> {
+        self.families
+            .iter()
+            .filter_map(|family| family.summary.held.as_deref())
+    }
+}
+
+impl Family {
+    /// Its objects, in the order in which its logic gave them.
+    pub fn objects(&self, cluster: &Cluster) -> Result<Vec<Object>, Problem> {
+        let mut read = HashMap::new();
+        for file in self.files.unpack().files {
+            for object in objects_in(&file.text) {
+                let object = cluster.scoped(object);
+                read.insert(identity_hash(&object.id), object);
+            }
+        }
+        let mut objects = Vec::with_capacity(read.len());
+        let mut seen = BTreeSet::new();
+        for identity in &self.summary.identities {
+            if !seen.insert(identity) {
+                continue;
+            }
+            // Leaving an object out would pass for its removal.
+            let Some(object) = read.remove(identity) else {
+                let message = format!("beget cannot read back an object of {}", self.name());
+                return Err(Problem::new(Code::Internal, message));
+            };
+            objects.push(object);
+        }
+        Ok(objects)
+    }
+
+    /// How many objects it has.
+    pub fn size(&self) -> usize {
+        self.summary.identities.len()
+    }
+
+    /// Who gives its objects, for a message.
+    pub fn name(&self) -> String {
+        source_name(self.parent.as_ref())
+    }
+}
+
+/// Who gives an object, for a message.
+pub fn source_name(parent: Option<&Id>) -> String {
+    match parent {
+        Some(parent) => parent.as_parent(),
+        None => "a plain object".into(),
+    }
 }

@@ -7,8 +7,8 @@ use super::block::{ChangeBlock, MOST_BLOCK_LINES};
 use super::fold::{LEAST_FOLDED, together_or_apart};
 use super::group::StateOrder;
 use super::lines::{self, Sign};
+use crate::compare::{Action, Change, ParentState};
 use crate::object::GroupKind;
-use crate::plan::{Action, Change, ParentState};
 
 /// In a brief report: how many objects may come or go before they are only counted by kind,
 const MOST_LISTED: usize = 100;

@@ -2,7 +2,7 @@
 
 use super::lines::{Line, Sign};
 use super::phrases::{more, name_many, owner_name};
-use crate::plan::Change;
+use crate::compare::Change;
 use crate::text::shorten;
 
 /// How large a block may be in a brief report.

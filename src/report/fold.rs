@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::lines::{self, Line, LongValues, Sign};
 use super::{Detail, placeholders};
-use crate::plan::{Action, Change};
+use crate::compare::{Action, Change};
 
 /// Fewer objects than this are listed one by one.
 pub const LEAST_FOLDED: usize = 3;

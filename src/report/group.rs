@@ -7,7 +7,7 @@ use std::fmt;
 use super::block::ChangeBlock;
 use super::lines::Sign;
 use super::phrases::{owner_name, owners};
-use crate::plan::{Change, Owner, ParentState};
+use crate::compare::{Change, Owner, ParentState};
 use crate::text::{count, listing};
 
 const MOST_PARENTS_IN_TITLE: usize = 2;

@@ -4,9 +4,10 @@ use serde::Serialize;
 
 use super::escape::is_control;
 use super::{Counts, Report};
+use crate::compare::Change;
 use crate::diff::FieldChange;
 use crate::object::Id;
-use crate::plan::{Change, Decision, Plan};
+use crate::plan::{Decision, Plan};
 use crate::problem::{Problem, Severity};
 use crate::value::Value;
 

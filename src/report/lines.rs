@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::line_diff::{self, HunkLine, SharedEnds};
+use crate::compare::OwnedManifest;
 use crate::diff::FieldChange;
-use crate::plan::OwnedManifest;
 use crate::value::{FieldPath, Value};
 use crate::{secrets, yaml};
 
@@ -108,7 +108,7 @@ pub fn masked_text(manifest: &OwnedManifest, earlier: Option<&OwnedManifest>) ->
     if !manifest.id.of.is_secret() {
         return manifest.text();
     }
-    let earlier = earlier.map(OwnedManifest::object);
+    let earlier = earlier.map(|earlier| earlier.object());
     yaml::emit(&secrets::mask(&manifest.object(), earlier.as_ref()))
 }
 

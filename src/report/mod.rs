@@ -4,7 +4,6 @@ mod added_removed;
 mod annotations;
 mod block;
 mod escape;
-pub mod explain;
 mod fold;
 mod group;
 mod html;
@@ -24,9 +23,11 @@ mod text;
 mod unified;
 
 pub use escape::inert;
+pub use terminal::wrap;
 
+use crate::compare::Action;
 use crate::diff::FieldChange;
-use crate::plan::{Action, Gate, Plan};
+use crate::plan::{Gate, Plan};
 use crate::problem::{Problem, has_errors};
 use crate::text::thousands;
 use lines::LongValues;

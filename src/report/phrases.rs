@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Detail;
+use crate::compare::{Change, Owner};
 use crate::object::{GroupKind, Id};
-use crate::plan::{Change, Owner, Plan};
+use crate::plan::Plan;
 use crate::text::{count, listing, shorten, thousands};
 
 /// If a brief report has more held parents than this,

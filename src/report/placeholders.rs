@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::lines::Line;
-use crate::plan::Change;
+use crate::compare::Change;
 
 struct Placeholder<'a> {
     name: &'a str,

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use super::fold::{LEAST_FOLDED, together_or_apart};
 use super::phrases::{more, name_many};
 use super::{Detail, Report};
+use crate::compare::Change;
 use crate::object::{GroupKind, Id};
-use crate::plan::{Change, Decision};
+use crate::plan::Decision;
 use crate::risk::Risk;
 use crate::text::shorten;
 

@@ -6,7 +6,8 @@ use super::group::{self, OwnerGroup};
 use super::lines::Sign;
 use super::phrases::{held_parents, not_shown};
 use super::{Detail, fold};
-use crate::plan::{Change, Plan};
+use crate::compare::Change;
+use crate::plan::Plan;
 
 /// How large a section may be in a brief report.
 const MOST_LINES: usize = 1500;

@@ -5,8 +5,8 @@ use proptest::prelude::*;
 
 use super::lines::{self, LongValues};
 use super::{Detail, fold};
+use crate::compare::Change;
 use crate::diff::FieldChange;
-use crate::plan::Change;
 
 fn edit(path: &str, after: &str) -> FieldChange {
     FieldChange {

@@ -3,8 +3,8 @@
 use super::lines::masked_text;
 use super::terminal::{BOLD, DIM, Page, paint};
 use super::{Report, Style, line_diff};
+use crate::compare::{Action, OwnedManifest};
 use crate::layout;
-use crate::plan::{Action, OwnedManifest};
 
 /// As many as `git diff` shows.
 const CONTEXT_LINES: usize = 3;

@@ -1,5 +1,7 @@
 //! A Metacontroller sync hook over HTTP, with bounds on bodies, time and concurrency.
 
+mod service;
+mod status;
 mod sync;
 
 use std::convert::Infallible;
@@ -19,7 +21,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
-use crate::expand::Platform;
+pub use service::Service;
+
 use crate::problem::Problem;
 use crate::text::shorten;
 use crate::value::value;
@@ -36,7 +39,7 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 const ACCEPT_RETRY_PAUSE: Duration = Duration::from_millis(50);
 
 struct Server {
-    platform: Platform,
+    service: Service,
     in_flight: Semaphore,
     workers: Arc<Semaphore>,
     log: fn(&str),
@@ -57,14 +60,14 @@ struct Client {
 
 /// Serves until SIGTERM or SIGINT, and then finishes the requests under way.
 pub fn listen(
-    platform: Platform,
+    service: Service,
     address: &str,
     stack_bytes: usize,
     log: fn(&str),
 ) -> Result<(), Problem> {
     let workers = rayon::current_num_threads().clamp(2, 8);
     let server = Arc::new(Server {
-        platform,
+        service,
         in_flight: Semaphore::new(MOST_IN_FLIGHT),
         workers: Arc::new(Semaphore::new(workers)),
         log,
@@ -91,7 +94,7 @@ async fn serve(server: Arc<Server>, address: &str) -> io::Result<()> {
     };
     (server.log)(&format!(
         "Serving `{}` at http://{}/sync",
-        server.platform.environment.name,
+        server.service.definitions.environment.name,
         listener.local_addr()?
     ));
     let graceful = GracefulShutdown::new();
@@ -221,10 +224,13 @@ async fn answer_on_worker(server: Arc<Server>, request: Bytes) -> Answer {
     let task = tokio::task::spawn_blocking(move || {
         // The work goes on even if the request times out, so it is the work that holds the permit.
         let _worker = worker;
-        sync::answer(&server.platform, &request)
+        sync::answer(&server.service, &request)
     });
     match task.await {
-        Ok(Ok((body, note))) => Answer {
+        Ok(Ok(sync::Answer {
+            response: body,
+            log_line: note,
+        })) => Answer {
             status: StatusCode::OK,
             body,
             note,

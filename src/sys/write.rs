@@ -1,4 +1,4 @@
-//! Carries out a plan's edits on disk.
+//! Carries out edits to the output on disk.
 //!
 //! Every new file is first written to a staging folder, so a full disk changes nothing. Only renames and deletions
 //! touch the output, so a killed run tears no file. There is no `fsync`: the output can always be rendered again.
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustix::fs::{Access, Mode, OFlags, access, openat};
 
 use crate::layout::INDEX;
-use crate::plan::FolderEdit;
+use crate::output::FolderEdit;
 use crate::problem::Problem;
 
 const STAGING: &str = ".beget-staging";
@@ -30,12 +30,13 @@ pub fn apply(
         staging: root.join(output).join(STAGING),
     };
     // A killed run may have left one.
-    match fs::remove_dir_all(&writer.staging) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            return Err(Problem::io("clean", &format!("{output}/{STAGING}"), &error));
-        }
-        _ if edits.is_empty() => return Ok(()),
-        _ => {}
+    if let Err(error) = fs::remove_dir_all(&writer.staging)
+        && error.kind() != io::ErrorKind::NotFound
+    {
+        return Err(Problem::io("clean", &format!("{output}/{STAGING}"), &error));
+    }
+    if edits.is_empty() {
+        return Ok(());
     }
     let outcome = writer
         .stage(edits, progress)
@@ -63,23 +64,29 @@ impl Writer<'_> {
         let prepared = fs::create_dir_all(&self.staging)
             .and_then(|()| fs::write(self.staging.join(".gitignore"), "*\n"));
         prepared.map_err(|error| Problem::io("write in", self.output, &error))?;
-        let stage = |edit: &FolderEdit| {
-            if !edit.is_new {
-                access(self.root.join(&edit.path), Access::WRITE_OK)?;
-            }
-            progress(edits.len());
-            let folder = self.staged(edit);
-            fs::create_dir_all(&folder)?;
-            let folder = File::open(folder)?;
-            edit.write.files().try_for_each(|(name, text)| {
-                let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-                File::from(openat(&folder, &name, flags, Mode::from_raw_mode(0o666))?)
-                    .write_all(text.as_bytes())
-            })
-        };
         edits.par_iter().try_for_each(|edit| {
-            stage(edit).map_err(|error| Problem::io("write in", &edit.path, &error))
+            progress(edits.len());
+            self.stage_folder(edit)
+                .map_err(|error| Problem::io("write in", &edit.path, &error))
         })
+    }
+
+    fn stage_folder(&self, edit: &FolderEdit) -> io::Result<()> {
+        // A folder that cannot be written to must fail now, while nothing has changed.
+        if !edit.is_new {
+            access(self.root.join(&edit.path), Access::WRITE_OK)?;
+        }
+        let staged = self.staged(edit);
+        fs::create_dir_all(&staged)?;
+        let folder = File::open(staged)?;
+        let contents = edit.write.unpack();
+        for file in &contents.files {
+            create_in(&folder, &file.name, &file.text)?;
+        }
+        if let Some(index) = &contents.index {
+            create_in(&folder, INDEX, index)?;
+        }
+        Ok(())
     }
 
     fn commit(&self, edits: &[&FolderEdit]) -> Result<(), Problem> {
@@ -94,48 +101,60 @@ impl Writer<'_> {
             }
             moved.insert(edit.path.as_str());
         }
-        let mut existing = edits.iter().filter(|edit| !edit.is_new);
-        existing.try_for_each(|edit| {
+        for edit in edits.iter().filter(|edit| !edit.is_new) {
             self.update(edit)
-                .map_err(|error| Problem::io("write in", &edit.path, &error))
-        })
+                .map_err(|error| Problem::io("write in", &edit.path, &error))?;
+        }
+        Ok(())
     }
 
     fn update(&self, edit: &FolderEdit) -> io::Result<()> {
-        let (staged, folder) = (self.staged(edit), self.root.join(&edit.path));
+        let staged = self.staged(edit);
+        let folder = self.root.join(&edit.path);
         // With nothing of other people's in it, a folder goes whole, so that a killed run leaves no empty one.
-        if edit.remove
-            && fs::read_dir(&folder)?.all(|entry| {
-                entry.is_ok_and(|entry| {
-                    entry.file_name().to_str().is_some_and(|name| {
-                        name == INDEX || edit.delete.binary_search(&name.into()).is_ok()
-                    })
-                })
-            })
-        {
+        if edit.remove && holds_only(&folder, &edit.delete)? {
             return fs::rename(folder, staged.join(".removed"));
         }
-        let put = |name: &str| fs::rename(staged.join(name), folder.join(name));
-        let delete = |name: &str| {
-            fs::remove_file(folder.join(name)).or_else(|error| {
-                if error.kind() == io::ErrorKind::NotFound {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            })
-        };
-        let (index, others): (Vec<_>, Vec<_>) = edit
-            .write
-            .files()
-            .map(|(name, _)| name)
-            .partition(|name| name == INDEX);
-        others.iter().try_for_each(|name| put(name))?;
-        edit.delete.iter().try_for_each(|name| delete(name))?;
-        index.iter().try_for_each(|name| put(name))?;
+        let written = edit.write.unpack();
+        for file in &written.files {
+            fs::rename(staged.join(&file.name), folder.join(&file.name))?;
+        }
+        for name in &edit.delete {
+            delete(&folder.join(name))?;
+        }
+        if written.index.is_some() {
+            fs::rename(staged.join(INDEX), folder.join(INDEX))?;
+        }
         if edit.remove {
-            delete(INDEX)?;
+            delete(&folder.join(INDEX))?;
         }
         Ok(())
+    }
+}
+
+/// Going by the open folder spares the kernel from following the whole path for each file.
+fn create_in(folder: &File, name: &str, text: &str) -> io::Result<()> {
+    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+    let mut file = File::from(openat(folder, name, flags, Mode::from_raw_mode(0o666))?);
+    file.write_all(text.as_bytes())
+}
+
+/// Whether a folder has nothing but its kustomization and some of `names`, which are sorted.
+fn holds_only(folder: &Path, names: &[String]) -> io::Result<bool> {
+    for entry in fs::read_dir(folder)? {
+        let Ok(name) = entry?.file_name().into_string() else {
+            return Ok(false);
+        };
+        if name != INDEX && names.binary_search(&name).is_err() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn delete(file: &Path) -> io::Result<()> {
+    match fs::remove_file(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
     }
 }

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Workspace;
+use super::{Engines, Workspace};
 use crate::builtins::{BUILTINS, Builtin, Logic};
 use crate::config::{Engine, Environment, KindConfig};
 use crate::engines::{Base, Controller, Exec, Helm, Hook, Starlark, Webhook};
-use crate::expand::learn_crds;
 use crate::input::{self, Input};
 use crate::logic::{Canary, Context, Expander, Expansion, Kind, Kinds, ParentSchema, SpecSchema};
 use crate::object::{GROUP, GroupKind, Object};
@@ -27,10 +26,8 @@ impl Expander for Broken {
 }
 
 pub fn not_hermetic(what: &str) -> Problem {
-    Problem::new(
-        Code::Hermetic,
-        format!("--hermetic refuses {what}, as it runs a program or opens a socket"),
-    )
+    let message = format!("--hermetic refuses {what}, as it runs a program or opens a socket");
+    Problem::new(Code::Hermetic, message)
 }
 
 pub fn load(
@@ -40,127 +37,130 @@ pub fn load(
     inputs: &[Input],
     problems: &mut Vec<Problem>,
 ) -> Kinds {
-    let loader = Loader {
-        workspace,
-        environment,
-        catalog,
-    };
-    let mut kinds: Kinds = BUILTINS
-        .iter()
-        .map(|builtin| (GroupKind::new(GROUP, builtin.name), loader.builtin(builtin)))
-        .collect();
+    let mut kinds = Kinds::new();
+    for builtin in BUILTINS {
+        kinds.insert(
+            GroupKind::new(GROUP, builtin.name),
+            load_builtin(workspace, builtin, catalog),
+        );
+    }
     for (of, config) in &environment.kinds {
+        let loader = Loader {
+            workspace,
+            environment,
+            catalog,
+            of,
+            config,
+        };
+        let mut faults = Vec::new();
+        kinds.insert(of.clone(), loader.load(&mut faults));
         // Where parents are frozen, it is for each of them to say whether broken logic matters.
-        let is_frozen_away =
-            config.freeze.is_some() && inputs.iter().any(|input| input.object.id.of == *of);
-        let mut settle = |loaded: Result<Kind, Vec<Problem>>| {
-            let kind = loaded.unwrap_or_else(|found| {
-                let found: Vec<Problem> = found
-                    .into_iter()
-                    .map(|problem| config.place.blame(problem))
-                    .collect();
-                problems.extend(
-                    found
-                        .iter()
-                        .filter(|problem| !is_frozen_away || problem.code == Code::Hermetic)
-                        .cloned(),
-                );
-                Kind {
-                    schema: ParentSchema::Unloaded,
-                    ..plain_kind(of, config, catalog, Arc::new(Broken(found)))
-                }
-            });
-            Kind {
-                freeze: config.freeze.clone().or(kind.freeze),
-                keep: config.keep == Some(true),
-                ..kind
-            }
-        };
-        let today = || loader.kind(of, config, workspace.files.clone(), catalog);
-        let kind = match &config.revision {
-            None => settle(today()),
-            Some(revision) => {
-                let canary = (!config.canary.is_empty()).then(|| {
-                    Box::new(Canary {
-                        parents: config.canary.clone(),
-                        today: settle(today()),
-                    })
-                });
-                Kind {
-                    canary,
-                    ..settle(loader.pinned(of, config, revision))
-                }
-            }
-        };
-        if workspace.release.has(of) && config.keep.is_none() {
-            let warning = Problem::warning(
-                Code::Config,
-                format!("`{of}` has logic, so its objects are left out of the output"),
-            );
-            problems.push(config.place.blame(warning.hint(
-                "set `keep: true` to have them applied too, or `keep: false` if this is meant",
-            )));
+        if config.freeze.is_some() && inputs.iter().any(|input| input.object.id.of == *of) {
+            faults.retain(|fault| fault.code == Code::Hermetic);
         }
-        kinds.insert(of.clone(), kind);
+        problems.extend(faults);
+        if workspace.release.has(of) && config.keep.is_none() {
+            let message = format!("`{of}` has logic, so its objects are left out of the output");
+            let hint =
+                "set `keep: true` to have them applied too, or `keep: false` if this is meant";
+            problems.push(
+                config
+                    .place
+                    .blame(Problem::warning(Code::Config, message).hint(hint)),
+            );
+        }
     }
     kinds
 }
 
+fn load_builtin(workspace: &Workspace, builtin: &'static Builtin, catalog: &Catalog) -> Kind {
+    let files = workspace.files.clone();
+    let logic: Arc<dyn Expander> = match builtin.logic {
+        Logic::Pure(pure) => Arc::new(pure),
+        _ if workspace.engines == Engines::Hermetic => {
+            Arc::new(Broken(not_hermetic(&format!("a {}", builtin.name)).into()))
+        }
+        Logic::Helm => Arc::new(Helm {
+            files,
+            catalog: catalog.clone(),
+        }),
+        Logic::Kustomize => Arc::new(Base(files)),
+    };
+    builtin.kind(logic, workspace.release.clone())
+}
+
+/// Loads one entry of `kinds`.
 struct Loader<'a> {
     workspace: &'a Workspace,
     environment: &'a Environment,
     catalog: &'a Catalog,
+    of: &'a GroupKind,
+    config: &'a KindConfig,
 }
 
 impl Loader<'_> {
-    fn builtin(&self, builtin: &'static Builtin) -> Kind {
-        let files = self.workspace.files.clone();
-        builtin.kind(
-            match builtin.logic {
-                Logic::Pure(pure) => Arc::new(pure),
-                _ if self.workspace.hermetic => {
-                    Arc::new(Broken(not_hermetic(&format!("a {}", builtin.name)).into()))
-                }
-                Logic::Helm => Arc::new(Helm {
-                    files,
-                    catalog: self.catalog.clone(),
-                }),
-                Logic::Kustomize => Arc::new(Base(files)),
-            },
-            self.workspace.release.clone(),
-        )
+    fn load(&self, faults: &mut Vec<Problem>) -> Kind {
+        let today = || self.read(self.workspace.files.clone(), self.catalog);
+        let Some(revision) = &self.config.revision else {
+            return self.configure(today(), faults);
+        };
+        let mut canary = None;
+        if !self.config.canary.is_empty() {
+            canary = Some(Box::new(Canary {
+                parents: self.config.canary.clone(),
+                today: self.configure(today(), faults),
+            }));
+        }
+        Kind {
+            canary,
+            ..self.configure(self.pinned(revision), faults)
+        }
     }
 
-    fn kind(
-        &self,
-        of: &GroupKind,
-        config: &KindConfig,
-        files: Arc<dyn Files>,
-        catalog: &Catalog,
-    ) -> Result<Kind, Vec<Problem>> {
-        let at = |key: &'static str| move |problem| config.place.below(key).blame(problem);
-        let controller = || {
-            config
-                .controller
-                .as_ref()
-                .map_or(Ok(Controller::default()), |file| {
-                    Controller::read(&*files, file, of, catalog)
-                })
+    /// Adds the settings that hold whichever engine it has, and even if that is broken.
+    fn configure(&self, loaded: Result<Kind, Vec<Problem>>, faults: &mut Vec<Problem>) -> Kind {
+        let config = self.config;
+        let kind = match loaded {
+            Ok(kind) => kind,
+            Err(found) => {
+                let found: Vec<Problem> = found
+                    .into_iter()
+                    .map(|problem| config.place.blame(problem))
+                    .collect();
+                faults.extend(found.clone());
+                Kind {
+                    schema: ParentSchema::Unloaded,
+                    ..self.with_logic(Arc::new(Broken(found)), self.catalog)
+                }
+            }
         };
-        let logic: Arc<dyn Expander> = match config.engine.clone() {
+        Kind {
+            freeze: config.freeze.clone().or(kind.freeze),
+            keep: config.keep == Some(true),
+            ..kind
+        }
+    }
+
+    fn read(&self, files: Arc<dyn Files>, catalog: &Catalog) -> Result<Kind, Vec<Problem>> {
+        let workspace = self.workspace;
+        let at = |key: &'static str| move |problem| self.config.place.below(key).blame(problem);
+        let logic: Arc<dyn Expander> = match self.config.engine.clone() {
             Engine::Builtin(name) => {
-                return Ok(self.builtin(Builtin::find(&name).map_err(at("builtin"))?));
+                let builtin = Builtin::find(&name).map_err(at("builtin"))?;
+                return Ok(load_builtin(workspace, builtin, self.catalog));
             }
             Engine::Starlark(file) => {
                 Arc::new(Starlark::load(&*files, &file).map_err(at("starlark"))?)
             }
-            _ if self.workspace.hermetic => return Err(not_hermetic(&format!("`{of}`")).into()),
+            _ if workspace.engines == Engines::Hermetic => {
+                return Err(not_hermetic(&format!("`{}`", self.of)).into());
+            }
             Engine::Exec {
                 command,
                 stream,
                 timeout,
             } => Arc::new(Hook {
-                controller: controller()?,
+                controller: self.controller(&*files, catalog)?,
                 transport: Exec::new(files.clone(), command, stream, timeout),
             }),
             Engine::Webhook {
@@ -168,108 +168,102 @@ impl Loader<'_> {
                 start,
                 timeout,
             } => Arc::new(Hook {
-                controller: controller()?,
-                transport: Webhook::new(
-                    &url,
-                    start,
-                    timeout,
-                    files.clone(),
-                    &self.workspace.servers,
-                ),
+                controller: self.controller(&*files, catalog)?,
+                transport: Webhook::new(&url, start, timeout, files.clone(), &workspace.servers),
             }),
         };
-        let mut kind = plain_kind(of, config, catalog, logic);
-        if let Some(file) = &config.schema {
-            let document = yaml::read_one(
-                file,
-                &tree::read_inside(&*files, file).map_err(at("schema"))?,
-            )?;
-            let schema = SpecSchema::compile(document.value, &self.workspace.release)
+        let mut kind = self.with_logic(logic, catalog);
+        if let Some(file) = &self.config.schema {
+            let bytes = tree::read_inside(&*files, file).map_err(at("schema"))?;
+            let document = yaml::read_one(file, &bytes)?;
+            let schema = SpecSchema::compile(document.value, &workspace.release)
                 .map_err(|problem| document.source.place(problem))?;
             kind.schema = ParentSchema::lazily(|| schema);
         }
         Ok(kind)
     }
 
-    /// The kind with its logic and schema as of a revision.
-    fn pinned(
-        &self,
-        of: &GroupKind,
-        config: &KindConfig,
-        revision: &str,
-    ) -> Result<Kind, Vec<Problem>> {
-        let (workspace, place) = (self.workspace, config.place.below("ref"));
-        if let Engine::Webhook { start: None, .. } = config.engine {
-            return Err(place
-                .error("`ref` cannot pin a hook that beget does not start")
-                .hint("give the webhook a `start`")
-                .into());
+    fn controller(&self, files: &dyn Files, catalog: &Catalog) -> Result<Controller, Vec<Problem>> {
+        match &self.config.controller {
+            Some(file) => Controller::read(files, file, self.of, catalog),
+            None => Ok(Controller::default()),
         }
-        let known = locked(&workspace.revisions).get(revision).cloned();
-        let files = known
-            .map_or_else(|| self.open_revision(revision), Ok)
-            .map_err(|problem| place.blame(problem))?;
-        let mut catalog = self.catalog.clone();
-        if config.schema.is_none() {
-            let mut then = workspace.catalog(revision, &*files, self.environment, &mut Vec::new());
-            if then.crd(of).is_none() && catalog.crd(of).is_some() {
-                let inputs = input::read(
-                    &*files,
-                    self.environment,
-                    &workspace.config.output,
-                    &mut Vec::new(),
-                );
-                learn_crds(&mut then, inputs.iter().map(|input| &input.object));
-            }
-            then.crd(of)
-                .cloned()
-                .into_iter()
-                .for_each(|crd| catalog.add(crd));
-        }
-        let as_of = |problem: Problem| {
-            problem.with_note(format!("the logic of `{of}` is read as of `{revision}`"))
-        };
-        self.kind(of, config, files, &catalog)
-            .map_err(|found| found.into_iter().map(as_of).collect())
     }
 
-    fn open_revision(&self, revision: &str) -> Result<Arc<dyn Files>, Problem> {
-        let workspace = self.workspace;
-        let snapshot = Snapshot::new(
-            workspace.root.clone(),
-            Version::Commit(Git::find(&workspace.root)?.resolve(revision)?),
-            None,
-        )
-        .opened()?;
-        snapshot.skip_on_disk(&workspace.config.output);
-        Ok(locked(&workspace.revisions)
-            .entry(revision.into())
-            .or_insert(Arc::new(snapshot))
-            .clone())
+    /// A kind that takes its schema and its scope from the catalog.
+    fn with_logic(&self, logic: Arc<dyn Expander>, catalog: &Catalog) -> Kind {
+        let known_scope = catalog.scope(self.of);
+        let schema = match known_scope {
+            Some(_) => ParentSchema::Crd(catalog.clone()),
+            None => ParentSchema::None,
+        };
+        Kind {
+            scope: self.config.scope.or(known_scope).unwrap_or_default(),
+            schema,
+            logic,
+            builtin: None,
+            names_files: false,
+            freeze: None,
+            keep: false,
+            canary: None,
+        }
+    }
+
+    /// The kind with its logic and schema as of a revision.
+    fn pinned(&self, revision: &str) -> Result<Kind, Vec<Problem>> {
+        let place = self.config.place.below("ref");
+        if let Engine::Webhook { start: None, .. } = self.config.engine {
+            let problem = place.error("`ref` cannot pin a hook that beget does not start");
+            return Err(problem.hint("give the webhook a `start`").into());
+        }
+        let files = self
+            .workspace
+            .revision(revision)
+            .map_err(|problem| place.blame(problem))?;
+        let mut catalog = self.catalog.clone();
+        if self.config.schema.is_none()
+            && let Some(crd) = self.catalog_at(revision, &*files).crd(self.of)
+        {
+            catalog.add(crd.clone());
+        }
+        let note = format!("the logic of `{}` is read as of `{revision}`", self.of);
+        self.read(files, &catalog).map_err(|found| {
+            found
+                .into_iter()
+                .map(|problem| problem.with_note(&note))
+                .collect()
+        })
+    }
+
+    /// Only the kind's own CRD is wanted of it, so what else was wrong at that revision does not matter.
+    fn catalog_at(&self, revision: &str, files: &dyn Files) -> Catalog {
+        let mut catalog =
+            self.workspace
+                .catalog(Some(revision), files, self.environment, &mut Vec::new());
+        if catalog.crd(self.of).is_none() && self.catalog.crd(self.of).is_some() {
+            let inputs = input::read(
+                files,
+                self.environment,
+                &self.workspace.config.output,
+                &mut Vec::new(),
+            );
+            catalog.learn(inputs.iter().map(|input| &input.object));
+        }
+        catalog
     }
 }
 
-/// A kind that takes its schema and its scope from the catalog.
-fn plain_kind(
-    of: &GroupKind,
-    config: &KindConfig,
-    catalog: &Catalog,
-    logic: Arc<dyn Expander>,
-) -> Kind {
-    let known = catalog.scope(of);
-    let schema = if known.is_some() {
-        ParentSchema::Crd(catalog.clone())
-    } else {
-        ParentSchema::None
-    };
-    Kind {
-        scope: config.scope.or(known).unwrap_or_default(),
-        schema,
-        logic,
-        builtin: None,
-        names_files: false,
-        freeze: None,
-        keep: false,
-        canary: None,
+impl Workspace {
+    /// The files at a revision. Kinds that are pinned to the same one share them.
+    fn revision(&self, revision: &str) -> Result<Arc<dyn Files>, Problem> {
+        if let Some(known) = locked(&self.revisions).get(revision) {
+            return Ok(known.clone());
+        }
+        let commit = Git::find(&self.root)?.resolve(revision)?;
+        let snapshot = Snapshot::new(self.root.clone(), Version::Commit(commit), None).opened()?;
+        snapshot.skip_on_disk(&self.config.output);
+        let files: Arc<dyn Files> = Arc::new(snapshot);
+        locked(&self.revisions).insert(revision.into(), files.clone());
+        Ok(files)
     }
 }

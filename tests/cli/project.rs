@@ -128,8 +128,8 @@ fn the_examples_on_the_kinds_pages_render() {
 }
 
 /// From the bottom up. A module uses only those before it.
-const CORE: &str = "value text problem tree syntax quantity selector testing object pattern secrets yaml digest risk schema config input layout diff rendered check applier patch logic metacontroller builtins expand plan report";
-const SHELL: &str = "sys engines workspace watch serve publish cli lib main";
+const CORE: &str = "value text problem tree syntax quantity selector testing object pattern secrets yaml digest risk schema config input layout freeze diff applier rendered stakes check output compare plan report logic metacontroller patch builtins render describe explain krm";
+const SHELL: &str = "sys engines workspace fixtures watch serve publish cli lib main";
 
 #[test]
 fn modules_use_only_the_layers_below_them_and_the_core_does_no_io() {

@@ -19,7 +19,7 @@ use self::session::Session;
 use super::artifact::Artifact;
 use super::{Attempt, Target};
 use crate::digest::sha256;
-use crate::plan::Edits;
+use crate::output::Edits;
 use crate::problem::{Code, Problem};
 use crate::tree::Tree;
 use crate::value::{Value, from_json, value};

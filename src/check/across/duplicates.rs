@@ -1,0 +1,103 @@
+//! Two sources for what there can be only one of.
+
+use std::collections::{BTreeMap, HashMap};
+
+use rayon::prelude::*;
+
+use crate::input::Input;
+use crate::problem::{Code, Problem};
+use crate::rendered::{Claim, Cluster, Family, Origin, Rendered, identity_hash};
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Occurrence {
+    identity: u64,
+    family: usize,
+}
+
+pub fn duplicate_objects(rendered: &Rendered, cluster: &Cluster) -> Vec<Problem> {
+    let mut all = Vec::new();
+    for (index, family) in rendered.families.iter().enumerate() {
+        for identity in &family.summary.identities {
+            all.push(Occurrence {
+                identity: *identity,
+                family: index,
+            });
+        }
+    }
+    all.par_sort_unstable();
+    // By family, and then by identity, the family that gave the object first.
+    let mut rivals: BTreeMap<usize, HashMap<u64, &Family>> = BTreeMap::new();
+    for sharing in all.chunk_by(|one, other| one.identity == other.identity) {
+        let first = &rendered.families[sharing[0].family];
+        for later in &sharing[1..] {
+            rivals
+                .entry(later.family)
+                .or_default()
+                .insert(later.identity, first);
+        }
+    }
+    rivals
+        .into_par_iter()
+        .flat_map_iter(|(index, rivals)| describe(&rendered.families[index], &rivals, cluster))
+        .collect()
+}
+
+fn describe(family: &Family, rivals: &HashMap<u64, &Family>, cluster: &Cluster) -> Vec<Problem> {
+    let objects = match family.objects(cluster) {
+        Ok(objects) => objects,
+        Err(problem) => return vec![problem],
+    };
+    let mut problems = Vec::new();
+    for object in objects {
+        let id = &object.id;
+        let Some(first) = rivals.get(&identity_hash(id)) else {
+            continue;
+        };
+        let message = format!(
+            "{id} comes from both {} and {}",
+            first.name(),
+            family.name()
+        );
+        let problem = Problem::new(Code::DuplicateObject, message)
+            .at(family.origin.location_of(id))
+            .also(first.name(), first.origin.location_of(id))
+            .hint("only one may give it, or the applier would flip between them");
+        problems.push(problem);
+    }
+    problems
+}
+
+struct Holder<'a> {
+    parent: &'a Input,
+    claim: &'a Claim,
+}
+
+pub fn duplicate_claims(rendered: &Rendered) -> Vec<Problem> {
+    let mut holders: HashMap<&str, Holder> = HashMap::new();
+    let mut problems = Vec::new();
+    for family in &rendered.families {
+        let Origin::Parent(parent) = &family.origin else {
+            continue;
+        };
+        for claim in &family.summary.claims {
+            let Some(first) = holders.get(claim.what.as_str()) else {
+                holders.insert(&claim.what, Holder { parent, claim });
+                continue;
+            };
+            let message = format!(
+                "{} and {} both claim {}",
+                first.parent.object.id.as_parent(),
+                parent.object.id.as_parent(),
+                claim.what
+            );
+            let problem = Problem::new(Code::DuplicateClaim, message)
+                .field(claim.field.clone())
+                .also(
+                    "first claimed here",
+                    first.parent.source.find(&first.claim.field, false),
+                );
+            problems.push(parent.source.place(problem));
+        }
+    }
+    problems
+}

@@ -1,0 +1,137 @@
+//! Warnings that need no more than one family: what the applier will do with an object for as long as it is in the
+//! output, and whether a Service fits the pods beside it.
+
+use std::collections::BTreeSet;
+
+use super::server::containers;
+use crate::applier::ttl::{self, Loop};
+use crate::applier::{Effect, Kind, Outcome};
+use crate::object::Object;
+use crate::problem::{Code, Problem};
+use crate::rendered::{Cluster, Origin, Summary};
+use crate::stakes;
+use crate::value::Value;
+
+/// Adds the warnings to the family's summary, at their levels and with their places.
+pub fn family(cluster: &Cluster, origin: &Origin, objects: &[Object], summary: &mut Summary) {
+    for object in objects {
+        let mut found = Vec::new();
+        if let Some(repeated) = Loop::of(&cluster.applier, object) {
+            found.push(repeated.warning(object));
+        }
+        found.extend(undecrypted(cluster, object));
+        found.extend(at_every_sync(cluster, object));
+        if object.id.of.is("Service") {
+            found.extend(unknown_target_ports(object, objects));
+        }
+        for warning in found {
+            summary
+                .warnings
+                .extend(origin.warn(&cluster.levels, object, warning));
+        }
+        if let Some(warning) = ttl::controller_setting(object) {
+            let warning = origin.warn(&cluster.levels, object, warning);
+            summary.warnings_for_workflows.extend(warning);
+        }
+    }
+}
+
+/// Without a key, an applier fails on the object or stores its ciphertext.
+fn undecrypted(cluster: &Cluster, object: &Object) -> Option<Problem> {
+    if !object.is_encrypted() {
+        return None;
+    }
+    match cluster.applier.kind? {
+        Kind::Flux => {
+            if cluster.applier.template.as_ref()?.spec()["decryption"].is_set() {
+                return None;
+            }
+            let message = format!(
+                "{} is encrypted, and `applier.template` has no `decryption`",
+                object.id
+            );
+            let hint =
+                "add `decryption: {provider: sops, secretRef: {name: sops-age}}` to its `spec`";
+            Some(Problem::new(Code::NoDecryption, message).hint(hint))
+        }
+        Kind::ArgoCd => {
+            let message = format!(
+                "{} is encrypted, and Argo CD does not decrypt SOPS files",
+                object.id
+            );
+            let hint =
+                "if a plugin of yours does, set `checks: {no-decryption: off}` in beget.yaml";
+            Some(Problem::warning(Code::NoDecryption, message).hint(hint))
+        }
+    }
+}
+
+fn at_every_sync(cluster: &Cluster, object: &Object) -> Option<Problem> {
+    let Outcome { by, effect, reason } = cluster.applier.at_every_sync(object)?;
+    let id = &object.id;
+    let problem = match effect {
+        Effect::Recreates => {
+            let loss = stakes::lost_by_deleting(cluster, object)?;
+            let message = format!("because of {reason}, {by} deletes {id} at every sync, {loss}");
+            Problem::new(Code::Recreated, message)
+        }
+        Effect::Replaces => {
+            let field = stakes::lost_by_replacing(object)?;
+            let message = format!(
+                "because of {reason}, {by} replaces {id} at every sync, and is refused for its `{field}`"
+            );
+            Problem::new(Code::Replaced, message)
+        }
+        _ => return None,
+    };
+    Some(problem.hint("take that away; a change to any other object starts a sync"))
+}
+
+/// Each `targetPort` that names a port which none of the selected pods among the Service's siblings has.
+fn unknown_target_ports(service: &Object, siblings: &[Object]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (index, port) in service.value["spec"]["ports"].items().iter().enumerate() {
+        let name = port["targetPort"].text();
+        if name.is_empty() {
+            continue;
+        }
+        let running = selected_containers(service, siblings);
+        let names: BTreeSet<&str> = running
+            .iter()
+            .flat_map(|container| container["ports"].items())
+            .filter_map(|port| port["name"].as_str())
+            .collect();
+        if !running.is_empty() && !names.contains(name) {
+            let message = format!("the pods that this Service selects have no port `{name}`");
+            let problem = Problem::new(Code::MissingReference, message)
+                .field(format!("spec.ports[{index}].targetPort"))
+                .choose_from(name, names);
+            problems.push(problem);
+        }
+    }
+    problems
+}
+
+fn selected_containers<'a>(service: &Object, siblings: &'a [Object]) -> Vec<&'a Value> {
+    let selector = service.value["spec"]["selector"].entries();
+    let mut found = Vec::new();
+    // Without a selector, the endpoints are someone's own.
+    if selector.is_empty() {
+        return found;
+    }
+    for sibling in siblings {
+        if sibling.id.namespace != service.id.namespace {
+            continue;
+        }
+        let pod = sibling.value["spec"]
+            .get("template")
+            .unwrap_or(&sibling.value);
+        if selector
+            .iter()
+            .all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+        {
+            found.extend(containers(&pod["spec"]));
+        }
+    }
+    found
+}

@@ -1,0 +1,210 @@
+//! What happens to one object, as the cluster sees it.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::diff::FieldChange;
+use crate::layout::{self, Folder};
+use crate::object::Id;
+use crate::rendered::Manifest;
+use crate::risk::Risk;
+
+pub struct Change {
+    pub action: Action,
+    /// The object as it will be, or as it was if it is removed.
+    pub object: OwnedManifest,
+    /// The gravest first.
+    pub risks: Box<[Consequence]>,
+    /// What only a changed or a renamed object has. Most changes in a large plan are plain additions.
+    pub difference: Option<Box<Difference>>,
+}
+
+pub struct Difference {
+    pub before: OwnedManifest,
+    pub fields: Vec<FieldChange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Action {
+    Added,
+    Changed,
+    Removed,
+    /// The removal that goes with an addition under another name.
+    RenamedAway,
+}
+
+/// An object in the baseline or in what is wanted.
+#[derive(Clone)]
+pub struct OwnedManifest {
+    pub manifest: Arc<Manifest>,
+    pub owner: Arc<Owner>,
+}
+
+/// Whose folder an object is in.
+pub struct Owner {
+    /// `None` for plain objects.
+    pub parent: Option<Id>,
+    /// The parent's file, unless it is gone.
+    pub file: Option<String>,
+    pub state: ParentState,
+    pub is_frozen: bool,
+    pub folder: Folder,
+    /// The folder, from beget.yaml's.
+    pub path: String,
+}
+
+/// What has become of a parent since the baseline. Plain objects count as untouched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ParentState {
+    New,
+    Edited,
+    Untouched,
+    Gone,
+}
+
+/// A risk, and what it means for one object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Consequence {
+    pub risk: Risk,
+    /// What will happen, in a sentence that follows the object's name.
+    pub effect: Cow<'static, str>,
+}
+
+impl Consequence {
+    pub fn new(risk: Risk, effect: impl Into<Cow<'static, str>>) -> Consequence {
+        Consequence {
+            risk,
+            effect: effect.into(),
+        }
+    }
+}
+
+impl Deref for OwnedManifest {
+    type Target = Manifest;
+
+    fn deref(&self) -> &Manifest {
+        &self.manifest
+    }
+}
+
+impl Owner {
+    pub fn holds_appliers(&self) -> bool {
+        self.folder.top == layout::APPLIERS
+    }
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Action::Added => "added",
+            Action::Changed => "changed",
+            Action::Removed | Action::RenamedAway => "removed",
+        }
+    }
+}
+
+impl Change {
+    pub fn id(&self) -> &Id {
+        &self.object.id
+    }
+
+    pub fn owner(&self) -> &Owner {
+        &self.object.owner
+    }
+
+    pub fn fields(&self) -> &[FieldChange] {
+        match &self.difference {
+            Some(difference) => &difference.fields,
+            None => &[],
+        }
+    }
+
+    pub fn is_removal(&self) -> bool {
+        matches!(self.action, Action::Removed | Action::RenamedAway)
+    }
+
+    /// The object with this identity before the change, if there was one.
+    pub(super) fn earlier(&self) -> Option<&OwnedManifest> {
+        match self.action {
+            Action::Added => None,
+            Action::Changed => Some(&self.difference.as_ref()?.before),
+            Action::Removed | Action::RenamedAway => Some(&self.object),
+        }
+    }
+
+    pub(super) fn add_risk(&mut self, consequence: Consequence) {
+        let mut risks = std::mem::take(&mut self.risks).into_vec();
+        let position = risks.partition_point(|other| other.risk <= consequence.risk);
+        risks.insert(position, consequence);
+        self.risks = risks.into();
+    }
+
+    /// The owner that the object had, if that was another.
+    pub fn moved_from(&self) -> Option<&Owner> {
+        let before = &self.difference.as_ref()?.before.owner;
+        let is_move = self.action == Action::Changed && before.parent != self.owner().parent;
+        is_move.then_some(before)
+    }
+
+    pub fn renamed_from(&self) -> Option<&Id> {
+        match (self.action, &self.difference) {
+            (Action::Added, Some(difference)) => Some(&difference.before.id),
+            _ => None,
+        }
+    }
+
+    /// What an approval names: the parent, or a plain object itself.
+    pub fn approved_as(&self) -> &Id {
+        self.owner().parent.as_ref().unwrap_or(self.id())
+    }
+
+    /// As the JSON report names it.
+    pub fn cause(&self) -> &'static str {
+        match self.owner().state {
+            ParentState::Untouched => "platform",
+            ParentState::New | ParentState::Edited | ParentState::Gone => "parent",
+        }
+    }
+}
+
+#[cfg(test)]
+impl Change {
+    /// A change to an Ingress in the namespace of a Project.
+    pub fn for_test(project: &str, name: &str, fields: Vec<FieldChange>) -> Change {
+        use crate::rendered::{Contents, Packer};
+
+        let parent = Id::parse(&format!("Project/{project}")).unwrap();
+        let owner = Owner {
+            folder: Folder::of_parent(&parent),
+            parent: Some(parent),
+            file: None,
+            state: ParentState::Untouched,
+            is_frozen: false,
+            path: project.into(),
+        };
+        let empty_file = Contents {
+            files: Vec::new(),
+            index: Some("".into()),
+        };
+        let manifest = Manifest {
+            id: Id::parse(&format!("Ingress/{project}/{name}")).unwrap(),
+            version: "v1".into(),
+            file: Packer::default().pack(&empty_file).texts().remove(0),
+            is_ordinary: false,
+        };
+        let object = OwnedManifest {
+            manifest: manifest.into(),
+            owner: owner.into(),
+        };
+        Change {
+            action: Action::Changed,
+            object: object.clone(),
+            risks: Box::default(),
+            difference: Some(Box::new(Difference {
+                before: object,
+                fields,
+            })),
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Pairs the earlier objects of one folder with the wanted ones. Only the files that differ are read as objects.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::judge::{self, Parsed};
+use super::{Comparison, Found, OwnedManifest, Owner, ParentState};
+use crate::layout::{self, Record};
+use crate::object::{GroupKind, Id};
+use crate::rendered::{Cluster, Contents, Family, File, Manifest, Origin, PackedText, objects_in};
+
+/// One copy of a folder, unpacked. It is empty if the copy has no such folder.
+#[derive(Default)]
+struct Unpacked {
+    contents: Contents,
+    texts: Vec<PackedText>,
+}
+
+/// What the files that differ hold.
+#[derive(Default)]
+struct Differing {
+    objects: Vec<Parsed>,
+    /// Files that cannot be read. Their names still say what the cluster would lose.
+    damaged: Vec<OwnedManifest>,
+}
+
+/// An addition or a removal may yet turn out to be a move or a rename.
+pub fn changes(comparison: &Comparison, before: Option<&Family>, after: Option<&Family>) -> Found {
+    let Some(family) = after.or(before) else {
+        return Found::default();
+    };
+    if let (Some(before), Some(after)) = (before, after)
+        && before.files.is_shared_with(&after.files)
+    {
+        return Found::default();
+    }
+    let earlier = Unpacked::of(before);
+    let wanted = Unpacked::of(after);
+    let owner = Arc::new(owner(
+        comparison,
+        family,
+        &earlier.contents,
+        &wanted.contents,
+    ));
+    let mut found = Found::default();
+    if before.is_none() && !family.summary.new_manifests.is_empty() {
+        for manifest in &family.summary.new_manifests {
+            let object = OwnedManifest {
+                manifest: manifest.clone(),
+                owner: owner.clone(),
+            };
+            found
+                .changes
+                .push(judge::added(comparison, object, &mut found.problems));
+        }
+    } else {
+        let is_replaced = |file: &File| {
+            let successor = wanted.contents.file(&file.name);
+            successor.is_none_or(|successor| !earlier.contents.has(successor))
+        };
+        let old = earlier.read(comparison.cluster, &owner, is_replaced);
+        let new = wanted.read(comparison.cluster, &owner, |file| {
+            !earlier.contents.has(file)
+        });
+        found = pair(comparison, old, new.objects);
+    }
+    found.changes.shrink_to_fit();
+    found
+}
+
+fn pair(comparison: &Comparison, old: Differing, new: Vec<Parsed>) -> Found {
+    let mut earlier = BTreeMap::new();
+    for parsed in old.objects {
+        earlier.insert(parsed.object.id.clone(), parsed);
+    }
+    let mut damaged = old.damaged;
+    let mut found = Found::default();
+    for parsed in new {
+        if let Some(old) = earlier.remove(&parsed.object.id) {
+            found
+                .changes
+                .extend(judge::changed(comparison, old, parsed, &mut found.problems));
+        } else if let Some(position) = position_of_its_file(&damaged, &parsed.object.id) {
+            // The file is repaired, and there is no telling what the cluster holds.
+            damaged.remove(position);
+        } else {
+            found.changes.push(judge::added(
+                comparison,
+                parsed.manifest,
+                &mut found.problems,
+            ));
+        }
+    }
+    for old in earlier.into_values() {
+        found.changes.push(judge::removed(comparison, old));
+    }
+    for manifest in damaged {
+        found
+            .changes
+            .push(judge::removed(comparison, Parsed::of(manifest)));
+    }
+    found.changes.sort_by(|one, other| one.id().cmp(other.id()));
+    found
+}
+
+/// What could not be read has only a guess for a kind, but the name of its file is sure.
+fn position_of_its_file(damaged: &[OwnedManifest], id: &Id) -> Option<usize> {
+    damaged
+        .iter()
+        .position(|manifest| layout::file_name(&manifest.id) == layout::file_name(id))
+}
+
+fn owner(comparison: &Comparison, family: &Family, earlier: &Contents, wanted: &Contents) -> Owner {
+    let then = earlier.record();
+    let now = wanted.record();
+    let state = if family.parent.is_none() {
+        ParentState::Untouched
+    } else if wanted.is_empty() {
+        ParentState::Gone
+    } else if earlier.is_empty() {
+        ParentState::New
+    } else if is_edited(&then, &now) {
+        ParentState::Edited
+    } else {
+        ParentState::Untouched
+    };
+    let file = match &family.origin {
+        Origin::Parent(input) if state != ParentState::Gone => Some(input.source.file().into()),
+        _ => None,
+    };
+    Owner {
+        parent: family.parent.clone(),
+        file,
+        state,
+        is_frozen: then.children.is_some() || now.children.is_some(),
+        folder: family.folder.clone(),
+        path: family.folder.below(&comparison.wanted.root),
+    }
+}
+
+fn is_edited(then: &Record, now: &Record) -> bool {
+    then.spec != now.spec || then.metadata != now.metadata
+}
+
+impl Unpacked {
+    fn of(family: Option<&Family>) -> Unpacked {
+        match family {
+            Some(family) => Unpacked {
+                contents: family.files.unpack(),
+                texts: family.files.texts(),
+            },
+            None => Unpacked::default(),
+        }
+    }
+
+    fn read(
+        &self,
+        cluster: &Cluster,
+        owner: &Arc<Owner>,
+        differs: impl Fn(&File) -> bool,
+    ) -> Differing {
+        let own = |manifest: Manifest| OwnedManifest {
+            manifest: manifest.into(),
+            owner: owner.clone(),
+        };
+        let mut differing = Differing::default();
+        for (file, text) in self.contents.files.iter().zip(&self.texts) {
+            if !differs(file) {
+                continue;
+            }
+            let objects = objects_in(&file.text);
+            if objects.is_empty() {
+                differing
+                    .damaged
+                    .extend(from_name(cluster, &file.name, text).map(own));
+            }
+            for object in objects {
+                let object = cluster.scoped(object);
+                let manifest = own(Manifest::new(&object, text.clone()));
+                differing.objects.push(Parsed { manifest, object });
+            }
+        }
+        differing
+    }
+}
+
+/// The object that a file is named for: `kind_namespace_name.yaml`, or `kind_name.yaml`.
+fn from_name(cluster: &Cluster, file_name: &str, text: &PackedText) -> Option<Manifest> {
+    let (label, rest) = file_name.strip_suffix(".yaml")?.split_once('_')?;
+    let (namespace, name) = rest.split_once('_').unwrap_or(("", rest));
+    let known = cluster
+        .catalog
+        .kinds()
+        .find(|kind| kind.label().eq_ignore_ascii_case(label));
+    let of = known.cloned().unwrap_or_else(|| GroupKind::parse(label));
+    let version = cluster
+        .catalog
+        .versions(&of)
+        .last()
+        .copied()
+        .unwrap_or("v1")
+        .into();
+    Some(Manifest {
+        id: Id {
+            of,
+            namespace: namespace.into(),
+            name: name.into(),
+        },
+        version,
+        file: text.clone(),
+        is_ordinary: false,
+    })
+}

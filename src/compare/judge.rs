@@ -1,0 +1,125 @@
+//! Makes the change of one object, with its risks and its warnings.
+
+use super::risks::{self, Update};
+use super::{Action, Change, Comparison, Difference, OwnedManifest, warnings};
+use crate::object::Object;
+use crate::problem::Problem;
+use crate::rendered::{Cluster, Manifest};
+use crate::risk::Risk;
+use crate::schema::Lookup;
+use crate::{check, diff};
+
+/// A manifest with its value.
+pub struct Parsed {
+    pub manifest: OwnedManifest,
+    pub object: Object,
+}
+
+impl Parsed {
+    pub fn of(manifest: OwnedManifest) -> Parsed {
+        let object = manifest.object();
+        Parsed { manifest, object }
+    }
+}
+
+pub fn added(
+    comparison: &Comparison,
+    manifest: OwnedManifest,
+    problems: &mut Vec<Problem>,
+) -> Change {
+    let cluster = comparison.cluster;
+    let mut risks = Vec::new();
+    // Reading every object back would take a quarter of a first render's time.
+    if !manifest.is_ordinary || has_cel_rules(cluster, &manifest) {
+        let object = manifest.object();
+        for warning in warnings::not_applied(&cluster.applier.ignoring(&object), &object) {
+            problems.extend(comparison.warn(&manifest.owner, &object, warning));
+        }
+        let refusals = check::creation(&cluster.catalog, &object, &cluster.levels);
+        risks.extend(risks::of_creating(cluster, &object, &refusals));
+    }
+    // A frozen parent's sentence comes before the applier's, where both have the same risk.
+    risks.splice(0..0, risks::of_addition(&manifest));
+    risks.sort_by_key(|consequence| consequence.risk);
+    Change {
+        action: Action::Added,
+        object: manifest,
+        risks: risks.into(),
+        difference: None,
+    }
+}
+
+fn has_cel_rules(cluster: &Cluster, manifest: &Manifest) -> bool {
+    if cluster.catalog.crd(&manifest.id.of).is_none() {
+        return false;
+    }
+    match cluster.catalog.lookup(&manifest.id.of, &manifest.version) {
+        Lookup::Found { schema, .. } => schema.has_rules(),
+        Lookup::Unknown | Lookup::Refused(_) => false,
+    }
+}
+
+pub fn removed(comparison: &Comparison, old: Parsed) -> Change {
+    Change {
+        action: Action::Removed,
+        risks: risks::of_removal(comparison.cluster, &old).into(),
+        object: old.manifest,
+        difference: None,
+    }
+}
+
+/// `None` if the cluster would not notice.
+pub fn changed(
+    comparison: &Comparison,
+    old: Parsed,
+    new: Parsed,
+    problems: &mut Vec<Problem>,
+) -> Option<Change> {
+    let cluster = comparison.cluster;
+    let owner = &new.manifest.owner;
+    let shape = cluster.catalog.shape(&new.object);
+    let mut fields = diff::compare(&old.object, &new.object, shape);
+    let mut refusals = Vec::new();
+    for problem in check::update(&cluster.catalog, &old.object, &new.object, &cluster.levels) {
+        if problem.is_error() {
+            refusals.push(problem);
+        } else {
+            problems.push(comparison.origin(owner).place(&new.object, problem));
+        }
+    }
+    let update = Update {
+        old: &old,
+        new: &new,
+        shape,
+        differs: !fields.is_empty(),
+        outcomes: cluster
+            .applier
+            .update(&old.object, &new.object, !refusals.is_empty()),
+        refusals,
+    };
+    for warning in warnings::of_update(cluster, &update) {
+        problems.extend(comparison.warn(owner, &new.object, warning));
+    }
+    let risks = risks::of_update(cluster, &update);
+    // Another spelling of the same thing can still restart a pod, or be refused. The report then shows the spelling.
+    if !update.differs
+        && risks
+            .iter()
+            .any(|consequence| consequence.risk != Risk::Access)
+    {
+        fields = diff::compare_exactly(&old.object, &new.object, shape);
+    }
+    if fields.is_empty() && risks.is_empty() && old.manifest.owner.parent == owner.parent {
+        return None;
+    }
+    fields.shrink_to_fit();
+    Some(Change {
+        action: Action::Changed,
+        object: new.manifest,
+        risks: risks.into(),
+        difference: Some(Box::new(Difference {
+            before: old.manifest,
+            fields,
+        })),
+    })
+}

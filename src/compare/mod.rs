@@ -1,0 +1,95 @@
+//! What changes in the cluster between a baseline and what is wanted, and the risks of each change.
+
+mod change;
+mod folder;
+mod judge;
+mod moves;
+mod outcomes;
+mod pruning;
+mod renames;
+mod risks;
+mod stages;
+mod warnings;
+
+use rayon::prelude::*;
+
+pub use change::{Action, Change, Consequence, Difference, OwnedManifest, Owner, ParentState};
+
+use crate::layout::Folder;
+use crate::object::Object;
+use crate::problem::Problem;
+use crate::rendered::{Cluster, Contents, Origin, Rendered};
+
+pub struct Comparison<'a> {
+    pub baseline: &'a Rendered,
+    pub wanted: &'a Rendered,
+    pub cluster: &'a Cluster,
+    /// Reads the folders below a top folder that a partial baseline leaves out. A quota counts their objects too.
+    pub left_out_below: &'a (dyn Fn(&str) -> Result<Vec<Contents>, Problem> + Sync),
+}
+
+/// Some changes, with the warnings that came up on the way.
+#[derive(Default)]
+struct Found {
+    changes: Vec<Change>,
+    problems: Vec<Problem>,
+}
+
+/// The changes by folder, and then by object. The appliers' come last.
+pub fn compare(
+    comparison: &Comparison,
+    problems: &mut Vec<Problem>,
+) -> Result<Vec<Change>, Problem> {
+    let Comparison {
+        baseline, wanted, ..
+    } = comparison;
+    let both = baseline.families.iter().chain(&wanted.families);
+    let mut folders: Vec<&Folder> = both.map(|family| &family.folder).collect();
+    folders.sort();
+    folders.dedup();
+    let by_folder: Vec<Found> = folders
+        .into_par_iter()
+        .map(|folder| folder::changes(comparison, baseline.family(folder), wanted.family(folder)))
+        .collect();
+
+    let mut changes = Vec::with_capacity(by_folder.iter().map(|found| found.changes.len()).sum());
+    for found in by_folder {
+        changes.extend(found.changes);
+        problems.extend(found.problems);
+    }
+    moves::join(comparison, &mut changes, problems);
+    renames::mark(comparison, &mut changes);
+    stages::mark(comparison, &mut changes, problems)?;
+
+    let of_appliers = folder::changes(
+        comparison,
+        baseline.appliers.as_ref(),
+        wanted.appliers.as_ref(),
+    );
+    changes.extend(of_appliers.changes);
+    problems.extend(of_appliers.problems);
+    pruning::revise(comparison, &mut changes);
+    Ok(changes)
+}
+
+impl Comparison<'_> {
+    fn origin(&self, owner: &Owner) -> &Origin {
+        match self.wanted.family(&owner.folder) {
+            Some(family) => &family.origin,
+            None => &Origin::Stored,
+        }
+    }
+
+    /// A warning about a wanted object, at the level that is asked for, and placed at its input.
+    fn warn(&self, owner: &Owner, object: &Object, warning: Problem) -> Option<Problem> {
+        self.origin(owner)
+            .warn(&self.cluster.levels, object, warning)
+    }
+}
+
+/// The positions of the changes with one action.
+fn positions(changes: &[Change], action: Action) -> Vec<usize> {
+    (0..changes.len())
+        .filter(|index| changes[*index].action == action)
+        .collect()
+}

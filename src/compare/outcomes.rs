@@ -1,0 +1,159 @@
+//! The risks of what an applier does in place of a plain update.
+
+use super::Consequence;
+use super::risks::{Update, rejected};
+use crate::applier::ttl::{self, Loop};
+use crate::applier::{Effect, Outcome, Reason};
+use crate::object::Object;
+use crate::problem::Problem;
+use crate::rendered::Cluster;
+use crate::risk::Risk;
+use crate::stakes;
+
+/// What a new object does once it is in the cluster.
+pub fn of_addition(cluster: &Cluster, object: &Object) -> Vec<Consequence> {
+    let mut risks = Vec::from_iter(endless_runs(cluster, object));
+    let Some(outcome) = cluster.applier.at_every_sync(object) else {
+        return risks;
+    };
+    if outcome.effect == Effect::Replaces {
+        risks.extend(of_replacement(object, &outcome));
+    } else if outcome.effect == Effect::Recreates
+        && !is_in_doubt(cluster, &outcome)
+        && let Some(loss) = stakes::lost_by_deleting(cluster, object)
+    {
+        let Outcome { by, reason, .. } = &outcome;
+        let effect =
+            format!("is deleted and made anew by {by} at every sync, because of {reason}, {loss}.");
+        risks.push(Consequence::new(Risk::DataLoss, effect));
+    }
+    risks
+}
+
+pub fn of_update(cluster: &Cluster, update: &Update) -> Vec<Consequence> {
+    let mut risks = Vec::new();
+    if update.is_sent() {
+        risks.extend(
+            update
+                .refusals
+                .iter()
+                .map(|refusal| refused_update(update, refusal)),
+        );
+    }
+    if update.differs || !update.refusals.is_empty() {
+        for outcome in &update.outcomes {
+            risks.extend(of_outcome(cluster, update, outcome));
+        }
+    }
+    if update.differs
+        && !update.is_skipped()
+        && Loop::of(&cluster.applier, &update.old.object).is_none()
+    {
+        risks.extend(endless_runs(cluster, &update.new.object));
+    }
+    risks
+}
+
+fn of_outcome(cluster: &Cluster, update: &Update, outcome: &Outcome) -> Vec<Consequence> {
+    let is_refused = !update.refusals.is_empty();
+    let mut risks = Vec::new();
+    match outcome.effect {
+        Effect::Recreates | Effect::Prunes if is_refused || !is_in_doubt(cluster, outcome) => {
+            risks.extend(of_deletion(cluster, update, outcome));
+        }
+        Effect::Replaces if !is_refused => {
+            risks.extend(of_replacement(&update.new.object, outcome))
+        }
+        _ => {}
+    }
+    if cluster.applier.stops_before(outcome, &update.new.object) == Some(true) {
+        risks.extend(
+            update
+                .refusals
+                .iter()
+                .map(|refusal| refused_in_the_diff(refusal, outcome)),
+        );
+    }
+    risks
+}
+
+/// A chart has its hooks under Flux too, where they mean nothing.
+fn is_in_doubt(cluster: &Cluster, outcome: &Outcome) -> bool {
+    cluster.applier.kind.is_none() && matches!(outcome.reason, Reason::ForHelm(_))
+}
+
+/// A refusal, and what the other applier would do instead.
+fn refused_update(update: &Update, refusal: &Problem) -> Consequence {
+    let mut consequence = rejected(refusal);
+    let other = update
+        .outcomes
+        .iter()
+        .find(|outcome| !outcome.effect.sends_update());
+    if let Some(Outcome { by, reason, .. }) = other {
+        let aside = format!(
+            " That does not hold for {by}, because of {reason}: if you use {by}, set `applier.kind`."
+        );
+        consequence.effect.to_mut().push_str(&aside);
+    }
+    consequence
+}
+
+fn refused_in_the_diff(refusal: &Problem, outcome: &Outcome) -> Consequence {
+    let Outcome { by, reason, .. } = outcome;
+    let mut consequence = rejected(refusal);
+    let aside = format!(
+        " Since version 3.6, {by} stops at that in its server-side diff, in spite of {reason}."
+    );
+    consequence.effect.to_mut().push_str(&aside);
+    consequence
+}
+
+fn of_deletion(cluster: &Cluster, update: &Update, outcome: &Outcome) -> Option<Consequence> {
+    let Outcome { by, effect, reason } = outcome;
+    let new = &update.new.object;
+    let comes_back = *effect == Effect::Recreates;
+    let action = if comes_back {
+        "deleted and made anew"
+    } else {
+        "pruned"
+    };
+    let ending_in = |risk, ending: &str| {
+        Consequence::new(
+            risk,
+            format!("is {action} by {by}, because of {reason}, {ending}."),
+        )
+    };
+    let has_pods = new.id.of.is("Pod")
+        || (new.id.of.group == "apps" && new.value.at("spec.template").is_set());
+    if let Some(loss) = stakes::lost_by_deleting(cluster, &update.old.object) {
+        Some(ending_in(Risk::DataLoss, loss))
+    } else if ttl::is_run(new) && comes_back {
+        Some(ending_in(Risk::Rerun, "and so it runs again"))
+    } else if has_pods {
+        Some(ending_in(Risk::Restart, "and so its pods all stop at once"))
+    } else {
+        None
+    }
+}
+
+fn of_replacement(object: &Object, outcome: &Outcome) -> Option<Consequence> {
+    let Outcome { by, reason, .. } = outcome;
+    let field = stakes::lost_by_replacing(object)?;
+    let effect = format!(
+        "will be refused at every later sync: {by} replaces it, because of {reason}, and that would take away the \
+         `{field}` that the cluster has set."
+    );
+    Some(Consequence::new(Risk::Rejected, effect))
+}
+
+fn endless_runs(cluster: &Cluster, object: &Object) -> Option<Consequence> {
+    let repeated = Loop::of(&cluster.applier, object)?;
+    // A TTL is a risk only if it is one under every applier that may be in use.
+    if repeated.by != cluster.applier.kinds() {
+        return None;
+    }
+    let by = repeated.appliers();
+    let effect =
+        format!("has a TTL, so {by} makes it anew and it runs again each time it has ended.");
+    Some(Consequence::new(Risk::Rerun, effect))
+}

@@ -1,0 +1,211 @@
+//! Whether the applier really deletes what a change removes, and what else it deletes on the way.
+
+use std::collections::HashMap;
+
+use super::{Action, Change, Comparison, Consequence, OwnedManifest};
+use crate::applier::{self, Applier, Kind, Leaving};
+use crate::object::Object;
+use crate::rendered::Cluster;
+use crate::risk::Risk;
+use crate::stakes;
+use crate::value::Str;
+
+/// Says who deletes an object that has left Git.
+pub fn protection(applier: &Applier, object: &Object, leaving: Leaving) -> String {
+    let keeps = |kind| applier.keeps(kind, object, leaving);
+    if let Some(kind) = applier.kind {
+        return match keeps(kind) {
+            Some(reason) => format!(
+                "{kind} does not delete it, because of {reason}: it stays until deleted by hand."
+            ),
+            None => format!("No annotation stops {kind} from deleting it."),
+        };
+    }
+    let sentence = match (keeps(Kind::Flux).is_some(), keeps(Kind::ArgoCd).is_some()) {
+        (true, true) => {
+            "Its annotations stop Flux and Argo CD from deleting it: it stays until deleted by hand."
+        }
+        (true, false) => "An annotation stops Flux from deleting it, but none stops Argo CD.",
+        (false, true) => "An annotation stops Argo CD from deleting it, but none stops Flux.",
+        (false, false) => "No annotation stops the applier from deleting it.",
+    };
+    sentence.into()
+}
+
+/// What the whole set of changes deletes, that takes other objects with it.
+struct Deletions<'a> {
+    cluster: &'a Cluster,
+    /// The top folders that there will be, sorted.
+    tops: Vec<String>,
+    /// By top folder, the Kustomizations or Applications that go with their folder.
+    appliers: HashMap<String, Object>,
+    /// By name, each removed Namespace with the appliers that do delete it.
+    namespaces: HashMap<Str, Vec<Kind>>,
+}
+
+/// Corrects and adds to the risks of `data-loss` by what happens to other objects.
+pub fn revise(comparison: &Comparison, changes: &mut [Change]) {
+    if changes.iter().all(|change| change.action == Action::Added) {
+        return;
+    }
+    let deletions = Deletions::among(comparison, changes);
+    for change in changes {
+        let further = if change.is_removal() {
+            deletions.reword_loss(change);
+            deletions.of_cascade(change)
+        } else {
+            deletions
+                .of_move(change)
+                .or_else(|| deletions.of_redirection(change))
+        };
+        if let Some(effect) = further {
+            change.add_risk(Consequence::new(Risk::DataLoss, effect));
+        }
+    }
+}
+
+impl<'a> Deletions<'a> {
+    fn among(comparison: &Comparison<'a>, changes: &[Change]) -> Deletions<'a> {
+        let mut deletions = Deletions {
+            cluster: comparison.cluster,
+            tops: comparison.wanted.tops(),
+            appliers: HashMap::new(),
+            namespaces: HashMap::new(),
+        };
+        let removals = changes.iter().filter(|change| change.is_removal());
+        for change in removals
+            .clone()
+            .filter(|change| change.owner().holds_appliers())
+        {
+            let object = change.object.object();
+            if let Some(top) = folder_of(&object)
+                && !deletions.has_top(top)
+            {
+                deletions.appliers.insert(top.to_owned(), object);
+            }
+        }
+        for change in removals.filter(|change| change.id().of.is("Namespace")) {
+            let deleting = deletions.deleting(&change.object, &change.object.object());
+            deletions
+                .namespaces
+                .insert(change.id().name.clone(), deleting);
+        }
+        deletions
+    }
+
+    fn has_top(&self, top: &str) -> bool {
+        self.tops
+            .binary_search_by(|other| other.as_str().cmp(top))
+            .is_ok()
+    }
+
+    fn leaving(&self, manifest: &OwnedManifest) -> Leaving<'_> {
+        match self.appliers.get(&manifest.owner.folder.top) {
+            Some(applier) => Leaving::With(applier),
+            None => Leaving::Pruned,
+        }
+    }
+
+    /// The appliers that delete an object itself when it leaves.
+    fn deleting(&self, manifest: &OwnedManifest, object: &Object) -> Vec<Kind> {
+        let applier = &self.cluster.applier;
+        let mut kinds = applier.kinds().to_vec();
+        kinds.retain(|kind| {
+            applier
+                .keeps(*kind, object, self.leaving(manifest))
+                .is_none()
+        });
+        kinds
+    }
+
+    /// Whether an annotation saves an object depends on its Namespace and its applier.
+    fn reword_loss(&self, change: &mut Change) {
+        let Some(consequence) = change
+            .risks
+            .iter_mut()
+            .find(|consequence| consequence.risk == Risk::DataLoss)
+        else {
+            return;
+        };
+        let object = change.object.object();
+        let Some(loss) = stakes::lost_by_deleting(self.cluster, &object) else {
+            return;
+        };
+        let directly = self.deleting(&change.object, &object);
+        let mut with_namespace = self
+            .namespaces
+            .get(&object.id.namespace)
+            .into_iter()
+            .flatten();
+        let fate = match with_namespace.find(|kind| !directly.contains(kind)) {
+            Some(kind) => format!("No annotation saves it, as {kind} deletes its Namespace."),
+            None => protection(&self.cluster.applier, &object, self.leaving(&change.object)),
+        };
+        consequence.effect = format!("is removed, {loss}. {fate}").into();
+    }
+
+    fn of_cascade(&self, change: &Change) -> Option<String> {
+        if !change.owner().holds_appliers() {
+            return None;
+        }
+        let object = change.object.object();
+        if !applier::cascades(&object) || !self.has_top(folder_of(&object)?) {
+            return None;
+        }
+        let effect = "is removed, though its folder stays. Deleting it deletes all that it applied and that no \
+                      annotation protects.";
+        Some(effect.into())
+    }
+
+    /// Two appliers race over an object that moves from the folder of one to that of the other.
+    fn of_move(&self, change: &Change) -> Option<String> {
+        let applier = &self.cluster.applier;
+        let kind = applier.template.as_ref()?.kind;
+        let earlier = change.earlier()?;
+        let from = &earlier.owner.folder.top;
+        let to = &change.owner().folder.top;
+        if from == to {
+            return None;
+        }
+        let object = earlier.object();
+        let loss = stakes::lost_by_deleting(self.cluster, &object)?;
+        if applier
+            .keeps(kind, &object, self.leaving(earlier))
+            .is_some()
+        {
+            return None;
+        }
+        let protection = match kind {
+            Kind::Flux => "kustomize.toolkit.fluxcd.io/prune: disabled",
+            Kind::ArgoCd => "argocd.argoproj.io/sync-options: Prune=false,Delete=false",
+        };
+        Some(format!(
+            "moves from the folder `{from}` to `{to}`. {kind} may delete it for the one before it applies the other, \
+             {loss}. Give it `{protection}` in an earlier change."
+        ))
+    }
+
+    /// An applier that comes to apply other objects prunes those that it had.
+    fn of_redirection(&self, change: &Change) -> Option<String> {
+        if !change.owner().holds_appliers() {
+            return None;
+        }
+        let template = self.cluster.applier.template.as_ref()?;
+        let field = template.redirects(&change.earlier()?.object(), &change.object.object())?;
+        Some(format!(
+            "gets another `{field}`, so {} takes its objects for new ones, and prunes the earlier ones that no \
+             annotation protects.",
+            template.kind
+        ))
+    }
+}
+
+/// The top folder that one of `_appliers` applies.
+fn folder_of(applier: &Object) -> Option<&str> {
+    let spec = &applier.value["spec"];
+    let mut sources = [spec, &spec["source"]]
+        .into_iter()
+        .chain(spec["sources"].items());
+    let path = sources.find_map(|source| source["path"].as_str())?;
+    path.trim_end_matches('/').rsplit('/').next()
+}

@@ -1,0 +1,70 @@
+//! Warnings about what the applier will do with one change.
+
+use super::risks::Update;
+use crate::applier::{Effect, Outcome};
+use crate::object::Object;
+use crate::problem::{Code, Problem};
+use crate::rendered::Cluster;
+
+pub fn of_update(cluster: &Cluster, update: &Update) -> Vec<Problem> {
+    let mut warnings = Vec::new();
+    if update.differs {
+        warnings.extend(not_applied(&update.outcomes, &update.new.object));
+    }
+    warnings.extend(no_longer_skipped(cluster, update));
+    if !update.refusals.is_empty() {
+        warnings.extend(perhaps_not_recreated(cluster, update));
+    }
+    warnings
+}
+
+/// Says that a change does not reach the cluster, for each applier that skips it.
+pub fn not_applied(outcomes: &[Outcome], object: &Object) -> Vec<Problem> {
+    let id = &object.id;
+    let mut warnings = Vec::new();
+    for Outcome { by, effect, reason } in outcomes {
+        let message = match effect {
+            Effect::Skips => format!("{by} does not apply the change to {id}, because of {reason}"),
+            Effect::Prunes => {
+                format!("{by} prunes {id}, and no sync makes it again, because of {reason}")
+            }
+            _ => continue,
+        };
+        warnings.push(Problem::new(Code::NotApplied, message));
+    }
+    warnings
+}
+
+/// The earlier output says nothing of an object whose updates were skipped until now.
+fn no_longer_skipped(cluster: &Cluster, update: &Update) -> Option<Problem> {
+    let old = &update.old.object;
+    let until_now = cluster.applier.update(old, old, false);
+    for (earlier, now) in until_now.iter().zip(&update.outcomes) {
+        if earlier.effect == Effect::Skips && now.effect != Effect::Skips {
+            let message = format!(
+                "{} has skipped {} because of {}, so this may change more than the diff shows",
+                earlier.by, old.id, earlier.reason
+            );
+            let hint = "compare it with the cluster's first, with `kubectl diff`";
+            return Some(Problem::warning(Code::NotChecked, message).hint(hint));
+        }
+    }
+    None
+}
+
+/// For an update that the server refuses: says if it is not known whether Argo CD gets as far as to recreate it.
+fn perhaps_not_recreated(cluster: &Cluster, update: &Update) -> Option<Problem> {
+    // Without a kind, the update is `rejected` as it is.
+    let by = cluster.applier.kind?;
+    let object = &update.new.object;
+    let is_known = |outcome: &Outcome| cluster.applier.stops_before(outcome, object).is_some();
+    if update.outcomes.iter().all(is_known) {
+        return None;
+    }
+    let message = format!(
+        "if the Application has `ServerSideApply=true`, {by} 3.6 stops at the refused update of {} and never recreates it",
+        object.id
+    );
+    let hint = "make it a hook, or give it a new name; either works everywhere";
+    Some(Problem::warning(Code::NotChecked, message).hint(hint))
+}

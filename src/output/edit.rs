@@ -1,0 +1,214 @@
+//! The writes and deletions that bring one copy of the output up to date.
+
+use rayon::prelude::*;
+
+use super::listing::{Listing, Others, in_the_way};
+use super::{Stored, index};
+use crate::applier::Template;
+use crate::layout::{self, Folder, INDEX};
+use crate::problem::Problem;
+use crate::rendered::{Contents, Family, Packed, Packer, Rendered, appliers};
+use crate::tree::join;
+
+#[derive(Default)]
+pub struct Edits {
+    /// A folder comes before the one above it, so that no kustomization lists what is not there yet.
+    pub folders: Vec<FolderEdit>,
+    /// Whether this copy has no output for the environment yet.
+    pub is_first: bool,
+}
+
+/// The kustomization is to change last, as it says what the folder is.
+pub struct FolderEdit {
+    pub path: String,
+    /// Whether nothing is there now.
+    pub is_new: bool,
+    pub write: Packed,
+    /// Sorted.
+    pub delete: Vec<String>,
+    /// Deletes the kustomization, and then the folder if that leaves it empty.
+    pub remove: bool,
+}
+
+pub fn edits(
+    destination: &Stored,
+    wanted: &Rendered,
+    template: Option<&Template>,
+) -> Result<Edits, Vec<Problem>> {
+    let mut folders = of_families(destination, wanted)?;
+    folders.extend(index::edits(destination, wanted)?);
+    folders.extend(of_appliers(destination, wanted, template)?);
+    Ok(Edits {
+        folders,
+        is_first: !destination.exists(),
+    })
+}
+
+fn of_families(destination: &Stored, wanted: &Rendered) -> Result<Vec<FolderEdit>, Vec<Problem>> {
+    let both = wanted.families.iter().chain(&destination.rendered.families);
+    let mut folders: Vec<&Folder> = both.map(|family| &family.folder).collect();
+    folders.sort();
+    folders.dedup();
+    let results: Vec<Result<FolderEdit, Problem>> = folders
+        .into_par_iter()
+        .filter_map(|folder| of_family(destination, folder, wanted.family(folder)).transpose())
+        .collect();
+    let mut edits = Vec::with_capacity(results.len());
+    let mut problems = Vec::new();
+    for result in results {
+        match result {
+            Ok(edit) => edits.push(edit),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    if problems.is_empty() {
+        Ok(edits)
+    } else {
+        Err(problems)
+    }
+}
+
+fn of_family(
+    destination: &Stored,
+    folder: &Folder,
+    wanted: Option<&Family>,
+) -> Result<Option<FolderEdit>, Problem> {
+    let root = &destination.rendered.root;
+    let stored = destination.rendered.family(folder);
+    let others = destination.others.get(folder);
+    if let Some(wanted) = wanted {
+        if stored.is_some_and(|stored| stored.files.is_shared_with(&wanted.files)) {
+            return Ok(None);
+        }
+        destination.at_root.others.make_way(root, &folder.top)?;
+        if let Some(top) = destination.tops.get(&folder.top) {
+            top.others
+                .make_way(&join(root, &folder.top), &folder.name)?;
+        }
+        if stored.is_none() && others.is_none() {
+            return Ok(Some(FolderEdit::creating(
+                folder.below(root),
+                wanted.files.clone(),
+            )));
+        }
+    }
+    let unpack = |family: Option<&Family>| {
+        family
+            .map(|family| family.files.unpack())
+            .unwrap_or_default()
+    };
+    let nothing = Others::default();
+    FolderEdit::between(
+        folder.below(root),
+        &unpack(stored),
+        others.unwrap_or(&nothing),
+        &unpack(wanted),
+    )
+}
+
+/// After a partial render, each copy may have other top folders, so the template is filled for this one.
+fn of_appliers(
+    destination: &Stored,
+    wanted: &Rendered,
+    template: Option<&Template>,
+) -> Result<Option<FolderEdit>, Problem> {
+    let root = &destination.rendered.root;
+    let mut contents = Contents::default();
+    if let Some(template) = template {
+        destination
+            .at_root
+            .others
+            .make_way(root, layout::APPLIERS)?;
+        let tops = wanted.tops_beside(&destination.rendered.left_out);
+        contents = appliers::contents(&appliers::objects(template, &tops)?);
+    }
+    let nothing = Listing::default();
+    let stored = destination.tops.get(layout::APPLIERS).unwrap_or(&nothing);
+    FolderEdit::between(
+        join(root, layout::APPLIERS),
+        &stored.ours,
+        &stored.others,
+        &contents,
+    )
+}
+
+impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.folders.is_empty()
+    }
+
+    /// Each file's path, with its new text unless it is to be deleted.
+    pub fn files(&self) -> impl Iterator<Item = (String, Option<String>)> {
+        self.folders.iter().flat_map(FolderEdit::files)
+    }
+}
+
+impl FolderEdit {
+    fn creating(path: String, files: Packed) -> FolderEdit {
+        FolderEdit {
+            path,
+            is_new: true,
+            write: files,
+            delete: Vec::new(),
+            remove: false,
+        }
+    }
+
+    /// `None` if the folder is right as it is. Without a kustomization in `wanted`, the folder is to go.
+    pub(super) fn between(
+        path: String,
+        stored: &Contents,
+        others: &Others,
+        wanted: &Contents,
+    ) -> Result<Option<FolderEdit>, Problem> {
+        let names = wanted.files.iter().map(|file| file.name.as_str());
+        for name in names.chain(wanted.index.as_ref().map(|_| INDEX)) {
+            if let Some(entry) = others.get(name) {
+                return Err(in_the_way(&join(&path, name), entry));
+            }
+        }
+        let mut write = Contents::default();
+        for file in &wanted.files {
+            if !stored.has(file) {
+                write.files.push(file.clone());
+            }
+        }
+        if wanted.index != stored.index {
+            write.index = wanted.index.clone();
+        }
+        let unwanted = stored
+            .files
+            .iter()
+            .filter(|file| wanted.file(&file.name).is_none());
+        let delete: Vec<String> = unwanted.map(|file| file.name.clone()).collect();
+        let remove = wanted.index.is_none() && !stored.is_empty();
+        if write.is_empty() && delete.is_empty() && !remove {
+            return Ok(None);
+        }
+        Ok(Some(FolderEdit {
+            path,
+            is_new: stored.is_empty() && others.is_empty(),
+            write: Packer::without_dictionary().pack(&write),
+            delete,
+            remove,
+        }))
+    }
+
+    fn files(&self) -> Vec<(String, Option<String>)> {
+        let written = self.write.unpack();
+        let mut files = Vec::new();
+        for file in written.files {
+            files.push((join(&self.path, &file.name), Some(file.text.to_string())));
+        }
+        if let Some(index) = written.index {
+            files.push((join(&self.path, INDEX), Some(index.to_string())));
+        }
+        for name in &self.delete {
+            files.push((join(&self.path, name), None));
+        }
+        if self.remove {
+            files.push((join(&self.path, INDEX), None));
+        }
+        files
+    }
+}

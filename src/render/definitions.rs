@@ -1,0 +1,190 @@
+//! All that renders an environment but its inputs, and how an input is let in.
+
+use std::sync::Arc;
+
+use crate::applier::Applier;
+use crate::builtins::{Builtin, VERSION};
+use crate::config::Environment;
+use crate::input::{Input, Inputs};
+use crate::logic::{Kind, Kinds, LastStep};
+use crate::object::{GROUP, GroupKind, Id, Object, Scope};
+use crate::patch::Patches;
+use crate::problem::{Code, Problem};
+use crate::rendered::Cluster;
+use crate::schema::{Catalog, Crd};
+use crate::text::is_near;
+
+pub struct Definitions {
+    pub environment: Environment,
+    /// The environment's folder in the output.
+    pub root: String,
+    pub applier: Arc<Applier>,
+    /// Kubernetes' own kinds, and the CRDs in `crds` and among the inputs.
+    pub catalog: Catalog,
+    pub kinds: Kinds,
+    pub patches: Patches,
+    pub last_step: Option<Box<dyn LastStep>>,
+}
+
+impl Definitions {
+    /// The cluster once it has these CRDs too.
+    pub fn cluster(&self, crds: &[Arc<Crd>]) -> Cluster {
+        let mut catalog = self.catalog.clone();
+        for crd in crds {
+            catalog.add(crd.clone());
+        }
+        Cluster {
+            catalog,
+            applier: self.applier.clone(),
+            levels: self.environment.checks.clone(),
+            stateful: self.environment.stateful.clone(),
+            parent_kinds: self
+                .kinds
+                .iter()
+                .map(|(of, kind)| (of.clone(), kind.scope))
+                .collect(),
+        }
+    }
+
+    /// The logic for a parent. A plain object has none.
+    pub fn kind(&self, id: &Id) -> Option<&Kind> {
+        Some(self.kinds.get(&id.of)?.for_parent(id))
+    }
+
+    pub fn is_parent(&self, input: &Input) -> bool {
+        self.kinds.contains_key(&input.object.id.of)
+    }
+
+    pub fn freezes(&self, id: &Id) -> bool {
+        self.kind(id).is_some_and(|kind| kind.freezes(id))
+    }
+
+    /// The inputs to render, and for logic to read.
+    pub fn admit_all(&self, inputs: Vec<Input>, problems: &mut Vec<Problem>) -> Inputs {
+        let mut admitted = Vec::with_capacity(inputs.len());
+        for input in inputs {
+            match self.admit(input, &self.catalog) {
+                Ok(input) => admitted.extend(input),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        Inputs::new(admitted, problems)
+    }
+
+    /// Settles an input's identity, holds it to its tenant's limits and patches it. `None` if a patch deletes it.
+    pub fn admit(&self, mut input: Input, catalog: &Catalog) -> Result<Option<Input>, Problem> {
+        if let Err(problem) = self.recognize(catalog, &input.object) {
+            return Err(input.source.place(problem));
+        }
+        let is_parent = self.is_parent(&input);
+        if self.scope(catalog, &input.object.id) == Some(Scope::Cluster) {
+            input.object.id.namespace.clear();
+            if is_parent {
+                input.object.value.entry("metadata").remove("namespace");
+            }
+        }
+        for fence in &input.fences {
+            if let Err(problem) = fence.admit_input(&input.object.id) {
+                return Err(input.source.place(problem));
+            }
+        }
+        let is_patched = self.patches.touches(&input.object);
+        if input.encrypted.is_some() && (is_parent || is_patched) {
+            let what = if is_parent { "expanded" } else { "patched" };
+            let message = format!("{} is encrypted, so it cannot be {what}", input.object.id);
+            let hint = "beget copies a SOPS file byte for byte; edit it with `sops`";
+            return Err(Problem::new(Code::Encrypted, message)
+                .at(input.location())
+                .hint(hint));
+        }
+        if is_patched {
+            input.unpatched = Some(Box::new(input.object.value.clone()));
+            let Some(patched) = self.patches.apply(catalog, input.object)? else {
+                return Ok(None);
+            };
+            input.object = patched;
+        }
+        Ok(Some(input))
+    }
+
+    pub(super) fn scope(&self, catalog: &Catalog, id: &Id) -> Option<Scope> {
+        match self.kind(id) {
+            Some(kind) => Some(kind.scope),
+            None => catalog.scope(&id.of),
+        }
+    }
+
+    /// Refuses what was surely meant as a parent. Passed through as a plain object, it would lose its children.
+    pub(super) fn recognize(&self, catalog: &Catalog, object: &Object) -> Result<(), Problem> {
+        let of = &object.id.of;
+        if of.group == GROUP && !self.kinds.contains_key(of) {
+            Builtin::find(&of.kind).map_err(|problem| problem.field("kind"))?;
+        }
+        if (of.group == GROUP && object.version() != VERSION) || object.api_version() == GROUP {
+            let problem = Problem::new(
+                Code::UnknownBuiltin,
+                format!("there is no `{}`", object.api_version()),
+            );
+            return Err(problem
+                .field("apiVersion")
+                .hint(format!("use `{GROUP}/{VERSION}`")));
+        }
+        if self.kinds.contains_key(of) || catalog.scope(of).is_some() {
+            return Ok(());
+        }
+        for meant in self.kinds.keys() {
+            if let Some(typo) = Typo::of(meant, object) {
+                let message = format!("`{of}` has no logic and no schema, but `{meant}` has logic");
+                return Err(Problem::new(Code::NearMiss, message)
+                    .field(typo.field)
+                    .hint(format!("did you mean `{}`?", typo.correction))
+                    .with_note("if it is a kind of its own, add its CRD to `crds`"));
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Typo {
+    field: &'static str,
+    correction: String,
+}
+
+impl Typo {
+    fn of(meant: &GroupKind, object: &Object) -> Option<Typo> {
+        let of = &object.id.of;
+        if meant.group == of.group && is_near(&meant.kind, &of.kind) {
+            return Some(Typo {
+                field: "kind",
+                correction: meant.kind.to_string(),
+            });
+        }
+        if meant.kind != of.kind {
+            return None;
+        }
+        let version = if is_near(&meant.group, &of.group) {
+            object.version()
+        } else if meant.group == object.api_version() {
+            "v1"
+        } else {
+            return None;
+        };
+        Some(Typo {
+            field: "apiVersion",
+            correction: format!("{}/{version}", meant.group),
+        })
+    }
+}
+
+impl Input {
+    /// For an object that is in no file, or whose lines in `file` are not known.
+    pub fn without_text(object: Object, file: &str) -> Input {
+        Input {
+            object,
+            source: crate::yaml::Source::new(&file.into(), "", 1),
+            fences: Vec::new(),
+            encrypted: None,
+            unpatched: None,
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! Runs one parent's logic, and that of each child which is a parent in its turn.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::frozen::Frozen;
+use super::{Renderer, parent};
+use crate::digest::digest;
+use crate::input::Input;
+use crate::logic::{Context, Expansion, Guess, Kind};
+use crate::object::{Id, Object, flatten};
+use crate::problem::{Code, Levels, Problem, has_errors};
+use crate::rendered::{Claim, blame};
+use crate::value::{Str, Value};
+
+const MAX_CHILDREN: usize = 10_000;
+const MAX_NESTING: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Attempt {
+    First,
+    /// To see whether the answer holds.
+    Repeat,
+}
+
+pub struct Expanded {
+    pub parent: Parent,
+    /// In the order of the logic. The nested parents are not among them, unless they are kept.
+    pub children: Vec<Child>,
+}
+
+/// All that goes with a parent from step to step, but its children.
+pub struct Parent {
+    pub input: Arc<Input>,
+    /// The digest of its `spec` as written.
+    pub spec_digest: String,
+    pub problems: Vec<Problem>,
+    pub guesses: Vec<Guess>,
+    pub claims: Vec<Claim>,
+    /// What its hook wants in its status.
+    pub status: Value,
+    /// Whether another program had a part in its children.
+    pub is_external: bool,
+    pub frozen: Frozen,
+}
+
+#[derive(Clone)]
+pub struct Child {
+    pub object: Object,
+    pub role: Role,
+}
+
+#[derive(Clone)]
+pub enum Role {
+    /// It is as the logic gave it. If it needs a namespace, it gets this one.
+    Given { namespace: Str },
+    /// A parent that is to be applied too. It has been settled already.
+    KeptParent,
+}
+
+/// The way down from one input through its nested parents.
+struct Descent<'a> {
+    renderer: &'a Renderer<'a>,
+    input: &'a Input,
+    attempt: Attempt,
+    /// The top parent and the nested ones that are being expanded.
+    ancestors: Vec<Id>,
+    nested_parents: HashSet<Id>,
+    /// How many children there have been, nested parents included.
+    count: usize,
+    expanded: Expanded,
+}
+
+impl Renderer<'_> {
+    pub(super) fn expand(&self, input: &Arc<Input>, attempt: Attempt) -> Expanded {
+        let spec_digest = digest(&input.written()["spec"]);
+        let parent = Parent {
+            input: input.clone(),
+            spec_digest: spec_digest.clone(),
+            problems: Vec::new(),
+            guesses: Vec::new(),
+            claims: Vec::new(),
+            status: Value::Null,
+            is_external: false,
+            frozen: Frozen::No,
+        };
+        let mut descent = Descent {
+            renderer: self,
+            input,
+            attempt,
+            ancestors: Vec::new(),
+            nested_parents: HashSet::new(),
+            count: 0,
+            expanded: Expanded {
+                parent,
+                children: Vec::new(),
+            },
+        };
+        if let Some(kind) = self.definitions.kind(&input.object.id) {
+            descent.parent(kind, &input.object, &spec_digest);
+        }
+        descent.expanded
+    }
+}
+
+impl Descent<'_> {
+    fn parent(&mut self, kind: &Kind, written: &Object, spec_digest: &str) {
+        let levels = written.levels(&self.renderer.definitions.environment.checks);
+        let Some(mut expansion) = self.run_logic(kind, written, spec_digest, &levels) else {
+            return;
+        };
+        self.take_findings(written, &mut expansion, &levels);
+        if kind.keep || expansion.parent.passes_through {
+            let mut object = written.clone();
+            if expansion.parent.metadata.is_set() {
+                object
+                    .value
+                    .entry("metadata")
+                    .merge(&expansion.parent.metadata);
+            }
+            self.expanded.children.push(Child {
+                object,
+                role: Role::KeptParent,
+            });
+        }
+        self.ancestors.push(written.id.clone());
+        for child in self.identify(written, expansion.children) {
+            if self.count >= MAX_CHILDREN {
+                let message = format!(
+                    "{} yields more than the limit of 10,000 children",
+                    self.input.object.id.as_parent()
+                );
+                self.fail(Problem::new(Code::Limit, message));
+                break;
+            }
+            self.count += 1;
+            if let Err(problem) = self.child(child, &written.id.namespace) {
+                self.fail(problem);
+            }
+        }
+        self.ancestors.pop();
+    }
+
+    fn run_logic(
+        &mut self,
+        kind: &Kind,
+        written: &Object,
+        spec_digest: &str,
+        levels: &Levels,
+    ) -> Option<Expansion> {
+        let mut problems = Vec::new();
+        let parent = parent::prepare(kind, written, levels, &mut problems);
+        let is_valid = !has_errors(&problems);
+        self.report(written, problems);
+        if !is_valid {
+            return None;
+        }
+        let definitions = self.renderer.definitions;
+        let context = Context {
+            environment: &definitions.environment,
+            inputs: self.renderer.inputs,
+            catalog: &definitions.catalog,
+            kinds: &definitions.kinds,
+            digest: spec_digest,
+            namespace: &written.id.namespace,
+            is_repeat: self.attempt == Attempt::Repeat,
+        };
+        self.expanded.parent.is_external |= kind.logic.is_external();
+        match kind.logic.expand(&parent, &context) {
+            Ok(expansion) => Some(expansion),
+            Err(problems) => {
+                self.report(written, problems);
+                None
+            }
+        }
+    }
+
+    /// Takes what the logic said besides its children.
+    fn take_findings(&mut self, written: &Object, expansion: &mut Expansion, levels: &Levels) {
+        self.report(
+            written,
+            levels.apply_all(std::mem::take(&mut expansion.warnings)),
+        );
+        let parent = &mut self.expanded.parent;
+        for Guess { kind, note } in expansion.guesses.drain(..) {
+            if let Some(note) = levels.apply(note) {
+                parent.guesses.push(Guess {
+                    kind,
+                    note: blame(self.input, written, note),
+                });
+            }
+        }
+        let is_top = self.ancestors.is_empty();
+        for mut claim in expansion.claims.drain(..) {
+            // A nested parent's fields are in no file.
+            if !is_top {
+                claim.field = "metadata.name".into();
+            }
+            parent.claims.push(claim);
+        }
+        if is_top {
+            parent.status = std::mem::take(&mut expansion.parent.status);
+        }
+    }
+
+    fn identify(&mut self, parent: &Object, children: Vec<Value>) -> Vec<Object> {
+        let mut objects = Vec::with_capacity(children.len());
+        for (index, child) in children.into_iter().enumerate() {
+            for (_, value) in flatten(child) {
+                match Object::new(value) {
+                    Ok(object) => objects.push(object),
+                    Err(mut problem) => {
+                        problem.object =
+                            Some(format!("child {} of {}", index + 1, parent.id.as_parent()));
+                        self.fail(problem);
+                    }
+                }
+            }
+        }
+        objects
+    }
+
+    fn child(&mut self, mut child: Object, namespace: &Str) -> Result<(), Problem> {
+        let definitions = self.renderer.definitions;
+        if !definitions.kinds.contains_key(&child.id.of) {
+            let role = Role::Given {
+                namespace: namespace.clone(),
+            };
+            self.expanded.children.push(Child {
+                object: child,
+                role,
+            });
+            return Ok(());
+        }
+        // A nested parent cannot wait for the CRDs, and need not: its kind has a scope of its own.
+        self.renderer
+            .place(self.input, &mut child, namespace, &definitions.catalog)?;
+        if self.ancestors.contains(&child.id) {
+            let chain: Vec<String> = self
+                .ancestors
+                .iter()
+                .chain([&child.id])
+                .map(Id::as_parent)
+                .collect();
+            return Err(Problem::new(
+                Code::Cycle,
+                format!("parents form a cycle: {}", chain.join(" → ")),
+            ));
+        }
+        if !self.nested_parents.insert(child.id.clone()) {
+            return Err(super::settle::yielded_twice(self.input, &child.id));
+        }
+        let spec_digest = digest(&child.value["spec"]);
+        if let Some(child) = definitions.patches.apply(&definitions.catalog, child)?
+            && let Some(kind) = definitions.kind(&child.id)
+        {
+            self.may_nest(&child.id)?;
+            self.parent(kind, &child, &spec_digest);
+        }
+        Ok(())
+    }
+
+    fn may_nest(&self, nested: &Id) -> Result<(), Problem> {
+        let definitions = self.renderer.definitions;
+        let top = &self.input.object.id;
+        if self.ancestors.len() >= MAX_NESTING {
+            let message = format!(
+                "parents nest deeper than the limit of {MAX_NESTING}, at {}",
+                nested.as_parent()
+            );
+            return Err(Problem::new(Code::Limit, message)
+                .hint("does a kind yield its own kind, under a new name each time?"));
+        }
+        // Only a whole folder can be held.
+        if definitions.freezes(nested) && !definitions.freezes(top) {
+            let message = format!(
+                "{} is frozen, but its parent {} is not",
+                nested.as_parent(),
+                top.as_parent()
+            );
+            let hint = format!("set `freeze: true` on `{}` in beget.yaml", top.of);
+            return Err(Problem::new(Code::NestedFreeze, message).hint(hint));
+        }
+        Ok(())
+    }
+
+    /// Points a problem at the top parent, unless it has a place.
+    fn fail(&mut self, mut problem: Problem) {
+        if problem.location.is_none() {
+            problem = problem.at(self.input.location());
+        }
+        self.expanded.parent.problems.push(problem);
+    }
+
+    /// Takes problems with `about`, which is the top parent or a nested one.
+    fn report(&mut self, about: &Object, problems: Vec<Problem>) {
+        for mut problem in problems {
+            if problem.is_from_logic() {
+                let parent = about.id.as_parent();
+                if problem.location.is_some() {
+                    // A fault in the logic's own file also says which parent met it.
+                    problem =
+                        problem.also(format!("while expanding {parent}"), self.input.location());
+                } else {
+                    problem.message = format!("cannot expand {parent}: {}", problem.message);
+                    problem = problem.at(self.input.location());
+                }
+            }
+            self.expanded
+                .parent
+                .problems
+                .push(blame(self.input, about, problem));
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! Makes a family of a parent's objects: checks them, holds a frozen parent's, and lays them out as files.
+
+use std::sync::Arc;
+
+use super::expand::Parent;
+use super::frozen::Frozen;
+use super::settle::Settled;
+use super::{Renderer, hide_secrets};
+use crate::applier::ttl::Loop;
+use crate::digest::digest;
+use crate::freeze::{self, Continuity, Run};
+use crate::input::Input;
+use crate::layout::{Folder, Record};
+use crate::object::Object;
+use crate::problem::{Code, Problem, has_errors};
+use crate::rendered::{
+    Cluster, Contents, Family, Held, LaidOut, Manifest, Origin, Packed, Summary, blame, objects_in,
+};
+use crate::value::Value;
+use crate::{check, secrets};
+
+pub struct Finished {
+    pub family: Family,
+    pub problems: Vec<Problem>,
+}
+
+/// The objects that a folder is to hold, with their files.
+pub struct Draft {
+    pub objects: Vec<Object>,
+    pub laid_out: LaidOut,
+    /// What the API server would say to them.
+    pub verdicts: Vec<Problem>,
+}
+
+impl Renderer<'_> {
+    pub(super) fn finish(&self, settled: Settled, cluster: &Cluster) -> Finished {
+        let Settled {
+            mut parent,
+            objects,
+            before_last_step,
+        } = settled;
+        let id = parent.input.object.id.clone();
+        let folder = Folder::of_parent(&id);
+        let mut draft = Draft {
+            verdicts: verdicts(cluster, &parent.input, &objects),
+            laid_out: LaidOut::unencrypted(&objects, Some(&id)),
+            objects,
+        };
+        self.hide_secrets_of_family(&folder, &draft.objects, &mut parent.problems);
+        self.hide_secrets_of_family(&folder, &draft.objects, &mut draft.verdicts);
+
+        let mut held = None;
+        match &parent.frozen {
+            Frozen::InPlace(files) => {
+                let files = files.unpack();
+                // A held parent's failure is reported apart from the problems.
+                hide_secrets(self.inputs, &mut parent.problems);
+                hide_secrets(self.inputs, &mut draft.verdicts);
+                held = hold(&mut parent, &mut draft, &files);
+                if let Err(problem) = draft.replace_with(files, &parent.input, cluster) {
+                    parent.problems.push(problem);
+                }
+            }
+            Frozen::Damaged(problem) => {
+                parent.problems = vec![problem.clone()];
+                draft = Draft::empty();
+            }
+            Frozen::No | Frozen::FromNow => {
+                if self.should_repeat(&parent, &draft, &folder) {
+                    let first = before_last_step.as_ref().unwrap_or(&draft.objects);
+                    parent
+                        .problems
+                        .extend(self.repeat(&parent.input, first, cluster));
+                }
+                let record = record(&parent, &draft.laid_out.contents);
+                draft.laid_out.contents.list(&record);
+            }
+        }
+
+        let origin = Origin::Parent(parent.input);
+        let files = self.pack(&draft.laid_out.contents, &folder);
+        let summary = Summary {
+            claims: parent.claims,
+            status: parent.status,
+            held: held.map(Box::new),
+            ..self.summarize(draft, &origin, &folder, &files, cluster)
+        };
+        Finished {
+            family: Family {
+                folder,
+                parent: Some(id),
+                origin,
+                files,
+                summary: Arc::new(summary),
+            },
+            problems: parent.problems,
+        }
+    }
+
+    pub(super) fn pack(&self, contents: &Contents, folder: &Folder) -> Packed {
+        let copies = self
+            .request
+            .earlier
+            .copies()
+            .filter_map(|copy| copy.family(folder));
+        self.packer
+            .pack_or_share(contents, copies.map(|family| &family.files))
+    }
+
+    /// All that later stages need of the objects while they are values.
+    pub(super) fn summarize(
+        &self,
+        draft: Draft,
+        origin: &Origin,
+        folder: &Folder,
+        files: &Packed,
+        cluster: &Cluster,
+    ) -> Summary {
+        let mut summary = Summary::of(&draft.objects);
+        check::family(cluster, origin, &draft.objects, &mut summary);
+        if self.in_baseline(folder).is_none() {
+            summary.new_manifests = manifests(&draft, files, cluster);
+        }
+        summary.verdicts = draft.verdicts;
+        summary
+    }
+
+    fn in_baseline(&self, folder: &Folder) -> Option<&Family> {
+        self.request.earlier.baseline?.family(folder)
+    }
+
+    /// An answer that the baseline has too has been given twice already.
+    fn should_repeat(&self, parent: &Parent, draft: &Draft, folder: &Folder) -> bool {
+        if !self.request.repeats
+            || !parent.is_external
+            || has_errors(&parent.problems)
+            || has_errors(&draft.verdicts)
+        {
+            return false;
+        }
+        let earlier = self
+            .in_baseline(folder)
+            .map(|family| family.files.unpack())
+            .unwrap_or_default();
+        let today = &draft.laid_out.contents.files;
+        today.len() != earlier.files.len() || today.iter().any(|file| !earlier.has(file))
+    }
+
+    /// Logic that talks may well repeat what it puts in a Secret, or put there before.
+    fn hide_secrets_of_family(
+        &self,
+        folder: &Folder,
+        objects: &[Object],
+        problems: &mut [Problem],
+    ) {
+        // Most families have nothing but a note that their kind has no schema.
+        if problems
+            .iter()
+            .all(|problem| problem.code == Code::NoSchema)
+        {
+            return;
+        }
+        let mut earlier = Vec::new();
+        for family in self
+            .request
+            .earlier
+            .copies()
+            .filter_map(|copy| copy.family(folder))
+        {
+            earlier.extend(family.files.unpack().objects_of_kind("Secret"));
+        }
+        secrets::redact(problems, earlier.iter().chain(objects));
+    }
+}
+
+/// What the API server would say to each object, placed at the input.
+pub fn verdicts(cluster: &Cluster, input: &Input, objects: &[Object]) -> Vec<Problem> {
+    let mut verdicts = Vec::new();
+    for object in objects {
+        for problem in check::object(&cluster.catalog, object, &cluster.levels) {
+            verdicts.push(blame(input, object, problem));
+        }
+    }
+    verdicts
+}
+
+/// Says whether a frozen parent is held. If it is, what today's logic gives is of no account, and nor are its problems.
+fn hold(parent: &mut Parent, today: &mut Draft, earlier: &Contents) -> Option<Held> {
+    let spec = parent.spec_digest.as_str();
+    let mut all_problems = parent.problems.iter().chain(&today.verdicts);
+    let failure = all_problems
+        .find(|problem| problem.is_error())
+        .map(|problem| problem.message.clone());
+    let recorded = earlier.record();
+    let digest = today.laid_out.contents.digest(spec);
+    let earlier_run = Run {
+        spec,
+        children: recorded.children.as_deref(),
+    };
+    let todays_run = Run {
+        spec,
+        children: if failure.is_none() {
+            Some(&digest)
+        } else {
+            None
+        },
+    };
+    if freeze::continuity(Some(earlier_run), todays_run) == Continuity::Reproduced {
+        return None;
+    }
+    parent.problems.clear();
+    today.verdicts.clear();
+    Some(Held {
+        parent: parent.input.object.id.clone(),
+        failure,
+    })
+}
+
+impl Draft {
+    fn empty() -> Draft {
+        Draft {
+            objects: Vec::new(),
+            laid_out: LaidOut::unencrypted(&[], None),
+            verdicts: Vec::new(),
+        }
+    }
+
+    /// Takes a frozen parent's earlier files. They are not checked again, since nothing could be done about them.
+    fn replace_with(
+        &mut self,
+        contents: Contents,
+        input: &Input,
+        cluster: &Cluster,
+    ) -> Result<(), Problem> {
+        let mut objects = Vec::new();
+        for file in &contents.files {
+            match objects_in(&file.text).pop() {
+                Some(object) if !file.text.contains("\n<<<<<<<") => {
+                    objects.push(cluster.scoped(object))
+                }
+                _ => {
+                    let message = format!(
+                        "{} is frozen, but its `{}` is damaged",
+                        input.object.id.as_parent(),
+                        file.name
+                    );
+                    let hint = "restore the file, or pass --thaw";
+                    return Err(Problem::new(Code::FrozenOutput, message)
+                        .at(input.location())
+                        .hint(hint));
+                }
+            }
+        }
+        self.laid_out = LaidOut {
+            contents,
+            positions: (0..objects.len()).collect(),
+        };
+        self.objects = objects;
+        Ok(())
+    }
+}
+
+/// What the folder's kustomization remembers of its parent.
+fn record(parent: &Parent, contents: &Contents) -> Record {
+    let children = match parent.frozen {
+        Frozen::No => None,
+        _ => Some(contents.digest(&parent.spec_digest)),
+    };
+    Record {
+        format: None,
+        parent: Some(parent.input.object.id.clone()),
+        spec: Some(parent.spec_digest.clone()),
+        metadata: metadata_digest(&parent.input),
+        children,
+    }
+}
+
+/// A digest of all that a parent says besides its identity and its `spec`, if that is anything.
+fn metadata_digest(input: &Input) -> Option<String> {
+    let mut rest = Value::Null;
+    for (key, value) in input.written().entries() {
+        if !["apiVersion", "kind", "metadata", "spec"].contains(&key.as_str()) {
+            rest.set(key, value.clone());
+        }
+    }
+    let metadata = &input.written()["metadata"];
+    for key in ["labels", "annotations"] {
+        if metadata[key].is_set() {
+            rest.entry("metadata").set(key, metadata[key].clone());
+        }
+    }
+    rest.is_set().then(|| digest(&rest))
+}
+
+fn manifests(draft: &Draft, files: &Packed, cluster: &Cluster) -> Box<[Arc<Manifest>]> {
+    let texts = files.texts();
+    let mut manifests = Vec::with_capacity(draft.objects.len());
+    for (object, position) in draft.objects.iter().zip(&draft.laid_out.positions) {
+        manifests.push(Arc::new(Manifest {
+            is_ordinary: is_ordinary(cluster, object),
+            ..Manifest::new(object, texts[*position].clone())
+        }));
+    }
+    manifests.sort_by(|one, other| one.id.cmp(&other.id));
+    manifests.into()
+}
+
+fn is_ordinary(cluster: &Cluster, object: &Object) -> bool {
+    let applier = &cluster.applier;
+    applier.ignoring(object).is_empty()
+        && applier.at_every_sync(object).is_none()
+        && Loop::of(applier, object).is_none()
+}

@@ -1,0 +1,146 @@
+//! `kustomize` in beget.yaml: one step that rewrites all of an environment's objects at once.
+
+use std::sync::Arc;
+
+use super::Renderer;
+use super::plain::{AfterLastStep, Plain};
+use super::settle::Settled;
+use crate::input::Input;
+use crate::logic::LastStep;
+use crate::object::Object;
+use crate::problem::{Code, Problem, has_errors};
+use crate::rendered::Cluster;
+use crate::schema::Crd;
+
+/// Whose an object is, by position.
+#[derive(Clone, Copy)]
+enum Holder {
+    Parent(usize),
+    Plain(usize),
+}
+
+impl Renderer<'_> {
+    /// Objects stay with their input, and new ones become plain.
+    pub(super) fn apply_last_step(
+        &self,
+        step: &dyn LastStep,
+        cluster: &Cluster,
+        parents: &mut [Settled],
+        plain: &mut Vec<Plain>,
+    ) -> Result<(), Vec<Problem>> {
+        self.require_expanded(parents)?;
+        let mut objects = Vec::new();
+        let mut holders = Vec::new();
+        for (position, settled) in parents.iter_mut().enumerate() {
+            if settled.parent.is_external {
+                settled.before_last_step = Some(settled.objects.clone());
+            }
+            holders.resize(
+                holders.len() + settled.objects.len(),
+                Holder::Parent(position),
+            );
+            objects.append(&mut settled.objects);
+        }
+        for (position, one) in plain.iter_mut().enumerate() {
+            // An encrypted file is copied as it is, so the step does not see it.
+            if one.input.encrypted.is_none() {
+                holders.push(Holder::Plain(position));
+                objects.push(one.input.object.clone());
+                one.after_last_step = AfterLastStep::Became(Vec::new());
+            }
+        }
+
+        for (was, object) in step.apply(&objects.iter().collect::<Vec<_>>())? {
+            let object = cluster.scoped(object);
+            let Some(was) = was else {
+                plain.extend(self.adopt(step, object)?);
+                continue;
+            };
+            require_same_identity(step, &objects[was], &object)?;
+            match holders[was] {
+                Holder::Parent(position) => parents[position].objects.push(object),
+                Holder::Plain(position) => plain[position].add(object),
+            }
+        }
+        Ok(())
+    }
+
+    /// The step may have changed a CRD, or added one.
+    pub(super) fn crds_after_last_step(
+        &self,
+        parents: &[Settled],
+        plain: &[Plain],
+    ) -> Vec<Arc<Crd>> {
+        let not_frozen = parents
+            .iter()
+            .filter(|settled| !settled.parent.is_frozen_in_place());
+        let children = not_frozen.flat_map(|settled| &settled.objects);
+        let all = plain.iter().flat_map(Plain::objects).chain(children);
+        let release = self.definitions.catalog.release();
+        all.filter_map(|object| Crd::from_object(object, release))
+            .collect()
+    }
+
+    /// The step would fail on the children that are missing, and hide why they are.
+    fn require_expanded(&self, parents: &[Settled]) -> Result<(), Vec<Problem>> {
+        let may_fail = |settled: &Settled| {
+            self.definitions.freezes(&settled.parent.input.object.id)
+                && !self.request.selection.is_alone()
+        };
+        if parents
+            .iter()
+            .all(|settled| may_fail(settled) || !has_errors(&settled.parent.problems))
+        {
+            return Ok(());
+        }
+        let mut problems = Vec::new();
+        for settled in parents {
+            let mut own = settled.parent.problems.clone();
+            crate::secrets::redact(&mut own, settled.objects.iter());
+            problems.extend(own);
+        }
+        Err(problems)
+    }
+
+    /// Makes an input of an object that the step adds.
+    fn adopt(&self, step: &dyn LastStep, object: Object) -> Result<Option<Plain>, Problem> {
+        if self.request.selection.is_alone() {
+            return Ok(None);
+        }
+        if self.definitions.kinds.contains_key(&object.id.of)
+            || self.inputs.get(&object.id).is_some()
+        {
+            let message = format!(
+                "the last step adds {}, which is an input or a parent",
+                object.id
+            );
+            let problem = Problem::new(Code::Kustomize, message).in_file(step.file());
+            return Err(problem.hint("put it among the `parents` instead"));
+        }
+        Ok(Some(Plain {
+            input: Arc::new(Input::without_text(object, step.file())),
+            after_last_step: AfterLastStep::Untouched,
+        }))
+    }
+}
+
+impl Plain {
+    fn add(&mut self, object: Object) {
+        if let AfterLastStep::Became(objects) = &mut self.after_last_step {
+            objects.push(object);
+        }
+    }
+}
+
+fn require_same_identity(step: &dyn LastStep, old: &Object, new: &Object) -> Result<(), Problem> {
+    if old.id == new.id {
+        return Ok(());
+    }
+    let problem = Problem::new(
+        Code::Kustomize,
+        format!("the last step turns {} into {}", old.id, new.id),
+    );
+    Err(problem
+        .in_file(step.file())
+        .hint("it may not change an object's identity, which decides its file"))
+}

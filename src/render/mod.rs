@@ -1,0 +1,321 @@
+//! Inputs to objects. This is the only stage that runs logic, and every command gets its objects from it.
+//!
+//! 1. `expand` runs each parent's logic, once.
+//! 2. The CRDs among all the children join the catalog, since they decide other objects' scope and schema.
+//! 3. `settle` gives each child its namespace, holds it to its tenant's limits and patches it.
+//! 4. `last_step` runs Kustomize over everything, if beget.yaml asks for that.
+//! 5. `finish` checks the objects, holds a frozen parent's children, and makes the files.
+//!
+//! A parent whose children are all of Kubernetes' own kinds needs nothing from step 2, and goes straight through.
+
+mod appliers;
+mod definitions;
+mod expand;
+mod finish;
+mod frozen;
+mod last_step;
+mod parent;
+mod plain;
+mod repeat;
+mod selection;
+mod settle;
+#[cfg(test)]
+mod tests;
+mod waiting;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+pub use definitions::Definitions;
+pub use selection::{Selection, stored_crds};
+
+use self::expand::{Attempt, Expanded};
+use self::finish::Finished;
+use self::settle::Settled;
+use self::waiting::Waiting;
+use crate::input::{Input, Inputs};
+use crate::object::GroupKind;
+use crate::pattern::Pattern;
+use crate::problem::{Code, Problem, has_errors};
+use crate::rendered::{Cluster, Packer, Rendered};
+use crate::schema::Crd;
+use crate::secrets;
+use crate::tree::Tree;
+
+/// Logic that hangs would otherwise be waited for by every parent of a fleet.
+const MOST_OVER_LIMITS: usize = 4;
+
+pub struct Request<'a> {
+    pub selection: Selection<'a>,
+    pub earlier: Earlier<'a>,
+    pub other_crds: OtherCrds<'a>,
+    /// The frozen parents to expand anew.
+    pub thaw: &'a [Pattern],
+    /// Whether to ask another program a second time when it gives what the baseline does not have.
+    pub repeats: bool,
+    /// Called with the number of parents to expand, each time that one is done.
+    pub progress: &'a (dyn Fn(usize) + Sync),
+}
+
+/// Earlier output. A frozen parent's children are looked for in this order.
+#[derive(Default)]
+pub struct Earlier<'a> {
+    pub baseline: Option<&'a Rendered>,
+    pub other_copies: Vec<&'a Rendered>,
+    /// Copies that are read only where they are needed.
+    pub fallbacks: &'a [&'a dyn Tree],
+}
+
+/// Where to find the CRDs that are children of the parents which are not selected.
+pub enum OtherCrds<'a> {
+    None,
+    InOutput(&'a dyn Tree),
+    Known(&'a [Arc<Crd>]),
+}
+
+impl<'a> Request<'a> {
+    /// With no earlier output, and so with nothing frozen.
+    pub fn fresh(selection: Selection<'a>) -> Request<'a> {
+        Request {
+            selection,
+            earlier: Earlier::default(),
+            other_crds: OtherCrds::None,
+            thaw: &[],
+            repeats: true,
+            progress: &|_| (),
+        }
+    }
+}
+
+impl Earlier<'_> {
+    fn copies(&self) -> impl Iterator<Item = &Rendered> {
+        self.baseline
+            .into_iter()
+            .chain(self.other_copies.iter().copied())
+    }
+}
+
+/// What all the steps of one render share.
+struct Renderer<'a> {
+    definitions: &'a Definitions,
+    inputs: &'a Inputs,
+    request: &'a Request<'a>,
+    packer: Packer,
+    /// Packs the children that wait, which are JSON and so have a dictionary of their own.
+    waiting_room: Packer,
+    over_limits: AtomicUsize,
+}
+
+/// A parent after the first step.
+enum Started {
+    Finished(Finished),
+    Waiting(Box<Waiting>),
+}
+
+/// What keeps a parent from giving its children goes to `problems`. What the server would say of those that it gives is
+/// in the result, for `check` to collect.
+pub fn render(
+    definitions: &Definitions,
+    inputs: &Inputs,
+    request: &Request,
+    problems: &mut Vec<Problem>,
+) -> Rendered {
+    let renderer = Renderer {
+        definitions,
+        inputs,
+        request,
+        packer: Packer::default(),
+        waiting_room: Packer::default(),
+        over_limits: AtomicUsize::new(0),
+    };
+    let mut rendered = Rendered {
+        root: definitions.root.clone(),
+        is_partial: !matches!(request.selection, Selection::All),
+        ..Rendered::default()
+    };
+    if let Some(baseline) = request.earlier.baseline {
+        rendered.left_out = baseline.left_out.clone();
+    }
+    let mut found = Vec::new();
+    if let Err(fatal) = renderer.fill(&mut rendered, &mut found) {
+        found.extend(fatal);
+    }
+    hide_secrets(inputs, &mut found);
+    problems.extend(found);
+    rendered
+}
+
+/// Takes the values of the Secrets among the inputs out of problems, since logic can read them and pass them on.
+pub fn hide_secrets(inputs: &Inputs, problems: &mut [Problem]) {
+    if problems
+        .iter()
+        .all(|problem| problem.code == Code::NoSchema)
+    {
+        return;
+    }
+    let all = inputs.list(&GroupKind::new("", "Secret"), None);
+    let readable = all.iter().filter(|input| input.encrypted.is_none());
+    secrets::redact(problems, readable.map(|input| &input.object));
+}
+
+impl Renderer<'_> {
+    fn fill(
+        &self,
+        rendered: &mut Rendered,
+        problems: &mut Vec<Problem>,
+    ) -> Result<(), Vec<Problem>> {
+        let parents = self.parents_to_expand(problems);
+        let mut finished = Vec::with_capacity(parents.len());
+        let mut waiting = Vec::new();
+        for started in self.start_all(&parents) {
+            match started {
+                Started::Finished(one) => finished.push(one),
+                Started::Waiting(one) => waiting.push(*one),
+            }
+        }
+
+        rendered.crds = self.learn_crds(&waiting)?;
+        let mut cluster = self.definitions.cluster(&rendered.crds);
+        let mut plain = self.plain_objects(&cluster, &rendered.crds, problems);
+        if let Some(step) = &self.definitions.last_step {
+            let mut settled: Vec<Settled> = waiting
+                .into_par_iter()
+                .map(|one| self.resume(one, &cluster))
+                .collect();
+            self.apply_last_step(&**step, &cluster, &mut settled, &mut plain)?;
+            rendered
+                .crds
+                .extend(self.crds_after_last_step(&settled, &plain));
+            cluster = self.definitions.cluster(&rendered.crds);
+            settled.retain(|one| self.request.selection.has(&one.parent.input));
+            finished.par_extend(
+                settled
+                    .into_par_iter()
+                    .map(|one| self.finish(one, &cluster)),
+            );
+        } else {
+            let settled = waiting
+                .into_par_iter()
+                .map(|one| self.resume(one, &cluster));
+            finished.par_extend(settled.map(|one| self.finish(one, &cluster)));
+        }
+        if self.selects_plain_objects() {
+            finished.extend(self.finish_plain(plain, &cluster));
+        }
+
+        finished.sort_by(|one, other| one.family.folder.cmp(&other.family.folder));
+        rendered.families.reserve_exact(finished.len());
+        for one in finished {
+            rendered.families.push(one.family);
+            problems.extend(one.problems);
+        }
+        self.conclude(rendered, &cluster, problems)
+    }
+
+    fn start_all(&self, parents: &[Arc<Input>]) -> Vec<Started> {
+        let before_crds = self.definitions.cluster(&[]);
+        parents
+            .par_iter()
+            .filter_map(|input| {
+                if self.has_given_up() {
+                    return None;
+                }
+                let started = self.start(input, &before_crds);
+                (self.request.progress)(parents.len());
+                Some(started)
+            })
+            .collect()
+    }
+
+    fn start(&self, input: &Arc<Input>, before_crds: &Cluster) -> Started {
+        let mut expanded = self.expand(input, Attempt::First);
+        self.find_frozen(&mut expanded.parent);
+        // A frozen parent keeps its children whatever today's logic does.
+        if !expanded.parent.is_frozen_in_place() {
+            self.count_limits(&expanded.parent.problems);
+        }
+        if self.must_wait(&expanded) {
+            return Started::Waiting(Box::new(self.put_aside(expanded)));
+        }
+        let settled = self.settle(expanded, before_crds);
+        Started::Finished(self.finish(settled, before_crds))
+    }
+
+    fn must_wait(&self, expanded: &Expanded) -> bool {
+        let release = self.definitions.catalog.release();
+        let depends_on_crds = |kind: &GroupKind| kind.is_crd() || !release.has(kind);
+        self.definitions.last_step.is_some()
+            || expanded.parent.is_frozen_in_place()
+            || !expanded.parent.guesses.is_empty()
+            || expanded
+                .children
+                .iter()
+                .any(|child| depends_on_crds(&child.object.id.of))
+    }
+
+    fn learn_crds(&self, waiting: &[Waiting]) -> Result<Vec<Arc<Crd>>, Problem> {
+        let mut crds = Vec::new();
+        // The last step has had every parent expanded.
+        let are_all_expanded =
+            self.definitions.last_step.is_some() && !self.request.selection.is_alone();
+        if !are_all_expanded && (!waiting.is_empty() || self.selects_plain_objects()) {
+            crds = self.other_crds()?;
+        }
+        for one in waiting {
+            crds.extend(one.crds.iter().cloned());
+        }
+        Ok(crds)
+    }
+
+    fn other_crds(&self) -> Result<Vec<Arc<Crd>>, Problem> {
+        match self.request.other_crds {
+            OtherCrds::None => Ok(Vec::new()),
+            OtherCrds::Known(crds) => Ok(crds.to_vec()),
+            OtherCrds::InOutput(tree) => {
+                stored_crds(self.definitions, self.inputs, &self.request.selection, tree)
+            }
+        }
+    }
+
+    /// What can be said only once every family is there.
+    fn conclude(
+        &self,
+        rendered: &mut Rendered,
+        cluster: &Cluster,
+        problems: &mut Vec<Problem>,
+    ) -> Result<(), Vec<Problem>> {
+        if self.has_given_up() {
+            let message = "several parents are over a limit, so the others may not have been tried";
+            problems.push(Problem::note(Code::Limit, message));
+        }
+        if has_errors(problems)
+            || rendered
+                .families
+                .iter()
+                .any(|family| family.summary.has_errors())
+        {
+            return Ok(());
+        }
+        // A patch may be meant for a child that is not here.
+        if !rendered.is_partial && rendered.held().all(|held| held.failure.is_none()) {
+            problems.extend(self.definitions.patches.unmatched());
+        }
+        // Without an output, there are no folders to apply.
+        if self.request.earlier.baseline.is_some() {
+            rendered.appliers = self.appliers(rendered, cluster)?;
+        }
+        Ok(())
+    }
+
+    fn count_limits(&self, problems: &[Problem]) {
+        if problems.iter().any(|problem| problem.code == Code::Limit) {
+            self.over_limits.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.over_limits.load(Ordering::Relaxed) >= MOST_OVER_LIMITS
+    }
+}

@@ -1,0 +1,132 @@
+//! The inputs that have no logic. They pass through, in a folder for each namespace.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Renderer;
+use super::finish::{Draft, Finished, verdicts};
+use crate::input::Input;
+use crate::layout::{Folder, Record};
+use crate::object::{GroupKind, Object};
+use crate::problem::Problem;
+use crate::rendered::{Cluster, Family, LaidOut, Origin, ToLayOut};
+use crate::schema::Crd;
+
+pub struct Plain {
+    pub input: Arc<Input>,
+    pub after_last_step: AfterLastStep,
+}
+
+pub enum AfterLastStep {
+    Untouched,
+    /// The step may have changed it, or deleted it.
+    Became(Vec<Object>),
+}
+
+impl Plain {
+    pub fn objects(&self) -> &[Object] {
+        match &self.after_last_step {
+            AfterLastStep::Untouched => std::slice::from_ref(&self.input.object),
+            AfterLastStep::Became(objects) => objects,
+        }
+    }
+}
+
+impl Renderer<'_> {
+    /// Those whose CRD is among `learned` are admitted again, since only now is their scope known.
+    pub(super) fn plain_objects(
+        &self,
+        cluster: &Cluster,
+        learned: &[Arc<Crd>],
+        problems: &mut Vec<Problem>,
+    ) -> Vec<Plain> {
+        if self.request.selection.is_alone() {
+            return Vec::new();
+        }
+        let learned: HashSet<&GroupKind> = learned.iter().map(|crd| &crd.of).collect();
+        let mut inputs = Vec::new();
+        for input in self.inputs.all() {
+            if self.definitions.is_parent(input) {
+                continue;
+            }
+            if !learned.contains(&input.object.id.of) {
+                inputs.push(input.clone());
+                continue;
+            }
+            match self.admit_again(input, cluster) {
+                Ok(input) => inputs.extend(input.map(Arc::new)),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        let untouched = |input| Plain {
+            input,
+            after_last_step: AfterLastStep::Untouched,
+        };
+        inputs.into_iter().map(untouched).collect()
+    }
+
+    fn admit_again(&self, input: &Input, cluster: &Cluster) -> Result<Option<Input>, Problem> {
+        let as_written = Input {
+            object: Object::new(input.written().clone())?,
+            unpatched: None,
+            ..input.clone()
+        };
+        self.definitions.admit(as_written, &cluster.catalog)
+    }
+
+    pub(super) fn finish_plain(&self, all: Vec<Plain>, cluster: &Cluster) -> Vec<Finished> {
+        let mut by_folder: BTreeMap<Folder, Vec<Plain>> = BTreeMap::new();
+        for plain in all {
+            by_folder
+                .entry(Folder::of_plain(&plain.input.object.id))
+                .or_default()
+                .push(plain);
+        }
+        by_folder
+            .into_par_iter()
+            .map(|(folder, members)| self.finish_folder(folder, members, cluster))
+            .collect()
+    }
+
+    fn finish_folder(
+        &self,
+        folder: Folder,
+        mut members: Vec<Plain>,
+        cluster: &Cluster,
+    ) -> Finished {
+        members.sort_by(|one, other| one.input.object.id.cmp(&other.input.object.id));
+        let mut to_lay_out = Vec::with_capacity(members.len());
+        for plain in &members {
+            for object in plain.objects() {
+                to_lay_out.push(ToLayOut {
+                    object,
+                    encrypted: plain.input.encrypted.as_deref(),
+                });
+            }
+        }
+        let mut draft = Draft {
+            laid_out: LaidOut::new(&to_lay_out, None),
+            objects: to_lay_out.iter().map(|one| one.object.clone()).collect(),
+            verdicts: members
+                .par_iter()
+                .flat_map_iter(|plain| verdicts(cluster, &plain.input, plain.objects()))
+                .collect(),
+        };
+        draft.laid_out.contents.list(&Record::default());
+        let files = self.pack(&draft.laid_out.contents, &folder);
+        let origin = Origin::Plain(members.into_iter().map(|plain| plain.input).collect());
+        let summary = Arc::new(self.summarize(draft, &origin, &folder, &files, cluster));
+        Finished {
+            family: Family {
+                folder,
+                parent: None,
+                origin,
+                files,
+                summary,
+            },
+            problems: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Gives children their namespace, holds them to their tenant's limits and patches them.
+
+use std::collections::HashSet;
+
+use super::Renderer;
+use super::expand::{Child, Expanded, Parent, Role};
+use crate::input::Input;
+use crate::object::{Id, Object, Scope};
+use crate::problem::{Code, Problem};
+use crate::rendered::{Cluster, blame};
+use crate::schema::Catalog;
+
+pub struct Settled {
+    pub parent: Parent,
+    pub objects: Vec<Object>,
+    /// The objects before the last step changed them, if they are to be compared with a second answer.
+    pub before_last_step: Option<Vec<Object>>,
+}
+
+impl Renderer<'_> {
+    pub(super) fn settle(&self, expanded: Expanded, cluster: &Cluster) -> Settled {
+        let Expanded {
+            mut parent,
+            children,
+        } = expanded;
+        for guess in std::mem::take(&mut parent.guesses) {
+            if cluster.catalog.crd(&guess.kind).is_none() {
+                parent.problems.push(guess.note);
+            }
+        }
+        let mut seen = HashSet::with_capacity(children.len());
+        let mut objects = Vec::with_capacity(children.len());
+        for child in children {
+            match self.settle_child(&parent.input, child, &cluster.catalog, &mut seen) {
+                Ok(object) => objects.extend(object),
+                Err(problem) => parent.problems.push(problem),
+            }
+        }
+        Settled {
+            parent,
+            objects,
+            before_last_step: None,
+        }
+    }
+
+    /// `None` if a patch deletes it.
+    pub(super) fn settle_child(
+        &self,
+        input: &Input,
+        child: Child,
+        catalog: &Catalog,
+        seen: &mut HashSet<Id>,
+    ) -> Result<Option<Object>, Problem> {
+        let Child { mut object, role } = child;
+        let Role::Given { namespace } = role else {
+            return Ok(Some(object));
+        };
+        self.place(input, &mut object, &namespace, catalog)?;
+        if !seen.insert(object.id.clone()) {
+            return Err(yielded_twice(input, &object.id));
+        }
+        self.definitions.patches.apply(catalog, object)
+    }
+
+    /// Gives a child that needs a namespace its parent's, and refuses one that reaches too far.
+    pub(super) fn place(
+        &self,
+        input: &Input,
+        child: &mut Object,
+        namespace: &str,
+        catalog: &Catalog,
+    ) -> Result<(), Problem> {
+        if self.definitions.scope(catalog, &child.id) == Some(Scope::Cluster) {
+            child.id.namespace.clear();
+        } else if child.id.namespace.is_empty() && !namespace.is_empty() {
+            child.id.namespace = namespace.into();
+            child.value.entry("metadata").set("namespace", namespace);
+        }
+        let placed = |problem| blame(input, child, problem);
+        self.definitions.recognize(catalog, child).map_err(placed)?;
+        for fence in &input.fences {
+            fence.admit(&child.id).map_err(placed)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn yielded_twice(input: &Input, child: &Id) -> Problem {
+    let message = format!("{} yields {child} twice", input.object.id.as_parent());
+    Problem::new(Code::DuplicateObject, message).at(input.location())
+}

@@ -1,0 +1,117 @@
+//! Where a family's objects come from, and so where a problem with one of them points.
+
+use std::sync::Arc;
+
+use crate::input::Input;
+use crate::object::{Id, Object};
+use crate::problem::{Code, Levels, Location, Problem, Severity};
+use crate::value::{FieldPath, Step, Value};
+
+pub enum Origin {
+    Parent(Arc<Input>),
+    /// Sorted by identity.
+    Plain(Vec<Arc<Input>>),
+    /// `applier.template`.
+    Template,
+    /// Earlier output.
+    Stored,
+}
+
+impl Origin {
+    /// The parent, or the plain object itself.
+    pub fn input_of(&self, object: &Id) -> Option<&Input> {
+        match self {
+            Origin::Parent(parent) => Some(parent),
+            Origin::Plain(inputs) => {
+                let found = inputs.binary_search_by(|input| input.object.id.cmp(object));
+                Some(&inputs[found.ok()?])
+            }
+            Origin::Template | Origin::Stored => None,
+        }
+    }
+
+    pub fn location_of(&self, object: &Id) -> Location {
+        self.input_of(object)
+            .map(Input::location)
+            .unwrap_or_default()
+    }
+
+    /// Points a problem with one of the objects at its input.
+    pub fn place(&self, object: &Object, problem: Problem) -> Problem {
+        match self.input_of(&object.id) {
+            Some(input) => blame(input, object, problem),
+            None => problem,
+        }
+    }
+
+    /// The same for a warning about how an object fits in, at the level that is asked for. A parent's annotation
+    /// speaks for its children here, unless they have their own.
+    pub fn warn(&self, levels: &Levels, object: &Object, warning: Problem) -> Option<Problem> {
+        let speaker = match self.input_of(&object.id) {
+            Some(input) if !object.has_own_levels() => &input.object,
+            _ => object,
+        };
+        let warning = speaker.levels(levels).apply(warning)?;
+        Some(self.place(object, warning))
+    }
+}
+
+/// Places a problem with a field of `object`, which is the input itself or one of its children.
+pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
+    // Without a place, the notes on all objects of one kind come out as one.
+    let is_about_the_kind = problem.code == Code::NoSchema && problem.severity == Severity::Note;
+    if is_about_the_kind || problem.location.is_some() {
+        return problem;
+    }
+    if object.id == input.object.id {
+        if problem.path.is_empty() {
+            return problem.at(input.location());
+        }
+        return input.source.place(problem);
+    }
+    problem.object = Some(object.id.to_string());
+    if object.id.of.is_secret() {
+        let location = Location {
+            text: None,
+            ..input.location()
+        };
+        return problem.at(location);
+    }
+    let location = likely_source(input, object, &problem).unwrap_or_else(|| input.location());
+    problem.at(location)
+}
+
+/// A faulty value or key that the parent holds in just one place most likely came from there.
+fn likely_source(input: &Input, child: &Object, problem: &Problem) -> Option<Location> {
+    let faulty = match problem.path.0.last() {
+        Some(Step::Key(key)) if problem.on_key => Value::from(key.clone()),
+        _ => problem.path.follow(&child.value)?.clone(),
+    };
+    if !matches!(faulty, Value::Str(_) | Value::Int(_)) {
+        return None;
+    }
+    let holds =
+        |value: &Value| *value == faulty || (problem.on_key && value.get(faulty.text()).is_some());
+    let spec = &input.written()["spec"];
+    let found = only_match(spec, holds)?;
+    let path = FieldPath::from("spec").join(&found);
+    if found.follow(spec) == Some(&faulty) {
+        Some(input.source.find(&path, false))
+    } else {
+        Some(input.source.find(&path.key(faulty.text()), true))
+    }
+}
+
+fn only_match(root: &Value, holds: impl Fn(&Value) -> bool) -> Option<FieldPath> {
+    let mut count = 0;
+    let second = root.find(&mut |value| {
+        if holds(value) {
+            count += 1;
+        }
+        count > 1
+    });
+    match second {
+        Some(_) => None,
+        None => root.find(&mut |value| holds(value)),
+    }
+}

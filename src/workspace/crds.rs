@@ -1,0 +1,88 @@
+//! Reads the CRDs in `crds`.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+
+use super::Workspace;
+use crate::config::Environment;
+use crate::input;
+use crate::problem::Problem;
+use crate::schema::{Catalog, Crd};
+use crate::sys::process::locked;
+use crate::tree::Tree;
+
+/// Environments mostly share their CRDs, which can run to megabytes.
+pub type Cache = Mutex<HashMap<CrdFile, Vec<Arc<Crd>>>>;
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct CrdFile {
+    revision: Option<String>,
+    path: String,
+}
+
+impl Workspace {
+    /// `tree` has today's files, or those of `revision`.
+    pub(super) fn catalog(
+        &self,
+        revision: Option<&str>,
+        tree: &dyn Tree,
+        environment: &Environment,
+        problems: &mut Vec<Problem>,
+    ) -> Catalog {
+        let mut catalog = Catalog::new(self.release.clone());
+        for (path, place) in &environment.crds {
+            // The default folder need not exist, and nor need any at an earlier revision.
+            let is_optional = place.is_none() || revision.is_some();
+            if is_optional && matches!(tree.entry(path), Ok(None)) {
+                continue;
+            }
+            let mut faults = Vec::new();
+            let read: Vec<_> = input::files_below(tree, path, &|_| false, &mut faults)
+                .into_par_iter()
+                .map(|path| {
+                    self.read_crds(
+                        tree,
+                        CrdFile {
+                            revision: revision.map(String::from),
+                            path,
+                        },
+                    )
+                })
+                .collect();
+            for result in read {
+                match result {
+                    Ok(crds) => {
+                        for crd in crds {
+                            catalog.add(crd);
+                        }
+                    }
+                    Err(found) => faults.extend(found),
+                }
+            }
+            for fault in faults {
+                problems.push(match place {
+                    Some(place) => place.blame(fault),
+                    None => fault,
+                });
+            }
+        }
+        catalog
+    }
+
+    fn read_crds(&self, tree: &dyn Tree, file: CrdFile) -> Result<Vec<Arc<Crd>>, Vec<Problem>> {
+        if let Some(known) = locked(&self.crds).get(&file) {
+            return Ok(known.clone());
+        }
+        let bytes = tree
+            .read(&file.path)
+            .map_err(|error| Problem::io("read", &file.path, &error))?;
+        let crds: Vec<_> = Crd::read(&file.path, &bytes, &self.release)?
+            .into_iter()
+            .map(Arc::new)
+            .collect();
+        locked(&self.crds).insert(file, crds.clone());
+        Ok(crds)
+    }
+}

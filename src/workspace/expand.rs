@@ -1,0 +1,134 @@
+//! Renders for the commands that print objects rather than write them: `expand` and `test`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::{Loaded, Workspace};
+use crate::applier::Applier;
+use crate::check;
+use crate::config::Environment;
+use crate::input::Input;
+use crate::object::Id;
+use crate::problem::{Problem, has_errors};
+use crate::render::{self, Earlier, OtherCrds, Selection};
+use crate::rendered::Manifest;
+use crate::sys::git::Version;
+use crate::tree::Tree;
+
+pub struct Expanded {
+    /// CRDs and Namespaces first, so that they can be applied in this order. There are none if there is an error.
+    pub manifests: Vec<Arc<Manifest>>,
+    pub problems: Vec<Problem>,
+}
+
+/// Inputs from outside the repository, with the problems of reading them.
+#[derive(Default)]
+pub struct Given {
+    pub inputs: Vec<Input>,
+    pub problems: Vec<Problem>,
+}
+
+impl Workspace {
+    /// The repository's inputs, so that logic can read them, with the given ones in place of their namesakes.
+    pub fn beside_repository(&self, environment: &Environment, given: Given) -> Given {
+        let Given {
+            inputs: mut given,
+            mut problems,
+        } = given;
+        let mut inputs = if given.is_empty() {
+            self.read_inputs(environment, &mut problems)
+        } else {
+            self.read_inputs(&self.without_absent_default(environment), &mut problems)
+        };
+        // A file that is an input anyway is taken as such, with its tenant's limits.
+        let files: HashSet<&str> = inputs.iter().map(|input| input.source.file()).collect();
+        given.retain(|input| !files.contains(input.source.file()));
+        let replaced: HashSet<&Id> = given.iter().map(|input| &input.object.id).collect();
+        inputs.retain(|input| !replaced.contains(&input.object.id));
+        inputs.extend(given);
+        Given { inputs, problems }
+    }
+
+    /// The objects that `render` would write for some of the inputs, frozen children included.
+    pub fn expand(
+        &self,
+        environment: &Environment,
+        given: Given,
+        selection: Selection,
+    ) -> Expanded {
+        let loaded = self.load_with(environment, given.inputs, given.problems);
+        let head = self.output_at(Version::Head);
+        let outputs: [&dyn Tree; 2] = [&*self.disk, &head];
+        let mut request = render::Request::fresh(selection);
+        if environment.output.is_some() {
+            request.earlier = Earlier {
+                fallbacks: &outputs,
+                ..Earlier::default()
+            };
+            request.other_crds = OtherCrds::InOutput(&*self.disk);
+        }
+        loaded.expand(&request)
+    }
+}
+
+impl Loaded {
+    pub fn expand(mut self, request: &render::Request) -> Expanded {
+        // Whoever applies these objects is their applier, and has no template.
+        self.definitions.applier = Arc::new(Applier {
+            kind: self.definitions.applier.kind,
+            template: None,
+        });
+        let mut problems = Vec::new();
+        let rendered = render::render(&self.definitions, &self.inputs, request, &mut problems);
+        check::environment(
+            &rendered,
+            &self.definitions.cluster(&rendered.crds),
+            &mut problems,
+        );
+        let problems = self.with_problems(problems);
+        if has_errors(&problems) {
+            return Expanded {
+                manifests: Vec::new(),
+                problems,
+            };
+        }
+        let mut manifests = Vec::new();
+        for family in &rendered.families {
+            // With no baseline, every object is new.
+            for manifest in &family.summary.new_manifests {
+                let input = family.origin.input_of(&manifest.id);
+                if input.is_some_and(|input| request.selection.has(input)) {
+                    manifests.push(manifest.clone());
+                }
+            }
+        }
+        manifests
+            .sort_by_key(|manifest| (!manifest.id.of.is_crd(), !manifest.id.of.is("Namespace")));
+        Expanded {
+            manifests,
+            problems,
+        }
+    }
+}
+
+impl Expanded {
+    /// The objects' files as one stream, without beget's first line.
+    pub fn stream(&self) -> String {
+        let mut stream = String::new();
+        let mut encrypted = HashSet::new();
+        for manifest in &self.manifests {
+            let text = manifest.text();
+            if crate::layout::is_marked(&text) {
+                let (_, below_mark) = text.split_once('\n').unwrap_or_default();
+                stream.extend(["---\n", below_mark]);
+            } else if encrypted.insert(text.clone()) {
+                // An encrypted file is copied whole, and may hold several objects.
+                stream.extend(["---\n", text.trim_start_matches("---\n")]);
+                if !text.ends_with('\n') {
+                    stream.push('\n');
+                }
+            }
+        }
+        stream
+    }
+}

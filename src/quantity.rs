@@ -8,6 +8,18 @@ pub struct Quantity(i128);
 
 const ONE: i128 = 1_000_000_000;
 
+/// Each is 1024 times the one before.
+const BINARY_UNITS: &[&str] = &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+/// From a billionth on, each is 1000 times the one before.
+const DECIMAL_UNITS: &[&str] = &["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+/// The same sizes as [`DECIMAL_UNITS`].
+const EXPONENT_UNITS: &[&str] = &[
+    "e-9", "e-6", "e-3", "", "e3", "e6", "e9", "e12", "e15", "e18",
+];
+
+/// So many digits, times the largest binary unit, fit an `i128`.
+const MOST_DIGITS: usize = 19;
+
 impl Quantity {
     pub const ZERO: Quantity = Quantity(0);
 
@@ -26,43 +38,21 @@ impl Quantity {
     }
 
     pub fn parse(text: &str) -> Option<Quantity> {
+        if text.is_empty() {
+            return None;
+        }
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         let (whole, rest) = split_digits(unsigned);
-        let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
-        let (binary, decimal) = match suffix {
-            "" if text.is_empty() => return None,
-            "" => (0, 0),
-            _ if let Some(at) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
-                .iter()
-                .position(|unit| *unit == suffix) =>
-            {
-                (at as u32 + 1, 0)
-            }
-            _ if let Some(at) = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
-                .iter()
-                .position(|unit| *unit == suffix) =>
-            {
-                (0, at as i64 * 3 - 9)
-            }
-            _ => (
-                0,
-                suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(),
-            ),
+        let (fraction, suffix) = match rest.strip_prefix('.') {
+            Some(after_point) => split_digits(after_point),
+            None => ("", rest),
         };
-        // Nineteen digits and the largest binary unit fit an i128. Any further ones only round up.
-        let digits = [whole, fraction].concat();
-        let digits = digits.trim_start_matches('0');
-        let (kept, dropped) = digits.split_at(digits.len().min(19));
-        let mantissa = kept.parse::<i128>().unwrap_or(0)
-            + i128::from(dropped.bytes().any(|digit| digit != b'0'));
-        let scaled = mantissa * 1024i128.pow(binary);
-        let exponent = decimal + 9 + dropped.len() as i64 - fraction.len() as i64;
-        let power = 10i128.saturating_pow(exponent.unsigned_abs().min(64) as u32);
-        let size = if exponent >= 0 {
-            scaled.saturating_mul(power)
-        } else {
-            scaled / power + i128::from(scaled % power != 0)
-        };
+        let mut number = Decimal::from_digits(whole, fraction);
+        match Suffix::parse(suffix)? {
+            Suffix::PowerOf1024(power) => number.mantissa *= 1024i128.pow(power),
+            Suffix::PowerOf10(power) => number.exponent += power,
+        }
+        let size = number.in_billionths();
         Some(Quantity(if text.starts_with('-') { -size } else { size }))
     }
 
@@ -77,11 +67,67 @@ impl Quantity {
 
     /// How many of `unit` this is, if that is a whole number.
     pub fn in_units_of(self, unit: Quantity) -> Option<i64> {
-        (self.0.checked_rem(unit.0)? == 0).then(|| (self.0 / unit.0).try_into().ok())?
+        if self.0.checked_rem(unit.0)? != 0 {
+            return None;
+        }
+        (self.0 / unit.0).try_into().ok()
     }
 
     pub fn as_f64(self) -> f64 {
         self.0 as f64 / ONE as f64
+    }
+}
+
+/// What the end of a quantity multiplies its number by.
+enum Suffix {
+    PowerOf1024(u32),
+    PowerOf10(i64),
+}
+
+impl Suffix {
+    fn parse(text: &str) -> Option<Suffix> {
+        if let Some(index) = BINARY_UNITS.iter().position(|unit| *unit == text) {
+            return Some(Suffix::PowerOf1024(index as u32));
+        }
+        if let Some(index) = DECIMAL_UNITS.iter().position(|unit| *unit == text) {
+            return Some(Suffix::PowerOf10(index as i64 * 3 - 9));
+        }
+        let exponent: i32 = text.strip_prefix(['e', 'E'])?.parse().ok()?;
+        Some(Suffix::PowerOf10(exponent.into()))
+    }
+}
+
+/// `mantissa` times ten to the `exponent`. It is never negative.
+struct Decimal {
+    mantissa: i128,
+    exponent: i64,
+}
+
+impl Decimal {
+    /// From the digits before and after the point. Those beyond [`MOST_DIGITS`] only round up.
+    fn from_digits(whole: &str, fraction: &str) -> Decimal {
+        let digits = [whole, fraction].concat();
+        let significant = digits.trim_start_matches('0');
+        let (kept, dropped) = significant.split_at(significant.len().min(MOST_DIGITS));
+        let mut mantissa = kept.parse().unwrap_or(0);
+        if dropped.bytes().any(|digit| digit != b'0') {
+            mantissa += 1;
+        }
+        let exponent = dropped.len() as i64 - fraction.len() as i64;
+        Decimal { mantissa, exponent }
+    }
+
+    /// Rounded up.
+    fn in_billionths(&self) -> i128 {
+        let exponent = self.exponent + 9;
+        let power = 10i128.saturating_pow(exponent.unsigned_abs().min(64) as u32);
+        if exponent >= 0 {
+            self.mantissa.saturating_mul(power)
+        } else if self.mantissa % power == 0 {
+            self.mantissa / power
+        } else {
+            self.mantissa / power + 1
+        }
     }
 }
 
@@ -92,22 +138,16 @@ pub fn canonical(text: &str) -> Option<String> {
         return Some("0".into());
     }
     if text.ends_with('i') && billionths % ONE == 0 && billionths.abs() >= 1024 * ONE {
-        return Some(in_largest_unit(
-            billionths / ONE,
-            1024,
-            &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"],
-        ));
+        return Some(in_largest_unit(billionths / ONE, 1024, BINARY_UNITS));
     }
     let has_exponent =
         text.contains(['e', 'E']) && text.ends_with(|last: char| last.is_ascii_digit());
     let units = if has_exponent {
-        [
-            "e-9", "e-6", "e-3", "", "e3", "e6", "e9", "e12", "e15", "e18",
-        ]
+        EXPONENT_UNITS
     } else {
-        ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
+        DECIMAL_UNITS
     };
-    Some(in_largest_unit(billionths, 1000, &units))
+    Some(in_largest_unit(billionths, 1000, units))
 }
 
 /// `number` counts the first of `units`, and each further one is `step` times the last.
@@ -130,10 +170,11 @@ impl std::ops::Add for Quantity {
 
 impl std::iter::Sum for Quantity {
     fn sum<I: Iterator<Item = Quantity>>(all: I) -> Quantity {
-        Quantity(all.fold(0, |total: i128, next| total.saturating_add(next.0)))
+        all.fold(Quantity::ZERO, |total, next| total + next)
     }
 }
 
+/// The digits at the start, and the rest.
 fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
@@ -159,7 +200,17 @@ mod tests {
         }
         assert!(size("1G") < size("1Gi") && size("-1") < size("0"));
         for text in [
-            "", "1gi", "1K", "1 Gi", "1GB", "1e", "1e1.5", "1..2", "0x10",
+            "",
+            "1gi",
+            "1K",
+            "1 Gi",
+            "1GB",
+            "1e",
+            "1e1.5",
+            "1..2",
+            "0x10",
+            "1é",
+            "1e99999999999",
         ] {
             assert_eq!(Quantity::parse(text), None, "{text}");
         }
@@ -183,6 +234,19 @@ mod tests {
         }
     }
 
+    /// Some suffixes, and the billionths in a thousandth of each.
+    const THOUSANDTHS: &[(&str, i128)] = &[
+        ("u", 1),
+        ("m", 1_000),
+        ("", 1_000_000),
+        ("k", 1_000_000_000),
+        ("G", 1_000_000_000_000_000),
+        ("Ki", 1_000_000 << 10),
+        ("Ei", 1_000_000 << 60),
+        ("e-2", 10_000),
+        ("E+2", 100_000_000),
+    ];
+
     proptest! {
         #![proptest_config(crate::testing::seeded(2000))]
 
@@ -193,9 +257,24 @@ mod tests {
         }
 
         #[test]
-        fn a_sign_only_negates(text in "[0-9]{1,45}(\\.[0-9]{0,45})?([eE][-+]?[0-9]{1,12}|[KMGTPE]i?|[numké])?") {
-            let (plus, minus) = (Quantity::parse(&text), Quantity::parse(&format!("-{text}")));
-            prop_assert_eq!(plus.map(|size| -size.0), minus.map(|size| size.0));
+        fn a_sign_only_negates(
+            thousandths in 0..100_000_000i128,
+            (suffix, scale) in proptest::sample::select(THOUSANDTHS),
+        ) {
+            let text = format!("{}.{:03}{suffix}", thousandths / 1000, thousandths % 1000);
+            let size = thousandths * scale;
+            prop_assert_eq!(Quantity::parse(&text), Some(Quantity(size)));
+            prop_assert_eq!(Quantity::parse(&format!("+{text}")), Some(Quantity(size)));
+            prop_assert_eq!(Quantity::parse(&format!("-{text}")), Some(Quantity(-size)));
+        }
+
+        #[test]
+        fn an_absurd_size_neither_overflows_nor_rounds_to_zero(
+            text in "0{0,3}[1-9][0-9]{0,44}(\\.[0-9]{0,45})?([eE][-+]?[0-9]{1,9}|[KMGTPE]i|[numkMGTPE])?",
+        ) {
+            let Quantity(size) = Quantity::parse(&text).unwrap();
+            prop_assert!(size > 0);
+            prop_assert_eq!(Quantity::parse(&format!("-{text}")), Some(Quantity(-size)));
         }
 
         #[test]

@@ -9,6 +9,12 @@ pub struct Syntax {
     pub described: &'static str,
 }
 
+impl Syntax {
+    pub fn accepts(self, text: &str) -> bool {
+        (self.test)(text)
+    }
+}
+
 pub const DNS_LABEL: Syntax = Syntax {
     test: is_dns_label,
     described: "at most 63 lower-case letters, digits and `-`, with a letter or digit at each end",
@@ -43,7 +49,7 @@ pub const DATA_KEY: Syntax = Syntax {
         (1..=253).contains(&text.len())
             && text != "."
             && !text.starts_with("..")
-            && text.bytes().all(in_label)
+            && text.bytes().all(is_label_byte)
     },
     described: "at most 253 letters, digits, `-`, `_` and `.`, and not start with `..`",
 };
@@ -57,16 +63,11 @@ pub const PORT_NAME: Syntax = Syntax {
     described: "a port name: at most 15 lower-case letters, digits and single inner `-`, with at least one letter",
 };
 pub const ENV_NAME: Syntax = Syntax {
-    test: |text| {
-        !text.is_empty()
-            && text
-                .bytes()
-                .all(|byte| (b' '..=b'~').contains(&byte) && byte != b'=')
-    },
+    test: |text| !text.is_empty() && text.chars().all(|c| matches!(c, ' '..='~') && c != '='),
     described: "printable ASCII without `=`",
 };
 pub const RELATIVE_PATH: Syntax = Syntax {
-    test: |text| !text.starts_with('/') && !text.split('/').any(|part| part == ".."),
+    test: |text| !text.starts_with('/') && !has_backstep(text),
     described: "a relative path without `..`",
 };
 pub const ABSOLUTE_PATH: Syntax = Syntax {
@@ -74,7 +75,7 @@ pub const ABSOLUTE_PATH: Syntax = Syntax {
     described: "a path that starts with `/`",
 };
 pub const NO_BACKSTEPS: Syntax = Syntax {
-    test: |text| !text.split('/').any(|part| part == ".."),
+    test: |text| !has_backstep(text),
     described: "a path without `..`",
 };
 pub const IP: Syntax = Syntax {
@@ -86,7 +87,11 @@ pub const CIDR: Syntax = Syntax {
     described: "a CIDR, such as 10.0.0.0/8",
 };
 
-fn in_label(byte: u8) -> bool {
+fn has_backstep(path: &str) -> bool {
+    path.split('/').any(|part| part == "..")
+}
+
+fn is_label_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)
 }
 
@@ -106,12 +111,10 @@ pub fn is_dns_subdomain(text: &str) -> bool {
 }
 
 fn is_label_word(text: &str) -> bool {
-    let ends = [text.bytes().next(), text.bytes().next_back()];
     text.len() <= 63
-        && ends
-            .iter()
-            .all(|end| end.is_some_and(|byte| byte.is_ascii_alphanumeric()))
-        && text.bytes().all(in_label)
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.ends_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(is_label_byte)
 }
 
 pub fn is_qualified_name(text: &str) -> bool {
@@ -123,56 +126,71 @@ pub fn is_qualified_name(text: &str) -> bool {
 
 /// As the API server reads an address in its older fields, where `010.0.0.1` is decimal.
 pub fn ip(text: &str) -> Option<IpAddr> {
-    text.parse().ok().or_else(|| {
-        let octet = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
-        let octets: [u8; 4] = text
-            .split('.')
-            .map(octet)
-            .collect::<Option<Vec<u8>>>()?
-            .try_into()
-            .ok()?;
-        Some(Ipv4Addr::from(octets).into())
-    })
+    if let Ok(address) = text.parse() {
+        return Some(address);
+    }
+    let octets: Vec<u8> = text.split('.').map(decimal_byte).collect::<Option<_>>()?;
+    let octets: [u8; 4] = octets.try_into().ok()?;
+    Some(Ipv4Addr::from(octets).into())
 }
 
 pub fn cidr(text: &str) -> Option<ipnet::IpNet> {
-    let (address, length) = text
-        .split_once('/')
-        .filter(|(_, length)| !length.starts_with('+'))?;
-    ipnet::IpNet::new(ip(address)?, length.parse().ok()?).ok()
+    let (address, prefix_length) = text.split_once('/')?;
+    ipnet::IpNet::new(ip(address)?, decimal_byte(prefix_length)?).ok()
+}
+
+/// Digits only, where Rust's own parser also takes a `+`.
+fn decimal_byte(text: &str) -> Option<u8> {
+    if text.starts_with('+') {
+        return None;
+    }
+    text.parse().ok()
 }
 
 /// Go's `1h30m`, in seconds.
 pub fn duration(text: &str) -> Option<f64> {
+    // Go counts nanoseconds in an `int64`, which ends at about 292 years.
+    const TOO_MANY_SECONDS: f64 = 9.3e9;
+
     let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
-    if rest == "0" {
-        return Some(0.0);
+    match rest {
+        "" => return None,
+        "0" => return Some(0.0),
+        _ => {}
     }
-    let (mut total, in_number) = (None, |c: char| c.is_ascii_digit() || c == '.');
+    let mut seconds = 0.0;
     while !rest.is_empty() {
-        let (number, tail) = rest.split_at(rest.find(|c| !in_number(c))?);
-        let (unit, tail) = tail.split_at(tail.find(in_number).unwrap_or(tail.len()));
-        let units = [
-            ("ns", 1e-9),
-            ("us", 1e-6),
-            ("µs", 1e-6),
-            ("μs", 1e-6),
-            ("ms", 1e-3),
-            ("s", 1.0),
-            ("m", 60.0),
-            ("h", 3600.0),
-        ];
-        *total.get_or_insert(0.0) +=
-            number.parse::<f64>().ok()? * units.iter().find(|(name, _)| *name == unit)?.1;
+        let unit_start = rest.find(|c| !is_in_number(c))?;
+        let (number, tail) = rest.split_at(unit_start);
+        let unit_length = tail.find(is_in_number).unwrap_or(tail.len());
+        let (unit, tail) = tail.split_at(unit_length);
+        seconds += number.parse::<f64>().ok()? * seconds_in(unit)?;
         rest = tail;
     }
-    total.filter(|seconds| *seconds < 9.3e9).map(|seconds| {
-        if text.starts_with('-') {
-            -seconds
-        } else {
-            seconds
-        }
-    })
+    if seconds >= TOO_MANY_SECONDS {
+        return None;
+    }
+    if text.starts_with('-') {
+        seconds = -seconds;
+    }
+    Some(seconds)
+}
+
+fn is_in_number(c: char) -> bool {
+    c.is_ascii_digit() || c == '.'
+}
+
+fn seconds_in(unit: &str) -> Option<f64> {
+    match unit {
+        "ns" => Some(1e-9),
+        // The micro sign, and the Greek letter that looks the same.
+        "us" | "\u{b5}s" | "\u{3bc}s" => Some(1e-6),
+        "ms" => Some(1e-3),
+        "s" => Some(1.0),
+        "m" => Some(60.0),
+        "h" => Some(3600.0),
+        _ => None,
+    }
 }
 
 /// Standard base64 as Go reads it: padded, with line breaks ignored.
@@ -182,4 +200,49 @@ pub fn base64(text: &str) -> Option<Vec<u8>> {
     GeneralPurpose::new(&base64::alphabet::STANDARD, config)
         .decode(text.replace(['\r', '\n'], ""))
         .ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_are_read_as_go_reads_them() {
+        let cases = [
+            ("0", Some(0.0)),
+            ("1h30m", Some(5400.0)),
+            ("-1.5m", Some(-90.0)),
+            ("+.5s", Some(0.5)),
+            ("1\u{b5}s", Some(1e-6)),
+            ("1\u{3bc}s", Some(1e-6)),
+            ("", None),
+            ("-", None),
+            ("30", None),
+            ("h", None),
+            ("1d", None),
+            ("1h-1m", None),
+            ("3000000h", None),
+        ];
+        for (text, seconds) in cases {
+            assert_eq!(duration(text), seconds, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_range_may_have_leading_zeros_but_no_sign() {
+        let cases = [
+            ("010.0.0.1/08", Some("10.0.0.1/8")),
+            ("fd00::/64", Some("fd00::/64")),
+            ("+10.0.0.1/8", None),
+            ("10.0.0.1/+8", None),
+            ("10.0.0.256/8", None),
+            ("10.0.0/8", None),
+            ("10.0.0.0/33", None),
+            ("10.0.0.0", None),
+        ];
+        for (text, expected) in cases {
+            let read = cidr(text).map(|range| range.to_string());
+            assert_eq!(read.as_deref(), expected, "{text}");
+        }
+    }
 }

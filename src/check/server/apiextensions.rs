@@ -1,74 +1,59 @@
 //! CustomResourceDefinition. Whether its schema is structural is not checked.
 
+use super::field::field_of_each;
+use super::field_checks::FieldChecks;
 use super::update::Update;
 use crate::problem::{Code, Findings};
 use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
-pub fn definition<'v>(object: &'v Value, f: &mut Findings<'v>) {
-    let (spec, name) = (&object["spec"], &object["metadata"]["name"]);
-    let expected = format!(
-        "{}.{}",
-        spec["names"]["plural"].text(),
-        spec["group"].text()
-    );
-    if spec["names"]["plural"].is_set() && spec["group"].is_set() && *name != *expected {
-        f.invalid(Code::Name, name, format!("must be `{expected}`"));
+const GROUP: Syntax = Syntax {
+    test: |group| group.contains('.') && syntax::is_dns_subdomain(group),
+    described: "a domain with a dot",
+};
+
+pub fn check_definition<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    let spec = &object["spec"];
+    let name = &object["metadata"]["name"];
+    let group = &spec["group"];
+    let plural = &spec["names"]["plural"];
+    let expected = format!("{}.{}", plural.text(), group.text());
+    if plural.is_set() && group.is_set() && *name != *expected {
+        findings.invalid(Code::Name, name, format!("must be `{expected}`"));
     }
-    f.may(
-        Code::Name,
-        &spec["group"],
-        Syntax {
-            test: |group| group.contains('.') && syntax::is_dns_subdomain(group),
-            described: "a domain with a dot",
-        },
-    );
-    f.choice(&spec["scope"], &["Namespaced", "Cluster"]);
-    ["plural", "singular"]
-        .iter()
-        .for_each(|key| f.may(Code::Name, &spec["names"][key], syntax::DNS_1035_LABEL));
-    let versions = spec["versions"].items();
-    f.unique(versions.iter().map(|version| &version["name"]));
-    for version in versions {
-        f.may(Code::Name, &version["name"], syntax::DNS_1035_LABEL);
-        f.require(version, &["schema"]);
+    findings.check_syntax_unless_empty(Code::Name, group, GROUP);
+    findings.one_of(&spec["scope"], &["Namespaced", "Cluster"]);
+    for name in [plural, &spec["names"]["singular"]] {
+        findings.check_syntax_unless_empty(Code::Name, name, syntax::DNS_1035_LABEL);
     }
-    if versions
-        .iter()
-        .filter(|version| version["storage"].is_true())
-        .count()
-        != 1
-    {
-        f.field(
-            Code::Conflict,
-            spec,
-            "versions",
-            "must have exactly one with `storage: true`",
-        );
+    findings.unique(field_of_each(&spec["versions"], "name"));
+    for version in spec["versions"].items() {
+        findings.check_syntax_unless_empty(Code::Name, &version["name"], syntax::DNS_1035_LABEL);
+        findings.require(version, &["schema"]);
+    }
+    if storage_versions(spec).count() != 1 {
+        let complaint = "must have exactly one with `storage: true`";
+        findings.field(Code::Conflict, spec, "versions", complaint);
     }
 }
 
-pub fn update_definition<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    update.keeps(
-        &["spec.scope", "spec.names.kind"],
-        "define a new kind, and move the objects to it",
-        f,
-    );
-    let versions = |object: &'_ Value| object["spec"]["versions"].items().to_vec();
-    for stored in versions(update.old)
-        .iter()
-        .filter(|version| version["storage"].is_true())
-    {
-        if !versions(update.new)
-            .iter()
-            .any(|version| version["name"] == stored["name"])
-        {
-            update.refuse(
-                "spec.versions",
-                format!("objects are stored as {}, so it must stay", stored["name"]),
-                "keep it with `served: false` until they are migrated",
-                f,
-            );
+pub fn check_definition_update<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>) {
+    let hint = "define a new kind, and move the objects to it";
+    update.forbid_changes(&["spec.scope", "spec.names.kind"], hint, findings);
+    let new_versions = &update.new["spec"]["versions"];
+    for stored in storage_versions(&update.old["spec"]) {
+        let name = &stored["name"];
+        if !field_of_each(new_versions, "name").any(|kept| kept == name) {
+            let message = format!("objects are stored as {name}, so it must stay");
+            let hint = "keep it with `served: false` until they are migrated";
+            update.refuse("spec.versions", message, hint, findings);
         }
     }
+}
+
+fn storage_versions(spec: &Value) -> impl Iterator<Item = &Value> {
+    let versions = spec["versions"].items();
+    versions
+        .iter()
+        .filter(|version| version["storage"].is_true())
 }

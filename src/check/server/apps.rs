@@ -1,231 +1,200 @@
 //! Deployment, ReplicaSet, StatefulSet and DaemonSet.
 
-use super::rules::{or_default, percentage};
-use super::update::{Update, settled};
-use super::{core, pod};
+use super::core::storage;
+use super::field::{or_default, percentage};
+use super::field_checks::FieldChecks;
+use super::normalize::normalized;
+use super::pod;
+use super::update::Update;
 use crate::problem::{Code, Findings, Problem};
 use crate::value::Value;
 use crate::{selector, syntax};
 
-const ORPHAN: &str = "give it a new name; or, to keep its pods, run `kubectl delete --cascade=orphan` just before this is applied";
+const ORPHAN_HINT: &str = "give it a new name; or, to keep its pods, run `kubectl delete --cascade=orphan` just before this is applied";
 
-/// What all four have.
-pub fn workload<'v>(object: &'v Value, f: &mut Findings<'v>) {
+/// What all four kinds have.
+pub fn check_workload<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     let spec = &object["spec"];
-    f.require(object, &["spec"]);
-    f.at_least(spec, &["replicas", "minReadySeconds"], 0);
-    pod::template(spec, &spec["volumeClaimTemplates"], f);
+    findings.require(object, &["spec"]);
+    findings.at_least(spec, &["replicas", "minReadySeconds"], 0);
+    pod::check_template(spec, spec["volumeClaimTemplates"].items(), findings);
+
     let selector = &spec["selector"];
     if selector.is_set()
         && selector["matchLabels"].entries().is_empty()
         && selector["matchExpressions"].items().is_empty()
     {
-        f.invalid(Code::Selector, selector, "must select something");
+        findings.invalid(Code::Selector, selector, "must select something");
     }
-    selects_template(spec, f);
-    f.choice(spec.at("template.spec.restartPolicy"), &["", "Always"]);
-    f.forbid(
-        spec.at("template.spec"),
-        &["activeDeadlineSeconds"],
-        "for pods that are meant to keep running",
-    );
+    check_template_selector(spec, findings);
+
+    let pod_spec = &spec["template"]["spec"];
+    findings.one_of(&pod_spec["restartPolicy"], &["", "Always"]);
+    let why = "for pods that are meant to keep running";
+    findings.forbid(pod_spec, &["activeDeadlineSeconds"], why);
 }
 
-pub fn selects_template<'v>(spec: &'v Value, f: &mut Findings<'v>) {
-    f.selector(&spec["selector"]);
-    if spec["template"].is_set()
-        && !selector::matches(&spec["selector"], spec.at("template.metadata.labels"))
-    {
-        let problem = Problem::new(
-            Code::Selector,
-            "`selector` does not match the template's labels",
-        )
-        .key("selector");
-        f.add(
-            spec,
-            problem.hint("every label in the selector must be in `template.metadata.labels` too"),
-        );
+pub fn check_template_selector<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_label_selector(&spec["selector"]);
+    let labels = spec.at("template.metadata.labels");
+    if spec["template"].is_set() && !selector::matches(&spec["selector"], labels) {
+        let message = "`selector` does not match the template's labels";
+        let problem = Problem::new(Code::Selector, message)
+            .key("selector")
+            .hint("every label in the selector must be in `template.metadata.labels` too");
+        findings.add(spec, problem);
     }
+}
+
+pub fn check_deployment<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    let spec = &object["spec"];
+    check_workload(object, findings);
+    findings.at_least(spec, &["revisionHistoryLimit"], 0);
+
+    check_strategy_type(&spec["strategy"], findings);
+    let rolling = &spec["strategy"]["rollingUpdate"];
+    findings.count_or_percentage_to_100(&rolling["maxUnavailable"]);
+    findings.count_or_percentage(&rolling["maxSurge"]);
+    if is_zero(&rolling["maxUnavailable"]) && is_zero(&rolling["maxSurge"]) {
+        let complaint = "cannot be 0 when `maxSurge` is";
+        findings.field(Code::Conflict, rolling, "maxUnavailable", complaint);
+    }
+
+    let deadline = spec["progressDeadlineSeconds"].as_int().unwrap_or(600);
+    let min_ready = spec["minReadySeconds"].as_int().unwrap_or(0);
+    if deadline <= min_ready {
+        let complaint = "must be more than `minReadySeconds`; it is 600 unless set";
+        findings.field(Code::Range, spec, "progressDeadlineSeconds", complaint);
+    }
+}
+
+pub fn check_daemon_set<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    let spec = &object["spec"];
+    check_workload(object, findings);
+    findings.at_least(spec, &["revisionHistoryLimit"], 0);
+
+    let strategy = &spec["updateStrategy"];
+    if strategy["type"] == "OnDelete" {
+        return;
+    }
+    let rolling = &strategy["rollingUpdate"];
+    findings.count_or_percentage_to_100(&rolling["maxUnavailable"]);
+    findings.count_or_percentage_to_100(&rolling["maxSurge"]);
+    let allows_unavailable = !is_zero(&rolling["maxUnavailable"]);
+    let allows_surge = rolling["maxSurge"].is_set() && !is_zero(&rolling["maxSurge"]);
+    if allows_unavailable == allows_surge {
+        let complaint = "must have exactly one of `maxSurge` and `maxUnavailable` above 0; \
+            `maxUnavailable` is 1 unless set";
+        findings.invalid(Code::Conflict, rolling, complaint);
+    }
+}
+
+pub fn check_stateful_set<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    let spec = &object["spec"];
+    check_workload(object, findings);
+    check_strategy_type(&spec["updateStrategy"], findings);
+    findings.at_least(&spec["updateStrategy"]["rollingUpdate"], &["partition"], 0);
+    findings.at_least(&spec["ordinals"], &["start"], 0);
+    findings.check_syntax_unless_empty(Code::Name, &spec["serviceName"], syntax::DNS_LABEL);
+    let retention = &spec["persistentVolumeClaimRetentionPolicy"];
+    for key in ["whenDeleted", "whenScaled"] {
+        findings.one_of(&retention[key], &["", "Retain", "Delete"]);
+    }
+    for template in spec["volumeClaimTemplates"].items() {
+        let metadata = &template["metadata"];
+        findings.require(template, &["metadata"]);
+        findings.require(metadata, &["name"]);
+        findings.check_syntax_unless_empty(Code::Name, &metadata["name"], syntax::DNS_LABEL);
+        storage::check_claim(template, findings);
+    }
+}
+
+fn check_strategy_type<'v>(strategy: &'v Value, findings: &mut Findings<'v>) {
+    if !is_rolling(strategy) {
+        let why = format!("with `type: {}`", strategy["type"].text());
+        findings.forbid(strategy, &["rollingUpdate"], &why);
+    }
+}
+
+fn is_rolling(strategy: &Value) -> bool {
+    or_default(&strategy["type"], "RollingUpdate") == "RollingUpdate"
 }
 
 fn is_zero(value: &Value) -> bool {
-    value.as_int().or(percentage(value)) == Some(0)
+    value.as_int() == Some(0) || percentage(value) == Some(0)
 }
 
-/// Gives `rollingUpdate`.
-fn strategy<'v>(strategy: &'v Value, f: &mut Findings<'v>) -> &'v Value {
-    if or_default(&strategy["type"], "RollingUpdate") != "RollingUpdate" {
-        f.forbid(
-            strategy,
-            &["rollingUpdate"],
-            &format!("with `type: {}`", strategy["type"].text()),
-        );
-    }
-    &strategy["rollingUpdate"]
+pub fn check_workload_update<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>) {
+    update.forbid_changes(&["spec.selector"], ORPHAN_HINT, findings);
+    check_leftover_empty_dirs(update, findings);
 }
 
-pub fn deployment<'v>(object: &'v Value, f: &mut Findings<'v>) {
-    let spec = &object["spec"];
-    workload(object, f);
-    f.at_least(spec, &["revisionHistoryLimit"], 0);
-    let rolling = strategy(&spec["strategy"], f);
-    f.count_or_percentage(&rolling["maxUnavailable"], true);
-    f.count_or_percentage(&rolling["maxSurge"], false);
-    if is_zero(&rolling["maxUnavailable"]) && is_zero(&rolling["maxSurge"]) {
-        f.field(
-            Code::Conflict,
-            rolling,
-            "maxUnavailable",
-            "cannot be 0 when `maxSurge` is",
-        );
-    }
-    if spec["progressDeadlineSeconds"].as_int().unwrap_or(600)
-        <= spec["minReadySeconds"].as_int().unwrap_or(0)
-    {
-        f.field(
-            Code::Range,
-            spec,
-            "progressDeadlineSeconds",
-            "must be more than `minReadySeconds`; it is 600 unless set",
-        );
+pub fn check_deployment_update<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>) {
+    check_workload_update(update, findings);
+    if update.old.at("spec.strategy.rollingUpdate").is_null() {
+        check_leftover_rolling_update(update, "strategy", findings);
     }
 }
 
-pub fn daemon_set<'v>(object: &'v Value, f: &mut Findings<'v>) {
-    let (spec, strategy) = (&object["spec"], &object["spec"]["updateStrategy"]);
-    workload(object, f);
-    f.at_least(spec, &["revisionHistoryLimit"], 0);
-    if strategy["type"] != "OnDelete" {
-        let rolling = &strategy["rollingUpdate"];
-        ["maxUnavailable", "maxSurge"]
-            .iter()
-            .for_each(|key| f.count_or_percentage(&rolling[key], true));
-        if is_zero(&rolling["maxUnavailable"])
-            == (rolling["maxSurge"].is_null() || is_zero(&rolling["maxSurge"]))
-        {
-            f.invalid(
-                Code::Conflict,
-                rolling,
-                "must have exactly one of `maxSurge` and `maxUnavailable` above 0; `maxUnavailable` is 1 unless set",
-            );
-        }
-    }
-}
-
-pub fn stateful_set<'v>(object: &'v Value, f: &mut Findings<'v>) {
-    let spec = &object["spec"];
-    workload(object, f);
-    let rolling = strategy(&spec["updateStrategy"], f);
-    f.at_least(rolling, &["partition"], 0);
-    f.at_least(&spec["ordinals"], &["start"], 0);
-    f.may(Code::Name, &spec["serviceName"], syntax::DNS_LABEL);
-    ["whenDeleted", "whenScaled"].iter().for_each(|key| {
-        f.choice(
-            &spec["persistentVolumeClaimRetentionPolicy"][key],
-            &["", "Retain", "Delete"],
-        )
-    });
-    for template in spec["volumeClaimTemplates"].items() {
-        f.require(template, &["metadata"]);
-        f.require(&template["metadata"], &["name"]);
-        f.may(Code::Name, &template["metadata"]["name"], syntax::DNS_LABEL);
-        core::storage::claim(template, f);
-    }
-}
-
-pub fn update_workload<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    update.keeps(&["spec.selector"], ORPHAN, f);
-    // A volume without a source was given an `emptyDir`, which stays.
-    let (old, new) = (
-        update.old.at("spec.template.spec.volumes").items(),
-        update.new.at("spec.template.spec.volumes").items(),
+pub fn check_stateful_set_update<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>) {
+    check_workload_update(update, findings);
+    let immutable = ["spec.serviceName", "spec.podManagementPolicy"];
+    update.forbid_changes(&immutable, ORPHAN_HINT, findings);
+    update.forbid_change_by(
+        "spec.volumeClaimTemplates",
+        normalized_claim_templates,
+        ORPHAN_HINT,
+        findings,
     );
-    for (index, volume) in new
-        .iter()
-        .enumerate()
-        .filter(|(_, volume)| volume.entries().len() > 1 && volume["emptyDir"].is_null())
-    {
-        if old
+    // For a StatefulSet, the server fills in `rollingUpdate` only along with the type.
+    let strategy = update.old.at("spec.updateStrategy");
+    if strategy["type"].text().is_empty() && strategy["rollingUpdate"].is_null() {
+        check_leftover_rolling_update(update, "updateStrategy", findings);
+    }
+}
+
+/// The server gives an `emptyDir` to a volume without a source. It stays, and conflicts with a source that comes later.
+fn check_leftover_empty_dirs<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>) {
+    const VOLUMES: &str = "spec.template.spec.volumes";
+    let old_volumes = update.old.at(VOLUMES).items();
+    for (index, volume) in update.new.at(VOLUMES).items().iter().enumerate() {
+        let has_other_source = volume.entries().len() > 1 && volume["emptyDir"].is_null();
+        let had_only_a_name = old_volumes
             .iter()
-            .any(|earlier| earlier["name"] == volume["name"] && earlier.entries().len() == 1)
-        {
-            update.refuse(
-                format!("spec.template.spec.volumes[{index}]"),
-                "the `emptyDir` that the server filled in stays",
-                "give the volume a new name",
-                f,
-            );
+            .any(|old| old["name"] == volume["name"] && old.entries().len() == 1);
+        if has_other_source && had_only_a_name {
+            let message = "the `emptyDir` that the server filled in stays";
+            let hint = "give the volume a new name";
+            update.refuse(format!("{VOLUMES}[{index}]"), message, hint, findings);
         }
     }
 }
 
-/// Server-side apply removes only what a manifest once set, so a `rollingUpdate` that the server filled in stays.
-fn leftover_default<'v>(
+/// For an old object in which the server filled in `rollingUpdate`, under the strategy's field `key`. Server-side
+/// apply removes only what a manifest once set, so it stays.
+fn check_leftover_rolling_update<'v>(
     update: Update<'_, 'v>,
     key: &str,
-    was_filled_in: bool,
-    f: &mut Findings<'v>,
+    findings: &mut Findings<'v>,
 ) {
-    let (old, new) = (&update.old["spec"][key], &update.new["spec"][key]);
-    if was_filled_in
-        && or_default(&old["type"], "RollingUpdate") == "RollingUpdate"
-        && or_default(&new["type"], "RollingUpdate") != "RollingUpdate"
-    {
+    if is_rolling(&update.old["spec"][key]) && !is_rolling(&update.new["spec"][key]) {
+        let message =
+            "the `rollingUpdate` that the server filled in stays, and conflicts with this type";
         let hint = format!(
             "first apply a change that spells out `{key}.rollingUpdate`, and then this one"
         );
-        update.refuse(
-            format!("spec.{key}.type"),
-            "the `rollingUpdate` that the server filled in stays, and conflicts with this type",
-            &hint,
-            f,
-        );
+        update.refuse(format!("spec.{key}.type"), message, &hint, findings);
     }
 }
 
-pub fn update_deployment<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    update_workload(update, f);
-    leftover_default(
-        update,
-        "strategy",
-        update.old.at("spec.strategy.rollingUpdate").is_null(),
-        f,
-    );
-}
-
-pub fn update_stateful_set<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    update_workload(update, f);
-    update.keeps(&["spec.serviceName", "spec.podManagementPolicy"], ORPHAN, f);
-    let templates = |object: &Value| {
-        let essence = |template: &Value| {
-            ["metadata", "spec"]
-                .into_iter()
-                .map(|key| (key, template[key].clone()))
-                .collect()
-        };
-        settled(
-            "",
-            &object
-                .at("spec.volumeClaimTemplates")
-                .items()
-                .iter()
-                .map(essence)
-                .collect::<Vec<Value>>()
-                .into(),
-        )
-    };
-    update.keeps_as(
-        "spec.volumeClaimTemplates",
-        &templates(update.old),
-        &templates(update.new),
-        ORPHAN,
-        f,
-    );
-    let strategy = update.old.at("spec.updateStrategy");
-    leftover_default(
-        update,
-        "updateStrategy",
-        strategy["type"].text().is_empty() && strategy["rollingUpdate"].is_null(),
-        f,
-    );
+/// Without each template's `apiVersion`, `kind` and `status`.
+fn normalized_claim_templates(stateful_set: &Value) -> Value {
+    let mut templates = Vec::new();
+    for template in stateful_set.at("spec.volumeClaimTemplates").items() {
+        templates.push(Value::from_iter([
+            ("metadata", template["metadata"].clone()),
+            ("spec", template["spec"].clone()),
+        ]));
+    }
+    normalized(&Value::List(templates))
 }

@@ -1,92 +1,115 @@
 //! HorizontalPodAutoscaler.
 
+use super::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
 use crate::syntax;
 use crate::value::Value;
 
-/// Each type of metric, and its field.
-const METRICS: [(&str, &str); 5] = [
-    ("Resource", "resource"),
-    ("ContainerResource", "containerResource"),
-    ("Pods", "pods"),
-    ("Object", "object"),
-    ("External", "external"),
+struct MetricType {
+    name: &'static str,
+    /// The field that describes a metric of this type.
+    key: &'static str,
+}
+
+const METRIC_TYPES: [MetricType; 5] = [
+    MetricType {
+        name: "Resource",
+        key: "resource",
+    },
+    MetricType {
+        name: "ContainerResource",
+        key: "containerResource",
+    },
+    MetricType {
+        name: "Pods",
+        key: "pods",
+    },
+    MetricType {
+        name: "Object",
+        key: "object",
+    },
+    MetricType {
+        name: "External",
+        key: "external",
+    },
 ];
 
-pub fn autoscaler<'v>(object: &'v Value, f: &mut Findings<'v>) {
+pub fn check_autoscaler<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     let spec = &object["spec"];
-    f.require(object, &["spec"]);
-    f.at_least(spec, &["minReplicas", "targetCPUUtilizationPercentage"], 1);
-    f.at_least(
-        spec,
-        &["maxReplicas"],
-        spec["minReplicas"].as_int().unwrap_or(1).max(1),
-    );
-    let target = &spec["scaleTargetRef"];
-    reference(target, f);
-    if target.is_set()
-        && target["kind"] != "ReplicationController"
-        && !target["apiVersion"]
-            .text()
-            .split_once('/')
-            .is_some_and(|(group, version)| !group.is_empty() && !version.contains('/'))
-    {
-        f.field(
-            Code::Required,
-            target,
-            "apiVersion",
-            "must name the target's group, as in `apps/v1`",
-        );
+    findings.require(object, &["spec"]);
+    findings.at_least(spec, &["minReplicas", "targetCPUUtilizationPercentage"], 1);
+    let min_replicas = spec["minReplicas"].as_int().unwrap_or(1);
+    findings.at_least(spec, &["maxReplicas"], min_replicas.max(1));
+    check_scale_target(&spec["scaleTargetRef"], findings);
+    for metric in spec["metrics"].items() {
+        check_metric(metric, findings);
     }
-    spec["metrics"]
-        .items()
-        .iter()
-        .for_each(|each| metric(each, f));
-    for rules in [&spec["behavior"]["scaleUp"], &spec["behavior"]["scaleDown"]] {
-        f.within(&rules["stabilizationWindowSeconds"], 0..=3600);
-        f.choice(&rules["selectPolicy"], &["Max", "Min", "Disabled"]);
-        if rules["policies"].is_set() {
-            f.require(rules, &["policies"]);
-        }
-        for policy in rules["policies"].items() {
-            f.choice(&policy["type"], &["Pods", "Percent"]);
-            f.at_least(policy, &["value"], 1);
-            f.within(&policy["periodSeconds"], 1..=1800);
-        }
+    check_scaling_rules(&spec["behavior"]["scaleUp"], findings);
+    check_scaling_rules(&spec["behavior"]["scaleDown"], findings);
+}
+
+fn check_scale_target<'v>(target: &'v Value, findings: &mut Findings<'v>) {
+    check_reference(target, findings);
+    let names_a_group = match target["apiVersion"].text().split_once('/') {
+        Some((group, version)) => !group.is_empty() && !version.contains('/'),
+        None => false,
+    };
+    if target.is_set() && target["kind"] != "ReplicationController" && !names_a_group {
+        let complaint = "must name the target's group, as in `apps/v1`";
+        findings.field(Code::Required, target, "apiVersion", complaint);
     }
 }
 
-fn reference<'v>(reference: &'v Value, f: &mut Findings<'v>) {
-    ["kind", "name"]
-        .iter()
-        .for_each(|key| f.must(Code::Name, &reference[key], syntax::PATH_SEGMENT));
+fn check_scaling_rules<'v>(rules: &'v Value, findings: &mut Findings<'v>) {
+    findings.within(&rules["stabilizationWindowSeconds"], 0..=3600);
+    findings.one_of(&rules["selectPolicy"], &["Max", "Min", "Disabled"]);
+    // The list may be left out, but not be empty.
+    if rules["policies"].is_set() {
+        findings.require(rules, &["policies"]);
+    }
+    for policy in rules["policies"].items() {
+        findings.one_of(&policy["type"], &["Pods", "Percent"]);
+        findings.at_least(policy, &["value"], 1);
+        findings.within(&policy["periodSeconds"], 1..=1800);
+    }
 }
 
-fn metric<'v>(metric: &'v Value, f: &mut Findings<'v>) {
-    f.choice(&metric["type"], &METRICS.map(|(kind, _)| kind));
-    let Some((kind, key)) = METRICS.iter().find(|(kind, _)| metric["type"] == *kind) else {
+fn check_reference<'v>(reference: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_syntax(Code::Name, &reference["kind"], syntax::PATH_SEGMENT);
+    findings.check_syntax(Code::Name, &reference["name"], syntax::PATH_SEGMENT);
+}
+
+fn check_metric<'v>(metric: &'v Value, findings: &mut Findings<'v>) {
+    let type_name = metric["type"].text();
+    findings.one_of(&metric["type"], &METRIC_TYPES.map(|known| known.name));
+    let Some(metric_type) = METRIC_TYPES.iter().find(|known| known.name == type_name) else {
         return;
     };
-    f.require_because(metric, key, &format!("with `type: {kind}`"));
-    f.at_most_one(metric, &METRICS.map(|(_, key)| key));
-    let (source, target) = (&metric[key], &metric[key]["target"]);
-    reference(&source["describedObject"], f);
-    reference(&source["metric"], f);
-    f.may(Code::Name, &source["container"], syntax::DNS_LABEL);
-    f.choice(&target["type"], &["Utilization", "Value", "AverageValue"]);
-    ["value", "averageValue"]
-        .iter()
-        .for_each(|key| f.positive(&target[key]));
-    f.at_least(target, &["averageUtilization"], 1);
-    match *kind {
-        "Resource" | "ContainerResource" => {
-            f.exactly_one(target, &["averageUtilization", "averageValue"])
-        }
-        "External" => f.exactly_one(target, &["value", "averageValue"]),
-        "Object" if target["value"].is_set() => {}
-        _ => f.require(target, &["averageValue"]),
+    let why = format!("with `type: {type_name}`");
+    findings.require_because(metric, metric_type.key, &why);
+    findings.at_most_one(metric, &METRIC_TYPES.map(|known| known.key));
+
+    let source = &metric[metric_type.key];
+    check_reference(&source["describedObject"], findings);
+    check_reference(&source["metric"], findings);
+    findings.check_syntax_unless_empty(Code::Name, &source["container"], syntax::DNS_LABEL);
+    check_metric_target(&source["target"], type_name, findings);
+    if type_name == "ContainerResource" && !source["name"].text().contains(['/', '-']) {
+        findings.one_of(&source["name"], &["cpu", "memory"]);
     }
-    if *kind == "ContainerResource" && !source["name"].text().contains(['/', '-']) {
-        f.choice(&source["name"], &["cpu", "memory"]);
+}
+
+fn check_metric_target<'v>(target: &'v Value, metric_type: &str, findings: &mut Findings<'v>) {
+    findings.one_of(&target["type"], &["Utilization", "Value", "AverageValue"]);
+    findings.positive_quantity(&target["value"]);
+    findings.positive_quantity(&target["averageValue"]);
+    findings.at_least(target, &["averageUtilization"], 1);
+    match metric_type {
+        "Resource" | "ContainerResource" => {
+            findings.exactly_one(target, &["averageUtilization", "averageValue"]);
+        }
+        "External" => findings.exactly_one(target, &["value", "averageValue"]),
+        "Object" if target["value"].is_set() => {}
+        _ => findings.require(target, &["averageValue"]),
     }
 }

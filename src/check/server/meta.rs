@@ -1,6 +1,7 @@
-//! Names, labels and annotations.
+//! An object's `metadata`: its name, labels, annotations, finalizers and owners.
 
-use crate::object::Object;
+use super::field_checks::FieldChecks;
+use crate::object::{GroupKind, Object};
 use crate::problem::{Code, Findings, Problem};
 use crate::syntax::{self, Syntax};
 use crate::value::{FieldPath, Value};
@@ -8,97 +9,91 @@ use crate::value::{FieldPath, Value};
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
-pub fn metadata<'v>(object: &'v Object, f: &mut Findings<'v>) {
-    let (meta, of) = (&object.value["metadata"], &object.id.of);
-    let name = match (of.group.as_str(), of.kind.as_str()) {
+/// Unlike a label's key, it may have capitals in its domain.
+const ANNOTATION_KEY: Syntax = Syntax {
+    test: |key| syntax::is_qualified_name(key) || syntax::is_qualified_name(&key.to_lowercase()),
+    ..syntax::QUALIFIED_NAME
+};
+const STRICT_FINALIZER: Syntax = Syntax {
+    test: |name| {
+        name.contains('/') || matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
+    },
+    described: "a finalizer with a domain, such as example.com/cleanup",
+};
+
+pub fn metadata<'v>(object: &'v Object, findings: &mut Findings<'v>) {
+    let metadata = &object.value["metadata"];
+    let of = &object.id.of;
+    findings.check_syntax(Code::Name, &metadata["name"], name_syntax(of));
+    if !object.id.namespace.is_empty() {
+        findings.check_syntax(Code::Name, &metadata["namespace"], syntax::DNS_LABEL);
+    }
+    check_labels_and_annotations(metadata, findings);
+    findings.check_syntax_of_items(Code::Name, &metadata["finalizers"], syntax::QUALIFIED_NAME);
+    if has_strict_finalizers(of) {
+        findings.check_syntax_of_items(Code::Name, &metadata["finalizers"], STRICT_FINALIZER);
+    }
+    check_owners(&metadata["ownerReferences"], findings);
+    check_local_config(&metadata["annotations"], findings);
+}
+
+pub fn check_labels_and_annotations<'v>(metadata: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_labels(&metadata["labels"]);
+    let annotations = &metadata["annotations"];
+    let mut bytes = 0;
+    for (key, value) in annotations.entries() {
+        findings.check_syntax_of_key(Code::Label, annotations, key, ANNOTATION_KEY);
+        bytes += key.len() + value.text().len();
+    }
+    if bytes > MOST_ANNOTATION_BYTES {
+        let message = "the annotations are over the limit of 256 KiB";
+        findings.add(annotations, Problem::new(Code::Size, message));
+    }
+}
+
+fn name_syntax(of: &GroupKind) -> Syntax {
+    match (of.group.as_str(), of.kind.as_str()) {
         ("", "Namespace") | ("apps", "StatefulSet") => syntax::DNS_LABEL,
         ("", "Service") => syntax::DNS_1035_LABEL,
-        (
-            "rbac.authorization.k8s.io"
-            | "policy"
-            | "certificates.k8s.io"
-            | "apiregistration.k8s.io",
-            _,
-        )
-        | ("", "Event")
+        ("", "Event")
+        | ("apiregistration.k8s.io", _)
+        | ("certificates.k8s.io", _)
         | ("networking.k8s.io", "IPAddress")
+        | ("policy", _)
+        | ("rbac.authorization.k8s.io", _)
         | ("storage.k8s.io", "CSIDriver") => syntax::PATH_SEGMENT,
         // An aggregated API, such as OpenShift's, has its own rules.
         (group, _) if group.ends_with(".openshift.io") => syntax::PATH_SEGMENT,
         _ => syntax::DNS_SUBDOMAIN,
-    };
-    f.must(Code::Name, &meta["name"], name);
-    if !object.id.namespace.is_empty() {
-        f.must(Code::Name, &meta["namespace"], syntax::DNS_LABEL);
-    }
-    labels_and_annotations(meta, f);
-    f.each_must(Code::Name, &meta["finalizers"], syntax::QUALIFIED_NAME);
-    if ["", "apps", "batch", "networking.k8s.io"].contains(&of.group.as_str())
-        && super::rules(of).0.is_some()
-    {
-        let test = |name: &str| {
-            name.contains('/') || ["kubernetes", "orphan", "foregroundDeletion"].contains(&name)
-        };
-        f.each_must(
-            Code::Name,
-            &meta["finalizers"],
-            Syntax {
-                test,
-                described: "a finalizer with a domain, such as example.com/cleanup",
-            },
-        );
-    }
-    if let Some(second) = meta["ownerReferences"]
-        .items()
-        .iter()
-        .filter(|owner| owner["controller"].is_true())
-        .nth(1)
-    {
-        f.field(
-            Code::Conflict,
-            second,
-            "controller",
-            "may be true for only one owner",
-        );
-    }
-    if meta["annotations"]
-        .get(LOCAL_CONFIG)
-        .is_some_and(|flag| flag != "false")
-    {
-        let warning = Problem::new(
-            Code::LocalConfig,
-            "Kustomize drops an object with this annotation, so it will not be applied",
-        );
-        f.add(
-            &meta["annotations"],
-            warning.key(FieldPath::default().key(LOCAL_CONFIG)),
-        );
     }
 }
 
-pub fn labels_and_annotations<'v>(meta: &'v Value, f: &mut Findings<'v>) {
-    f.labels(&meta["labels"]);
-    let annotations = &meta["annotations"];
-    let any_case = Syntax {
-        test: |key| {
-            syntax::is_qualified_name(key) || syntax::is_qualified_name(&key.to_lowercase())
-        },
-        ..syntax::QUALIFIED_NAME
-    };
-    annotations
-        .entries()
+/// Not every kind refuses a finalizer without a domain, so this is kept to the kinds whose rules are known.
+fn has_strict_finalizers(of: &GroupKind) -> bool {
+    matches!(
+        of.group.as_str(),
+        "" | "apps" | "batch" | "networking.k8s.io"
+    ) && super::rules_for(of).is_some()
+}
+
+fn check_owners<'v>(owners: &'v Value, findings: &mut Findings<'v>) {
+    let mut controllers = owners
+        .items()
         .iter()
-        .for_each(|(key, _)| f.key_must(Code::Label, annotations, key, any_case));
-    if annotations
-        .entries()
-        .iter()
-        .map(|(key, value)| key.len() + value.text().len())
-        .sum::<usize>()
-        > MOST_ANNOTATION_BYTES
+        .filter(|owner| owner["controller"].is_true());
+    if let Some(second) = controllers.nth(1) {
+        let complaint = "may be true for only one owner";
+        findings.field(Code::Conflict, second, "controller", complaint);
+    }
+}
+
+fn check_local_config<'v>(annotations: &'v Value, findings: &mut Findings<'v>) {
+    if let Some(flag) = annotations.get(LOCAL_CONFIG)
+        && flag != "false"
     {
-        f.add(
-            annotations,
-            Problem::new(Code::Size, "the annotations are over the limit of 256 KiB"),
-        );
+        let message = "Kustomize drops an object with this annotation, so it will not be applied";
+        let path = FieldPath::default().key(LOCAL_CONFIG);
+        let problem = Problem::new(Code::LocalConfig, message).key(path);
+        findings.add(annotations, problem);
     }
 }

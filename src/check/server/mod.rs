@@ -1,4 +1,14 @@
 //! What the API server's own code checks, beyond the schema: a file for each API group.
+//!
+//! To add rules for a kind:
+//!
+//! 1. Write `check_KIND` in its group's file, with the methods of [`field_checks::FieldChecks`]. `policy.rs` is a short
+//!    example. If some of its fields cannot change, write `check_KIND_update` too, with those of [`Update`].
+//! 2. Add an arm to [`rules_for`].
+//! 3. Add a real server's verdicts on the kind to `testdata/verdicts`.
+//!
+//! A rule also runs on an object that fails its schema, so any field may be missing or have the wrong type. Report on a
+//! reference into the object, never on a copy or a missing field: the path is found from the value's address.
 
 mod apiextensions;
 mod apps;
@@ -6,78 +16,150 @@ mod autoscaling;
 mod batch;
 mod core;
 mod cron;
+mod field;
+mod field_checks;
 mod meta;
 mod networking;
+mod normalize;
 mod pod;
 mod policy;
 mod rbac;
-mod rules;
 mod update;
 
 pub use meta::metadata;
 pub use pod::containers;
 
-use self::core::{config as data, quota, service, storage};
+use self::core::{config, quota, service, storage};
 use self::update::Update;
 use crate::object::GroupKind;
 use crate::problem::Findings;
 use crate::value::Value;
 
 pub fn check<'v>(of: &GroupKind, value: &'v Value, findings: &mut Findings<'v>) {
-    if let Some(rules) = rules(of).0 {
-        rules(value, findings);
+    if let Some(rules) = rules_for(of) {
+        (rules.check)(value, findings);
     }
 }
 
 pub fn check_update<'v>(of: &GroupKind, old: &Value, new: &'v Value, findings: &mut Findings<'v>) {
-    if let Some(rules) = rules(of).1 {
-        rules(Update { old, new }, findings);
+    if let Some(rules) = rules_for(of)
+        && let Some(check_update) = rules.check_update
+    {
+        check_update(Update { old, new }, findings);
     }
 }
 
-type Rules = for<'v> fn(&'v Value, &mut Findings<'v>);
-type UpdateRules = for<'o, 'v> fn(Update<'o, 'v>, &mut Findings<'v>);
+struct KindRules {
+    /// What must hold for any object of the kind.
+    check: for<'v> fn(&'v Value, &mut Findings<'v>),
+    /// What must hold between an object and its earlier version.
+    check_update: Option<for<'o, 'v> fn(Update<'o, 'v>, &mut Findings<'v>)>,
+}
 
-/// What the server's own code checks for a kind, beyond its schema.
-fn rules(of: &GroupKind) -> (Option<Rules>, Option<UpdateRules>) {
-    let (rules, update): (Rules, Option<UpdateRules>) = match (of.group.as_str(), of.kind.as_str())
-    {
-        ("", "Pod") => (pod::pod, Some(pod::update)),
-        ("", "Service") => (service::check, Some(service::update)),
-        ("", "ConfigMap") => (data::config_map, Some(data::update_config_map)),
-        ("", "Secret") => (data::secret, Some(data::update_secret)),
-        ("", "Namespace") => (data::namespace, None),
-        ("", "ResourceQuota") => (quota::quota, Some(quota::update_quota)),
-        ("", "LimitRange") => (quota::limit_range, None),
-        ("", "PersistentVolume") => (storage::volume, Some(storage::update_volume)),
-        ("", "PersistentVolumeClaim") => (storage::claim, Some(storage::update_claim)),
-        ("storage.k8s.io", "StorageClass") => (storage::class, Some(storage::update_class)),
-        ("apps", "Deployment") => (apps::deployment, Some(apps::update_deployment)),
-        ("apps", "ReplicaSet") => (apps::workload, Some(apps::update_workload)),
-        ("apps", "DaemonSet") => (apps::daemon_set, Some(apps::update_workload)),
-        ("apps", "StatefulSet") => (apps::stateful_set, Some(apps::update_stateful_set)),
-        ("batch", "Job") => (batch::job, Some(batch::update_job)),
-        ("batch", "CronJob") => (batch::cron_job, None),
-        ("networking.k8s.io", "Ingress") => (networking::ingress, None),
-        ("networking.k8s.io", "IngressClass") => (
-            networking::ingress_class,
-            Some(networking::update_ingress_class),
-        ),
-        ("networking.k8s.io", "NetworkPolicy") => (networking::network_policy, None),
-        ("rbac.authorization.k8s.io", "Role" | "ClusterRole") => (rbac::role, None),
-        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => {
-            (rbac::binding, Some(rbac::update_binding))
-        }
-        ("autoscaling", "HorizontalPodAutoscaler") => (autoscaling::autoscaler, None),
-        ("policy", "PodDisruptionBudget") => (policy::disruption_budget, None),
-        ("scheduling.k8s.io", "PriorityClass") => {
-            (policy::priority_class, Some(policy::update_priority_class))
-        }
-        ("apiextensions.k8s.io", "CustomResourceDefinition") => (
-            apiextensions::definition,
-            Some(apiextensions::update_definition),
-        ),
-        _ => return (None, None),
+/// `None` for a kind that only its schema checks.
+fn rules_for(of: &GroupKind) -> Option<KindRules> {
+    let rules = match (of.group.as_str(), of.kind.as_str()) {
+        ("", "Pod") => KindRules {
+            check: pod::check_pod,
+            check_update: Some(pod::check_pod_update),
+        },
+        ("", "Service") => KindRules {
+            check: service::check_service,
+            check_update: Some(service::check_service_update),
+        },
+        ("", "ConfigMap") => KindRules {
+            check: config::check_config_map,
+            check_update: Some(config::check_config_map_update),
+        },
+        ("", "Secret") => KindRules {
+            check: config::check_secret,
+            check_update: Some(config::check_secret_update),
+        },
+        ("", "Namespace") => KindRules {
+            check: config::check_namespace,
+            check_update: None,
+        },
+        ("", "ResourceQuota") => KindRules {
+            check: quota::check_quota,
+            check_update: Some(quota::check_quota_update),
+        },
+        ("", "LimitRange") => KindRules {
+            check: quota::check_limit_range,
+            check_update: None,
+        },
+        ("", "PersistentVolume") => KindRules {
+            check: storage::check_volume,
+            check_update: Some(storage::check_volume_update),
+        },
+        ("", "PersistentVolumeClaim") => KindRules {
+            check: storage::check_claim,
+            check_update: Some(storage::check_claim_update),
+        },
+        ("storage.k8s.io", "StorageClass") => KindRules {
+            check: storage::check_class,
+            check_update: Some(storage::check_class_update),
+        },
+        ("apps", "Deployment") => KindRules {
+            check: apps::check_deployment,
+            check_update: Some(apps::check_deployment_update),
+        },
+        ("apps", "ReplicaSet") => KindRules {
+            check: apps::check_workload,
+            check_update: Some(apps::check_workload_update),
+        },
+        ("apps", "DaemonSet") => KindRules {
+            check: apps::check_daemon_set,
+            check_update: Some(apps::check_workload_update),
+        },
+        ("apps", "StatefulSet") => KindRules {
+            check: apps::check_stateful_set,
+            check_update: Some(apps::check_stateful_set_update),
+        },
+        ("batch", "Job") => KindRules {
+            check: batch::check_job,
+            check_update: Some(batch::check_job_update),
+        },
+        ("batch", "CronJob") => KindRules {
+            check: batch::check_cron_job,
+            check_update: None,
+        },
+        ("networking.k8s.io", "Ingress") => KindRules {
+            check: networking::check_ingress,
+            check_update: None,
+        },
+        ("networking.k8s.io", "IngressClass") => KindRules {
+            check: networking::check_ingress_class,
+            check_update: Some(networking::check_ingress_class_update),
+        },
+        ("networking.k8s.io", "NetworkPolicy") => KindRules {
+            check: networking::check_network_policy,
+            check_update: None,
+        },
+        ("rbac.authorization.k8s.io", "Role" | "ClusterRole") => KindRules {
+            check: rbac::check_role,
+            check_update: None,
+        },
+        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => KindRules {
+            check: rbac::check_binding,
+            check_update: Some(rbac::check_binding_update),
+        },
+        ("autoscaling", "HorizontalPodAutoscaler") => KindRules {
+            check: autoscaling::check_autoscaler,
+            check_update: None,
+        },
+        ("policy", "PodDisruptionBudget") => KindRules {
+            check: policy::check_disruption_budget,
+            check_update: None,
+        },
+        ("scheduling.k8s.io", "PriorityClass") => KindRules {
+            check: policy::check_priority_class,
+            check_update: Some(policy::check_priority_class_update),
+        },
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => KindRules {
+            check: apiextensions::check_definition,
+            check_update: Some(apiextensions::check_definition_update),
+        },
+        _ => return None,
     };
-    (Some(rules), update)
+    Some(rules)
 }

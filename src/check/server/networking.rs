@@ -1,181 +1,181 @@
 //! Ingress, IngressClass and NetworkPolicy.
 
-use super::rules::is_given;
-use super::update::{RECREATE, Update};
+use super::field::is_given;
+use super::field_checks::FieldChecks;
+use super::update::{RECREATE_HINT, Update};
 use crate::problem::{Code, Findings};
 use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
 const RULE_HOST: Syntax = Syntax {
-    test: |host| (syntax::HOST.test)(host) && syntax::ip(host).is_none(),
+    test: |host| syntax::HOST.accepts(host) && syntax::ip(host).is_none(),
     described: "a lower-case DNS name, which may start with `*.`, and not an address",
 };
 const CLEAN_PATH: Syntax = Syntax {
-    test: |path| {
-        path.starts_with('/')
-            && !["//", "/./", "/../", "%2f", "%2F"]
-                .iter()
-                .any(|part| path.contains(part))
-            && !path.ends_with("/..")
-            && !path.ends_with("/.")
-    },
+    test: is_clean_path,
     described: "an absolute path without `//`, `.`, `..` or `%2F`",
 };
+const CONTROLLER: Syntax = Syntax {
+    test: is_controller,
+    described: "a domain and a path, such as example.com/ingress",
+};
 
-pub fn ingress<'v>(object: &'v Value, f: &mut Findings<'v>) {
+fn is_clean_path(path: &str) -> bool {
+    const FORBIDDEN: [&str; 5] = ["//", "/./", "/../", "%2f", "%2F"];
+    path.starts_with('/')
+        && !FORBIDDEN.iter().any(|part| path.contains(part))
+        && !path.ends_with("/..")
+        && !path.ends_with("/.")
+}
+
+fn is_controller(name: &str) -> bool {
+    let Some((domain, path)) = name.split_once('/') else {
+        return false;
+    };
+    name.len() <= 250
+        && syntax::is_dns_subdomain(domain)
+        && !path.is_empty()
+        && path.bytes().all(is_url_path_byte)
+}
+
+fn is_url_path_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte)
+}
+
+pub fn check_ingress<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     let spec = &object["spec"];
-    f.require(object, &["spec"]);
+    findings.require(object, &["spec"]);
     if spec["defaultBackend"].is_null() {
-        f.require_because(spec, "rules", "without `defaultBackend`");
+        findings.require_because(spec, "rules", "without `defaultBackend`");
     }
-    backend(&spec["defaultBackend"], f);
-    f.must(Code::Name, &spec["ingressClassName"], syntax::DNS_SUBDOMAIN);
-    let annotated = &object["metadata"]["annotations"]["kubernetes.io/ingress.class"];
-    if annotated.is_set()
-        && spec["ingressClassName"].is_set()
-        && *annotated != spec["ingressClassName"]
-    {
-        f.invalid(
-            Code::Conflict,
-            annotated,
-            "must equal `spec.ingressClassName`",
-        );
+    check_backend(&spec["defaultBackend"], findings);
+
+    let class = &spec["ingressClassName"];
+    let annotated_class = &object["metadata"]["annotations"]["kubernetes.io/ingress.class"];
+    findings.check_syntax(Code::Name, class, syntax::DNS_SUBDOMAIN);
+    if annotated_class.is_set() && class.is_set() && annotated_class != class {
+        let complaint = "must equal `spec.ingressClassName`";
+        findings.invalid(Code::Conflict, annotated_class, complaint);
     }
+
     for rule in spec["rules"].items() {
-        f.may(Code::Name, &rule["host"], RULE_HOST);
-        f.require(&rule["http"], &["paths"]);
-        for path in rule["http"]["paths"].items() {
-            if path["pathType"] == "ImplementationSpecific" {
-                f.may(Code::Path, &path["path"], syntax::ABSOLUTE_PATH);
-            } else {
-                f.require(path, &["path"]);
-                f.may(Code::Path, &path["path"], CLEAN_PATH);
-            }
-            backend(&path["backend"], f);
-        }
+        check_ingress_rule(rule, findings);
     }
     for tls in spec["tls"].items() {
-        f.each_must(Code::Name, &tls["hosts"], syntax::HOST);
-        f.may(Code::Name, &tls["secretName"], syntax::DNS_SUBDOMAIN);
+        findings.check_syntax_of_items(Code::Name, &tls["hosts"], syntax::HOST);
+        findings.check_syntax_unless_empty(Code::Name, &tls["secretName"], syntax::DNS_SUBDOMAIN);
     }
 }
 
-fn backend<'v>(backend: &'v Value, f: &mut Findings<'v>) {
-    let (service, port) = (&backend["service"], &backend["service"]["port"]);
-    f.exactly_one(backend, &["service", "resource"]);
-    f.may(Code::Name, &service["name"], syntax::DNS_1035_LABEL);
-    f.require(service, &["port"]);
+fn check_ingress_rule<'v>(rule: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_syntax_unless_empty(Code::Name, &rule["host"], RULE_HOST);
+    findings.require(&rule["http"], &["paths"]);
+    for path in rule["http"]["paths"].items() {
+        if path["pathType"] == "ImplementationSpecific" {
+            findings.check_syntax_unless_empty(Code::Path, &path["path"], syntax::ABSOLUTE_PATH);
+        } else {
+            findings.require(path, &["path"]);
+            findings.check_syntax_unless_empty(Code::Path, &path["path"], CLEAN_PATH);
+        }
+        check_backend(&path["backend"], findings);
+    }
+}
+
+fn check_backend<'v>(backend: &'v Value, findings: &mut Findings<'v>) {
+    findings.exactly_one(backend, &["service", "resource"]);
+    let service = &backend["service"];
+    findings.check_syntax_unless_empty(Code::Name, &service["name"], syntax::DNS_1035_LABEL);
+    findings.require(service, &["port"]);
+    let port = &service["port"];
     if port["number"] == Value::Int(0) {
-        f.require(port, &["name"])
+        findings.require(port, &["name"]);
     } else {
-        f.exactly_one(port, &["name", "number"])
+        findings.exactly_one(port, &["name", "number"]);
     }
-    ["name", "number"]
-        .iter()
-        .for_each(|key| f.optional_port(&port[key]));
-    reference(&backend["resource"], f);
+    findings.check_optional_port(&port["name"]);
+    findings.check_optional_port(&port["number"]);
+    check_reference(&backend["resource"], findings);
 }
 
-fn reference<'v>(reference: &'v Value, f: &mut Findings<'v>) {
-    f.require(reference, &["kind"]);
-    f.must(Code::Name, &reference["apiGroup"], syntax::DNS_SUBDOMAIN);
-    ["kind", "name"]
-        .iter()
-        .for_each(|key| f.must(Code::Name, &reference[key], syntax::PATH_SEGMENT));
+fn check_reference<'v>(reference: &'v Value, findings: &mut Findings<'v>) {
+    findings.require(reference, &["kind"]);
+    findings.check_syntax(Code::Name, &reference["apiGroup"], syntax::DNS_SUBDOMAIN);
+    findings.check_syntax(Code::Name, &reference["kind"], syntax::PATH_SEGMENT);
+    findings.check_syntax(Code::Name, &reference["name"], syntax::PATH_SEGMENT);
 }
 
-pub fn ingress_class<'v>(object: &'v Value, f: &mut Findings<'v>) {
-    let (spec, parameters) = (&object["spec"], &object["spec"]["parameters"]);
-    f.require(object, &["spec"]);
-    f.require(spec, &["controller"]);
-    let is_path = |path: &str| {
-        !path.is_empty()
-            && path
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte))
-    };
-    if spec["controller"].as_str().is_some_and(|name| {
-        name.len() > 250
-            || !name
-                .split_once('/')
-                .is_some_and(|(domain, path)| syntax::is_dns_subdomain(domain) && is_path(path))
-    }) {
-        f.invalid(
-            Code::Name,
-            &spec["controller"],
-            "must be a domain and a path, such as example.com/ingress",
-        );
-    }
-    reference(parameters, f);
-    f.choice(&parameters["scope"], &["Cluster", "Namespace"]);
-    f.exactly_when(
-        parameters,
-        "namespace",
-        parameters["scope"] == "Namespace",
-        "`scope: Namespace`",
-    );
-    f.must(Code::Name, &parameters["namespace"], syntax::DNS_LABEL);
-}
-
-pub fn update_ingress_class<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    update.keeps(&["spec.controller"], RECREATE, f);
-}
-
-pub fn network_policy<'v>(object: &'v Value, f: &mut Findings<'v>) {
+pub fn check_ingress_class<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     let spec = &object["spec"];
-    f.selector(&spec["podSelector"]);
-    f.at_most_items(&spec["policyTypes"], 2);
-    spec["policyTypes"]
-        .items()
-        .iter()
-        .for_each(|kind| f.choice(kind, &["Ingress", "Egress"]));
+    findings.require(object, &["spec"]);
+    findings.require(spec, &["controller"]);
+    findings.check_syntax(Code::Name, &spec["controller"], CONTROLLER);
+
+    let parameters = &spec["parameters"];
+    check_reference(parameters, findings);
+    findings.one_of(&parameters["scope"], &["Cluster", "Namespace"]);
+    if parameters["scope"] == "Namespace" {
+        findings.require_because(parameters, "namespace", "with `scope: Namespace`");
+    } else {
+        findings.forbid(parameters, &["namespace"], "without `scope: Namespace`");
+    }
+    findings.check_syntax(Code::Name, &parameters["namespace"], syntax::DNS_LABEL);
+}
+
+pub fn check_ingress_class_update<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>) {
+    update.forbid_changes(&["spec.controller"], RECREATE_HINT, findings);
+}
+
+pub fn check_network_policy<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    let spec = &object["spec"];
+    findings.check_label_selector(&spec["podSelector"]);
+    findings.at_most_items(&spec["policyTypes"], 2);
+    for policy_type in spec["policyTypes"].items() {
+        findings.one_of(policy_type, &["Ingress", "Egress"]);
+    }
     for rule in spec["ingress"].items().iter().chain(spec["egress"].items()) {
         for port in rule["ports"].items() {
-            f.choice(&port["protocol"], &["TCP", "UDP", "SCTP"]);
-            ["port", "endPort"]
-                .iter()
-                .for_each(|key| f.port(&port[key]));
-            match port["port"].as_int() {
-                Some(first) => f.at_least(port, &["endPort"], first),
-                None => f.forbid(port, &["endPort"], "unless `port` is a number"),
-            }
+            check_policy_port(port, findings);
         }
-        rule["from"]
-            .items()
-            .iter()
-            .chain(rule["to"].items())
-            .for_each(|each| peer(each, f));
+        for peer in rule["from"].items().iter().chain(rule["to"].items()) {
+            check_peer(peer, findings);
+        }
     }
 }
 
-fn peer<'v>(peer: &'v Value, f: &mut Findings<'v>) {
-    let block = &peer["ipBlock"];
-    ["podSelector", "namespaceSelector"]
-        .iter()
-        .for_each(|key| f.selector(&peer[key]));
-    if peer.is_null() {
-        f.invalid(Code::Required, peer, "is not a peer");
-    } else if block.is_set() {
-        f.forbid(
-            peer,
-            &["podSelector", "namespaceSelector"],
-            "together with `ipBlock`",
-        );
-    } else if !is_given(&peer["namespaceSelector"]) {
-        f.exactly_one(peer, &["podSelector", "namespaceSelector", "ipBlock"]);
+fn check_policy_port<'v>(port: &'v Value, findings: &mut Findings<'v>) {
+    findings.one_of(&port["protocol"], &["TCP", "UDP", "SCTP"]);
+    findings.check_port(&port["port"]);
+    findings.check_port(&port["endPort"]);
+    match port["port"].as_int() {
+        Some(first) => findings.at_least(port, &["endPort"], first),
+        None => findings.forbid(port, &["endPort"], "unless `port` is a number"),
     }
-    f.may(Code::Address, &block["cidr"], syntax::CIDR);
-    f.each_must(Code::Address, &block["except"], syntax::CIDR);
+}
+
+fn check_peer<'v>(peer: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_label_selector(&peer["podSelector"]);
+    findings.check_label_selector(&peer["namespaceSelector"]);
+    if peer.is_null() {
+        findings.invalid(Code::Required, peer, "is not a peer");
+    } else if peer["ipBlock"].is_set() {
+        let selectors = ["podSelector", "namespaceSelector"];
+        findings.forbid(peer, &selectors, "together with `ipBlock`");
+    } else if !is_given(&peer["namespaceSelector"]) {
+        findings.exactly_one(peer, &["podSelector", "namespaceSelector", "ipBlock"]);
+    }
+    check_ip_block(&peer["ipBlock"], findings);
+}
+
+fn check_ip_block<'v>(block: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_syntax_unless_empty(Code::Address, &block["cidr"], syntax::CIDR);
+    findings.check_syntax_of_items(Code::Address, &block["except"], syntax::CIDR);
     for exception in block["except"].items() {
-        let ranges = syntax::cidr(block["cidr"].text()).zip(syntax::cidr(exception.text()));
-        if ranges.is_some_and(|(whole, part)| {
-            !whole.contains(&part) || part.prefix_len() <= whole.prefix_len()
-        }) {
-            f.invalid(
-                Code::Address,
-                exception,
-                "must be a smaller range within `cidr`",
-            );
+        if let Some(whole) = syntax::cidr(block["cidr"].text())
+            && let Some(part) = syntax::cidr(exception.text())
+            && (!whole.contains(&part) || part.prefix_len() <= whole.prefix_len())
+        {
+            let complaint = "must be a smaller range within `cidr`";
+            findings.invalid(Code::Address, exception, complaint);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Roles and their bindings.
 
+use super::field_checks::FieldChecks;
 use super::update::Update;
 use crate::problem::{Code, Findings};
 use crate::syntax;
@@ -7,63 +8,53 @@ use crate::value::Value;
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 
-pub fn role<'v>(object: &'v Value, f: &mut Findings<'v>) {
+pub fn check_role<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     for rule in object["rules"].items() {
-        f.require(rule, &["verbs"]);
+        findings.require(rule, &["verbs"]);
         if rule["nonResourceURLs"].items().is_empty() {
-            f.require_because(rule, "apiGroups", "in a rule; the core group is \"\"");
-            f.require(rule, &["resources"]);
+            findings.require_because(rule, "apiGroups", "in a rule; the core group is \"\"");
+            findings.require(rule, &["resources"]);
         } else if object["kind"] == "Role" {
-            f.forbid(rule, &["nonResourceURLs"], "but in a ClusterRole");
+            findings.forbid(rule, &["nonResourceURLs"], "but in a ClusterRole");
         } else {
-            f.forbid(
-                rule,
-                &["apiGroups", "resources", "resourceNames"],
-                "together with `nonResourceURLs`",
-            );
+            let resource_keys = ["apiGroups", "resources", "resourceNames"];
+            findings.forbid(rule, &resource_keys, "together with `nonResourceURLs`");
         }
     }
-    f.require(&object["aggregationRule"], &["clusterRoleSelectors"]);
-    object["aggregationRule"]["clusterRoleSelectors"]
-        .items()
-        .iter()
-        .for_each(|selector| f.selector(selector));
+    let aggregation = &object["aggregationRule"];
+    findings.require(aggregation, &["clusterRoleSelectors"]);
+    for selector in aggregation["clusterRoleSelectors"].items() {
+        findings.check_label_selector(selector);
+    }
 }
 
-pub fn binding<'v>(object: &'v Value, f: &mut Findings<'v>) {
-    let (role, is_namespaced) = (&object["roleRef"], object["kind"] == "RoleBinding");
-    f.choice(&role["apiGroup"], &["", GROUP]);
-    f.choice(
-        &role["kind"],
-        if is_namespaced {
-            &["Role", "ClusterRole"]
-        } else {
-            &["ClusterRole"]
-        },
-    );
-    f.must(Code::Name, &role["name"], syntax::PATH_SEGMENT);
+pub fn check_binding<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    let is_namespaced = object["kind"] == "RoleBinding";
+    let role = &object["roleRef"];
+    findings.one_of(&role["apiGroup"], &["", GROUP]);
+    if is_namespaced {
+        findings.one_of(&role["kind"], &["Role", "ClusterRole"]);
+    } else {
+        findings.one_of(&role["kind"], &["ClusterRole"]);
+    }
+    findings.check_syntax(Code::Name, &role["name"], syntax::PATH_SEGMENT);
+
     for subject in object["subjects"].items() {
-        f.choice(&subject["kind"], &["ServiceAccount", "User", "Group"]);
+        findings.one_of(&subject["kind"], &["ServiceAccount", "User", "Group"]);
         if subject["kind"] != "ServiceAccount" {
-            f.choice(&subject["apiGroup"], &["", GROUP]);
+            findings.one_of(&subject["apiGroup"], &["", GROUP]);
             continue;
         }
-        f.may(Code::Name, &subject["name"], syntax::DNS_SUBDOMAIN);
-        f.forbid(subject, &["apiGroup"], "for a ServiceAccount");
+        findings.check_syntax_unless_empty(Code::Name, &subject["name"], syntax::DNS_SUBDOMAIN);
+        findings.forbid(subject, &["apiGroup"], "for a ServiceAccount");
         if !is_namespaced {
-            f.require_because(
-                subject,
-                "namespace",
-                "for a ServiceAccount in a ClusterRoleBinding",
-            );
+            let why = "for a ServiceAccount in a ClusterRoleBinding";
+            findings.require_because(subject, "namespace", why);
         }
     }
 }
 
-pub fn update_binding<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    update.keeps(
-        &["roleRef.kind", "roleRef.name"],
-        "give the binding a new name, so that the old one is pruned",
-        f,
-    );
+pub fn check_binding_update<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>) {
+    let hint = "give the binding a new name, so that the old one is pruned";
+    update.forbid_changes(&["roleRef.kind", "roleRef.name"], hint, findings);
 }

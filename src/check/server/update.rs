@@ -1,62 +1,43 @@
-//! Compares an object with its earlier self as the server does: with defaults filled in, and quantities by size.
+//! Compares an object with its earlier version, and refuses a change to what is immutable.
 
+use super::normalize::normalized_field;
 use crate::problem::{Code, Findings, Problem};
-use crate::quantity::Quantity;
-use crate::value::{FieldPath, Str, Value};
+use crate::value::{FieldPath, Value};
 
-pub const RECREATE: &str =
+pub const RECREATE_HINT: &str =
     "give the object a new name, or delete it by hand just before this is applied";
 
-/// What the server fills in, by the field's name. Each name has one default in all that is compared here.
-const DEFAULTS: &str = "dnsPolicy=ClusterFirst restartPolicy=Always schedulerName=default-scheduler \
-    terminationGracePeriodSeconds=30 terminationMessagePath=/dev/termination-log terminationMessagePolicy=File \
-    protocol=TCP scheme=HTTP timeoutSeconds=1 periodSeconds=10 successThreshold=1 failureThreshold=3 timeoutSeconds=0 \
-    periodSeconds=0 successThreshold=0 failureThreshold=0 initialDelaySeconds=0 hostPort=0 defaultMode=420 \
-    expirationSeconds=3600 readOnly=false stdin=false stdinOnce=false tty=false \
-    hostNetwork=false hostPID=false hostIPC=false volumeMode=Filesystem podManagementPolicy=OrderedReady \
-    completionMode=NonIndexed reclaimPolicy=Delete volumeBindingMode=Immediate preemptionPolicy=PreemptLowerPriority \
-    status=True priority=0 divisor=0 iscsiInterface=default lun=0 partition=0";
-/// Mappings whose keys are the user's.
-const FREE: [&str; 7] = [
-    "labels",
-    "annotations",
-    "matchLabels",
-    "nodeSelector",
-    "parameters",
-    "volumeAttributes",
-    "options",
-];
-
+/// Two versions of one whole object. Problems are reported on the new one.
 #[derive(Clone, Copy)]
 pub struct Update<'o, 'v> {
     pub old: &'o Value,
     pub new: &'v Value,
 }
 
-impl<'o, 'v> Update<'o, 'v> {
-    /// Refuses a change to any of some dotted paths, and points at the first difference in each.
-    pub fn keeps(self, paths: &[&str], hint: &str, f: &mut Findings<'v>) {
+impl<'v> Update<'_, 'v> {
+    /// Refuses a change at any of some dotted paths. To spell out a default is no change.
+    pub fn forbid_changes(self, paths: &[&str], hint: &str, findings: &mut Findings<'v>) {
         for path in paths {
             let key = path.rsplit('.').next().unwrap_or_default();
-            self.keeps_as(
-                path,
-                &settled(key, self.old.at(path)),
-                &settled(key, self.new.at(path)),
-                hint,
-                f,
-            );
+            let compared = |object: &Value| normalized_field(key, object.at(path));
+            self.forbid_change_by(path, compared, hint, findings);
         }
     }
 
-    /// The same, for values that the caller has settled.
-    pub fn keeps_as(self, path: &str, old: &Value, new: &Value, hint: &str, f: &mut Findings<'v>) {
+    /// Refuses the update if `compared` gives different values for the two objects. The problem names `path`, and
+    /// points at the first difference below it.
+    pub fn forbid_change_by(
+        self,
+        path: &str,
+        compared: impl Fn(&Value) -> Value,
+        hint: &str,
+        findings: &mut Findings<'v>,
+    ) {
+        let old = compared(self.old);
+        let new = compared(self.new);
         if old != new {
-            self.refuse(
-                FieldPath::from(path).join(&first_difference(old, new)),
-                format!("`{path}` is immutable"),
-                hint,
-                f,
-            );
+            let place = FieldPath::from(path).join(&first_difference(&old, &new));
+            self.refuse(place, format!("`{path}` is immutable"), hint, findings);
         }
     }
 
@@ -65,87 +46,64 @@ impl<'o, 'v> Update<'o, 'v> {
         path: impl Into<FieldPath>,
         message: impl Into<String>,
         hint: &str,
-        f: &mut Findings<'v>,
+        findings: &mut Findings<'v>,
     ) {
-        f.add(
-            self.new,
-            Problem::new(Code::Immutable, message)
-                .field(path)
-                .hint(hint),
-        );
+        let problem = Problem::new(Code::Immutable, message);
+        findings.add(self.new, problem.field(path).hint(hint));
     }
 }
 
-/// The field `key`, without what only spells out a default. Null if nothing is left.
-pub fn settled(key: &str, value: &Value) -> Value {
-    let is_default = || {
-        DEFAULTS
-            .split_whitespace()
-            .filter_map(|entry| entry.strip_prefix(key)?.strip_prefix('='))
-            .any(|default| value == default || value.is_spelled(default))
-    };
-    let size = |value: &Value| {
-        Quantity::of(value).map_or_else(|| value.clone(), |size| format!("{size:?}").into())
-    };
-    let each = |settle: &dyn Fn(&Str, &Value) -> Value| {
-        value
-            .entries()
-            .iter()
-            .map(|(name, field)| (name.clone(), settle(name, field)))
-            .filter(|(_, field)| field.is_set())
-            .collect()
-    };
-    let settled = match value {
-        Value::Map(_) if FREE.contains(&key) => each(&|_, text| text.text().into()),
-        Value::Map(_) if ["requests", "limits", "overhead"].contains(&key) => {
-            each(&|_, amount| size(amount))
+/// The path stops at a list whose length has changed, as its items cannot be paired.
+fn first_difference(old: &Value, new: &Value) -> FieldPath {
+    for (key, _) in new.entries().iter().chain(old.entries()) {
+        if old[key] != new[key] {
+            let rest = first_difference(&old[key], &new[key]);
+            return FieldPath::default().key(key).join(&rest);
         }
-        Value::Map(_) => each(&|name, field| match (key, name.as_str()) {
-            ("fieldRef", "apiVersion") | ("httpGet", "path") if field == "v1" || field == "/" => {
-                Value::Null
+    }
+    if old.items().len() == new.items().len() {
+        for (index, (old_item, new_item)) in old.items().iter().zip(new.items()).enumerate() {
+            if old_item != new_item {
+                let rest = first_difference(old_item, new_item);
+                return FieldPath::default().index(index).join(&rest);
             }
-            _ => settled(name, field),
-        }),
-        Value::List(items) => items
-            .iter()
-            .map(|item| {
-                if item.as_map().is_some() {
-                    settled("", item)
-                } else {
-                    item.clone()
-                }
-            })
-            .collect::<Vec<_>>()
-            .into(),
-        _ if is_default() || (value == "" && key != "storageClassName") => Value::Null,
-        _ if key == "sizeLimit" || key == "divisor" => size(value),
-        _ => value.clone(),
-    };
-    let is_empty = matches!(&settled, Value::List(items) if items.is_empty())
-        || settled.as_map().is_some_and(|map| map.is_empty());
-    if is_empty { Value::Null } else { settled }
+        }
+    }
+    FieldPath::default()
 }
 
-fn first_difference(old: &Value, new: &Value) -> FieldPath {
-    let mut keys = new
-        .entries()
-        .iter()
-        .chain(old.entries())
-        .map(|(key, _)| key);
-    let is_list = old.items().len() == new.items().len();
-    match (
-        keys.find(|key| old[key] != new[key]),
-        old.items()
-            .iter()
-            .zip(new.items())
-            .position(|(a, b)| a != b),
-    ) {
-        (Some(key), _) => FieldPath::default()
-            .key(key)
-            .join(&first_difference(&old[key], &new[key])),
-        (_, Some(index)) if is_list => FieldPath::default()
-            .index(index)
-            .join(&first_difference(&old.items()[index], &new.items()[index])),
-        _ => FieldPath::default(),
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::value;
+
+    #[test]
+    fn the_first_difference_is_as_deep_as_both_sides_go() {
+        let old = value!({"a": 1, "list": [{"x": 1}, {"x": 2}]});
+        let cases = [
+            (
+                "an item's field",
+                value!({"a": 1, "list": [{"x": 1}, {"x": 3}]}),
+                "list[1].x",
+            ),
+            (
+                "a shorter list",
+                value!({"a": 1, "list": [{"x": 2}]}),
+                "list",
+            ),
+            (
+                "a removed field",
+                value!({"list": [{"x": 1}, {"x": 2}]}),
+                "a",
+            ),
+            (
+                "what is written comes before what is removed",
+                value!({"z": 1}),
+                "z",
+            ),
+        ];
+        for (name, new, expected) in cases {
+            assert_eq!(first_difference(&old, &new).to_string(), expected, "{name}");
+        }
     }
 }

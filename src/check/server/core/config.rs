@@ -2,154 +2,164 @@
 
 use std::collections::BTreeMap;
 
-use crate::check::server::rules::or_default;
+use crate::check::server::field::or_default;
+use crate::check::server::field_checks::FieldChecks;
 use crate::check::server::update::Update;
 use crate::problem::{Code, Findings, Problem};
 use crate::syntax::{self, Syntax};
 use crate::value::{Value, from_json};
 
-const MOST_BYTES: usize = 1 << 20;
-const NEW_NAME: &str = "give it a new name, such as one that ends in a hash of its content";
+const MOST_DATA_BYTES: usize = 1 << 20;
+const NEW_NAME_HINT: &str = "give it a new name, such as one that ends in a hash of its content";
 
-pub fn config_map<'v>(object: &'v Value, f: &mut Findings<'v>) {
-    data(object, ["binaryData", "data"], f);
-    for (key, _) in object["binaryData"]
-        .entries()
-        .iter()
-        .filter(|(key, _)| object["data"].get(key).is_some())
-    {
-        f.field(
-            Code::Duplicate,
-            &object["binaryData"],
-            key,
-            "is in `data` too",
-        );
+const NAMESPACE_FINALIZER: Syntax = Syntax {
+    test: |name| name == "kubernetes" || (name.contains('/') && syntax::is_qualified_name(name)),
+    described: "`kubernetes`, or a name with a domain",
+};
+
+/// The two fields in which a kind holds its data.
+#[derive(Clone, Copy)]
+struct DataFields {
+    base64: &'static str,
+    plain: &'static str,
+}
+
+const CONFIG_MAP_FIELDS: DataFields = DataFields {
+    base64: "binaryData",
+    plain: "data",
+};
+const SECRET_FIELDS: DataFields = DataFields {
+    base64: "data",
+    plain: "stringData",
+};
+
+/// The bytes under each key.
+type Data<'v> = BTreeMap<&'v str, Vec<u8>>;
+
+impl DataFields {
+    /// Where both fields have a key, the plain one wins.
+    fn read(self, object: &Value) -> Data<'_> {
+        let mut data = Data::new();
+        for (key, encoded) in object[self.base64].entries() {
+            data.insert(key, syntax::base64(encoded.text()).unwrap_or_default());
+        }
+        for (key, plain) in object[self.plain].entries() {
+            data.insert(key, plain.text().into());
+        }
+        data
     }
 }
 
-pub fn secret<'v>(object: &'v Value, f: &mut Findings<'v>) {
-    let (content, kind) = (
-        data(object, ["data", "stringData"], f),
-        object["type"].text(),
-    );
-    let has = |key: &str| content.contains_key(key);
-    let missing = match kind.strip_prefix("kubernetes.io/").unwrap_or_default() {
-        "tls" if !has("tls.crt") || !has("tls.key") => "the keys `tls.crt` and `tls.key`",
-        "basic-auth" if !has("username") && !has("password") => "the key `username` or `password`",
-        "ssh-auth" if content.get("ssh-privatekey").is_none_or(Vec::is_empty) => {
-            "the key `ssh-privatekey`"
+pub fn check_config_map<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    check_keys(object, CONFIG_MAP_FIELDS, findings);
+    check_size(object, &CONFIG_MAP_FIELDS.read(object), findings);
+    let binary_data = &object["binaryData"];
+    for (key, _) in binary_data.entries() {
+        if object["data"].get(key).is_some() {
+            findings.field(Code::Duplicate, binary_data, key, "is in `data` too");
         }
-        "service-account-token"
-            if object["metadata"]["annotations"]["kubernetes.io/service-account.name"]
-                .text()
-                .is_empty() =>
-        {
-            "the annotation `kubernetes.io/service-account.name`"
+    }
+}
+
+pub fn check_secret<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    let data = SECRET_FIELDS.read(object);
+    check_keys(object, SECRET_FIELDS, findings);
+    check_size(object, &data, findings);
+    if let Some(missing) = missing_for_type(object, &data) {
+        let complaint = format!("is `{}`, which needs {missing}", object["type"].text());
+        findings.field(Code::Required, object, "type", complaint);
+    }
+}
+
+/// What a Secret's `type` needs, if the Secret lacks it.
+fn missing_for_type(secret: &Value, data: &Data) -> Option<&'static str> {
+    let account = &secret["metadata"]["annotations"]["kubernetes.io/service-account.name"];
+    match secret["type"].text().strip_prefix("kubernetes.io/")? {
+        "tls" if !data.contains_key("tls.crt") || !data.contains_key("tls.key") => {
+            Some("the keys `tls.crt` and `tls.key`")
         }
-        name @ ("dockercfg" | "dockerconfigjson")
-            if !content
-                .get(&*format!(".{name}"))
-                .is_some_and(|text| matches!(from_json(text), Ok(Value::Map(_) | Value::Null))) =>
-        {
-            &format!("a JSON object under the key `.{name}`")
+        "basic-auth" if !data.contains_key("username") && !data.contains_key("password") => {
+            Some("the key `username` or `password`")
         }
-        _ => return,
+        "ssh-auth" if data.get("ssh-privatekey").is_none_or(Vec::is_empty) => {
+            Some("the key `ssh-privatekey`")
+        }
+        "service-account-token" if account.text().is_empty() => {
+            Some("the annotation `kubernetes.io/service-account.name`")
+        }
+        "dockercfg" if !has_json_object(data, ".dockercfg") => {
+            Some("a JSON object under the key `.dockercfg`")
+        }
+        "dockerconfigjson" if !has_json_object(data, ".dockerconfigjson") => {
+            Some("a JSON object under the key `.dockerconfigjson`")
+        }
+        _ => None,
+    }
+}
+
+/// Go reads `null` into a map without complaint.
+fn has_json_object(data: &Data, key: &str) -> bool {
+    let Some(bytes) = data.get(key) else {
+        return false;
     };
-    f.field(
-        Code::Required,
-        object,
-        "type",
-        format!("is `{kind}`, which needs {missing}"),
-    );
+    matches!(from_json(bytes), Ok(Value::Map(_) | Value::Null))
 }
 
-/// Checks the keys and the size, and gives the content. The first field holds base64, and the second wins over it.
-fn data<'v>(
-    object: &'v Value,
-    fields: [&str; 2],
-    f: &mut Findings<'v>,
-) -> BTreeMap<&'v str, Vec<u8>> {
-    for holder in fields.map(|field| &object[field]) {
-        holder
-            .entries()
-            .iter()
-            .for_each(|(key, _)| f.key_must(Code::Name, holder, key, syntax::DATA_KEY));
+fn check_keys<'v>(object: &'v Value, fields: DataFields, findings: &mut Findings<'v>) {
+    for holder in [&object[fields.base64], &object[fields.plain]] {
+        for (key, _) in holder.entries() {
+            findings.check_syntax_of_key(Code::Name, holder, key, syntax::DATA_KEY);
+        }
     }
-    let content = content(object, fields);
-    if content.values().map(Vec::len).sum::<usize>() > MOST_BYTES {
-        f.add(
-            object,
-            Problem::new(Code::Size, "the data is over the limit of 1 MiB").key("data"),
-        );
+}
+
+fn check_size<'v>(object: &'v Value, data: &Data, findings: &mut Findings<'v>) {
+    let bytes: usize = data.values().map(Vec::len).sum();
+    if bytes > MOST_DATA_BYTES {
+        let problem = Problem::new(Code::Size, "the data is over the limit of 1 MiB");
+        findings.add(object, problem.key("data"));
     }
-    content
 }
 
-fn content<'v>(object: &'v Value, [encoded, plain]: [&str; 2]) -> BTreeMap<&'v str, Vec<u8>> {
-    let decoded = object[encoded].entries().iter().map(|(key, text)| {
-        (
-            key.as_str(),
-            syntax::base64(text.text()).unwrap_or_default(),
-        )
-    });
-    decoded
-        .chain(
-            object[plain]
-                .entries()
-                .iter()
-                .map(|(key, text)| (key.as_str(), text.text().into())),
-        )
-        .collect()
+pub fn check_config_map_update<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>) {
+    check_immutable_data(update, CONFIG_MAP_FIELDS, findings);
 }
 
-pub fn update_config_map<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    frozen(update, ["binaryData", "data"], f);
+pub fn check_secret_update<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>) {
+    let secret_type = |secret: &Value| or_default(&secret["type"], "Opaque").into();
+    update.forbid_change_by("type", secret_type, NEW_NAME_HINT, findings);
+    check_immutable_data(update, SECRET_FIELDS, findings);
 }
 
-pub fn update_secret<'v>(update: Update<'_, 'v>, f: &mut Findings<'v>) {
-    let kind = |object: &Value| or_default(&object["type"], "Opaque").into();
-    update.keeps_as("type", &kind(update.old), &kind(update.new), NEW_NAME, f);
-    frozen(update, ["data", "stringData"], f);
-}
-
-fn frozen<'v>(update: Update<'_, 'v>, fields: [&str; 2], f: &mut Findings<'v>) {
+/// Once `immutable` is true, neither it nor the data can change.
+fn check_immutable_data<'v>(
+    update: Update<'_, 'v>,
+    fields: DataFields,
+    findings: &mut Findings<'v>,
+) {
     if !update.old["immutable"].is_true() {
         return;
     }
-    update.keeps(&["immutable"], NEW_NAME, f);
-    // What `stringData` once wrote is no one's, so it stays when it is left out.
-    let (old, mut new) = (content(update.old, fields), content(update.new, fields));
+    update.forbid_changes(&["immutable"], NEW_NAME_HINT, findings);
+    let old = fields.read(update.old);
+    let mut new = fields.read(update.new);
+    // No field manager owns what `stringData` once wrote to `data`, so it stays when it is left out.
     for (key, _) in update.old["stringData"].entries() {
         new.entry(key).or_insert_with(|| old[key.as_str()].clone());
     }
     if old != new {
-        update.refuse(
-            "data",
-            "the data cannot change while `immutable` is true",
-            NEW_NAME,
-            f,
-        );
+        let message = "the data cannot change while `immutable` is true";
+        update.refuse("data", message, NEW_NAME_HINT, findings);
     }
 }
 
-pub fn namespace<'v>(object: &'v Value, f: &mut Findings<'v>) {
-    let test = |name: &str| {
-        name == "kubernetes" || (name.contains('/') && syntax::is_qualified_name(name))
-    };
-    f.each_must(
-        Code::Name,
-        &object["spec"]["finalizers"],
-        Syntax {
-            test,
-            described: "`kubernetes`, or a name with a domain",
-        },
-    );
+pub fn check_namespace<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    let finalizers = &object["spec"]["finalizers"];
+    findings.check_syntax_of_items(Code::Name, finalizers, NAMESPACE_FINALIZER);
     for (key, level) in object["metadata"]["labels"].entries() {
-        if matches!(
-            key.strip_prefix("pod-security.kubernetes.io/"),
-            Some("enforce" | "audit" | "warn")
-        ) {
-            f.choice(level, &["privileged", "baseline", "restricted"]);
+        let mode = key.strip_prefix("pod-security.kubernetes.io/");
+        if matches!(mode, Some("enforce" | "audit" | "warn")) {
+            findings.one_of(level, &["privileged", "baseline", "restricted"]);
         }
     }
 }

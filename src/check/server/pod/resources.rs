@@ -1,12 +1,15 @@
 //! Requests and limits.
 
+use crate::check::server::field::field_of_each;
+use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings, Problem};
 use crate::quantity::Quantity;
 use crate::syntax;
 use crate::value::{FieldPath, Value};
 
-const OF_CONTAINERS: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
-const COUNTED: [&str; 9] = [
+const HUGE_PAGES: &str = "hugepages-";
+const CONTAINER_RESOURCES: &[&str] = &["cpu", "memory", "ephemeral-storage"];
+const OBJECT_COUNTS: &[&str] = &[
     "pods",
     "resourcequotas",
     "services",
@@ -17,7 +20,7 @@ const COUNTED: [&str; 9] = [
     "services.nodeports",
     "services.loadbalancers",
 ];
-const OF_QUOTAS: [&str; 8] = [
+const QUOTA_TOTALS: &[&str] = &[
     "storage",
     "requests.cpu",
     "requests.memory",
@@ -28,152 +31,166 @@ const OF_QUOTAS: [&str; 8] = [
     "limits.ephemeral-storage",
 ];
 
+/// Which resources may be named in some place.
+#[derive(Clone, Copy)]
+pub enum ResourceNames {
+    OfContainer,
+    /// A container's, and also counts of objects and totals.
+    OfQuota,
+}
+
+impl ResourceNames {
+    fn standard(self) -> impl Iterator<Item = &'static str> {
+        let lists: &[&[&str]] = match self {
+            ResourceNames::OfContainer => &[CONTAINER_RESOURCES],
+            ResourceNames::OfQuota => &[CONTAINER_RESOURCES, OBJECT_COUNTS, QUOTA_TOTALS],
+        };
+        lists.iter().copied().flatten().copied()
+    }
+
+    fn allows(self, name: &str) -> bool {
+        if self.standard().any(|known| known == name) {
+            return true;
+        }
+        if !syntax::is_qualified_name(name) {
+            return false;
+        }
+        if name.starts_with(HUGE_PAGES) {
+            return true;
+        }
+        match self {
+            ResourceNames::OfContainer => is_extended(name) || name.contains("kubernetes.io/"),
+            ResourceNames::OfQuota => name.contains('/') || name.starts_with("requests.hugepages-"),
+        }
+    }
+}
+
 /// A device's, or any other that is not Kubernetes' own.
 fn is_extended(name: &str) -> bool {
     name.contains('/') && !name.contains("kubernetes.io/") && !name.starts_with("requests.")
 }
 
-/// Checks a key of `amounts`. Only a container's resources are allowed, unless it is a quota's or the like.
-pub fn resource_name<'v>(
+/// `name` is a key of `amounts`.
+pub fn check_resource_name<'v>(
     amounts: &'v Value,
     name: &str,
-    is_containers: bool,
-    f: &mut Findings<'v>,
+    allowed: ResourceNames,
+    findings: &mut Findings<'v>,
 ) {
-    let known = if is_containers {
-        OF_CONTAINERS.to_vec()
-    } else {
-        [&OF_CONTAINERS[..], &COUNTED, &OF_QUOTAS].concat()
-    };
-    let is_valid = match name.contains('/') {
-        true => !is_containers || is_extended(name) || name.contains("kubernetes.io/"),
-        false => {
-            known.contains(&name)
-                || name.starts_with("hugepages-")
-                || (!is_containers && name.starts_with("requests.hugepages-"))
-        }
-    };
-    if !is_valid || !syntax::is_qualified_name(name) {
-        let problem = Problem::new(Code::Name, format!("`{name}` is not a resource"))
-            .hint("one that is not Kubernetes' own has a domain, as in `nvidia.com/gpu`");
-        f.add(
-            amounts,
-            problem
-                .suggest(name, known)
-                .key(FieldPath::default().key(name)),
-        );
+    if allowed.allows(name) {
+        return;
+    }
+    let problem = Problem::new(Code::Name, format!("`{name}` is not a resource"))
+        .hint("one that is not Kubernetes' own has a domain, as in `nvidia.com/gpu`")
+        .suggest(name, allowed.standard())
+        .key(FieldPath::default().key(name));
+    findings.add(amounts, problem);
+}
+
+pub fn check_amount<'v>(name: &str, amount: &'v Value, findings: &mut Findings<'v>) {
+    findings.non_negative_quantity(amount);
+    let is_counted = is_extended(name) || OBJECT_COUNTS.contains(&name);
+    if is_counted && Quantity::of(amount).is_some_and(|size| !size.is_whole()) {
+        findings.invalid(Code::Quantity, amount, "must be a whole number");
     }
 }
 
-pub fn amount<'v>(name: &str, value: &'v Value, f: &mut Findings<'v>) {
-    f.not_negative(value);
-    if (is_extended(name) || COUNTED.contains(&name))
-        && Quantity::of(value).is_some_and(|size| !size.is_whole())
-    {
-        f.invalid(Code::Quantity, value, "must be a whole number");
-    }
-}
-
-pub fn of_container<'v>(resources: &'v Value, pod: &Value, f: &mut Findings<'v>) {
-    let (requests, limits) = (&resources["requests"], &resources["limits"]);
-    for (amounts, (name, value)) in [requests, limits]
-        .into_iter()
-        .flat_map(|amounts| amounts.entries().iter().map(move |entry| (amounts, entry)))
-    {
-        resource_name(amounts, name, true, f);
-        amount(name, value, f);
-        if let Some(page) = name.strip_prefix("hugepages-") {
-            if Quantity::of(value).is_some_and(|size| {
-                Quantity::parse(page)
-                    .and_then(|page| size.in_units_of(page))
-                    .is_none()
-            }) {
-                f.invalid(
-                    Code::Quantity,
-                    value,
-                    format!("must be a multiple of {page}"),
-                );
-            }
-            if ["cpu", "memory"]
-                .iter()
-                .all(|usual| requests.get(usual).or(limits.get(usual)).is_none())
-            {
-                f.field(
-                    Code::Required,
-                    amounts,
-                    name,
-                    "needs `cpu` or `memory` beside it",
-                );
-            }
-        }
-    }
-    for (name, request) in requests.entries() {
-        let is_exclusive = is_extended(name) || name.starts_with("hugepages-");
-        match (Quantity::of(request), limits.get(name).map(Quantity::of)) {
-            (Some(wanted), Some(Some(limit))) if is_exclusive && wanted != limit => f.invalid(
-                Code::Quantity,
-                request,
-                format!("must equal the limit for `{name}`"),
-            ),
-            (Some(wanted), Some(Some(limit)))
-                if wanted.in_thousandths() > limit.in_thousandths() =>
-            {
-                f.invalid(
-                    Code::Quantity,
-                    request,
-                    format!("must not exceed the limit for `{name}`"),
-                )
-            }
-            (_, None) if is_exclusive => f.field(
-                Code::Required,
-                requests,
-                name,
-                "needs an equal entry in `limits`",
-            ),
-            _ => {}
-        }
-    }
-    for claim in resources["claims"].items().iter().filter(|claim| {
-        !pod["resourceClaims"]
-            .items()
-            .iter()
-            .any(|known| known["name"] == claim["name"])
-    }) {
-        f.invalid(
-            Code::Dangling,
-            &claim["name"],
-            "is not in the pod's `resourceClaims`",
-        );
-    }
-}
-
-pub fn of_pod<'v>(pod: &'v Value, f: &mut Findings<'v>) {
-    let resources = &pod["resources"];
-    of_container(resources, pod, f);
+/// The field `resources` of a container, or of a whole pod.
+pub fn check_resources<'v>(resources: &'v Value, pod_spec: &Value, findings: &mut Findings<'v>) {
     for amounts in [&resources["requests"], &resources["limits"]] {
-        for (name, _) in amounts.entries().iter().filter(|(name, _)| {
-            name != "cpu" && name != "memory" && !name.starts_with("hugepages-")
-        }) {
-            f.field(Code::Name, amounts, name, "cannot be set for a whole pod");
+        for (name, amount) in amounts.entries() {
+            check_resource_name(amounts, name, ResourceNames::OfContainer, findings);
+            check_amount(name, amount, findings);
+            if let Some(page_size) = name.strip_prefix(HUGE_PAGES) {
+                check_whole_pages(amount, page_size, findings);
+                if !has_cpu_or_memory(resources) {
+                    let complaint = "needs `cpu` or `memory` beside it";
+                    findings.field(Code::Required, amounts, name, complaint);
+                }
+            }
         }
     }
-    for (name, whole) in resources["requests"].entries() {
-        let parts: Quantity = pod["containers"]
-            .items()
-            .iter()
-            .filter_map(|container| Quantity::of(&container["resources"]["requests"][name]))
-            .sum();
-        if Quantity::of(whole).is_some_and(|whole| whole < parts) {
-            f.invalid(Code::Quantity, whole, "must cover the containers' requests");
+    check_requests_fit_limits(resources, findings);
+    for name in field_of_each(&resources["claims"], "name") {
+        if !field_of_each(&pod_spec["resourceClaims"], "name").any(|known| known == name) {
+            findings.invalid(Code::Dangling, name, "is not in the pod's `resourceClaims`");
         }
     }
-    for (name, whole) in resources["limits"].entries() {
-        if Quantity::of(whole).is_some_and(|whole| {
-            pod["containers"].items().iter().any(|container| {
-                Quantity::of(&container["resources"]["limits"][name]) > Some(whole)
-            })
-        }) {
-            f.invalid(Code::Quantity, whole, "must cover each container's limit");
+}
+
+fn check_whole_pages<'v>(amount: &'v Value, page_size: &str, findings: &mut Findings<'v>) {
+    let Some(size) = Quantity::of(amount) else {
+        return;
+    };
+    let pages = Quantity::parse(page_size).and_then(|page| size.in_units_of(page));
+    if pages.is_none() {
+        let complaint = format!("must be a multiple of {page_size}");
+        findings.invalid(Code::Quantity, amount, complaint);
+    }
+}
+
+fn has_cpu_or_memory(resources: &Value) -> bool {
+    [&resources["requests"], &resources["limits"]]
+        .iter()
+        .any(|amounts| amounts.get("cpu").is_some() || amounts.get("memory").is_some())
+}
+
+fn check_requests_fit_limits<'v>(resources: &'v Value, findings: &mut Findings<'v>) {
+    let requests = &resources["requests"];
+    for (name, request) in requests.entries() {
+        // Devices and huge pages cannot be overcommitted.
+        let must_be_equal = is_extended(name) || name.starts_with(HUGE_PAGES);
+        let Some(limit) = resources["limits"].get(name) else {
+            if must_be_equal {
+                let complaint = "needs an equal entry in `limits`";
+                findings.field(Code::Required, requests, name, complaint);
+            }
+            continue;
+        };
+        let Some(limit) = Quantity::of(limit) else {
+            continue;
+        };
+        let Some(requested) = Quantity::of(request) else {
+            continue;
+        };
+        if must_be_equal && requested != limit {
+            let complaint = format!("must equal the limit for `{name}`");
+            findings.invalid(Code::Quantity, request, complaint);
+        } else if requested.in_thousandths() > limit.in_thousandths() {
+            let complaint = format!("must not exceed the limit for `{name}`");
+            findings.invalid(Code::Quantity, request, complaint);
         }
     }
+}
+
+pub fn check_pod_resources<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
+    let resources = &spec["resources"];
+    check_resources(resources, spec, findings);
+    for amounts in [&resources["requests"], &resources["limits"]] {
+        for (name, _) in amounts.entries() {
+            if name != "cpu" && name != "memory" && !name.starts_with(HUGE_PAGES) {
+                findings.field(Code::Name, amounts, name, "cannot be set for a whole pod");
+            }
+        }
+    }
+    for (name, request) in resources["requests"].entries() {
+        let total: Quantity = container_amounts(spec, "requests", name).sum();
+        if Quantity::of(request).is_some_and(|size| size < total) {
+            let complaint = "must cover the containers' requests";
+            findings.invalid(Code::Quantity, request, complaint);
+        }
+    }
+    for (name, limit) in resources["limits"].entries() {
+        if let Some(highest) = container_amounts(spec, "limits", name).max()
+            && Quantity::of(limit).is_some_and(|size| size < highest)
+        {
+            findings.invalid(Code::Quantity, limit, "must cover each container's limit");
+        }
+    }
+}
+
+/// What each container has of the resource `name`. `key` is `requests` or `limits`.
+fn container_amounts(spec: &Value, key: &str, name: &str) -> impl Iterator<Item = Quantity> {
+    field_of_each(&spec["containers"], "resources")
+        .filter_map(move |resources| Quantity::of(&resources[key][name]))
 }

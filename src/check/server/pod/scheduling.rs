@@ -1,110 +1,120 @@
 //! Where a pod may run.
 
-use crate::check::server::rules::{is_given, or_default};
+use std::ops::RangeInclusive;
+
+use crate::check::server::field::{field_of_each, is_given};
+use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
 use crate::syntax;
 use crate::value::Value;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+const WEIGHTS: RangeInclusive<i64> = 1..=100;
 
-pub fn check<'v>(spec: &'v Value, f: &mut Findings<'v>) {
-    f.labels(&spec["nodeSelector"]);
-    spec["tolerations"]
-        .items()
-        .iter()
-        .for_each(|each| toleration(each, f));
-    let nodes = &spec["affinity"]["nodeAffinity"];
-    f.require(&nodes[REQUIRED], &["nodeSelectorTerms"]);
-    nodes[REQUIRED]["nodeSelectorTerms"]
-        .items()
-        .iter()
-        .for_each(|term| node_selector_term(term, true, f));
-    for preferred in nodes[PREFERRED].items() {
-        f.within(&preferred["weight"], 1..=100);
-        node_selector_term(&preferred["preference"], false, f);
+#[derive(Clone, Copy, PartialEq)]
+enum Term {
+    Required,
+    Preferred,
+}
+
+pub fn check_scheduling<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_labels(&spec["nodeSelector"]);
+    for toleration in spec["tolerations"].items() {
+        check_toleration(toleration, findings);
     }
-    for pods in [
-        &spec["affinity"]["podAffinity"],
-        &spec["affinity"]["podAntiAffinity"],
-    ] {
-        pods[PREFERRED]
-            .items()
-            .iter()
-            .for_each(|preferred| f.within(&preferred["weight"], 1..=100));
-        for term in pods[REQUIRED].items().iter().chain(
-            pods[PREFERRED]
-                .items()
-                .iter()
-                .map(|preferred| &preferred["podAffinityTerm"]),
-        ) {
-            f.may(Code::Label, &term["topologyKey"], syntax::QUALIFIED_NAME);
-            f.each_must(Code::Name, &term["namespaces"], syntax::DNS_LABEL);
-            f.selector(&term["namespaceSelector"]);
-            pod_selector(term, f);
-        }
-    }
+    let affinity = &spec["affinity"];
+    check_node_affinity(&affinity["nodeAffinity"], findings);
+    check_pod_affinity(&affinity["podAffinity"], findings);
+    check_pod_affinity(&affinity["podAntiAffinity"], findings);
     for constraint in spec["topologySpreadConstraints"].items() {
-        f.at_least(constraint, &["maxSkew", "minDomains"], 1);
-        if constraint["whenUnsatisfiable"] != "DoNotSchedule" {
-            f.forbid(
-                constraint,
-                &["minDomains"],
-                "without `whenUnsatisfiable: DoNotSchedule`",
-            );
-        }
-        ["nodeAffinityPolicy", "nodeTaintsPolicy"]
-            .iter()
-            .for_each(|key| f.choice(&constraint[key], &["Honor", "Ignore"]));
-        pod_selector(constraint, f);
+        check_spread_constraint(constraint, findings);
     }
 }
 
-fn pod_selector<'v>(holder: &'v Value, f: &mut Findings<'v>) {
-    f.selector(&holder["labelSelector"]);
-    for key in ["matchLabelKeys", "mismatchLabelKeys"] {
-        f.each_must(Code::Label, &holder[key], syntax::QUALIFIED_NAME);
-        if holder["labelSelector"].is_null() {
-            f.forbid(holder, &[key], "without `labelSelector`");
-        }
+fn check_toleration<'v>(toleration: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_syntax_unless_empty(Code::Label, &toleration["key"], syntax::QUALIFIED_NAME);
+    if toleration["operator"] == "Exists" {
+        findings.forbid(toleration, &["value"], "with `operator: Exists`");
+    } else if !is_given(&toleration["key"]) {
+        let complaint = "is required without `operator: Exists`";
+        findings.field(Code::Required, toleration, "key", complaint);
+    }
+    findings.check_syntax(Code::Label, &toleration["value"], syntax::LABEL_VALUE);
+    if toleration["effect"] != "NoExecute" {
+        let why = "without `effect: NoExecute`";
+        findings.forbid(toleration, &["tolerationSeconds"], why);
     }
 }
 
-/// Only a required term's values must be valid labels.
-pub fn node_selector_term<'v>(term: &'v Value, is_required: bool, f: &mut Findings<'v>) {
+fn check_node_affinity<'v>(affinity: &'v Value, findings: &mut Findings<'v>) {
+    check_required_node_selector(&affinity[REQUIRED], findings);
+    for preferred in affinity[PREFERRED].items() {
+        findings.within(&preferred["weight"], WEIGHTS);
+        check_node_selector_term(&preferred["preference"], Term::Preferred, findings);
+    }
+}
+
+pub fn check_required_node_selector<'v>(selector: &'v Value, findings: &mut Findings<'v>) {
+    findings.require(selector, &["nodeSelectorTerms"]);
+    for term in selector["nodeSelectorTerms"].items() {
+        check_node_selector_term(term, Term::Required, findings);
+    }
+}
+
+fn check_node_selector_term<'v>(term: &'v Value, kind: Term, findings: &mut Findings<'v>) {
     for expression in term["matchExpressions"].items() {
-        f.expression(expression);
-        if is_required {
-            f.each_must(Code::Label, &expression["values"], syntax::LABEL_VALUE);
+        findings.check_match_expression(expression);
+        // The server takes any value in a preferred term.
+        if kind == Term::Required {
+            findings.check_syntax_of_items(Code::Label, &expression["values"], syntax::LABEL_VALUE);
         }
     }
     for field in term["matchFields"].items() {
-        f.choice(&field["key"], &["metadata.name"]);
-        f.choice(&field["operator"], &["In", "NotIn"]);
-        f.require(field, &["values"]);
-        f.at_most_items(&field["values"], 1);
-        f.each_must(Code::Name, &field["values"], syntax::DNS_SUBDOMAIN);
+        findings.one_of(&field["key"], &["metadata.name"]);
+        findings.one_of(&field["operator"], &["In", "NotIn"]);
+        findings.require(field, &["values"]);
+        findings.at_most_items(&field["values"], 1);
+        findings.check_syntax_of_items(Code::Name, &field["values"], syntax::DNS_SUBDOMAIN);
     }
 }
 
-fn toleration<'v>(toleration: &'v Value, f: &mut Findings<'v>) {
-    f.may(Code::Label, &toleration["key"], syntax::QUALIFIED_NAME);
-    if or_default(&toleration["operator"], "Equal") == "Exists" {
-        f.forbid(toleration, &["value"], "with `operator: Exists`");
-    } else if !is_given(&toleration["key"]) {
-        f.field(
-            Code::Required,
-            toleration,
-            "key",
-            "is required without `operator: Exists`",
-        );
+/// An affinity or an anti-affinity.
+fn check_pod_affinity<'v>(affinity: &'v Value, findings: &mut Findings<'v>) {
+    for weight in field_of_each(&affinity[PREFERRED], "weight") {
+        findings.within(weight, WEIGHTS);
     }
-    f.must(Code::Label, &toleration["value"], syntax::LABEL_VALUE);
-    if toleration["effect"] != "NoExecute" {
-        f.forbid(
-            toleration,
-            &["tolerationSeconds"],
-            "without `effect: NoExecute`",
+    let preferred_terms = field_of_each(&affinity[PREFERRED], "podAffinityTerm");
+    for term in affinity[REQUIRED].items().iter().chain(preferred_terms) {
+        findings.check_syntax_unless_empty(
+            Code::Label,
+            &term["topologyKey"],
+            syntax::QUALIFIED_NAME,
         );
+        findings.check_syntax_of_items(Code::Name, &term["namespaces"], syntax::DNS_LABEL);
+        findings.check_label_selector(&term["namespaceSelector"]);
+        check_pod_selector(term, findings);
+    }
+}
+
+fn check_spread_constraint<'v>(constraint: &'v Value, findings: &mut Findings<'v>) {
+    findings.at_least(constraint, &["maxSkew", "minDomains"], 1);
+    if constraint["whenUnsatisfiable"] != "DoNotSchedule" {
+        let why = "without `whenUnsatisfiable: DoNotSchedule`";
+        findings.forbid(constraint, &["minDomains"], why);
+    }
+    for key in ["nodeAffinityPolicy", "nodeTaintsPolicy"] {
+        findings.one_of(&constraint[key], &["Honor", "Ignore"]);
+    }
+    check_pod_selector(constraint, findings);
+}
+
+fn check_pod_selector<'v>(holder: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_label_selector(&holder["labelSelector"]);
+    for key in ["matchLabelKeys", "mismatchLabelKeys"] {
+        findings.check_syntax_of_items(Code::Label, &holder[key], syntax::QUALIFIED_NAME);
+        if holder["labelSelector"].is_null() {
+            findings.forbid(holder, &[key], "without `labelSelector`");
+        }
     }
 }

@@ -1,19 +1,15 @@
 //! The security contexts of a pod and its containers.
 
+use std::ops::RangeInclusive;
+
+use super::containers;
+use crate::check::server::field::field_of_each;
+use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
 use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
-const IDS: std::ops::RangeInclusive<i64> = 0..=i32::MAX as i64;
-const SYSCTL: Syntax = Syntax {
-    test: |name| {
-        name.len() <= 253
-            && name
-                .split(['.', '/'])
-                .all(|part| syntax::is_dns_subdomain(&part.replace('_', "-")))
-    },
-    described: "a sysctl's name, such as net.core.somaxconn",
-};
+const UNIX_IDS: RangeInclusive<i64> = 0..=i32::MAX as i64;
 const LINUX_ONLY: [&str; 14] = [
     "seLinuxOptions",
     "seccompProfile",
@@ -30,139 +26,141 @@ const LINUX_ONLY: [&str; 14] = [
     "allowPrivilegeEscalation",
     "procMount",
 ];
+/// A container's name follows it.
+const APP_ARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
 
-pub fn of_pod<'v>(pod: &'v Value, f: &mut Findings<'v>) {
-    let (spec, context) = (&pod["spec"], &pod["spec"]["securityContext"]);
-    shared(context, f);
-    context["supplementalGroups"]
-        .items()
-        .iter()
-        .chain([&context["fsGroup"]])
-        .for_each(|id| f.within(id, IDS));
-    f.choice(
-        &context["fsGroupChangePolicy"],
-        &["OnRootMismatch", "Always"],
-    );
-    f.choice(&context["supplementalGroupsPolicy"], &["Merge", "Strict"]);
-    f.choice(
-        &context["seLinuxChangePolicy"],
-        &["Recursive", "MountOption"],
-    );
-    for name in context["sysctls"]
-        .items()
-        .iter()
-        .map(|sysctl| &sysctl["name"])
-    {
-        f.may(Code::Name, name, SYSCTL);
-        if spec["hostNetwork"].is_true() && name.text().starts_with("net.") {
-            f.invalid(Code::Conflict, name, "cannot be set with `hostNetwork`");
-        }
-    }
-    f.unique(
-        context["sysctls"]
-            .items()
-            .iter()
-            .map(|sysctl| &sysctl["name"]),
-    );
-    if spec["hostPID"].is_true() && spec["shareProcessNamespace"].is_true() {
-        f.field(
-            Code::Conflict,
-            spec,
-            "shareProcessNamespace",
-            "cannot be true together with `hostPID`",
-        );
-    }
-    for key in ["hostNetwork", "hostPID", "hostIPC"]
-        .iter()
-        .filter(|key| spec[key].is_true() && spec["hostUsers"] == Value::Bool(false))
-    {
-        f.field(
-            Code::Conflict,
-            spec,
-            key,
-            "cannot be true with `hostUsers: false`",
-        );
-    }
-    for context in super::containers(spec)
-        .map(|container| &container["securityContext"])
-        .chain([context])
-    {
-        match spec["os"]["name"].text() {
-            "windows" => f.forbid(context, &LINUX_ONLY, "for Windows"),
-            "linux" => f.forbid(context, &["windowsOptions"], "for Linux"),
-            _ => {}
-        }
-        if context["procMount"] == "Unmasked" && spec["hostUsers"] != Value::Bool(false) {
-            f.invalid(
-                Code::Conflict,
-                &context["procMount"],
-                "needs `hostUsers: false`",
-            );
-        }
-    }
-    let annotations = &pod["metadata"]["annotations"];
-    for (key, value) in annotations.entries() {
-        if let Some(name) = key.strip_prefix("container.apparmor.security.beta.kubernetes.io/") {
-            if !super::containers(spec).any(|container| container["name"] == name) {
-                f.field(
-                    Code::Dangling,
-                    annotations,
-                    key,
-                    "names no container of the pod",
-                );
-            }
-            let test = |profile: &str| {
-                ["", "runtime/default", "unconfined"].contains(&profile)
-                    || profile.starts_with("localhost/")
-            };
-            f.must(
-                Code::Format,
-                value,
-                Syntax {
-                    test,
-                    described: "`runtime/default`, `unconfined` or `localhost/NAME`",
-                },
-            );
-        }
-    }
+const SYSCTL: Syntax = Syntax {
+    test: is_sysctl,
+    described: "a sysctl's name, such as net.core.somaxconn",
+};
+const APP_ARMOR_PROFILE: Syntax = Syntax {
+    test: |name| {
+        matches!(name, "" | "runtime/default" | "unconfined") || name.starts_with("localhost/")
+    },
+    described: "`runtime/default`, `unconfined` or `localhost/NAME`",
+};
+
+fn is_sysctl(name: &str) -> bool {
+    let mut parts = name.split(['.', '/']);
+    name.len() <= 253 && parts.all(|part| syntax::is_dns_subdomain(&part.replace('_', "-")))
 }
 
-pub fn of_container<'v>(context: &'v Value, f: &mut Findings<'v>) {
-    shared(context, f);
-    f.choice(&context["procMount"], &["Default", "Unmasked"]);
-    let escalates = context["privileged"].is_true()
-        || context["capabilities"]["add"]
-            .items()
-            .iter()
-            .any(|name| name == "CAP_SYS_ADMIN");
+/// `pod` is a Pod, or a template for one.
+pub fn check_pod_security<'v>(pod: &'v Value, findings: &mut Findings<'v>) {
+    let spec = &pod["spec"];
+    let context = &spec["securityContext"];
+    check_pod_context(context, findings);
+    check_sysctls(spec, findings);
+    check_host_namespaces(spec, findings);
+    for container in containers(spec) {
+        check_context_fits_pod(&container["securityContext"], spec, findings);
+    }
+    check_context_fits_pod(context, spec, findings);
+    check_app_armor_annotations(pod, findings);
+}
+
+pub fn check_container_security<'v>(context: &'v Value, findings: &mut Findings<'v>) {
+    check_user_and_profiles(context, findings);
+    findings.one_of(&context["procMount"], &["Default", "Unmasked"]);
+    let added = context["capabilities"]["add"].items();
+    let escalates =
+        context["privileged"].is_true() || added.iter().any(|name| name == "CAP_SYS_ADMIN");
     if escalates && context["allowPrivilegeEscalation"] == Value::Bool(false) {
-        f.field(
+        let complaint = "cannot be false with `privileged` or CAP_SYS_ADMIN";
+        findings.field(
             Code::Conflict,
             context,
             "allowPrivilegeEscalation",
-            "cannot be false with `privileged` or CAP_SYS_ADMIN",
+            complaint,
         );
     }
 }
 
-fn shared<'v>(context: &'v Value, f: &mut Findings<'v>) {
-    ["runAsUser", "runAsGroup"]
-        .iter()
-        .for_each(|key| f.within(&context[key], IDS));
-    for profile in [&context["seccompProfile"], &context["appArmorProfile"]]
-        .into_iter()
-        .filter(|profile| profile["localhostProfile"] != "")
-    {
-        f.exactly_when(
-            profile,
-            "localhostProfile",
-            profile["type"] == "Localhost",
-            "`type: Localhost`",
-        );
+fn check_pod_context<'v>(context: &'v Value, findings: &mut Findings<'v>) {
+    check_user_and_profiles(context, findings);
+    for group in context["supplementalGroups"].items() {
+        findings.within(group, UNIX_IDS);
     }
-    f.must(
-        Code::Path,
-        &context["seccompProfile"]["localhostProfile"],
-        syntax::RELATIVE_PATH,
+    findings.within(&context["fsGroup"], UNIX_IDS);
+    findings.one_of(
+        &context["fsGroupChangePolicy"],
+        &["OnRootMismatch", "Always"],
     );
+    findings.one_of(&context["supplementalGroupsPolicy"], &["Merge", "Strict"]);
+    findings.one_of(
+        &context["seLinuxChangePolicy"],
+        &["Recursive", "MountOption"],
+    );
+}
+
+/// What a pod's context and a container's both have.
+fn check_user_and_profiles<'v>(context: &'v Value, findings: &mut Findings<'v>) {
+    findings.within(&context["runAsUser"], UNIX_IDS);
+    findings.within(&context["runAsGroup"], UNIX_IDS);
+    for profile in [&context["seccompProfile"], &context["appArmorProfile"]] {
+        if profile["localhostProfile"] == "" {
+            continue;
+        }
+        if profile["type"] == "Localhost" {
+            findings.require_because(profile, "localhostProfile", "with `type: Localhost`");
+        } else {
+            findings.forbid(profile, &["localhostProfile"], "without `type: Localhost`");
+        }
+    }
+    let seccomp_file = &context["seccompProfile"]["localhostProfile"];
+    findings.check_syntax(Code::Path, seccomp_file, syntax::RELATIVE_PATH);
+}
+
+fn check_sysctls<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
+    let sysctls = &spec["securityContext"]["sysctls"];
+    for name in field_of_each(sysctls, "name") {
+        findings.check_syntax_unless_empty(Code::Name, name, SYSCTL);
+        if spec["hostNetwork"].is_true() && name.text().starts_with("net.") {
+            findings.invalid(Code::Conflict, name, "cannot be set with `hostNetwork`");
+        }
+    }
+    findings.unique(field_of_each(sysctls, "name"));
+}
+
+fn check_host_namespaces<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
+    if spec["hostPID"].is_true() && spec["shareProcessNamespace"].is_true() {
+        let complaint = "cannot be true together with `hostPID`";
+        findings.field(Code::Conflict, spec, "shareProcessNamespace", complaint);
+    }
+    for key in ["hostNetwork", "hostPID", "hostIPC"] {
+        if spec[key].is_true() && has_user_namespace(spec) {
+            let complaint = "cannot be true with `hostUsers: false`";
+            findings.field(Code::Conflict, spec, key, complaint);
+        }
+    }
+}
+
+fn has_user_namespace(spec: &Value) -> bool {
+    spec["hostUsers"] == Value::Bool(false)
+}
+
+fn check_context_fits_pod<'v>(context: &'v Value, pod_spec: &Value, findings: &mut Findings<'v>) {
+    match pod_spec["os"]["name"].text() {
+        "windows" => findings.forbid(context, &LINUX_ONLY, "for Windows"),
+        "linux" => findings.forbid(context, &["windowsOptions"], "for Linux"),
+        _ => {}
+    }
+    let proc_mount = &context["procMount"];
+    if proc_mount == "Unmasked" && !has_user_namespace(pod_spec) {
+        findings.invalid(Code::Conflict, proc_mount, "needs `hostUsers: false`");
+    }
+}
+
+fn check_app_armor_annotations<'v>(pod: &'v Value, findings: &mut Findings<'v>) {
+    let annotations = &pod["metadata"]["annotations"];
+    for (key, profile) in annotations.entries() {
+        let Some(name) = key.strip_prefix(APP_ARMOR_ANNOTATION) else {
+            continue;
+        };
+        if !containers(&pod["spec"]).any(|container| container["name"] == name) {
+            let complaint = "names no container of the pod";
+            findings.field(Code::Dangling, annotations, key, complaint);
+        }
+        findings.check_syntax(Code::Format, profile, APP_ARMOR_PROFILE);
+    }
 }

@@ -1,120 +1,127 @@
 //! A pod's volumes.
 
-use super::container::downward;
-use crate::check::server::{core, meta};
+use super::env::{check_field_ref, check_resource_field_ref};
+use crate::check::server::core::storage;
+use crate::check::server::field::field_of_each;
+use crate::check::server::field_checks::FieldChecks;
+use crate::check::server::meta;
 use crate::problem::{Code, Findings, Problem};
 use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
+/// The sources whose `items` become files.
+const FILE_SOURCES: [&str; 3] = ["configMap", "secret", "downwardAPI"];
+/// What a file's `fieldRef` may name, besides one label or annotation.
+const FIELD_PATHS: &[&str] = &[
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+    "metadata.labels",
+    "metadata.annotations",
+];
+
 const ITEM_PATH: Syntax = Syntax {
-    test: |path| (syntax::RELATIVE_PATH.test)(path) && !path.starts_with(".."),
+    test: |path| syntax::RELATIVE_PATH.accepts(path) && !path.starts_with(".."),
     ..syntax::RELATIVE_PATH
 };
-const DRIVER: Syntax = Syntax {
+const CSI_DRIVER: Syntax = Syntax {
     test: |name| name.len() <= 63 && syntax::is_dns_subdomain(&name.to_lowercase()),
     described: "a DNS name of at most 63 characters",
 };
 
-pub fn check<'v>(volume: &'v Value, f: &mut Findings<'v>) {
-    f.may(Code::Name, &volume["name"], syntax::DNS_LABEL);
-    f.at_most_one(
-        volume,
-        &volume
-            .entries()
-            .iter()
-            .map(|(key, _)| key.as_str())
-            .filter(|key| *key != "name")
-            .collect::<Vec<_>>(),
-    );
-    source(volume, f);
-    f.not_negative(&volume["emptyDir"]["sizeLimit"]);
-    f.require(&volume["secret"], &["secretName"]);
-    f.require(&volume["csi"]["nodePublishSecretRef"], &["name"]);
-    f.may(
-        Code::Name,
-        &volume["csi"]["nodePublishSecretRef"]["name"],
-        syntax::DNS_SUBDOMAIN,
-    );
+pub fn check_volume<'v>(volume: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_syntax_unless_empty(Code::Name, &volume["name"], syntax::DNS_LABEL);
+    let keys = volume.entries().iter().map(|(key, _)| key.as_str());
+    let sources: Vec<&str> = keys.filter(|key| *key != "name").collect();
+    findings.at_most_one(volume, &sources);
+    check_shared_volume_sources(volume, findings);
+    findings.non_negative_quantity(&volume["emptyDir"]["sizeLimit"]);
+    findings.require(&volume["secret"], &["secretName"]);
+    let csi_secret = &volume["csi"]["nodePublishSecretRef"];
+    findings.require(csi_secret, &["name"]);
+    findings.check_syntax_unless_empty(Code::Name, &csi_secret["name"], syntax::DNS_SUBDOMAIN);
+
     let projections = volume["projected"]["sources"].items();
-    mode(&volume["projected"]["defaultMode"], f);
-    for holder in projections.iter().chain([volume]) {
-        f.require(&holder["configMap"], &["name"]);
-        for files in ["configMap", "secret", "downwardAPI"].map(|key| &holder[key]) {
-            mode(&files["defaultMode"], f);
-            for item in files["items"].items() {
-                f.must(Code::Path, &item["path"], ITEM_PATH);
-                mode(&item["mode"], f);
-            }
-        }
-        for item in holder["downwardAPI"]["items"].items() {
-            f.exactly_one(item, &["fieldRef", "resourceFieldRef"]);
-            f.require(&item["resourceFieldRef"], &["containerName"]);
-            downward(item, &["metadata.labels", "metadata.annotations"], f);
-        }
-    }
+    check_file_mode(&volume["projected"]["defaultMode"], findings);
     for projection in projections {
-        f.at_most_one(
-            projection,
-            &["secret", "configMap", "downwardAPI", "serviceAccountToken"],
-        );
-        f.require(&projection["secret"], &["name"]);
-        f.within(
-            &projection["serviceAccountToken"]["expirationSeconds"],
-            600..=1 << 32,
-        );
-        f.must(
-            Code::Path,
-            &projection["serviceAccountToken"]["path"],
-            ITEM_PATH,
-        );
+        check_file_sources(projection, findings);
     }
-    let items = projections.iter().flat_map(|projection| {
-        ["secret", "configMap", "downwardAPI"]
-            .into_iter()
-            .flat_map(|key| projection[key]["items"].items())
-    });
-    f.unique(items.map(|item| &item["path"]));
-    let template = &volume["ephemeral"]["volumeClaimTemplate"];
-    f.require(&volume["ephemeral"], &["volumeClaimTemplate"]);
-    f.forbid(&template["metadata"], &["name", "namespace"], "here");
-    meta::labels_and_annotations(&template["metadata"], f);
-    core::storage::claim(template, f);
+    check_file_sources(volume, findings);
+    check_projections(projections, findings);
+    check_ephemeral(&volume["ephemeral"], findings);
 }
 
 /// The sources that a pod's volume and a PersistentVolume share.
-pub fn source<'v>(holder: &'v Value, f: &mut Findings<'v>) {
-    ["hostPath", "local"]
-        .iter()
-        .for_each(|key| f.must(Code::Path, &holder[key]["path"], syntax::NO_BACKSTEPS));
-    f.may(Code::Path, &holder["nfs"]["path"], syntax::ABSOLUTE_PATH);
-    f.may(Code::Name, &holder["csi"]["driver"], DRIVER);
-    ["awsElasticBlockStore", "gcePersistentDisk", "iscsi", "fc"]
-        .iter()
-        .for_each(|key| {
-            ["partition", "lun"]
-                .iter()
-                .for_each(|number| f.within(&holder[key][number], 0..=255))
-        });
-    ["rbd", "cephfs"]
-        .iter()
-        .for_each(|key| f.require(&holder[key], &["monitors"]));
+pub fn check_shared_volume_sources<'v>(holder: &'v Value, findings: &mut Findings<'v>) {
+    for key in ["hostPath", "local"] {
+        findings.check_syntax(Code::Path, &holder[key]["path"], syntax::NO_BACKSTEPS);
+    }
+    findings.check_syntax_unless_empty(Code::Path, &holder["nfs"]["path"], syntax::ABSOLUTE_PATH);
+    findings.check_syntax_unless_empty(Code::Name, &holder["csi"]["driver"], CSI_DRIVER);
+    for key in ["awsElasticBlockStore", "gcePersistentDisk", "iscsi", "fc"] {
+        findings.within(&holder[key]["partition"], 0..=255);
+        findings.within(&holder[key]["lun"], 0..=255);
+    }
+    for key in ["rbd", "cephfs"] {
+        findings.require(&holder[key], &["monitors"]);
+    }
 }
 
-fn mode<'v>(mode: &'v Value, f: &mut Findings<'v>) {
-    if let Some(number) = mode.as_int().filter(|number| !(0..=0o777).contains(number)) {
-        let problem = Problem::new(
-            Code::Range,
-            format!("`{number}` must be a file mode from 0 to 0777"),
-        );
-        f.add(
-            mode,
-            if number > 0 {
-                problem.hint(format!(
-                    "a number is decimal unless it starts with 0; did you mean 0{number}?"
-                ))
-            } else {
-                problem
-            },
-        );
+/// `holder` is a volume, or one projection of a projected volume.
+fn check_file_sources<'v>(holder: &'v Value, findings: &mut Findings<'v>) {
+    findings.require(&holder["configMap"], &["name"]);
+    for key in FILE_SOURCES {
+        let source = &holder[key];
+        check_file_mode(&source["defaultMode"], findings);
+        for item in source["items"].items() {
+            findings.check_syntax(Code::Path, &item["path"], ITEM_PATH);
+            check_file_mode(&item["mode"], findings);
+        }
     }
+    for item in holder["downwardAPI"]["items"].items() {
+        findings.exactly_one(item, &["fieldRef", "resourceFieldRef"]);
+        findings.require(&item["resourceFieldRef"], &["containerName"]);
+        check_field_ref(&item["fieldRef"], FIELD_PATHS, findings);
+        check_resource_field_ref(&item["resourceFieldRef"], findings);
+    }
+}
+
+fn check_projections<'v>(projections: &'v [Value], findings: &mut Findings<'v>) {
+    let mut paths = Vec::new();
+    for projection in projections {
+        let sources = ["secret", "configMap", "downwardAPI", "serviceAccountToken"];
+        findings.at_most_one(projection, &sources);
+        findings.require(&projection["secret"], &["name"]);
+        let token = &projection["serviceAccountToken"];
+        findings.within(&token["expirationSeconds"], 600..=1 << 32);
+        findings.check_syntax(Code::Path, &token["path"], ITEM_PATH);
+        for key in ["secret", "configMap", "downwardAPI"] {
+            paths.extend(field_of_each(&projection[key]["items"], "path"));
+        }
+    }
+    findings.unique(paths);
+}
+
+fn check_ephemeral<'v>(ephemeral: &'v Value, findings: &mut Findings<'v>) {
+    findings.require(ephemeral, &["volumeClaimTemplate"]);
+    let template = &ephemeral["volumeClaimTemplate"];
+    findings.forbid(&template["metadata"], &["name", "namespace"], "here");
+    meta::check_labels_and_annotations(&template["metadata"], findings);
+    storage::check_claim(template, findings);
+}
+
+fn check_file_mode<'v>(mode: &'v Value, findings: &mut Findings<'v>) {
+    let Some(number) = mode.as_int() else {
+        return;
+    };
+    if (0..=0o777).contains(&number) {
+        return;
+    }
+    let message = format!("`{number}` must be a file mode from 0 to 0777");
+    let mut problem = Problem::new(Code::Range, message);
+    if number > 0 {
+        let hint = format!("a number is decimal unless it starts with 0; did you mean 0{number}?");
+        problem = problem.hint(hint);
+    }
+    findings.add(mode, problem);
 }

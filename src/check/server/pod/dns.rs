@@ -1,0 +1,45 @@
+//! A pod's own host name, and how it resolves others.
+
+use crate::check::server::field_checks::FieldChecks;
+use crate::problem::{Code, Findings};
+use crate::syntax::{self, Syntax};
+use crate::value::Value;
+
+const SEARCH_DOMAIN: Syntax = Syntax {
+    test: is_search_domain,
+    described: "a lower-case DNS name",
+};
+
+pub fn check_dns<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
+    for key in ["hostname", "subdomain"] {
+        findings.check_syntax_unless_empty(Code::Name, &spec[key], syntax::DNS_LABEL);
+    }
+    let config = &spec["dnsConfig"];
+    if spec["dnsPolicy"] == "None" {
+        findings.require_because(spec, "dnsConfig", "with `dnsPolicy: None`");
+        findings.require_because(config, "nameservers", "with `dnsPolicy: None`");
+    }
+    findings.at_most_items(&config["nameservers"], 3);
+    findings.check_syntax_of_items(Code::Address, &config["nameservers"], syntax::IP);
+    findings.at_most_items(&config["searches"], 32);
+    findings.check_syntax_of_items(Code::Name, &config["searches"], SEARCH_DOMAIN);
+    for option in config["options"].items() {
+        findings.require(option, &["name"]);
+    }
+    for alias in spec["hostAliases"].items() {
+        findings.check_syntax(Code::Address, &alias["ip"], syntax::IP);
+        findings.check_syntax_of_items(Code::Name, &alias["hostnames"], syntax::DNS_SUBDOMAIN);
+    }
+}
+
+/// Unlike other DNS names, it may end in a dot, and have `_` at the start of a part or within it.
+fn is_search_domain(name: &str) -> bool {
+    if name == "." {
+        return true;
+    }
+    let name = name.strip_suffix('.').unwrap_or(name);
+    name.split('.').all(|part| {
+        let part = part.strip_prefix('_').unwrap_or(part);
+        syntax::is_dns_subdomain(&part.replace('_', "-"))
+    })
+}

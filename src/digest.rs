@@ -6,11 +6,13 @@ use crate::value::Value;
 
 /// SHA-256 in hex.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
-    Sha256::digest(bytes)
-        .iter()
-        .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)])
-        .collect()
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    let mut hex = String::with_capacity(64);
+    for byte in Sha256::digest(bytes) {
+        hex.push(char::from(DIGITS[usize::from(byte / 16)]));
+        hex.push(char::from(DIGITS[usize::from(byte % 16)]));
+    }
+    hex
 }
 
 /// The digest that freezing compares. It hashes beget's own YAML, which is a stored format already, so that no
@@ -30,6 +32,26 @@ pub fn fit(text: &str, most: usize) -> String {
 
 /// `text-suffix`, with `text` cut to make the whole at most `most` bytes.
 pub fn with_suffix(text: &str, suffix: &str, most: usize) -> String {
-    let start = &text[..text.floor_char_boundary(most - suffix.len() - 1)];
+    let room = most - suffix.len() - "-".len();
+    let start = &text[..text.floor_char_boundary(room)];
     format!("{}-{suffix}", start.trim_end_matches(['-', '.', '_']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The hashes are those of `sha256sum`.
+    #[test]
+    fn a_long_name_is_cut_and_ends_in_a_hash() {
+        let cases = [
+            ("just fits", "abcdefghijkl", "abcdefghijkl"),
+            ("one over", "abcdefghijklm", "abc-ff10304f"),
+            ("cut after a dot", "ab.defghijklm", "ab-221c21f3"),
+            ("cut inside a character", "abédefghijklm", "ab-66c8ca3a"),
+        ];
+        for (name, text, expected) in cases {
+            assert_eq!(fit(text, 12), expected, "{name}");
+        }
+    }
 }

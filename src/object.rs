@@ -46,54 +46,18 @@ impl Object {
             let message = format!("expected a Kubernetes object, found {}", value.type_name());
             return Err(Problem::new(Code::NotAnObject, message).hint(NEEDS));
         }
-        let api_version = required(&value, "", "apiVersion")?;
-        let (group, version) = split_api_version(api_version);
-        let in_version = |byte: u8| byte.is_ascii_alphanumeric() || b"-.".contains(&byte);
-        if version.is_empty()
-            || api_version.starts_with('/')
-            || !group.bytes().chain(version.bytes()).all(in_version)
-        {
-            return Err(Problem::new(
-                Code::NotAnObject,
-                "`apiVersion` must be `version` or `group/version`",
-            )
-            .field("apiVersion"));
-        }
-        let kind = required(&value, "", "kind")?;
-        if !kind
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        {
-            return Err(
-                Problem::new(Code::NotAnObject, "`kind` must be letters and digits").field("kind"),
-            );
-        }
-        let metadata = value
-            .get("metadata")
-            .ok_or_else(|| absent(&value, "", "metadata"))?;
-        if metadata["name"].is_null() && metadata["generateName"].is_set() {
-            return Err(Problem::new(
-                Code::NotAnObject,
-                "`generateName` without `name`: neither Flux nor Kustomize can apply it",
-            )
-            .key("metadata.generateName")
-            .hint("give the object a `name`"));
-        }
-        let name = required(metadata, "metadata", "name")?;
-        let unset = metadata["namespace"].is_null() || metadata["namespace"] == "";
-        let namespace = if unset {
-            ""
-        } else {
-            required(metadata, "metadata", "namespace")?
+        let of = read_group_kind(&value)?;
+        let Some(metadata) = value.get("metadata") else {
+            return Err(missing_field(&value, "", "metadata"));
         };
-        Ok(Object {
-            id: Id {
-                of: GroupKind::new(group, kind),
-                namespace: namespace.into(),
-                name: name.into(),
-            },
-            value,
-        })
+        let name = read_name(metadata)?;
+        let namespace = read_namespace(metadata)?;
+        let id = Id {
+            of,
+            namespace: namespace.into(),
+            name: name.into(),
+        };
+        Ok(Object { id, value })
     }
 
     pub fn api_version(&self) -> &str {
@@ -142,67 +106,115 @@ impl Object {
         // Only an exported object has a `uid`, and its owners' UIDs mean nothing to another cluster.
         if metadata["uid"].is_set() {
             metadata.remove("ownerReferences");
-            if let Some(Value::List(finalizers)) = metadata.get_mut("finalizers") {
-                finalizers.retain(|name| {
-                    !["kubernetes.io/", "metacontroller.io/"]
-                        .iter()
-                        .any(|own| name.text().starts_with(own))
-                });
-                if finalizers.is_empty() {
-                    metadata.remove("finalizers");
-                }
-            }
+            drop_cluster_finalizers(metadata);
         }
         for key in SET_BY_SERVER {
             metadata.remove(key);
         }
-        if let Some(annotations) = metadata.get_mut("annotations")
-            && annotations
-                .remove("kubectl.kubernetes.io/last-applied-configuration")
-                .is_some()
-            && annotations.entries().is_empty()
-        {
-            metadata.remove("annotations");
-        }
+        drop_last_applied_configuration(metadata);
     }
 }
 
-fn required<'a>(holder: &'a Value, at: &str, key: &str) -> Result<&'a str, Problem> {
-    let path = || FieldPath::from(at).key(key);
+/// Drops the finalizers that Kubernetes and Metacontroller add by themselves.
+fn drop_cluster_finalizers(metadata: &mut Value) {
+    let Some(Value::List(finalizers)) = metadata.get_mut("finalizers") else {
+        return;
+    };
+    finalizers.retain(|finalizer| {
+        let name = finalizer.text();
+        !name.starts_with("kubernetes.io/") && !name.starts_with("metacontroller.io/")
+    });
+    if finalizers.is_empty() {
+        metadata.remove("finalizers");
+    }
+}
+
+fn drop_last_applied_configuration(metadata: &mut Value) {
+    let Some(annotations) = metadata.get_mut("annotations") else {
+        return;
+    };
+    let removed = annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+    if removed.is_some() && annotations.entries().is_empty() {
+        metadata.remove("annotations");
+    }
+}
+
+fn read_group_kind(object: &Value) -> Result<GroupKind, Problem> {
+    let api_version = required_string(object, "", "apiVersion")?;
+    if !is_api_version(api_version) {
+        let message = "`apiVersion` must be `version` or `group/version`";
+        return Err(Problem::new(Code::NotAnObject, message).field("apiVersion"));
+    }
+    let kind = required_string(object, "", "kind")?;
+    if !kind
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    {
+        let message = "`kind` must be letters and digits";
+        return Err(Problem::new(Code::NotAnObject, message).field("kind"));
+    }
+    let (group, _) = split_api_version(api_version);
+    Ok(GroupKind::new(group, kind))
+}
+
+fn is_api_version(text: &str) -> bool {
+    let (group, version) = split_api_version(text);
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-.".contains(&byte);
+    !version.is_empty()
+        && !text.starts_with('/')
+        && group.bytes().all(is_allowed)
+        && version.bytes().all(is_allowed)
+}
+
+fn read_name(metadata: &Value) -> Result<&str, Problem> {
+    if metadata["name"].is_null() && metadata["generateName"].is_set() {
+        let message = "`generateName` without `name`: neither Flux nor Kustomize can apply it";
+        return Err(Problem::new(Code::NotAnObject, message)
+            .key("metadata.generateName")
+            .hint("give the object a `name`"));
+    }
+    required_string(metadata, "metadata", "name")
+}
+
+/// Empty if there is none.
+fn read_namespace(metadata: &Value) -> Result<&str, Problem> {
+    let namespace = &metadata["namespace"];
+    if namespace.is_null() || namespace == "" {
+        return Ok("");
+    }
+    required_string(metadata, "metadata", "namespace")
+}
+
+fn required_string<'a>(
+    holder: &'a Value,
+    holder_path: &str,
+    key: &str,
+) -> Result<&'a str, Problem> {
     match &holder[key] {
         Value::Str(text) if !text.is_empty() => Ok(text),
-        Value::Null | Value::Str(_) => Err(absent(holder, at, key)),
-        other => {
-            let problem = Problem::new(
-                Code::WrongType,
-                format!("`{}` must be a string, not {}", path(), other.type_name()),
-            );
-            let is_scalar = !matches!(other, Value::List(_) | Value::Map(_));
-            Err(if is_scalar {
-                problem.hint("quote it")
-            } else {
-                problem
-            }
-            .field(path()))
-        }
+        Value::Null | Value::Str(_) => Err(missing_field(holder, holder_path, key)),
+        other => Err(not_a_string(other, FieldPath::from(holder_path).key(key))),
     }
 }
 
-fn absent(holder: &Value, at: &str, key: &str) -> Problem {
-    let problem = Problem::new(
-        Code::NotAnObject,
-        format!("this object has no `{}`", FieldPath::from(at).key(key)),
-    );
-    match nearest(
-        key,
-        holder.entries().iter().map(|(other, _)| other.as_str()),
-    )
-    .filter(|other| *other != key)
-    {
-        Some(typo) => problem
-            .key(FieldPath::from(at).key(typo))
+fn not_a_string(value: &Value, path: FieldPath) -> Problem {
+    let message = format!("`{path}` must be a string, not {}", value.type_name());
+    let problem = Problem::new(Code::WrongType, message).field(path);
+    match value {
+        Value::List(_) | Value::Map(_) => problem,
+        _ => problem.hint("quote it"),
+    }
+}
+
+fn missing_field(holder: &Value, holder_path: &str, key: &str) -> Problem {
+    let path = FieldPath::from(holder_path).key(key);
+    let problem = Problem::new(Code::NotAnObject, format!("this object has no `{path}`"));
+    let written_keys = holder.entries().iter().map(|(other, _)| other.as_str());
+    match nearest(key, written_keys) {
+        Some(typo) if typo != key => problem
+            .key(FieldPath::from(holder_path).key(typo))
             .hint(format!("did you mean `{key}`?")),
-        None => problem.field(FieldPath::from(at).key(key)).hint(NEEDS),
+        _ => problem.field(path).hint(NEEDS),
     }
 }
 
@@ -231,11 +243,10 @@ pub fn flatten(mut value: Value) -> Vec<(FieldPath, Value)> {
             item.set("kind", item_kind);
             item.set("apiVersion", value["apiVersion"].clone());
         }
-        objects.extend(
-            flatten(item)
-                .into_iter()
-                .map(|(path, item)| (FieldPath::from("items").index(index).join(&path), item)),
-        );
+        for (path_in_item, object) in flatten(item) {
+            let path = FieldPath::from("items").index(index).join(&path_in_item);
+            objects.push((path, object));
+        }
     }
     objects
 }
@@ -268,14 +279,11 @@ impl GroupKind {
 
     /// Compares with `Kind.group`.
     pub fn is(&self, text: &str) -> bool {
-        let rest = text.strip_prefix(self.kind.as_str());
-        rest.is_some_and(|rest| {
-            if self.group.is_empty() {
-                rest.is_empty()
-            } else {
-                rest.strip_prefix('.') == Some(&self.group)
-            }
-        })
+        match text.strip_prefix(self.kind.as_str()) {
+            None => false,
+            Some(rest) if self.group.is_empty() => rest.is_empty(),
+            Some(rest) => rest.strip_prefix('.') == Some(&self.group),
+        }
     }
 
     pub fn is_secret(&self) -> bool {
@@ -315,13 +323,11 @@ impl PartialOrd for GroupKind {
 
 impl fmt::Display for GroupKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "{}{}{}",
-            self.kind,
-            if self.group.is_empty() { "" } else { "." },
-            self.group
-        )
+        if self.group.is_empty() {
+            write!(f, "{}", self.kind)
+        } else {
+            write!(f, "{}.{}", self.kind, self.group)
+        }
     }
 }
 

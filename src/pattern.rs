@@ -14,14 +14,10 @@ impl Pattern {
         let (kind, rest) = self.0.split_once('/').unwrap_or((&self.0, "*"));
         let (kind, group) = kind.split_once('.').unwrap_or((kind, "*"));
         let (namespace, name) = rest.split_once('/').unwrap_or(("*", rest));
-        [
-            (name, &id.name),
-            (kind, &id.of.kind),
-            (group, &id.of.group),
-            (namespace, &id.namespace),
-        ]
-        .iter()
-        .all(|(pattern, text)| wildcard(pattern, text))
+        wildcard(name, &id.name)
+            && wildcard(kind, &id.of.kind)
+            && wildcard(group, &id.of.group)
+            && wildcard(namespace, &id.namespace)
     }
 }
 
@@ -47,21 +43,27 @@ impl fmt::Display for Pattern {
 
 /// Matches with `*` for any run of characters, ignoring letter case.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else {
+    if !pattern.contains('*') {
         return pattern.eq_ignore_ascii_case(text);
+    }
+    let pattern = pattern.to_ascii_lowercase();
+    let text = text.to_ascii_lowercase();
+    let mut literals = pattern.split('*');
+    let prefix = literals.next().unwrap_or_default();
+    let suffix = literals.next_back().unwrap_or_default();
+    let between = text
+        .strip_prefix(prefix)
+        .and_then(|rest| rest.strip_suffix(suffix));
+    let Some(mut unmatched) = between else {
+        return false;
     };
-    let (rest, text) = (rest.to_ascii_lowercase(), text.to_ascii_lowercase());
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", &rest));
-    let inner = text
-        .strip_prefix(&first.to_ascii_lowercase())
-        .and_then(|text| text.strip_suffix(last));
-    inner
-        .and_then(|inner| {
-            middle
-                .split('*')
-                .try_fold(inner, |left, part| Some(left.split_once(part)?.1))
-        })
-        .is_some()
+    for literal in literals {
+        match unmatched.split_once(literal) {
+            Some((_, after)) => unmatched = after,
+            None => return false,
+        }
+    }
+    true
 }
 
 #[cfg(test)]

@@ -10,6 +10,9 @@ use crate::problem::{Code, Problem};
 /// The largest file, and the largest reply from outside logic.
 pub const MAX_BYTES: usize = 64 << 20;
 
+/// How many symbolic links one path may pass through, as on Linux.
+const MAX_LINKS: usize = 40;
+
 pub trait Tree: Send + Sync {
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
     /// A folder's entries, sorted by name.
@@ -53,7 +56,9 @@ pub fn normalize(path: &str) -> String {
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }
@@ -75,45 +80,52 @@ pub fn is_absolute(path: &str) -> bool {
 
 /// Follows every link in `path`, and refuses one that leaves the repository.
 pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Problem> {
-    let outside = || {
-        Problem::new(Code::OutsideRepository, format!("`{path}` leads out of the repository"))
-            .hint("what beget reads must be below beget.yaml's folder, so that every checkout renders the same")
-    };
     if is_absolute(path) {
-        return Err(outside());
+        return Err(leads_outside(path));
     }
-    let mut todo: Vec<String> = path.rsplit('/').map(String::from).collect();
-    let (mut real, mut entry, mut links) = (String::new(), Entry::Folder, 0);
-    while let Some(part) = todo.pop() {
-        let next = normalize(&join(&real, &part));
+    // A stack, with the next part on top.
+    let mut parts: Vec<String> = path.rsplit('/').map(String::from).collect();
+    let mut real_path = String::new();
+    let mut real_entry = Entry::Folder;
+    let mut links_followed = 0;
+    while let Some(part) = parts.pop() {
+        let next = normalize(&join(&real_path, &part));
         if !is_within(&next, "") {
-            return Err(outside());
+            return Err(leads_outside(path));
         }
-        match tree
+        let entry = tree
             .entry(&next)
-            .map_err(|error| Problem::io("read", path, &error))?
-        {
+            .map_err(|error| Problem::io("read", path, &error))?;
+        match entry {
             None => return Err(missing(tree, path, &next)),
-            Some(Entry::Link(target)) if is_absolute(&target) => return Err(outside()),
-            Some(Entry::Link(_)) if links == 40 => {
-                return Err(Problem::new(
-                    Code::Io,
-                    format!("`{path}` is a loop of symbolic links"),
-                ));
+            Some(Entry::Link(target)) if is_absolute(&target) => return Err(leads_outside(path)),
+            Some(Entry::Link(_)) if links_followed == MAX_LINKS => {
+                let message = format!("`{path}` is a loop of symbolic links");
+                return Err(Problem::new(Code::Io, message));
             }
             Some(Entry::Link(target)) => {
-                links += 1;
-                todo.extend(target.rsplit('/').map(String::from));
+                links_followed += 1;
+                parts.extend(target.rsplit('/').map(String::from));
             }
-            Some(found) => (real, entry) = (next, found),
+            Some(entry) => {
+                real_path = next;
+                real_entry = entry;
+            }
         }
     }
-    Ok((real, entry))
+    Ok((real_path, real_entry))
+}
+
+fn leads_outside(path: &str) -> Problem {
+    let message = format!("`{path}` leads out of the repository");
+    Problem::new(Code::OutsideRepository, message)
+        .hint("what beget reads must be below beget.yaml's folder, so that every checkout renders the same")
 }
 
 /// Reads a file that must be inside the repository, through any links.
 pub fn read_inside(tree: &dyn Tree, path: &str) -> Result<Vec<u8>, Problem> {
-    tree.read(&resolve(tree, path)?.0)
+    let (real_path, _) = resolve(tree, path)?;
+    tree.read(&real_path)
         .map_err(|error| Problem::io("read", path, &error))
 }
 
@@ -132,19 +144,22 @@ pub fn list_table<T>(
     entry: impl Fn(&T) -> io::Result<Entry>,
 ) -> io::Result<Vec<(String, Entry)>> {
     let prefix = join(folder, "");
-    let (mut from, mut entries) = (prefix.clone(), Vec::new());
+    let mut entries = Vec::new();
+    let mut from = prefix.clone();
     while let Some((path, file)) = files.range(from.clone()..).next()
         && let Some(rest) = path.strip_prefix(&prefix)
     {
         if let Some((name, _)) = rest.split_once('/') {
             entries.push((name.to_owned(), Entry::Folder));
-            from = format!("{prefix}{name}0"); // `0` follows `/`.
+            // `0` follows `/` in ASCII, so this skips all that is in the subfolder.
+            from = format!("{prefix}{name}0");
         } else {
             entries.push((rest.to_owned(), entry(file)?));
+            // The least string that sorts after `path`.
             from = format!("{path}\0");
         }
     }
-    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    entries.sort_by(|(a, _), (b, _)| a.cmp(b));
     if entries.is_empty() && !folder.is_empty() {
         Err(io::ErrorKind::NotFound.into())
     } else {
@@ -178,7 +193,44 @@ impl Tree for Memory {
     }
 
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
-        let file = self.0.contains_key(path).then_some(Entry::File);
-        Ok(file.or_else(|| table_has_folder(&self.0, path).then_some(Entry::Folder)))
+        if self.0.contains_key(path) {
+            Ok(Some(Entry::File))
+        } else if table_has_folder(&self.0, path) {
+            Ok(Some(Entry::Folder))
+        } else {
+            Ok(None)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_normalized_without_looking_at_files() {
+        let cases = [
+            ("./a//b/", "a/b"),
+            ("a/b/../c", "a/c"),
+            ("a/..", ""),
+            ("a/../../b", "../b"),
+            ("../../a", "../../a"),
+        ];
+        for (path, expected) in cases {
+            assert_eq!(normalize(path), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_table_lists_each_entry_once_in_order_of_name() {
+        let paths = ["d/a.yaml", "d/a/x", "d/a/y/z", "d/a0", "d0"];
+        let tree = Memory(paths.map(|path| (path.to_owned(), Vec::new())).into());
+        let expected = [
+            ("a".to_owned(), Entry::Folder),
+            ("a.yaml".to_owned(), Entry::File),
+            ("a0".to_owned(), Entry::File),
+        ];
+        assert_eq!(tree.list("d").unwrap(), expected);
+        assert_eq!(tree.list("e").unwrap_err().kind(), io::ErrorKind::NotFound);
     }
 }

@@ -15,10 +15,23 @@ pub fn from_json(text: &[u8]) -> serde_json::Result<Value> {
     serde_json::from_slice(text)
 }
 
-/// Reads JSON texts that follow each other, each with the offset of its end.
-pub fn from_json_stream(text: &str) -> serde_json::Result<Vec<(Value, usize)>> {
+/// One of several JSON texts that follow each other.
+pub struct JsonText {
+    pub value: Value,
+    /// The offset of the byte after it.
+    pub end: usize,
+}
+
+pub fn from_json_stream(text: &str) -> serde_json::Result<Vec<JsonText>> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter();
-    std::iter::from_fn(|| Some(stream.next()?.map(|value| (value, stream.byte_offset())))).collect()
+    let mut texts = Vec::new();
+    while let Some(value) = stream.next() {
+        texts.push(JsonText {
+            value: value?,
+            end: stream.byte_offset(),
+        });
+    }
+    Ok(texts)
 }
 
 impl Value {
@@ -63,10 +76,10 @@ impl From<serde_json::Value> for Value {
 }
 
 fn number_from(text: &str) -> Option<Value> {
-    text.parse()
-        .map(Value::Int)
-        .ok()
-        .or_else(|| Value::float(text.parse().ok()?))
+    match text.parse() {
+        Ok(integer) => Some(Value::Int(integer)),
+        Err(_) => Value::float(text.parse().ok()?),
+    }
 }
 
 impl Serialize for Value {
@@ -125,7 +138,10 @@ impl<'de> de::Visitor<'de> for Visitor {
     }
 
     fn visit_u64<E: de::Error>(self, value: u64) -> Result<Value, E> {
-        i64::try_from(value).map_or_else(|_| self.visit_f64(value as f64), |value| Ok(value.into()))
+        match i64::try_from(value) {
+            Ok(integer) => Ok(Value::Int(integer)),
+            Err(_) => self.visit_f64(value as f64),
+        }
     }
 
     fn visit_f64<E: de::Error>(self, value: f64) -> Result<Value, E> {
@@ -137,14 +153,18 @@ impl<'de> de::Visitor<'de> for Visitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Value::List)
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element()? {
+            items.push(item);
+        }
+        Ok(Value::List(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        let entries: Vec<(Str, Value)> =
-            std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>()?;
+        let mut entries: Vec<(Str, Value)> = Vec::new();
+        while let Some(entry) = map.next_entry()? {
+            entries.push(entry);
+        }
         if let [(key, Value::Str(digits))] = &entries[..]
             && key == NUMBER_KEY
         {

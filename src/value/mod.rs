@@ -9,7 +9,7 @@ mod path;
 use std::hash::{Hash, Hasher};
 use std::ops::Index;
 
-pub use json::{from_json, from_json_stream};
+pub use json::{JsonText, from_json, from_json_stream};
 pub use path::{FieldPath, Step};
 
 /// A string that needs no allocation up to 24 bytes, which covers nearly every key.
@@ -46,12 +46,15 @@ pub fn order(a: &str, b: &str) -> std::cmp::Ordering {
 impl Value {
     /// `1.0` is `1`, as it is to the API server. JSON has no infinity and no NaN.
     pub fn float(number: f64) -> Option<Value> {
-        let whole = number.fract() == 0.0 && number.abs() < 2f64.powi(63);
-        number.is_finite().then_some(if whole {
-            Value::Int(number as i64)
+        if !number.is_finite() {
+            return None;
+        }
+        let fits_int = number.fract() == 0.0 && number.abs() < 2f64.powi(63);
+        if fits_int {
+            Some(Value::Int(number as i64))
         } else {
-            Value::Float(number)
-        })
+            Some(Value::Float(number))
+        }
     }
 
     pub fn is_null(&self) -> bool {
@@ -147,17 +150,26 @@ impl Value {
 
     /// The value under `key`, added as null if missing. Anything but a mapping first becomes an empty one.
     pub fn entry(&mut self, key: &str) -> &mut Value {
+        let map = self.make_map();
+        let index = match map.position(key) {
+            Ok(index) => index,
+            Err(index) => {
+                map.0.insert(index, (key.into(), Value::Null));
+                index
+            }
+        };
+        &mut map.0[index].1
+    }
+
+    /// Anything but a mapping becomes an empty one.
+    fn make_map(&mut self) -> &mut Map {
         if self.as_map().is_none() {
             *self = Value::Map(Map::default());
         }
         let Value::Map(map) = self else {
             unreachable!("made a mapping above")
         };
-        let index = map.find(key).unwrap_or_else(|index| {
-            map.0.insert(index, (key.into(), Value::Null));
-            index
-        });
-        &mut map.0[index].1
+        map
     }
 
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
@@ -175,11 +187,10 @@ impl Value {
     /// Merges as RFC 7386 does: mappings deeply, lists whole, and null removes.
     pub fn merge(&mut self, over: &Value) {
         let Value::Map(entries) = over else {
-            return *self = over.clone();
+            *self = over.clone();
+            return;
         };
-        if self.as_map().is_none() {
-            *self = Value::Map(Map::default());
-        }
+        self.make_map();
         for (key, value) in entries.iter() {
             if value.is_null() {
                 self.remove(key);
@@ -194,18 +205,17 @@ impl Value {
         if test(self) {
             return Some(FieldPath::default());
         }
-        let in_list = self
-            .items()
-            .iter()
-            .enumerate()
-            .map(|(index, item)| (Step::Index(index), item));
-        let in_map = self
-            .entries()
-            .iter()
-            .map(|(key, value)| (Step::Key(key.clone()), value));
-        in_list
-            .chain(in_map)
-            .find_map(|(step, child)| Some(child.find(test)?.below(step)))
+        for (index, item) in self.items().iter().enumerate() {
+            if let Some(path) = item.find(test) {
+                return Some(path.below(Step::Index(index)));
+            }
+        }
+        for (key, value) in self.entries() {
+            if let Some(path) = value.find(test) {
+                return Some(path.below(Step::Key(key.clone())));
+            }
+        }
+        None
     }
 
     /// Where `part`, a reference into this tree, sits. Checks pass plain references about and pay for a path only
@@ -218,10 +228,16 @@ impl Value {
     pub fn map_strings(&mut self, change: &impl Fn(&str) -> String) {
         match self {
             Value::Str(text) => *text = change(text).into(),
-            Value::List(items) => items.iter_mut().for_each(|item| item.map_strings(change)),
-            Value::Map(map) => map
-                .iter_mut()
-                .for_each(|(_, value)| value.map_strings(change)),
+            Value::List(items) => {
+                for item in items {
+                    item.map_strings(change);
+                }
+            }
+            Value::Map(map) => {
+                for (_, value) in map.iter_mut() {
+                    value.map_strings(change);
+                }
+            }
             _ => {}
         }
     }
@@ -240,7 +256,8 @@ impl Value {
 }
 
 impl Map {
-    fn find(&self, key: &str) -> Result<usize, usize> {
+    /// Where the key is, or else where it would go.
+    fn position(&self, key: &str) -> Result<usize, usize> {
         self.0.binary_search_by(|(other, _)| order(other, key))
     }
 
@@ -253,15 +270,19 @@ impl Map {
                 .find(|(other, _)| other == key)
                 .map(|(_, value)| value);
         }
-        self.find(key).ok().map(|index| &self.0[index].1)
+        let index = self.position(key).ok()?;
+        Some(&self.0[index].1)
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
-        self.find(key).ok().map(|index| &mut self.0[index].1)
+        let index = self.position(key).ok()?;
+        Some(&mut self.0[index].1)
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Value> {
-        self.find(key).ok().map(|index| self.0.remove(index).1)
+        let index = self.position(key).ok()?;
+        let (_, value) = self.0.remove(index);
+        Some(value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Str, &Value)> {
@@ -288,7 +309,8 @@ impl Map {
 /// Of two entries with one key, the later wins.
 impl From<Vec<(Str, Value)>> for Map {
     fn from(mut entries: Vec<(Str, Value)>) -> Map {
-        entries.sort_by(|a, b| order(&a.0, &b.0));
+        entries.sort_by(|(a, _), (b, _)| order(a, b));
+        // `dedup_by` keeps the earlier of two, so they change places first.
         entries.dedup_by(|later, kept| {
             let same = later.0 == kept.0;
             if same {
@@ -303,13 +325,11 @@ impl From<Vec<(Str, Value)>> for Map {
 
 impl<K: Into<Str>> FromIterator<(K, Value)> for Value {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Value {
-        Value::Map(
-            entries
-                .into_iter()
-                .map(|(key, value)| (key.into(), value))
-                .collect::<Vec<_>>()
-                .into(),
-        )
+        let entries: Vec<(Str, Value)> = entries
+            .into_iter()
+            .map(|(key, value)| (key.into(), value))
+            .collect();
+        Value::Map(Map::from(entries))
     }
 }
 
@@ -368,3 +388,51 @@ macro_rules! value {
     ($($json:tt)+) => { $crate::value::Value::from(serde_json::json!($($json)+)) };
 }
 pub(crate) use value;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merge_follows_rfc_7386() {
+        let cases = [
+            (
+                "mappings merge deeply",
+                r#"{"a":{"b":1}}"#,
+                r#"{"a":{"c":2}}"#,
+                r#"{"a":{"b":1,"c":2}}"#,
+            ),
+            (
+                "a list is replaced",
+                r#"{"a":[1,2]}"#,
+                r#"{"a":[3]}"#,
+                r#"{"a":[3]}"#,
+            ),
+            (
+                "null removes",
+                r#"{"a":1,"b":2}"#,
+                r#"{"a":null}"#,
+                r#"{"b":2}"#,
+            ),
+            (
+                "a mapping replaces a scalar",
+                r#"{"a":1}"#,
+                r#"{"a":{"b":null}}"#,
+                r#"{"a":{}}"#,
+            ),
+        ];
+        for (name, base, over, expected) in cases {
+            let mut merged = from_json(base.as_bytes()).unwrap();
+            merged.merge(&from_json(over.as_bytes()).unwrap());
+            assert_eq!(merged.to_string(), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_path_is_found_by_reference_and_not_by_equality() {
+        let root = value!({"a": 1, "b": [1, {"x.y": 1}]});
+        let part = &root["b"].items()[1]["x.y"];
+        assert_eq!(root.path_of(part).unwrap().to_string(), r#"b[1]["x.y"]"#);
+        assert_eq!(root.path_of(&part.clone()), None);
+    }
+}

@@ -65,16 +65,16 @@ impl FieldPath {
 /// Reads `spec.steps[2].needs`. For paths written in code, whose keys hold no dot.
 impl From<&str> for FieldPath {
     fn from(text: &str) -> FieldPath {
-        let step = |part: &str| match part.strip_suffix(']').and_then(|index| index.parse().ok()) {
-            Some(index) => Step::Index(index),
-            None => Step::Key(part.into()),
-        };
-        FieldPath(
-            text.split(['.', '['])
-                .filter(|part| !part.is_empty())
-                .map(step)
-                .collect(),
-        )
+        let parts = text.split(['.', '[']).filter(|part| !part.is_empty());
+        FieldPath(parts.map(parse_step).collect())
+    }
+}
+
+/// `2]` is an index, and anything else a key.
+fn parse_step(part: &str) -> Step {
+    match part.strip_suffix(']').and_then(|index| index.parse().ok()) {
+        Some(index) => Step::Index(index),
+        None => Step::Key(part.into()),
     }
 }
 
@@ -86,22 +86,22 @@ impl From<String> for FieldPath {
 
 impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let bare = |key: &str| {
-            !key.is_empty()
-                && key
-                    .bytes()
-                    .all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b))
-        };
         for (position, step) in self.0.iter().enumerate() {
             match step {
-                Step::Key(key) if bare(key) => {
-                    write!(f, "{}{key}", if position == 0 { "" } else { "." })?
+                Step::Key(key) if needs_quotes(key) => {
+                    write!(f, "[{}]", Value::from(key.as_str()))?
                 }
-                Step::Key(key) => write!(f, "[{}]", Value::from(key.as_str()))?,
+                Step::Key(key) if position == 0 => write!(f, "{key}")?,
+                Step::Key(key) => write!(f, ".{key}")?,
                 Step::Index(index) => write!(f, "[{index}]")?,
                 Step::Item(keys) => write!(f, "[{keys}]")?,
             }
         }
         Ok(())
     }
+}
+
+fn needs_quotes(key: &str) -> bool {
+    let is_word_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    key.is_empty() || !key.bytes().all(is_word_byte)
 }

@@ -4,7 +4,10 @@
 
 use std::fmt::Write;
 
-use crate::value::Value;
+use crate::value::{Map, Value};
+
+/// Readers look only 1,024 characters ahead for a key's colon. A longer key than this is marked with `?`.
+const LONGEST_IMPLICIT_KEY: usize = 1000;
 
 pub fn emit(value: &Value) -> String {
     let mut out = String::new();
@@ -26,31 +29,8 @@ pub fn scalar(value: &Value) -> String {
 /// Writes a value whose first line is already indented to `indent`.
 fn node(out: &mut String, value: &Value, indent: usize) {
     match value {
-        Value::Map(map) if !map.is_empty() => {
-            let is_object = map.get("apiVersion").is_some() && map.get("kind").is_some();
-            let first: &[&str] = match () {
-                () if is_object && map.get("metadata").is_some() => {
-                    &["apiVersion", "kind", "metadata", "name"]
-                }
-                () => &["name", "apiVersion", "kind", "metadata"],
-            };
-            let leading = first.iter().filter_map(|key| Some((*key, map.get(key)?)));
-            let rest = map
-                .iter()
-                .map(|(key, value)| (key.as_str(), value))
-                .filter(|(key, _)| !first.contains(key));
-            for (position, (key, value)) in leading.chain(rest).enumerate() {
-                pad(out, if position == 0 { 0 } else { indent });
-                entry(out, key, value, indent);
-            }
-        }
-        Value::List(items) if !items.is_empty() => {
-            for (position, item) in items.iter().enumerate() {
-                pad(out, if position == 0 { 0 } else { indent });
-                out.push_str("- ");
-                node(out, item, indent + 2);
-            }
-        }
+        Value::Map(map) if !map.is_empty() => mapping(out, map, indent),
+        Value::List(items) if !items.is_empty() => list(out, items, indent),
         Value::Str(text) if indent > 0 && fits_block(text) => block(out, text, indent),
         _ => {
             inline(out, value);
@@ -59,63 +39,123 @@ fn node(out: &mut String, value: &Value, indent: usize) {
     }
 }
 
+fn mapping(out: &mut String, map: &Map, indent: usize) {
+    let leading_keys = leading_keys(map);
+    let leading = leading_keys
+        .iter()
+        .filter_map(|key| Some((*key, map.get(key)?)));
+    let rest = map
+        .iter()
+        .map(|(key, value)| (key.as_str(), value))
+        .filter(|(key, _)| !leading_keys.contains(key));
+    for (position, (key, value)) in leading.chain(rest).enumerate() {
+        if position > 0 {
+            pad(out, indent);
+        }
+        entry(out, key, value, indent);
+    }
+}
+
+/// The keys that come first. The others follow in sorted order.
+fn leading_keys(map: &Map) -> &'static [&'static str] {
+    let is_object = map.get("apiVersion").is_some()
+        && map.get("kind").is_some()
+        && map.get("metadata").is_some();
+    if is_object {
+        &["apiVersion", "kind", "metadata", "name"]
+    } else {
+        &["name", "apiVersion", "kind", "metadata"]
+    }
+}
+
+fn list(out: &mut String, items: &[Value], indent: usize) {
+    for (position, item) in items.iter().enumerate() {
+        if position > 0 {
+            pad(out, indent);
+        }
+        out.push_str("- ");
+        node(out, item, indent + 2);
+    }
+}
+
 fn entry(out: &mut String, key: &str, value: &Value, indent: usize) {
     let start = out.len();
     string(out, key);
-    // Readers look only 1,024 characters ahead for the colon.
-    if out.len() - start > 1000 {
+    if out.len() - start > LONGEST_IMPLICIT_KEY {
         out.insert_str(start, "? ");
         out.push('\n');
         pad(out, indent);
     }
     out.push(':');
-    let below = if value.items().is_empty() {
-        indent + 2
-    } else {
-        indent
-    };
-    if value.items().is_empty() && value.entries().is_empty() {
-        out.push(' ');
-    } else {
-        out.push('\n');
-        pad(out, below);
+    match value {
+        // The dashes line up with the key, as kubectl writes them.
+        Value::List(items) if !items.is_empty() => {
+            out.push('\n');
+            pad(out, indent);
+            list(out, items, indent);
+        }
+        Value::Map(map) if !map.is_empty() => {
+            out.push('\n');
+            pad(out, indent + 2);
+            mapping(out, map, indent + 2);
+        }
+        _ => {
+            out.push(' ');
+            node(out, value, indent + 2);
+        }
     }
-    node(out, value, below);
 }
 
 fn pad(out: &mut String, indent: usize) {
     // Indents are even.
-    (0..indent / 2).for_each(|_| out.push_str("  "));
+    for _ in 0..indent / 2 {
+        out.push_str("  ");
+    }
+}
+
+fn append(out: &mut String, text: std::fmt::Arguments) {
+    out.write_fmt(text)
+        .expect("writing to a string cannot fail");
 }
 
 fn inline(out: &mut String, value: &Value) {
-    let _ = match value {
-        Value::Str(text) => return string(out, text),
-        Value::Int(number) => write!(out, "{number}"),
-        // YAML 1.1 needs a dot in a float, and a sign in its exponent.
-        Value::Float(number) if !(1e-6..1e15).contains(&number.abs()) => {
-            let text = format!("{number:e}");
-            let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-            let dot = if digits.contains('.') { "" } else { ".0" };
-            write!(
-                out,
-                "{digits}{dot}e{}{exponent}",
-                if exponent.starts_with('-') { "" } else { "+" }
-            )
-        }
-        Value::Float(number) => write!(out, "{number}"),
-        _ => write!(out, "{value}"),
-    };
+    match value {
+        Value::Str(text) => string(out, text),
+        Value::Int(number) => append(out, format_args!("{number}")),
+        Value::Float(number) => float(out, *number),
+        _ => append(out, format_args!("{value}")),
+    }
+}
+
+fn float(out: &mut String, number: f64) {
+    if (1e-6..1e15).contains(&number.abs()) {
+        append(out, format_args!("{number}"));
+        return;
+    }
+    // YAML 1.1 needs a dot in a float, and a sign in its exponent.
+    let scientific = format!("{number:e}");
+    let (digits, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
+    let dot = if digits.contains('.') { "" } else { ".0" };
+    let sign = if exponent.starts_with('-') { "" } else { "+" };
+    append(out, format_args!("{digits}{dot}e{sign}{exponent}"));
 }
 
 fn string(out: &mut String, text: &str) {
     if fits_plain(text) {
-        return out.push_str(text);
+        out.push_str(text);
+    } else if suits_single_quotes(text) {
+        out.extend(["'", text, "'"]);
+    } else {
+        double_quoted(out, text);
     }
-    // JSON and patterns read better without backslashes.
-    if text.contains(['"', '\\']) && text.chars().all(|c| c != '\'' && is_visible(c)) {
-        return out.extend(["'", text, "'"]);
-    }
+}
+
+/// JSON and patterns read better without backslashes.
+fn suits_single_quotes(text: &str) -> bool {
+    text.contains(['"', '\\']) && text.chars().all(|c| c != '\'' && is_visible(c))
+}
+
+fn double_quoted(out: &mut String, text: &str) {
     out.push('"');
     for c in text.chars() {
         match c {
@@ -125,7 +165,7 @@ fn string(out: &mut String, text: &str) {
             '\r' => out.push_str("\\r"),
             '\t' => out.push_str("\\t"),
             _ if is_visible(c) => out.push(c),
-            _ => drop(write!(out, "\\u{:04X}", u32::from(c))),
+            _ => append(out, format_args!("\\u{:04X}", u32::from(c))),
         }
     }
     out.push('"');
@@ -133,17 +173,21 @@ fn string(out: &mut String, text: &str) {
 
 fn block(out: &mut String, text: &str, indent: usize) {
     out.push('|');
+    // Otherwise a reader takes the indent from the first line that has text.
     if text.starts_with([' ', '\n']) {
         out.push('2');
     }
-    match text.strip_suffix('\n') {
-        None => out.push('-'),
-        Some(body) if body.ends_with('\n') => out.push('+'),
-        Some(_) => {}
+    // A block ends in one line break. With `+` it keeps all, and with `-` none.
+    if text.ends_with("\n\n") {
+        out.push('+');
+    } else if !text.ends_with('\n') {
+        out.push('-');
     }
     out.push('\n');
     for line in text.split_terminator('\n') {
-        pad(out, if line.is_empty() { 0 } else { indent });
+        if !line.is_empty() {
+            pad(out, indent);
+        }
         out.push_str(line);
         out.push('\n');
     }
@@ -165,28 +209,50 @@ fn fits_block(text: &str) -> bool {
 }
 
 fn fits_plain(text: &str) -> bool {
-    const WORDS: [&str; 13] = [
-        "y", "n", "yes", "no", "on", "off", "true", "false", "null", ".inf", "+.inf", "-.inf",
-        ".nan",
-    ];
+    starts_as_a_string(text) && !is_keyword(text) && continues_as_a_string(text)
+}
+
+/// Whether the start rules out YAML's indicators, numbers and timestamps.
+fn starts_as_a_string(text: &str) -> bool {
     let bytes = text.as_bytes();
-    let numeric = |byte: &u8| byte.is_ascii_hexdigit() || b"xXoO_+-.:,TtZz ".contains(byte);
-    let starts_well = match bytes {
+    match bytes {
         [
             b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'$' | b'(' | b'^' | 0x80..,
             ..,
         ] => true,
+        // A command's flag.
         [b'-', b'-', letter, ..] | [b'-', letter, ..] if letter.is_ascii_alphabetic() => true,
+        // The marker of a document's end.
         [b'.', b'.', b'.', ..] => false,
-        [b'0'..=b'9' | b'+' | b'.' | b'_', ..] => !bytes.iter().all(numeric),
+        [b'0'..=b'9' | b'+' | b'.' | b'_', ..] => !bytes.iter().all(may_be_in_number_or_timestamp),
         _ => false,
-    };
-    let simple = |byte: &u8| byte.is_ascii_graphic() && *byte != b':';
-    starts_well
-        && (bytes.len() > 5 || !WORDS.iter().any(|word| text.eq_ignore_ascii_case(word)))
-        && (bytes.iter().fold(true, |all, byte| all & simple(byte))
-            || (text.chars().all(is_visible)
-                && !text.ends_with([' ', ':'])
-                && !text.contains(": ")
-                && !text.contains(" #")))
+    }
+}
+
+fn may_be_in_number_or_timestamp(byte: &u8) -> bool {
+    byte.is_ascii_hexdigit() || b"xXoO_+-.:,TtZz ".contains(byte)
+}
+
+fn is_keyword(text: &str) -> bool {
+    const KEYWORDS: [&str; 13] = [
+        "y", "n", "yes", "no", "on", "off", "true", "false", "null", ".inf", "+.inf", "-.inf",
+        ".nan",
+    ];
+    const LONGEST: usize = 5;
+    text.len() <= LONGEST && KEYWORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// Whether nothing in the text would end a plain scalar, or be lost from one.
+fn continues_as_a_string(text: &str) -> bool {
+    // Most strings pass this. Unlike `all`, a fold has no early exit, so the compiler can vectorise it.
+    let is_simple = text.as_bytes().iter().fold(true, |so_far, byte| {
+        so_far & (byte.is_ascii_graphic() && *byte != b':')
+    });
+    if is_simple {
+        return true;
+    }
+    text.chars().all(is_visible)
+        && !text.ends_with([' ', ':'])
+        && !text.contains(": ")
+        && !text.contains(" #")
 }

@@ -3,16 +3,14 @@
 use std::collections::HashMap;
 
 use base64::Engine;
-use granit_parser::{Event, Parser, ScalarKind, Span, StrInput, Tag};
+use granit_parser::{ErrorKind, Event, Parser, ScalarKind, ScanError, Span, StrInput, Tag};
 
-use super::{Source, scalar};
+use super::{Source, repair, scalar};
 use crate::problem::{Code, Problem, Severity, has_errors};
 use crate::tree::MAX_BYTES;
 use crate::value::{MAX_DEPTH, Str, Value};
 
 const MAX_ALIASED_NODES: usize = 1_000_000;
-/// Each repair parses the document again.
-const MOST_REPAIRS: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Duplicates {
@@ -21,55 +19,35 @@ pub enum Duplicates {
     Warn,
 }
 
-pub fn document(source: &Source, duplicates: Duplicates) -> (Option<Value>, Vec<Problem>) {
-    let mut text = std::borrow::Cow::Borrowed(source.text());
-    if !text.is_ascii() {
-        text = text.replace('\u{85}', "\n").into(); // A line break in YAML 1.1.
-    }
-    if text.contains('#')
-        && ["\"#", "'#", "]#", "}#"]
-            .iter()
-            .any(|pair| text.contains(pair))
-    {
-        for _ in 0..MOST_REPAIRS {
-            let Some(at) = unspaced_comment(&text) else {
-                break;
-            };
-            text.to_mut().insert(at, ' ');
-        }
-    }
-    let (anchors, problems) = (HashMap::new(), Vec::new());
-    let (seen, aliased) = (Size::default(), Size::default());
+pub struct Parsed {
+    /// `None` if one of the problems is an error.
+    pub value: Option<Value>,
+    pub problems: Vec<Problem>,
+}
+
+pub fn document(source: &Source, duplicates: Duplicates) -> Parsed {
+    let text = repair::before_parsing(source.text());
     let mut reader = Reader {
         events: events(&text),
         text: &text,
         source,
         duplicates,
-        anchors,
-        seen,
-        aliased,
-        problems,
+        anchors: HashMap::new(),
+        seen: Size::default(),
+        copied: Size::default(),
+        problems: Vec::new(),
     };
-    let value = reader
-        .document()
-        .map_err(|problem| reader.problems.push(problem))
-        .ok();
-    (
-        value.filter(|_| !has_errors(&reader.problems)),
-        reader.problems,
-    )
-}
-
-/// Where the parser stops at a comment with no space before it, as in `"x"#note`, which kubectl takes.
-fn unspaced_comment(text: &str) -> Option<usize> {
-    let marker = *events(text).find_map(Result::err)?.marker();
-    let start: usize = text
-        .split_inclusive('\n')
-        .take(marker.line().saturating_sub(1))
-        .map(str::len)
-        .sum();
-    let at = start + text[start..].char_indices().nth(marker.col())?.0;
-    (text[at..].starts_with('#') && text[..at].ends_with(['"', '\'', ']', '}'])).then_some(at)
+    let result = reader.document();
+    let mut problems = reader.problems;
+    let value = match result {
+        Ok(_) if has_errors(&problems) => None,
+        Ok(value) => Some(value),
+        Err(problem) => {
+            problems.push(problem);
+            None
+        }
+    };
+    Parsed { value, problems }
 }
 
 pub fn events(text: &str) -> Parser<'_, StrInput<'_>> {
@@ -87,6 +65,18 @@ impl Size {
         self.nodes += other.nodes;
         self.bytes += other.bytes;
     }
+
+    fn since(self, earlier: Size) -> Size {
+        Size {
+            nodes: self.nodes - earlier.nodes,
+            bytes: self.bytes - earlier.bytes,
+        }
+    }
+}
+
+struct Anchor {
+    value: Value,
+    size: Size,
 }
 
 struct Reader<'a> {
@@ -94,11 +84,12 @@ struct Reader<'a> {
     text: &'a str,
     source: &'a Source,
     duplicates: Duplicates,
-    anchors: HashMap<usize, (Value, Size)>,
+    anchors: HashMap<usize, Anchor>,
     /// The size of all that has been read, aliases expanded.
     seen: Size,
     /// The size of the copies that anchors and aliases have cost.
-    aliased: Size,
+    copied: Size,
+    /// Those after which reading goes on. One that ends it is returned.
     problems: Vec<Problem>,
 }
 
@@ -106,63 +97,54 @@ struct Entry {
     key: Str,
     value: Value,
     span: Span,
-    merged: bool,
+    /// Whether a `<<` brought it in.
+    is_merged: bool,
 }
 
 impl<'a> Reader<'a> {
     fn document(&mut self) -> Result<Value, Problem> {
         let mut value = None;
         loop {
-            match self.next()? {
-                (Event::StreamEnd { .. }, _) => return Ok(value.unwrap_or_default()),
-                (event, span) if event.is_node() && value.is_some() => {
-                    return Err(self.fault(
-                        Code::YamlSyntax,
-                        "a second document needs a `---` line before it",
-                        span,
-                    ));
-                }
-                (event, span) if event.is_node() => value = Some(self.node(event, span, 0)?),
-                _ => {}
+            let (event, span) = self.next()?;
+            if matches!(event, Event::StreamEnd { .. }) {
+                return Ok(value.unwrap_or_default());
             }
+            if !event.is_node() {
+                continue;
+            }
+            if value.is_some() {
+                let message = "a second document needs a `---` line before it";
+                return Err(self.fault(Code::YamlSyntax, message, span));
+            }
+            value = Some(self.node(event, span, 0)?);
         }
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Problem> {
-        let error = match self.events.next_event() {
-            Some(Ok(event)) => return Ok(event),
-            Some(Err(error)) => error,
-            None => return Ok((Event::stream_end(), Span::default())),
-        };
-        let (span, reason) = (Span::empty(*error.marker()), error.info());
-        if reason.contains("recursion limit") || reason.contains("nesting") {
-            return Err(self.too_deep(span));
+        match self.events.next_event() {
+            Some(Ok(event)) => Ok(event),
+            Some(Err(error)) => Err(self.syntax_error(&error)),
+            None => Ok((Event::stream_end(), Span::default())),
+        }
+    }
+
+    fn syntax_error(&self, error: &ScanError) -> Problem {
+        let span = Span::empty(*error.marker());
+        // The parser looks ahead in flow style, so it can reach its own limit before we reach ours.
+        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+            return self.too_deep(span);
         }
         // The parser's words can quote the text.
-        let reason = if self.source.is_sensitive() {
-            String::new()
+        let message = if self.source.is_sensitive() {
+            "invalid YAML".to_owned()
         } else {
-            format!(": {reason}")
+            format!("invalid YAML: {}", error.info())
         };
-        let problem = self.fault(Code::YamlSyntax, format!("invalid YAML{reason}"), span);
-        let line = self
-            .text
-            .lines()
-            .nth(span.start.line().saturating_sub(1))
-            .unwrap_or_default();
-        Err(
-            if self.text.lines().any(|line| line.starts_with("<<<<<<<")) {
-                problem.hint("the file has merge conflict markers")
-            } else if self.text.lines().any(|line| line.starts_with("```")) {
-                problem.hint("remove the Markdown code fence")
-            } else if line.trim_start_matches(' ').starts_with('\t') {
-                problem.hint("indent with spaces, not tabs")
-            } else if self.text.contains('\u{A0}') {
-                problem.hint("the document has a no-break space (U+00A0), which YAML does not take for a space")
-            } else {
-                problem
-            },
-        )
+        let problem = self.fault(Code::YamlSyntax, message, span);
+        match likely_cause(self.text, span.start.line()) {
+            Some(cause) => problem.hint(cause),
+            None => problem,
+        }
     }
 
     fn fault(&self, code: Code, message: impl Into<String>, span: Span) -> Problem {
@@ -170,15 +152,13 @@ impl<'a> Reader<'a> {
     }
 
     fn too_deep(&self, span: Span) -> Problem {
-        self.fault(
-            Code::Limit,
-            format!("nesting is over the limit of {MAX_DEPTH} levels"),
-            span,
-        )
+        let message = format!("nesting is over the limit of {MAX_DEPTH} levels");
+        self.fault(Code::Limit, message, span)
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Value, Problem> {
-        let (before, anchor) = (self.seen, event.anchor_id().filter(|id| *id != 0));
+        let seen_before = self.seen;
+        let anchor_id = event.anchor_id().filter(|id| *id != 0);
         self.seen.nodes += 1;
         let value = match event {
             Event::Scalar {
@@ -195,20 +175,18 @@ impl<'a> Reader<'a> {
                 self.mapping(depth + 1)?
             }
         };
-        if let Some(id) = anchor {
-            let size = Size {
-                nodes: self.seen.nodes - before.nodes,
-                bytes: self.seen.bytes - before.bytes,
-            };
-            self.copy(size, span)?;
-            self.anchors.insert(id, (value.clone(), size));
+        if let Some(id) = anchor_id {
+            let size = self.seen.since(seen_before);
+            self.count_copy(size, span)?;
+            let value = value.clone();
+            self.anchors.insert(id, Anchor { value, size });
         }
         Ok(value)
     }
 
-    fn copy(&mut self, size: Size, span: Span) -> Result<(), Problem> {
-        self.aliased.add(size);
-        if self.aliased.nodes > MAX_ALIASED_NODES || self.aliased.bytes > MAX_BYTES {
+    fn count_copy(&mut self, size: Size, span: Span) -> Result<(), Problem> {
+        self.copied.add(size);
+        if self.copied.nodes > MAX_ALIASED_NODES || self.copied.bytes > MAX_BYTES {
             let message =
                 "aliases expand this document past the limit of 64 MiB or a million nodes";
             return Err(self.fault(Code::Limit, message, span));
@@ -217,109 +195,100 @@ impl<'a> Reader<'a> {
     }
 
     fn alias(&mut self, id: usize, span: Span, depth: usize) -> Result<Value, Problem> {
-        let Some(&(_, size)) = self.anchors.get(&id) else {
-            return Err(self.fault(
-                Code::YamlSyntax,
-                "this alias is inside its own anchor",
-                span,
-            ));
+        // An anchor is recorded when its node ends.
+        let Some(&Anchor { size, .. }) = self.anchors.get(&id) else {
+            let message = "this alias is inside its own anchor";
+            return Err(self.fault(Code::YamlSyntax, message, span));
         };
-        self.copy(size, span)?;
+        self.count_copy(size, span)?;
         self.seen.add(size);
-        let value = &self.anchors[&id].0;
+        let value = &self.anchors[&id].value;
         if depth + height(value) > MAX_DEPTH {
-            Err(self.too_deep(span))
-        } else {
-            Ok(value.clone())
+            return Err(self.too_deep(span));
         }
+        Ok(value.clone())
     }
 
     fn expect_tag(&mut self, tag: Option<&Tag>, expected: &str, span: Span) {
-        if let Some(tag) = tag.filter(|tag| tag.core_suffix() != Some(expected)) {
+        if let Some(tag) = tag
+            && tag.core_suffix() != Some(expected)
+        {
             self.unknown_tag(tag, span);
         }
     }
 
     fn unknown_tag(&mut self, tag: &Tag, span: Span) {
-        let name = if self.source.is_sensitive() {
-            String::new()
+        // A password that starts with `!` reads as a tag.
+        let message = if self.source.is_sensitive() {
+            "unknown tag".to_owned()
         } else {
-            format!(" `{}`", tag.original())
+            format!("unknown tag `{}`", tag.original())
         };
-        let problem = self.fault(
-            Code::YamlTag,
-            format!("unknown tag{name}"),
-            span.tag_span().unwrap_or(span),
-        );
-        self.problems
-            .push(problem.hint("kubectl would drop it; quote a value that starts with `!`"));
+        let problem = self
+            .fault(Code::YamlTag, message, span.tag_span().unwrap_or(span))
+            .hint("kubectl would drop it; quote a value that starts with `!`");
+        self.problems.push(problem);
     }
 
     fn scalar(&mut self, text: &str, style: ScalarKind, tag: Option<&Tag>, span: Span) -> Value {
         self.seen.bytes += text.len();
         if let Some(tag) = tag {
-            return self.tagged(text, tag, span);
+            return self.tagged_scalar(text, tag, span);
         }
         match style {
-            ScalarKind::Plain => scalar::resolve(text).unwrap_or_else(|| {
-                let problem =
-                    self.fault(Code::YamlSyntax, "Kubernetes has no infinity or NaN", span);
-                self.problems
-                    .push(problem.hint("quote it if it is a string"));
-                Value::Null
-            }),
+            ScalarKind::Plain => self.plain_scalar(text, span),
             ScalarKind::SingleQuoted | ScalarKind::DoubleQuoted => {
-                let written = span.slice(self.text).unwrap_or_default();
-                if style == ScalarKind::DoubleQuoted
-                    && written.contains("\\/")
-                    && written.replace("\\\\", "").contains("\\/")
-                {
-                    let problem = self.fault(
-                        Code::YamlSyntax,
-                        "kubectl does not know the escape `\\/`",
-                        span,
-                    );
-                    self.problems.push(problem.hint("write `/`"));
-                }
-                if written.is_ascii() {
-                    text.into()
-                } else {
-                    trim_around_separators(text, written).into()
-                }
+                self.quoted_scalar(text, style, span)
             }
             _ => text.into(),
         }
     }
 
-    fn tagged(&mut self, text: &str, tag: &Tag, span: Span) -> Value {
+    fn plain_scalar(&mut self, text: &str, span: Span) -> Value {
+        if let Some(value) = scalar::resolve(text) {
+            return value;
+        }
+        let problem = self
+            .fault(Code::YamlSyntax, "Kubernetes has no infinity or NaN", span)
+            .hint("quote it if it is a string");
+        self.problems.push(problem);
+        Value::Null
+    }
+
+    fn quoted_scalar(&mut self, text: &str, style: ScalarKind, span: Span) -> Value {
+        let written = span.slice(self.text).unwrap_or_default();
+        if style == ScalarKind::DoubleQuoted && has_escaped_slash(written) {
+            let message = "kubectl does not know the escape `\\/`";
+            let problem = self.fault(Code::YamlSyntax, message, span);
+            self.problems.push(problem.hint("write `/`"));
+        }
+        if written.is_ascii() {
+            text.into()
+        } else {
+            repair::trim_around_separators(text, written).into()
+        }
+    }
+
+    fn tagged_scalar(&mut self, text: &str, tag: &Tag, span: Span) -> Value {
         let name = tag.suffix_in_namespace("tag:yaml.org,2002:");
-        let value = match (name.as_deref(), scalar::resolve(text)) {
-            (Some("str" | "timestamp"), _) => Some(text.into()),
-            (Some("int"), Some(value @ Value::Int(_)))
-            | (Some("float"), Some(value @ (Value::Int(_) | Value::Float(_))))
-            | (Some("bool"), Some(value @ Value::Bool(_)))
-            | (Some("null"), Some(value @ Value::Null)) => Some(value),
-            (Some("binary"), _) => {
-                let bytes = base64::prelude::BASE64_STANDARD.decode(text.replace(['\n', ' '], ""));
-                bytes
-                    .ok()
-                    .and_then(|bytes| String::from_utf8(bytes).ok())
-                    .map(Value::from)
-            }
-            (Some("int" | "float" | "bool" | "null"), _) => None,
+        let resolved = scalar::resolve(text);
+        let value = match name.as_deref() {
+            Some("str" | "timestamp") => Some(text.into()),
+            Some("int") => resolved.filter(|value| matches!(value, Value::Int(_))),
+            Some("float") => resolved.filter(|value| value.as_number().is_some()),
+            Some("bool") => resolved.filter(|value| matches!(value, Value::Bool(_))),
+            Some("null") => resolved.filter(Value::is_null),
+            Some("binary") => decode_binary(text),
             _ => {
                 self.unknown_tag(tag, span);
                 return Value::Null;
             }
         };
-        value.unwrap_or_else(|| {
-            self.problems.push(self.fault(
-                Code::YamlTag,
-                format!("this value is not a `{}`", tag.original()),
-                span,
-            ));
-            Value::Null
-        })
+        if value.is_none() {
+            let message = format!("this value is not a `{}`", tag.original());
+            self.problems.push(self.fault(Code::YamlTag, message, span));
+        }
+        value.unwrap_or_default()
     }
 
     fn list(&mut self, depth: usize) -> Result<Value, Problem> {
@@ -338,27 +307,26 @@ impl<'a> Reader<'a> {
         while let (event, span) = self.next()?
             && event.is_node()
         {
-            let plain = event
-                .scalar()
-                .filter(|(_, style)| style.kind() == ScalarKind::Plain && event.tag().is_none());
-            let written = plain.map(|(text, _)| Str::from(text));
+            let plain_key = plain_text(&event);
             let key = self.node(event, span, depth)?;
             let (event, value_span) = self.next()?;
             let value = self.node(event, value_span, depth)?;
-            if written.as_deref() == Some("<<") {
+            if plain_key.as_deref() == Some("<<") {
                 self.merge(&value, span, &mut entries);
-            } else if let Some(key) = self.key(key, written.as_deref(), span) {
+            } else if let Some(key) = self.key(key, plain_key.as_deref(), span) {
                 entries.push(Entry {
                     key,
                     value,
                     span,
-                    merged: false,
+                    is_merged: false,
                 });
             }
         }
         entries.sort_by(|a, b| a.key.cmp(&b.key));
-        for pair in entries.windows(2).filter(|pair| pair[0].key == pair[1].key) {
-            self.repeated(&pair[0], &pair[1]);
+        for [earlier, later] in entries.array_windows() {
+            if earlier.key == later.key {
+                self.repeated_key(earlier, later);
+            }
         }
         Ok(entries
             .into_iter()
@@ -366,78 +334,76 @@ impl<'a> Reader<'a> {
             .collect())
     }
 
+    /// A key as a string. `written` is its text, if it has neither quotes nor a tag.
     fn key(&mut self, key: Value, written: Option<&str>, span: Span) -> Option<Str> {
-        let problem = match (key, written) {
-            (Value::Str(key), _) => return Some(key),
-            (key @ (Value::Null | Value::List(_) | Value::Map(_)), _) => self
-                .fault(
-                    Code::YamlKey,
-                    format!("a key must be a string, not {}", key.type_name()),
-                    span,
-                )
-                .hint("quote it; `{{ … }}` without quotes is a mapping"),
-            (key, Some(written)) if !key.is_spelled(written) => self
-                .fault(
-                    Code::YamlKey,
-                    format!("kubectl reads the key `{written}` as `{key}`"),
-                    span,
-                )
-                .hint(format!("quote it: \"{written}\"")),
-            (key, _) => return Some(key.to_string().into()),
-        };
-        self.problems.push(problem);
-        None
+        if let Value::Str(key) = key {
+            return Some(key);
+        }
+        if matches!(key, Value::Null | Value::List(_) | Value::Map(_)) {
+            let message = format!("a key must be a string, not {}", key.type_name());
+            let problem = self
+                .fault(Code::YamlKey, message, span)
+                .hint("quote it; `{{ … }}` without quotes is a mapping");
+            self.problems.push(problem);
+            return None;
+        }
+        if let Some(written) = written
+            && !key.is_spelled(written)
+        {
+            let message = format!("kubectl reads the key `{written}` as `{key}`");
+            let problem = self
+                .fault(Code::YamlKey, message, span)
+                .hint(format!("quote it: \"{written}\""));
+            self.problems.push(problem);
+            return None;
+        }
+        Some(key.to_string().into())
     }
 
+    /// Adds the entries that a `<<` brings in.
     fn merge(&mut self, value: &Value, span: Span, entries: &mut Vec<Entry>) {
-        let maps = if let Value::List(maps) = value {
-            maps
-        } else {
-            std::slice::from_ref(value)
+        let maps = match value {
+            Value::List(maps) => maps,
+            _ => std::slice::from_ref(value),
         };
         // In a list, the first mapping wins.
         for map in maps.iter().rev() {
             if map.as_map().is_none() {
-                self.problems.push(self.fault(
-                    Code::YamlSyntax,
-                    "`<<` takes a mapping or a list of mappings",
-                    span,
-                ));
+                let message = "`<<` takes a mapping or a list of mappings";
+                self.problems
+                    .push(self.fault(Code::YamlSyntax, message, span));
             }
-            let merged = |(key, value): &(Str, Value)| Entry {
-                key: key.clone(),
-                value: value.clone(),
-                span,
-                merged: true,
-            };
-            entries.extend(map.entries().iter().map(merged));
+            for (key, value) in map.entries() {
+                entries.push(Entry {
+                    key: key.clone(),
+                    value: value.clone(),
+                    span,
+                    is_merged: true,
+                });
+            }
         }
     }
 
-    fn repeated(&mut self, earlier: &Entry, later: &Entry) {
+    fn repeated_key(&mut self, earlier: &Entry, later: &Entry) {
+        // What a `<<` brings in is there to be overridden.
+        if earlier.is_merged {
+            return;
+        }
         let key = &later.key;
-        let mut problem = match (earlier.merged, later.merged) {
-            (true, _) => return,
-            (false, true) => self
-                .fault(
-                    Code::DuplicateKey,
-                    format!("this `<<` overrides `{key}`, which is set before it"),
-                    later.span,
-                )
-                .hint("move the `<<` to the top of the mapping"),
-            (false, false) => self
-                .fault(
-                    Code::DuplicateKey,
-                    format!("the key `{key}` is repeated"),
-                    later.span,
-                )
-                .hint("kubectl would keep only the last one"),
+        let mut problem = if later.is_merged {
+            let message = format!("this `<<` overrides `{key}`, which is set before it");
+            self.fault(Code::DuplicateKey, message, later.span)
+                .hint("move the `<<` to the top of the mapping")
+        } else {
+            let message = format!("the key `{key}` is repeated");
+            self.fault(Code::DuplicateKey, message, later.span)
+                .hint("kubectl would keep only the last one")
         };
         if self.duplicates == Duplicates::Warn {
             problem.severity = Severity::Warning;
         }
-        self.problems
-            .push(problem.also("first set here", self.source.location(earlier.span)));
+        let first = self.source.location(earlier.span);
+        self.problems.push(problem.also("first set here", first));
     }
 }
 
@@ -449,19 +415,40 @@ fn height(value: &Value) -> usize {
     below.map(|child| height(child) + 1).max().unwrap_or(0)
 }
 
-/// U+2028 and U+2029 break a line in YAML 1.1, so the blanks beside an unescaped one are indentation.
-fn trim_around_separators(text: &str, written: &str) -> String {
-    let mut text = text.to_owned();
-    for separator in ["\u{2028}", "\u{2029}"]
-        .into_iter()
-        .filter(|separator| written.contains(separator))
-    {
-        let mut lines: Vec<&str> = text.split(separator).collect();
-        for index in 1..lines.len() {
-            lines[index - 1] = lines[index - 1].trim_end_matches([' ', '\t']);
-            lines[index] = lines[index].trim_start_matches([' ', '\t']);
-        }
-        text = lines.join(separator);
+/// The text of a scalar that has neither quotes nor a tag.
+fn plain_text(event: &Event) -> Option<Str> {
+    let (text, style) = event.scalar()?;
+    let is_plain = style.kind() == ScalarKind::Plain && event.tag().is_none();
+    is_plain.then(|| Str::from(text))
+}
+
+/// Whether a double-quoted scalar has `\/`, and not merely `\\` before a slash.
+fn has_escaped_slash(written: &str) -> bool {
+    written.contains("\\/") && written.replace("\\\\", "").contains("\\/")
+}
+
+/// `None` unless it is base64 for UTF-8.
+fn decode_binary(text: &str) -> Option<Value> {
+    let digits = text.replace(['\n', ' '], "");
+    let bytes = base64::prelude::BASE64_STANDARD.decode(digits).ok()?;
+    String::from_utf8(bytes).ok().map(Value::from)
+}
+
+/// A hint for a syntax error on a line, which counts from 1.
+fn likely_cause(text: &str, line_number: usize) -> Option<&'static str> {
+    let faulty_line = text
+        .lines()
+        .nth(line_number.saturating_sub(1))
+        .unwrap_or_default();
+    if text.lines().any(|line| line.starts_with("<<<<<<<")) {
+        Some("the file has merge conflict markers")
+    } else if text.lines().any(|line| line.starts_with("```")) {
+        Some("remove the Markdown code fence")
+    } else if faulty_line.trim_start_matches(' ').starts_with('\t') {
+        Some("indent with spaces, not tabs")
+    } else if text.contains('\u{A0}') {
+        Some("the document has a no-break space (U+00A0), which YAML does not take for a space")
+    } else {
+        None
     }
-    text
 }

@@ -19,25 +19,21 @@ pub fn resolve(text: &str) -> Option<Value> {
 }
 
 fn number(text: &str) -> Option<Value> {
-    match text.as_bytes()[0] {
-        // Here Go allows an underscore only between two digits.
-        b'.' if text
-            .split('_')
-            .skip(1)
-            .all(|part| part.starts_with(|c: char| c.is_ascii_digit()))
-            && text
-                .rsplit('_')
-                .skip(1)
-                .all(|part| part.ends_with(|c: char| c.is_ascii_digit())) =>
-        {
-            float(&text.replace('_', ""))
-        }
+    match text.bytes().next()? {
+        // After a leading dot, Go allows an underscore only between two digits.
+        b'.' if has_underscores_only_between_digits(text) => float(&text.replace('_', "")),
         b'0'..=b'9' | b'+' | b'-' => {
             let plain = text.replace('_', "");
             integer(&plain).or_else(|| float(&plain))
         }
         _ => None,
     }
+}
+
+fn has_underscores_only_between_digits(text: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    text.match_indices('_')
+        .all(|(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit))
 }
 
 fn unsigned(text: &str) -> &str {
@@ -55,26 +51,30 @@ fn integer(text: &str) -> Option<Value> {
     };
     if digits.starts_with(['+', '-']) {
         // Go's YAML library passes what follows `0b` on with its sign.
-        return text
-            .strip_prefix("0b")
-            .and_then(|signed| i64::from_str_radix(signed, 2).ok())
-            .map(Value::Int);
+        let signed = text.strip_prefix("0b")?;
+        return i64::from_str_radix(signed, 2).ok().map(Value::Int);
     }
-    let size = u64::from_str_radix(digits, radix).ok()?;
-    match i64::try_from(if text.starts_with('-') {
-        -i128::from(size)
+    let magnitude = u64::from_str_radix(digits, radix).ok()?;
+    let number = if text.starts_with('-') {
+        -i128::from(magnitude)
     } else {
-        size.into()
-    }) {
+        i128::from(magnitude)
+    };
+    match i64::try_from(number) {
         Ok(number) => Some(Value::Int(number)),
-        Err(_) if body.len() == text.len() => Value::float(size as f64),
-        Err(_) => None,
+        // Go then tries an unsigned integer, which takes no sign.
+        Err(_) if text.starts_with(['+', '-']) => None,
+        Err(_) => Value::float(magnitude as f64),
     }
 }
 
 fn float(text: &str) -> Option<Value> {
-    let numeric = text
+    // Rust would also read words such as `-inf`.
+    let is_numeric = text
         .bytes()
         .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
-    Value::float(text.parse().ok().filter(|_| numeric)?)
+    if !is_numeric {
+        return None;
+    }
+    Value::float(text.parse().ok()?)
 }

@@ -1,4 +1,5 @@
-use crate::problem::Code;
+//! Holds the reader to kubectl's recorded answers, and the writer to the reader and to another library.
+
 use proptest::prelude::*;
 
 use super::*;
@@ -30,7 +31,8 @@ fn reads_as_kubectl_does_or_names_the_cause() {
     });
     for line in include_str!("../../testdata/yaml/reads.jsonl").lines() {
         let case = from_json(line.as_bytes()).unwrap();
-        let (id, text) = (case["id"].text(), case["text"].text());
+        let id = case["id"].text();
+        let text = case["text"].text();
         if let Some(code) = stricter[id].as_str() {
             assert_eq!(refusal(text).code.name(), code, "{id}");
         } else {
@@ -117,6 +119,25 @@ fn limits_are_refused_by_name() {
             problem.code == Code::Limit && problem.message.contains(named),
             "{problem:?}"
         );
+    }
+}
+
+#[test]
+fn a_syntax_error_names_its_likely_cause() {
+    let cases = [
+        (
+            "a: 1\n<<<<<<< HEAD\nb: 2\n",
+            Some("the file has merge conflict markers"),
+        ),
+        (
+            "```yaml\na: 1\n```\n",
+            Some("remove the Markdown code fence"),
+        ),
+        ("a:\n\tb: 1\n", Some("indent with spaces, not tabs")),
+        ("a: [1\n", None),
+    ];
+    for (text, hint) in cases {
+        assert_eq!(refusal(text).hint.as_deref(), hint, "{text}");
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Crd, Release, Schema, Shape};
 use crate::object::{GroupKind, Object, Scope, join_api_version};
 use crate::problem::{Code, Problem};
+use crate::text::is_near;
 
 #[derive(Clone)]
 pub struct Catalog {
@@ -58,11 +59,10 @@ impl Catalog {
     }
 
     pub fn scope(&self, kind: &GroupKind) -> Option<Scope> {
-        self.release
-            .kinds
-            .get(kind)
-            .map(|native| native.scope)
-            .or_else(|| Some(self.crd(kind)?.scope))
+        match self.release.kinds.get(kind) {
+            Some(native) => Some(native.scope),
+            None => Some(self.crd(kind)?.scope),
+        }
     }
 
     /// An object whose identity has no namespace if its kind has none.
@@ -75,112 +75,125 @@ impl Catalog {
 
     /// The name of a kind's resource, such as `configmaps`. For an unknown kind, it is the usual guess.
     pub fn plural(&self, kind: &GroupKind) -> String {
-        let known = self
-            .release
-            .kinds
-            .get(kind)
-            .map(|native| &native.plural)
-            .or_else(|| Some(&self.crd(kind)?.plural));
-        known.map_or_else(
-            || crate::text::plural(&kind.kind).to_lowercase(),
-            ToString::to_string,
-        )
+        if let Some(native) = self.release.kinds.get(kind) {
+            native.plural.to_string()
+        } else if let Some(crd) = self.crd(kind) {
+            crd.plural.to_string()
+        } else {
+            guess_resource_name(&kind.kind)
+        }
     }
 
     /// The served versions.
     pub fn versions(&self, kind: &GroupKind) -> Vec<&str> {
-        match self.release.kinds.get(kind) {
-            Some(native) => native
+        if let Some(native) = self.release.kinds.get(kind) {
+            native
                 .versions
                 .iter()
-                .map(|(name, _)| name.as_str())
-                .collect(),
-            None => self
-                .crd(kind)
-                .iter()
-                .flat_map(|crd| &crd.served)
-                .map(|name| name.as_str())
-                .collect(),
+                .map(|version| version.name.as_str())
+                .collect()
+        } else if let Some(crd) = self.crd(kind) {
+            crd.served.iter().map(|name| name.as_str()).collect()
+        } else {
+            Vec::new()
         }
     }
 
     pub fn shape(&self, object: &Object) -> Option<Shape<'_>> {
-        if let Lookup::Found { schema, .. } = self.lookup(&object.id.of, object.version()) {
-            Some(schema.root())
-        } else {
-            None
+        match self.lookup(&object.id.of, object.version()) {
+            Lookup::Found { schema, .. } => Some(schema.root()),
+            Lookup::Unknown | Lookup::Refused(_) => None,
         }
     }
 
     pub fn lookup(&self, kind: &GroupKind, version: &str) -> Lookup<'_> {
         if let Some(native) = self.release.kinds.get(kind) {
-            if let Some((_, schema)) = native.versions.iter().find(|(name, _)| name == version) {
-                return Lookup::Found {
-                    schema,
+            return match native.versions.iter().find(|found| found.name == version) {
+                Some(found) => Lookup::Found {
+                    schema: &found.schema,
                     ignores_status: false,
-                };
-            }
-        } else if let Some(crd) = self.crd(kind) {
-            match crd.version(version) {
-                Ok(Some(found)) if crd.served.contains(&found.name) => {
-                    return Lookup::Found {
-                        schema: found.schema(),
-                        ignores_status: found.ignores_status,
-                    };
-                }
-                Err(problem) => return Lookup::Refused(problem),
-                Ok(_) => {}
-            }
-        } else {
-            return self
-                .unknown_kind(kind, version)
-                .map_or(Lookup::Unknown, Lookup::Refused);
+                },
+                None => self.not_served(kind, &join_api_version(&kind.group, version)),
+            };
         }
-        Lookup::Refused(self.unserved(kind, &join_api_version(&kind.group, version)))
-    }
-
-    fn unserved(&self, kind: &GroupKind, written: &str) -> Problem {
-        let problem = Problem::new(
-            Code::ApiVersion,
-            format!("`{}` is not served in `{written}`", kind.kind),
-        )
-        .field("apiVersion");
-        match self.versions(kind).last() {
-            Some(latest) => {
-                problem.hint(format!("use `{}`", join_api_version(&kind.group, latest)))
-            }
-            None => problem,
-        }
-    }
-
-    fn unknown_kind(&self, kind: &GroupKind, version: &str) -> Option<Problem> {
-        let (own, written) = (&self.release.kinds, join_api_version(&kind.group, version));
-        let in_group = || own.keys().filter(|other| other.group == kind.group);
-        // A CRD's group must have a dot.
-        let is_own_group = !kind.group.contains('.') || in_group().next().is_some();
-        let is_near =
-            |other: &GroupKind| is_own_group || crate::text::is_near(&other.group, &kind.group);
-        if let Some(moved) = own
-            .keys()
-            .find(|other| other.kind == kind.kind && is_near(other))
-        {
-            return Some(self.unserved(moved, &written));
-        }
-        let problem = Problem::new(
-            Code::UnknownKind,
-            format!("`{written}` has no kind `{}`", kind.kind),
-        )
-        .field("kind");
-        let problem = match kind.kind.as_str() {
-            "PodSecurityPolicy" => {
-                problem.hint("it was removed in Kubernetes 1.25; use Pod Security Admission's namespace labels")
-            }
-            _ => problem.hint(format!(
-                "beget knows Kubernetes {}; for a newer kind, set `checks: {{unknown-kind: warning}}` in beget.yaml",
-                self.release.version
-            )),
+        let Some(crd) = self.crd(kind) else {
+            return self.lookup_unknown(kind, version);
         };
-        is_own_group
-            .then(|| problem.suggest(&kind.kind, in_group().map(|other| other.kind.as_str())))
+        match crd.version(version) {
+            Ok(Some(found)) if crd.served.contains(&found.name) => Lookup::Found {
+                schema: found.schema(),
+                ignores_status: found.ignores_status,
+            },
+            Ok(_) => self.not_served(kind, &join_api_version(&kind.group, version)),
+            Err(problem) => Lookup::Refused(problem),
+        }
     }
+
+    fn not_served(&self, kind: &GroupKind, api_version: &str) -> Lookup<'_> {
+        let message = format!("`{}` is not served in `{api_version}`", kind.kind);
+        let mut problem = Problem::new(Code::ApiVersion, message).field("apiVersion");
+        if let Some(latest) = self.versions(kind).last() {
+            problem = problem.hint(format!("use `{}`", join_api_version(&kind.group, latest)));
+        }
+        Lookup::Refused(problem)
+    }
+
+    /// A kind without a schema is refused only where it must be meant as one of Kubernetes' own.
+    fn lookup_unknown(&self, kind: &GroupKind, version: &str) -> Lookup<'_> {
+        let api_version = join_api_version(&kind.group, version);
+        let native_kinds = self.release.kinds.keys();
+        let kinds_in_group: Vec<&str> = native_kinds
+            .clone()
+            .filter(|native| native.group == kind.group)
+            .map(|native| native.kind.as_str())
+            .collect();
+        // A CRD's group must have a dot.
+        let is_native_group = !kind.group.contains('.') || !kinds_in_group.is_empty();
+        for native in native_kinds {
+            // The kind has moved to another group, or the group is mistyped.
+            if native.kind == kind.kind && (is_native_group || is_near(&native.group, &kind.group))
+            {
+                return self.not_served(native, &api_version);
+            }
+        }
+        if !is_native_group {
+            return Lookup::Unknown;
+        }
+        let message = format!("`{api_version}` has no kind `{}`", kind.kind);
+        let problem = Problem::new(Code::UnknownKind, message)
+            .field("kind")
+            .hint(self.unknown_kind_hint(&kind.kind))
+            .suggest(&kind.kind, kinds_in_group);
+        Lookup::Refused(problem)
+    }
+
+    fn unknown_kind_hint(&self, kind: &str) -> String {
+        if kind == "PodSecurityPolicy" {
+            return "it was removed in Kubernetes 1.25; use Pod Security Admission's namespace labels".into();
+        }
+        format!(
+            "beget knows Kubernetes {}; for a newer kind, set `checks: {{unknown-kind: warning}}` in beget.yaml",
+            self.release.version
+        )
+    }
+}
+
+/// The resource name that a CRD for this kind most likely has. It ends up in the CRDs and controllers that beget
+/// writes, and is compared with those that users wrote, so it must not change when the English of messages does.
+fn guess_resource_name(kind: &str) -> String {
+    let plural = if kind == "Endpoints" {
+        kind.to_owned()
+    } else if let Some(stem) = kind.strip_suffix('y')
+        && !stem.ends_with(['a', 'e', 'o', 'u'])
+    {
+        format!("{stem}ies")
+    } else if ["s", "x", "ch", "sh"]
+        .iter()
+        .any(|ending| kind.ends_with(ending))
+    {
+        format!("{kind}es")
+    } else {
+        format!("{kind}s")
+    };
+    plural.to_lowercase()
 }

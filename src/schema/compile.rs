@@ -1,175 +1,100 @@
 //! A schema's JSON to [`Node`]s.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::format::Pattern;
 use super::{
-    Body, Definitions, Dialect, Limits, List, Node, Others, Schema, Type, cel, kubernetes,
+    Bound, Condition, Definitions, Dependency, Dialect, Limits, List, Node, Others,
+    PatternProperty, Re2, Schema, SizeRange, Type, cel,
 };
-use crate::problem::{Code, Problem};
-use crate::value::{FieldPath, Str, Value, from_json, value};
+use crate::value::{Str, Value, value};
 
-impl Definitions {
-    pub(super) fn new(
-        dialect: Dialect,
-        bodies: impl IntoIterator<Item = (String, Body)>,
-    ) -> Arc<Definitions> {
-        let (names, bodies) = bodies
-            .into_iter()
-            .map(|(name, body)| (name, (body, OnceLock::new())))
-            .unzip();
-        Arc::new(Definitions {
-            dialect,
-            names,
-            bodies,
-        })
-    }
+/// The keywords that [`Limits`] holds.
+const LIMIT_KEYWORDS: [&str; 19] = [
+    "contains",
+    "dependentRequired",
+    "exclusiveMaximum",
+    "exclusiveMinimum",
+    "if",
+    "maxItems",
+    "maxLength",
+    "maxProperties",
+    "maximum",
+    "minItems",
+    "minLength",
+    "minProperties",
+    "minimum",
+    "multipleOf",
+    "not",
+    "pattern",
+    "patternProperties",
+    "prefixItems",
+    "propertyNames",
+];
 
-    pub(super) fn find(&self, name: &str) -> Option<usize> {
-        self.names
-            .binary_search_by(|other| other.as_str().cmp(name))
-            .ok()
-    }
-
-    pub(super) fn node(&self, index: usize) -> &Node {
-        let (body, node) = &self.bodies[index];
-        node.get_or_init(|| match body {
-            Body::Parsed(schema) => compile(schema, self),
-            Body::Embedded(json) => {
-                let mut node = compile(
-                    &from_json(json.as_bytes()).expect("embedded schemas are JSON"),
-                    self,
-                );
-                kubernetes::correct(&self.names[index], &mut node);
-                node
-            }
-        })
-    }
-}
-
-pub(super) fn json_schema(schema: &Value) -> Result<Schema, Problem> {
-    let mut referred = BTreeMap::new();
-    inspect(schema, schema, &mut referred)?;
-    for (name, body) in &referred {
-        if leads_to(name, body, &referred, 0) {
-            return Err(Problem::new(
-                Code::Schema,
-                format!("`{name}` refers to itself without going into a field"),
-            ));
-        }
-    }
-    let bodies = referred
-        .into_iter()
-        .map(|(name, body)| (name.to_owned(), Body::Parsed(body.clone())));
-    let definitions = Definitions::new(Dialect::Json, bodies);
-    Ok(Schema {
-        root: compile(schema, &definitions),
-        definitions,
-        object_meta: None,
-    })
-}
-
+/// Compiles a CRD's `openAPIV3Schema`.
 pub(super) fn structural(schema: &Value, object_meta: Arc<Schema>) -> Schema {
     let definitions = Definitions::new(Dialect::Structural, []);
+    let mut root = node(schema, &definitions);
+    root.is_resource = true;
     Schema {
-        root: Node {
-            is_resource: true,
-            ..compile(schema, &definitions)
-        },
+        root,
         definitions,
         object_meta: Some(object_meta),
     }
 }
 
+pub(super) fn node(schema: &Value, definitions: &Definitions) -> Node {
+    if *schema == Value::Bool(false) {
+        return node(&value!({"not": {}}), definitions);
+    }
+    let rules = schema["x-kubernetes-validations"].items();
+    let mut compiled = Node {
+        types: types(schema),
+        nullable: schema["nullable"].is_true(),
+        format: schema["format"].text().into(),
+        description: schema["description"].text().into(),
+        default: schema.get("default").cloned(),
+        choices: choices(schema),
+        properties: properties(schema, definitions),
+        required: strings(&schema["required"]),
+        list: list_type(schema),
+        merge_key: merge_key(schema),
+        items: items(schema, definitions),
+        reference: definitions.index_of(schema["$ref"].text()),
+        limits: limits(schema, definitions).map(Box::new),
+        all_of: nodes(&schema["allOf"], definitions),
+        any_of: nodes(&schema["anyOf"], definitions),
+        one_of: nodes(&schema["oneOf"], definitions),
+        rules: rules.iter().map(cel::Rule::new).collect(),
+        is_resource: schema["x-kubernetes-embedded-resource"].is_true(),
+        ..Node::default()
+    };
+    if schema["x-kubernetes-int-or-string"].is_true() {
+        compiled.types = vec![Type::Integer, Type::String];
+        // Such a schema may name the two types again in `anyOf`.
+        compiled.any_of.retain(|branch| branch.types.is_empty());
+    }
+    compiled.others = others(schema, &compiled, definitions);
+    // What a `$ref` names is not compiled yet, so any default or rule may be behind it.
+    let is_indirect = compiled.reference.is_some() || combined(schema).next().is_some();
+    let may_hide_more = is_indirect && definitions.dialect == Dialect::Json;
+    compiled.has_defaults = may_hide_more || has_defaults(&compiled);
+    compiled.has_rules = may_hide_more || has_rules(&compiled);
+    compiled
+}
+
 /// The schemas that apply to the same value as this one.
-fn combined(schema: &Value) -> impl Iterator<Item = &Value> {
-    let lists = ["allOf", "anyOf", "oneOf"]
+pub(super) fn combined(schema: &Value) -> impl Iterator<Item = &Value> {
+    let listed = ["allOf", "anyOf", "oneOf"]
         .into_iter()
         .flat_map(|key| schema[key].items());
-    lists.chain(
-        ["not", "if", "then", "else"]
-            .into_iter()
-            .filter_map(|key| schema.get(key)),
-    )
-}
-
-fn leads_to(name: &str, schema: &Value, referred: &BTreeMap<&str, &Value>, depth: usize) -> bool {
-    let next = referred.get(schema["$ref"].text()).copied();
-    schema["$ref"] == name
-        || depth > 64
-        || next
-            .into_iter()
-            .chain(combined(schema))
-            .any(|next| leads_to(name, next, referred, depth + 1))
-}
-
-/// Finds what `$ref`s name, and refuses what is not a schema.
-fn inspect<'a>(
-    root: &'a Value,
-    schema: &'a Value,
-    referred: &mut BTreeMap<&'a str, &'a Value>,
-) -> Result<(), Problem> {
-    let fault = |at: &Value, message: String| {
-        Problem::new(Code::Schema, message).field(root.path_of(at).unwrap_or_default())
-    };
-    if !matches!(schema, Value::Map(_) | Value::Bool(_)) {
-        return Err(fault(
-            schema,
-            format!("expected a schema, found {}", schema.type_name()),
-        ));
-    }
-    if let Some(name) = one_or_many(&schema["type"])
-        .iter()
-        .find(|name| !Type::NAMES.iter().any(|(known, _)| *name == known))
-    {
-        return Err(fault(name, format!("{name} is not a type"))
-            .choose_from(name.text(), Type::NAMES.map(|(name, _)| name)));
-    }
-    if let Some(name) = schema["$ref"]
-        .as_str()
-        .filter(|name| !referred.contains_key(name))
-    {
-        let step = |path: FieldPath, part: &str| match path.follow(root) {
-            Some(Value::List(_)) => path.index(part.parse().unwrap_or(usize::MAX)),
-            _ => path.key(&part.replace("~1", "/").replace("~0", "~")),
-        };
-        let pointer = name
-            .strip_prefix('#')
-            .filter(|pointer| pointer.is_empty() || pointer.starts_with('/'));
-        let target = pointer.and_then(|pointer| {
-            pointer
-                .split('/')
-                .skip(1)
-                .fold(FieldPath::default(), step)
-                .follow(root)
-        });
-        let target = target.ok_or_else(|| {
-            fault(&schema["$ref"], format!("`{name}` is not in this file"))
-                .hint("a `$ref` must start with `#/`, as in `#/$defs/Volume`")
-        })?;
-        referred.insert(name, target);
-        inspect(root, target, referred)?;
-    }
-    let named = ["properties", "patternProperties"]
+    let single = ["not", "if", "then", "else"]
         .into_iter()
-        .flat_map(|key| schema[key].entries())
-        .map(|(_, value)| value);
-    let direct = [
-        "items",
-        "prefixItems",
-        "additionalProperties",
-        "propertyNames",
-        "contains",
-    ];
-    let direct = direct.into_iter().flat_map(|key| one_or_many(&schema[key]));
-    named
-        .chain(direct)
-        .chain(combined(schema))
-        .try_for_each(|child| inspect(root, child, referred))
+        .filter_map(|key| schema.get(key));
+    listed.chain(single)
 }
 
-fn one_or_many(value: &Value) -> &[Value] {
+pub(super) fn one_or_many(value: &Value) -> &[Value] {
     match value {
         Value::Null => &[],
         Value::List(items) => items,
@@ -181,166 +106,161 @@ fn strings(list: &Value) -> Vec<Str> {
     list.items().iter().map(|item| item.text().into()).collect()
 }
 
-fn compile(schema: &Value, definitions: &Definitions) -> Node {
-    if *schema == Value::Bool(false) {
-        return compile(&value!({"not": {}}), definitions);
-    }
-    let child = |schema: &Value| compile(schema, definitions);
-    let children = |key: &str| schema[key].items().iter().map(child).collect::<Vec<_>>();
-    let known = |name: &Value| {
-        Type::NAMES
-            .iter()
-            .find(|(known, _)| name == known)
-            .map(|(_, found)| *found)
-    };
-    let mut node = Node {
-        types: one_or_many(&schema["type"])
-            .iter()
-            .filter_map(known)
-            .collect(),
-        nullable: schema["nullable"].is_true(),
-        format: schema["format"].text().into(),
-        description: schema["description"].text().into(),
-        default: schema.get("default").cloned(),
-        choices: schema
-            .get("const")
-            .map_or(schema["enum"].items(), std::slice::from_ref)
-            .to_vec(),
-        properties: schema["properties"]
-            .entries()
-            .iter()
-            .map(|(key, schema)| (key.clone(), child(schema)))
-            .collect(),
-        required: strings(&schema["required"]),
-        list: match schema["x-kubernetes-list-type"].text() {
-            "map" => List::Map(strings(&schema["x-kubernetes-list-map-keys"])),
-            kind if kind == "set" || schema["uniqueItems"].is_true() => List::Set,
-            _ => List::Atomic,
-        },
-        merge_key: (schema["x-kubernetes-patch-strategy"]
-            .text()
-            .contains("merge"))
-        .then(|| schema["x-kubernetes-patch-merge-key"].text().into()),
-        items: schema["items"]
-            .as_map()
-            .map(|_| Box::new(child(&schema["items"]))),
-        reference: definitions.find(schema["$ref"].text()),
-        limits: limits(schema, definitions).map(Box::new),
-        all_of: children("allOf"),
-        any_of: children("anyOf"),
-        one_of: children("oneOf"),
-        rules: schema["x-kubernetes-validations"]
-            .items()
-            .iter()
-            .map(cel::Rule::new)
-            .collect(),
-        is_resource: schema["x-kubernetes-embedded-resource"].is_true(),
-        ..Node::default()
-    };
-    if schema["x-kubernetes-int-or-string"].is_true() {
-        node.types = vec![Type::Integer, Type::String];
-        node.any_of.retain(|branch| branch.types.is_empty());
-    }
-    // A field that no one declared is more often a typo than a wish, so JSON Schema is closed as a CRD is.
-    let is_complete = node.types.contains(&Type::Object) && !node.properties.is_empty();
-    node.others = match &schema["additionalProperties"] {
-        Value::Map(_) => Others::Each(Box::new(child(&schema["additionalProperties"]))),
-        Value::Bool(false) => Others::Nothing,
-        Value::Null if is_complete && !schema["x-kubernetes-preserve-unknown-fields"].is_true() => {
-            Others::Undeclared
-        }
-        _ => Others::Any,
-    };
-    let each = if let Others::Each(each) = &node.others {
-        Some(&**each)
-    } else {
-        None
-    };
-    let below = || {
-        node.properties
-            .iter()
-            .map(|(_, node)| node)
-            .chain(node.items.as_deref())
-            .chain(each)
-    };
-    let indirect = node.reference.is_some() || combined(schema).next().is_some();
-    let has_defaults = below().any(|node| node.has_defaults || node.default.is_some());
-    let has_rules = !node.rules.is_empty() || below().any(|node| node.has_rules);
-    let may_hide_more = indirect && definitions.dialect == Dialect::Json;
-    Node {
-        has_defaults: has_defaults || may_hide_more,
-        has_rules: has_rules || may_hide_more,
-        ..node
+fn nodes(list: &Value, definitions: &Definitions) -> Vec<Node> {
+    list.items()
+        .iter()
+        .map(|schema| node(schema, definitions))
+        .collect()
+}
+
+fn types(schema: &Value) -> Vec<Type> {
+    let names = one_or_many(&schema["type"]).iter().map(Value::text);
+    names.filter_map(Type::from_name).collect()
+}
+
+fn choices(schema: &Value) -> Vec<Value> {
+    match schema.get("const") {
+        Some(only) => vec![only.clone()],
+        None => schema["enum"].items().to_vec(),
     }
 }
 
+fn properties(schema: &Value, definitions: &Definitions) -> Vec<(Str, Node)> {
+    let entries = schema["properties"].entries().iter();
+    entries
+        .map(|(key, property)| (key.clone(), node(property, definitions)))
+        .collect()
+}
+
+fn items(schema: &Value, definitions: &Definitions) -> Option<Box<Node>> {
+    match &schema["items"] {
+        items @ Value::Map(_) => Some(Box::new(node(items, definitions))),
+        _ => None,
+    }
+}
+
+fn list_type(schema: &Value) -> List {
+    match schema["x-kubernetes-list-type"].text() {
+        "map" => List::Map(strings(&schema["x-kubernetes-list-map-keys"])),
+        "set" => List::Set,
+        _ if schema["uniqueItems"].is_true() => List::Set,
+        _ => List::Atomic,
+    }
+}
+
+fn merge_key(schema: &Value) -> Option<Str> {
+    // There can be several, as in `merge,retainKeys`.
+    let strategies = schema["x-kubernetes-patch-strategy"].text();
+    if strategies.contains("merge") {
+        Some(schema["x-kubernetes-patch-merge-key"].text().into())
+    } else {
+        None
+    }
+}
+
+fn others(schema: &Value, compiled: &Node, definitions: &Definitions) -> Others {
+    // A field that no one declared is more often a typo than a wish, so JSON Schema is closed as a CRD is.
+    let is_closed = compiled.types.contains(&Type::Object)
+        && !compiled.properties.is_empty()
+        && !schema["x-kubernetes-preserve-unknown-fields"].is_true();
+    match &schema["additionalProperties"] {
+        each @ Value::Map(_) => Others::Each(Box::new(node(each, definitions))),
+        Value::Bool(false) => Others::Nothing,
+        Value::Null if is_closed => Others::Undeclared,
+        _ => Others::Any,
+    }
+}
+
+/// The nodes for a value's fields and items.
+fn children(node: &Node) -> impl Iterator<Item = &Node> {
+    let properties = node.properties.iter().map(|(_, property)| property);
+    properties
+        .chain(node.items.as_deref())
+        .chain(node.others.each())
+}
+
+fn has_defaults(node: &Node) -> bool {
+    children(node).any(|child| child.has_defaults || child.default.is_some())
+}
+
+fn has_rules(node: &Node) -> bool {
+    !node.rules.is_empty() || children(node).any(|child| child.has_rules)
+}
+
 fn limits(schema: &Value, definitions: &Definitions) -> Option<Limits> {
-    const KEYWORDS: [&str; 7] = [
-        "multipleOf",
-        "propertyNames",
-        "prefixItems",
-        "contains",
-        "dependentRequired",
-        "not",
-        "if",
-    ];
-    let is_limit = |key: &str| {
-        ["min", "max", "exclusive", "pattern"]
-            .iter()
-            .any(|start| key.starts_with(start))
-            || KEYWORDS.contains(&key)
-    };
-    if !schema.entries().iter().any(|(key, _)| is_limit(key)) && schema["items"].items().is_empty()
-    {
+    let has_keyword = schema
+        .entries()
+        .iter()
+        .any(|(key, _)| LIMIT_KEYWORDS.contains(&key.as_str()));
+    // Before the draft of 2020, `prefixItems` was spelled as a list under `items`.
+    if !has_keyword && schema["items"].items().is_empty() {
         return None;
     }
-    let child = |schema: &Value| compile(schema, definitions);
-    // OpenAPI marks a bound as exclusive. JSON Schema gives the exclusive bound itself.
-    let bound = |plain: &str, exclusive: &str| match schema[exclusive].as_number() {
-        Some(bound) => Some((bound, true)),
-        None => Some((schema[plain].as_number()?, schema[exclusive].is_true())),
-    };
-    let range = |of: &str| {
-        (
-            schema[&*format!("min{of}")].as_int(),
-            schema[&*format!("max{of}")].as_int(),
-        )
-    };
-    let needs = |(key, needed): &(Str, Value)| {
-        strings(needed)
-            .into_iter()
-            .map(|other| (key.clone(), other))
-            .collect::<Vec<_>>()
-    };
+    let mut prefix_items = nodes(&schema["prefixItems"], definitions);
+    prefix_items.extend(nodes(&schema["items"], definitions));
     Some(Limits {
-        minimum: bound("minimum", "exclusiveMinimum"),
-        maximum: bound("maximum", "exclusiveMaximum"),
+        minimum: bound(&schema["minimum"], &schema["exclusiveMinimum"]),
+        maximum: bound(&schema["maximum"], &schema["exclusiveMaximum"]),
         multiple_of: schema["multipleOf"].as_number().filter(|step| *step > 0.0),
-        length: range("Length"),
-        items: range("Items"),
-        properties: range("Properties"),
-        pattern: schema["pattern"].as_str().map(Pattern::new),
-        pattern_properties: schema["patternProperties"]
-            .entries()
-            .iter()
-            .map(|(key, each)| (Pattern::new(key), child(each)))
-            .collect(),
-        property_names: schema.get("propertyNames").map(child),
-        prefix_items: schema["prefixItems"]
-            .items()
-            .iter()
-            .chain(schema["items"].items())
-            .map(child)
-            .collect(),
-        contains: schema.get("contains").map(child),
-        dependent_required: schema["dependentRequired"]
-            .entries()
-            .iter()
-            .flat_map(needs)
-            .collect(),
-        not: schema.get("not").map(child),
-        condition: schema
-            .get("if")
-            .map(|_| ["if", "then", "else"].map(|key| child(&schema[key]))),
+        length: size_range(&schema["minLength"], &schema["maxLength"]),
+        item_count: size_range(&schema["minItems"], &schema["maxItems"]),
+        property_count: size_range(&schema["minProperties"], &schema["maxProperties"]),
+        pattern: schema["pattern"].as_str().map(Re2::new),
+        pattern_properties: pattern_properties(schema, definitions),
+        property_names: schema
+            .get("propertyNames")
+            .map(|names| node(names, definitions)),
+        prefix_items,
+        contains: schema.get("contains").map(|item| node(item, definitions)),
+        dependent_required: dependencies(schema),
+        not: schema.get("not").map(|not| node(not, definitions)),
+        condition: condition(schema, definitions),
+    })
+}
+
+/// OpenAPI marks a bound as exclusive. JSON Schema gives the exclusive bound itself.
+fn bound(plain: &Value, exclusive: &Value) -> Option<Bound> {
+    if let Some(number) = exclusive.as_number() {
+        Some(Bound::Exclusive(number))
+    } else if exclusive.is_true() {
+        plain.as_number().map(Bound::Exclusive)
+    } else {
+        plain.as_number().map(Bound::Inclusive)
+    }
+}
+
+fn size_range(min: &Value, max: &Value) -> SizeRange {
+    SizeRange {
+        min: min.as_int(),
+        max: max.as_int(),
+    }
+}
+
+fn pattern_properties(schema: &Value, definitions: &Definitions) -> Vec<PatternProperty> {
+    let entries = schema["patternProperties"].entries().iter();
+    entries
+        .map(|(pattern, property)| PatternProperty {
+            key: Re2::new(pattern),
+            node: node(property, definitions),
+        })
+        .collect()
+}
+
+fn dependencies(schema: &Value) -> Vec<Dependency> {
+    let mut dependencies = Vec::new();
+    for (key, required) in schema["dependentRequired"].entries() {
+        for requires in strings(required) {
+            let key = key.clone();
+            dependencies.push(Dependency { key, requires });
+        }
+    }
+    dependencies
+}
+
+fn condition(schema: &Value, definitions: &Definitions) -> Option<Condition> {
+    Some(Condition {
+        test: node(schema.get("if")?, definitions),
+        then: node(&schema["then"], definitions),
+        otherwise: node(&schema["else"], definitions),
     })
 }

@@ -6,7 +6,7 @@ use super::{Release, Schema, compile};
 use crate::object::{GroupKind, Object, Scope, flatten};
 use crate::problem::Problem;
 use crate::value::{Str, Value};
-use crate::yaml::{self, Duplicates, Source};
+use crate::yaml::{self, Document, Duplicates, Source};
 
 pub struct Crd {
     pub of: GroupKind,
@@ -16,11 +16,12 @@ pub struct Crd {
     /// Set while the schemas are still text.
     unparsed: Option<Source>,
     object_meta: Arc<Schema>,
-    versions: OnceLock<Result<Vec<Version>, Problem>>,
+    versions: OnceLock<Result<Vec<CrdVersion>, Problem>>,
 }
 
-pub struct Version {
+pub struct CrdVersion {
     pub name: Str,
+    /// Its `openAPIV3Schema`.
     pub source: Value,
     /// Whether `status` is a subresource, which applying an object cannot set.
     pub ignores_status: bool,
@@ -31,28 +32,30 @@ pub struct Version {
 impl Crd {
     /// `None` for anything but a CRD that names its kind.
     pub fn new(crd: &Value, release: &Release) -> Option<Crd> {
+        if crd["kind"] != "CustomResourceDefinition" {
+            return None;
+        }
         let spec = &crd["spec"];
-        let kind = spec["names"]["kind"]
-            .as_str()
-            .filter(|_| crd["kind"] == "CustomResourceDefinition")?;
+        let of = GroupKind::new(spec["group"].as_str()?, spec["names"]["kind"].as_str()?);
+        let scope = if spec["scope"] == "Cluster" {
+            Scope::Cluster
+        } else {
+            Scope::Namespaced
+        };
         let served = spec["versions"]
             .items()
             .iter()
-            .filter(|version| version["served"].is_true());
+            .filter(|version| version["served"].is_true())
+            .map(|version| version["name"].text().into())
+            .collect();
         Some(Crd {
-            of: GroupKind::new(spec["group"].as_str()?, kind),
+            of,
             plural: spec["names"]["plural"].text().into(),
-            scope: if spec["scope"] == "Cluster" {
-                Scope::Cluster
-            } else {
-                Scope::Namespaced
-            },
-            served: served
-                .map(|version| version["name"].text().into())
-                .collect(),
+            scope,
+            served,
             unparsed: None,
             object_meta: release.object_meta.clone(),
-            versions: OnceLock::from(Ok(versions(crd, &release.object_meta))),
+            versions: OnceLock::from(Ok(read_versions(crd, &release.object_meta))),
         })
     }
 
@@ -67,95 +70,107 @@ impl Crd {
     /// The CRDs in a file. Its other objects are passed over, as in an operator's whole bundle.
     pub fn read(file: &str, bytes: &[u8], release: &Release) -> Result<Vec<Crd>, Vec<Problem>> {
         let text = yaml::decode(file, bytes)?;
-        let (mut crds, mut problems, mut whole) = (Vec::new(), Vec::new(), Vec::new());
-        if text.trim_start().starts_with('{') {
-            whole = yaml::read_text(file, &text, Duplicates::Warn, &mut problems);
+        let mut crds = Vec::new();
+        let mut problems = Vec::new();
+        let mut parsed_in_full: Vec<Document> = Vec::new();
+        let is_json = text.trim_start().starts_with('{');
+        if is_json {
+            parsed_in_full = yaml::read_text(file, &text, Duplicates::Warn, &mut problems);
         } else {
             for source in yaml::split(file, &text) {
-                let (outline, _) = yaml::parse(
-                    Source::new(&file.into(), &without_schemas(source.text()), 1),
-                    Duplicates::Warn,
-                );
-                if let Some(crd) = outline.and_then(|outline| Crd::new(&outline.value, release)) {
-                    crds.push(Crd {
-                        unparsed: Some(source),
-                        versions: OnceLock::new(),
-                        ..crd
-                    });
-                } else {
-                    let (document, found) = yaml::parse(source, Duplicates::Warn);
-                    problems.extend(found);
-                    whole.extend(document);
+                if let Some(crd) = Crd::with_unparsed_schemas(&source, release) {
+                    crds.push(crd);
+                    continue;
                 }
+                let (document, found) = yaml::parse(source, Duplicates::Warn);
+                problems.extend(found);
+                parsed_in_full.extend(document);
             }
         }
-        crds.extend(
-            whole
-                .into_iter()
-                .flat_map(|document| flatten(document.value))
-                .filter_map(|(_, crd)| Crd::new(&crd, release)),
-        );
         problems.retain(Problem::is_error);
-        if problems.is_empty() {
-            Ok(crds)
-        } else {
-            Err(problems)
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+        for document in parsed_in_full {
+            let objects = flatten(document.value);
+            crds.extend(
+                objects
+                    .iter()
+                    .filter_map(|(_, object)| Crd::new(object, release)),
+            );
+        }
+        Ok(crds)
+    }
+
+    /// `None` if the document is no CRD, or cannot be read without its schemas.
+    fn with_unparsed_schemas(source: &Source, release: &Release) -> Option<Crd> {
+        let outline = Source::new(&source.file().into(), &without_schemas(source.text()), 1);
+        let (document, _) = yaml::parse(outline, Duplicates::Warn);
+        let crd = Crd::new(&document?.value, release)?;
+        Some(Crd {
+            unparsed: Some(source.clone()),
+            versions: OnceLock::new(),
+            ..crd
+        })
+    }
+
+    pub fn version(&self, name: &str) -> Result<Option<&CrdVersion>, Problem> {
+        match self.versions.get_or_init(|| self.parse_versions()) {
+            Ok(versions) => Ok(versions.iter().find(|version| version.name == name)),
+            Err(problem) => Err(problem.clone()),
         }
     }
 
-    pub fn version(&self, name: &str) -> Result<Option<&Version>, Problem> {
-        let parse = || match self
-            .unparsed
-            .clone()
-            .map(|source| yaml::parse(source, Duplicates::Warn))
-        {
-            Some((Some(document), _)) => Ok(versions(&document.value, &self.object_meta)),
-            failed => failed
-                .and_then(|(_, problems)| problems.into_iter().find(Problem::is_error))
-                .map_or(Ok(Vec::new()), Err),
+    fn parse_versions(&self) -> Result<Vec<CrdVersion>, Problem> {
+        let Some(source) = &self.unparsed else {
+            return Ok(Vec::new());
         };
-        let versions = self
-            .versions
-            .get_or_init(parse)
-            .as_ref()
-            .map_err(Problem::clone)?;
-        Ok(versions.iter().find(|version| version.name == name))
+        let (document, problems) = yaml::parse(source.clone(), Duplicates::Warn);
+        if let Some(error) = problems.into_iter().find(Problem::is_error) {
+            return Err(error);
+        }
+        match document {
+            Some(document) => Ok(read_versions(&document.value, &self.object_meta)),
+            None => Ok(Vec::new()),
+        }
     }
 }
 
-impl Version {
+impl CrdVersion {
     pub fn schema(&self) -> &Schema {
         self.compiled
             .get_or_init(|| compile::structural(&self.source, self.object_meta.clone()))
     }
 }
 
-fn versions(crd: &Value, object_meta: &Arc<Schema>) -> Vec<Version> {
-    let version = |version: &Value| Version {
-        name: version["name"].text().into(),
-        source: version["schema"]["openAPIV3Schema"].clone(),
-        ignores_status: version["subresources"]["status"].is_set(),
-        object_meta: object_meta.clone(),
-        compiled: OnceLock::new(),
-    };
-    crd["spec"]["versions"]
-        .items()
-        .iter()
-        .map(version)
+fn read_versions(crd: &Value, object_meta: &Arc<Schema>) -> Vec<CrdVersion> {
+    let versions = crd["spec"]["versions"].items().iter();
+    versions
+        .map(|version| CrdVersion {
+            name: version["name"].text().into(),
+            source: version["schema"]["openAPIV3Schema"].clone(),
+            ignores_status: version["subresources"]["status"].is_set(),
+            object_meta: object_meta.clone(),
+            compiled: OnceLock::new(),
+        })
         .collect()
 }
 
 /// Leaves out what is indented below each `openAPIV3Schema:`.
 fn without_schemas(text: &str) -> String {
-    let (mut kept, mut skipping_below) = (String::new(), None);
+    let mut kept = String::new();
+    // While in a schema, the indent of its key.
+    let mut schema_indent = None;
     for line in text.split_inclusive('\n') {
         let indent = line.bytes().take_while(|byte| *byte == b' ').count();
-        if skipping_below.is_some_and(|key| {
-            indent > key || matches!(line.as_bytes().get(indent), Some(b'\n' | b'#'))
-        }) {
+        let content = &line[indent..];
+        if let Some(schema_indent) = schema_indent
+            && (indent > schema_indent || content.starts_with(['\n', '#']))
+        {
             continue;
         }
-        skipping_below = (line[indent..].trim_end() == "openAPIV3Schema:").then_some(indent);
+        let starts_schema = content.trim_end() == "openAPIV3Schema:";
+        schema_indent = starts_schema.then_some(indent);
         kept.push_str(line);
     }
     kept

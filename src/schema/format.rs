@@ -1,153 +1,130 @@
-//! A schema's `format` and `pattern`.
+//! A schema's `format`.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
-use std::sync::OnceLock;
 
 use chrono::{DateTime, NaiveDate};
-use regex::Regex;
 
+use super::Dialect;
 use crate::problem::{Code, Findings, Problem};
 use crate::quantity::Quantity;
 use crate::syntax;
 use crate::value::Value;
 
+struct StringFormat {
+    is_valid: fn(&str) -> bool,
+    /// What follows "must be" in a message.
+    described: &'static str,
+}
+
 /// Formats that are not known here pass, as they do on the API server.
-pub(super) fn check<'v>(format: &str, native: bool, value: &'v Value, findings: &mut Findings<'v>) {
-    if format == "quantity" && Quantity::of(value).is_none() {
-        let problem = Problem::new(
-            Code::Quantity,
-            format!("{} is not a quantity", findings.quote(value)),
-        );
-        findings.add(
-            value,
-            problem.hint(
-                "write a number and a unit with no space between, as in 500m, 2, 512Mi or 10G",
-            ),
-        );
+pub(super) fn check<'v>(
+    format: &str,
+    dialect: Dialect,
+    value: &'v Value,
+    findings: &mut Findings<'v>,
+) {
+    match (format, value) {
+        ("quantity", _) => check_quantity(value, findings),
+        ("int32", Value::Int(number)) if !passes_as_int32(*number, dialect) => {
+            findings.invalid(Code::Range, value, "does not fit in 32 bits");
+        }
+        (_, Value::Str(text)) => {
+            if let Some(format) = string_format(format)
+                && !(format.is_valid)(text)
+            {
+                findings.invalid(Code::Format, value, format!("must be {}", format.described));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn check_quantity<'v>(value: &'v Value, findings: &mut Findings<'v>) {
+    if Quantity::of(value).is_some() {
+        return;
+    }
+    let message = format!("{} is not a quantity", findings.quote(value));
+    let hint = "write a number and a unit with no space between, as in 500m, 2, 512Mi or 10G";
+    findings.add(value, Problem::new(Code::Quantity, message).hint(hint));
+}
+
+fn passes_as_int32(number: i64, dialect: Dialect) -> bool {
+    if i32::try_from(number).is_ok() {
+        return true;
     }
     // Kubernetes' own types wrap around, and then mind only a negative number.
-    if format == "int32"
-        && value.as_int().is_some_and(|number| {
-            i32::try_from(number).is_err() && (!native || (number as i32) < 0)
+    let wrapped = number as i32;
+    dialect == Dialect::Native && wrapped >= 0
+}
+
+fn string_format(name: &str) -> Option<StringFormat> {
+    let format = |is_valid, described| {
+        Some(StringFormat {
+            is_valid,
+            described,
         })
-    {
-        findings.invalid(Code::Range, value, "does not fit in 32 bits");
-    }
-    let Some(text) = value.as_str() else { return };
-    let groups = |separator: char, sizes: &[usize]| {
-        text.split(separator)
-            .map(str::len)
-            .eq(sizes.iter().copied())
-            && text
-                .chars()
-                .all(|c| c == separator || c.is_ascii_hexdigit())
     };
-    let (valid, expected) = match format {
-        "byte" => (syntax::base64(text).is_some(), "base64"),
-        "date" => (
-            NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok(),
-            "a date, such as 2026-01-02",
-        ),
-        "date-time" | "datetime" => (
-            DateTime::parse_from_rfc3339(text).is_ok() && !text.contains(' '),
-            "a time, such as 2026-01-02T15:04:05Z",
-        ),
-        "duration" => (
-            text.contains(|c: char| c.is_ascii_digit()),
-            "a duration, such as 90s or 1h30m",
-        ),
-        "ipv4" => (
-            text.parse::<Ipv4Addr>().is_ok() || (text.contains('.') && syntax::ip(text).is_some()),
-            "an IPv4 address",
-        ),
-        "ipv6" => (text.parse::<Ipv6Addr>().is_ok(), "an IPv6 address"),
-        "cidr" => (syntax::cidr(text).is_some(), syntax::CIDR.described),
-        "uuid" => (
-            groups('-', &[8, 4, 4, 4, 12]) || text.replace('-', "").len() == 32,
-            "a UUID",
-        ),
-        "email" => (
-            text.split_once('@')
-                .is_some_and(|(user, host)| !user.is_empty() && !host.is_empty()),
-            "an e-mail address",
-        ),
-        "uri" => (text.starts_with(['/', '*']) || text.contains(':'), "a URI"),
-        "hostname" => (
-            !text.is_empty() && text.len() <= 255 && !text.contains([' ', '/', ':', '_', '*']),
-            "a host name",
-        ),
-        "k8s-short-name" => (syntax::is_dns_label(text), syntax::DNS_LABEL.described),
-        "k8s-long-name" => (
-            syntax::is_dns_subdomain(text),
-            syntax::DNS_SUBDOMAIN.described,
-        ),
-        _ => return,
-    };
-    if !valid {
-        findings.invalid(Code::Format, value, format!("must be {expected}"));
+    match name {
+        "byte" => format(is_base64, "base64"),
+        "date" => format(is_date, "a date, such as 2026-01-02"),
+        "date-time" | "datetime" => format(is_date_time, "a time, such as 2026-01-02T15:04:05Z"),
+        "duration" => format(is_duration, "a duration, such as 90s or 1h30m"),
+        "ipv4" => format(is_ipv4, "an IPv4 address"),
+        "ipv6" => format(is_ipv6, "an IPv6 address"),
+        "cidr" => format(is_cidr, syntax::CIDR.described),
+        "uuid" => format(is_uuid, "a UUID"),
+        "email" => format(is_email, "an e-mail address"),
+        "uri" => format(is_uri, "a URI"),
+        "hostname" => format(is_hostname, "a host name"),
+        "k8s-short-name" => format(syntax::is_dns_label, syntax::DNS_LABEL.described),
+        "k8s-long-name" => format(syntax::is_dns_subdomain, syntax::DNS_SUBDOMAIN.described),
+        _ => None,
     }
 }
 
-pub(super) struct Pattern {
-    pub source: String,
-    compiled: OnceLock<Option<Regex>>,
+fn is_base64(text: &str) -> bool {
+    syntax::base64(text).is_some()
 }
 
-impl Pattern {
-    pub fn new(source: &str) -> Pattern {
-        Pattern {
-            source: source.into(),
-            compiled: OnceLock::new(),
-        }
-    }
-
-    /// `None` if the pattern needs what RE2 lacks, such as a look-ahead.
-    pub fn matches(&self, text: &str) -> Option<bool> {
-        Some(
-            self.compiled
-                .get_or_init(|| Regex::new(&from_re2(&self.source)).ok())
-                .as_ref()?
-                .is_match(text),
-        )
-    }
+fn is_date(text: &str) -> bool {
+    NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok()
 }
 
-/// Rust's syntax gives a meaning to a few things that are literal in Go's, and its classes are not only ASCII.
-fn from_re2(pattern: &str) -> String {
-    let (mut out, mut in_class, mut chars) = (String::new(), false, pattern.chars().peekable());
-    while let Some(c) = chars.next() {
-        match (c, chars.peek().copied()) {
-            ('\\', Some(next)) => {
-                chars.next();
-                match next {
-                    '<' | '>' => out.push(next),
-                    'd' => out.push_str("[0-9]"),
-                    'w' => out.push_str("[0-9A-Za-z_]"),
-                    's' => out.push_str("[\\t\\n\\f\\r ]"),
-                    _ => out.extend([c, next]),
-                }
-            }
-            ('[', Some(':')) if in_class => out.extend(
-                [c].into_iter()
-                    .chain(chars.by_ref().take_while(|c| *c != ']'))
-                    .chain([']']),
-            ),
-            ('[' | '&' | '~', _) if in_class => out.extend(['\\', c]),
-            ('-', _) if in_class && out.ends_with('-') && !out.ends_with("\\-") => {
-                out.push_str("\\-")
-            }
-            ('{', next)
-                if !in_class
-                    && !next.is_some_and(|c| c.is_ascii_digit())
-                    && !out.ends_with("\\p") =>
-            {
-                out.push_str("\\{")
-            }
-            _ => {
-                in_class = (in_class || c == '[') && c != ']';
-                out.push(c);
-            }
-        }
-    }
-    out
+fn is_date_time(text: &str) -> bool {
+    // chrono takes a space in place of the `T`, and Go does not.
+    DateTime::parse_from_rfc3339(text).is_ok() && !text.contains(' ')
+}
+
+fn is_duration(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
+}
+
+fn is_ipv4(text: &str) -> bool {
+    text.parse::<Ipv4Addr>().is_ok() || (text.contains('.') && syntax::ip(text).is_some())
+}
+
+fn is_ipv6(text: &str) -> bool {
+    text.parse::<Ipv6Addr>().is_ok()
+}
+
+fn is_cidr(text: &str) -> bool {
+    syntax::cidr(text).is_some()
+}
+
+/// Only the length is checked. The dashes are optional.
+fn is_uuid(text: &str) -> bool {
+    text.bytes().filter(|byte| *byte != b'-').count() == 32
+}
+
+fn is_email(text: &str) -> bool {
+    text.split_once('@')
+        .is_some_and(|(user, host)| !user.is_empty() && !host.is_empty())
+}
+
+fn is_uri(text: &str) -> bool {
+    text.starts_with(['/', '*']) || text.contains(':')
+}
+
+fn is_hostname(text: &str) -> bool {
+    !text.is_empty() && text.len() <= 255 && !text.contains([' ', '/', ':', '_', '*'])
 }

@@ -5,17 +5,28 @@ mod cel;
 mod compile;
 mod crd;
 mod defaults;
+mod definitions;
 mod format;
+mod json_schema;
 mod kubernetes;
+mod re2;
+mod shape;
 mod structural;
+#[cfg(test)]
+mod tests;
 mod validate;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub use catalog::{Catalog, Lookup};
 pub use crd::Crd;
 pub use kubernetes::Release;
+pub use shape::Shape;
 pub use structural::to_structural;
+
+use self::defaults::Nulls;
+use self::definitions::Definitions;
+use self::re2::Re2;
 
 use crate::problem::{Findings, Problem};
 use crate::value::{Str, Value};
@@ -36,18 +47,6 @@ pub enum Dialect {
     Json,
 }
 
-/// What `$ref` can name, sorted by name. Each is compiled when first used.
-struct Definitions {
-    dialect: Dialect,
-    names: Vec<String>,
-    bodies: Vec<(Body, OnceLock<Node>)>,
-}
-
-enum Body {
-    Parsed(Value),
-    Embedded(&'static str),
-}
-
 #[derive(Default)]
 pub struct Node {
     /// JSON Schema's type names. Empty allows all.
@@ -65,6 +64,7 @@ pub struct Node {
     pub merge_key: Option<Str>,
     others: Others,
     items: Option<Box<Node>>,
+    /// What `$ref` names, as an index into the schema's definitions.
     reference: Option<usize>,
     limits: Option<Box<Limits>>,
     all_of: Vec<Node>,
@@ -111,65 +111,79 @@ enum Others {
 /// The keywords that few nodes have.
 #[derive(Default)]
 struct Limits {
-    /// Each with whether it is exclusive.
-    minimum: Option<(f64, bool)>,
-    maximum: Option<(f64, bool)>,
+    minimum: Option<Bound>,
+    maximum: Option<Bound>,
     multiple_of: Option<f64>,
-    length: (Option<i64>, Option<i64>),
-    items: (Option<i64>, Option<i64>),
-    properties: (Option<i64>, Option<i64>),
-    pattern: Option<format::Pattern>,
-    pattern_properties: Vec<(format::Pattern, Node)>,
+    length: SizeRange,
+    item_count: SizeRange,
+    property_count: SizeRange,
+    pattern: Option<Re2>,
+    pattern_properties: Vec<PatternProperty>,
     property_names: Option<Node>,
     prefix_items: Vec<Node>,
     contains: Option<Node>,
-    dependent_required: Vec<(Str, Str)>,
+    dependent_required: Vec<Dependency>,
     not: Option<Node>,
-    /// `if`, `then` and `else`.
-    condition: Option<[Node; 3]>,
+    condition: Option<Condition>,
 }
 
-/// A place in a schema.
 #[derive(Clone, Copy)]
-pub struct Shape<'a> {
-    pub node: &'a Node,
-    schema: &'a Schema,
+enum Bound {
+    Inclusive(f64),
+    Exclusive(f64),
+}
+
+#[derive(Clone, Copy, Default)]
+struct SizeRange {
+    min: Option<i64>,
+    max: Option<i64>,
+}
+
+/// The schema of every field whose key matches.
+struct PatternProperty {
+    key: Re2,
+    node: Node,
+}
+
+/// A mapping that has `key` must have `requires` too.
+struct Dependency {
+    key: Str,
+    requires: Str,
+}
+
+/// `if`, `then` and `else`.
+struct Condition {
+    test: Node,
+    then: Node,
+    otherwise: Node,
 }
 
 impl Schema {
     /// Compiles a JSON Schema. An error's path points into it.
     pub fn from_json_schema(schema: &Value) -> Result<Schema, Problem> {
-        compile::json_schema(schema)
+        json_schema::compile(schema)
     }
 
     /// Turns a schema for `spec` into one for the whole parent.
     pub fn for_parent(self, release: &Release) -> Schema {
-        let Node {
-            has_defaults,
-            has_rules,
-            ..
-        } = self.root;
-        let properties = vec![("spec".into(), self.root)];
+        let spec = self.root;
         let root = Node {
-            properties,
             others: Others::Nothing,
             is_resource: true,
-            has_defaults,
-            has_rules,
+            has_defaults: spec.has_defaults,
+            has_rules: spec.has_rules,
+            properties: vec![("spec".into(), spec)],
             ..Node::default()
         };
         Schema {
             root,
+            definitions: self.definitions,
             object_meta: Some(release.object_meta.clone()),
-            ..self
         }
     }
 
     pub fn root(&self) -> Shape<'_> {
-        Shape {
-            node: &self.root,
-            schema: self,
-        }
+        Shape::root_of(self)
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -178,12 +192,12 @@ impl Schema {
 
     /// Fills in defaults, as the API server does before it validates.
     pub fn apply_defaults(&self, value: &mut Value) {
-        defaults::apply(self.root(), value, false);
+        defaults::apply(self.root(), value, Nulls::Keep);
     }
 
     /// Fills in defaults, and drops a null where none is allowed: in a file that a person wrote, it means "not set".
     pub fn complete(&self, value: &mut Value) {
-        defaults::apply(self.root(), value, true);
+        defaults::apply(self.root(), value, Nulls::Drop);
     }
 
     pub fn has_defaults(&self) -> bool {
@@ -209,119 +223,61 @@ impl Schema {
     }
 }
 
-impl<'a> Shape<'a> {
-    fn with(self, node: &'a Node) -> Shape<'a> {
-        Shape { node, ..self }
+impl Node {
+    /// Whether the value has one of the types, if any is named.
+    fn admits_type_of(&self, value: &Value) -> bool {
+        self.types.is_empty() || self.types.iter().any(|wanted| wanted.admits(value))
     }
+}
 
-    pub fn dialect(self) -> Dialect {
-        self.schema.definitions.dialect
-    }
-
-    fn object_meta(self) -> Option<Shape<'a>> {
-        self.schema.object_meta.as_ref()?.root().target()
-    }
-
-    fn target(self) -> Option<Shape<'a>> {
-        Some(self.with(self.schema.definitions.node(self.node.reference?)))
-    }
-
-    /// Looks through `$ref`, and through the `anyOf` that only makes a field optional.
-    pub fn resolved(mut self) -> Shape<'a> {
-        loop {
-            self = match (self.target(), &self.node.any_of[..], &self.node.all_of[..]) {
-                _ if !self.node.properties.is_empty() => return self,
-                (Some(target), ..) => target,
-                (_, [only, null], _) | (_, [null, only], _) if null.types == [Type::Null] => {
-                    self.with(only)
-                }
-                (_, _, [only]) if self.node.types.is_empty() => self.with(only),
-                _ => return self,
-            }
+impl Others {
+    fn each(&self) -> Option<&Node> {
+        match self {
+            Others::Each(node) => Some(node),
+            Others::Any | Others::Undeclared | Others::Nothing => None,
         }
-    }
-
-    fn property(self, key: &str) -> Option<Shape<'a>> {
-        let properties = &self.node.properties;
-        properties
-            .binary_search_by(|(name, _)| crate::value::order(name, key))
-            .ok()
-            .map(|index| self.with(&properties[index].1))
-    }
-
-    pub fn properties(self) -> impl Iterator<Item = (&'a str, Shape<'a>)> {
-        self.resolved()
-            .node
-            .properties
-            .iter()
-            .map(move |(name, node)| (name.as_str(), self.with(node)))
-    }
-
-    /// The shape of a mapping's value.
-    pub fn field(self, key: &str) -> Option<Shape<'a>> {
-        let this = self.resolved();
-        if this.node.is_resource && key == "metadata" {
-            return self.object_meta();
-        }
-        this.property(key).or_else(|| this.each_value())
-    }
-
-    /// The shape of every value of a mapping whose keys are free.
-    pub fn each_value(self) -> Option<Shape<'a>> {
-        if let Others::Each(node) = &self.resolved().node.others {
-            Some(self.with(node))
-        } else {
-            None
-        }
-    }
-
-    pub fn item(self) -> Option<Shape<'a>> {
-        self.resolved()
-            .node
-            .items
-            .as_deref()
-            .map(|node| self.with(node))
-    }
-
-    /// The branches of `anyOf` and `oneOf`.
-    pub fn alternatives(self) -> impl Iterator<Item = Shape<'a>> {
-        self.node
-            .any_of
-            .iter()
-            .chain(&self.node.one_of)
-            .map(move |node| self.with(node))
-    }
-
-    /// What identifies an item of this list: the values of its keys, with their defaults.
-    pub fn item_key<'v>(self, keys: &[Str], item: &'v Value) -> Vec<&'v Value>
-    where
-        'a: 'v,
-    {
-        let default = |key: &str| self.item()?.field(key)?.node.default.as_ref();
-        keys.iter()
-            .map(|key| {
-                item.get(key)
-                    .filter(|value| value.is_set())
-                    .or_else(|| default(key))
-                    .unwrap_or(&item[key])
-            })
-            .collect()
     }
 }
 
 impl Type {
-    const NAMES: [(&str, Type); 7] = [
-        ("null", Type::Null),
-        ("boolean", Type::Boolean),
-        ("integer", Type::Integer),
-        ("number", Type::Number),
-        ("string", Type::String),
-        ("array", Type::Array),
-        ("object", Type::Object),
+    const ALL: [Type; 7] = [
+        Type::Null,
+        Type::Boolean,
+        Type::Integer,
+        Type::Number,
+        Type::String,
+        Type::Array,
+        Type::Object,
     ];
 
+    fn from_name(name: &str) -> Option<Type> {
+        Type::ALL.into_iter().find(|known| known.name() == name)
+    }
+
+    /// As JSON Schema spells it.
     pub fn name(self) -> &'static str {
-        Type::NAMES[self as usize].0
+        match self {
+            Type::Null => "null",
+            Type::Boolean => "boolean",
+            Type::Integer => "integer",
+            Type::Number => "number",
+            Type::String => "string",
+            Type::Array => "array",
+            Type::Object => "object",
+        }
+    }
+
+    /// For messages: "expected a list".
+    fn described(self) -> &'static str {
+        match self {
+            Type::Null => "null",
+            Type::Boolean => "a boolean",
+            Type::Integer => "an integer",
+            Type::Number => "a number",
+            Type::String => "a string",
+            Type::Array => "a list",
+            Type::Object => "a mapping",
+        }
     }
 
     fn admits(self, value: &Value) -> bool {

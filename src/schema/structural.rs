@@ -1,7 +1,10 @@
 //! A JSON Schema as a CRD's structural schema. What that cannot say is left open, for beget to check.
 
+use super::compile::one_or_many;
+use super::json_schema::pointer_steps;
 use crate::value::{Value, value};
 
+/// The keywords that mean the same in both.
 const KEPT: [&str; 12] = [
     "description",
     "enum",
@@ -19,12 +22,12 @@ const KEPT: [&str; 12] = [
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 
 pub fn to_structural(schema: &Value, with_defaults: bool) -> Value {
-    let mut converted = Converter {
+    let mut converter = Converter {
         root: schema,
         with_defaults,
         following: Vec::new(),
-    }
-    .node(schema);
+    };
+    let mut converted = converter.node(schema);
     converted.set("type", "object");
     converted
 }
@@ -38,112 +41,134 @@ struct Converter<'a> {
 
 impl<'a> Converter<'a> {
     fn node(&mut self, schema: &'a Value) -> Value {
+        let mut node = self.structure(schema);
+        if let Some(description) = schema.get("description") {
+            node.set("description", description.clone());
+        }
+        // The API server refuses a CRD with a default that lacks a required field.
+        let default = &schema["default"];
+        if self.with_defaults && default.is_set() && node["required"].is_null() {
+            node.set("default", default.clone());
+        }
+        node
+    }
+
+    fn structure(&mut self, schema: &'a Value) -> Value {
         let branches: Vec<&Value> = ["anyOf", "oneOf", "allOf"]
             .iter()
             .flat_map(|key| schema[key].items())
             .filter(|branch| branch["type"] != "null")
             .collect();
-        let mut node = match (schema["$ref"].as_str(), &branches[..]) {
-            _ if schema["type"].is_set() && branches.is_empty() => self.typed(schema),
-            (Some(reference), _) if !self.following.contains(&reference) => {
-                let steps = reference
-                    .split('/')
-                    .skip(1)
-                    .map(|step| step.replace("~1", "/").replace("~0", "~"));
-                self.following.push(reference);
-                (
-                    self.node(steps.fold(self.root, |at, step| &at[&step])),
-                    self.following.pop(),
-                )
-                    .0
-            }
-            (None, [only]) if schema["type"].is_null() => self.node(only),
-            _ => value!({OPEN: true}),
-        };
-        let default = schema
-            .get("default")
-            .filter(|default| self.with_defaults && default.is_set() && node["required"].is_null());
-        schema
-            .get("description")
-            .map(|text| ("description", text))
-            .into_iter()
-            .chain(default.map(|default| ("default", default)))
-            .for_each(|(key, value)| node.set(key, value.clone()));
+        let has_type = schema["type"].is_set();
+        if has_type && branches.is_empty() {
+            return self.typed(schema);
+        }
+        if let Some(reference) = schema["$ref"].as_str() {
+            return self.inline(reference);
+        }
+        match branches[..] {
+            [only] if !has_type => self.node(only),
+            _ => open_node(),
+        }
+    }
+
+    fn inline(&mut self, reference: &'a str) -> Value {
+        if self.following.contains(&reference) {
+            return open_node();
+        }
+        let mut referenced = self.root;
+        for step in pointer_steps(reference) {
+            referenced = &referenced[&step];
+        }
+        self.following.push(reference);
+        let node = self.node(referenced);
+        self.following.pop();
         node
     }
 
     fn typed(&mut self, schema: &'a Value) -> Value {
-        let types: Vec<&str> = schema["type"]
-            .as_str()
-            .into_iter()
-            .chain(schema["type"].items().iter().map(Value::text))
+        let types: Vec<&str> = one_or_many(&schema["type"])
+            .iter()
+            .map(Value::text)
             .filter(|name| *name != "null")
             .collect();
-        let [only] = types[..] else {
-            return value!({OPEN: true});
+        let [type_name] = types[..] else {
+            return open_node();
         };
-        let mut node: Value = schema
-            .entries()
-            .iter()
-            .filter(|(key, _)| KEPT.contains(&key.as_str()))
-            .cloned()
-            .collect();
-        node.set("type", only);
-        if let Some(Value::List(choices)) = node.get_mut("enum") {
-            choices.retain(Value::is_set);
-        }
-        schema
-            .get("const")
-            .inspect(|only| node.set("enum", vec![(*only).clone()]));
-        schema["pattern"]
-            .as_str()
-            .filter(|pattern| regex::Regex::new(pattern).is_ok())
-            .inspect(|pattern| node.set("pattern", *pattern));
-        for (exclusive, bound) in [
-            ("exclusiveMinimum", "minimum"),
-            ("exclusiveMaximum", "maximum"),
-        ]
-        .into_iter()
-        .filter(|(key, _)| schema[key].as_number().is_some())
-        {
-            node.merge(&value!({bound: schema[exclusive], exclusive: true}));
-        }
-        match (
-            only,
-            schema["properties"].entries(),
-            &schema["additionalProperties"],
-        ) {
-            ("array", ..) => node.set("items", self.node(&schema["items"])),
-            ("object", [], each @ Value::Map(_)) => {
-                node.set("additionalProperties", self.node(each))
+        let mut node = constraints(schema);
+        node.set("type", type_name);
+        match type_name {
+            "array" => node.set("items", self.node(&schema["items"])),
+            "object" if schema["properties"].entries().is_empty() => {
+                self.add_free_keys(schema, &mut node)
             }
-            ("object", [], _) => node.set(OPEN, true),
-            ("object", properties, others) => {
-                node.set(
-                    "properties",
-                    properties
-                        .iter()
-                        .map(|(name, field)| (name.clone(), self.node(field)))
-                        .collect::<Value>(),
-                );
-                let required: Vec<Value> = schema["required"]
-                    .items()
-                    .iter()
-                    .filter(|name| schema["properties"][name.text()]["default"].is_null())
-                    .cloned()
-                    .collect();
-                if !required.is_empty() {
-                    node.set("required", required);
-                }
-                if others.is_true()
-                    || others.as_map().is_some()
-                    || schema["patternProperties"].is_set()
-                {
-                    node.set(OPEN, true);
-                }
-            }
+            "object" => self.add_properties(schema, &mut node),
             _ => {}
         }
         node
     }
+
+    fn add_free_keys(&mut self, schema: &'a Value, node: &mut Value) {
+        match &schema["additionalProperties"] {
+            each @ Value::Map(_) => node.set("additionalProperties", self.node(each)),
+            _ => node.set(OPEN, true),
+        }
+    }
+
+    fn add_properties(&mut self, schema: &'a Value, node: &mut Value) {
+        let properties = &schema["properties"];
+        for (name, property) in properties.entries() {
+            node.entry("properties").set(name, self.node(property));
+        }
+        let required: Vec<Value> = schema["required"]
+            .items()
+            .iter()
+            .filter(|name| properties[name.text()]["default"].is_null())
+            .cloned()
+            .collect();
+        if !required.is_empty() {
+            node.set("required", required);
+        }
+        // A CRD cannot give a schema for other fields beside its `properties`.
+        let others = &schema["additionalProperties"];
+        if others.is_true() || others.as_map().is_some() || schema["patternProperties"].is_set() {
+            node.set(OPEN, true);
+        }
+    }
+}
+
+fn open_node() -> Value {
+    value!({OPEN: true})
+}
+
+/// The keywords that hold no schema, as OpenAPI spells them.
+fn constraints(schema: &Value) -> Value {
+    let mut node: Value = schema
+        .entries()
+        .iter()
+        .filter(|(key, _)| KEPT.contains(&key.as_str()))
+        .cloned()
+        .collect();
+    if let Some(Value::List(choices)) = node.get_mut("enum") {
+        choices.retain(Value::is_set);
+    }
+    if let Some(only) = schema.get("const") {
+        node.set("enum", vec![only.clone()]);
+    }
+    if let Some(pattern) = schema["pattern"].as_str()
+        && regex::Regex::new(pattern).is_ok()
+    {
+        node.set("pattern", pattern);
+    }
+    // JSON Schema gives an exclusive bound itself. OpenAPI marks the plain bound as exclusive.
+    for (exclusive, plain) in [
+        ("exclusiveMinimum", "minimum"),
+        ("exclusiveMaximum", "maximum"),
+    ] {
+        if schema[exclusive].as_number().is_some() {
+            node.set(plain, schema[exclusive].clone());
+            node.set(exclusive, true);
+        }
+    }
+    node
 }

@@ -1,0 +1,135 @@
+//! Evaluates one CEL rule, and words its refusal. A panic in the `cel` crate counts as a failure to evaluate.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use cel::objects::OptionalValue;
+use cel::{Context, Program, Value as Cel};
+use kube_cel::KubeCelExt;
+
+use super::convert::{ItemOrder, to_cel};
+use crate::problem::{Code, Problem};
+use crate::schema::Shape;
+use crate::text::shorten;
+use crate::value::Value;
+
+/// In characters.
+const LONGEST_QUOTED_RULE: usize = 200;
+const LONGEST_MESSAGE: usize = 1000;
+
+pub struct Rule {
+    text: String,
+    message: String,
+    message_expression: String,
+    field_path: String,
+    pub(super) optional_old_self: bool,
+    program: OnceLock<Option<Program>>,
+}
+
+/// What a rule sees as `self` and `oldSelf`.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub shape: Shape<'a>,
+    pub old: Option<&'a Value>,
+    pub value: &'a Value,
+}
+
+impl Rule {
+    pub fn new(rule: &Value) -> Rule {
+        Rule {
+            text: rule["rule"].text().trim().into(),
+            message: rule["message"].text().trim().into(),
+            message_expression: rule["messageExpression"].text().into(),
+            field_path: rule["fieldPath"].text().into(),
+            optional_old_self: rule["optionalOldSelf"].is_true(),
+            program: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn is_transition(&self) -> bool {
+        self.text.contains("oldSelf")
+    }
+
+    /// `None` if the rule holds.
+    pub(super) fn check(&self, subject: Subject) -> Option<Problem> {
+        let problem = match self.holds(subject, ItemOrder::AsWritten) {
+            Some(true) => return None,
+            Some(false) if self.holds_in_another_order(subject) => return None,
+            Some(false) => self.refusal(subject),
+            None => {
+                let message = format!(
+                    "the rule `{}` cannot be evaluated offline",
+                    self.in_one_line()
+                );
+                Problem::new(Code::NotChecked, message)
+            }
+        };
+        Some(problem.field(self.field_path.as_str()))
+    }
+
+    /// `None` if the rule cannot be evaluated.
+    fn holds(&self, subject: Subject, order: ItemOrder) -> Option<bool> {
+        let program = self.program.get_or_init(|| compile(&self.text)).as_ref()?;
+        match self.evaluate(program, subject, order)? {
+            Cel::Bool(holds) => Some(holds),
+            _ => None,
+        }
+    }
+
+    /// To the server, sets and keyed lists are equal in any order.
+    fn holds_in_another_order(&self, subject: Subject) -> bool {
+        self.text.contains("==") && self.holds(subject, ItemOrder::Sorted) == Some(true)
+    }
+
+    fn refusal(&self, subject: Subject) -> Problem {
+        let rule = self.in_one_line();
+        let message = self
+            .computed_message(subject)
+            .unwrap_or_else(|| self.message.clone());
+        if message.is_empty() {
+            Problem::new(Code::Cel, format!("this breaks the rule `{rule}`"))
+        } else {
+            Problem::new(Code::Cel, message).hint(format!("the rule is `{rule}`"))
+        }
+    }
+
+    /// What `messageExpression` gives. If it fails or is blank, the server falls back on `message`.
+    fn computed_message(&self, subject: Subject) -> Option<String> {
+        if self.message_expression.is_empty() {
+            return None;
+        }
+        let program = compile(&self.message_expression)?;
+        match self.evaluate(&program, subject, ItemOrder::AsWritten)? {
+            Cel::String(text) if !text.trim().is_empty() => Some(shorten(&text, LONGEST_MESSAGE)),
+            _ => None,
+        }
+    }
+
+    fn in_one_line(&self) -> String {
+        let words: Vec<&str> = self.text.split_whitespace().collect();
+        shorten(&words.join(" "), LONGEST_QUOTED_RULE)
+    }
+
+    fn evaluate(&self, program: &Program, subject: Subject, order: ItemOrder) -> Option<Cel> {
+        static FUNCTIONS: LazyLock<Context> = LazyLock::new(|| Context::default().with_all());
+        let shape = Some(subject.shape);
+        let mut scope = FUNCTIONS.new_inner_scope();
+        scope.add_variable_from_value("self", to_cel(shape, subject.value, order));
+        let old = subject.old.map(|old| to_cel(shape, old, order));
+        if self.optional_old_self {
+            let optional = match old {
+                Some(old) => OptionalValue::of(old),
+                None => OptionalValue::none(),
+            };
+            scope.add_variable_from_value("oldSelf", Cel::Opaque(Arc::new(optional)));
+        } else if let Some(old) = old {
+            scope.add_variable_from_value("oldSelf", old);
+        }
+        let result = catch_unwind(AssertUnwindSafe(|| program.execute(&scope))).ok()?;
+        result.ok()
+    }
+}
+
+fn compile(expression: &str) -> Option<Program> {
+    catch_unwind(|| Program::compile(expression).ok()).ok()?
+}

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Place, file, relative};
+use super::{Place, file, relative_path};
 use crate::object::{GROUP, GroupKind, Id, Scope};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::schema::Release;
 use crate::syntax;
-use crate::value::{FieldPath, Value, value};
+use crate::value::{Value, value};
 
 const ENGINES: [&str; 4] = ["builtin", "starlark", "exec", "webhook"];
+const DEFAULT_TIMEOUT: &str = "30s";
 
 #[derive(Clone)]
 pub struct KindConfig {
@@ -58,35 +59,52 @@ impl Freeze {
     }
 }
 
-pub(super) fn resolve(
-    shared: Option<&Value>,
-    own: Option<&Value>,
+/// The top level's `kinds`, with an environment's merged over them.
+pub(super) fn merge(shared: Option<&Value>, own: Option<&Value>) -> Value {
+    let mut merged = shared.cloned().unwrap_or(value!({}));
+    let Some(own) = own else {
+        return merged;
+    };
+    for (name, own_kind) in own.entries() {
+        if let Some(engine) = written_engines(own_kind).next()
+            && let Some(shared_kind) = merged.get_mut(name)
+        {
+            remove_other_engines(shared_kind, engine);
+        }
+    }
+    merged.merge(own);
+    merged
+}
+
+fn written_engines(kind: &Value) -> impl Iterator<Item = &'static str> {
+    ENGINES.into_iter().filter(|engine| kind[engine].is_set())
+}
+
+fn remove_other_engines(kind: &mut Value, kept: &str) {
+    for engine in ENGINES {
+        if engine != kept {
+            kind.remove(engine);
+        }
+    }
+    // A controller describes a hook.
+    if matches!(kept, "builtin" | "starlark") {
+        kind.remove("controller");
+    }
+}
+
+pub(super) fn resolve_all(
+    written: &Value,
     place: &Place,
     release: &Release,
     problems: &mut Vec<Problem>,
 ) -> BTreeMap<GroupKind, KindConfig> {
-    let mut all = shared.cloned().unwrap_or(value!({}));
-    for (name, over) in own.iter().flat_map(|own| own.entries()) {
-        if let Some(named) = ENGINES.into_iter().find(|engine| over[engine].is_set()) {
-            ENGINES
-                .into_iter()
-                .filter(|engine| *engine != named)
-                .for_each(|engine| drop(all.entry(name).remove(engine)));
-            // A controller describes a hook.
-            if matches!(named, "builtin" | "starlark") {
-                all.entry(name).remove("controller");
-            }
-        }
-    }
-    own.inspect(|own| all.merge(own));
     let mut kinds = BTreeMap::new();
-    for (name, written) in all.entries() {
-        let (of, place) = (
-            GroupKind::parse(name),
-            place.below(FieldPath::default().key(name)),
-        );
-        match KindConfig::resolve(&of, written, place, release, problems) {
-            Ok(kind) => drop(kinds.insert(of, kind)),
+    for (name, written_kind) in written.entries() {
+        let of = GroupKind::parse(name);
+        match KindConfig::resolve(&of, written_kind, place.below_key(name), release, problems) {
+            Ok(kind) => {
+                kinds.insert(of, kind);
+            }
             Err(problem) => problems.push(problem),
         }
     }
@@ -94,6 +112,7 @@ pub(super) fn resolve(
 }
 
 impl KindConfig {
+    /// A fault in a path goes to `problems`. Any other is returned, and leaves the kind out.
     fn resolve(
         of: &GroupKind,
         written: &Value,
@@ -101,78 +120,29 @@ impl KindConfig {
         release: &Release,
         problems: &mut Vec<Problem>,
     ) -> Result<KindConfig, Problem> {
-        let is_kind = of.kind.starts_with(|c: char| c.is_ascii_uppercase())
-            && of.kind.chars().all(|c| c.is_ascii_alphanumeric());
-        let is_group = if of.group.is_empty() {
-            release.has(of)
-        } else {
-            syntax::is_dns_subdomain(&of.group)
-        };
-        if !is_kind || !is_group {
-            return Err(place
-                .error(format!("`{of}` is not `Kind.group`"))
-                .hint("write it as in `Tenant.example.com`, with no version"));
-        }
-        let kind: file::Kind = written
-            .parse::<Option<_>>()
-            .map_err(|error| place.error(error.to_string()))?
-            .unwrap_or_default();
-        if ENGINES
-            .iter()
-            .filter(|engine| written[engine].is_set())
-            .count()
-            > 1
-        {
+        check_name(of, &place, release)?;
+        let parsed: Option<file::Kind> = written
+            .parse()
+            .map_err(|error| place.error(error.to_string()))?;
+        let kind = parsed.unwrap_or_default();
+        if written_engines(written).count() > 1 {
             return Err(place
                 .error(format!("`{of}` has more than one engine"))
                 .hint("keep one of `builtin`, `starlark`, `exec` and `webhook`"));
         }
-        let mut path = |key: &str, path: &Option<String>| {
-            path.as_ref()
-                .map(|path| relative(path, &place.below(key), problems))
-        };
-        let (controller, schema) = (
-            path("controller", &kind.controller),
-            path("schema", &kind.schema),
-        );
-        let engine = match path("starlark", &kind.starlark) {
-            Some(file) => Engine::Starlark(file),
-            None => engine(of, &kind, &place)?,
-        };
-        let misplaced = match engine {
-            Engine::Builtin(_) => &["controller", "schema", "scope", "ref", "canary"][..],
-            Engine::Starlark(_) => &["controller"],
-            _ => &[],
-        };
-        if let Some(key) = misplaced.iter().find(|key| written[key].is_set()) {
-            let engine = if let Engine::Builtin(_) = engine {
-                "a built-in kind"
-            } else {
-                "a Starlark kind"
-            };
-            return Err(place
-                .below(*key)
-                .error(format!("`{key}` does not apply to {engine}")));
-        }
-        let patterns = |key: &str, texts: &[String]| {
-            let parse = |(index, text): (usize, &String)| {
-                text.parse().map_err(|error: String| {
-                    place.below(FieldPath::from(key).index(index)).error(error)
-                })
-            };
-            texts
-                .iter()
-                .enumerate()
-                .map(parse)
-                .collect::<Result<Vec<Pattern>, _>>()
-        };
+        let controller = optional_path(&kind.controller, &place.below("controller"), problems);
+        let schema = optional_path(&kind.schema, &place.below("schema"), problems);
+        let engine = resolve_engine(of, &kind, &place, problems)?;
+        check_keys_apply(written, &engine, &place)?;
         let freeze = match &kind.freeze {
             None => None,
             Some(file::Freeze::All(true)) => Some(Freeze::All),
             Some(file::Freeze::All(false)) => Some(Freeze::Only(Vec::new())),
-            Some(file::Freeze::Some(texts)) => Some(Freeze::Only(patterns("freeze", texts)?)),
+            Some(file::Freeze::Some(texts)) => {
+                Some(Freeze::Only(parse_patterns(texts, &place.below("freeze"))?))
+            }
         };
-        let canary = patterns("canary", kind.canary.as_deref().unwrap_or_default())?;
+        let canary = parse_patterns(&kind.canary.unwrap_or_default(), &place.below("canary"))?;
         Ok(KindConfig {
             engine,
             controller,
@@ -187,56 +157,124 @@ impl KindConfig {
     }
 }
 
-fn engine(of: &GroupKind, kind: &file::Kind, place: &Place) -> Result<Engine, Problem> {
-    let timeout = |key: &str, text: &Option<String>| {
-        let seconds =
-            syntax::duration(text.as_deref().unwrap_or("30s")).filter(|seconds| *seconds > 0.0);
-        seconds.map(Duration::from_secs_f64).ok_or_else(|| {
-            place
-                .below(key)
-                .error("this must be a duration, such as `30s` or `2m`")
-        })
+fn check_name(of: &GroupKind, place: &Place, release: &Release) -> Result<(), Problem> {
+    let is_kind = of.kind.starts_with(|c: char| c.is_ascii_uppercase())
+        && of.kind.chars().all(|c| c.is_ascii_alphanumeric());
+    // Only Kubernetes' own kinds are in the core group.
+    let is_group = if of.group.is_empty() {
+        release.has(of)
+    } else {
+        syntax::is_dns_subdomain(&of.group)
     };
-    if let Some(exec) = &kind.exec {
-        let command = exec
-            .command
-            .clone()
-            .ok_or_else(|| place.below("exec").error("`exec` needs a `command`"))?;
-        return Ok(Engine::Exec {
-            command,
-            stream: exec.stream == Some(true),
-            timeout: timeout("exec.timeout", &exec.timeout)?,
-        });
+    if is_kind && is_group {
+        return Ok(());
     }
-    if let Some(hook) = &kind.webhook {
-        let url = hook
-            .url
-            .clone()
-            .filter(|url| url.starts_with("http://") || url.starts_with("https://"));
-        let url = url.ok_or_else(|| {
-            place
-                .below("webhook.url")
-                .error("`webhook` needs a `url` that starts with `http://` or `https://`")
-        })?;
-        if hook.pure != Some(true) {
-            return Err(place.below("webhook.pure").error("`webhook` needs `pure: true`").hint(
-                "it is your word that the hook has no side effects, since even `--diff` calls it; leave any other hook in the cluster",
-            ));
+    Err(place
+        .error(format!("`{of}` is not `Kind.group`"))
+        .hint("write it as in `Tenant.example.com`, with no version"))
+}
+
+fn check_keys_apply(written: &Value, engine: &Engine, place: &Place) -> Result<(), Problem> {
+    match engine {
+        Engine::Builtin(_) => {
+            let keys = ["controller", "schema", "scope", "ref", "canary"];
+            refuse_keys(written, &keys, "a built-in kind", place)
         }
-        return Ok(Engine::Webhook {
-            url,
-            start: hook.start.clone(),
-            timeout: timeout("webhook.timeout", &hook.timeout)?,
-        });
+        Engine::Starlark(_) => refuse_keys(written, &["controller"], "a Starlark kind", place),
+        Engine::Exec { .. } | Engine::Webhook { .. } => Ok(()),
     }
-    let own = (of.group == GROUP).then(|| of.kind.to_string());
-    kind.builtin
-        .clone()
-        .or(own)
-        .map(Engine::Builtin)
-        .ok_or_else(|| {
-            place
-                .error(format!("`{of}` has no engine"))
-                .hint("add one of `builtin`, `starlark`, `exec` and `webhook`")
-        })
+}
+
+fn refuse_keys(
+    written: &Value,
+    keys: &[&str],
+    described: &str,
+    place: &Place,
+) -> Result<(), Problem> {
+    match keys.iter().find(|key| written[key].is_set()) {
+        Some(key) => Err(place
+            .below(*key)
+            .error(format!("`{key}` does not apply to {described}"))),
+        None => Ok(()),
+    }
+}
+
+fn optional_path(
+    path: &Option<String>,
+    place: &Place,
+    problems: &mut Vec<Problem>,
+) -> Option<String> {
+    Some(relative_path(path.as_ref()?, place, problems))
+}
+
+fn parse_patterns(texts: &[String], place: &Place) -> Result<Vec<Pattern>, Problem> {
+    let mut patterns = Vec::new();
+    for (index, text) in texts.iter().enumerate() {
+        match text.parse::<Pattern>() {
+            Ok(pattern) => patterns.push(pattern),
+            Err(message) => return Err(place.item(index).error(message)),
+        }
+    }
+    Ok(patterns)
+}
+
+fn resolve_engine(
+    of: &GroupKind,
+    kind: &file::Kind,
+    place: &Place,
+    problems: &mut Vec<Problem>,
+) -> Result<Engine, Problem> {
+    if let Some(path) = &kind.starlark {
+        let path = relative_path(path, &place.below("starlark"), problems);
+        Ok(Engine::Starlark(path))
+    } else if let Some(exec) = &kind.exec {
+        resolve_exec(exec, &place.below("exec"))
+    } else if let Some(webhook) = &kind.webhook {
+        resolve_webhook(webhook, &place.below("webhook"))
+    } else if let Some(builtin) = &kind.builtin {
+        Ok(Engine::Builtin(builtin.clone()))
+    } else if of.group == GROUP {
+        Ok(Engine::Builtin(of.kind.to_string()))
+    } else {
+        Err(place
+            .error(format!("`{of}` has no engine"))
+            .hint("add one of `builtin`, `starlark`, `exec` and `webhook`"))
+    }
+}
+
+fn resolve_exec(exec: &file::Exec, place: &Place) -> Result<Engine, Problem> {
+    let Some(command) = &exec.command else {
+        return Err(place.error("`exec` needs a `command`"));
+    };
+    Ok(Engine::Exec {
+        command: command.clone(),
+        stream: exec.stream == Some(true),
+        timeout: parse_timeout(exec.timeout.as_deref(), &place.below("timeout"))?,
+    })
+}
+
+fn resolve_webhook(webhook: &file::Webhook, place: &Place) -> Result<Engine, Problem> {
+    let url = webhook.url.as_deref().unwrap_or_default();
+    if !url.starts_with("http://") && !url.starts_with("https://") {
+        let message = "`webhook` needs a `url` that starts with `http://` or `https://`";
+        return Err(place.below("url").error(message));
+    }
+    if webhook.pure != Some(true) {
+        let problem = place.below("pure").error("`webhook` needs `pure: true`");
+        return Err(problem.hint(
+            "it is your word that the hook has no side effects, since even `--diff` calls it; leave any other hook in the cluster",
+        ));
+    }
+    Ok(Engine::Webhook {
+        url: url.to_owned(),
+        start: webhook.start.clone(),
+        timeout: parse_timeout(webhook.timeout.as_deref(), &place.below("timeout"))?,
+    })
+}
+
+fn parse_timeout(text: Option<&str>, place: &Place) -> Result<Duration, Problem> {
+    match syntax::duration(text.unwrap_or(DEFAULT_TIMEOUT)) {
+        Some(seconds) if seconds > 0.0 => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err(place.error("this must be a duration, such as `30s` or `2m`")),
+    }
 }

@@ -13,13 +13,12 @@ pub struct Fence {
 
 impl Fence {
     pub fn admit_input(&self, id: &Id) -> Result<(), Problem> {
-        if let Some(kinds) = self.kinds.as_ref().filter(|kinds| !kinds.contains(&id.of)) {
+        if let Some(kinds) = &self.kinds
+            && !kinds.contains(&id.of)
+        {
             let names: Vec<String> = kinds.iter().map(GroupKind::to_string).collect();
-            let problem = Problem::new(
-                Code::Tenant,
-                format!("{} may not hold a `{}`", self.holder, id.of),
-            );
-            return Err(problem
+            let message = format!("{} may not hold a `{}`", self.holder, id.of);
+            return Err(Problem::new(Code::Tenant, message)
                 .field("kind")
                 .hint(format!("it may hold: {}", names.join(", "))));
         }
@@ -31,23 +30,18 @@ impl Fence {
         let Some(allowed) = &self.namespaces else {
             return Ok(());
         };
-        if !id.namespace.is_empty()
-            && allowed
-                .iter()
-                .any(|pattern| wildcard(pattern, &id.namespace))
+        let refused = if id.namespace.is_empty() {
+            format!("{id}, which is in no namespace")
+        } else if allowed
+            .iter()
+            .any(|pattern| wildcard(pattern, &id.namespace))
         {
             return Ok(());
-        }
-        let reach = if id.namespace.is_empty() {
-            format!("{id}, which is in no namespace")
         } else {
             format!("the namespace `{}`", id.namespace)
         };
-        let problem = Problem::new(
-            Code::Tenant,
-            format!("{} may not reach {reach}", self.holder),
-        );
-        Err(problem
+        let message = format!("{} may not reach {refused}", self.holder);
+        Err(Problem::new(Code::Tenant, message)
             .field("metadata.namespace")
             .hint(format!("its objects must be in: {}", allowed.join(", "))))
     }

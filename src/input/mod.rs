@@ -1,14 +1,20 @@
 //! An environment's inputs: the parents and the plain objects.
 
 mod fence;
+mod kustomization;
+mod parents;
+#[cfg(test)]
+mod tests;
 mod walk;
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 pub use fence::Fence;
 use rayon::prelude::*;
 pub use walk::{files_below, is_manifest_name};
 
+use self::parents::InputFile;
 use crate::config::Environment;
 use crate::object::{GroupKind, Id, Object, flatten};
 use crate::problem::{Code, Location, Problem};
@@ -52,22 +58,16 @@ impl Inputs {
     /// Of two inputs with one identity, the second is a problem.
     pub fn new(mut all: Vec<Input>, problems: &mut Vec<Problem>) -> Inputs {
         all.sort_by(|a, b| a.object.id.cmp(&b.object.id));
-        all.dedup_by(|second, first| {
-            let same = second.object.id == first.object.id;
-            if same {
-                let problem = Problem::new(
-                    Code::DuplicateObject,
-                    format!("{} is defined twice", first.object.id),
-                );
-                problems.push(
-                    problem
-                        .at(second.location())
-                        .also("first defined here", first.location()),
-                );
+        let mut unique: Vec<Arc<Input>> = Vec::with_capacity(all.len());
+        for input in all {
+            match unique.last() {
+                Some(first) if first.object.id == input.object.id => {
+                    problems.push(defined_twice(first, &input))
+                }
+                _ => unique.push(Arc::new(input)),
             }
-            same
-        });
-        Inputs(all.into_iter().map(Arc::new).collect())
+        }
+        Inputs(unique)
     }
 
     pub fn all(&self) -> &[Arc<Input>] {
@@ -76,33 +76,46 @@ impl Inputs {
 
     /// Each kind that there is an input of.
     pub fn kinds(&self) -> impl Iterator<Item = &GroupKind> {
-        let first_from = |start: usize| Some((&self.0.get(start)?.object.id.of, start));
-        std::iter::successors(first_from(0), move |(kind, start)| {
-            first_from(start + self.list(kind, None).len())
+        let mut start = 0;
+        // It jumps from kind to kind, as there may be many inputs of each.
+        std::iter::from_fn(move || {
+            let kind = &self.0.get(start)?.object.id.of;
+            start += self.list(kind, None).len();
+            Some(kind)
         })
-        .map(|(kind, _)| kind)
     }
 
     pub fn get(&self, id: &Id) -> Option<&Arc<Input>> {
-        self.0
+        let index = self
+            .0
             .binary_search_by(|input| input.object.id.cmp(id))
-            .ok()
-            .map(|index| &self.0[index])
+            .ok()?;
+        Some(&self.0[index])
     }
 
     /// The inputs of a kind, in one namespace or in all.
     pub fn list(&self, kind: &GroupKind, namespace: Option<&str>) -> &[Arc<Input>] {
-        let order = |input: &Arc<Input>| {
-            let id = &input.object.id;
-            id.of.cmp(kind).then_with(|| {
-                namespace.map_or(std::cmp::Ordering::Equal, |wanted| {
-                    id.namespace.as_str().cmp(wanted)
-                })
-            })
-        };
-        &self.0[self.0.partition_point(|input| order(input).is_lt())
-            ..self.0.partition_point(|input| order(input).is_le())]
+        let compare = |input: &Input| compare_with_selection(&input.object.id, kind, namespace);
+        let start = self.0.partition_point(|input| compare(input).is_lt());
+        let end = self.0.partition_point(|input| compare(input).is_le());
+        &self.0[start..end]
     }
+}
+
+/// Whether an identity sorts before, among or after those of a kind, in one namespace or in all.
+fn compare_with_selection(id: &Id, kind: &GroupKind, namespace: Option<&str>) -> Ordering {
+    let by_kind = id.of.cmp(kind);
+    match namespace {
+        Some(namespace) => by_kind.then_with(|| id.namespace.as_str().cmp(namespace)),
+        None => by_kind,
+    }
+}
+
+fn defined_twice(first: &Input, second: &Input) -> Problem {
+    let message = format!("{} is defined twice", first.object.id);
+    Problem::new(Code::DuplicateObject, message)
+        .at(second.location())
+        .also("first defined here", first.location())
 }
 
 /// Reads every input file of an environment. `output` is the folder above all environments' output.
@@ -112,33 +125,52 @@ pub fn read(
     output: &str,
     problems: &mut Vec<Problem>,
 ) -> Vec<Input> {
-    let files = walk::input_files(tree, environment, output, problems);
-    let read_one = |(path, fences): (String, Vec<Arc<Fence>>)| {
-        let mut problems = Vec::new();
-        let bytes = tree
-            .read(&path)
-            .map_err(|error| problems.push(Problem::io("read", &path, &error)))
-            .unwrap_or_default();
-        if bytes.trim_ascii().is_empty() && problems.is_empty() {
-            let warning = Problem::new(
-                Code::EmptyFile,
-                format!("`{path}` is empty, as a failed export would leave it"),
-            )
-            .in_file(&path);
-            problems.push(
-                warning.hint("the children of any parent that it held are removed; if that is meant, delete the file"),
-            );
+    let files = parents::input_files(tree, environment, output, problems);
+    let contents: Vec<FileContents> = files
+        .into_par_iter()
+        .map(|file| read_file(tree, &file))
+        .collect();
+    let mut inputs = Vec::new();
+    for file in contents {
+        inputs.extend(file.inputs);
+        problems.extend(file.problems);
+    }
+    inputs
+}
+
+struct FileContents {
+    inputs: Vec<Input>,
+    problems: Vec<Problem>,
+}
+
+fn read_file(tree: &dyn Tree, file: &InputFile) -> FileContents {
+    let path = &file.path;
+    let bytes = match tree.read(path) {
+        Ok(bytes) => bytes,
+        Err(error) => {
+            return FileContents {
+                inputs: Vec::new(),
+                problems: vec![Problem::io("read", path, &error)],
+            };
         }
-        let mut inputs = parse(&path, &bytes, &mut problems);
-        inputs
-            .iter_mut()
-            .for_each(|input| input.fences.clone_from(&fences));
-        inputs.shrink_to_fit();
-        (inputs, problems)
     };
-    let (inputs, found): (Vec<_>, Vec<_>) = files.into_par_iter().map(read_one).unzip();
-    problems.extend(found.into_iter().flatten());
-    inputs.into_iter().flatten().collect()
+    let mut problems = Vec::new();
+    if bytes.trim_ascii().is_empty() {
+        problems.push(empty_file(path));
+    }
+    let mut inputs = parse(path, &bytes, &mut problems);
+    for input in &mut inputs {
+        input.fences.clone_from(&file.fences);
+    }
+    inputs.shrink_to_fit();
+    FileContents { inputs, problems }
+}
+
+fn empty_file(path: &str) -> Problem {
+    let message = format!("`{path}` is empty, as a failed export would leave it");
+    Problem::new(Code::EmptyFile, message).in_file(path).hint(
+        "the children of any parent that it held are removed; if that is meant, delete the file",
+    )
 }
 
 /// The inputs in one file.
@@ -147,38 +179,46 @@ pub fn parse(file: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Vec<Input
     for document in yaml::read(file, bytes, problems) {
         inputs.extend(from_document(document, problems));
     }
-    let Some(encrypted) = inputs.iter().find(|input| input.object.is_encrypted()) else {
+    let Some(first_encrypted) = inputs.iter().find(|input| input.object.is_encrypted()) else {
         return inputs;
     };
-    let first = &inputs[0].object.id;
-    let unfit = |why: &str| Problem::new(Code::Encrypted, why).at(encrypted.location());
-    match std::str::from_utf8(bytes) {
-        _ if first.name.starts_with("ENC[") => {
-            problems.push(
-                unfit("the appliers need `metadata` in plain text")
-                    .hint("encrypt with `--encrypted-regex '^(data|stringData)$'`"),
-            );
+    match encrypted_file(&inputs, bytes) {
+        Ok(encrypted) => {
+            for input in &mut inputs {
+                input.encrypted = Some(encrypted.clone());
+            }
         }
-        _ if inputs.iter().any(|input| {
-            input.object.id.namespace != first.namespace || !input.object.is_encrypted()
-        }) =>
-        {
-            problems.push(unfit(
-                "an encrypted file is copied whole, so all its objects must be encrypted and in one namespace",
-            ));
-        }
-        Err(_) => problems.push(unfit("an encrypted file must be UTF-8")),
-        Ok(text) => {
-            let file = Arc::new(EncryptedFile {
-                text: text.into(),
-                first: first.clone(),
-            });
-            inputs
-                .iter_mut()
-                .for_each(|input| input.encrypted = Some(file.clone()));
-        }
+        Err(problem) => problems.push(problem.at(first_encrypted.location())),
     }
     inputs
+}
+
+/// `inputs` are all those of the file, which has at least one.
+fn encrypted_file(inputs: &[Input], bytes: &[u8]) -> Result<Arc<EncryptedFile>, Problem> {
+    let first = &inputs[0].object.id;
+    // SOPS writes an encrypted value as `ENC[AES256_GCM,…]`.
+    if first.name.starts_with("ENC[") {
+        let message = "the appliers need `metadata` in plain text";
+        return Err(Problem::new(Code::Encrypted, message)
+            .hint("encrypt with `--encrypted-regex '^(data|stringData)$'`"));
+    }
+    let can_be_copied_whole = inputs
+        .iter()
+        .all(|input| input.object.is_encrypted() && input.object.id.namespace == first.namespace);
+    if !can_be_copied_whole {
+        let message = "an encrypted file is copied whole, so all its objects must be encrypted and in one namespace";
+        return Err(Problem::new(Code::Encrypted, message));
+    }
+    let Ok(text) = std::str::from_utf8(bytes) else {
+        return Err(Problem::new(
+            Code::Encrypted,
+            "an encrypted file must be UTF-8",
+        ));
+    };
+    Ok(Arc::new(EncryptedFile {
+        text: text.into(),
+        first: first.clone(),
+    }))
 }
 
 pub fn from_document(document: yaml::Document, problems: &mut Vec<Problem>) -> Vec<Input> {

@@ -1,0 +1,276 @@
+//! One environment's settings: the top level's of beget.yaml, with its own over them.
+
+use std::collections::BTreeMap;
+
+use globset::{Glob, GlobBuilder, GlobSet};
+
+use super::{DEFAULT_CRDS, KindConfig, Parents, Place, Placed, file, kind, relative_path};
+use crate::object::GroupKind;
+use crate::problem::{Code, Levels, Problem};
+use crate::risk::Approval;
+use crate::schema::Release;
+use crate::syntax;
+use crate::tree::{join, normalize};
+use crate::value::{Value, value};
+
+#[derive(Clone)]
+pub struct Environment {
+    pub name: String,
+    /// `None` for `output: false`.
+    pub output: Option<String>,
+    pub parents: Vec<Placed<Parents>>,
+    pub exclude: GlobSet,
+    /// The default folder has no place, and need not exist.
+    pub crds: Vec<(String, Option<Place>)>,
+    pub values: Value,
+    pub kinds: BTreeMap<GroupKind, KindConfig>,
+    pub patches: Vec<Placed<file::Patch>>,
+    pub kustomize: Option<Placed<String>>,
+    pub allow: Vec<Placed<Approval>>,
+    pub stateful: Vec<GroupKind>,
+    pub checks: Levels,
+    pub applier_kind: Option<file::ApplierKind>,
+    pub applier_template: Option<Placed<String>>,
+    pub place: Place,
+}
+
+/// What all environments share.
+pub(super) struct TopLevel<'a> {
+    pub settings: &'a file::Settings,
+    pub place: &'a Place,
+    /// The folder above the environments' folders.
+    pub output: &'a str,
+}
+
+impl Environment {
+    /// The output's folder, for a command that needs one.
+    pub fn folder(&self) -> Result<&str, Problem> {
+        match &self.output {
+            Some(folder) => Ok(folder),
+            None => {
+                let message = format!("`{}` has `output: false`", self.name);
+                Err(Problem::new(Code::Usage, message)
+                    .hint("it is only for `beget expand` and `beget serve`"))
+            }
+        }
+    }
+
+    pub(super) fn resolve(
+        name: String,
+        own: &file::Environment,
+        top: &TopLevel,
+        release: &Release,
+        problems: &mut Vec<Problem>,
+    ) -> Environment {
+        let layers = Layers {
+            top,
+            own: &own.settings,
+            own_place: top.place.below("environments").below_key(&name),
+        };
+        check_name(&name, &layers.own_place, problems);
+        let is_written = own.output.unwrap_or(true);
+        let applier = merged_applier(&top.place.document().value, &name);
+        Environment {
+            output: is_written.then(|| join(top.output, &name)),
+            parents: layers.parents(problems),
+            crds: layers.crds(problems),
+            exclude: layers.exclude(problems),
+            allow: layers.allow(problems),
+            applier_kind: applier.kind,
+            applier_template: layers.placed_path(
+                "applier.template",
+                applier.template.as_deref(),
+                problems,
+            ),
+            values: layers.merged(|settings| &settings.values),
+            kinds: layers.kinds(release, problems),
+            patches: layers.patches(),
+            kustomize: layers.kustomize(problems),
+            stateful: layers.stateful(),
+            checks: layers.checks(problems),
+            place: layers.place(),
+            name,
+        }
+    }
+}
+
+/// The two places in which an environment's settings are written.
+struct Layers<'a> {
+    top: &'a TopLevel<'a>,
+    own: &'a file::Settings,
+    own_place: Place,
+}
+
+impl<'a> Layers<'a> {
+    fn place(&self) -> Place {
+        self.own_place.or(self.top.place)
+    }
+
+    /// The top level's items of the list `key`, and then the environment's.
+    fn concatenated<T>(
+        &self,
+        key: &str,
+        list: fn(&file::Settings) -> &Option<Vec<T>>,
+    ) -> Vec<Placed<&'a T>> {
+        let mut items = placed_items(list(self.top.settings), &self.top.place.below(key));
+        items.extend(placed_items(list(self.own), &self.own_place.below(key)));
+        items
+    }
+
+    /// The top level's mapping, with the environment's merged over it.
+    fn merged(&self, mapping: fn(&file::Settings) -> &Option<BTreeMap<String, Value>>) -> Value {
+        let mut merged = match mapping(self.top.settings) {
+            Some(shared) => Value::of(shared),
+            None => value!({}),
+        };
+        if let Some(own) = mapping(self.own) {
+            merged.merge(&Value::of(own));
+        }
+        merged
+    }
+
+    fn placed_path(
+        &self,
+        field: &str,
+        path: Option<&str>,
+        problems: &mut Vec<Problem>,
+    ) -> Option<Placed<String>> {
+        let place = self.place().below(field);
+        let path = relative_path(path?, &place, problems);
+        Some((path, place))
+    }
+
+    fn parents(&self, problems: &mut Vec<Problem>) -> Vec<Placed<Parents>> {
+        let mut all = Vec::new();
+        if self.top.settings.parents.is_none() {
+            all.push((Parents::default_folder(), self.top.place.below("parents")));
+        }
+        for (entry, place) in self.concatenated("parents", |settings| &settings.parents) {
+            let parents = Parents::resolve(entry, self.top.output, &place, problems);
+            all.push((parents, place));
+        }
+        all
+    }
+
+    fn crds(&self, problems: &mut Vec<Problem>) -> Vec<(String, Option<Place>)> {
+        let mut all = Vec::new();
+        if self.top.settings.crds.is_none() {
+            all.push((DEFAULT_CRDS.into(), None));
+        }
+        for (path, place) in self.concatenated("crds", |settings| &settings.crds) {
+            let path = relative_path(path, &place, problems);
+            all.push((path, Some(place)));
+        }
+        all
+    }
+
+    fn exclude(&self, problems: &mut Vec<Problem>) -> GlobSet {
+        let mut globs = GlobSet::builder();
+        for (text, place) in self.concatenated("exclude", |settings| &settings.exclude) {
+            match parse_glob(text) {
+                Ok(glob) => {
+                    globs.add(glob);
+                }
+                Err(error) => problems.push(place.error(format!("invalid glob: {}", error.kind()))),
+            }
+        }
+        globs.build().unwrap_or_default()
+    }
+
+    fn allow(&self, problems: &mut Vec<Problem>) -> Vec<Placed<Approval>> {
+        let mut approvals = Vec::new();
+        for (text, place) in self.concatenated("allow", |settings| &settings.allow) {
+            match text.parse::<Approval>() {
+                Ok(approval) => approvals.push((approval, place)),
+                Err(message) => problems.push(place.error(message)),
+            }
+        }
+        approvals
+    }
+
+    fn kinds(
+        &self,
+        release: &Release,
+        problems: &mut Vec<Problem>,
+    ) -> BTreeMap<GroupKind, KindConfig> {
+        let written = kind::merge(self.top.settings.kinds.as_ref(), self.own.kinds.as_ref());
+        kind::resolve_all(&written, &self.place().below("kinds"), release, problems)
+    }
+
+    fn patches(&self) -> Vec<Placed<file::Patch>> {
+        let patches = self.concatenated("patches", |settings| &settings.patches);
+        patches
+            .into_iter()
+            .map(|(patch, place)| (patch.clone(), place))
+            .collect()
+    }
+
+    fn kustomize(&self, problems: &mut Vec<Problem>) -> Option<Placed<String>> {
+        let shared = self.top.settings.kustomize.as_deref();
+        let path = self.own.kustomize.as_deref().or(shared);
+        self.placed_path("kustomize", path, problems)
+    }
+
+    fn stateful(&self) -> Vec<GroupKind> {
+        let names = self.concatenated("stateful", |settings| &settings.stateful);
+        names
+            .iter()
+            .map(|(name, _)| GroupKind::parse(name))
+            .collect()
+    }
+
+    fn checks(&self, problems: &mut Vec<Problem>) -> Levels {
+        let written = self.merged(|settings| &settings.checks);
+        let place = self.place().below("checks");
+        let mut levels = Levels::default();
+        for (code, level) in written.entries() {
+            let level_name = match level {
+                // YAML reads a bare `off` as false.
+                Value::Bool(false) => "off",
+                _ => level.text(),
+            };
+            if let Err(problem) = levels.set(code, level_name) {
+                problems.push(place.below_key(code).blame(problem));
+            }
+        }
+        levels
+    }
+}
+
+fn placed_items<'a, T>(list: &'a Option<Vec<T>>, place: &Place) -> Vec<Placed<&'a T>> {
+    let items = list.as_deref().unwrap_or_default().iter();
+    items
+        .enumerate()
+        .map(|(index, item)| (item, place.item(index)))
+        .collect()
+}
+
+fn check_name(name: &str, place: &Place, problems: &mut Vec<Problem>) {
+    // Some file systems do not tell the cases apart.
+    let is_portable =
+        syntax::is_qualified_name(name) && !name.contains('/') && name == name.to_lowercase();
+    if !is_portable {
+        let problem = place
+            .error(format!("`{name}` cannot name a folder everywhere"))
+            .hint("use lower-case letters, digits, `-`, `_` and `.`");
+        problems.push(problem);
+    }
+}
+
+fn parse_glob(text: &str) -> Result<Glob, globset::Error> {
+    let mut glob = normalize(text);
+    // As in .gitignore, a glob without a slash matches at any depth.
+    if !glob.contains('/') {
+        glob.insert_str(0, "**/");
+    }
+    GlobBuilder::new(&glob).literal_separator(true).build()
+}
+
+/// It is merged as written, since an environment's `null` takes the top level's setting away.
+fn merged_applier(file: &Value, environment: &str) -> file::Applier {
+    let mut merged = file["applier"].clone();
+    if let Some(own) = file["environments"][environment].get("applier") {
+        merged.merge(own);
+    }
+    merged.parse().unwrap_or_default()
+}

@@ -1,0 +1,182 @@
+//! Reads beget.yaml from a tree in memory.
+
+use std::time::Duration;
+
+use super::*;
+use crate::object::GroupKind;
+use crate::tree::Memory;
+
+/// Reads `version: 1` and then `text`, which thus starts on line 2.
+fn read_beside(text: &str, other_files: &[&str]) -> Result<Config, Vec<Problem>> {
+    let mut tree = Memory::default();
+    tree.0
+        .insert(FILE_NAME.into(), format!("version: 1\n{text}").into());
+    for path in other_files {
+        tree.0.insert(path.to_string(), Vec::new());
+    }
+    Config::read(&tree, &Release::embedded())
+}
+
+fn environment(text: &str, name: &str) -> Environment {
+    read_beside(text, &[])
+        .unwrap()
+        .environment(name)
+        .unwrap()
+        .clone()
+}
+
+/// Each as `line:column: message`.
+fn problems(text: &str) -> Vec<String> {
+    let problems = match read_beside(text, &[]) {
+        Ok(config) => config.warnings,
+        Err(problems) => problems,
+    };
+    let mut lines = Vec::new();
+    for problem in problems {
+        let at = problem.location.as_ref().unwrap();
+        lines.push(format!("{}:{}: {}", at.line, at.column, problem.message));
+    }
+    lines
+}
+
+#[test]
+fn a_fault_is_named_where_it_is_written() {
+    let cases = [
+        ("output: ..", "2:9: the output needs a folder of its own"),
+        (
+            "output: .git/x",
+            "2:9: the output needs a folder of its own",
+        ),
+        ("environments: {}", "2:1: `environments` is empty"),
+        (
+            "environments: {Prod: {}}",
+            "2:16: `Prod` cannot name a folder everywhere",
+        ),
+        (
+            "requires: soon\nnewer: 1",
+            "2:11: `soon` is not a range of versions",
+        ),
+        (
+            "crds: [a, /b]",
+            "2:11: this must be a path relative to beget.yaml",
+        ),
+        (
+            "parents: [a/*/*]",
+            "2:11: a path in `parents` may have one `*`",
+        ),
+        (
+            "parents: [rendered/a]",
+            "2:11: `rendered/a` is in the output folder",
+        ),
+        (
+            "parents: [{path: a, namespaces: ['{folder}']}]",
+            "2:11: `{folder}` needs a `*` in `path`",
+        ),
+        (
+            "values: {tag: 1.10}",
+            "2:15: `1.10` is read as a number, which loses its zeros",
+        ),
+        (
+            "kinds: {Box: {starlark: a}}",
+            "2:9: `Box` is not `Kind.group`",
+        ),
+        ("kinds: {Box.a.b: {}}", "2:9: `Box.a.b` has no engine"),
+        (
+            "kinds: {Box.a.b: {builtin: App, starlark: a}}",
+            "2:9: `Box.a.b` has more than one engine",
+        ),
+        (
+            "kinds: {App.beget.dev: {ref: v1}}",
+            "2:30: `ref` does not apply to a built-in kind",
+        ),
+        (
+            "kinds: {Box.a.b: {exec: {command: [a], timeout: 0s}}}",
+            "2:49: this must be a duration, such as `30s` or `2m`",
+        ),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(problems(text), [expected], "{text}");
+    }
+}
+
+#[test]
+fn a_merged_setting_is_blamed_on_the_layer_that_has_it() {
+    let text = "\
+kinds:
+  Box.a.b: {starlark: /shared}
+environments:
+  dev: {kinds: {Box.a.b: {keep: true}}}
+  prod: {kinds: {Box.a.b: {starlark: /own}}}
+";
+    let expected = [
+        "3:23: this must be a path relative to beget.yaml",
+        "6:38: this must be a path relative to beget.yaml",
+    ];
+    assert_eq!(problems(text), expected);
+}
+
+#[test]
+fn an_environment_merges_mappings_and_adds_to_lists() {
+    let text = "\
+values: {dns: {zone: a, ttl: 5}, gone: 1}
+stateful: [Bucket.a.b]
+applier: {kind: flux, template: flux.yaml}
+environments:
+  prod:
+    values: {dns: {zone: b}, gone: null}
+    stateful: [Queue.a.b]
+    applier: {template: null}
+";
+    let prod = environment(text, "prod");
+    assert_eq!(prod.output.as_deref(), Some("rendered/prod"));
+    assert_eq!(prod.values, value!({"dns": {"zone": "b", "ttl": 5}}));
+    assert_eq!(
+        prod.stateful,
+        ["Bucket.a.b", "Queue.a.b"].map(GroupKind::parse)
+    );
+    assert_eq!(prod.applier_kind, Some(file::ApplierKind::Flux));
+    assert!(prod.applier_template.is_none());
+}
+
+#[test]
+fn an_environment_replaces_an_engine_or_adjusts_it() {
+    let text = "\
+kinds:
+  Box.a.b: {exec: {command: [hook]}, controller: c.yaml}
+environments:
+  adjusts: {kinds: {Box.a.b: {exec: {timeout: 2m}}}}
+  replaces: {kinds: {Box.a.b: {starlark: box.star}}}
+";
+    let of = GroupKind::parse("Box.a.b");
+
+    let adjusted = &environment(text, "adjusts").kinds[&of];
+    let expected = Engine::Exec {
+        command: vec!["hook".into()],
+        stream: false,
+        timeout: Duration::from_secs(120),
+    };
+    assert_eq!(adjusted.engine, expected);
+    assert_eq!(adjusted.controller.as_deref(), Some("c.yaml"));
+
+    let replaced = &environment(text, "replaces").kinds[&of];
+    assert_eq!(replaced.engine, Engine::Starlark("box.star".into()));
+    assert_eq!(replaced.controller, None);
+}
+
+#[test]
+fn the_default_parents_are_dropped_only_if_absent_and_unneeded() {
+    let all_own = "environments: {a: {parents: [own]}}";
+    let some_own = "environments: {a: {parents: [own]}, b: null}";
+    let cases: [(&str, &str, &[&str], &[&str]); 4] = [
+        ("absent and unneeded", all_own, &[], &["own"]),
+        ("present", all_own, &["parents/a.yaml"], &["parents", "own"]),
+        ("needed by another", some_own, &[], &["parents", "own"]),
+        ("replaced", "parents: [./b/]", &["parents/a.yaml"], &["b"]),
+    ];
+    for (name, text, files, expected) in cases {
+        let config = read_beside(text, files).unwrap();
+        let entries = config.environments[0].parents.iter();
+        let paths: Vec<&str> = entries.map(|(parents, _)| parents.path.as_str()).collect();
+        assert_eq!(paths, expected, "{name}");
+    }
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use globset::{Glob, GlobBuilder, GlobSet};
 
 use super::{DEFAULT_CRDS, KindConfig, Parents, Place, Placed, file, kind, relative_path};
-use crate::object::GroupKind;
+use crate::object::{GROUP, GroupKind};
 use crate::problem::{Code, Levels, Problem};
 use crate::risk::Approval;
 use crate::schema::Release;
@@ -43,6 +43,11 @@ pub(super) struct TopLevel<'a> {
 }
 
 impl Environment {
+    /// Whether objects of a kind are parents.
+    pub fn has_logic(&self, of: &GroupKind) -> bool {
+        of.group == GROUP || self.kinds.contains_key(of)
+    }
+
     /// The output's folder, for a command that needs one.
     pub fn folder(&self) -> Result<&str, Problem> {
         match &self.output {

@@ -44,6 +44,17 @@ pub struct EncryptedFile {
 pub struct Inputs(Vec<Arc<Input>>);
 
 impl Input {
+    /// For an object that is in no file, or whose lines in `file` are not known.
+    pub fn without_text(object: Object, file: &str) -> Input {
+        Input {
+            object,
+            source: Source::new(&file.into(), "", 1),
+            fences: Vec::new(),
+            encrypted: None,
+            unpatched: None,
+        }
+    }
+
     /// The object as its file has it.
     pub fn written(&self) -> &Value {
         self.unpatched.as_deref().unwrap_or(&self.object.value)

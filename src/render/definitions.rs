@@ -175,16 +175,3 @@ impl Typo {
         })
     }
 }
-
-impl Input {
-    /// For an object that is in no file, or whose lines in `file` are not known.
-    pub fn without_text(object: Object, file: &str) -> Input {
-        Input {
-            object,
-            source: crate::yaml::Source::new(&file.into(), "", 1),
-            fences: Vec::new(),
-            encrypted: None,
-            unpatched: None,
-        }
-    }
-}

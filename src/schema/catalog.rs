@@ -65,14 +65,6 @@ impl Catalog {
         }
     }
 
-    /// An object whose identity has no namespace if its kind has none.
-    pub fn scoped(&self, mut object: Object) -> Object {
-        if self.scope(&object.id.of) == Some(Scope::Cluster) {
-            object.id.namespace.clear();
-        }
-        object
-    }
-
     /// The name of a kind's resource, such as `configmaps`. For an unknown kind, it is the usual guess.
     pub fn plural(&self, kind: &GroupKind) -> String {
         if let Some(native) = self.release.kinds.get(kind) {

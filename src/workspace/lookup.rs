@@ -132,10 +132,3 @@ fn after<'a>(subject: &'a str, name: &str) -> Option<&'a str> {
         start.eq_ignore_ascii_case(name) && (rest.is_empty() || rest.starts_with('.'));
     is_whole_name.then_some(rest)
 }
-
-impl crate::config::Environment {
-    /// Whether objects of a kind are parents.
-    pub fn has_logic(&self, of: &GroupKind) -> bool {
-        of.group == GROUP || self.kinds.contains_key(of)
-    }
-}

@@ -45,6 +45,8 @@ impl Listing {
         if !unmarked.is_empty() {
             listing.sort_out(unmarked);
         }
+        // There is one for each of a fleet's top folders.
+        listing.others.0.shrink_to_fit();
         Ok(listing)
     }
 

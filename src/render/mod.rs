@@ -13,6 +13,8 @@ mod definitions;
 mod expand;
 mod finish;
 mod frozen;
+#[cfg(test)]
+mod in_memory;
 mod last_step;
 mod parent;
 mod plain;

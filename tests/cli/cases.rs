@@ -90,14 +90,23 @@ cases! {
         without_a_finalizer_a_removed_tenants_objects_stay
     }
     checks {
+        a_check_that_is_off_hides_no_other
+        a_hundred_findings_that_are_off_crowd_out_no_error
         a_kind_newer_than_beget_can_be_let_through
         a_kind_without_a_crd_is_noted_once
         a_misspelled_check_is_refused
         a_namespaced_object_needs_a_namespace
         a_namespaced_parent_needs_a_namespace
         a_repository_or_an_object_can_turn_a_check_down
+        an_error_for_a_missing_schema_has_a_place
         an_unknown_kind_in_a_group_of_kubernetes_is_refused
         kustomize_drops_local_config
+    }
+    child_crds {
+        a_controller_names_the_resource_as_its_crd_does
+        a_hooks_guessed_kind_is_noted_only_without_its_crd
+        expand_gives_no_namespace_to_a_cluster_scoped_child
+        one_parent_renders_as_it_does_among_all
     }
     crd_rules {
         a_broken_rule_speaks_in_the_crds_words

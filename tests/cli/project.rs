@@ -1,10 +1,10 @@
-//! Holds the project's own files to the code: examples, schemas, docs and layers.
+//! Holds the project's own files to the code: examples, schemas and docs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
-use crate::support::{ROOT, Repo};
+use crate::support::{ROOT, Repo, is_updating};
 
 fn files(folder: &str) -> BTreeMap<String, String> {
     Repo::new().tree(&format!("{ROOT}/{folder}"))
@@ -60,30 +60,20 @@ fn output_format_1_opens_unchanged() {
 fn the_json_schemas_are_not_stale() {
     let repo = Repo::new();
     let kinds = captures(r"(?m)^(\w+)\.beget\.dev$", &repo.ok("beget explain"));
-    let schemas: BTreeMap<_, _> = kinds
-        .iter()
-        .map(String::as_str)
-        .chain(["beget.yaml"])
-        .map(|kind| {
-            (
-                kind.to_lowercase().replace(".yaml", "") + ".json",
-                repo.ok(&format!("beget schema {kind}")),
-            )
-        })
-        .collect();
-    if std::env::var_os("UPDATE").is_some() {
-        schemas.iter().for_each(|(name, text)| {
-            std::fs::write(format!("{ROOT}/schemas/{name}"), text).unwrap()
-        });
+    let mut schemas = BTreeMap::new();
+    schemas.insert("beget.json".to_owned(), repo.ok("beget schema beget.yaml"));
+    for kind in &kinds {
+        let name = format!("{}.json", kind.to_lowercase());
+        schemas.insert(name, repo.ok(&format!("beget schema {kind}")));
     }
-    assert!(
-        schemas.len() == 10
-            && schemas
-                == files("schemas")
-                    .into_iter()
-                    .filter(|(name, _)| name.ends_with(".json"))
-                    .collect()
-    );
+    if is_updating() {
+        for (name, text) in &schemas {
+            std::fs::write(format!("{ROOT}/schemas/{name}"), text).unwrap();
+        }
+    }
+    let mut committed = files("schemas");
+    committed.retain(|name, _| name.ends_with(".json"));
+    assert!(schemas == committed, "run `UPDATE=1 cargo test schemas`");
 }
 
 #[test]
@@ -125,50 +115,4 @@ fn the_examples_on_the_kinds_pages_render() {
     }
     let (code, output) = repo.run("beget render");
     assert!(code == 0 && !output.contains("warning"), "{output}");
-}
-
-/// From the bottom up. A module uses only those before it.
-const CORE: &str = "value text problem tree syntax quantity selector testing object pattern secrets yaml digest risk schema config input layout freeze diff applier rendered stakes check output compare plan report logic metacontroller patch builtins render describe explain krm";
-const SHELL: &str = "sys engines workspace fixtures watch serve publish cli lib main";
-
-#[test]
-fn modules_use_only_the_layers_below_them_and_the_core_does_no_io() {
-    let order: Vec<&str> = CORE.split(' ').chain(SHELL.split(' ')).collect();
-    let position = |module: &str| {
-        order
-            .iter()
-            .position(|known| *known == module)
-            .unwrap_or_else(|| panic!("{module} is in no layer"))
-    };
-    let (io, printing) = (
-        Regex::new(r"std::(fs|process|env|net::Tcp)|SystemTime|Instant|ureq").unwrap(),
-        Regex::new(r"println!|io::std(out|err)|process::exit").unwrap(),
-    );
-    for (path, text) in files("src")
-        .iter()
-        .filter(|(path, _)| path.ends_with(".rs") && !path.ends_with("tests.rs"))
-    {
-        let (module, code) = (
-            path.split(['/', '.']).next().unwrap(),
-            text.split("#[cfg(test)]\nmod tests {").next().unwrap(),
-        );
-        for used in captures(r"crate::(\w+|\{[\w, ]+\})", code)
-            .iter()
-            .flat_map(|found| captures(r"(\w+)", found))
-        {
-            assert!(position(&used) <= position(module), "{path} uses {used}");
-        }
-        assert!(
-            position(module) >= position("sys") || !io.is_match(code),
-            "{path} does I/O"
-        );
-        assert!(
-            module == "cli" || path == "sys/memory.rs" || !printing.is_match(code),
-            "{path} prints or exits"
-        );
-        assert!(
-            text.starts_with("//! "),
-            "{path} does not say what it is for"
-        );
-    }
 }

@@ -65,7 +65,7 @@ impl Listing {
 
 /// A row is `MODE TYPE ID<tab>PATH` from `ls-tree`, and `MODE ID STAGE<tab>PATH` from `ls-files`.
 fn parse_rows(rows: &str, version: &Version) -> Result<BTreeMap<String, Blob>, Problem> {
-    let mut files = BTreeMap::new();
+    let mut files = Vec::new();
     for row in rows.split_terminator('\0') {
         let (fields, path) = row.split_once('\t').unwrap_or_default();
         let fields: Vec<&str> = fields.split(' ').collect();
@@ -80,9 +80,10 @@ fn parse_rows(rows: &str, version: &Version) -> Result<BTreeMap<String, Blob>, P
                 );
             }
         };
-        files.insert(path.to_owned(), blob);
+        files.push((path.to_owned(), blob));
     }
-    Ok(files)
+    // Built at once, its nodes are full. Inserted in order, they would stay half empty.
+    Ok(files.into_iter().collect())
 }
 
 impl Blob {

@@ -91,6 +91,11 @@ impl<'a> Findings<'a> {
             .map(|(at, problem)| (*at, problem))
     }
 
+    /// Whether a problem would count as an error, at the levels that are asked for.
+    pub fn is_error(&self, problem: &Problem) -> bool {
+        self.levels.is_error(problem)
+    }
+
     pub fn is_clean(&self) -> bool {
         self.errors().next().is_none()
     }

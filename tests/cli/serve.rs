@@ -289,3 +289,21 @@ fn requests_are_bounded_and_logged_and_a_stop_is_graceful() {
     assert_eq!(log.lines().count(), 7, "{log}");
     assert!(log.contains("Site/a/a expanded, 1 object"), "{log}");
 }
+
+#[test]
+fn a_crd_that_another_parent_gave_to_the_output_checks_the_children() {
+    let repo = Repo::new();
+    crate::support::script::run(&repo, "testdata/cli/child_crds/_setup.txt");
+    let server = repo.serve("");
+    let child = json!({"apiVersion": "x.example/v1", "kind": "Octopus", "metadata": {"name": "a"}});
+    let reply = sync(
+        &server,
+        first_request(&parent("Box", json!({"holds": [child]}))),
+    );
+    assert_eq!(reply["children"], json!([]));
+    assert_eq!(
+        reply["status"]["message"],
+        "Octopus.x.example a: metadata.namespace: Box/a/a may not reach Octopus.x.example a, which is in no namespace \
+         (its objects must be in: a)"
+    );
+}

@@ -17,7 +17,7 @@ pub(super) fn check_mapping<'v>(
     mapping: &'v Value,
     findings: &mut Findings<'v>,
 ) {
-    // A required field that is mistyped is reported once, as the unknown field.
+    // A required field that is mistyped is reported once, as the unknown field, unless that is turned down.
     let mut mistyped = Vec::new();
     for (key, field) in mapping.entries() {
         let is_declared = check_if_declared(shape, key, field, findings);
@@ -30,10 +30,13 @@ pub(super) fn check_mapping<'v>(
             Others::Undeclared if declares(outer, key) => {}
             Others::Undeclared | Others::Nothing => {
                 let candidates = absent_properties(shape, mapping);
-                mistyped.extend(nearest(key, candidates.iter().copied()));
+                let meant = nearest(key, candidates.iter().copied());
                 let problem = Problem::new(Code::UnknownField, format!("unknown field `{key}`"))
                     .key(FieldPath::default().key(key))
                     .choose_from(key, candidates);
+                if findings.is_error(&problem) {
+                    mistyped.extend(meant);
+                }
                 findings.add(mapping, problem);
             }
         }

@@ -175,12 +175,10 @@ impl Subject<'_> {
     fn declared_types(&self, kind: &Kind) -> Result<BTreeSet<ChildType>, Problem> {
         let mut types = BTreeSet::new();
         if let Some(name) = kind.builtin {
-            for (api_version, kind) in
-                Builtin::find(name)?.child_types(&self.definitions.environment.values)
-            {
+            for child in Builtin::find(name)?.child_types(&self.definitions.environment.values) {
                 types.insert(ChildType {
-                    api_version: api_version.into(),
-                    kind: kind.into(),
+                    api_version: child.api_version.into(),
+                    kind: child.kind.into(),
                 });
             }
         }

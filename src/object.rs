@@ -218,12 +218,22 @@ fn missing_field(holder: &Value, holder_path: &str, key: &str) -> Problem {
     }
 }
 
+/// One of the objects that [`flatten`] finds.
+pub struct FlatItem {
+    /// Empty for a value that is no list.
+    pub path: FieldPath,
+    pub value: Value,
+}
+
 /// The objects in a value: the items of a kind that ends in `List`, or else the value itself.
-pub fn flatten(mut value: Value) -> Vec<(FieldPath, Value)> {
+pub fn flatten(mut value: Value) -> Vec<FlatItem> {
     let is_list = value["kind"].text().ends_with("List")
         && matches!(value.get("items"), Some(Value::Null | Value::List(_)));
     if !is_list {
-        return vec![(FieldPath::default(), value)];
+        return vec![FlatItem {
+            path: FieldPath::default(),
+            value,
+        }];
     }
     let Some(Value::List(items)) = value.remove("items") else {
         return Vec::new();
@@ -243,9 +253,12 @@ pub fn flatten(mut value: Value) -> Vec<(FieldPath, Value)> {
             item.set("kind", item_kind);
             item.set("apiVersion", value["apiVersion"].clone());
         }
-        for (path_in_item, object) in flatten(item) {
-            let path = FieldPath::from("items").index(index).join(&path_in_item);
-            objects.push((path, object));
+        for inner in flatten(item) {
+            let path = FieldPath::from("items").index(index).join(&inner.path);
+            objects.push(FlatItem {
+                path,
+                value: inner.value,
+            });
         }
     }
     objects

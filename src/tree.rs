@@ -78,8 +78,15 @@ pub fn is_absolute(path: &str) -> bool {
     path.starts_with(['/', '\\']) || path.as_bytes().get(1) == Some(&b':')
 }
 
+/// Where a path leads.
+pub struct Resolved {
+    /// It passes through no link.
+    pub path: String,
+    pub entry: Entry,
+}
+
 /// Follows every link in `path`, and refuses one that leaves the repository.
-pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Problem> {
+pub fn resolve(tree: &dyn Tree, path: &str) -> Result<Resolved, Problem> {
     if is_absolute(path) {
         return Err(leads_outside(path));
     }
@@ -113,7 +120,10 @@ pub fn resolve(tree: &dyn Tree, path: &str) -> Result<(String, Entry), Problem> 
             }
         }
     }
-    Ok((real_path, real_entry))
+    Ok(Resolved {
+        path: real_path,
+        entry: real_entry,
+    })
 }
 
 fn leads_outside(path: &str) -> Problem {
@@ -124,7 +134,7 @@ fn leads_outside(path: &str) -> Problem {
 
 /// Reads a file that must be inside the repository, through any links.
 pub fn read_inside(tree: &dyn Tree, path: &str) -> Result<Vec<u8>, Problem> {
-    let (real_path, _) = resolve(tree, path)?;
+    let real_path = resolve(tree, path)?.path;
     tree.read(&real_path)
         .map_err(|error| Problem::io("read", path, &error))
 }

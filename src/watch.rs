@@ -96,11 +96,11 @@ impl Watcher {
     fn inputs_named_by(&self, config: &Config) -> Vec<PathBuf> {
         let mut inputs = Vec::new();
         for environment in &config.environments {
-            for (parents, _) in &environment.parents {
-                inputs.push(self.absolute(&parents.path));
+            for parents in &environment.parents {
+                inputs.push(self.absolute(&parents.value.path));
             }
-            for (crds, _) in &environment.crds {
-                inputs.push(self.absolute(crds));
+            for crds in &environment.crds {
+                inputs.push(self.absolute(&crds.path));
             }
         }
         inputs

@@ -98,7 +98,10 @@ mod tests {
         ];
         let app = Builtin::find("App").unwrap();
         for (name, values, custom) in cases {
-            let types: Vec<_> = app.child_types(&values).collect();
+            let types: Vec<_> = app
+                .child_types(&values)
+                .map(|child| (child.api_version, child.kind))
+                .collect();
             assert_eq!(types, [&always[..], &custom].concat(), "{name}");
         }
     }

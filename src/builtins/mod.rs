@@ -84,15 +84,11 @@ impl Builtin {
         Err(Problem::new(Code::UnknownBuiltin, message).choose_from(name, names))
     }
 
-    /// Each `apiVersion` and kind that a parent can yield with these values.
-    pub fn child_types(
-        &self,
-        values: &Value,
-    ) -> impl Iterator<Item = (&'static str, &'static str)> {
+    /// Each type of child that a parent can yield with these values.
+    pub fn child_types(&self, values: &Value) -> impl Iterator<Item = &ChildType> {
         self.children
             .iter()
             .filter(|child| child.is_used_with(values))
-            .map(|child| (child.api_version, child.kind))
     }
 
     pub fn kind(&'static self, logic: Arc<dyn Expander>, release: Arc<Release>) -> Kind {

@@ -18,7 +18,7 @@ pub fn outdated(plans: &[Plan], checked: Checked, output: &str) -> Vec<String> {
     let mut paths = plans
         .iter()
         .flat_map(|plan| plan.outdated.files())
-        .map(|(path, _)| path);
+        .map(|file| file.path);
     let listed: Vec<String> = paths.by_ref().take(MOST_LISTED).collect();
     let unlisted = paths.count();
     let which = if checked == Checked::Folder {

@@ -20,8 +20,7 @@ pub struct Environment {
     pub output: Option<String>,
     pub parents: Vec<Placed<Parents>>,
     pub exclude: GlobSet,
-    /// The default folder has no place, and need not exist.
-    pub crds: Vec<(String, Option<Place>)>,
+    pub crds: Vec<CrdPath>,
     pub values: Value,
     pub kinds: BTreeMap<GroupKind, KindConfig>,
     pub patches: Vec<Placed<file::Patch>>,
@@ -32,6 +31,14 @@ pub struct Environment {
     pub applier_kind: Option<file::ApplierKind>,
     pub applier_template: Option<Placed<String>>,
     pub place: Place,
+}
+
+/// A file or folder of CRDs.
+#[derive(Clone)]
+pub struct CrdPath {
+    pub path: String,
+    /// The default folder has no place, and need not exist.
+    pub place: Option<Place>,
 }
 
 /// What all environments share.
@@ -142,37 +149,49 @@ impl<'a> Layers<'a> {
     ) -> Option<Placed<String>> {
         let place = self.place().below(field);
         let path = relative_path(path?, &place, problems);
-        Some((path, place))
+        Some(Placed { value: path, place })
     }
 
     fn parents(&self, problems: &mut Vec<Problem>) -> Vec<Placed<Parents>> {
         let mut all = Vec::new();
         if self.top.settings.parents.is_none() {
-            all.push((Parents::default_folder(), self.top.place.below("parents")));
+            all.push(Placed {
+                value: Parents::default_folder(),
+                place: self.top.place.below("parents"),
+            });
         }
-        for (entry, place) in self.concatenated("parents", |settings| &settings.parents) {
-            let parents = Parents::resolve(entry, self.top.output, &place, problems);
-            all.push((parents, place));
+        for Placed { value, place } in self.concatenated("parents", |settings| &settings.parents) {
+            let parents = Parents::resolve(value, self.top.output, &place, problems);
+            all.push(Placed {
+                value: parents,
+                place,
+            });
         }
         all
     }
 
-    fn crds(&self, problems: &mut Vec<Problem>) -> Vec<(String, Option<Place>)> {
+    fn crds(&self, problems: &mut Vec<Problem>) -> Vec<CrdPath> {
         let mut all = Vec::new();
         if self.top.settings.crds.is_none() {
-            all.push((DEFAULT_CRDS.into(), None));
+            all.push(CrdPath {
+                path: DEFAULT_CRDS.into(),
+                place: None,
+            });
         }
-        for (path, place) in self.concatenated("crds", |settings| &settings.crds) {
-            let path = relative_path(path, &place, problems);
-            all.push((path, Some(place)));
+        for Placed { value, place } in self.concatenated("crds", |settings| &settings.crds) {
+            let path = relative_path(value, &place, problems);
+            all.push(CrdPath {
+                path,
+                place: Some(place),
+            });
         }
         all
     }
 
     fn exclude(&self, problems: &mut Vec<Problem>) -> GlobSet {
         let mut globs = GlobSet::builder();
-        for (text, place) in self.concatenated("exclude", |settings| &settings.exclude) {
-            match parse_glob(text) {
+        for Placed { value, place } in self.concatenated("exclude", |settings| &settings.exclude) {
+            match parse_glob(value) {
                 Ok(glob) => {
                     globs.add(glob);
                 }
@@ -184,9 +203,12 @@ impl<'a> Layers<'a> {
 
     fn allow(&self, problems: &mut Vec<Problem>) -> Vec<Placed<Approval>> {
         let mut approvals = Vec::new();
-        for (text, place) in self.concatenated("allow", |settings| &settings.allow) {
-            match text.parse::<Approval>() {
-                Ok(approval) => approvals.push((approval, place)),
+        for Placed { value, place } in self.concatenated("allow", |settings| &settings.allow) {
+            match value.parse::<Approval>() {
+                Ok(approval) => approvals.push(Placed {
+                    value: approval,
+                    place,
+                }),
                 Err(message) => problems.push(place.error(message)),
             }
         }
@@ -206,7 +228,10 @@ impl<'a> Layers<'a> {
         let patches = self.concatenated("patches", |settings| &settings.patches);
         patches
             .into_iter()
-            .map(|(patch, place)| (patch.clone(), place))
+            .map(|patch| Placed {
+                value: patch.value.clone(),
+                place: patch.place,
+            })
             .collect()
     }
 
@@ -220,7 +245,7 @@ impl<'a> Layers<'a> {
         let names = self.concatenated("stateful", |settings| &settings.stateful);
         names
             .iter()
-            .map(|(name, _)| GroupKind::parse(name))
+            .map(|name| GroupKind::parse(name.value))
             .collect()
     }
 
@@ -246,7 +271,10 @@ fn placed_items<'a, T>(list: &'a Option<Vec<T>>, place: &Place) -> Vec<Placed<&'
     let items = list.as_deref().unwrap_or_default().iter();
     items
         .enumerate()
-        .map(|(index, item)| (item, place.item(index)))
+        .map(|(index, item)| Placed {
+            value: item,
+            place: place.item(index),
+        })
         .collect()
 }
 

@@ -12,7 +12,7 @@ mod version;
 
 use std::collections::BTreeMap;
 
-pub use environment::Environment;
+pub use environment::{CrdPath, Environment};
 pub use kind::{Engine, Freeze, KindConfig};
 pub use parents::Parents;
 pub use place::{Place, Placed};

@@ -6,7 +6,12 @@ use crate::problem::{Code, Location, Problem};
 use crate::value::{FieldPath, Value};
 use crate::yaml::Document;
 
-pub type Placed<T> = (T, Place);
+/// A setting, and where it is written.
+#[derive(Clone)]
+pub struct Placed<T> {
+    pub value: T,
+    pub place: Place,
+}
 
 /// Where a setting stands in beget.yaml: in the environment if it is set there, else at the top level.
 #[derive(Clone)]

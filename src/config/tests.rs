@@ -176,7 +176,7 @@ fn the_default_parents_are_dropped_only_if_absent_and_unneeded() {
     for (name, text, files, expected) in cases {
         let config = read_beside(text, files).unwrap();
         let entries = config.environments[0].parents.iter();
-        let paths: Vec<&str> = entries.map(|(parents, _)| parents.path.as_str()).collect();
+        let paths: Vec<&str> = entries.map(|parents| parents.value.path.as_str()).collect();
         assert_eq!(paths, expected, "{name}");
     }
 }

@@ -12,7 +12,7 @@ use crate::logic::Context;
 use crate::metacontroller::{Reply, Transport};
 use crate::problem::{Code, Problem};
 use crate::sys::Files;
-use crate::sys::process::{self, Failure, Running, locked};
+use crate::sys::process::{self, Failure, Lifetime, Piped, Running, locked};
 use crate::tree::MAX_BYTES;
 use crate::value::Value;
 
@@ -76,8 +76,11 @@ impl Exec {
 
     fn run_once(&self, line: String) -> Result<Reply, Problem> {
         match process::run(&mut self.process_command()?, line.into(), self.timeout) {
-            Ok((body, stderr)) => Ok(Reply { body, stderr }),
-            Err((failure, stderr)) => Err(self.failed(&failure, &stderr)),
+            Ok(printed) => Ok(Reply {
+                body: printed.stdout,
+                stderr: printed.stderr,
+            }),
+            Err(error) => Err(self.failed(&error.failure, &error.stderr)),
         }
     }
 
@@ -146,7 +149,11 @@ impl Exec {
 impl Worker {
     /// Each pipe gets a thread, so that a worker that neither reads nor writes can be timed out.
     fn start(command: &mut Command) -> io::Result<Worker> {
-        let (running, stdin, stdout) = Running::piped(command, true)?;
+        let Piped {
+            running,
+            stdin,
+            stdout,
+        } = Running::piped(command, Lifetime::UntilEnded)?;
         let (requests, request_receiver) = mpsc::channel();
         let (reply_sender, replies) = mpsc::sync_channel(1);
         thread::spawn(move || write_lines(request_receiver, stdin));

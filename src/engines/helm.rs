@@ -94,7 +94,7 @@ fn values_flags(
             merged.merge(&document.value);
         }
         // Helm reads this flag as CSV, so a comma in a path needs the quotes.
-        let (real_path, _) = tree::resolve(tree, file)?;
+        let real_path = tree::resolve(tree, file)?.path;
         flags.push(format!("--values=\"./{}\"", real_path.replace('"', "\"\"")));
     }
     // Helm may read a file that beget cannot, and then nobody here knows which file's value wins.
@@ -148,7 +148,8 @@ fn without_release_hooks(manifests: Manifests) -> Expansion {
         warnings: manifests.warnings,
         ..Expansion::default()
     };
-    for (_, child) in manifests.documents.into_iter().flat_map(flatten) {
+    for item in manifests.documents.into_iter().flat_map(flatten) {
+        let child = item.value;
         let hooks = child["metadata"]["annotations"]["helm.sh/hook"].text();
         if hooks.is_empty() || hooks.contains("install") || hooks.contains("upgrade") {
             expansion.children.push(child);
@@ -170,11 +171,11 @@ fn local_chart(tree: &dyn Tree, chart: &str) -> Result<String, Problem> {
         return Err(Problem::new(Code::OutsideRepository, message)
             .hint("fetch it with `helm pull`, and commit it"));
     }
-    let (real_path, entry) = tree::resolve(tree, chart)?;
-    if entry == Entry::Folder {
-        require_links_inside(tree, &real_path)?;
+    let resolved = tree::resolve(tree, chart)?;
+    if resolved.entry == Entry::Folder {
+        require_links_inside(tree, &resolved.path)?;
     }
-    Ok(real_path)
+    Ok(resolved.path)
 }
 
 fn require_links_inside(tree: &dyn Tree, top: &str) -> Result<(), Problem> {
@@ -192,8 +193,9 @@ fn require_links_inside(tree: &dyn Tree, top: &str) -> Result<(), Problem> {
             match entry {
                 Entry::Folder => folders.push(path),
                 Entry::Link(_) => {
-                    if let (target, Entry::Folder) = tree::resolve(tree, &path)? {
-                        folders.push(target);
+                    let target = tree::resolve(tree, &path)?;
+                    if target.entry == Entry::Folder {
+                        folders.push(target.path);
                     }
                 }
                 Entry::File | Entry::Other => {}

@@ -47,7 +47,10 @@ fn follow(
     } else {
         join(from, reference)
     };
-    let (real_path, entry) = tree::resolve(tree, &path)?;
+    let tree::Resolved {
+        path: real_path,
+        entry,
+    } = tree::resolve(tree, &path)?;
     if entry != Entry::Folder || !seen_folders.insert(real_path.clone()) {
         return Ok(real_path);
     }

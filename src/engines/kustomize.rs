@@ -8,8 +8,7 @@ use super::kustomization::require_local;
 use super::program;
 use crate::builtins::{KustomizeBase, parse_spec};
 use crate::config::Place;
-use crate::logic::LastStep;
-use crate::logic::{Context, Expander, Expansion};
+use crate::logic::{Context, Expander, Expansion, LastStep, Rewritten};
 use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::sys::process::Scratch;
@@ -49,7 +48,7 @@ impl Expander for Base {
 }
 
 impl LastStep for Component {
-    fn apply(&self, objects: &[&Object]) -> Result<Vec<(Option<usize>, Object)>, Vec<Problem>> {
+    fn apply(&self, objects: &[&Object]) -> Result<Vec<Rewritten>, Vec<Problem>> {
         let blame = |problem| self.place.blame(problem);
         let documents = self.build(objects).map_err(blame)?;
         let position_by_id: HashMap<&Id, usize> = objects
@@ -62,8 +61,8 @@ impl LastStep for Component {
             let marked_position = take_position(&mut document, objects);
             let object = Object::new(document).map_err(blame)?;
             // A patch that replaces all the annotations takes the position with them.
-            let position = marked_position.or_else(|| position_by_id.get(&object.id).copied());
-            results.push((position, object));
+            let was = marked_position.or_else(|| position_by_id.get(&object.id).copied());
+            results.push(Rewritten { was, object });
         }
         Ok(results)
     }

@@ -21,16 +21,16 @@ pub struct Manifests {
 /// Runs a program that prints manifests.
 pub fn manifests(folder: &Path, command: &[String], stdin: Vec<u8>) -> Result<Manifests, Problem> {
     let program = &command[0];
-    let (stdout, _) = process::run(&mut process::command(folder, command), stdin, TOOL_TIMEOUT)
-        .map_err(|(failure, stderr)| failed(program, &failure, &stderr))?;
+    let printed = process::run(&mut process::command(folder, command), stdin, TOOL_TIMEOUT)
+        .map_err(|error| failed(program, &error.failure, &error.stderr))?;
     let mut manifests = Manifests::default();
-    for source in yaml::split(program, &yaml::decode(program, &stdout)?) {
+    for source in yaml::split(program, &yaml::decode(program, &printed.stdout)?) {
         let origin = match helm_template(&source) {
             Some(template) => format!("the output of `{program}` from {template}"),
             None => format!("the output of `{program}`"),
         };
-        let (document, faults) = yaml::parse(source, Duplicates::Warn);
-        for fault in faults {
+        let parsed = yaml::parse(source, Duplicates::Warn);
+        for fault in parsed.problems {
             // The fault's location is left out, as its line may be a Secret's.
             let message = format!("in {origin}: {}", fault.message);
             let problem = Problem::with_severity(fault.severity, fault.code, message);
@@ -39,7 +39,7 @@ pub fn manifests(folder: &Path, command: &[String], stdin: Vec<u8>) -> Result<Ma
             }
             manifests.warnings.push(problem);
         }
-        if let Some(document) = document {
+        if let Some(document) = parsed.document {
             manifests.documents.push(document.value);
         }
     }

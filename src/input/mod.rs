@@ -234,9 +234,9 @@ fn encrypted_file(inputs: &[Input], bytes: &[u8]) -> Result<Arc<EncryptedFile>, 
 
 pub fn from_document(document: yaml::Document, problems: &mut Vec<Problem>) -> Vec<Input> {
     let mut inputs = Vec::new();
-    for (path, value) in flatten(document.value) {
-        let source = document.source.within(&path);
-        match Object::new(value) {
+    for item in flatten(document.value) {
+        let source = document.source.within(&item.path);
+        match Object::new(item.value) {
             Ok(mut object) => {
                 object.drop_server_fields();
                 inputs.push(Input {

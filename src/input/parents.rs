@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::walk::{files_below, is_manifest_name, resolve_root};
 use super::{Fence, kustomization};
-use crate::config::{self, Environment, Parents};
+use crate::config::{self, Environment, Parents, Placed};
 use crate::pattern::wildcard;
 use crate::problem::{Code, Problem};
 use crate::tree::{Entry, Tree, is_within, join, normalize, split};
@@ -39,7 +39,11 @@ pub(super) fn input_files(
 ) -> Vec<InputFile> {
     let skip = |path: &str| is_never_input(path, environment, output);
     let mut files: BTreeMap<String, Vec<Arc<Fence>>> = BTreeMap::new();
-    for (parents, place) in &environment.parents {
+    for Placed {
+        value: parents,
+        place,
+    } in &environment.parents
+    {
         let mut found = Vec::new();
         match roots(tree, parents) {
             Ok(roots) => {
@@ -70,11 +74,11 @@ fn is_never_input(path: &str, environment: &Environment, output: &str) -> bool {
 }
 
 fn is_only_for_crds(path: &str, environment: &Environment) -> bool {
-    environment.crds.iter().any(|(crds, _)| crds == path)
+    environment.crds.iter().any(|crds| crds.path == path)
         && !environment
             .parents
             .iter()
-            .any(|(parents, _)| parents.path == path)
+            .any(|parents| parents.value.path == path)
 }
 
 fn with_gitkeep_hint(problem: Problem) -> Problem {

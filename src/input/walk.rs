@@ -3,13 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::problem::{Code, Problem};
-use crate::tree::{self, Entry, Tree, is_within, join};
-
-/// What is at a path that has no link in it.
-pub(super) struct Resolved {
-    pub path: String,
-    pub entry: Entry,
-}
+use crate::tree::{self, Entry, Resolved, Tree, is_within, join};
 
 /// The YAML and JSON files at or below `root`, by their real paths. A file that is named outright is always taken.
 pub fn files_below(
@@ -63,7 +57,7 @@ fn entries_to_visit(
             continue;
         }
         let resolved = match entry {
-            Entry::Link(_) => resolve_inside(tree, &path),
+            Entry::Link(_) => tree::resolve(tree, &path),
             _ => Ok(Resolved { path, entry }),
         };
         let is_file = resolved
@@ -80,7 +74,7 @@ fn entries_to_visit(
 /// beget.yaml may name a path above itself. A link may not lead there.
 pub(super) fn resolve_root(tree: &dyn Tree, path: &str) -> Result<Resolved, Problem> {
     if is_within(path, "") {
-        return resolve_inside(tree, path);
+        return tree::resolve(tree, path);
     }
     match tree.entry(path) {
         Ok(Some(entry @ (Entry::File | Entry::Folder))) => Ok(Resolved {
@@ -88,13 +82,8 @@ pub(super) fn resolve_root(tree: &dyn Tree, path: &str) -> Result<Resolved, Prob
             entry,
         }),
         Ok(None) => Err(tree::missing(tree, path, path)),
-        _ => resolve_inside(tree, path),
+        _ => tree::resolve(tree, path),
     }
-}
-
-fn resolve_inside(tree: &dyn Tree, path: &str) -> Result<Resolved, Problem> {
-    let (path, entry) = tree::resolve(tree, path)?;
-    Ok(Resolved { path, entry })
 }
 
 pub fn is_manifest_name(name: &str) -> bool {

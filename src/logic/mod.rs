@@ -24,11 +24,17 @@ pub trait Expander: Send + Sync {
 
 /// Rewrites all of an environment's objects at once.
 pub trait LastStep: Send + Sync {
-    /// Each result has the index of the object that it was, unless it is new.
-    fn apply(&self, objects: &[&Object]) -> Result<Vec<(Option<usize>, Object)>, Vec<Problem>>;
+    fn apply(&self, objects: &[&Object]) -> Result<Vec<Rewritten>, Vec<Problem>>;
 
     /// The file to name in a problem with a new object.
     fn file(&self) -> &str;
+}
+
+/// An object as a [`LastStep`] leaves it.
+pub struct Rewritten {
+    /// The index of the object that it was, unless it is new.
+    pub was: Option<usize>,
+    pub object: Object,
 }
 
 #[derive(Default)]

@@ -51,7 +51,8 @@ impl Controller {
         }
         let mut controllers = Vec::new();
         for document in documents {
-            for (_, manifest) in flatten(document.value) {
+            for item in flatten(document.value) {
+                let manifest = item.value;
                 if let "CompositeController" | "DecoratorController" = manifest["kind"].text() {
                     controllers.push(Controller { manifest });
                 }

@@ -30,6 +30,12 @@ pub struct FolderEdit {
     pub remove: bool,
 }
 
+pub struct FileEdit {
+    pub path: String,
+    /// `None` if the file is to be deleted.
+    pub text: Option<String>,
+}
+
 pub fn edits(
     destination: &Stored,
     wanted: &Rendered,
@@ -137,8 +143,7 @@ impl Edits {
         self.folders.is_empty()
     }
 
-    /// Each file's path, with its new text unless it is to be deleted.
-    pub fn files(&self) -> impl Iterator<Item = (String, Option<String>)> {
+    pub fn files(&self) -> impl Iterator<Item = FileEdit> {
         self.folders.iter().flat_map(FolderEdit::files)
     }
 }
@@ -194,20 +199,32 @@ impl FolderEdit {
         }))
     }
 
-    fn files(&self) -> Vec<(String, Option<String>)> {
+    fn files(&self) -> Vec<FileEdit> {
         let written = self.write.unpack();
         let mut files = Vec::new();
         for file in written.files {
-            files.push((join(&self.path, &file.name), Some(file.text.to_string())));
+            files.push(FileEdit {
+                path: join(&self.path, &file.name),
+                text: Some(file.text.to_string()),
+            });
         }
         if let Some(index) = written.index {
-            files.push((join(&self.path, INDEX), Some(index.to_string())));
+            files.push(FileEdit {
+                path: join(&self.path, INDEX),
+                text: Some(index.to_string()),
+            });
         }
         for name in &self.delete {
-            files.push((join(&self.path, name), None));
+            files.push(FileEdit {
+                path: join(&self.path, name),
+                text: None,
+            });
         }
         if self.remove {
-            files.push((join(&self.path, INDEX), None));
+            files.push(FileEdit {
+                path: join(&self.path, INDEX),
+                text: None,
+            });
         }
         files
     }

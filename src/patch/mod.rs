@@ -44,8 +44,8 @@ impl Patches {
         problems: &mut Vec<Problem>,
     ) -> Patches {
         let mut patches = Vec::new();
-        for (entry, place) in entries {
-            match load::entry(tree, entry, place) {
+        for entry in entries {
+            match load::entry(tree, &entry.value, &entry.place) {
                 Ok(loaded) => patches.extend(loaded),
                 Err(found) => problems.extend(found),
             }

@@ -38,7 +38,7 @@ impl Gate<'_> {
             .iter()
             .filter(|environment| environment.name == plan.environment)
             .flat_map(|environment| &environment.allow)
-            .map(|(approval, _)| approval);
+            .map(|approval| &approval.value);
         let mut approvals = self.allow.iter().chain(committed);
         if approvals.any(|approval| approval.covers(risk, change.approved_as())) {
             Decision::Allowed
@@ -92,8 +92,9 @@ impl Gate<'_> {
             let plan = plans
                 .iter()
                 .find(|plan| plan.environment == environment.name);
-            for (approval, place) in &environment.allow {
-                let entry = entries.entry(place.location()).or_insert(Entry {
+            for allowed in &environment.allow {
+                let approval = &allowed.value;
+                let entry = entries.entry(allowed.place.location()).or_insert(Entry {
                     approval,
                     is_used: false,
                 });

@@ -31,11 +31,17 @@ pub struct Details {
     /// The child or plain object at fault.
     pub object: Option<String>,
     pub location: Option<Location>,
-    /// Other places that matter, each with a label.
-    pub related: Vec<(String, Location)>,
+    pub related: Vec<Related>,
     /// A traceback, or the tail of a program's stderr.
     pub notes: Vec<String>,
     pub environments: Vec<String>,
+}
+
+/// Another place that matters to a problem.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Related {
+    pub label: String,
+    pub location: Location,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
@@ -163,7 +169,10 @@ impl Problem {
     }
 
     pub fn also(mut self, label: impl Into<String>, location: Location) -> Problem {
-        self.related.push((label.into(), location));
+        self.related.push(Related {
+            label: label.into(),
+            location,
+        });
         self
     }
 

@@ -46,10 +46,10 @@ impl Artifact {
     /// Packs the files as the edits leave them.
     pub fn pack(&self, edits: &Edits) -> Result<Vec<u8>, Problem> {
         let mut files = Memory(self.files.0.clone());
-        for (path, text) in edits.files() {
-            match text {
-                Some(text) => files.0.insert(path, text.into()),
-                None => files.0.remove(&path),
+        for edit in edits.files() {
+            match edit.text {
+                Some(text) => files.0.insert(edit.path, text.into()),
+                None => files.0.remove(&edit.path),
             };
         }
         compress(&files, &self.folder).map_err(|error| Problem::io("pack", &self.folder, &error))

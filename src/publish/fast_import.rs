@@ -25,9 +25,9 @@ pub fn write(git: &Git, commit: &Commit) -> Result<String, Problem> {
     if let Some(parent) = commit.parent {
         script += &format!("from {parent}\n");
     }
-    for (path, text) in commit.edits.files() {
-        let path = quote(&git.path(&path));
-        match text {
+    for edit in commit.edits.files() {
+        let path = quote(&git.path(&edit.path));
+        match edit.text {
             Some(text) => {
                 script += &format!("M 100644 inline {path}\n");
                 push_data(&mut script, &text);

@@ -206,8 +206,8 @@ impl Descent<'_> {
     fn identify(&mut self, parent: &Object, children: Vec<Value>) -> Vec<Object> {
         let mut objects = Vec::with_capacity(children.len());
         for (index, child) in children.into_iter().enumerate() {
-            for (_, value) in flatten(child) {
-                match Object::new(value) {
+            for item in flatten(child) {
+                match Object::new(item.value) {
                     Ok(object) => objects.push(object),
                     Err(mut problem) => {
                         problem.object =

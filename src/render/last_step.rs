@@ -6,7 +6,7 @@ use super::Renderer;
 use super::plain::{AfterLastStep, Plain};
 use super::settle::Settled;
 use crate::input::Input;
-use crate::logic::LastStep;
+use crate::logic::{LastStep, Rewritten};
 use crate::object::Object;
 use crate::problem::{Code, Problem, has_errors};
 use crate::rendered::Cluster;
@@ -50,7 +50,7 @@ impl Renderer<'_> {
             }
         }
 
-        for (was, object) in step.apply(&objects.iter().collect::<Vec<_>>())? {
+        for Rewritten { was, object } in step.apply(&objects.iter().collect::<Vec<_>>())? {
             let object = cluster.scoped(object);
             let Some(was) = was else {
                 plain.extend(self.adopt(step, object)?);

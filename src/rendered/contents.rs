@@ -155,7 +155,7 @@ pub fn objects_in(text: &str) -> Vec<Object> {
     yaml::read_text("", &text, Duplicates::Warn, &mut Vec::new())
         .into_iter()
         .flat_map(|document| flatten(document.value))
-        .filter_map(|(_, value)| Object::new(value).ok())
+        .filter_map(|item| Object::new(item.value).ok())
         .collect()
 }
 

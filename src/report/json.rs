@@ -184,7 +184,7 @@ fn problem_row(problem: &Problem) -> ProblemRow<'_> {
     let related = problem
         .related
         .iter()
-        .map(|(label, location)| format!("{label}: {location}"));
+        .map(|related| format!("{}: {}", related.label, related.location));
     ProblemRow {
         severity: problem.severity,
         code: problem.code.name(),

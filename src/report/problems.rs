@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 pub use super::annotations::annotations;
 use super::escape::{inert, is_control};
 use super::phrases::more;
-use crate::problem::{Code, Location, Problem, Severity};
+use crate::problem::{Code, Location, Problem, Related, Severity};
 use crate::text::shorten;
 
 /// Of one fault in many places, this many are shown in full. The others get a line each.
@@ -38,8 +38,7 @@ pub(super) fn parent_that_met(problem: &Problem) -> Option<&Location> {
     if !problem.is_from_logic() {
         return None;
     }
-    let (_label, location) = problem.related.first()?;
-    Some(location)
+    Some(&problem.related.first()?.location)
 }
 
 /// What is equal for one fault in many places.
@@ -147,7 +146,7 @@ fn render(problem: &Problem, renderer: &Renderer) -> String {
         };
         group = group.element(element(location, AnnotationKind::Primary, label.as_deref()));
     }
-    for (label, location) in &problem.related {
+    for Related { label, location } in &problem.related {
         if location.text.is_some() {
             group = group.element(element(location, AnnotationKind::Context, Some(label)));
         }
@@ -185,7 +184,7 @@ fn notes(problem: &Problem) -> Vec<String> {
         (None, Some(field)) if !field_labels_source(problem) => notes.push(format!("at `{field}`")),
         (None, _) => {}
     }
-    for (label, location) in &problem.related {
+    for Related { label, location } in &problem.related {
         if location.text.is_none() {
             notes.push(format!("{label}: {location}"));
         }

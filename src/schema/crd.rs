@@ -82,9 +82,9 @@ impl Crd {
                     crds.push(crd);
                     continue;
                 }
-                let (document, found) = yaml::parse(source, Duplicates::Warn);
-                problems.extend(found);
-                parsed_in_full.extend(document);
+                let parsed = yaml::parse(source, Duplicates::Warn);
+                problems.extend(parsed.problems);
+                parsed_in_full.extend(parsed.document);
             }
         }
         problems.retain(Problem::is_error);
@@ -92,12 +92,9 @@ impl Crd {
             return Err(problems);
         }
         for document in parsed_in_full {
-            let objects = flatten(document.value);
-            crds.extend(
-                objects
-                    .iter()
-                    .filter_map(|(_, object)| Crd::new(object, release)),
-            );
+            for item in flatten(document.value) {
+                crds.extend(Crd::new(&item.value, release));
+            }
         }
         Ok(crds)
     }
@@ -105,8 +102,8 @@ impl Crd {
     /// `None` if the document is no CRD, or cannot be read without its schemas.
     fn with_unparsed_schemas(source: &Source, release: &Release) -> Option<Crd> {
         let outline = Source::new(&source.file().into(), &without_schemas(source.text()), 1);
-        let (document, _) = yaml::parse(outline, Duplicates::Warn);
-        let crd = Crd::new(&document?.value, release)?;
+        let document = yaml::parse(outline, Duplicates::Warn).document?;
+        let crd = Crd::new(&document.value, release)?;
         Some(Crd {
             unparsed: Some(source.clone()),
             versions: OnceLock::new(),
@@ -125,11 +122,11 @@ impl Crd {
         let Some(source) = &self.unparsed else {
             return Ok(Vec::new());
         };
-        let (document, problems) = yaml::parse(source.clone(), Duplicates::Warn);
-        if let Some(error) = problems.into_iter().find(Problem::is_error) {
+        let parsed = yaml::parse(source.clone(), Duplicates::Warn);
+        if let Some(error) = parsed.problems.into_iter().find(Problem::is_error) {
             return Err(error);
         }
-        match document {
+        match parsed.document {
             Some(document) => Ok(read_versions(&document.value, &self.object_meta)),
             None => Ok(Vec::new()),
         }

@@ -2,7 +2,7 @@
 
 use super::Workspace;
 use crate::applier::{Applier, Kind, Template};
-use crate::config::Environment;
+use crate::config::{Environment, Placed};
 use crate::input::Input;
 use crate::problem::Problem;
 use crate::tree::{self, join, normalize};
@@ -14,7 +14,7 @@ impl Workspace {
         inputs: &[Input],
     ) -> Result<Applier, Vec<Problem>> {
         let kind = environment.applier_kind;
-        let (Some((file, place)), Some(output)) =
+        let (Some(Placed { value: file, place }), Some(output)) =
             (&environment.applier_template, &environment.output)
         else {
             return Ok(Applier {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 use super::Workspace;
-use crate::config::Environment;
+use crate::config::{CrdPath, Environment};
 use crate::input;
 use crate::problem::Problem;
 use crate::schema::{Catalog, Crd};
@@ -32,7 +32,7 @@ impl Workspace {
         problems: &mut Vec<Problem>,
     ) -> Catalog {
         let mut catalog = Catalog::new(self.release.clone());
-        for (path, place) in &environment.crds {
+        for CrdPath { path, place } in &environment.crds {
             // The default folder need not exist, and nor need any at an earlier revision.
             let is_optional = place.is_none() || revision.is_some();
             if is_optional && matches!(tree.entry(path), Ok(None)) {

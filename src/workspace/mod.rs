@@ -16,7 +16,7 @@ pub use lookup::{FoundKind, Lookup};
 pub use plan::{PlanOptions, Planned};
 
 use crate::applier::Applier;
-use crate::config::{self, Config, Environment};
+use crate::config::{self, Config, Environment, Placed};
 use crate::engines::{Component, Servers};
 use crate::input::{self, Input, Inputs};
 use crate::logic::LastStep;
@@ -183,7 +183,7 @@ impl Workspace {
         let mut environment = environment.clone();
         environment
             .parents
-            .retain(|(parents, _)| !(parents.is_default && is_absent(&parents.path)));
+            .retain(|parents| !(parents.value.is_default && is_absent(&parents.value.path)));
         environment
     }
 
@@ -238,7 +238,7 @@ impl Workspace {
         environment: &Environment,
         problems: &mut Vec<Problem>,
     ) -> Option<Box<dyn LastStep>> {
-        let (path, place) = environment.kustomize.clone()?;
+        let Placed { value: path, place } = environment.kustomize.clone()?;
         if self.engines == Engines::Hermetic {
             problems.push(place.blame(kinds::not_hermetic("the `kustomize` step")));
             return None;

@@ -92,7 +92,7 @@ impl Workspace {
                     environment
                         .allow
                         .iter()
-                        .map(|(_, place)| Some(place.location())),
+                        .map(|approval| Some(approval.place.location())),
                 );
             }
         }

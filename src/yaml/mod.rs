@@ -27,6 +27,12 @@ pub struct Document {
     pub source: Source,
 }
 
+pub struct Parsed {
+    /// `None` if it is empty, or one of the problems is an error.
+    pub document: Option<Document>,
+    pub problems: Vec<Problem>,
+}
+
 /// Decodes a file and reads its documents. One with a problem is left out, and so is an empty one.
 pub fn read(file: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Vec<Document> {
     match decode(file, bytes) {
@@ -69,21 +75,24 @@ pub fn read_text(
         .map(|source| parse(source, duplicates))
         .collect();
     let mut documents = Vec::with_capacity(parsed.len());
-    for (document, found) in parsed {
-        problems.extend(found);
-        documents.extend(document);
+    for one in parsed {
+        problems.extend(one.problems);
+        documents.extend(one.document);
     }
     documents
 }
 
 /// Parses one of the documents that [`split`] found.
-pub fn parse(source: Source, duplicates: Duplicates) -> (Option<Document>, Vec<Problem>) {
+pub fn parse(source: Source, duplicates: Duplicates) -> Parsed {
     let parsed = parse::document(&source, duplicates);
     let document = match parsed.value {
         None | Some(Value::Null) => None,
         Some(value) => Some(Document { value, source }),
     };
-    (document, parsed.problems)
+    Parsed {
+        document,
+        problems: parsed.problems,
+    }
 }
 
 /// Cuts a stream at its `---` lines, as kubectl does, so that a fault in one document hides none in the next.

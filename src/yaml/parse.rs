@@ -19,13 +19,13 @@ pub enum Duplicates {
     Warn,
 }
 
-pub struct Parsed {
+pub struct ParsedValue {
     /// `None` if one of the problems is an error.
     pub value: Option<Value>,
     pub problems: Vec<Problem>,
 }
 
-pub fn document(source: &Source, duplicates: Duplicates) -> Parsed {
+pub fn document(source: &Source, duplicates: Duplicates) -> ParsedValue {
     let text = repair::before_parsing(source.text());
     let mut reader = Reader {
         events: events(&text),
@@ -47,7 +47,7 @@ pub fn document(source: &Source, duplicates: Duplicates) -> Parsed {
             None
         }
     };
-    Parsed { value, problems }
+    ParsedValue { value, problems }
 }
 
 pub fn events(text: &str) -> Parser<'_, StrInput<'_>> {

@@ -193,11 +193,11 @@ fn json_module(builder: &mut GlobalsBuilder) {
 fn yaml_documents(text: &str) -> anyhow::Result<Vec<Value>> {
     let mut values = Vec::new();
     for source in yaml::split("", text) {
-        let (document, problems) = yaml::parse(source, yaml::Duplicates::Refuse);
-        if let Some(problem) = problems.first() {
+        let parsed = yaml::parse(source, yaml::Duplicates::Refuse);
+        if let Some(problem) = parsed.problems.first() {
             bail!("invalid YAML: {}", problem.message);
         }
-        if let Some(document) = document {
+        if let Some(document) = parsed.document {
             values.push(document.value);
         }
     }

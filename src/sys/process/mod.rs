@@ -28,6 +28,19 @@ pub enum Failure {
     TooMuch,
 }
 
+/// What a program that succeeded has printed.
+pub struct Printed {
+    pub stdout: Vec<u8>,
+    /// Only its tail.
+    pub stderr: String,
+}
+
+pub struct RunError {
+    pub failure: Failure,
+    /// Only its tail.
+    pub stderr: String,
+}
+
 /// A program in a process group of its own. Dropping it ends the whole group.
 pub struct Running {
     child: Child,
@@ -37,7 +50,14 @@ pub struct Running {
     log: Log,
 }
 
-enum Lifetime {
+/// A program, and the pipes through which to talk to it.
+pub struct Piped {
+    pub running: Running,
+    pub stdin: ChildStdin,
+    pub stdout: ChildStdout,
+}
+
+pub enum Lifetime {
     /// It ends by itself, once it has answered.
     OneRequest,
     /// It stays up, and so needs a watchdog.
@@ -57,17 +77,18 @@ pub fn command(folder: &Path, words: &[impl AsRef<str>]) -> Command {
     command
 }
 
-/// Runs a program to its end. Its stdout, or its failure, comes with the tail of its stderr.
-pub fn run(
-    command: &mut Command,
-    input: Vec<u8>,
-    timeout: Duration,
-) -> Result<(Vec<u8>, String), (Failure, String)> {
+/// Runs a program to its end.
+pub fn run(command: &mut Command, input: Vec<u8>, timeout: Duration) -> Result<Printed, RunError> {
     let deadline = Instant::now() + timeout;
-    let (mut running, mut stdin, stdout) = match Running::piped(command, false) {
-        Ok(started) => started,
-        Err(error) => return Err((Failure::Start(error), String::new())),
-    };
+    let started = Running::piped(command, Lifetime::OneRequest).map_err(|error| RunError {
+        failure: Failure::Start(error),
+        stderr: String::new(),
+    })?;
+    let Piped {
+        mut running,
+        mut stdin,
+        stdout,
+    } = started;
     let (sender, receiver) = mpsc::channel();
     // A program may answer without reading its input.
     thread::spawn(move || stdin.write_all(&input).ok());
@@ -83,22 +104,14 @@ pub fn run(
     };
     let stderr = running.end();
     match result {
-        Ok(output) => Ok((output, stderr)),
-        Err(failure) => Err((failure, stderr)),
+        Ok(stdout) => Ok(Printed { stdout, stderr }),
+        Err(failure) => Err(RunError { failure, stderr }),
     }
 }
 
 impl Running {
-    /// Starts a program to talk to. One that stays up needs to be `watched`.
-    pub fn piped(
-        command: &mut Command,
-        watched: bool,
-    ) -> io::Result<(Running, ChildStdin, ChildStdout)> {
-        let lifetime = if watched {
-            Lifetime::UntilEnded
-        } else {
-            Lifetime::OneRequest
-        };
+    /// Starts a program to talk to.
+    pub fn piped(command: &mut Command, lifetime: Lifetime) -> io::Result<Piped> {
         let (log_reader, log_writer) = io::pipe()?;
         command
             .stdin(Stdio::piped())
@@ -115,7 +128,11 @@ impl Running {
             .stdout
             .take()
             .ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok((running, stdin, stdout))
+        Ok(Piped {
+            running,
+            stdin,
+            stdout,
+        })
     }
 
     /// Starts a server. All that it prints goes to its log.

@@ -9,7 +9,7 @@ use crate::metacontroller::{self, Resource};
 use crate::object::{GroupKind, Scope, join_api_version, split_api_version};
 use crate::problem::{Code, Problem, has_errors};
 use crate::render::{self, Definitions, OtherCrds, Request, Selection};
-use crate::schema::to_structural;
+use crate::schema::{Defaults, to_structural};
 use crate::value::{Value, value};
 
 /// One kind of one environment.
@@ -99,8 +99,12 @@ impl Subject<'_> {
         let anything = value!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
         let mut schema = if let ParentSchema::Spec(spec) = &kind.schema {
             // The server writes defaults into `spec`, which would change a frozen parent's digest.
-            let keeps_defaults = kind.freeze.is_none();
-            value!({"type": "object", "properties": {"spec": to_structural(&spec.source, keeps_defaults)}})
+            let defaults = if kind.freeze.is_some() {
+                Defaults::Omit
+            } else {
+                Defaults::Keep
+            };
+            value!({"type": "object", "properties": {"spec": to_structural(&spec.source, defaults)}})
         } else if let Some(crd) = self.definitions.catalog.crd(self.of)
             && let Ok(Some(version)) = crd.version(&self.version())
         {

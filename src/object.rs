@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::problem::{Code, LEVELS_ANNOTATION, Levels, Problem};
+use crate::problem::{Code, Findings, LEVELS_ANNOTATION, Levels, Problem};
 use crate::text::nearest;
 use crate::value::{FieldPath, Str, Value, order};
 
@@ -301,6 +301,15 @@ impl GroupKind {
 
     pub fn is_secret(&self) -> bool {
         self.is("Secret")
+    }
+
+    /// An empty collection for the problems in an object of this kind.
+    pub fn findings<'a>(&self) -> Findings<'a> {
+        if self.is_secret() {
+            Findings::for_secret()
+        } else {
+            Findings::default()
+        }
     }
 
     pub fn is_crd(&self) -> bool {

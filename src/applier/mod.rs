@@ -59,7 +59,7 @@ pub enum Reason {
 
 /// What the server would say to a plain update.
 #[derive(Clone, Copy, PartialEq)]
-enum PlainUpdate {
+pub enum PlainUpdate {
     Accepted,
     Refused,
 }
@@ -87,13 +87,8 @@ impl Applier {
         self.kinds().contains(&kind)
     }
 
-    /// What may become of `old` in the cluster. `is_refused` says whether the server refuses the plain update.
-    pub fn update(&self, old: &Object, new: &Object, is_refused: bool) -> Vec<Outcome> {
-        let plain = if is_refused {
-            PlainUpdate::Refused
-        } else {
-            PlainUpdate::Accepted
-        };
+    /// What may become of `old` in the cluster.
+    pub fn update(&self, old: &Object, new: &Object, plain: PlainUpdate) -> Vec<Outcome> {
         self.kinds()
             .iter()
             .map(|kind| match kind {

@@ -73,7 +73,7 @@ fn annotations_decide_what_becomes_of_a_refused_update() {
     ];
     for (annotations, expected) in cases {
         let object = annotated(annotations);
-        let outcomes = Applier::default().update(&object, &object, true);
+        let outcomes = Applier::default().update(&object, &object, Refused);
         let effects: Vec<Effect> = outcomes.iter().map(|outcome| outcome.effect).collect();
         assert_eq!(effects, expected, "{annotations}");
     }
@@ -88,7 +88,7 @@ fn without_template(kind: Kind) -> Applier {
 
 /// The effect under the one applier that it may be.
 fn effect(applier: &Applier, old: &Object, new: &Object, plain: PlainUpdate) -> Effect {
-    applier.update(old, new, plain == PlainUpdate::Refused)[0].effect
+    applier.update(old, new, plain)[0].effect
 }
 
 #[test]

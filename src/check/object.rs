@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use super::server;
 use crate::object::{Object, Scope};
 use crate::problem::{Code, Findings, Levels, Problem};
-use crate::schema::{Catalog, Lookup, Schema};
+use crate::schema::{Catalog, Lookup, Served};
 use crate::value::Value;
 
 /// Why the server would refuse to create this object.
@@ -17,7 +17,7 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
     let lookup = catalog.lookup(of, object.version());
     let mut problems = Vec::new();
     match &lookup {
-        Lookup::Found { .. } => {}
+        Lookup::Found(_) => {}
         Lookup::Refused(problem) => problems.push(problem.clone()),
         Lookup::Unknown => problems.push(no_schema(catalog, object)),
     }
@@ -28,15 +28,12 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
     server::metadata(object, &mut findings);
     problems.extend(findings.finish(&object.value));
 
-    if let Lookup::Found {
-        schema,
-        ignores_status,
-    } = lookup
+    if let Lookup::Found(served) = lookup
         && !object.is_encrypted()
     {
-        let value = as_stored(&object.value, schema, ignores_status);
+        let value = as_stored(&object.value, served);
         let mut findings = findings_in(object, &levels);
-        schema.validate(&value, &mut findings);
+        served.schema.validate(&value, &mut findings);
         problems.extend(findings.finish(&value));
 
         let mut findings = findings_in(object, &levels);
@@ -58,11 +55,7 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
 /// Why the server would refuse to change `before` into `after`.
 pub fn update(catalog: &Catalog, before: &Object, after: &Object, levels: &Levels) -> Vec<Problem> {
     let of = &after.id.of;
-    let Lookup::Found {
-        schema,
-        ignores_status,
-    } = catalog.lookup(of, after.version())
-    else {
+    let Lookup::Found(served) = catalog.lookup(of, after.version()) else {
         return Vec::new();
     };
     // How a version converts to another, and what is encrypted, cannot be known.
@@ -70,10 +63,10 @@ pub fn update(catalog: &Catalog, before: &Object, after: &Object, levels: &Level
         return Vec::new();
     }
     let levels = after.levels(levels);
-    let old = as_stored(&before.value, schema, ignores_status);
-    let new = as_stored(&after.value, schema, ignores_status);
+    let old = as_stored(&before.value, served);
+    let new = as_stored(&after.value, served);
     let mut findings = findings_in(after, &levels);
-    schema.validate_update(&old, &new, &mut findings);
+    served.schema.validate_update(&old, &new, &mut findings);
     server::check_update(of, &old, &new, &mut findings);
     levels.apply_all(findings.finish(&new))
 }
@@ -84,24 +77,22 @@ pub fn creation(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Prob
     if catalog.crd(of).is_none() || object.is_encrypted() {
         return Vec::new();
     }
-    let Lookup::Found {
-        schema,
-        ignores_status,
-    } = catalog.lookup(of, object.version())
-    else {
+    let Lookup::Found(served) = catalog.lookup(of, object.version()) else {
         return Vec::new();
     };
     let levels = object.levels(levels);
-    let new = as_stored(&object.value, schema, ignores_status);
+    let new = as_stored(&object.value, served);
     let mut findings = findings_in(object, &levels);
-    schema.validate_update(&Value::Null, &new, &mut findings);
+    served
+        .schema
+        .validate_update(&Value::Null, &new, &mut findings);
     let mut problems = levels.apply_all(findings.finish(&new));
     problems.retain(Problem::is_error);
     problems
 }
 
 fn findings_in<'v>(object: &Object, levels: &Levels) -> Findings<'v> {
-    Findings::new(object.id.of.is_secret()).with_levels(levels)
+    object.id.of.findings().with_levels(levels)
 }
 
 /// Whether a rule's finding only follows from an earlier one, which does not have its level yet.
@@ -127,12 +118,12 @@ fn is_mistyped(unknown: &Problem, missing: &Problem) -> bool {
 }
 
 /// A custom resource as the server validates it: with its defaults, and without a status that it cannot set.
-fn as_stored<'a>(value: &'a Value, schema: &Schema, ignores_status: bool) -> Cow<'a, Value> {
+fn as_stored<'a>(value: &'a Value, served: Served) -> Cow<'a, Value> {
     let mut value = Cow::Borrowed(value);
-    if schema.has_defaults() {
-        schema.apply_defaults(value.to_mut());
+    if served.schema.has_defaults() {
+        served.schema.apply_defaults(value.to_mut());
     }
-    if ignores_status && value.get("status").is_some() {
+    if served.ignores_status && value.get("status").is_some() {
         value.to_mut().remove("status");
     }
     value

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Exit;
 use crate::problem::{Problem, tidy};
-use crate::report::{Style, inert, problems};
+use crate::report::{inert, problems};
 use crate::sys::git::Git;
 use crate::text::count;
 
@@ -25,11 +25,12 @@ pub fn set_color(choice: clap::ColorChoice) {
     }
 }
 
-pub fn style(full: bool) -> Style {
-    Style {
-        color: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
-        full,
-    }
+pub fn stdout_has_color() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+fn stderr_has_color() -> bool {
+    AutoStream::choice(&io::stderr()) != ColorChoice::Never
 }
 
 /// Says whether anyone is still reading. A closed pipe, as under `head`, is no failure.
@@ -54,10 +55,11 @@ pub fn say(line: &str) {
 
 /// Takes problems that are tidy.
 pub fn tell(found: &[Problem]) {
-    let mut text = problems::write(
-        found,
-        AutoStream::choice(&io::stderr()) != ColorChoice::Never,
-    );
+    let mut text = if stderr_has_color() {
+        problems::all_in_color(found)
+    } else {
+        problems::all_without_color(found)
+    };
     let errors = found.iter().filter(|problem| problem.is_error()).count();
     if errors > 1 {
         text += &format!("{}\n", count(errors, "error"));

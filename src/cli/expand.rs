@@ -8,7 +8,7 @@ use crate::input::{self, Input};
 use crate::krm::{ResourceList, STDIN};
 use crate::problem::{Problem, has_errors, tidy};
 use crate::render::Selection;
-use crate::sys::disk::read_limited;
+use crate::sys::disk::{LockFor, read_limited};
 use crate::tree::is_within;
 use crate::workspace::{self, Given, ReadFrom, Workspace};
 
@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, global: Global) -> Outcome {
-    let _lock = workspace::lock(&workspace::find_root()?, false, || ());
+    let _lock = workspace::lock(&workspace::find_root()?, LockFor::Reading, || ());
     let workspace = global.open(ReadFrom::Disk)?;
     let mut given = Given::default();
     let mut names = BTreeSet::new();

@@ -8,6 +8,7 @@ use crate::pattern::Pattern;
 use crate::plan::{Gate, Outputs, Plan};
 use crate::problem::{Problem, has_errors};
 use crate::report::Format;
+use crate::sys::disk::LockFor;
 use crate::sys::git::{Git, Snapshot, Version};
 use crate::sys::write;
 use crate::tree::Tree;
@@ -91,7 +92,12 @@ fn render(args: &Args, global: Global) -> Result<Conclusion, Vec<Problem>> {
             .into());
     }
     let root = workspace::find_root()?;
-    let _lock = workspace::lock(&root, args.writes(), || {
+    let purpose = if args.writes() {
+        LockFor::Writing
+    } else {
+        LockFor::Reading
+    };
+    let _lock = workspace::lock(&root, purpose, || {
         console::say("Waiting for another run of beget in this folder.")
     });
     let from = if args.staged {

@@ -6,7 +6,7 @@ use crate::config::Environment;
 use crate::pattern::Pattern;
 use crate::plan::{Gate, Outputs, Plan};
 use crate::problem::{Code, Problem, has_errors, tidy};
-use crate::report::{Format, Report};
+use crate::report::{Format, Report, Style};
 use crate::risk::{Approval, Risk};
 use crate::tree::Tree;
 use crate::workspace::PlanOptions;
@@ -81,7 +81,10 @@ impl Review {
             problems: &problems,
             gate,
         };
-        let style = console::style(self.full);
+        let style = Style {
+            color: console::stdout_has_color(),
+            full: self.full,
+        };
         let report = if self.diff || self.format.is_some() {
             report.write(self.format.unwrap_or_default(), style)
         } else {

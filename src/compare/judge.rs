@@ -2,6 +2,7 @@
 
 use super::risks::{self, Update};
 use super::{Action, Change, Comparison, Difference, OwnedManifest, warnings};
+use crate::applier::PlainUpdate;
 use crate::object::Object;
 use crate::problem::Problem;
 use crate::rendered::{Cluster, Manifest};
@@ -54,7 +55,7 @@ fn has_cel_rules(cluster: &Cluster, manifest: &Manifest) -> bool {
         return false;
     }
     match cluster.catalog.lookup(&manifest.id.of, &manifest.version) {
-        Lookup::Found { schema, .. } => schema.has_rules(),
+        Lookup::Found(served) => served.schema.has_rules(),
         Lookup::Unknown | Lookup::Refused(_) => false,
     }
 }
@@ -87,14 +88,17 @@ pub fn changed(
             problems.push(comparison.origin(owner).place(&new.object, problem));
         }
     }
+    let plain = if refusals.is_empty() {
+        PlainUpdate::Accepted
+    } else {
+        PlainUpdate::Refused
+    };
     let update = Update {
         old: &old,
         new: &new,
         shape,
         differs: !fields.is_empty(),
-        outcomes: cluster
-            .applier
-            .update(&old.object, &new.object, !refusals.is_empty()),
+        outcomes: cluster.applier.update(&old.object, &new.object, plain),
         refusals,
     };
     for warning in warnings::of_update(cluster, &update) {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Action, Change, Comparison, risks};
 use crate::applier::room::{self, Room};
-use crate::applier::{Applier, Effect, Kind};
+use crate::applier::{Applier, Effect, Kind, PlainUpdate};
 use crate::check;
 use crate::layout::Folder;
 use crate::object::{GroupKind, Id, Object};
@@ -56,7 +56,7 @@ pub fn mark(
 
 fn flux_skips(applier: &Applier, change: &Change, object: &Object) -> bool {
     let outcomes = match change.earlier() {
-        Some(earlier) => applier.update(&earlier.object(), object, false),
+        Some(earlier) => applier.update(&earlier.object(), object, PlainUpdate::Accepted),
         None => applier.ignoring(object),
     };
     outcomes

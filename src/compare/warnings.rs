@@ -1,7 +1,7 @@
 //! Warnings about what the applier will do with one change.
 
 use super::risks::Update;
-use crate::applier::{Effect, Outcome};
+use crate::applier::{Effect, Outcome, PlainUpdate};
 use crate::object::Object;
 use crate::problem::{Code, Problem};
 use crate::rendered::Cluster;
@@ -38,7 +38,7 @@ pub fn not_applied(outcomes: &[Outcome], object: &Object) -> Vec<Problem> {
 /// The earlier output says nothing of an object whose updates were skipped until now.
 fn no_longer_skipped(cluster: &Cluster, update: &Update) -> Option<Problem> {
     let old = &update.old.object;
-    let until_now = cluster.applier.update(old, old, false);
+    let until_now = cluster.applier.update(old, old, PlainUpdate::Accepted);
     for (earlier, now) in until_now.iter().zip(&update.outcomes) {
         if earlier.effect == Effect::Skips && now.effect != Effect::Skips {
             let message = format!(

@@ -69,7 +69,7 @@ impl Place {
             .candidates
             .iter()
             .min_by_key(|path| unwritten_steps(path, value));
-        source.find(nearest.unwrap_or(&FieldPath::default()), false)
+        source.find_value(nearest.unwrap_or(&FieldPath::default()))
     }
 
     /// Points a problem here, unless it has a location.

@@ -60,17 +60,21 @@ impl Transport for Exec {
 }
 
 impl Exec {
-    pub fn new(
-        files: Arc<dyn Files>,
-        command: Vec<String>,
-        stream: bool,
-        timeout: Duration,
-    ) -> Exec {
+    /// Starts the program anew for each parent.
+    pub fn per_parent(files: Arc<dyn Files>, command: Vec<String>, timeout: Duration) -> Exec {
         Exec {
             files,
             command,
             timeout,
-            idle_workers: stream.then(IdleWorkers::default),
+            idle_workers: None,
+        }
+    }
+
+    /// Keeps the program up as a worker, for `stream: true`.
+    pub fn streaming(files: Arc<dyn Files>, command: Vec<String>, timeout: Duration) -> Exec {
+        Exec {
+            idle_workers: Some(IdleWorkers::default()),
+            ..Exec::per_parent(files, command, timeout)
         }
     }
 

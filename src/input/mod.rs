@@ -61,7 +61,7 @@ impl Input {
     }
 
     pub fn location(&self) -> Location {
-        self.source.find(&"metadata.name".into(), false)
+        self.source.find_value(&"metadata.name".into())
     }
 }
 

@@ -86,7 +86,7 @@ impl ParentSchema {
             ParentSchema::None | ParentSchema::Unloaded => Ok(None),
             ParentSchema::Spec(spec) => Ok(Some(&spec.of_parent)),
             ParentSchema::Crd(catalog) => match catalog.lookup(kind, version) {
-                Lookup::Found { schema, .. } => Ok(Some(schema)),
+                Lookup::Found(served) => Ok(Some(served.schema)),
                 Lookup::Unknown => Ok(None),
                 Lookup::Refused(problem) => Err(problem),
             },

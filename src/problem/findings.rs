@@ -16,12 +16,11 @@ pub struct Findings<'a> {
 }
 
 impl<'a> Findings<'a> {
-    /// For a Secret, no value is ever quoted.
-    pub fn new(secret: bool) -> Findings<'a> {
+    /// For a Secret, whose values are never quoted.
+    pub fn for_secret() -> Findings<'a> {
         Findings {
-            found: Vec::new(),
-            secret,
-            levels: Levels::default(),
+            secret: true,
+            ..Findings::default()
         }
     }
 
@@ -34,7 +33,10 @@ impl<'a> Findings<'a> {
 
     /// An empty collection for the same object. It has no levels, as it is for asking whether a value fits a schema.
     pub fn fork(&self) -> Findings<'a> {
-        Findings::new(self.secret)
+        Findings {
+            secret: self.secret,
+            ..Findings::default()
+        }
     }
 
     pub fn add(&mut self, at: &'a Value, problem: Problem) {

@@ -3,7 +3,7 @@
 use crate::check;
 use crate::logic::{Kind, ParentSchema};
 use crate::object::{Object, Scope};
-use crate::problem::{Code, Findings, Levels, Problem};
+use crate::problem::{Code, Levels, Problem};
 use crate::value::value;
 
 /// The parent with its defaults. Its problems go by field. Levels do not lower those with its schema, since a mistyped
@@ -40,7 +40,7 @@ pub fn prepare(
     if let Some(schema) = schema {
         schema.complete(&mut parent.value);
     }
-    let mut findings = Findings::new(of.is_secret());
+    let mut findings = of.findings();
     check::metadata(&parent, &mut findings);
     if let Some(schema) = schema {
         schema.validate(&parent.value, &mut findings);

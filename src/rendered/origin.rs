@@ -96,9 +96,9 @@ fn likely_source(input: &Input, child: &Object, problem: &Problem) -> Option<Loc
     let found = only_match(spec, holds)?;
     let path = FieldPath::from("spec").join(&found);
     if found.follow(spec) == Some(&faulty) {
-        Some(input.source.find(&path, false))
+        Some(input.source.find_value(&path))
     } else {
-        Some(input.source.find(&path.key(faulty.text()), true))
+        Some(input.source.find_key(&path.key(faulty.text())))
     }
 }
 

@@ -16,16 +16,11 @@ const MOST_LISTED: usize = 200;
 const LONGEST_LISTED_MESSAGE: usize = 200;
 const LONGEST_FIELD: usize = 300;
 
-pub fn write(problems: &[Problem], color: bool) -> String {
-    let renderer = if color {
-        Renderer::styled()
-    } else {
-        Renderer::plain()
-    };
-    render_all(problems, &renderer)
+pub fn all_in_color(problems: &[Problem]) -> String {
+    render_all(problems, &Renderer::styled())
 }
 
-pub(super) fn all_without_color(problems: &[Problem]) -> String {
+pub fn all_without_color(problems: &[Problem]) -> String {
     render_all(problems, &Renderer::plain())
 }
 

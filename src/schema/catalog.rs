@@ -15,13 +15,17 @@ pub struct Catalog {
 }
 
 pub enum Lookup<'a> {
-    Found {
-        schema: &'a Schema,
-        ignores_status: bool,
-    },
+    Found(Served<'a>),
     Unknown,
     /// No cluster that matches these schemas serves it.
     Refused(Problem),
+}
+
+/// One version of a kind, as the API server serves it.
+#[derive(Clone, Copy)]
+pub struct Served<'a> {
+    pub schema: &'a Schema,
+    pub ignores_status: bool,
 }
 
 impl Catalog {
@@ -93,7 +97,7 @@ impl Catalog {
 
     pub fn shape(&self, object: &Object) -> Option<Shape<'_>> {
         match self.lookup(&object.id.of, object.version()) {
-            Lookup::Found { schema, .. } => Some(schema.root()),
+            Lookup::Found(Served { schema, .. }) => Some(schema.root()),
             Lookup::Unknown | Lookup::Refused(_) => None,
         }
     }
@@ -101,10 +105,10 @@ impl Catalog {
     pub fn lookup(&self, kind: &GroupKind, version: &str) -> Lookup<'_> {
         if let Some(native) = self.release.kinds.get(kind) {
             return match native.versions.iter().find(|found| found.name == version) {
-                Some(found) => Lookup::Found {
+                Some(found) => Lookup::Found(Served {
                     schema: &found.schema,
                     ignores_status: false,
-                },
+                }),
                 None => self.not_served(kind, &join_api_version(&kind.group, version)),
             };
         }
@@ -112,10 +116,10 @@ impl Catalog {
             return self.lookup_unknown(kind, version);
         };
         match crd.version(version) {
-            Ok(Some(found)) if crd.served.contains(&found.name) => Lookup::Found {
+            Ok(Some(found)) if crd.served.contains(&found.name) => Lookup::Found(Served {
                 schema: found.schema(),
                 ignores_status: found.ignores_status,
-            },
+            }),
             Ok(_) => self.not_served(kind, &join_api_version(&kind.group, version)),
             Err(problem) => Lookup::Refused(problem),
         }

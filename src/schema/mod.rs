@@ -18,11 +18,11 @@ mod validate;
 
 use std::sync::Arc;
 
-pub use catalog::{Catalog, Lookup};
+pub use catalog::{Catalog, Lookup, Served};
 pub use crd::Crd;
 pub use kubernetes::Release;
 pub use shape::Shape;
-pub use structural::to_structural;
+pub use structural::{Defaults, to_structural};
 
 use self::defaults::Nulls;
 use self::definitions::Definitions;

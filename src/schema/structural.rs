@@ -21,10 +21,17 @@ const KEPT: [&str; 12] = [
 ];
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 
-pub fn to_structural(schema: &Value, with_defaults: bool) -> Value {
+/// What becomes of the schema's `default` keywords.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Defaults {
+    Keep,
+    Omit,
+}
+
+pub fn to_structural(schema: &Value, defaults: Defaults) -> Value {
     let mut converter = Converter {
         root: schema,
-        with_defaults,
+        defaults,
         following: Vec::new(),
     };
     let mut converted = converter.node(schema);
@@ -34,7 +41,7 @@ pub fn to_structural(schema: &Value, with_defaults: bool) -> Value {
 
 struct Converter<'a> {
     root: &'a Value,
-    with_defaults: bool,
+    defaults: Defaults,
     /// The references that are being inlined. A recursive one ends in an open node.
     following: Vec<&'a str>,
 }
@@ -47,7 +54,7 @@ impl<'a> Converter<'a> {
         }
         // The API server refuses a CRD with a default that lacks a required field.
         let default = &schema["default"];
-        if self.with_defaults && default.is_set() && node["required"].is_null() {
+        if self.defaults == Defaults::Keep && default.is_set() && node["required"].is_null() {
             node.set("default", default.clone());
         }
         node

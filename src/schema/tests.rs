@@ -311,7 +311,7 @@ fn a_structural_schema_is_open_where_it_cannot_say_more() {
     ];
     for (field, expected) in cases {
         let written = parse(&format!("{{type: object, properties: {{field: {field}}}}}"));
-        let converted = to_structural(&written, true);
+        let converted = to_structural(&written, Defaults::Keep);
         assert_eq!(converted["properties"]["field"], parse(expected), "{field}");
     }
 }
@@ -341,7 +341,7 @@ fn catalog_with(crd_text: &str) -> Catalog {
 
 fn look_up(catalog: &Catalog, kind: &str, version: &str) -> String {
     match catalog.lookup(&GroupKind::parse(kind), version) {
-        Lookup::Found { .. } => "found".into(),
+        Lookup::Found(_) => "found".into(),
         Lookup::Unknown => "unknown".into(),
         Lookup::Refused(problem) => problem.in_one_line(),
     }

@@ -18,6 +18,13 @@ const KEEP_ACCESS_TIME: OFlags = OFlags::NOATIME;
 #[cfg(not(target_os = "linux"))]
 const KEEP_ACCESS_TIME: OFlags = OFlags::empty();
 
+#[derive(Clone, Copy)]
+pub enum LockFor {
+    /// Runs that only read do not wait for each other.
+    Reading,
+    Writing,
+}
+
 pub struct Disk {
     root: PathBuf,
     /// Opening files relative to this spares the kernel a walk down to the root each time.
@@ -34,21 +41,19 @@ impl Disk {
         })
     }
 
-    /// Waits for other runs, until the result is dropped. Runs that only read do not wait for each other.
-    pub fn lock(&self, writes: bool, on_wait: impl FnOnce()) -> Option<File> {
+    /// Waits for other runs, until the result is dropped.
+    pub fn lock(&self, purpose: LockFor, on_wait: impl FnOnce()) -> Option<File> {
         // The folder itself is locked, so there is no lock file to leave behind. Not every file system can do it.
         let file = File::open(&self.root).ok()?;
-        let attempt = if writes {
-            file.try_lock()
-        } else {
-            file.try_lock_shared()
+        let attempt = match purpose {
+            LockFor::Reading => file.try_lock_shared(),
+            LockFor::Writing => file.try_lock(),
         };
         if let Err(TryLockError::WouldBlock) = attempt {
             on_wait();
-            if writes {
-                file.lock().ok()?;
-            } else {
-                file.lock_shared().ok()?;
+            match purpose {
+                LockFor::Reading => file.lock_shared().ok()?,
+                LockFor::Writing => file.lock().ok()?,
             }
         }
         Some(file)

@@ -161,7 +161,11 @@ impl Loader<'_> {
                 timeout,
             } => Arc::new(Hook {
                 controller: self.controller(&*files, catalog)?,
-                transport: Exec::new(files.clone(), command, stream, timeout),
+                transport: if stream {
+                    Exec::streaming(files.clone(), command, timeout)
+                } else {
+                    Exec::per_parent(files.clone(), command, timeout)
+                },
             }),
             Engine::Webhook {
                 url,

@@ -25,7 +25,7 @@ use crate::problem::{Code, Problem};
 use crate::render::Definitions;
 use crate::schema::Release;
 use crate::sys::Files;
-use crate::sys::disk::Disk;
+use crate::sys::disk::{Disk, LockFor};
 use crate::sys::git::{Snapshot, Version};
 use crate::tree::{Memory, Tree, join};
 
@@ -92,8 +92,8 @@ pub fn find_root() -> Result<PathBuf, Problem> {
 }
 
 /// Waits for other runs in `root`, and holds them off until the result is dropped.
-pub fn lock(root: &Path, writes: bool, on_wait: impl FnOnce()) -> Option<std::fs::File> {
-    Disk::open(root).ok()?.lock(writes, on_wait)
+pub fn lock(root: &Path, purpose: LockFor, on_wait: impl FnOnce()) -> Option<std::fs::File> {
+    Disk::open(root).ok()?.lock(purpose, on_wait)
 }
 
 impl Workspace {

@@ -98,20 +98,26 @@ impl Source {
         if problem.location.is_some() {
             return problem;
         }
-        let location = self.find(&problem.path, problem.on_key);
+        let location = if problem.on_key {
+            self.find_key(&problem.path)
+        } else {
+            self.find_value(&problem.path)
+        };
         problem.at(location)
     }
 
-    /// The location of a field, or else of the nearest one above it.
-    pub fn find(&self, path: &FieldPath, on_key: bool) -> Location {
+    /// The location of a field's value, if that is written beside its key. Otherwise as [`Source::find_key`].
+    pub fn find_value(&self, path: &FieldPath) -> Location {
+        match self.outline().fields.get(&self.prefix.clone().join(path)) {
+            Some(field) if field.has_inline_value() => self.location(field.value),
+            _ => self.find_key(path),
+        }
+    }
+
+    /// The location of a field's key, or else of the nearest one above it.
+    pub fn find_key(&self, path: &FieldPath) -> Location {
         let fields = &self.outline().fields;
         let mut path = self.prefix.clone().join(path);
-        if !on_key
-            && let Some(field) = fields.get(&path)
-            && field.has_inline_value()
-        {
-            return self.location(field.value);
-        }
         loop {
             if let Some(field) = fields.get(&path) {
                 return self.location(field.key_or_start());
@@ -283,21 +289,24 @@ mod tests {
             "spec:\n  name: web\n  empty:\n  script: |\n    true\n  ports:\n  - {port: 80}\n";
         let source = Source::new(&"a.yaml".into(), text, 11);
         let cases = [
-            ("a value", "spec.name", false, "a.yaml:12:9"),
-            ("its key", "spec.name", true, "a.yaml:12:3"),
-            ("an empty value", "spec.empty", false, "a.yaml:13:3"),
-            ("a block", "spec.script", false, "a.yaml:14:3"),
-            ("an item", "spec.ports[0]", false, "a.yaml:17:5"),
-            ("in an item", "spec.ports[0].port", false, "a.yaml:17:12"),
-            ("missing", "spec.name.first", false, "a.yaml:12:3"),
+            ("a value", "spec.name", "a.yaml:12:9"),
+            ("an empty value", "spec.empty", "a.yaml:13:3"),
+            ("a block", "spec.script", "a.yaml:14:3"),
+            ("an item", "spec.ports[0]", "a.yaml:17:5"),
+            ("in an item", "spec.ports[0].port", "a.yaml:17:12"),
+            ("missing", "spec.name.first", "a.yaml:12:3"),
         ];
-        for (name, path, on_key, expected) in cases {
+        for (name, path, expected) in cases {
             assert_eq!(
-                source.find(&path.into(), on_key).to_string(),
+                source.find_value(&path.into()).to_string(),
                 expected,
                 "{name}"
             );
         }
+        assert_eq!(
+            source.find_key(&"spec.name".into()).to_string(),
+            "a.yaml:12:3"
+        );
     }
 
     #[test]

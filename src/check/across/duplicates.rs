@@ -94,7 +94,7 @@ pub fn duplicate_claims(rendered: &Rendered) -> Vec<Problem> {
                 .field(claim.field.clone())
                 .also(
                     "first claimed here",
-                    first.parent.source.find(&first.claim.field, false),
+                    first.parent.source.find_value(&first.claim.field),
                 );
             problems.push(parent.source.place(problem));
         }

@@ -18,13 +18,13 @@ const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
 /// When an object is applied in a sync. Argo CD starts a step only once all before it are healthy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Step {
-    pub phase: Phase,
+pub struct SyncStep {
+    pub phase: SyncPhase,
     pub wave: i64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
+pub enum SyncPhase {
     PreSync,
     #[default]
     Sync,
@@ -113,15 +113,15 @@ pub fn hook(object: &Object) -> Option<Reason> {
 }
 
 /// `None` if no ordinary sync applies the object.
-pub fn step(object: &Object) -> Option<Step> {
+pub fn step(object: &Object) -> Option<SyncStep> {
     if !has_argo_cd_annotation(object) {
-        return Some(Step::default());
+        return Some(SyncStep::default());
     }
     let wave = object
         .annotation(WAVE)
         .parse()
         .or_else(|_| object.annotation(HELM_WEIGHT).parse());
-    Some(Step {
+    Some(SyncStep {
         phase: phase(object)?,
         wave: wave.unwrap_or(0),
     })
@@ -170,9 +170,9 @@ pub fn cascades(application: &Object) -> bool {
 }
 
 /// The first phase in which the object is applied. Argo CD's own hook annotation overrules Helm's.
-fn phase(object: &Object) -> Option<Phase> {
+fn phase(object: &Object) -> Option<SyncPhase> {
     if !has_argo_cd_annotation(object) {
-        return Some(Phase::Sync);
+        return Some(SyncPhase::Sync);
     }
     let has_own_hook = words(object, HOOK)
         .any(|word| matches!(word, "PreSync" | "Sync" | "PostSync" | "SyncFail" | "Skip"));
@@ -183,23 +183,23 @@ fn phase(object: &Object) -> Option<Phase> {
             .filter_map(phase_of_helm_hook)
             .min()
     } else {
-        Some(Phase::Sync)
+        Some(SyncPhase::Sync)
     }
 }
 
-fn phase_of_hook(hook: &str) -> Option<Phase> {
+fn phase_of_hook(hook: &str) -> Option<SyncPhase> {
     match hook {
-        "PreSync" => Some(Phase::PreSync),
-        "Sync" => Some(Phase::Sync),
-        "PostSync" => Some(Phase::PostSync),
+        "PreSync" => Some(SyncPhase::PreSync),
+        "Sync" => Some(SyncPhase::Sync),
+        "PostSync" => Some(SyncPhase::PostSync),
         _ => None,
     }
 }
 
-fn phase_of_helm_hook(hook: &str) -> Option<Phase> {
+fn phase_of_helm_hook(hook: &str) -> Option<SyncPhase> {
     match hook {
-        "pre-install" | "pre-upgrade" => Some(Phase::PreSync),
-        "post-install" | "post-upgrade" => Some(Phase::PostSync),
+        "pre-install" | "pre-upgrade" => Some(SyncPhase::PreSync),
+        "post-install" | "post-upgrade" => Some(SyncPhase::PostSync),
         _ => None,
     }
 }

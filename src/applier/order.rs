@@ -3,7 +3,7 @@
 //! Flux applies CRDs, Namespaces and classes, then has the server try all the rest, and applies none of it unless all
 //! passes. Argo CD goes by hooks and waves, and waits until each is healthy.
 
-pub use super::argo_cd::{Step, step};
+pub use super::argo_cd::{SyncStep, step};
 use super::{Kind, flux};
 use crate::object::{GroupKind, Id, Object};
 use crate::problem::{Code, Problem};
@@ -17,7 +17,7 @@ pub struct Need {
 
 /// Whether an object's place in the order is unusual, so that it may come before what it needs.
 pub fn is_unusual(object: &Object) -> bool {
-    object.id.of.is("Pod") || step(object).is_some_and(|step| step != Step::default())
+    object.id.of.is("Pod") || step(object).is_some_and(|step| step != SyncStep::default())
 }
 
 pub fn needs(object: &Object) -> Vec<Need> {
@@ -45,7 +45,7 @@ pub fn needs(object: &Object) -> Vec<Need> {
 }
 
 /// Why an applier that has both objects cannot get past `object` while the needed one is not in the cluster.
-pub fn obstacle(kind: Kind, object: &Object, need: &Need, needed_at: Step) -> Option<Problem> {
+pub fn obstacle(kind: Kind, object: &Object, need: &Need, needed_at: SyncStep) -> Option<Problem> {
     let problem = match kind {
         Kind::Flux => flux_obstacle(object, &need.needed)?,
         Kind::ArgoCd => argo_cd_obstacle(object, &need.needed, needed_at)?,
@@ -127,7 +127,7 @@ fn flux_obstacle(object: &Object, needed: &Id) -> Option<Problem> {
     Some(Problem::new(Code::ApplyOrder, message).hint(hint))
 }
 
-fn argo_cd_obstacle(object: &Object, needed: &Id, needed_at: Step) -> Option<Problem> {
+fn argo_cd_obstacle(object: &Object, needed: &Id, needed_at: SyncStep) -> Option<Problem> {
     if step(object)? >= needed_at {
         return None;
     }

@@ -14,7 +14,7 @@ type Usage = BTreeMap<String, Quantity>;
 /// One namespace's quotas and what counts against them, before the change.
 ///
 /// Only what the objects take themselves is counted, not the pods that controllers make. So the real use is no less.
-pub struct Room {
+pub struct QuotaUsage {
     quotas: Vec<Object>,
     used: Usage,
 }
@@ -24,15 +24,15 @@ pub struct Shortage {
     pub resource: String,
 }
 
-impl Room {
-    pub fn new(catalog: &Catalog, objects: Vec<Object>) -> Room {
+impl QuotaUsage {
+    pub fn new(catalog: &Catalog, objects: Vec<Object>) -> QuotaUsage {
         let mut used = Usage::new();
         for object in objects.iter().filter(|object| !may_have_ended(object)) {
             for (resource, amount) in usage(catalog, object) {
                 add(&mut used, resource, amount);
             }
         }
-        Room {
+        QuotaUsage {
             quotas: objects.into_iter().filter(is_unscoped_quota).collect(),
             used,
         }

@@ -205,7 +205,7 @@ proptest::proptest! {
         let one = &objects[0];
         let other = &objects[1];
         proptest::prop_assert!(one.id.name.len() <= 63);
-        proptest::prop_assert!((crate::syntax::DNS_SUBDOMAIN.test)(&one.id.name));
+        proptest::prop_assert!(crate::syntax::DNS_SUBDOMAIN.accepts(&one.id.name));
         proptest::prop_assert_eq!(one.id == other.id, first == second);
         proptest::prop_assert_eq!(one.value.at("spec.path").text(), format!("out/prod/{first}"));
     }

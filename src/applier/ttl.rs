@@ -7,7 +7,7 @@ use crate::value::{FieldPath, Value};
 use crate::yaml::{self, Duplicates};
 
 /// The field that deletes a run, and the appliers that would make it again.
-pub struct Loop {
+pub struct EndlessRun {
     pub field: &'static str,
     pub by: Vec<Kind>,
 }
@@ -16,8 +16,8 @@ pub fn is_run(object: &Object) -> bool {
     object.id.of.is("Job.batch") || object.id.of.is("Workflow.argoproj.io")
 }
 
-impl Loop {
-    pub fn of(applier: &Applier, object: &Object) -> Option<Loop> {
+impl EndlessRun {
+    pub fn of(applier: &Applier, object: &Object) -> Option<EndlessRun> {
         if !is_run(object) {
             return None;
         }
@@ -34,7 +34,7 @@ impl Loop {
         if by.is_empty() {
             return None;
         }
-        Some(Loop { field, by })
+        Some(EndlessRun { field, by })
     }
 
     /// `Flux`, or `Flux or Argo CD`.

@@ -119,7 +119,7 @@ impl<'a> Build<'a> {
     }
 
     pub fn require_syntax(&mut self, field: impl Into<FieldPath>, text: &str, syntax: Syntax) {
-        if !(syntax.test)(text) {
+        if !syntax.accepts(text) {
             self.refuse(field, format!("`{text}` must be {}", syntax.described));
         }
     }

@@ -35,7 +35,7 @@ impl<'a> Build<'a> {
 
     pub fn optional_value(&mut self, path: &str, syntax: Syntax) -> Option<&'a str> {
         match self.raw_value(path) {
-            Value::Str(text) if (syntax.test)(text) => return Some(text),
+            Value::Str(text) if syntax.accepts(text) => return Some(text),
             Value::Null => {
                 if let Some(typo) = Typo::find(&self.context.environment.values, path) {
                     let problem = bad_value(path, "is not set")

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::server::containers;
-use crate::applier::ttl::{self, Loop};
+use crate::applier::ttl::{self, EndlessRun};
 use crate::applier::{Effect, Kind, Outcome};
 use crate::object::Object;
 use crate::problem::{Code, Problem};
@@ -16,7 +16,7 @@ use crate::value::Value;
 pub fn family(cluster: &Cluster, origin: &Origin, objects: &[Object], summary: &mut Summary) {
     for object in objects {
         let mut found = Vec::new();
-        if let Some(repeated) = Loop::of(&cluster.applier, object) {
+        if let Some(repeated) = EndlessRun::of(&cluster.applier, object) {
             found.push(repeated.warning(object));
         }
         found.extend(undecrypted(cluster, object));

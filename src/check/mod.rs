@@ -13,7 +13,7 @@ use std::collections::HashSet;
 pub use across::obstacles;
 pub use family::family;
 pub use object::{creation, object, update};
-pub use server::metadata;
+pub use server::check_metadata;
 
 use crate::problem::{Problem, has_errors};
 use crate::rendered::{Cluster, Rendered};

@@ -25,7 +25,7 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
         problems.push(missing_namespace(object));
     }
     let mut findings = findings_in(object, &levels);
-    server::metadata(object, &mut findings);
+    server::check_metadata(object, &mut findings);
     problems.extend(findings.finish(&object.value));
 
     if let Lookup::Found(served) = lookup

@@ -4,7 +4,7 @@ use super::{Exit, Outcome, console, no_schema};
 use crate::describe::Subject;
 use crate::explain;
 use crate::logic::ParentSchema;
-use crate::workspace::{Engines, FoundKind, Lookup};
+use crate::workspace::{Engines, FoundKind, KindFinder};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,14 +18,14 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     // No logic runs here, so there is nothing for --hermetic to refuse.
-    let lookup = Lookup::open(args.environment.as_deref(), Engines::All)?;
+    let finder = KindFinder::open(args.environment.as_deref(), Engines::All)?;
     let Some(subject) = &args.subject else {
-        console::print(&explain::kinds(lookup.kinds().flatten().collect()))?;
+        console::print(&explain::kinds(finder.kinds().flatten().collect()))?;
         return Ok(Exit::Fine);
     };
     let FoundKind {
         loaded, of, fields, ..
-    } = lookup.find(subject)?;
+    } = finder.find(subject)?;
     let definitions = &loaded.definitions;
     let version = Subject {
         definitions,

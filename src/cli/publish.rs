@@ -7,7 +7,9 @@ use super::{Exit, Global, Outcome, console};
 use crate::config::Environment;
 use crate::plan::{Gate, Outputs};
 use crate::problem::{Code, Problem, has_errors};
-use crate::publish::{Access, Archive, Attempt, Branch, BranchOptions, Registry, Scheme, Target};
+use crate::publish::{
+    Archive, Branch, BranchOptions, Permission, PublishAttempt, PublishTarget, Registry, Scheme,
+};
 use crate::risk::Risk;
 use crate::sys::git::Git;
 use crate::workspace::{self, Planned, ReadFrom, Workspace};
@@ -91,7 +93,7 @@ fn publish(args: &Args, global: Global) -> Result<Ending, Vec<Problem>> {
     publish_to(&mut branch, &workspace, environment, &args.review)
 }
 
-fn registry_or_archive(args: &Args, folder: &str) -> Result<Box<dyn Target>, Problem> {
+fn registry_or_archive(args: &Args, folder: &str) -> Result<Box<dyn PublishTarget>, Problem> {
     let Some(reference) = &args.oci else {
         return Ok(Box::new(Archive::new(
             args.archive.clone().unwrap_or_default(),
@@ -99,9 +101,9 @@ fn registry_or_archive(args: &Args, folder: &str) -> Result<Box<dyn Target>, Pro
         )));
     };
     let access = if args.review.diff {
-        Access::Pull
+        Permission::Pull
     } else {
-        Access::Push
+        Permission::Push
     };
     let scheme = if args.plain_http {
         Scheme::PlainHttp
@@ -112,7 +114,7 @@ fn registry_or_archive(args: &Args, folder: &str) -> Result<Box<dyn Target>, Pro
 }
 
 fn publish_to(
-    target: &mut dyn Target,
+    target: &mut dyn PublishTarget,
     workspace: &Workspace,
     environment: &Environment,
     review: &Review,
@@ -141,13 +143,15 @@ fn publish_to(
             });
         }
         match target.update(&plan.edits, &crate::report::tally(plan))? {
-            Attempt::Published(line) => {
+            PublishAttempt::Published(line) => {
                 return Ok(Ending {
                     conclusion,
                     published: Some(line),
                 });
             }
-            Attempt::LostRace => console::say("Another publisher was first. Rendering again."),
+            PublishAttempt::LostRace => {
+                console::say("Another publisher was first. Rendering again.")
+            }
         }
     }
     let message = format!("lost the race {MOST_ATTEMPTS} times, and published nothing");

@@ -4,7 +4,7 @@ use super::{Exit, Global, Outcome, console, no_schema, usage};
 use crate::describe::Subject;
 use crate::render::OtherCrds;
 use crate::value::Value;
-use crate::workspace::{FoundKind, Lookup};
+use crate::workspace::{FoundKind, KindFinder};
 use crate::{config, yaml};
 
 #[derive(clap::Args)]
@@ -37,13 +37,13 @@ pub fn run(args: &Args, global: Global) -> Outcome {
         console::print(&as_json(&config::json_schema()))?;
         return Ok(Exit::Fine);
     }
-    let lookup = Lookup::open(args.environment.as_deref(), global.engines())?;
+    let finder = KindFinder::open(args.environment.as_deref(), global.engines())?;
     let FoundKind {
         workspace,
         mut loaded,
         of,
         fields,
-    } = lookup.find(&args.kind)?;
+    } = finder.find(&args.kind)?;
     // It changes no child's type, and would need every other parent expanded.
     loaded.definitions.last_step = None;
     let definitions = &loaded.definitions;

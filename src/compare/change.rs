@@ -54,8 +54,9 @@ pub struct Owner {
     pub path: String,
 }
 
-/// What has become of a parent since the baseline. Plain objects count as untouched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What has become of a parent since the baseline. Plain objects count as untouched. Reports list the states
+/// in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ParentState {
     New,
     Edited,

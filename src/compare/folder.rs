@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::judge::{self, Parsed};
+use super::judge::{self, ParsedManifest};
 use super::{Comparison, Found, OwnedManifest, Owner, ParentState};
 use crate::layout::{self, Record};
 use crate::object::{GroupKind, Id};
@@ -19,7 +19,7 @@ struct Unpacked {
 /// What the files that differ hold.
 #[derive(Default)]
 struct Differing {
-    objects: Vec<Parsed>,
+    objects: Vec<ParsedManifest>,
     /// Files that cannot be read. Their names still say what the cluster would lose.
     damaged: Vec<OwnedManifest>,
 }
@@ -68,7 +68,7 @@ pub fn changes(comparison: &Comparison, before: Option<&Family>, after: Option<&
     found
 }
 
-fn pair(comparison: &Comparison, old: Differing, new: Vec<Parsed>) -> Found {
+fn pair(comparison: &Comparison, old: Differing, new: Vec<ParsedManifest>) -> Found {
     let mut earlier = BTreeMap::new();
     for parsed in old.objects {
         earlier.insert(parsed.object.id.clone(), parsed);
@@ -97,7 +97,7 @@ fn pair(comparison: &Comparison, old: Differing, new: Vec<Parsed>) -> Found {
     for manifest in damaged {
         found
             .changes
-            .push(judge::removed(comparison, Parsed::of(manifest)));
+            .push(judge::removed(comparison, ParsedManifest::of(manifest)));
     }
     found.changes.sort_by(|one, other| one.id().cmp(other.id()));
     found
@@ -177,7 +177,7 @@ impl Unpacked {
             for object in objects {
                 let object = cluster.scoped(object);
                 let manifest = own(Manifest::new(&object, text.clone()));
-                differing.objects.push(Parsed { manifest, object });
+                differing.objects.push(ParsedManifest { manifest, object });
             }
         }
         differing

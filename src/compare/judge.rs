@@ -1,6 +1,6 @@
 //! Makes the change of one object, with its risks and its warnings.
 
-use super::risks::{self, Update};
+use super::risks::{self, ManifestUpdate};
 use super::{Action, Change, Comparison, Difference, OwnedManifest, warnings};
 use crate::applier::PlainUpdate;
 use crate::object::Object;
@@ -11,15 +11,15 @@ use crate::schema::Lookup;
 use crate::{check, diff};
 
 /// A manifest with its value.
-pub struct Parsed {
+pub struct ParsedManifest {
     pub manifest: OwnedManifest,
     pub object: Object,
 }
 
-impl Parsed {
-    pub fn of(manifest: OwnedManifest) -> Parsed {
+impl ParsedManifest {
+    pub fn of(manifest: OwnedManifest) -> ParsedManifest {
         let object = manifest.object();
-        Parsed { manifest, object }
+        ParsedManifest { manifest, object }
     }
 }
 
@@ -60,7 +60,7 @@ fn has_cel_rules(cluster: &Cluster, manifest: &Manifest) -> bool {
     }
 }
 
-pub fn removed(comparison: &Comparison, old: Parsed) -> Change {
+pub fn removed(comparison: &Comparison, old: ParsedManifest) -> Change {
     Change {
         action: Action::Removed,
         risks: risks::of_removal(comparison.cluster, &old).into(),
@@ -72,8 +72,8 @@ pub fn removed(comparison: &Comparison, old: Parsed) -> Change {
 /// `None` if the cluster would not notice.
 pub fn changed(
     comparison: &Comparison,
-    old: Parsed,
-    new: Parsed,
+    old: ParsedManifest,
+    new: ParsedManifest,
     problems: &mut Vec<Problem>,
 ) -> Option<Change> {
     let cluster = comparison.cluster;
@@ -93,7 +93,7 @@ pub fn changed(
     } else {
         PlainUpdate::Refused
     };
-    let update = Update {
+    let update = ManifestUpdate {
         old: &old,
         new: &new,
         shape,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::judge::{self, Parsed};
+use super::judge::{self, ParsedManifest};
 use super::{Action, Change, Comparison, positions};
 use crate::object::Id;
 use crate::problem::Problem;
@@ -27,8 +27,8 @@ pub fn join(comparison: &Comparison, changes: &mut Vec<Change>, problems: &mut V
     let judged: Vec<Judged> = find(changes)
         .into_par_iter()
         .map(|pair| {
-            let old = Parsed::of(changes[pair.from].object.clone());
-            let new = Parsed::of(changes[pair.to].object.clone());
+            let old = ParsedManifest::of(changes[pair.from].object.clone());
+            let new = ParsedManifest::of(changes[pair.to].object.clone());
             let mut problems = Vec::new();
             let change = judge::changed(comparison, old, new, &mut problems);
             Judged {

@@ -1,8 +1,8 @@
 //! The risks of what an applier does in place of a plain update.
 
 use super::Consequence;
-use super::risks::{Update, rejected};
-use crate::applier::ttl::{self, Loop};
+use super::risks::{ManifestUpdate, rejected};
+use crate::applier::ttl::{self, EndlessRun};
 use crate::applier::{Effect, Outcome, Reason};
 use crate::object::Object;
 use crate::problem::Problem;
@@ -30,7 +30,7 @@ pub fn of_addition(cluster: &Cluster, object: &Object) -> Vec<Consequence> {
     risks
 }
 
-pub fn of_update(cluster: &Cluster, update: &Update) -> Vec<Consequence> {
+pub fn of_update(cluster: &Cluster, update: &ManifestUpdate) -> Vec<Consequence> {
     let mut risks = Vec::new();
     if update.is_sent() {
         risks.extend(
@@ -47,14 +47,14 @@ pub fn of_update(cluster: &Cluster, update: &Update) -> Vec<Consequence> {
     }
     if update.differs
         && !update.is_skipped()
-        && Loop::of(&cluster.applier, &update.old.object).is_none()
+        && EndlessRun::of(&cluster.applier, &update.old.object).is_none()
     {
         risks.extend(endless_runs(cluster, &update.new.object));
     }
     risks
 }
 
-fn of_outcome(cluster: &Cluster, update: &Update, outcome: &Outcome) -> Vec<Consequence> {
+fn of_outcome(cluster: &Cluster, update: &ManifestUpdate, outcome: &Outcome) -> Vec<Consequence> {
     let is_refused = !update.refusals.is_empty();
     let mut risks = Vec::new();
     match outcome.effect {
@@ -83,7 +83,7 @@ fn is_in_doubt(cluster: &Cluster, outcome: &Outcome) -> bool {
 }
 
 /// A refusal, and what the other applier would do instead.
-fn refused_update(update: &Update, refusal: &Problem) -> Consequence {
+fn refused_update(update: &ManifestUpdate, refusal: &Problem) -> Consequence {
     let mut consequence = rejected(refusal);
     let other = update
         .outcomes
@@ -108,7 +108,11 @@ fn refused_in_the_diff(refusal: &Problem, outcome: &Outcome) -> Consequence {
     consequence
 }
 
-fn of_deletion(cluster: &Cluster, update: &Update, outcome: &Outcome) -> Option<Consequence> {
+fn of_deletion(
+    cluster: &Cluster,
+    update: &ManifestUpdate,
+    outcome: &Outcome,
+) -> Option<Consequence> {
     let Outcome { by, effect, reason } = outcome;
     let new = &update.new.object;
     let comes_back = *effect == Effect::Recreates;
@@ -147,7 +151,7 @@ fn of_replacement(object: &Object, outcome: &Outcome) -> Option<Consequence> {
 }
 
 fn endless_runs(cluster: &Cluster, object: &Object) -> Option<Consequence> {
-    let repeated = Loop::of(&cluster.applier, object)?;
+    let repeated = EndlessRun::of(&cluster.applier, object)?;
     // A TTL is a risk only if it is one under every applier that may be in use.
     if repeated.by != cluster.applier.kinds() {
         return None;

@@ -1,6 +1,6 @@
 //! Which risks a change carries, each with a sentence that says what will happen.
 
-use super::judge::Parsed;
+use super::judge::ParsedManifest;
 use super::pruning::protection;
 use super::{Consequence, OwnedManifest, Owner, ParentState, outcomes};
 use crate::applier::{Effect, Leaving, Outcome};
@@ -20,9 +20,9 @@ const CLOUD_ROLES: [&str; 3] = [
 ];
 
 /// One object before and after a change.
-pub struct Update<'a> {
-    pub old: &'a Parsed,
-    pub new: &'a Parsed,
+pub struct ManifestUpdate<'a> {
+    pub old: &'a ParsedManifest,
+    pub new: &'a ParsedManifest,
     pub shape: Option<Shape<'a>>,
     /// Whether they differ in meaning.
     pub differs: bool,
@@ -32,7 +32,7 @@ pub struct Update<'a> {
     pub outcomes: Vec<Outcome>,
 }
 
-impl Update<'_> {
+impl ManifestUpdate<'_> {
     /// Whether an applier that may be in use asks the server to update the object.
     pub fn is_sent(&self) -> bool {
         self.outcomes
@@ -83,7 +83,7 @@ pub fn of_creating(cluster: &Cluster, object: &Object, refusals: &[Problem]) -> 
     risks
 }
 
-pub fn of_removal(cluster: &Cluster, old: &Parsed) -> Vec<Consequence> {
+pub fn of_removal(cluster: &Cluster, old: &ParsedManifest) -> Vec<Consequence> {
     let of = &old.object.id.of;
     let owner = &old.manifest.owner;
     let mut risks = Vec::new();
@@ -113,7 +113,7 @@ pub fn of_removal(cluster: &Cluster, old: &Parsed) -> Vec<Consequence> {
     risks
 }
 
-pub fn of_update(cluster: &Cluster, update: &Update) -> Vec<Consequence> {
+pub fn of_update(cluster: &Cluster, update: &ManifestUpdate) -> Vec<Consequence> {
     let mut risks = outcomes::of_update(cluster, update);
     if update.is_sent()
         && let Some(effect) = restart(update)
@@ -153,7 +153,7 @@ fn is_running_frozen(owner: &Owner) -> bool {
     owner.is_frozen && matches!(owner.state, ParentState::Edited | ParentState::Untouched)
 }
 
-fn access(update: &Update) -> Option<&'static str> {
+fn access(update: &ManifestUpdate) -> Option<&'static str> {
     let old = &update.old.object;
     let new = &update.new.object;
     if let Some(rights) = stakes::rights(&new.id.of) {
@@ -182,7 +182,7 @@ fn without_metadata(object: &Object) -> impl Iterator<Item = &(Str, Value)> {
         .filter(|(key, _)| key != "metadata")
 }
 
-fn restart(update: &Update) -> Option<&'static str> {
+fn restart(update: &ManifestUpdate) -> Option<&'static str> {
     let new = &update.new.object;
     // The controller then waits for someone to delete each pod.
     if new.value.at("spec.updateStrategy.type") == "OnDelete" {

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Action, Change, Comparison, risks};
-use crate::applier::room::{self, Room};
+use crate::applier::room::{self, QuotaUsage};
 use crate::applier::{Applier, Effect, Kind, PlainUpdate};
 use crate::check;
 use crate::layout::Folder;
@@ -104,11 +104,11 @@ fn over_the_earlier_quota(
     let catalog = &comparison.cluster.catalog;
     let mut found = Vec::new();
     for (namespace, positions) in growing_into_new_room(changes) {
-        let room = Room::new(catalog, earlier_objects(comparison, namespace)?);
+        let usage = QuotaUsage::new(catalog, earlier_objects(comparison, namespace)?);
         for position in positions {
             let change = &changes[position];
             let old = change.earlier().map(|earlier| earlier.object());
-            let Some(shortage) = room.shortage(catalog, old.as_ref(), &change.object.object())
+            let Some(shortage) = usage.shortage(catalog, old.as_ref(), &change.object.object())
             else {
                 continue;
             };

@@ -1,12 +1,12 @@
 //! Warnings about what the applier will do with one change.
 
-use super::risks::Update;
+use super::risks::ManifestUpdate;
 use crate::applier::{Effect, Outcome, PlainUpdate};
 use crate::object::Object;
 use crate::problem::{Code, Problem};
 use crate::rendered::Cluster;
 
-pub fn of_update(cluster: &Cluster, update: &Update) -> Vec<Problem> {
+pub fn of_update(cluster: &Cluster, update: &ManifestUpdate) -> Vec<Problem> {
     let mut warnings = Vec::new();
     if update.differs {
         warnings.extend(not_applied(&update.outcomes, &update.new.object));
@@ -36,7 +36,7 @@ pub fn not_applied(outcomes: &[Outcome], object: &Object) -> Vec<Problem> {
 }
 
 /// The earlier output says nothing of an object whose updates were skipped until now.
-fn no_longer_skipped(cluster: &Cluster, update: &Update) -> Option<Problem> {
+fn no_longer_skipped(cluster: &Cluster, update: &ManifestUpdate) -> Option<Problem> {
     let old = &update.old.object;
     let until_now = cluster.applier.update(old, old, PlainUpdate::Accepted);
     for (earlier, now) in until_now.iter().zip(&update.outcomes) {
@@ -53,7 +53,7 @@ fn no_longer_skipped(cluster: &Cluster, update: &Update) -> Option<Problem> {
 }
 
 /// For an update that the server refuses: says if it is not known whether Argo CD gets as far as to recreate it.
-fn perhaps_not_recreated(cluster: &Cluster, update: &Update) -> Option<Problem> {
+fn perhaps_not_recreated(cluster: &Cluster, update: &ManifestUpdate) -> Option<Problem> {
     // Without a kind, the update is `rejected` as it is.
     let by = cluster.applier.kind?;
     let object = &update.new.object;

@@ -19,17 +19,19 @@ use crate::yaml;
 /// Follows an object through the last step, so that a change of identity is seen for what it is.
 const POSITION_ANNOTATION: &str = "beget.dev/position";
 
-pub struct Base(pub Arc<dyn Files>);
+/// The logic of a KustomizeBase.
+pub struct KustomizeBuild(pub Arc<dyn Files>);
 
-pub struct Component {
+/// An environment's `kustomize` step.
+pub struct KustomizeComponent {
     pub files: Arc<dyn Files>,
     pub path: String,
     pub place: Place,
 }
 
-impl Expander for Base {
+impl Expander for KustomizeBuild {
     fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
-        let Base(files) = self;
+        let KustomizeBuild(files) = self;
         let spec: KustomizeBase = parse_spec(parent)?;
         let folder =
             require_local(&**files, &spec.path).map_err(|problem| problem.field("spec.path"))?;
@@ -47,7 +49,7 @@ impl Expander for Base {
     }
 }
 
-impl LastStep for Component {
+impl LastStep for KustomizeComponent {
     fn apply(&self, objects: &[&Object]) -> Result<Vec<Rewritten>, Vec<Problem>> {
         let blame = |problem| self.place.blame(problem);
         let documents = self.build(objects).map_err(blame)?;
@@ -72,7 +74,7 @@ impl LastStep for Component {
     }
 }
 
-impl Component {
+impl KustomizeComponent {
     /// Builds a temporary kustomization that applies this component to the objects.
     fn build(&self, objects: &[&Object]) -> Result<Vec<Value>, Problem> {
         let root = self.files.on_disk()?;

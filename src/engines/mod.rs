@@ -10,7 +10,7 @@ mod webhook;
 
 pub use exec::Exec;
 pub use helm::Helm;
-pub use kustomize::{Base, Component};
+pub use kustomize::{KustomizeBuild, KustomizeComponent};
 pub use starlark::Starlark;
 pub use webhook::{Servers, Webhook};
 

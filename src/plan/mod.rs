@@ -25,7 +25,7 @@ pub struct Outputs<T> {
     pub destination: T,
 }
 
-pub struct Request<'a> {
+pub struct PlanRequest<'a> {
     pub environment: &'a str,
     pub cluster: &'a Cluster,
     pub outputs: Outputs<&'a Stored<'a>>,
@@ -62,7 +62,7 @@ impl<T: Copy> Outputs<T> {
 }
 
 /// `problems` are those that rendering met.
-pub fn plan(wanted: &Rendered, request: &Request, problems: Vec<Problem>) -> Plan {
+pub fn plan(wanted: &Rendered, request: &PlanRequest, problems: Vec<Problem>) -> Plan {
     let mut plan = Plan {
         environment: request.environment.into(),
         problems,
@@ -88,7 +88,7 @@ impl Plan {
         !self.changes.is_empty() || !self.held.is_empty()
     }
 
-    fn fill(&mut self, wanted: &Rendered, request: &Request) -> Result<(), Vec<Problem>> {
+    fn fill(&mut self, wanted: &Rendered, request: &PlanRequest) -> Result<(), Vec<Problem>> {
         let Outputs {
             baseline,
             checked,

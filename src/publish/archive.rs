@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::artifact::Artifact;
-use super::{Attempt, Target};
+use super::{PublishAttempt, PublishTarget};
 use crate::digest::sha256;
 use crate::output::Edits;
 use crate::problem::Problem;
@@ -40,27 +40,27 @@ impl Archive {
     }
 }
 
-impl Target for Archive {
+impl PublishTarget for Archive {
     fn read(&mut self) -> Result<Arc<dyn Tree>, Problem> {
         self.bytes = self.read_file()?;
         let name = self.file.to_string_lossy();
         self.artifact.unpack(self.bytes.as_deref(), &name)
     }
 
-    fn update(&mut self, edits: &Edits, _summary: &str) -> Result<Attempt, Problem> {
+    fn update(&mut self, edits: &Edits, _summary: &str) -> Result<PublishAttempt, Problem> {
         let name = self.file.display();
         if let Some(bytes) = &self.bytes
             && edits.is_empty()
         {
             let line = format!("{name} is up to date: sha256:{}", sha256(bytes));
-            return Ok(Attempt::Published(line));
+            return Ok(PublishAttempt::Published(line));
         }
         let bytes = self.artifact.pack(edits)?;
         if self.read_file()? != self.bytes {
-            return Ok(Attempt::LostRace);
+            return Ok(PublishAttempt::LostRace);
         }
         disk::replace(&self.file, &bytes)?;
         let line = format!("Published {name}: sha256:{}", sha256(&bytes));
-        Ok(Attempt::Published(line))
+        Ok(PublishAttempt::Published(line))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Attempt, Target, fast_import};
+use super::{PublishAttempt, PublishTarget, fast_import};
 use crate::config::Environment;
 use crate::output::Edits;
 use crate::problem::{Code, Problem};
@@ -265,7 +265,7 @@ impl<'a> Branch<'a> {
     }
 }
 
-impl Target for Branch<'_> {
+impl PublishTarget for Branch<'_> {
     fn read(&mut self) -> Result<Arc<dyn Tree>, Problem> {
         self.tip = self.find_tip()?;
         if let Some(remote) = &self.remote
@@ -299,7 +299,7 @@ impl Target for Branch<'_> {
         problems
     }
 
-    fn update(&mut self, edits: &Edits, summary: &str) -> Result<Attempt, Problem> {
+    fn update(&mut self, edits: &Edits, summary: &str) -> Result<PublishAttempt, Problem> {
         let label = self.label();
         let commit = match &self.base {
             Some(base) if edits.is_empty() => base.clone(),
@@ -307,16 +307,16 @@ impl Target for Branch<'_> {
         };
         if self.tip.as_ref() == Some(&commit) {
             let line = format!("{label} is up to date: {commit:.12}");
-            return Ok(Attempt::Published(line));
+            return Ok(PublishAttempt::Published(line));
         }
         if let Err(problem) = self.move_to(&commit) {
             if self.find_tip()? != self.tip || is_ref_locked(&problem) {
-                return Ok(Attempt::LostRace);
+                return Ok(PublishAttempt::LostRace);
             }
             return Err(problem);
         }
         let line = format!("Published {label}: {commit:.12}");
-        Ok(Attempt::Published(line))
+        Ok(PublishAttempt::Published(line))
     }
 }
 

@@ -10,13 +10,13 @@ use std::sync::Arc;
 
 pub use archive::Archive;
 pub use branch::{Branch, BranchOptions};
-pub use registry::{Access, Registry, Scheme};
+pub use registry::{Permission, Registry, Scheme};
 
 use crate::output::Edits;
 use crate::problem::Problem;
 use crate::tree::Tree;
 
-pub trait Target {
+pub trait PublishTarget {
     /// What the target holds now, at the output's usual path.
     fn read(&mut self) -> Result<Arc<dyn Tree>, Problem>;
 
@@ -26,11 +26,11 @@ pub trait Target {
     }
 
     /// Makes the edits to what was last read. `summary` is such as `2 added`.
-    fn update(&mut self, edits: &Edits, summary: &str) -> Result<Attempt, Problem>;
+    fn update(&mut self, edits: &Edits, summary: &str) -> Result<PublishAttempt, Problem>;
 }
 
 /// How one attempt to publish ended.
-pub enum Attempt {
+pub enum PublishAttempt {
     /// The target holds the output, or did already. The line says where.
     Published(String),
     /// The target changed after it was read.

@@ -6,7 +6,7 @@ use super::expand::Parent;
 use super::frozen::Frozen;
 use super::settle::Settled;
 use super::{Renderer, hide_secrets};
-use crate::applier::ttl::Loop;
+use crate::applier::ttl::EndlessRun;
 use crate::digest::digest;
 use crate::freeze::{self, Continuity, Run};
 use crate::input::Input;
@@ -309,5 +309,5 @@ fn is_ordinary(cluster: &Cluster, object: &Object) -> bool {
     let applier = &cluster.applier;
     applier.ignoring(object).is_empty()
         && applier.at_every_sync(object).is_none()
-        && Loop::of(applier, object).is_none()
+        && EndlessRun::of(applier, object).is_none()
 }

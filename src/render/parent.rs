@@ -41,7 +41,7 @@ pub fn prepare(
         schema.complete(&mut parent.value);
     }
     let mut findings = of.findings();
-    check::metadata(&parent, &mut findings);
+    check::check_metadata(&parent, &mut findings);
     if let Some(schema) = schema {
         schema.validate(&parent.value, &mut findings);
     }

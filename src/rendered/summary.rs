@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use super::{Fact, Manifest, facts};
-use crate::applier::order::{self, Step};
+use crate::applier::order::{self, SyncStep};
 use crate::object::{Id, Object};
 use crate::problem::{Problem, has_errors};
 use crate::value::{FieldPath, Value};
@@ -52,7 +52,7 @@ pub struct Held {
 pub struct UnusualStep {
     pub identity: u64,
     /// `None` if it is never applied.
-    pub step: Option<Step>,
+    pub step: Option<SyncStep>,
 }
 
 impl Summary {
@@ -63,7 +63,7 @@ impl Summary {
         for object in objects {
             facts(object, &mut |fact, _| all_facts.push(fact));
             let step = order::step(object);
-            if step != Some(Step::default()) {
+            if step != Some(SyncStep::default()) {
                 steps.push(UnusualStep {
                     identity: identity_hash(&object.id),
                     step,
@@ -73,7 +73,7 @@ impl Summary {
         // Beside an object that comes late, an ordinary workload is early too.
         let has_late = steps
             .iter()
-            .any(|unusual| unusual.step > Some(Step::default()));
+            .any(|unusual| unusual.step > Some(SyncStep::default()));
         let is_early = |object: &&Object| {
             (has_late || order::is_unusual(object)) && !order::needs(object).is_empty()
         };

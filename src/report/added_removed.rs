@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap};
 use super::Detail;
 use super::block::{ChangeBlock, MOST_BLOCK_LINES};
 use super::fold::{LEAST_FOLDED, together_or_apart};
-use super::group::StateOrder;
 use super::lines::{self, Sign};
 use crate::compare::{Action, Change, ParentState};
 use crate::object::GroupKind;
@@ -58,7 +57,7 @@ impl<'a> AddedAndRemoved<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Event {
     action: Action,
-    parent_state: StateOrder,
+    parent_state: ParentState,
 }
 
 /// Objects may share a block if this is equal.
@@ -82,7 +81,7 @@ impl Event {
     fn of(change: &Change) -> Event {
         Event {
             action: change.action,
-            parent_state: StateOrder::of(change.owner().state),
+            parent_state: change.owner().state,
         }
     }
 }

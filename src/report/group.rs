@@ -38,21 +38,6 @@ pub enum ParentEvent {
     Removed,
 }
 
-/// Where a report lists what happens under parents in some state.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct StateOrder(u8);
-
-impl StateOrder {
-    pub fn of(state: ParentState) -> StateOrder {
-        StateOrder(match state {
-            ParentState::New => 0,
-            ParentState::Edited => 1,
-            ParentState::Untouched => 2,
-            ParentState::Gone => 3,
-        })
-    }
-}
-
 /// What many parents share comes first, and then each parent in the order of the folders.
 pub fn by_owner(blocks: Vec<ChangeBlock<'_>>) -> Vec<OwnerGroup<'_>> {
     let mut groups: BTreeMap<Ownership, Vec<ChangeBlock>> = BTreeMap::new();
@@ -68,7 +53,7 @@ pub fn by_owner(blocks: Vec<ChangeBlock<'_>>) -> Vec<OwnerGroup<'_>> {
 /// Whose objects a block has.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Ownership<'a> {
-    ManyOwners(StateOrder),
+    ManyOwners(ParentState),
     OneOwner { folder: &'a str },
 }
 
@@ -92,7 +77,7 @@ impl<'a> Ownership<'a> {
         } else {
             first.state
         };
-        Ownership::ManyOwners(StateOrder::of(state))
+        Ownership::ManyOwners(state)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Bound, Condition, Definitions, Dependency, Dialect, Limits, List, Node, Others,
+    Bound, Condition, Dependency, Dialect, Limits, List, NamedSchemas, Node, Others,
     PatternProperty, Re2, Schema, SizeRange, Type, cel,
 };
 use crate::value::{Str, Value, value};
@@ -33,7 +33,7 @@ const LIMIT_KEYWORDS: [&str; 19] = [
 
 /// Compiles a CRD's `openAPIV3Schema`.
 pub(super) fn structural(schema: &Value, object_meta: Arc<Schema>) -> Schema {
-    let definitions = Definitions::new(Dialect::Structural, []);
+    let definitions = NamedSchemas::new(Dialect::Structural, []);
     let mut root = node(schema, &definitions);
     root.is_resource = true;
     Schema {
@@ -43,7 +43,7 @@ pub(super) fn structural(schema: &Value, object_meta: Arc<Schema>) -> Schema {
     }
 }
 
-pub(super) fn node(schema: &Value, definitions: &Definitions) -> Node {
+pub(super) fn node(schema: &Value, definitions: &NamedSchemas) -> Node {
     if *schema == Value::Bool(false) {
         return node(&value!({"not": {}}), definitions);
     }
@@ -65,7 +65,7 @@ pub(super) fn node(schema: &Value, definitions: &Definitions) -> Node {
         all_of: nodes(&schema["allOf"], definitions),
         any_of: nodes(&schema["anyOf"], definitions),
         one_of: nodes(&schema["oneOf"], definitions),
-        rules: rules.iter().map(cel::Rule::new).collect(),
+        rules: rules.iter().map(cel::CelRule::new).collect(),
         is_resource: schema["x-kubernetes-embedded-resource"].is_true(),
         ..Node::default()
     };
@@ -106,7 +106,7 @@ fn strings(list: &Value) -> Vec<Str> {
     list.items().iter().map(|item| item.text().into()).collect()
 }
 
-fn nodes(list: &Value, definitions: &Definitions) -> Vec<Node> {
+fn nodes(list: &Value, definitions: &NamedSchemas) -> Vec<Node> {
     list.items()
         .iter()
         .map(|schema| node(schema, definitions))
@@ -125,14 +125,14 @@ fn choices(schema: &Value) -> Vec<Value> {
     }
 }
 
-fn properties(schema: &Value, definitions: &Definitions) -> Vec<(Str, Node)> {
+fn properties(schema: &Value, definitions: &NamedSchemas) -> Vec<(Str, Node)> {
     let entries = schema["properties"].entries().iter();
     entries
         .map(|(key, property)| (key.clone(), node(property, definitions)))
         .collect()
 }
 
-fn items(schema: &Value, definitions: &Definitions) -> Option<Box<Node>> {
+fn items(schema: &Value, definitions: &NamedSchemas) -> Option<Box<Node>> {
     match &schema["items"] {
         items @ Value::Map(_) => Some(Box::new(node(items, definitions))),
         _ => None,
@@ -158,7 +158,7 @@ fn merge_key(schema: &Value) -> Option<Str> {
     }
 }
 
-fn others(schema: &Value, compiled: &Node, definitions: &Definitions) -> Others {
+fn others(schema: &Value, compiled: &Node, definitions: &NamedSchemas) -> Others {
     // A field that no one declared is more often a typo than a wish, so JSON Schema is closed as a CRD is.
     let is_closed = compiled.types.contains(&Type::Object)
         && !compiled.properties.is_empty()
@@ -187,7 +187,7 @@ fn has_rules(node: &Node) -> bool {
     !node.rules.is_empty() || children(node).any(|child| child.has_rules)
 }
 
-fn limits(schema: &Value, definitions: &Definitions) -> Option<Limits> {
+fn limits(schema: &Value, definitions: &NamedSchemas) -> Option<Limits> {
     let has_keyword = schema
         .entries()
         .iter()
@@ -236,7 +236,7 @@ fn size_range(min: &Value, max: &Value) -> SizeRange {
     }
 }
 
-fn pattern_properties(schema: &Value, definitions: &Definitions) -> Vec<PatternProperty> {
+fn pattern_properties(schema: &Value, definitions: &NamedSchemas) -> Vec<PatternProperty> {
     let entries = schema["patternProperties"].entries().iter();
     entries
         .map(|(pattern, property)| PatternProperty {
@@ -257,7 +257,7 @@ fn dependencies(schema: &Value) -> Vec<Dependency> {
     dependencies
 }
 
-fn condition(schema: &Value, definitions: &Definitions) -> Option<Condition> {
+fn condition(schema: &Value, definitions: &NamedSchemas) -> Option<Condition> {
     Some(Condition {
         test: node(schema.get("if")?, definitions),
         then: node(&schema["then"], definitions),

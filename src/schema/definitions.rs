@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::{Dialect, Node, compile, kubernetes};
 use crate::value::{Value, from_json};
 
-pub(super) struct Definitions {
+pub(super) struct NamedSchemas {
     pub dialect: Dialect,
     /// Sorted. They are kept apart from the large nodes, so that a search touches little memory.
     names: Vec<String>,
@@ -24,12 +24,12 @@ pub(super) enum Body {
     Embedded(&'static str),
 }
 
-impl Definitions {
+impl NamedSchemas {
     /// The bodies must be sorted by name.
     pub fn new(
         dialect: Dialect,
         bodies: impl IntoIterator<Item = (String, Body)>,
-    ) -> Arc<Definitions> {
+    ) -> Arc<NamedSchemas> {
         let mut names = Vec::new();
         let mut definitions = Vec::new();
         for (name, body) in bodies {
@@ -39,7 +39,7 @@ impl Definitions {
                 compiled: OnceLock::new(),
             });
         }
-        Arc::new(Definitions {
+        Arc::new(NamedSchemas {
             dialect,
             names,
             definitions,

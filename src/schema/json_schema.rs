@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::compile::{self, combined, one_or_many};
-use super::definitions::{Body, Definitions};
+use super::definitions::{Body, NamedSchemas};
 use super::{Dialect, Schema, Type};
 use crate::problem::{Code, Problem};
 use crate::value::Value;
@@ -26,7 +26,7 @@ pub(super) fn compile(schema: &Value) -> Result<Schema, Problem> {
     let bodies = references
         .into_iter()
         .map(|(name, body)| (name.to_owned(), Body::Parsed(body.clone())));
-    let definitions = Definitions::new(Dialect::Json, bodies);
+    let definitions = NamedSchemas::new(Dialect::Json, bodies);
     Ok(Schema {
         root: compile::node(schema, &definitions),
         definitions,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::definitions::{Body, Definitions};
+use super::definitions::{Body, NamedSchemas};
 use super::{Dialect, Node, Schema};
 use crate::object::{GroupKind, Scope};
 use crate::value::{Str, Value, from_json};
@@ -44,7 +44,7 @@ impl Release {
         let mut lines = text.lines();
         let first_line = lines.next().unwrap_or_default();
         let index = from_json(first_line.as_bytes()).expect("the first line is JSON");
-        let definitions = Definitions::new(Dialect::Native, lines.filter_map(split_definition));
+        let definitions = NamedSchemas::new(Dialect::Native, lines.filter_map(split_definition));
         Release {
             version: index["version"].text().into(),
             kinds: read_kinds(index["kinds"].items(), &definitions),
@@ -60,7 +60,7 @@ fn split_definition(line: &'static str) -> Option<(String, Body)> {
 }
 
 /// There is a row for each version of each kind.
-fn read_kinds(rows: &[Value], definitions: &Arc<Definitions>) -> BTreeMap<GroupKind, NativeKind> {
+fn read_kinds(rows: &[Value], definitions: &Arc<NamedSchemas>) -> BTreeMap<GroupKind, NativeKind> {
     let mut kinds = BTreeMap::new();
     for row in rows {
         let [group, version, kind, plural, namespaced, definition] = row.items() else {
@@ -86,7 +86,7 @@ fn read_kinds(rows: &[Value], definitions: &Arc<Definitions>) -> BTreeMap<GroupK
     kinds
 }
 
-fn schema_of(definition: &str, definitions: &Arc<Definitions>) -> Schema {
+fn schema_of(definition: &str, definitions: &Arc<NamedSchemas>) -> Schema {
     Schema {
         root: Node {
             reference: definitions.index_of(definition),

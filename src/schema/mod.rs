@@ -25,7 +25,7 @@ pub use shape::Shape;
 pub use structural::{Defaults, to_structural};
 
 use self::defaults::Nulls;
-use self::definitions::Definitions;
+use self::definitions::NamedSchemas;
 use self::re2::Re2;
 
 use crate::problem::{Findings, Problem};
@@ -33,7 +33,7 @@ use crate::value::{Str, Value};
 
 pub struct Schema {
     root: Node,
-    definitions: Arc<Definitions>,
+    definitions: Arc<NamedSchemas>,
     /// Set for a custom resource, whose own schema leaves `metadata` to Kubernetes.
     object_meta: Option<Arc<Schema>>,
 }
@@ -70,7 +70,7 @@ pub struct Node {
     all_of: Vec<Node>,
     any_of: Vec<Node>,
     one_of: Vec<Node>,
-    rules: Vec<cel::Rule>,
+    rules: Vec<cel::CelRule>,
     /// Whether this is a whole object, which may always have `apiVersion`, `kind` and `metadata`.
     is_resource: bool,
     /// Whether this node or one below it has a default or a CEL rule, so that most walks end at once.

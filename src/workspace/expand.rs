@@ -15,7 +15,7 @@ use crate::rendered::Manifest;
 use crate::sys::git::Version;
 use crate::tree::Tree;
 
-pub struct Expanded {
+pub struct ExpandedManifests {
     /// CRDs and Namespaces first, so that they can be applied in this order. There are none if there is an error.
     pub manifests: Vec<Arc<Manifest>>,
     pub problems: Vec<Problem>,
@@ -55,7 +55,7 @@ impl Workspace {
         environment: &Environment,
         given: Given,
         selection: Selection,
-    ) -> Expanded {
+    ) -> ExpandedManifests {
         let loaded = self.load_with(environment, given.inputs, given.problems);
         let head = self.output_at(Version::Head);
         let outputs: [&dyn Tree; 2] = [&*self.disk, &head];
@@ -72,7 +72,7 @@ impl Workspace {
 }
 
 impl Loaded {
-    pub fn expand(mut self, request: &render::Request) -> Expanded {
+    pub fn expand(mut self, request: &render::Request) -> ExpandedManifests {
         // Whoever applies these objects is their applier, and has no template.
         self.definitions.applier = Arc::new(Applier {
             kind: self.definitions.applier.kind,
@@ -87,7 +87,7 @@ impl Loaded {
         );
         let problems = self.with_problems(problems);
         if has_errors(&problems) {
-            return Expanded {
+            return ExpandedManifests {
                 manifests: Vec::new(),
                 problems,
             };
@@ -104,14 +104,14 @@ impl Loaded {
         }
         manifests
             .sort_by_key(|manifest| (!manifest.id.of.is_crd(), !manifest.id.of.is("Namespace")));
-        Expanded {
+        ExpandedManifests {
             manifests,
             problems,
         }
     }
 }
 
-impl Expanded {
+impl ExpandedManifests {
     /// The objects' files as one stream, without beget's first line.
     pub fn stream(&self) -> String {
         let mut stream = String::new();

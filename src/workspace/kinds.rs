@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Engines, Workspace};
 use crate::builtins::{BUILTINS, Builtin, Logic};
 use crate::config::{Engine, Environment, KindConfig};
-use crate::engines::{Base, Controller, Exec, Helm, Hook, Starlark, Webhook};
+use crate::engines::{Controller, Exec, Helm, Hook, KustomizeBuild, Starlark, Webhook};
 use crate::input::{self, Input};
 use crate::logic::{Canary, Context, Expander, Expansion, Kind, Kinds, ParentSchema, SpecSchema};
 use crate::object::{GROUP, GroupKind, Object};
@@ -84,7 +84,7 @@ fn load_builtin(workspace: &Workspace, builtin: &'static Builtin, catalog: &Cata
             files,
             catalog: catalog.clone(),
         }),
-        Logic::Kustomize => Arc::new(Base(files)),
+        Logic::Kustomize => Arc::new(KustomizeBuild(files)),
     };
     builtin.kind(logic, workspace.release.clone())
 }

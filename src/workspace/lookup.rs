@@ -6,7 +6,7 @@ use crate::object::{GROUP, GroupKind};
 use crate::problem::{Code, Problem};
 
 /// The environments to look in.
-pub struct Lookup {
+pub struct KindFinder {
     pub workspace: Workspace,
     environments: Vec<Loaded>,
 }
@@ -34,9 +34,9 @@ struct Candidate<'a> {
     fields: &'a str,
 }
 
-impl Lookup {
+impl KindFinder {
     /// All environments, or the named one. Outside a repository there is one, with the built-in kinds.
-    pub fn open(name: Option<&str>, engines: Engines) -> Result<Lookup, Vec<Problem>> {
+    pub fn open(name: Option<&str>, engines: Engines) -> Result<KindFinder, Vec<Problem>> {
         let workspace = match find_root() {
             Ok(root) => Workspace::open(root, ReadFrom::Disk, engines)?,
             Err(_) => Workspace::open("/".into(), ReadFrom::Nowhere, engines)?,
@@ -50,7 +50,7 @@ impl Lookup {
                 .map(|one| workspace.load(one))
                 .collect(),
         };
-        Ok(Lookup {
+        Ok(KindFinder {
             workspace,
             environments,
         })

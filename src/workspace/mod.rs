@@ -11,13 +11,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-pub use expand::{Expanded, Given};
-pub use lookup::{FoundKind, Lookup};
+pub use expand::{ExpandedManifests, Given};
+pub use lookup::{FoundKind, KindFinder};
 pub use plan::{PlanOptions, Planned};
 
 use crate::applier::Applier;
 use crate::config::{self, Config, Environment, Placed};
-use crate::engines::{Component, Servers};
+use crate::engines::{KustomizeComponent, Servers};
 use crate::input::{self, Input, Inputs};
 use crate::logic::LastStep;
 use crate::patch::Patches;
@@ -243,7 +243,7 @@ impl Workspace {
             problems.push(place.blame(kinds::not_hermetic("the `kustomize` step")));
             return None;
         }
-        Some(Box::new(Component {
+        Some(Box::new(KustomizeComponent {
             files: self.files.clone(),
             path,
             place,

@@ -178,7 +178,7 @@ fn plan_environment(loaded: &Loaded, options: &PlanOptions, head: &dyn Tree) -> 
     let mut problems = Vec::new();
     let wanted = render::render(definitions, inputs, &request, &mut problems);
 
-    let request = plan::Request {
+    let request = plan::PlanRequest {
         environment: &environment.name,
         cluster: &definitions.cluster(&wanted.crds),
         outputs,

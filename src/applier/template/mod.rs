@@ -164,7 +164,7 @@ fn make_name_valid(named: &mut Value) {
 
 /// The hash keeps names apart that differ only in what is replaced or cut.
 fn valid_name(name: &str) -> String {
-    if name.len() <= LONGEST_NAME && (syntax::DNS_SUBDOMAIN.test)(name) {
+    if name.len() <= LONGEST_NAME && syntax::DNS_SUBDOMAIN.accepts(name) {
         return name.into();
     }
     let safe = name

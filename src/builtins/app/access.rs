@@ -90,7 +90,7 @@ pub struct Port {
 }
 
 /// The policy within this cluster, with what the platform adds.
-pub struct Access<'a> {
+pub struct LocalPolicy<'a> {
     pub callers: BTreeSet<Peer<'a>>,
     pub callees: BTreeSet<Peer<'a>>,
     pub external: Vec<AddressRange>,
@@ -116,7 +116,11 @@ enum Direction {
 
 impl AccessPolicy {
     /// `hosts` are those of the app's Ingress.
-    pub fn resolve<'a, 'b: 'a>(&'a self, build: &mut Build<'b>, hosts: &[String]) -> Access<'a> {
+    pub fn resolve<'a, 'b: 'a>(
+        &'a self,
+        build: &mut Build<'b>,
+        hosts: &[String],
+    ) -> LocalPolicy<'a> {
         let mut callers = peers(build, &self.inbound.rules, Direction::Inbound);
         if !hosts.is_empty() {
             let namespace = build.value("ingress.namespace", syntax::DNS_LABEL);
@@ -127,7 +131,7 @@ impl AccessPolicy {
         }
         let external = address_ranges(build, &self.outbound.external);
         let callees = peers(build, &self.outbound.rules, Direction::Outbound);
-        Access {
+        LocalPolicy {
             callers,
             callees,
             external,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
-use super::access::{ANY, Access, Peer};
+use super::access::{ANY, LocalPolicy, Peer};
 use super::{PORT_NAME, selector};
 use crate::builtins::build::Build;
 use crate::builtins::child_type::ChildType;
@@ -75,7 +75,7 @@ impl Mesh {
         }
     }
 
-    pub fn add_policy(self, build: &mut Build, access: &Access) {
+    pub fn add_policy(self, build: &mut Build, access: &LocalPolicy) {
         let trust_domain = build
             .optional_value("meshTrustDomain", syntax::DNS_SUBDOMAIN)
             .unwrap_or("cluster.local");
@@ -87,7 +87,7 @@ impl Mesh {
     }
 }
 
-fn add_istio(build: &mut Build, access: &Access, trust_domain: &str) {
+fn add_istio(build: &mut Build, access: &LocalPolicy, trust_domain: &str) {
     let name = build.name;
     let mut spec = value!({"selector": selector(name), "action": "ALLOW"});
     // No rules denies everything, and one empty rule would allow everything.
@@ -116,7 +116,7 @@ fn istio_source(caller: &Peer, trust_domain: &str) -> Value {
     }
 }
 
-fn add_linkerd(build: &mut Build, access: &Access, trust_domain: &str) {
+fn add_linkerd(build: &mut Build, access: &LocalPolicy, trust_domain: &str) {
     let name = build.name;
     let identities = linkerd_identities(build, access, trust_domain);
     let spec = value!({"podSelector": selector(name), "port": PORT_NAME, "accessPolicy": "deny"});
@@ -139,7 +139,11 @@ fn linkerd_reference(to: ChildType, name: &str) -> Value {
     value!({"group": "policy.linkerd.io", "kind": to.kind, "name": name})
 }
 
-fn linkerd_identities(build: &mut Build, access: &Access, trust_domain: &str) -> BTreeSet<String> {
+fn linkerd_identities(
+    build: &mut Build,
+    access: &LocalPolicy,
+    trust_domain: &str,
+) -> BTreeSet<String> {
     let control_plane = Mesh::Linkerd.namespace(build).unwrap_or_default();
     let suffix = format!("serviceaccount.identity.{control_plane}.{trust_domain}");
     let mut identities = BTreeSet::new();

@@ -4,14 +4,14 @@ use k8s_openapi::api::networking::v1 as networking;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
-use super::access::{ANY, Access, AddressRange, Peer};
+use super::access::{ANY, AddressRange, LocalPolicy, Peer};
 use super::mesh::Mesh;
 use super::selector;
 use crate::builtins::build::Build;
 use crate::builtins::manifest::{match_labels, non_empty, string_map, strings};
 
 /// A rule with no peers would allow everyone, so there is a rule only where there are some.
-pub fn add_policy(build: &mut Build, access: &Access, mesh: Mesh) {
+pub fn add_policy(build: &mut Build, access: &LocalPolicy, mesh: Mesh) {
     let mut ingress = Vec::new();
     if !access.callers.is_empty() {
         ingress.push(networking::NetworkPolicyIngressRule {

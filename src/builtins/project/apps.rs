@@ -53,7 +53,7 @@ fn backend_port(port: &Value) -> Option<ServiceBackendPort> {
             number: Some(*number as i32),
             name: None,
         }),
-        Value::Str(name) if (syntax::PORT_NAME.test)(name) => Some(ServiceBackendPort {
+        Value::Str(name) if syntax::PORT_NAME.accepts(name) => Some(ServiceBackendPort {
             number: None,
             name: Some(name.to_string()),
         }),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::applier::Kind;
-use crate::applier::order::{self, Step};
+use crate::applier::order::{self, SyncStep};
 use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::rendered::{Cluster, Family, Rendered, identity_hash};
@@ -21,7 +21,7 @@ pub struct Obstacle {
 /// Where and when every object is applied, by the hash of its identity.
 struct Schedule<'a> {
     tops: HashMap<u64, &'a str>,
-    steps: HashMap<u64, Option<Step>>,
+    steps: HashMap<u64, Option<SyncStep>>,
 }
 
 pub fn obstacles(rendered: &Rendered, cluster: &Cluster) -> Vec<Obstacle> {

@@ -21,7 +21,7 @@ const STRICT_FINALIZER: Syntax = Syntax {
     described: "a finalizer with a domain, such as example.com/cleanup",
 };
 
-pub fn metadata<'v>(object: &'v Object, findings: &mut Findings<'v>) {
+pub fn check_metadata<'v>(object: &'v Object, findings: &mut Findings<'v>) {
     let metadata = &object.value["metadata"];
     let of = &object.id.of;
     findings.check_syntax(Code::Name, &metadata["name"], name_syntax(of));

@@ -26,7 +26,7 @@ mod policy;
 mod rbac;
 mod update;
 
-pub use meta::metadata;
+pub use meta::check_metadata;
 pub use pod::containers;
 
 use self::core::{config, quota, service, storage};

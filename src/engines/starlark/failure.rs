@@ -11,16 +11,16 @@ use crate::text::shorten;
 const MOST_MESSAGE_CHARACTERS: usize = 2000;
 const MOST_FRAMES: usize = 8;
 
-pub struct Failure {
+pub struct EvalFailure {
     pub error: starlark::Error,
     /// The limit that the error is about, if any.
     pub limit: Option<Limit>,
 }
 
-impl Failure {
+impl EvalFailure {
     /// For an error from before or after an evaluation, where no limit applies.
-    pub fn outside_evaluation(error: starlark::Error) -> Failure {
-        Failure { error, limit: None }
+    pub fn outside_evaluation(error: starlark::Error) -> EvalFailure {
+        EvalFailure { error, limit: None }
     }
 
     /// `code` is for any error but a limit's, and `file` for one that has no place of its own.

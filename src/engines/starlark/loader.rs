@@ -8,7 +8,7 @@ use starlark::eval::FileLoader;
 use starlark::syntax::{AstModule, Dialect};
 use starlark::values::FrozenHeapName;
 
-use super::failure::Failure;
+use super::failure::EvalFailure;
 use super::library::GLOBALS;
 use super::sandbox::{MOST_CALL_DEPTH, Sandbox};
 use crate::problem::{Code, Problem};
@@ -66,8 +66,9 @@ impl Loader<'_> {
         } else {
             None
         };
-        let syntax = AstModule::parse(file, text, &DIALECT)
-            .map_err(|error| Failure::outside_evaluation(error).problem(Code::Starlark, file))?;
+        let syntax = AstModule::parse(file, text, &DIALECT).map_err(|error| {
+            EvalFailure::outside_evaluation(error).problem(Code::Starlark, file)
+        })?;
         self.loading.borrow_mut().push(file.into());
         let evaluated = self.evaluate(file, syntax);
         self.loading.borrow_mut().pop();
@@ -85,7 +86,7 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn evaluate(&self, file: &str, syntax: AstModule) -> Result<FrozenModule, Failure> {
+    fn evaluate(&self, file: &str, syntax: AstModule) -> Result<FrozenModule, EvalFailure> {
         let sandbox = Sandbox::new();
         Module::with_temp_heap(|module| {
             let mut eval = sandbox.evaluator(&module);
@@ -96,12 +97,12 @@ impl Loader<'_> {
             drop(eval);
             module
                 .freeze_named(FrozenHeapName::User(Box::new(file.to_owned())))
-                .map_err(|error| Failure::outside_evaluation(error.into()))
+                .map_err(|error| EvalFailure::outside_evaluation(error.into()))
         })
     }
 
     /// A loaded file's own problem wins. If it has no place, as with a missing file, it gets that of the `load`.
-    fn explain(&self, failure: &Failure, file: &str) -> Problem {
+    fn explain(&self, failure: &EvalFailure, file: &str) -> Problem {
         let Some(mut problem) = self.inner_problem.take() else {
             return failure.problem(Code::Starlark, file);
         };

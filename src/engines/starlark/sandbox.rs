@@ -7,7 +7,7 @@ use starlark::environment::Module;
 use starlark::eval::Evaluator;
 use starlark::{ErrorKind, PrintHandler};
 
-use super::failure::Failure;
+use super::failure::EvalFailure;
 use crate::text::shorten;
 
 const MOST_STEPS: u64 = 10_000_000;
@@ -60,7 +60,7 @@ impl Sandbox {
     ///
     /// The library has an error kind only for the depth of calls. But as an evaluation ends, it checks the other
     /// limits once more, in this order, and one that is exceeded takes the place of any other result.
-    pub fn failure(&self, eval: &Evaluator, error: starlark::Error) -> Failure {
+    pub fn failure(&self, eval: &Evaluator, error: starlark::Error) -> EvalFailure {
         let heap_bytes = eval.heap().peak_allocated_bytes() + eval.frozen_heap().allocated_bytes();
         let limit = if self.was_cancelled.get() {
             Some(Limit::Time)
@@ -73,7 +73,7 @@ impl Sandbox {
         } else {
             None
         };
-        Failure { error, limit }
+        EvalFailure { error, limit }
     }
 
     pub fn into_printed(self) -> Vec<String> {

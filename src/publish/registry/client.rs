@@ -29,7 +29,7 @@ pub struct Client {
 }
 
 #[derive(Clone)]
-pub struct Request<'a> {
+pub struct RegistryRequest<'a> {
     pub method: Method,
     pub url: Url,
     pub headers: Vec<Header>,
@@ -43,7 +43,7 @@ pub struct Header {
 }
 
 /// A header that is missing is empty here.
-pub struct Reply {
+pub struct RegistryReply {
     /// The URL that gave this reply.
     pub url: Url,
     pub status: u16,
@@ -92,7 +92,7 @@ impl Client {
     }
 
     /// Gives the reply whatever its status, and follows no redirect.
-    pub fn send(&self, request: &Request) -> Result<Reply, Problem> {
+    pub fn send(&self, request: &RegistryRequest) -> Result<RegistryReply, Problem> {
         self.check_tls(&request.url)?;
         let mut tries = 0;
         loop {
@@ -171,7 +171,7 @@ impl Header {
 
 /// A server that speaks TLS answers plain HTTP with 400, or not at all.
 fn answers_without_tls(api: &Url) -> bool {
-    let request = Request {
+    let request = RegistryRequest {
         method: Method::GET,
         url: api.clone(),
         headers: Vec::new(),
@@ -180,7 +180,7 @@ fn answers_without_tls(api: &Url) -> bool {
     send_once(&request).is_ok_and(|reply| reply.status != 400)
 }
 
-fn send_once(request: &Request) -> Result<Reply, ureq::Error> {
+fn send_once(request: &RegistryRequest) -> Result<RegistryReply, ureq::Error> {
     let url = request.url.as_str();
     let mut builder = ureq::http::Request::builder()
         .method(&request.method)
@@ -194,7 +194,7 @@ fn send_once(request: &Request) -> Result<Reply, ureq::Error> {
     } else {
         agent.run(builder.body(request.body)?)?
     };
-    Ok(Reply {
+    Ok(RegistryReply {
         url: request.url.clone(),
         status: response.status().as_u16(),
         location: header_text(&response, header::LOCATION),

@@ -6,22 +6,22 @@ use docker_credential::{CredentialRetrievalError, DockerCredential};
 use ureq::http::Method;
 use url::{Url, form_urlencoded};
 
-use super::client::{Client, Header, Reply, Request};
+use super::client::{Client, Header, RegistryReply, RegistryRequest};
 use crate::problem::Problem;
 use crate::value::from_json;
 
 /// What a session is for. Its token asks for all of that from the start, as Quay answers 401 for a repository that does
 /// not exist, and creates one only when a token to push is asked for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Access {
+pub enum Permission {
     Pull,
     Push,
 }
 
 /// What to log in for.
-pub struct Scope {
+pub struct TokenScope {
     pub repository: String,
-    pub access: Access,
+    pub access: Permission,
 }
 
 /// `Bearer realm="https://auth.example.com/token",service="example.com",scope="repository:a:pull"`.
@@ -33,7 +33,11 @@ struct BearerChallenge<'a> {
 }
 
 /// The `Authorization` header that answers the registry's 401.
-pub fn log_in(client: &Client, scope: &Scope, unauthorized: &Reply) -> Result<Header, Problem> {
+pub fn log_in(
+    client: &Client,
+    scope: &TokenScope,
+    unauthorized: &RegistryReply,
+) -> Result<Header, Problem> {
     let credential = find_credential(client)?;
     let Some(challenge) = BearerChallenge::parse(&unauthorized.challenge) else {
         return basic_authorization(credential.as_ref())
@@ -43,7 +47,7 @@ pub fn log_in(client: &Client, scope: &Scope, unauthorized: &Reply) -> Result<He
     let scopes = scopes_to_ask_for(scope, &challenge);
     let reply = if let Some(DockerCredential::IdentityToken(token)) = &credential {
         let form = refresh_form(challenge.service, &scopes, token);
-        client.send(&Request {
+        client.send(&RegistryRequest {
             method: Method::POST,
             url: realm,
             headers: vec![Header::content_type("application/x-www-form-urlencoded")],
@@ -51,7 +55,7 @@ pub fn log_in(client: &Client, scope: &Scope, unauthorized: &Reply) -> Result<He
         })?
     } else {
         // Without a credential, the token is an anonymous one.
-        client.send(&Request {
+        client.send(&RegistryRequest {
             method: Method::GET,
             url: token_url(realm, challenge.service, &scopes),
             headers: Vec::from_iter(basic_authorization(credential.as_ref())),
@@ -67,10 +71,10 @@ pub fn log_in(client: &Client, scope: &Scope, unauthorized: &Reply) -> Result<He
 }
 
 /// Says how to log in.
-pub fn hint(client: &Client, scope: &Scope) -> String {
+pub fn hint(client: &Client, scope: &TokenScope) -> String {
     let action = match scope.access {
-        Access::Pull => "pull from",
-        Access::Push => "push to",
+        Permission::Pull => "pull from",
+        Permission::Push => "push to",
     };
     format!(
         "run `docker login {}` as someone who may {action} `{}`",
@@ -133,11 +137,11 @@ fn basic_authorization(credential: Option<&DockerCredential>) -> Option<Header> 
     Some(Header::authorization(format!("Basic {encoded}")))
 }
 
-fn scopes_to_ask_for(scope: &Scope, challenge: &BearerChallenge) -> Vec<String> {
+fn scopes_to_ask_for(scope: &TokenScope, challenge: &BearerChallenge) -> Vec<String> {
     let resource = format!("repository:{}:", scope.repository);
     let actions = match scope.access {
-        Access::Pull => "pull",
-        Access::Push => "pull,push",
+        Permission::Pull => "pull",
+        Permission::Push => "pull,push",
     };
     let mut scopes = vec![format!("{resource}{actions}")];
     // A registry may know the repository by another name than the one in the URL.
@@ -170,7 +174,7 @@ fn refresh_form(service: &str, scopes: &[String], identity_token: &str) -> Strin
 }
 
 /// Docker's protocol calls it `token`, and OAuth 2 `access_token`.
-fn token_in(reply: &Reply) -> Option<String> {
+fn token_in(reply: &RegistryReply) -> Option<String> {
     if reply.status != 200 {
         return None;
     }
@@ -185,9 +189,9 @@ mod tests {
 
     #[test]
     fn a_challenge_says_where_to_ask_for_a_token() {
-        let scope = Scope {
+        let scope = TokenScope {
             repository: "a".into(),
-            access: Access::Push,
+            access: Permission::Push,
         };
         let cases = [
             (

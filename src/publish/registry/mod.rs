@@ -11,13 +11,13 @@ use std::sync::Arc;
 use ureq::http::Method;
 
 pub use client::Scheme;
-pub use login::Access;
+pub use login::Permission;
 
-use self::client::{Header, Request};
-use self::reference::Reference;
+use self::client::{Header, RegistryRequest};
+use self::reference::ArtifactReference;
 use self::session::Session;
 use super::artifact::Artifact;
-use super::{Attempt, Target};
+use super::{PublishAttempt, PublishTarget};
 use crate::digest::sha256;
 use crate::output::Edits;
 use crate::problem::{Code, Problem};
@@ -51,10 +51,10 @@ impl Registry {
     pub fn new(
         reference: &str,
         folder: &str,
-        access: Access,
+        access: Permission,
         scheme: Scheme,
     ) -> Result<Registry, Problem> {
-        let Some(reference) = Reference::parse(reference) else {
+        let Some(reference) = ArtifactReference::parse(reference) else {
             // It is not quoted, in case it holds a password.
             return Err(Problem::new(
                 Code::Usage,
@@ -71,7 +71,7 @@ impl Registry {
     }
 
     fn pull_manifest(&mut self) -> Result<Option<Vec<u8>>, Problem> {
-        let request = Request {
+        let request = RegistryRequest {
             method: Method::GET,
             url: self.session.url(&format!("manifests/{}", self.tag))?,
             headers: vec![Header::accept(&ANY_MANIFEST.join(", "))],
@@ -85,7 +85,7 @@ impl Registry {
     }
 
     fn push_manifest(&mut self, manifest: &[u8]) -> Result<(), Problem> {
-        let request = Request {
+        let request = RegistryRequest {
             method: Method::PUT,
             url: self.session.url(&format!("manifests/{}", self.tag))?,
             headers: vec![Header::content_type(MANIFEST)],
@@ -96,7 +96,7 @@ impl Registry {
     }
 
     fn pull_blob(&mut self, wanted_digest: &str) -> Result<Vec<u8>, Problem> {
-        let request = Request {
+        let request = RegistryRequest {
             method: Method::GET,
             url: self.session.url(&format!("blobs/{wanted_digest}"))?,
             headers: vec![Header::accept("*/*")],
@@ -112,7 +112,7 @@ impl Registry {
 
     /// Uploads a blob in one piece, and gives its descriptor for a manifest.
     fn push_blob(&mut self, blob: &[u8], media_type: &str) -> Result<Value, Problem> {
-        let start = Request {
+        let start = RegistryRequest {
             method: Method::POST,
             url: self.session.url("blobs/uploads/")?,
             headers: vec![Header::content_type(BINARY)],
@@ -128,7 +128,7 @@ impl Registry {
             None => format!("digest={digest}"),
         };
         url.set_query(Some(&query));
-        let finish = Request {
+        let finish = RegistryRequest {
             method: Method::PUT,
             url,
             headers: vec![Header::content_type(BINARY)],
@@ -139,7 +139,7 @@ impl Registry {
     }
 }
 
-impl Target for Registry {
+impl PublishTarget for Registry {
     fn read(&mut self) -> Result<Arc<dyn Tree>, Problem> {
         self.manifest = self.pull_manifest()?;
         let Some(manifest) = &self.manifest else {
@@ -153,12 +153,12 @@ impl Target for Registry {
         self.artifact.unpack(Some(&layer), &self.name)
     }
 
-    fn update(&mut self, edits: &Edits, _summary: &str) -> Result<Attempt, Problem> {
+    fn update(&mut self, edits: &Edits, _summary: &str) -> Result<PublishAttempt, Problem> {
         if let Some(manifest) = &self.manifest
             && edits.is_empty()
         {
             let line = format!("{} is up to date: {}", self.name, digest(manifest));
-            return Ok(Attempt::Published(line));
+            return Ok(PublishAttempt::Published(line));
         }
         let config = self.push_blob(b"{}", CONFIG)?;
         let packed = self.artifact.pack(edits)?;
@@ -173,11 +173,11 @@ impl Target for Registry {
         let manifest = manifest.to_string().into_bytes();
         // A registry cannot compare and swap, so this only narrows the window.
         if self.pull_manifest()? != self.manifest {
-            return Ok(Attempt::LostRace);
+            return Ok(PublishAttempt::LostRace);
         }
         self.push_manifest(&manifest)?;
         let line = format!("Published {}: {}", self.name, digest(&manifest));
-        Ok(Attempt::Published(line))
+        Ok(PublishAttempt::Published(line))
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::fmt;
 
-pub struct Reference<'a> {
+pub struct ArtifactReference<'a> {
     /// With its port, if it has one.
     pub host: &'a str,
     pub repository: &'a str,
     pub tag: &'a str,
 }
 
-impl Reference<'_> {
+impl ArtifactReference<'_> {
     /// A reference is not a URL, even with Flux's `oci://` before it: the tag is no part of a path.
-    pub fn parse(text: &str) -> Option<Reference<'_>> {
+    pub fn parse(text: &str) -> Option<ArtifactReference<'_>> {
         // That is either a password or a digest, which cannot be pushed to.
         if text.contains('@') {
             return None;
@@ -21,7 +21,7 @@ impl Reference<'_> {
         if !is_host(host) || !is_repository(repository) || !is_word(tag) {
             return None;
         }
-        Some(Reference {
+        Some(ArtifactReference {
             host,
             repository,
             tag,
@@ -29,7 +29,7 @@ impl Reference<'_> {
     }
 }
 
-impl fmt::Display for Reference<'_> {
+impl fmt::Display for ArtifactReference<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}/{}:{}", self.host, self.repository, self.tag)
     }
@@ -72,7 +72,7 @@ mod tests {
             ("an empty tag", "r.test/a:", None),
         ];
         for (name, text, expected) in cases {
-            let parsed = Reference::parse(text).map(|reference| reference.to_string());
+            let parsed = ArtifactReference::parse(text).map(|reference| reference.to_string());
             assert_eq!(parsed.as_deref(), expected, "{name}");
         }
     }

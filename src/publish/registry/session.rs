@@ -3,9 +3,9 @@
 use ureq::http::Method;
 use url::Url;
 
-use super::client::{Client, Header, Reply, Request, Scheme};
-use super::login::{self, Access, Scope};
-use super::reference::Reference;
+use super::client::{Client, Header, RegistryReply, RegistryRequest, Scheme};
+use super::login::{self, Permission, TokenScope};
+use super::reference::ArtifactReference;
 use super::retry;
 use crate::problem::Problem;
 use crate::text::shorten;
@@ -15,7 +15,7 @@ const MOST_REDIRECTS: usize = 5;
 
 pub struct Session {
     client: Client,
-    scope: Scope,
+    scope: TokenScope,
     /// The registry's `/v2/`, once it is known which scheme it speaks.
     api: Option<Url>,
     /// The last one that the registry accepted.
@@ -23,10 +23,10 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(reference: &Reference, access: Access, scheme: Scheme) -> Session {
+    pub fn new(reference: &ArtifactReference, access: Permission, scheme: Scheme) -> Session {
         Session {
             client: Client::new(reference.host, scheme),
-            scope: Scope {
+            scope: TokenScope {
                 repository: reference.repository.into(),
                 access,
             },
@@ -43,12 +43,16 @@ impl Session {
     }
 
     /// Where a reply's `Location` leads.
-    pub fn location(&self, reply: &Reply) -> Result<Url, Problem> {
+    pub fn location(&self, reply: &RegistryReply) -> Result<Url, Problem> {
         self.client.resolve(&reply.url, &reply.location)
     }
 
     /// Fails unless the last reply has one of the `expected` statuses.
-    pub fn send(&mut self, mut request: Request, expected: &[u16]) -> Result<Reply, Problem> {
+    pub fn send(
+        &mut self,
+        mut request: RegistryRequest,
+        expected: &[u16],
+    ) -> Result<RegistryReply, Problem> {
         let registry = self.api()?.origin();
         let mut authorization = self.authorization.clone();
         let mut has_logged_in = false;
@@ -85,7 +89,7 @@ impl Session {
         Ok(api)
     }
 
-    fn refusal(&self, reply: &Reply) -> Problem {
+    fn refusal(&self, reply: &RegistryReply) -> Problem {
         let mut what = format!("answered {}", reply.status);
         // Only the codes are shown, as a message could echo the request.
         let body = from_json(&reply.body).unwrap_or_default();

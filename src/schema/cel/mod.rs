@@ -5,8 +5,8 @@ mod rule;
 
 use std::collections::HashMap;
 
-pub(super) use rule::Rule;
-use rule::Subject;
+pub(super) use rule::CelRule;
+use rule::RuleInput;
 
 use super::{List, Shape};
 use crate::problem::Findings;
@@ -35,7 +35,7 @@ enum Rules {
 }
 
 impl Rules {
-    fn include(self, rule: &Rule, old: Option<&Value>) -> bool {
+    fn include(self, rule: &CelRule, old: Option<&Value>) -> bool {
         match self {
             Rules::Validation => !rule.is_transition(),
             Rules::Transition => rule.is_transition() && (old.is_some() || rule.optional_old_self),
@@ -56,7 +56,7 @@ fn walk<'v>(
     let old = old.filter(|old| old.is_set());
     for rule in &shape.node.rules {
         if rules.include(rule, old)
-            && let Some(problem) = rule.check(Subject { shape, old, value })
+            && let Some(problem) = rule.check(RuleInput { shape, old, value })
         {
             findings.add(value, problem);
         }

@@ -17,7 +17,7 @@ use crate::value::Value;
 const LONGEST_QUOTED_RULE: usize = 200;
 const LONGEST_MESSAGE: usize = 1000;
 
-pub struct Rule {
+pub struct CelRule {
     text: String,
     message: String,
     message_expression: String,
@@ -28,15 +28,15 @@ pub struct Rule {
 
 /// What a rule sees as `self` and `oldSelf`.
 #[derive(Clone, Copy)]
-pub(super) struct Subject<'a> {
+pub(super) struct RuleInput<'a> {
     pub shape: Shape<'a>,
     pub old: Option<&'a Value>,
     pub value: &'a Value,
 }
 
-impl Rule {
-    pub fn new(rule: &Value) -> Rule {
-        Rule {
+impl CelRule {
+    pub fn new(rule: &Value) -> CelRule {
+        CelRule {
             text: rule["rule"].text().trim().into(),
             message: rule["message"].text().trim().into(),
             message_expression: rule["messageExpression"].text().into(),
@@ -51,7 +51,7 @@ impl Rule {
     }
 
     /// `None` if the rule holds.
-    pub(super) fn check(&self, subject: Subject) -> Option<Problem> {
+    pub(super) fn check(&self, subject: RuleInput) -> Option<Problem> {
         let problem = match self.holds(subject, ItemOrder::AsWritten) {
             Some(true) => return None,
             Some(false) if self.holds_in_another_order(subject) => return None,
@@ -68,7 +68,7 @@ impl Rule {
     }
 
     /// `None` if the rule cannot be evaluated.
-    fn holds(&self, subject: Subject, order: ItemOrder) -> Option<bool> {
+    fn holds(&self, subject: RuleInput, order: ItemOrder) -> Option<bool> {
         let program = self.program.get_or_init(|| compile(&self.text)).as_ref()?;
         match self.evaluate(program, subject, order)? {
             Cel::Bool(holds) => Some(holds),
@@ -77,11 +77,11 @@ impl Rule {
     }
 
     /// To the server, sets and keyed lists are equal in any order.
-    fn holds_in_another_order(&self, subject: Subject) -> bool {
+    fn holds_in_another_order(&self, subject: RuleInput) -> bool {
         self.text.contains("==") && self.holds(subject, ItemOrder::Sorted) == Some(true)
     }
 
-    fn refusal(&self, subject: Subject) -> Problem {
+    fn refusal(&self, subject: RuleInput) -> Problem {
         let rule = self.in_one_line();
         let message = self
             .computed_message(subject)
@@ -94,7 +94,7 @@ impl Rule {
     }
 
     /// What `messageExpression` gives. If it fails or is blank, the server falls back on `message`.
-    fn computed_message(&self, subject: Subject) -> Option<String> {
+    fn computed_message(&self, subject: RuleInput) -> Option<String> {
         if self.message_expression.is_empty() {
             return None;
         }
@@ -110,7 +110,7 @@ impl Rule {
         shorten(&words.join(" "), LONGEST_QUOTED_RULE)
     }
 
-    fn evaluate(&self, program: &Program, subject: Subject, order: ItemOrder) -> Option<Cel> {
+    fn evaluate(&self, program: &Program, subject: RuleInput, order: ItemOrder) -> Option<Cel> {
         static FUNCTIONS: LazyLock<Context> = LazyLock::new(|| Context::default().with_all());
         let shape = Some(subject.shape);
         let mut scope = FUNCTIONS.new_inner_scope();

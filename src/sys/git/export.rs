@@ -7,13 +7,13 @@ use std::path::Path;
 
 use super::Git;
 use super::blobs::Blobs;
-use super::listing::{Blob, Listing};
+use super::listing::{Blob, BlobListing};
 use crate::problem::Problem;
 use crate::tree::{Entry, is_within};
 
 /// `top` stands for the top of the work tree. `skipped` is a folder below beget.yaml's.
 pub fn write(
-    listing: &Listing,
+    listing: &BlobListing,
     blobs: &Blobs,
     skipped: Option<&str>,
     top: &Path,

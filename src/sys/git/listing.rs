@@ -11,7 +11,7 @@ use crate::tree::is_within;
 pub const LINK: u32 = 0o120000;
 pub const SUBMODULE: u32 = 0o160000;
 
-pub struct Listing {
+pub struct BlobListing {
     pub git: Git,
     /// By Git's own paths.
     pub files: BTreeMap<String, Blob>,
@@ -22,13 +22,13 @@ pub struct Blob {
     pub id: Box<str>,
 }
 
-impl Listing {
+impl BlobListing {
     /// Lists everything, or `only` one folder below `root`. It is `None` where Git can hold nothing of that.
     pub fn load(
         root: &Path,
         version: &Version,
         only: Option<&str>,
-    ) -> Result<Option<Listing>, Problem> {
+    ) -> Result<Option<BlobListing>, Problem> {
         let git = match Git::find(root) {
             Ok(git) => git,
             Err(_) if matches!(version, Version::Head) && !is_in_work_tree(root) => {
@@ -59,7 +59,7 @@ impl Listing {
                 files.remove(path);
             }
         }
-        Ok(Some(Listing { git, files }))
+        Ok(Some(BlobListing { git, files }))
     }
 }
 

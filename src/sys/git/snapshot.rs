@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use super::blobs::Blobs;
 use super::export;
-use super::listing::{Blob, Listing, SUBMODULE};
+use super::listing::{Blob, BlobListing, SUBMODULE};
 use crate::problem::Problem;
 use crate::sys::Files;
 use crate::sys::process::Scratch;
@@ -29,7 +29,7 @@ pub struct Snapshot {
     only: Option<String>,
     /// The folder that outside programs have no use for.
     unexported: OnceLock<String>,
-    listing: OnceLock<Result<Option<Listing>, Problem>>,
+    listing: OnceLock<Result<Option<BlobListing>, Problem>>,
     blobs: Blobs,
     exported: OnceLock<Result<Scratch, Problem>>,
 }
@@ -59,10 +59,10 @@ impl Snapshot {
         self.unexported.get_or_init(|| folder.into());
     }
 
-    fn listing(&self) -> Result<Option<&Listing>, Problem> {
+    fn listing(&self) -> Result<Option<&BlobListing>, Problem> {
         let loaded = self
             .listing
-            .get_or_init(|| Listing::load(&self.root, &self.version, self.only.as_deref()));
+            .get_or_init(|| BlobListing::load(&self.root, &self.version, self.only.as_deref()));
         match loaded {
             Ok(listing) => Ok(listing.as_ref()),
             Err(problem) => Err(problem.clone()),
@@ -95,14 +95,14 @@ impl Tree for Snapshot {
     }
 
     fn list(&self, path: &str) -> io::Result<Vec<(String, Entry)>> {
-        let Some(Listing { git, files }) = self.listing().map_err(to_io_error)? else {
+        let Some(BlobListing { git, files }) = self.listing().map_err(to_io_error)? else {
             return Err(io::ErrorKind::NotFound.into());
         };
         tree::list_table(files, &git.path(path), |blob| self.blobs.entry(git, blob))
     }
 
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
-        let Some(Listing { git, files }) = self.listing().map_err(to_io_error)? else {
+        let Some(BlobListing { git, files }) = self.listing().map_err(to_io_error)? else {
             return Ok(None);
         };
         let path = git.path(path);
@@ -124,7 +124,7 @@ impl Files for Snapshot {
 }
 
 /// The YAML files that directly follow `path` in its folder, which are likely to be read next.
-fn manifests_after<'a>(listing: &'a Listing, path: &'a str) -> impl Iterator<Item = &'a Blob> {
+fn manifests_after<'a>(listing: &'a BlobListing, path: &'a str) -> impl Iterator<Item = &'a Blob> {
     let (folder, _) = tree::split(path);
     listing
         .files

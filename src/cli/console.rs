@@ -36,14 +36,13 @@ fn stderr_has_color() -> bool {
 /// Says whether anyone is still reading. A closed pipe, as under `head`, is no failure.
 pub fn print(text: &str) -> Result<bool, Problem> {
     let mut stdout = io::stdout().lock();
-    match stdout
+    let written = stdout
         .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Problem::io("write to", "stdout", &error))
-        }
-        written => Ok(written.is_ok()),
+        .and_then(|()| stdout.flush());
+    match written {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(Problem::io("write to", "stdout", &error)),
     }
 }
 
@@ -64,16 +63,23 @@ pub fn tell(found: &[Problem]) {
     if errors > 1 {
         text += &format!("{}\n", count(errors, "error"));
     }
-    if !found.is_empty() && std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
-    {
-        let git = crate::workspace::find_root()
-            .and_then(|root| Git::find(&root))
-            .ok();
-        text += &problems::annotations(found, &|file| {
-            git.as_ref().map_or(file.into(), |git| git.path(file))
-        });
+    if !found.is_empty() && is_in_github_actions() {
+        text += &annotations(found);
     }
     io::stderr().write_all(text.as_bytes()).ok();
+}
+
+fn is_in_github_actions() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+/// GitHub takes a file's path from the top of the work tree.
+fn annotations(found: &[Problem]) -> String {
+    let git = crate::workspace::find_root().and_then(|root| Git::find(&root));
+    match git {
+        Ok(git) => problems::annotations(found, &|file| git.path(file)),
+        Err(_) => problems::annotations(found, &|file| file.into()),
+    }
 }
 
 pub fn fail(problems: Vec<Problem>) -> Exit {
@@ -84,6 +90,7 @@ pub fn fail(problems: Vec<Problem>) -> Exit {
 /// A bar that appears on a terminal once a run has taken a while.
 pub struct Progress {
     label: String,
+    /// `None` unless stderr is a terminal.
     appears: Option<Instant>,
     done: AtomicU64,
     bar: OnceLock<ProgressBar>,
@@ -102,21 +109,22 @@ impl Progress {
     }
 
     pub fn step(&self, total: usize) {
-        if let Some(appears) = self.appears {
-            let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
-            if Instant::now() > appears {
-                let style = || {
-                    ProgressStyle::with_template("{msg} {bar:30} {human_pos}/{human_len}")
-                        .expect("a valid template")
-                };
-                let bar = || {
-                    ProgressBar::new(total as u64)
-                        .with_style(style())
-                        .with_message(self.label.clone())
-                        .with_finish(ProgressFinish::AndClear)
-                };
-                self.bar.get_or_init(bar).set_position(done);
-            }
+        let Some(appears) = self.appears else {
+            return;
+        };
+        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+        if Instant::now() > appears {
+            let bar = self.bar.get_or_init(|| self.new_bar(total));
+            bar.set_position(done);
         }
+    }
+
+    fn new_bar(&self, total: usize) -> ProgressBar {
+        let style = ProgressStyle::with_template("{msg} {bar:30} {human_pos}/{human_len}")
+            .expect("a valid template");
+        ProgressBar::new(total as u64)
+            .with_style(style)
+            .with_message(self.label.clone())
+            .with_finish(ProgressFinish::AndClear)
     }
 }

@@ -5,18 +5,28 @@ use std::path::PathBuf;
 use super::{Exit, Outcome, console, usage};
 use crate::sys::disk;
 
-macro_rules! starter {
-    ($($path:literal),*) => { [$(($path, include_str!(concat!("starter/", $path)))),*] };
+struct StarterFile {
+    path: &'static str,
+    text: &'static str,
 }
 
-const FILES: [(&str, &str); 7] = starter![
-    "beget.yaml",
-    "parents/demo/project.yaml",
-    "parents/demo/website.yaml",
-    "kinds/website.star",
-    "kinds/website.schema.json",
-    "tests/website/input.yaml",
-    "tests/website/expected.yaml"
+macro_rules! starter_file {
+    ($path:literal) => {
+        StarterFile {
+            path: $path,
+            text: include_str!(concat!("starter/", $path)),
+        }
+    };
+}
+
+const FILES: [StarterFile; 7] = [
+    starter_file!("beget.yaml"),
+    starter_file!("parents/demo/project.yaml"),
+    starter_file!("parents/demo/website.yaml"),
+    starter_file!("kinds/website.star"),
+    starter_file!("kinds/website.schema.json"),
+    starter_file!("tests/website/input.yaml"),
+    starter_file!("tests/website/expected.yaml"),
 ];
 
 #[derive(clap::Args)]
@@ -27,24 +37,20 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    if let Some((taken, _)) = FILES
-        .iter()
-        .find(|(path, _)| args.folder.join(path).symlink_metadata().is_ok())
-    {
-        return Err(
-            usage(format!("`{taken}` exists already, so nothing was written"))
-                .hint("to see the starter files, run `beget init` in an empty folder")
-                .into(),
-        );
+    for file in &FILES {
+        if args.folder.join(file.path).symlink_metadata().is_ok() {
+            let message = format!("`{}` exists already, so nothing was written", file.path);
+            let hint = "to see the starter files, run `beget init` in an empty folder";
+            return Err(usage(message).hint(hint).into());
+        }
     }
     // beget.yaml comes last, as it is what makes the folder a repository.
-    FILES
-        .iter()
-        .rev()
-        .try_for_each(|(path, text)| disk::replace(&args.folder.join(path), text.as_bytes()))?;
+    for file in FILES.iter().rev() {
+        disk::replace(&args.folder.join(file.path), file.text.as_bytes())?;
+    }
     let listed: String = FILES
         .iter()
-        .map(|(path, _)| format!("  {path}\n"))
+        .map(|file| format!("  {}\n", file.path))
         .collect();
     console::print(&format!(
         "Wrote:\n{listed}\nNext, run `beget render`. Then edit a parent, and run `beget render --diff`.\n"

@@ -12,7 +12,8 @@ mod schema;
 mod serve;
 mod test;
 
-use std::path::PathBuf;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -98,32 +99,29 @@ pub fn main() -> ExitCode {
         .stack_size(STACK_BYTES)
         .build_global()
         .ok();
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli)));
-    let exit = outcome.unwrap_or_else(|_| {
-        Err(Problem::new(
-            Code::Internal,
-            "beget has a bug; please report it with the lines above",
-        )
-        .into())
-    });
-    ExitCode::from(exit.unwrap_or_else(console::fail) as u8)
+    let exit = match run_catching_panics(cli) {
+        Ok(exit) => exit,
+        Err(problems) => console::fail(problems),
+    };
+    ExitCode::from(exit as u8)
 }
 
-fn run(
-    Cli {
-        directories,
-        global,
-        command,
-    }: Cli,
-) -> Outcome {
-    for directory in directories
-        .iter()
-        .filter(|directory| !directory.as_os_str().is_empty())
-    {
-        std::env::set_current_dir(directory)
-            .map_err(|error| Problem::io("enter", &directory.to_string_lossy(), &error))?;
+fn run_catching_panics(cli: Cli) -> Outcome {
+    match panic::catch_unwind(AssertUnwindSafe(|| run(cli))) {
+        Ok(outcome) => outcome,
+        Err(_) => {
+            let message = "beget has a bug; please report it with the lines above";
+            Err(Problem::new(Code::Internal, message).into())
+        }
     }
-    match command {
+}
+
+fn run(cli: Cli) -> Outcome {
+    for directory in &cli.directories {
+        enter(directory)?;
+    }
+    let global = cli.global;
+    match cli.command {
         Command::Render(args) => render::run(&args, global),
         Command::Expand(args) => expand::run(&args, global),
         Command::Publish(args) => publish::run(&args, global),
@@ -139,6 +137,15 @@ fn run(
             Ok(Exit::Fine)
         }
     }
+}
+
+/// As with `git -C`, an empty path changes nothing.
+fn enter(directory: &Path) -> Result<(), Problem> {
+    if directory.as_os_str().is_empty() {
+        return Ok(());
+    }
+    std::env::set_current_dir(directory)
+        .map_err(|error| Problem::io("enter", &directory.to_string_lossy(), &error))
 }
 
 impl Global {

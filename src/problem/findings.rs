@@ -5,14 +5,20 @@ use crate::text::shorten;
 use crate::value::{FieldPath, Value};
 
 const MOST_PER_OBJECT: usize = 100;
+const LONGEST_QUOTE: usize = 80;
 
 #[derive(Default)]
 pub struct Findings<'a> {
-    /// Each problem's path is relative to the value beside it.
-    found: Vec<(&'a Value, Problem)>,
+    found: Vec<Finding<'a>>,
     secret: bool,
     /// They decide only what counts as an error so far. The problems keep their own levels.
     levels: Levels,
+}
+
+pub struct Finding<'a> {
+    pub at: &'a Value,
+    /// Its path is relative to `at`.
+    pub problem: Problem,
 }
 
 impl<'a> Findings<'a> {
@@ -45,21 +51,16 @@ impl<'a> Findings<'a> {
         let alike = self
             .found
             .iter()
-            .filter(|(_, other)| self.levels.is_error(other) == is_error);
+            .filter(|other| self.levels.is_error(&other.problem) == is_error);
         if alike.count() < MOST_PER_OBJECT {
-            self.found.push((at, problem));
+            self.found.push(Finding { at, problem });
         }
     }
 
     /// Says what is wrong with a value: `"Always " must be…`.
     pub fn invalid(&mut self, code: Code, value: &'a Value, complaint: impl AsRef<str>) {
-        self.add(
-            value,
-            Problem::new(
-                code,
-                format!("{} {}", self.quote(value), complaint.as_ref()),
-            ),
-        );
+        let message = format!("{} {}", self.quote(value), complaint.as_ref());
+        self.add(value, Problem::new(code, message));
     }
 
     /// Says what is wrong with the field `key` of `holder`, which need not be there.
@@ -74,23 +75,21 @@ impl<'a> Findings<'a> {
             Value::Map(_) => "this mapping".into(),
             _ if self.secret => "this value".into(),
             Value::Str(text) if text.is_empty() => "an empty string".into(),
-            Value::Str(text) => format!("`{}`", shorten(text, 80)),
+            Value::Str(text) => format!("`{}`", shorten(text, LONGEST_QUOTE)),
             _ => format!("`{value}`"),
         }
     }
 
     pub fn absorb(&mut self, other: Findings<'a>) {
-        other
-            .found
-            .into_iter()
-            .for_each(|(at, problem)| self.add(at, problem));
+        for finding in other.found {
+            self.add(finding.at, finding.problem);
+        }
     }
 
-    pub fn errors(&self) -> impl Iterator<Item = (&'a Value, &Problem)> {
+    pub fn errors(&self) -> impl Iterator<Item = &Finding<'a>> {
         self.found
             .iter()
-            .filter(|(_, problem)| self.levels.is_error(problem))
-            .map(|(at, problem)| (*at, problem))
+            .filter(|finding| self.levels.is_error(&finding.problem))
     }
 
     pub fn is_clean(&self) -> bool {
@@ -99,10 +98,11 @@ impl<'a> Findings<'a> {
 
     /// The problems, with paths from `root`.
     pub fn finish(self, root: &Value) -> Vec<Problem> {
-        let place = |(at, mut problem): (&Value, Problem)| {
+        let mut problems = Vec::with_capacity(self.found.len());
+        for Finding { at, mut problem } in self.found {
             problem.path = root.path_of(at).unwrap_or_default().join(&problem.path);
-            problem
-        };
-        self.found.into_iter().map(place).collect()
+            problems.push(problem);
+        }
+        problems
     }
 }

@@ -4,6 +4,9 @@ mod code;
 mod findings;
 mod levels;
 
+use std::collections::HashMap;
+use std::fmt;
+use std::io;
 use std::ops::{Deref, DerefMut};
 
 pub use code::Code;
@@ -13,6 +16,9 @@ pub use levels::{ANNOTATION as LEVELS_ANNOTATION, Levels};
 use crate::text::{listing, nearest, reason};
 use crate::value::FieldPath;
 
+const MOST_CHOICES_LISTED: usize = 12;
+
+/// Boxed, so that a `Result` that may hold one stays small.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Problem(Box<Details>);
 
@@ -98,10 +104,10 @@ impl Problem {
     }
 
     /// A file that cannot be read or written.
-    pub fn io(doing: &str, file: &str, error: &std::io::Error) -> Problem {
+    pub fn io(doing: &str, file: &str, error: &io::Error) -> Problem {
         // A limit of the system's has this kind too, but it comes with a number.
         let is_over_our_limit =
-            error.kind() == std::io::ErrorKind::FileTooLarge && error.raw_os_error().is_none();
+            error.kind() == io::ErrorKind::FileTooLarge && error.raw_os_error().is_none();
         let code = if is_over_our_limit {
             Code::Limit
         } else {
@@ -138,10 +144,8 @@ impl Problem {
         if candidates.is_empty() {
             return self;
         }
-        let listed = listing(
-            candidates.iter().map(|candidate| format!("`{candidate}`")),
-            12,
-        );
+        let quoted = candidates.iter().map(|candidate| format!("`{candidate}`"));
+        let listed = listing(quoted, MOST_CHOICES_LISTED);
         self.hint(format!("expected one of {listed}"))
             .suggest(word, candidates)
     }
@@ -183,19 +187,18 @@ impl Problem {
 
     /// The object, the field, the message and the hint, where there is no room for more.
     pub fn in_one_line(&self) -> String {
-        let field = (!self.path.is_empty()).then(|| self.path.to_string());
-        let line = self
-            .object
-            .iter()
-            .chain(&field)
-            .chain([&self.message])
-            .cloned()
-            .collect::<Vec<_>>()
-            .join(": ");
-        self.hint
-            .as_ref()
-            .map_or(line.clone(), |hint| format!("{line} ({hint})"))
-            .replace('\n', " ")
+        let mut line = String::new();
+        if let Some(object) = &self.object {
+            line += &format!("{object}: ");
+        }
+        if !self.path.is_empty() {
+            line += &format!("{}: ", self.path);
+        }
+        line += &self.message;
+        if let Some(hint) = &self.hint {
+            line += &format!(" ({hint})");
+        }
+        line.replace('\n', " ")
     }
 
     /// Whether a kind's logic may have said this, or caused it.
@@ -218,8 +221,8 @@ impl Severity {
     }
 }
 
-impl std::fmt::Display for Location {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if self.line == 0 {
             f.write_str(&self.file)
         } else {
@@ -253,19 +256,24 @@ pub fn has_errors(problems: &[Problem]) -> bool {
     problems.iter().any(Problem::is_error)
 }
 
-/// Sorts by place, and makes one problem of the same one met in several environments.
+/// Sorts by severity and then place, and makes one problem of the same one met in several environments.
 pub fn tidy(problems: Vec<Problem>) -> Vec<Problem> {
-    let mut seen = std::collections::HashMap::new();
+    let mut positions: HashMap<Problem, usize> = HashMap::new();
     let mut kept: Vec<Problem> = Vec::new();
     for mut problem in problems {
         let environments = std::mem::take(&mut problem.environments);
-        let index = *seen.entry(problem.clone()).or_insert(kept.len());
-        if index == kept.len() {
-            kept.push(problem);
-        }
+        let position = match positions.get(&problem) {
+            Some(position) => *position,
+            None => {
+                positions.insert(problem.clone(), kept.len());
+                kept.push(problem);
+                kept.len() - 1
+            }
+        };
+        let known = &mut kept[position].environments;
         for environment in environments {
-            if !kept[index].environments.contains(&environment) {
-                kept[index].environments.push(environment);
+            if !known.contains(&environment) {
+                known.push(environment);
             }
         }
     }

@@ -53,13 +53,7 @@ impl Renderer<'_> {
         match &parent.frozen {
             Frozen::InPlace(files) => {
                 let files = files.unpack();
-                // A held parent's failure is reported apart from the problems.
-                hide_secrets(self.inputs, &mut parent.problems);
-                hide_secrets(self.inputs, &mut draft.verdicts);
-                held = hold(&mut parent, &mut draft, &files);
-                if let Err(problem) = draft.replace_with(files, &parent.input, cluster) {
-                    parent.problems.push(problem);
-                }
+                held = self.keep_frozen_files(files, &mut parent, &mut draft, cluster);
             }
             Frozen::Damaged(problem) => {
                 parent.problems = vec![problem.clone()];
@@ -95,6 +89,24 @@ impl Renderer<'_> {
             },
             problems: parent.problems,
         }
+    }
+
+    /// Puts a frozen parent's stored files in place of those that its logic gives now.
+    fn keep_frozen_files(
+        &self,
+        files: Contents,
+        parent: &mut Parent,
+        draft: &mut Draft,
+        cluster: &Cluster,
+    ) -> Option<Held> {
+        // A held parent's failure is reported apart from the problems.
+        hide_secrets(self.inputs, &mut parent.problems);
+        hide_secrets(self.inputs, &mut draft.verdicts);
+        let held = hold(parent, draft, &files);
+        if let Err(problem) = draft.replace_with(files, &parent.input, cluster) {
+            parent.problems.push(problem);
+        }
+        held
     }
 
     pub(super) fn pack(&self, contents: &Contents, folder: &Folder) -> Packed {

@@ -133,5 +133,5 @@ fn mismatch(found: &Findings, value: &Value) -> Mismatch {
 fn has_error_at(found: &Findings, code: Code, value: &Value) -> bool {
     found
         .errors()
-        .any(|(at, problem)| problem.code == code && std::ptr::eq(at, value))
+        .any(|error| error.problem.code == code && std::ptr::eq(error.at, value))
 }

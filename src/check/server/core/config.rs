@@ -22,15 +22,19 @@ const NAMESPACE_FINALIZER: Syntax = Syntax {
 struct DataFields {
     base64: &'static str,
     plain: &'static str,
+    /// Whether the server moves what `plain` holds into `base64`, and does not store `plain`.
+    is_plain_write_only: bool,
 }
 
 const CONFIG_MAP_FIELDS: DataFields = DataFields {
     base64: "binaryData",
     plain: "data",
+    is_plain_write_only: false,
 };
 const SECRET_FIELDS: DataFields = DataFields {
     base64: "data",
     plain: "stringData",
+    is_plain_write_only: true,
 };
 
 /// The bytes under each key.
@@ -143,9 +147,11 @@ fn check_immutable_data<'v>(
     update.forbid_changes(&["immutable"], NEW_NAME_HINT, findings);
     let old = fields.read(update.old);
     let mut new = fields.read(update.new);
-    // No field manager owns what `stringData` once wrote to `data`, so it stays when it is left out.
-    for (key, _) in update.old["stringData"].entries() {
-        new.entry(key).or_insert_with(|| old[key.as_str()].clone());
+    if fields.is_plain_write_only {
+        // No field manager owns what `stringData` once wrote to `data`, so it stays when it is left out.
+        for (key, plain) in update.old[fields.plain].entries() {
+            new.entry(key).or_insert_with(|| plain.text().into());
+        }
     }
     if old != new {
         let message = "the data cannot change while `immutable` is true";
@@ -160,6 +166,51 @@ pub fn check_namespace<'v>(object: &'v Value, findings: &mut Findings<'v>) {
         let mode = key.strip_prefix("pod-security.kubernetes.io/");
         if matches!(mode, Some("enforce" | "audit" | "warn")) {
             findings.one_of(level, &["privileged", "baseline", "restricted"]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::value;
+
+    #[test]
+    fn only_a_secret_keeps_string_data_that_is_left_out() {
+        let cases = [
+            (
+                "a Secret",
+                SECRET_FIELDS,
+                value!({"immutable": true, "stringData": {"a": "b"}}),
+                vec![],
+            ),
+            (
+                "a ConfigMap, which has no such field",
+                CONFIG_MAP_FIELDS,
+                value!({"immutable": true, "stringData": {"a": "b"}}),
+                vec![],
+            ),
+            (
+                "a ConfigMap that loses the same key from `data`",
+                CONFIG_MAP_FIELDS,
+                value!({"immutable": true, "data": {"a": "b"}, "stringData": {"a": "b"}}),
+                vec!["the data cannot change while `immutable` is true"],
+            ),
+        ];
+        let new = value!({"immutable": true});
+        for (name, fields, old, expected) in cases {
+            let mut findings = Findings::default();
+            check_immutable_data(
+                Update {
+                    old: &old,
+                    new: &new,
+                },
+                fields,
+                &mut findings,
+            );
+            let problems = findings.finish(&new);
+            let messages: Vec<&str> = problems.iter().map(|one| one.message.as_str()).collect();
+            assert_eq!(messages, expected, "{name}");
         }
     }
 }

@@ -154,11 +154,11 @@ fn is_default(key: &str, value: &Value) -> bool {
 
 /// For the names that have a default only in one kind of mapping.
 fn is_default_within(holder: &str, key: &str, value: &Value) -> bool {
-    let has_default = matches!(
-        (holder, key),
-        ("fieldRef", "apiVersion") | ("httpGet", "path")
-    );
-    has_default && (value == "v1" || value == "/")
+    match (holder, key) {
+        ("fieldRef", "apiVersion") => value == "v1",
+        ("httpGet", "path") => value == "/",
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -193,6 +193,16 @@ mod tests {
                 "a default in one mapping only",
                 value!({"httpGet": {"path": "/"}, "hostPath": {"path": "/"}}),
                 value!({"hostPath": {"path": "/"}}),
+            ),
+            (
+                "each mapping's own default",
+                value!({"fieldRef": {"apiVersion": "v1"}, "httpGet": {"path": "v1"}}),
+                value!({"httpGet": {"path": "v1"}}),
+            ),
+            (
+                "another mapping's default",
+                value!({"fieldRef": {"apiVersion": "/"}}),
+                value!({"fieldRef": {"apiVersion": "/"}}),
             ),
             (
                 "items",

@@ -73,7 +73,7 @@ fn annotations_decide_what_becomes_of_a_refused_update() {
     ];
     for (annotations, expected) in cases {
         let object = annotated(annotations);
-        let outcomes = Applier::default().update(&object, &object, true);
+        let outcomes = Applier::default().update(&object, &object, Refused);
         let effects: Vec<Effect> = outcomes.iter().map(|outcome| outcome.effect).collect();
         assert_eq!(effects, expected, "{annotations}");
     }
@@ -88,7 +88,7 @@ fn without_template(kind: Kind) -> Applier {
 
 /// The effect under the one applier that it may be.
 fn effect(applier: &Applier, old: &Object, new: &Object, plain: PlainUpdate) -> Effect {
-    applier.update(old, new, plain == PlainUpdate::Refused)[0].effect
+    applier.update(old, new, plain)[0].effect
 }
 
 #[test]
@@ -205,7 +205,7 @@ proptest::proptest! {
         let one = &objects[0];
         let other = &objects[1];
         proptest::prop_assert!(one.id.name.len() <= 63);
-        proptest::prop_assert!((crate::syntax::DNS_SUBDOMAIN.test)(&one.id.name));
+        proptest::prop_assert!(crate::syntax::DNS_SUBDOMAIN.accepts(&one.id.name));
         proptest::prop_assert_eq!(one.id == other.id, first == second);
         proptest::prop_assert_eq!(one.value.at("spec.path").text(), format!("out/prod/{first}"));
     }

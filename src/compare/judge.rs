@@ -1,7 +1,8 @@
 //! Makes the change of one object, with its risks and its warnings.
 
-use super::risks::{self, Update};
+use super::risks::{self, ManifestUpdate};
 use super::{Action, Change, Comparison, Difference, OwnedManifest, warnings};
+use crate::applier::PlainUpdate;
 use crate::object::Object;
 use crate::problem::Problem;
 use crate::rendered::{Cluster, Manifest};
@@ -10,15 +11,15 @@ use crate::schema::Lookup;
 use crate::{check, diff};
 
 /// A manifest with its value.
-pub struct Parsed {
+pub struct ParsedManifest {
     pub manifest: OwnedManifest,
     pub object: Object,
 }
 
-impl Parsed {
-    pub fn of(manifest: OwnedManifest) -> Parsed {
+impl ParsedManifest {
+    pub fn of(manifest: OwnedManifest) -> ParsedManifest {
         let object = manifest.object();
-        Parsed { manifest, object }
+        ParsedManifest { manifest, object }
     }
 }
 
@@ -54,12 +55,12 @@ fn has_cel_rules(cluster: &Cluster, manifest: &Manifest) -> bool {
         return false;
     }
     match cluster.catalog.lookup(&manifest.id.of, &manifest.version) {
-        Lookup::Found { schema, .. } => schema.has_rules(),
+        Lookup::Found(served) => served.schema.has_rules(),
         Lookup::Unknown | Lookup::Refused(_) => false,
     }
 }
 
-pub fn removed(comparison: &Comparison, old: Parsed) -> Change {
+pub fn removed(comparison: &Comparison, old: ParsedManifest) -> Change {
     Change {
         action: Action::Removed,
         risks: risks::of_removal(comparison.cluster, &old).into(),
@@ -71,8 +72,8 @@ pub fn removed(comparison: &Comparison, old: Parsed) -> Change {
 /// `None` if the cluster would not notice.
 pub fn changed(
     comparison: &Comparison,
-    old: Parsed,
-    new: Parsed,
+    old: ParsedManifest,
+    new: ParsedManifest,
     problems: &mut Vec<Problem>,
 ) -> Option<Change> {
     let cluster = comparison.cluster;
@@ -87,14 +88,17 @@ pub fn changed(
             problems.push(comparison.origin(owner).place(&new.object, problem));
         }
     }
-    let update = Update {
+    let plain = if refusals.is_empty() {
+        PlainUpdate::Accepted
+    } else {
+        PlainUpdate::Refused
+    };
+    let update = ManifestUpdate {
         old: &old,
         new: &new,
         shape,
         differs: !fields.is_empty(),
-        outcomes: cluster
-            .applier
-            .update(&old.object, &new.object, !refusals.is_empty()),
+        outcomes: cluster.applier.update(&old.object, &new.object, plain),
         refusals,
     };
     for warning in warnings::of_update(cluster, &update) {

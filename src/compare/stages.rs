@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Action, Change, Comparison, risks};
-use crate::applier::room::{self, Room};
-use crate::applier::{Applier, Effect, Kind};
+use crate::applier::room::{self, QuotaUsage};
+use crate::applier::{Applier, Effect, Kind, PlainUpdate};
 use crate::check;
 use crate::layout::Folder;
 use crate::object::{GroupKind, Id, Object};
@@ -56,7 +56,7 @@ pub fn mark(
 
 fn flux_skips(applier: &Applier, change: &Change, object: &Object) -> bool {
     let outcomes = match change.earlier() {
-        Some(earlier) => applier.update(&earlier.object(), object, false),
+        Some(earlier) => applier.update(&earlier.object(), object, PlainUpdate::Accepted),
         None => applier.ignoring(object),
     };
     outcomes
@@ -104,11 +104,11 @@ fn over_the_earlier_quota(
     let catalog = &comparison.cluster.catalog;
     let mut found = Vec::new();
     for (namespace, positions) in growing_into_new_room(changes) {
-        let room = Room::new(catalog, earlier_objects(comparison, namespace)?);
+        let usage = QuotaUsage::new(catalog, earlier_objects(comparison, namespace)?);
         for position in positions {
             let change = &changes[position];
             let old = change.earlier().map(|earlier| earlier.object());
-            let Some(shortage) = room.shortage(catalog, old.as_ref(), &change.object.object())
+            let Some(shortage) = usage.shortage(catalog, old.as_ref(), &change.object.object())
             else {
                 continue;
             };

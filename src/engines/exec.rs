@@ -12,7 +12,7 @@ use crate::logic::Context;
 use crate::metacontroller::{Reply, Transport};
 use crate::problem::{Code, Problem};
 use crate::sys::Files;
-use crate::sys::process::{self, Failure, Running, locked};
+use crate::sys::process::{self, Failure, Lifetime, Piped, Running, locked};
 use crate::tree::MAX_BYTES;
 use crate::value::Value;
 
@@ -60,24 +60,31 @@ impl Transport for Exec {
 }
 
 impl Exec {
-    pub fn new(
-        files: Arc<dyn Files>,
-        command: Vec<String>,
-        stream: bool,
-        timeout: Duration,
-    ) -> Exec {
+    /// Starts the program anew for each parent.
+    pub fn per_parent(files: Arc<dyn Files>, command: Vec<String>, timeout: Duration) -> Exec {
         Exec {
             files,
             command,
             timeout,
-            idle_workers: stream.then(IdleWorkers::default),
+            idle_workers: None,
+        }
+    }
+
+    /// Keeps the program up as a worker, for `stream: true`.
+    pub fn streaming(files: Arc<dyn Files>, command: Vec<String>, timeout: Duration) -> Exec {
+        Exec {
+            idle_workers: Some(IdleWorkers::default()),
+            ..Exec::per_parent(files, command, timeout)
         }
     }
 
     fn run_once(&self, line: String) -> Result<Reply, Problem> {
         match process::run(&mut self.process_command()?, line.into(), self.timeout) {
-            Ok((body, stderr)) => Ok(Reply { body, stderr }),
-            Err((failure, stderr)) => Err(self.failed(&failure, &stderr)),
+            Ok(printed) => Ok(Reply {
+                body: printed.stdout,
+                stderr: printed.stderr,
+            }),
+            Err(error) => Err(self.failed(&error.failure, &error.stderr)),
         }
     }
 
@@ -146,7 +153,11 @@ impl Exec {
 impl Worker {
     /// Each pipe gets a thread, so that a worker that neither reads nor writes can be timed out.
     fn start(command: &mut Command) -> io::Result<Worker> {
-        let (running, stdin, stdout) = Running::piped(command, true)?;
+        let Piped {
+            running,
+            stdin,
+            stdout,
+        } = Running::piped(command, Lifetime::UntilEnded)?;
         let (requests, request_receiver) = mpsc::channel();
         let (reply_sender, replies) = mpsc::sync_channel(1);
         thread::spawn(move || write_lines(request_receiver, stdin));

@@ -8,8 +8,7 @@ use super::kustomization::require_local;
 use super::program;
 use crate::builtins::{KustomizeBase, parse_spec};
 use crate::config::Place;
-use crate::logic::LastStep;
-use crate::logic::{Context, Expander, Expansion};
+use crate::logic::{Context, Expander, Expansion, LastStep, Rewritten};
 use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::sys::process::Scratch;
@@ -20,17 +19,19 @@ use crate::yaml;
 /// Follows an object through the last step, so that a change of identity is seen for what it is.
 const POSITION_ANNOTATION: &str = "beget.dev/position";
 
-pub struct Base(pub Arc<dyn Files>);
+/// The logic of a KustomizeBase.
+pub struct KustomizeBuild(pub Arc<dyn Files>);
 
-pub struct Component {
+/// An environment's `kustomize` step.
+pub struct KustomizeComponent {
     pub files: Arc<dyn Files>,
     pub path: String,
     pub place: Place,
 }
 
-impl Expander for Base {
+impl Expander for KustomizeBuild {
     fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
-        let Base(files) = self;
+        let KustomizeBuild(files) = self;
         let spec: KustomizeBase = parse_spec(parent)?;
         let folder =
             require_local(&**files, &spec.path).map_err(|problem| problem.field("spec.path"))?;
@@ -48,8 +49,8 @@ impl Expander for Base {
     }
 }
 
-impl LastStep for Component {
-    fn apply(&self, objects: &[&Object]) -> Result<Vec<(Option<usize>, Object)>, Vec<Problem>> {
+impl LastStep for KustomizeComponent {
+    fn apply(&self, objects: &[&Object]) -> Result<Vec<Rewritten>, Vec<Problem>> {
         let blame = |problem| self.place.blame(problem);
         let documents = self.build(objects).map_err(blame)?;
         let position_by_id: HashMap<&Id, usize> = objects
@@ -62,8 +63,8 @@ impl LastStep for Component {
             let marked_position = take_position(&mut document, objects);
             let object = Object::new(document).map_err(blame)?;
             // A patch that replaces all the annotations takes the position with them.
-            let position = marked_position.or_else(|| position_by_id.get(&object.id).copied());
-            results.push((position, object));
+            let was = marked_position.or_else(|| position_by_id.get(&object.id).copied());
+            results.push(Rewritten { was, object });
         }
         Ok(results)
     }
@@ -73,7 +74,7 @@ impl LastStep for Component {
     }
 }
 
-impl Component {
+impl KustomizeComponent {
     /// Builds a temporary kustomization that applies this component to the objects.
     fn build(&self, objects: &[&Object]) -> Result<Vec<Value>, Problem> {
         let root = self.files.on_disk()?;

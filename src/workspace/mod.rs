@@ -11,13 +11,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-pub use expand::{Expanded, Given};
-pub use lookup::{FoundKind, Lookup};
+pub use expand::{ExpandedManifests, Given};
+pub use lookup::{FoundKind, KindFinder};
 pub use plan::{PlanOptions, Planned};
 
 use crate::applier::Applier;
-use crate::config::{self, Config, Environment};
-use crate::engines::{Component, Servers};
+use crate::config::{self, Config, Environment, Placed};
+use crate::engines::{KustomizeComponent, Servers};
 use crate::input::{self, Input, Inputs};
 use crate::logic::LastStep;
 use crate::patch::Patches;
@@ -25,7 +25,7 @@ use crate::problem::{Code, Problem};
 use crate::render::Definitions;
 use crate::schema::Release;
 use crate::sys::Files;
-use crate::sys::disk::Disk;
+use crate::sys::disk::{Disk, LockFor};
 use crate::sys::git::{Snapshot, Version};
 use crate::tree::{Memory, Tree, join};
 
@@ -92,8 +92,8 @@ pub fn find_root() -> Result<PathBuf, Problem> {
 }
 
 /// Waits for other runs in `root`, and holds them off until the result is dropped.
-pub fn lock(root: &Path, writes: bool, on_wait: impl FnOnce()) -> Option<std::fs::File> {
-    Disk::open(root).ok()?.lock(writes, on_wait)
+pub fn lock(root: &Path, purpose: LockFor, on_wait: impl FnOnce()) -> Option<std::fs::File> {
+    Disk::open(root).ok()?.lock(purpose, on_wait)
 }
 
 impl Workspace {
@@ -183,7 +183,7 @@ impl Workspace {
         let mut environment = environment.clone();
         environment
             .parents
-            .retain(|(parents, _)| !(parents.is_default && is_absent(&parents.path)));
+            .retain(|parents| !(parents.value.is_default && is_absent(&parents.value.path)));
         environment
     }
 
@@ -238,12 +238,12 @@ impl Workspace {
         environment: &Environment,
         problems: &mut Vec<Problem>,
     ) -> Option<Box<dyn LastStep>> {
-        let (path, place) = environment.kustomize.clone()?;
+        let Placed { value: path, place } = environment.kustomize.clone()?;
         if self.engines == Engines::Hermetic {
             problems.push(place.blame(kinds::not_hermetic("the `kustomize` step")));
             return None;
         }
-        Some(Box::new(Component {
+        Some(Box::new(KustomizeComponent {
             files: self.files.clone(),
             path,
             place,

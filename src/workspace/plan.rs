@@ -92,7 +92,7 @@ impl Workspace {
                     environment
                         .allow
                         .iter()
-                        .map(|(_, place)| Some(place.location())),
+                        .map(|approval| Some(approval.place.location())),
                 );
             }
         }
@@ -178,7 +178,7 @@ fn plan_environment(loaded: &Loaded, options: &PlanOptions, head: &dyn Tree) -> 
     let mut problems = Vec::new();
     let wanted = render::render(definitions, inputs, &request, &mut problems);
 
-    let request = plan::Request {
+    let request = plan::PlanRequest {
         environment: &environment.name,
         cluster: &definitions.cluster(&wanted.crds),
         outputs,

@@ -58,7 +58,7 @@ impl Review {
             thaw: &self.thaw,
             allow_empty: self.allow_empty,
             outputs,
-            progress: &progress_bar,
+            progress_for: progress_bar,
         }
     }
 

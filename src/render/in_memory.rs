@@ -127,10 +127,10 @@ impl Repository {
         let patterns: Vec<Pattern> = parents.iter().map(|text| text.parse().unwrap()).collect();
         let plan = self.plan(&patterns);
         if !has_errors(&plan.problems) {
-            for (path, text) in plan.edits.files() {
-                match text {
-                    Some(text) => self.files.0.insert(path, text.into()),
-                    None => self.files.0.remove(&path),
+            for file in plan.edits.files() {
+                match file.text {
+                    Some(text) => self.files.0.insert(file.path, text.into()),
+                    None => self.files.0.remove(&file.path),
                 };
             }
         }
@@ -172,7 +172,7 @@ impl Repository {
             ..Request::fresh(selection)
         };
         let wanted = render(&definitions, &inputs, &request, &mut problems);
-        let request = plan::Request {
+        let request = plan::PlanRequest {
             environment: "default",
             cluster: &definitions.cluster(&wanted.crds),
             outputs: Outputs::all(&stored),

@@ -112,7 +112,7 @@ struct Renderer<'a> {
 
 /// A parent after the first step.
 enum Started {
-    Finished(Finished),
+    Finished(Box<Finished>),
     Waiting(Box<Waiting>),
 }
 
@@ -173,7 +173,7 @@ impl Renderer<'_> {
         let mut waiting = Vec::new();
         for started in self.start_all(&parents) {
             match started {
-                Started::Finished(one) => finished.push(one),
+                Started::Finished(one) => finished.push(*one),
                 Started::Waiting(one) => waiting.push(*one),
             }
         }
@@ -242,7 +242,7 @@ impl Renderer<'_> {
             return Started::Waiting(Box::new(self.put_aside(expanded)));
         }
         let settled = self.settle(expanded, before_crds);
-        Started::Finished(self.finish(settled, before_crds))
+        Started::Finished(Box::new(self.finish(settled, before_crds)))
     }
 
     fn must_wait(&self, expanded: &Expanded) -> bool {

@@ -19,9 +19,11 @@ pub struct PlanOptions<'a> {
     pub thaw: &'a [Pattern],
     pub allow_empty: bool,
     pub outputs: Outputs<&'a dyn Tree>,
-    /// Makes the callback for one environment's progress. See [`render::Request`].
-    pub progress: &'a dyn Fn(&Environment) -> Box<dyn Fn(usize) + Sync>,
+    pub progress_for: fn(&Environment) -> Progress,
 }
+
+/// Called with the number of parents to expand, each time that one is done.
+pub type Progress = Box<dyn Fn(usize) + Sync>;
 
 pub struct Planned {
     /// One for each of the gate's environments. Their problems have moved here.
@@ -155,7 +157,7 @@ fn plan_environment(loaded: &Loaded, options: &PlanOptions, head: &dyn Tree) -> 
     };
     let outputs = copies.outputs();
 
-    let progress = (options.progress)(environment);
+    let progress = (options.progress_for)(environment);
     let other_crds = match selection {
         Selection::All => OtherCrds::None,
         _ => OtherCrds::InOutput(options.outputs.destination),

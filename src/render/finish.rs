@@ -59,7 +59,7 @@ impl Renderer<'_> {
                 parent.problems = vec![problem.clone()];
                 draft = Draft::empty();
             }
-            Frozen::No | Frozen::FromNow => {
+            Frozen::No | Frozen::FromNow | Frozen::LeftOut => {
                 if self.should_repeat(&parent, &draft, &folder) {
                     let first = before_last_step.as_ref().unwrap_or(&draft.objects);
                     parent

@@ -14,13 +14,16 @@ pub enum Frozen {
     FromNow,
     /// These are its children, whatever today's logic gives.
     InPlace(Packed),
+    /// It is not selected, and is expanded only for the last step. Its folder stays as it is.
+    LeftOut,
     /// Its earlier children cannot be trusted.
     Damaged(Problem),
 }
 
 impl Parent {
-    pub fn is_frozen_in_place(&self) -> bool {
-        matches!(self.frozen, Frozen::InPlace(_))
+    /// Whether today's children, and any failure to give them, are of no account.
+    pub fn keeps_earlier_children(&self) -> bool {
+        matches!(self.frozen, Frozen::InPlace(_) | Frozen::LeftOut)
     }
 }
 
@@ -30,8 +33,11 @@ impl Renderer<'_> {
         if !self.definitions.freezes(id) {
             return;
         }
-        let is_thawed = self.request.thaw.iter().any(|pattern| pattern.matches(id));
-        if is_thawed || !self.request.selection.has(&parent.input) {
+        if !self.request.selection.has(&parent.input) {
+            parent.frozen = Frozen::LeftOut;
+            return;
+        }
+        if self.request.thaw.iter().any(|pattern| pattern.matches(id)) {
             parent.frozen = Frozen::FromNow;
             return;
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::{Definitions, Earlier, OtherCrds, Request, Selection, render};
 use crate::config::Config;
 use crate::input::{self, Inputs};
-use crate::logic::{Context, Expander, Expansion, Kind, Kinds, ParentSchema};
+use crate::logic::{Context, Expander, Expansion, Kind, Kinds, LastStep, ParentSchema, Rewritten};
 use crate::object::{GroupKind, Object, Scope};
 use crate::output::Stored;
 use crate::patch::Patches;
@@ -44,6 +44,25 @@ pub enum Behaviour {
     /// Gives each child a label only when it is asked again.
     Varies,
     Fails,
+    /// Is over a limit for the parents whose names start with `slow`.
+    Hangs,
+}
+
+/// A last step that changes nothing.
+struct PassThrough;
+
+impl LastStep for PassThrough {
+    fn apply(&self, objects: &[&Object]) -> Result<Vec<Rewritten>, Vec<Problem>> {
+        let keep = |(index, object): (usize, &&Object)| Rewritten {
+            was: Some(index),
+            object: (*object).clone(),
+        };
+        Ok(objects.iter().enumerate().map(keep).collect())
+    }
+
+    fn file(&self) -> &str {
+        "step"
+    }
 }
 
 impl Expander for BoxLogic {
@@ -55,7 +74,10 @@ impl Expander for BoxLogic {
             .entry(parent.id.name.to_string())
             .or_default() += 1;
         let labels = match *self.behaviour.lock().unwrap() {
-            Behaviour::Faithful => false,
+            Behaviour::Hangs if parent.id.name.starts_with("slow") => {
+                return Err(Problem::new(Code::Limit, "it hangs").into());
+            }
+            Behaviour::Faithful | Behaviour::Hangs => false,
             Behaviour::Labels => true,
             Behaviour::Varies => context.is_repeat,
             Behaviour::Fails => return Err(Problem::new(Code::Logic, "it broke").into()),
@@ -202,13 +224,17 @@ impl Repository {
             keep: environment.kinds[&of].keep == Some(true),
             canary: None,
         };
+        let mut last_step: Option<Box<dyn LastStep>> = None;
+        if environment.kustomize.is_some() {
+            last_step = Some(Box::new(PassThrough));
+        }
         Definitions {
             root: ROOT.into(),
             applier: Arc::default(),
             catalog: Catalog::new(self.release.clone()),
             kinds: Kinds::from([(of, kind)]),
             patches: Patches::load(&self.files, &environment.patches, problems),
-            last_step: None,
+            last_step,
             environment,
         }
     }

@@ -73,7 +73,7 @@ impl Renderer<'_> {
     ) -> Vec<Arc<Crd>> {
         let not_frozen = parents
             .iter()
-            .filter(|settled| !settled.parent.is_frozen_in_place());
+            .filter(|settled| !settled.parent.keeps_earlier_children());
         let children = not_frozen.flat_map(|settled| &settled.objects);
         let all = plain.iter().flat_map(Plain::objects).chain(children);
         let release = self.definitions.catalog.release();

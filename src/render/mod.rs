@@ -181,27 +181,21 @@ impl Renderer<'_> {
         rendered.crds = self.learn_crds(&waiting)?;
         let mut cluster = self.definitions.cluster(&rendered.crds);
         let mut plain = self.plain_objects(&cluster, &rendered.crds, problems);
+        // Each is unpacked, settled and finished in one go, so that few are values at a time. Only the last step
+        // needs all at once.
         if let Some(step) = &self.definitions.last_step {
-            let mut settled: Vec<Settled> = waiting
-                .into_par_iter()
-                .map(|one| self.resume(one, &cluster))
-                .collect();
+            let mut settled = self.resume_all(waiting, &cluster);
             self.apply_last_step(&**step, &cluster, &mut settled, &mut plain)?;
             rendered
                 .crds
                 .extend(self.crds_after_last_step(&settled, &plain));
             cluster = self.definitions.cluster(&rendered.crds);
             settled.retain(|one| self.request.selection.has(&one.parent.input));
-            finished.par_extend(
-                settled
-                    .into_par_iter()
-                    .map(|one| self.finish(one, &cluster)),
-            );
+            let finish = |one| self.finish(one, &cluster);
+            finished.par_extend(settled.into_par_iter().map(finish));
         } else {
-            let settled = waiting
-                .into_par_iter()
-                .map(|one| self.resume(one, &cluster));
-            finished.par_extend(settled.map(|one| self.finish(one, &cluster)));
+            let finish = |one| self.finish(self.resume(one, &cluster), &cluster);
+            finished.par_extend(waiting.into_par_iter().map(finish));
         }
         if self.selects_plain_objects() {
             finished.extend(self.finish_plain(plain, &cluster));
@@ -234,8 +228,8 @@ impl Renderer<'_> {
     fn start(&self, input: &Arc<Input>, before_crds: &Cluster) -> Started {
         let mut expanded = self.expand(input, Attempt::First);
         self.find_frozen(&mut expanded.parent);
-        // A frozen parent keeps its children whatever today's logic does.
-        if !expanded.parent.is_frozen_in_place() {
+        // Only a failure that fails the run may count, since the parents that are skipped would pass for removed.
+        if !expanded.parent.keeps_earlier_children() {
             self.count_limits(&expanded.parent.problems);
         }
         if self.must_wait(&expanded) {
@@ -245,11 +239,18 @@ impl Renderer<'_> {
         Started::Finished(Box::new(self.finish(settled, before_crds)))
     }
 
+    fn resume_all(&self, waiting: Vec<Waiting>, cluster: &Cluster) -> Vec<Settled> {
+        waiting
+            .into_par_iter()
+            .map(|one| self.resume(one, cluster))
+            .collect()
+    }
+
     fn must_wait(&self, expanded: &Expanded) -> bool {
         let release = self.definitions.catalog.release();
         let depends_on_crds = |kind: &GroupKind| kind.is_crd() || !release.has(kind);
         self.definitions.last_step.is_some()
-            || expanded.parent.is_frozen_in_place()
+            || expanded.parent.keeps_earlier_children()
             || !expanded.parent.guesses.is_empty()
             || expanded
                 .children
@@ -259,10 +260,7 @@ impl Renderer<'_> {
 
     fn learn_crds(&self, waiting: &[Waiting]) -> Result<Vec<Arc<Crd>>, Problem> {
         let mut crds = Vec::new();
-        // The last step has had every parent expanded.
-        let are_all_expanded =
-            self.definitions.last_step.is_some() && !self.request.selection.is_alone();
-        if !are_all_expanded && (!waiting.is_empty() || self.selects_plain_objects()) {
+        if !waiting.is_empty() || self.selects_plain_objects() {
             crds = self.other_crds()?;
         }
         for one in waiting {

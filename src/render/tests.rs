@@ -283,6 +283,53 @@ fn a_frozen_parent_keeps_its_children_and_their_crds_until_its_spec_changes() {
 }
 
 #[test]
+fn a_last_step_sees_the_same_scopes_and_runs_no_logic_again() {
+    let mut outputs = Vec::new();
+    for settings in [value!({}), value!({"kustomize": "step"})] {
+        let mut repository = Repository::new(settings, value!({}));
+        add_box(&mut repository, "operator", &[vault_crd()]);
+        add_box(&mut repository, "user", &[vault("main", value!({}))]);
+        repository.put(
+            "parents/plain.yaml",
+            &in_namespace("a", config_map("c", "")),
+        );
+        assert_eq!(problems(&repository.render(&[])), NOTHING);
+        assert_eq!(repository.take_calls(), value!({"operator": 2, "user": 2}));
+        outputs.push(repository.output());
+    }
+    assert_eq!(outputs[0], outputs[1]);
+}
+
+#[test]
+fn frozen_parents_that_hang_neither_stop_a_render_nor_make_it_skip_another() {
+    let mut repository = Repository::new(
+        value!({"kustomize": "step"}),
+        value!({"freeze": ["Box/slow*"]}),
+    );
+    for number in 0..6 {
+        add_box(
+            &mut repository,
+            &format!("slow{number}"),
+            &[config_map("c", "")],
+        );
+    }
+    add_box(&mut repository, "slow-operator", &[vault_crd()]);
+    add_box(&mut repository, "user", &[vault("main", value!({}))]);
+    repository.render(&[]);
+    *repository.logic.behaviour.lock().unwrap() = Behaviour::Hangs;
+    // On one thread, `user` comes after all the others.
+    let one_thread = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .unwrap();
+    for parents in [&[][..], &["Box/user"]] {
+        let plan = one_thread.install(|| repository.render(parents));
+        assert_eq!(problems(&plan), NOTHING);
+        assert_eq!(describe(&plan.changes), NOTHING);
+    }
+}
+
+#[test]
 fn an_object_that_moves_is_no_loss_and_one_that_is_renamed_is() {
     let mut repository = repository();
     add_box(&mut repository, "a", &[claim("moves"), claim("old")]);

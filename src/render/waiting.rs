@@ -85,7 +85,7 @@ impl Renderer<'_> {
         let mut definitions = Vec::new();
         if let Frozen::InPlace(files) = &expanded.parent.frozen {
             definitions = files.unpack().objects_of_kind("CustomResourceDefinition");
-        } else {
+        } else if !expanded.parent.keeps_earlier_children() {
             for child in expanded
                 .children
                 .iter()

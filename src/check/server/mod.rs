@@ -1,11 +1,7 @@
 //! What the API server's own code checks, beyond the schema: a file for each API group.
 //!
-//! To add rules for a kind:
-//!
-//! 1. Write `check_KIND` in its group's file, with the methods of [`field_checks::FieldChecks`]. `policy.rs` is a short
-//!    example. If some of its fields cannot change, write `check_KIND_update` too, with those of [`Update`].
-//! 2. Add an arm to [`rules_for`].
-//! 3. Add a real server's verdicts on the kind to `testdata/verdicts`.
+//! A kind has `check_KIND`, written with [`field_checks::FieldChecks`], and if some of its fields cannot change,
+//! `check_KIND_update`, written with [`Update`]. [`rules_for`] lists them. `docs/architecture.md` says how to add one.
 //!
 //! A rule also runs on an object that fails its schema, so any field may be missing or have the wrong type. Report on a
 //! reference into the object, never on a copy or a missing field: the path is found from the value's address.

@@ -13,7 +13,7 @@ use crate::value::Value;
 pub struct Context<'a> {
     pub environment: &'a Environment,
     pub inputs: &'a Inputs,
-    /// It lacks the CRDs that are children, so that no parent's result depends on another's.
+    /// It lacks the CRDs that are children, unless a guess has proved wrong without them.
     pub catalog: &'a Catalog,
     pub kinds: &'a Kinds,
     /// The digest of the parent's `spec` as written.

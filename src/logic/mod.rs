@@ -9,7 +9,7 @@ pub use kind::{Canary, Kind, Kinds, ParentSchema, SpecSchema};
 use crate::object::{GroupKind, Object};
 use crate::problem::Problem;
 use crate::rendered::Claim;
-use crate::value::Value;
+use crate::value::{Str, Value};
 
 /// Turns a parent into children. The parent has its defaults and has passed its schema.
 pub trait Expander: Send + Sync {
@@ -49,6 +49,8 @@ pub struct Expansion {
 
 /// A kind that the logic had to guess for want of its CRD, which may yet turn up among the children.
 pub struct Guess {
+    /// As the controller names it, such as `octopi`.
+    pub resource: Str,
     pub kind: GroupKind,
     /// What to say if it does not.
     pub note: Problem,

@@ -45,7 +45,11 @@ fn guess(group: &str, resource: &str) -> Guess {
     let message = format!("the resource `{resource}` is taken to be the kind `{kind}`");
     let note =
         Problem::new(Code::NoSchema, message).hint("if that is wrong, add its CRD to `crds`");
-    Guess { kind, note }
+    Guess {
+        resource: resource.into(),
+        kind,
+        note,
+    }
 }
 
 fn singular(resource: &str) -> String {

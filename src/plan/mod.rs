@@ -98,12 +98,13 @@ impl Plan {
         check::environment(wanted, cluster, &mut self.problems);
         self.problems
             .extend(output::duplicates_with_left_out(destination, wanted));
+        // What is in the way of the output is worth telling beside any other error.
+        let template = cluster.applier.template.as_ref();
+        self.edits = Arc::new(output::edits(destination, wanted, template)?);
         if has_errors(&self.problems) {
             return Ok(());
         }
 
-        let template = cluster.applier.template.as_ref();
-        self.edits = Arc::new(output::edits(destination, wanted, template)?);
         self.outdated = if std::ptr::eq(checked, destination) {
             self.edits.clone()
         } else {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::frozen::Frozen;
+use super::guesses::OpenGuess;
 use super::{Renderer, parent};
 use crate::digest::digest;
 use crate::input::Input;
@@ -11,6 +12,7 @@ use crate::logic::{Context, Expansion, Guess, Kind};
 use crate::object::{Id, Object, flatten};
 use crate::problem::{Code, Levels, Problem, has_errors};
 use crate::rendered::{Claim, blame};
+use crate::schema::Catalog;
 use crate::value::{Str, Value};
 
 const MAX_CHILDREN: usize = 10_000;
@@ -35,7 +37,9 @@ pub struct Parent {
     /// The digest of its `spec` as written.
     pub spec_digest: String,
     pub problems: Vec<Problem>,
-    pub guesses: Vec<Guess>,
+    pub guesses: Vec<OpenGuess>,
+    /// Whether its logic was given the CRDs that are children too.
+    pub has_seen_all_crds: bool,
     pub claims: Vec<Claim>,
     /// What its hook wants in its status.
     pub status: Value,
@@ -63,6 +67,8 @@ struct Descent<'a> {
     renderer: &'a Renderer<'a>,
     input: &'a Input,
     attempt: Attempt,
+    /// What the logic is given.
+    catalog: &'a Catalog,
     /// The top parent and the nested ones that are being expanded.
     ancestors: Vec<Id>,
     nested_parents: HashSet<Id>,
@@ -72,13 +78,19 @@ struct Descent<'a> {
 }
 
 impl Renderer<'_> {
-    pub(super) fn expand(&self, input: &Arc<Input>, attempt: Attempt) -> Expanded {
+    pub(super) fn expand(
+        &self,
+        input: &Arc<Input>,
+        attempt: Attempt,
+        catalog: &Catalog,
+    ) -> Expanded {
         let spec_digest = digest(&input.written()["spec"]);
         let parent = Parent {
             input: input.clone(),
             spec_digest: spec_digest.clone(),
             problems: Vec::new(),
             guesses: Vec::new(),
+            has_seen_all_crds: false,
             claims: Vec::new(),
             status: Value::Null,
             is_external: false,
@@ -88,6 +100,7 @@ impl Renderer<'_> {
             renderer: self,
             input,
             attempt,
+            catalog,
             ancestors: Vec::new(),
             nested_parents: HashSet::new(),
             count: 0,
@@ -159,7 +172,7 @@ impl Descent<'_> {
         let context = Context {
             environment: &definitions.environment,
             inputs: self.renderer.inputs,
-            catalog: &definitions.catalog,
+            catalog: self.catalog,
             kinds: &definitions.kinds,
             digest: spec_digest,
             namespace: &written.id.namespace,
@@ -182,13 +195,20 @@ impl Descent<'_> {
             levels.apply_all(std::mem::take(&mut expansion.warnings)),
         );
         let parent = &mut self.expanded.parent;
-        for Guess { kind, note } in expansion.guesses.drain(..) {
-            if let Some(note) = levels.apply(note) {
-                parent.guesses.push(Guess {
-                    kind,
-                    note: blame(self.input, written, note),
-                });
-            }
+        for Guess {
+            resource,
+            kind,
+            note,
+        } in expansion.guesses.drain(..)
+        {
+            let note = levels
+                .apply(note)
+                .map(|note| blame(self.input, written, note));
+            parent.guesses.push(OpenGuess {
+                resource,
+                kind,
+                note,
+            });
         }
         let is_top = self.ancestors.is_empty();
         for mut claim in expansion.claims.drain(..) {

@@ -7,6 +7,7 @@ use super::frozen::Frozen;
 use super::settle::Settled;
 use super::{Renderer, hide_secrets};
 use crate::applier::ttl::EndlessRun;
+use crate::check;
 use crate::digest::digest;
 use crate::freeze::{self, Continuity, Run};
 use crate::input::Input;
@@ -17,7 +18,6 @@ use crate::rendered::{
     Cluster, Contents, Family, Held, LaidOut, Manifest, Origin, Packed, Summary, blame, objects_in,
 };
 use crate::value::Value;
-use crate::{check, secrets};
 
 pub struct Finished {
     pub family: Family,
@@ -46,8 +46,8 @@ impl Renderer<'_> {
             laid_out: LaidOut::unencrypted(&objects, Some(&id)),
             objects,
         };
-        self.hide_secrets_of_family(&folder, &draft.objects, &mut parent.problems);
-        self.hide_secrets_of_family(&folder, &draft.objects, &mut draft.verdicts);
+        self.hide_own_secrets(&id, &draft.objects, &mut parent.problems);
+        self.hide_own_secrets(&id, &draft.objects, &mut draft.verdicts);
 
         let mut held = None;
         match &parent.frozen {
@@ -62,9 +62,8 @@ impl Renderer<'_> {
             Frozen::No | Frozen::FromNow | Frozen::LeftOut => {
                 if self.should_repeat(&parent, &draft, &folder) {
                     let first = before_last_step.as_ref().unwrap_or(&draft.objects);
-                    parent
-                        .problems
-                        .extend(self.repeat(&parent.input, first, cluster));
+                    let problems = self.repeat(&parent, first, cluster);
+                    parent.problems.extend(problems);
                 }
                 let record = record(&parent, &draft.laid_out.contents);
                 draft.laid_out.contents.list(&record);
@@ -102,7 +101,12 @@ impl Renderer<'_> {
         // A held parent's failure is reported apart from the problems.
         hide_secrets(self.inputs, &mut parent.problems);
         hide_secrets(self.inputs, &mut draft.verdicts);
-        let held = hold(parent, draft, &files);
+        let held = held(parent, draft, &files);
+        // What today's logic gives is then of no account, and nor are its problems.
+        if held.is_some() {
+            parent.problems.clear();
+            draft.verdicts.clear();
+        }
         if let Err(problem) = draft.replace_with(files, &parent.input, cluster) {
             parent.problems.push(problem);
         }
@@ -157,32 +161,6 @@ impl Renderer<'_> {
         let today = &draft.laid_out.contents.files;
         today.len() != earlier.files.len() || today.iter().any(|file| !earlier.has(file))
     }
-
-    /// Logic that talks may well repeat what it puts in a Secret, or put there before.
-    fn hide_secrets_of_family(
-        &self,
-        folder: &Folder,
-        objects: &[Object],
-        problems: &mut [Problem],
-    ) {
-        // Most families have nothing but a note that their kind has no schema.
-        if problems
-            .iter()
-            .all(|problem| problem.code == Code::NoSchema)
-        {
-            return;
-        }
-        let mut earlier = Vec::new();
-        for family in self
-            .request
-            .earlier
-            .copies()
-            .filter_map(|copy| copy.family(folder))
-        {
-            earlier.extend(family.files.unpack().objects_of_kind("Secret"));
-        }
-        secrets::redact(problems, earlier.iter().chain(objects));
-    }
 }
 
 /// What the API server would say to each object, placed at the input.
@@ -196,8 +174,8 @@ pub fn verdicts(cluster: &Cluster, input: &Input, objects: &[Object]) -> Vec<Pro
     verdicts
 }
 
-/// Says whether a frozen parent is held. If it is, what today's logic gives is of no account, and nor are its problems.
-fn hold(parent: &mut Parent, today: &mut Draft, earlier: &Contents) -> Option<Held> {
+/// `None` if today's logic gives a frozen parent the children that it has.
+fn held(parent: &Parent, today: &Draft, earlier: &Contents) -> Option<Held> {
     let spec = parent.spec_digest.as_str();
     let mut all_problems = parent.problems.iter().chain(&today.verdicts);
     let failure = all_problems
@@ -220,8 +198,6 @@ fn hold(parent: &mut Parent, today: &mut Draft, earlier: &Contents) -> Option<He
     if freeze::continuity(Some(earlier_run), todays_run) == Continuity::Reproduced {
         return None;
     }
-    parent.problems.clear();
-    today.verdicts.clear();
     Some(Held {
         parent: parent.input.object.id.clone(),
         failure,

@@ -20,15 +20,34 @@ enum Holder {
 }
 
 impl Renderer<'_> {
-    /// Objects stay with their input, and new ones become plain.
-    pub(super) fn apply_last_step(
+    pub(super) fn run_last_step(
         &self,
         step: &dyn LastStep,
         cluster: &Cluster,
         parents: &mut [Settled],
         plain: &mut Vec<Plain>,
     ) -> Result<(), Vec<Problem>> {
+        if self.request.selection.is_alone() {
+            // A failure is then the one parent's own, and its status is still wanted.
+            if !has_errors(&parents[0].parent.problems)
+                && let Err(problems) = self.apply_last_step(step, cluster, parents, plain)
+            {
+                parents[0].parent.problems.extend(problems);
+            }
+            return Ok(());
+        }
         self.require_expanded(parents)?;
+        self.apply_last_step(step, cluster, parents, plain)
+    }
+
+    /// Objects stay with their input, and new ones become plain.
+    fn apply_last_step(
+        &self,
+        step: &dyn LastStep,
+        cluster: &Cluster,
+        parents: &mut [Settled],
+        plain: &mut Vec<Plain>,
+    ) -> Result<(), Vec<Problem>> {
         let mut objects = Vec::new();
         let mut holders = Vec::new();
         for (position, settled) in parents.iter_mut().enumerate() {
@@ -65,38 +84,34 @@ impl Renderer<'_> {
         Ok(())
     }
 
-    /// The step may have changed a CRD, or added one.
-    pub(super) fn crds_after_last_step(
-        &self,
-        parents: &[Settled],
-        plain: &[Plain],
-    ) -> Vec<Arc<Crd>> {
-        let not_frozen = parents
-            .iter()
-            .filter(|settled| !settled.parent.keeps_earlier_children());
-        let children = not_frozen.flat_map(|settled| &settled.objects);
-        let all = plain.iter().flat_map(Plain::objects).chain(children);
+    /// The step may have changed a CRD that is a child.
+    pub(super) fn crds_after_last_step(&self, parents: &[Settled]) -> Vec<Arc<Crd>> {
         let release = self.definitions.catalog.release();
-        all.filter_map(|object| Crd::from_object(object, release))
+        parents
+            .iter()
+            .filter(|settled| !settled.parent.keeps_earlier_children())
+            .flat_map(|settled| &settled.objects)
+            .filter_map(|object| Crd::from_object(object, release))
             .collect()
     }
 
     /// The step would fail on the children that are missing, and hide why they are.
     fn require_expanded(&self, parents: &[Settled]) -> Result<(), Vec<Problem>> {
-        let may_fail = |settled: &Settled| {
-            self.definitions.freezes(&settled.parent.input.object.id)
-                && !self.request.selection.is_alone()
+        // Whether a frozen parent's failure matters is decided when it is finished.
+        let stops_the_step = |settled: &Settled| {
+            has_errors(&settled.parent.problems)
+                && !self.definitions.freezes(&settled.parent.input.object.id)
         };
-        if parents
-            .iter()
-            .all(|settled| may_fail(settled) || !has_errors(&settled.parent.problems))
-        {
+        if !parents.iter().any(stops_the_step) {
             return Ok(());
         }
         let mut problems = Vec::new();
-        for settled in parents {
-            let mut own = settled.parent.problems.clone();
-            crate::secrets::redact(&mut own, settled.objects.iter());
+        for Settled {
+            parent, objects, ..
+        } in parents
+        {
+            let mut own = parent.problems.clone();
+            self.hide_own_secrets(&parent.input.object.id, objects, &mut own);
             problems.extend(own);
         }
         Err(problems)

@@ -7,17 +7,25 @@
 //! 5. `finish` checks the objects, holds a frozen parent's children, and makes the files.
 //!
 //! A parent whose children are all of Kubernetes' own kinds needs nothing from step 2, and goes straight through.
+//!
+//! | Step | Knows the CRDs |
+//! |---|---|
+//! | Admitting inputs, and running logic | in `crds` and among the inputs |
+//! | Settling children, and admitting plain objects again | also those that are children: today's, a frozen parent's earlier ones, and in the output those of parents that are not selected |
+//! | Checking | the same, with children as the last step leaves them |
 
 mod appliers;
 mod definitions;
 mod expand;
 mod finish;
 mod frozen;
+mod guesses;
 #[cfg(test)]
 mod in_memory;
 mod last_step;
 mod parent;
 mod plain;
+mod redaction;
 mod repeat;
 mod selection;
 mod settle;
@@ -31,6 +39,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 pub use definitions::Definitions;
+pub use redaction::hide_secrets;
 pub use selection::{Selection, stored_crds};
 
 use self::expand::{Attempt, Expanded};
@@ -40,10 +49,9 @@ use self::waiting::Waiting;
 use crate::input::{Input, Inputs};
 use crate::object::GroupKind;
 use crate::pattern::Pattern;
-use crate::problem::{Code, Problem, has_errors};
+use crate::problem::{Code, Problem, Severity, has_errors};
 use crate::rendered::{Cluster, Packer, Rendered};
 use crate::schema::Crd;
-use crate::secrets;
 use crate::tree::Tree;
 
 /// Logic that hangs would otherwise be waited for by every parent of a fleet.
@@ -149,19 +157,6 @@ pub fn render(
     rendered
 }
 
-/// Takes the values of the Secrets among the inputs out of problems, since logic can read them and pass them on.
-pub fn hide_secrets(inputs: &Inputs, problems: &mut [Problem]) {
-    if problems
-        .iter()
-        .all(|problem| problem.code == Code::NoSchema)
-    {
-        return;
-    }
-    let all = inputs.list(&GroupKind::new("", "Secret"), None);
-    let readable = all.iter().filter(|input| input.encrypted.is_none());
-    secrets::redact(problems, readable.map(|input| &input.object));
-}
-
 impl Renderer<'_> {
     fn fill(
         &self,
@@ -185,10 +180,8 @@ impl Renderer<'_> {
         // needs all at once.
         if let Some(step) = &self.definitions.last_step {
             let mut settled = self.resume_all(waiting, &cluster);
-            self.apply_last_step(&**step, &cluster, &mut settled, &mut plain)?;
-            rendered
-                .crds
-                .extend(self.crds_after_last_step(&settled, &plain));
+            self.run_last_step(&**step, &cluster, &mut settled, &mut plain)?;
+            rendered.crds.extend(self.crds_after_last_step(&settled));
             cluster = self.definitions.cluster(&rendered.crds);
             settled.retain(|one| self.request.selection.has(&one.parent.input));
             let finish = |one| self.finish(one, &cluster);
@@ -226,7 +219,7 @@ impl Renderer<'_> {
     }
 
     fn start(&self, input: &Arc<Input>, before_crds: &Cluster) -> Started {
-        let mut expanded = self.expand(input, Attempt::First);
+        let mut expanded = self.expand(input, Attempt::First, &self.definitions.catalog);
         self.find_frozen(&mut expanded.parent);
         // Only a failure that fails the run may count, since the parents that are skipped would pass for removed.
         if !expanded.parent.keeps_earlier_children() {
@@ -288,7 +281,13 @@ impl Renderer<'_> {
     ) -> Result<(), Vec<Problem>> {
         if self.has_given_up() {
             let message = "several parents are over a limit, so the others may not have been tried";
-            problems.push(Problem::note(Code::Limit, message));
+            // Whatever else happens, a parent that was skipped must not pass for removed.
+            let severity = if has_errors(problems) {
+                Severity::Note
+            } else {
+                Severity::Error
+            };
+            problems.push(Problem::with_severity(severity, Code::Limit, message));
         }
         if has_errors(problems)
             || rendered

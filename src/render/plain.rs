@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Renderer;
 use super::finish::{Draft, Finished, verdicts};
-use crate::input::Input;
+use crate::input::{Input, Inputs};
 use crate::layout::{Folder, Record};
 use crate::object::{GroupKind, Object};
 use crate::problem::Problem;
@@ -47,6 +47,7 @@ impl Renderer<'_> {
         }
         let learned: HashSet<&GroupKind> = learned.iter().map(|crd| &crd.of).collect();
         let mut inputs = Vec::new();
+        let mut admitted_again = Vec::new();
         for input in self.inputs.all() {
             if self.definitions.is_parent(input) {
                 continue;
@@ -56,10 +57,12 @@ impl Renderer<'_> {
                 continue;
             }
             match self.admit_again(input, cluster) {
-                Ok(input) => inputs.extend(input.map(Arc::new)),
+                Ok(input) => admitted_again.extend(input),
                 Err(problem) => problems.push(problem),
             }
         }
+        // Without their namespaces, two may have become one.
+        inputs.extend(Inputs::new(admitted_again, problems).all().iter().cloned());
         let untouched = |input| Plain {
             input,
             after_last_step: AfterLastStep::Untouched,

@@ -1,12 +1,10 @@
 //! Asks another program a second time, and refuses an answer that differs. Output that varies would never settle.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use super::Renderer;
-use super::expand::Attempt;
+use super::expand::{Attempt, Parent};
 use crate::diff;
-use crate::input::Input;
 use crate::object::{Id, Object};
 use crate::problem::{Code, Problem, has_errors};
 use crate::rendered::Cluster;
@@ -14,7 +12,7 @@ use crate::rendered::Cluster;
 impl Renderer<'_> {
     pub(super) fn repeat(
         &self,
-        input: &Arc<Input>,
+        parent: &Parent,
         first: &[Object],
         cluster: &Cluster,
     ) -> Vec<Problem> {
@@ -22,11 +20,18 @@ impl Renderer<'_> {
         if self.has_given_up() {
             return Vec::new();
         }
-        let second = self.settle(self.expand(input, Attempt::Repeat), cluster);
+        let input = &parent.input;
+        // It must be asked just as it was before.
+        let catalog = if parent.has_seen_all_crds {
+            &cluster.catalog
+        } else {
+            &self.definitions.catalog
+        };
+        let second = self.settle(self.expand(input, Attempt::Repeat, catalog), cluster);
         let mut problems = second.parent.problems;
         if has_errors(&problems) {
             self.count_limits(&problems);
-            crate::secrets::redact(&mut problems, first.iter());
+            self.hide_own_secrets(&input.object.id, first, &mut problems);
             return problems;
         }
         let Some(what) = what_varies(first, &second.objects) else {

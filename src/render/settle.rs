@@ -23,11 +23,7 @@ impl Renderer<'_> {
             mut parent,
             children,
         } = expanded;
-        for guess in std::mem::take(&mut parent.guesses) {
-            if cluster.catalog.crd(&guess.kind).is_none() {
-                parent.problems.push(guess.note);
-            }
-        }
+        parent.note_guesses(&cluster.catalog);
         let mut seen = HashSet::with_capacity(children.len());
         let mut objects = Vec::with_capacity(children.len());
         for child in children {

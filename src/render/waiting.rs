@@ -78,7 +78,8 @@ impl Renderer<'_> {
                 },
             }
         }
-        self.settle(Expanded { parent, children }, cluster)
+        let expanded = self.correct_guesses(Expanded { parent, children }, &cluster.catalog);
+        self.settle(expanded, cluster)
     }
 
     fn crds_of(&self, expanded: &Expanded) -> Vec<Arc<Crd>> {

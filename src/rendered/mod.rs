@@ -93,10 +93,17 @@ impl Rendered {
 impl Family {
     /// Its objects, in the order in which its logic gave them.
     pub fn objects(&self, cluster: &Cluster) -> Result<Vec<Object>, Problem> {
+        let identities: BTreeSet<u64> = self.summary.identities.iter().copied().collect();
         let mut read = HashMap::new();
         for file in self.files.unpack().files {
             for object in objects_in(&file.text) {
-                let object = cluster.scoped(object);
+                // The last step can change a kind's scope after its objects have got their identities.
+                let is_known = identities.contains(&identity_hash(&object.id));
+                let object = if is_known {
+                    object
+                } else {
+                    cluster.scoped(object)
+                };
                 read.insert(identity_hash(&object.id), object);
             }
         }

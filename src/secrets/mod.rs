@@ -16,7 +16,7 @@
 //! | The parent's line under a problem with its child | `blame`, which shows none if the child is a Secret |
 //!
 //! [`redact`] hides only the values of the Secrets that it is given: those among the inputs, and a parent's children,
-//! present and earlier. What the user asks for as manifests is not guarded: the rendered files, the output of
+//! present and earlier (see `render/redaction.rs`). What the user asks for as manifests is not guarded: the rendered files, the output of
 //! `beget expand` and the replies of `beget serve`. Nor is the message of an error in loading a Starlark file.
 
 mod logs;

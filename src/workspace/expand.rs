@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::{Loaded, Workspace};
 use crate::applier::Applier;
 use crate::check;
+use crate::compare::{Comparison, compare};
 use crate::config::Environment;
 use crate::input::Input;
 use crate::object::Id;
 use crate::problem::{Problem, has_errors};
 use crate::render::{self, Earlier, OtherCrds, Selection};
-use crate::rendered::Manifest;
+use crate::rendered::{Cluster, Manifest, Rendered};
 use crate::sys::git::Version;
 use crate::tree::Tree;
 
@@ -80,11 +81,11 @@ impl Loaded {
         });
         let mut problems = Vec::new();
         let rendered = render::render(&self.definitions, &self.inputs, request, &mut problems);
-        check::environment(
-            &rendered,
-            &self.definitions.cluster(&rendered.crds),
-            &mut problems,
-        );
+        let cluster = self.definitions.cluster(&rendered.crds);
+        check::environment(&rendered, &cluster, &mut problems);
+        if !has_errors(&problems) {
+            problems.extend(warnings_on_creating(&rendered, &cluster));
+        }
         let problems = self.with_problems(problems);
         if has_errors(&problems) {
             return ExpandedManifests {
@@ -109,6 +110,21 @@ impl Loaded {
             problems,
         }
     }
+}
+
+/// What an applier would say to these objects in an empty cluster, such as that it skips one.
+fn warnings_on_creating(rendered: &Rendered, cluster: &Cluster) -> Vec<Problem> {
+    let comparison = Comparison {
+        baseline: &Rendered::default(),
+        wanted: rendered,
+        cluster,
+        left_out_below: &|_| Ok(Vec::new()),
+    };
+    let mut problems = Vec::new();
+    if let Err(problem) = compare(&comparison, &mut problems) {
+        problems.push(problem);
+    }
+    problems
 }
 
 impl ExpandedManifests {

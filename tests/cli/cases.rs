@@ -91,6 +91,7 @@ cases! {
     }
     checks {
         a_check_that_is_off_hides_no_other
+        a_file_in_the_way_is_told_beside_other_errors
         a_hundred_findings_that_are_off_crowd_out_no_error
         a_kind_newer_than_beget_can_be_let_through
         a_kind_without_a_crd_is_noted_once
@@ -100,13 +101,16 @@ cases! {
         a_repository_or_an_object_can_turn_a_check_down
         an_error_for_a_missing_schema_has_a_place
         an_unknown_kind_in_a_group_of_kubernetes_is_refused
+        expand_warns_of_an_object_that_no_applier_creates
         kustomize_drops_local_config
     }
     child_crds {
         a_controller_names_the_resource_as_its_crd_does
+        a_hook_is_asked_anew_if_its_kind_was_guessed_wrong
         a_hooks_guessed_kind_is_noted_only_without_its_crd
         expand_gives_no_namespace_to_a_cluster_scoped_child
         one_parent_renders_as_it_does_among_all
+        two_plain_objects_that_differ_only_in_namespace_are_one
     }
     crd_rules {
         a_broken_rule_speaks_in_the_crds_words

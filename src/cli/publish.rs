@@ -14,7 +14,7 @@ use crate::risk::Risk;
 use crate::sys::git::Git;
 use crate::workspace::{self, Planned, ReadFrom, Workspace};
 
-/// Nobody reviews what is published, so these need an approval.
+/// What is published is applied with no further review, so these need an approval.
 const ALWAYS_DENIED: [Risk; 2] = [Risk::DataLoss, Risk::Rejected];
 /// How often to render again after losing a race.
 const MOST_ATTEMPTS: usize = 5;

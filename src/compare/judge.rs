@@ -30,7 +30,7 @@ pub fn added(
 ) -> Change {
     let cluster = comparison.cluster;
     let mut risks = Vec::new();
-    // Reading every object back would take a quarter of a first render's time.
+    // A first render adds every object, and would otherwise read each one back.
     if !manifest.is_ordinary || has_cel_rules(cluster, &manifest) {
         let object = manifest.object();
         for warning in warnings::not_applied(&cluster.applier.ignoring(&object), &object) {

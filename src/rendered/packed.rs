@@ -8,7 +8,7 @@ use crate::layout::INDEX;
 
 /// Reading one file unpacks its whole block, so a large folder has several.
 const BLOCK_BYTES: usize = 32 << 10;
-/// A smaller block gains too little from a dictionary for the time that it takes to set one up.
+/// A smaller block would make a poor dictionary for the others.
 const LEAST_BYTES_FOR_DICTIONARY: usize = 4 << 10;
 
 /// Packs the folders of one copy of the output.

@@ -9,7 +9,7 @@ use crate::metacontroller::{self, Resource};
 use crate::object::{GroupKind, Scope, join_api_version, split_api_version};
 use crate::problem::{Code, Problem, has_errors};
 use crate::render::{self, Definitions, OtherCrds, Request, Selection};
-use crate::schema::{Defaults, to_structural};
+use crate::schema::{Catalog, Defaults, to_structural};
 use crate::value::{Value, value};
 
 /// One kind of one environment.
@@ -35,13 +35,26 @@ impl Subject<'_> {
         served.last().copied().unwrap_or(builtins::VERSION).into()
     }
 
-    pub fn json_schema(&self, kind: &Kind) -> Option<Value> {
+    /// The schema that the kind's CRD in `catalog` has for the version to describe, if there is one.
+    fn schema_in(&self, catalog: &Catalog) -> Result<Option<Value>, Problem> {
+        let Some(crd) = catalog.crd(self.of) else {
+            return Ok(None);
+        };
+        let version = crd.version(&self.version())?;
+        Ok(version.map(|version| version.source.clone()))
+    }
+
+    /// `None` if the kind has no schema.
+    pub fn json_schema(&self, kind: &Kind) -> Result<Option<Value>, Problem> {
         let of = self.of;
         let version = self.version();
-        let mut schema = match &kind.schema {
-            ParentSchema::Spec(spec) => around_spec(spec.source.clone()),
-            ParentSchema::Crd(catalog) => catalog.crd(of)?.version(&version).ok()??.source.clone(),
-            ParentSchema::None | ParentSchema::Unloaded => return None,
+        let schema = match &kind.schema {
+            ParentSchema::Spec(spec) => Some(around_spec(spec.source.clone())),
+            ParentSchema::Crd(catalog) => self.schema_in(catalog)?,
+            ParentSchema::None | ParentSchema::Unloaded => None,
+        };
+        let Some(mut schema) = schema else {
+            return Ok(None);
         };
         let in_metadata = match kind.scope {
             Scope::Cluster => vec!["name"],
@@ -63,10 +76,11 @@ impl Subject<'_> {
                 "metadata": {"type": "object", "required": in_metadata},
             },
         }));
-        Some(schema)
+        Ok(Some(schema))
     }
 
-    pub fn crd(&self, kind: &Kind) -> Value {
+    pub fn crd(&self, kind: &Kind) -> Result<Value, Problem> {
+        let schema = self.structural_schema(kind)?;
         let of = self.of;
         let plural = self.definitions.catalog.plural(of);
         let column = |name: &str, kind: &str, path: &str| value!({"name": name, "type": kind, "jsonPath": path});
@@ -75,7 +89,7 @@ impl Subject<'_> {
             column("Message", "string", ".status.message"),
             column("Age", "date", ".metadata.creationTimestamp"),
         ];
-        value!({
+        Ok(value!({
             "apiVersion": "apiextensions.k8s.io/v1",
             "kind": "CustomResourceDefinition",
             "metadata": {"name": format!("{plural}.{}", of.group)},
@@ -89,13 +103,13 @@ impl Subject<'_> {
                     "storage": true,
                     "subresources": {"status": {}},
                     "additionalPrinterColumns": columns,
-                    "schema": {"openAPIV3Schema": self.structural_schema(kind)},
+                    "schema": {"openAPIV3Schema": schema},
                 }],
             },
-        })
+        }))
     }
 
-    fn structural_schema(&self, kind: &Kind) -> Value {
+    fn structural_schema(&self, kind: &Kind) -> Result<Value, Problem> {
         let anything = value!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
         let mut schema = if let ParentSchema::Spec(spec) = &kind.schema {
             // The server writes defaults into `spec`, which would change a frozen parent's digest.
@@ -105,15 +119,13 @@ impl Subject<'_> {
                 Defaults::Keep
             };
             value!({"type": "object", "properties": {"spec": to_structural(&spec.source, defaults)}})
-        } else if let Some(crd) = self.definitions.catalog.crd(self.of)
-            && let Ok(Some(version)) = crd.version(&self.version())
-        {
-            version.source.clone()
+        } else if let Some(schema) = self.schema_in(&self.definitions.catalog)? {
+            schema
         } else {
             value!({"type": "object", "properties": {"spec": anything}})
         };
         schema.entry("properties").set("status", anything);
-        schema
+        Ok(schema)
     }
 
     /// A built-in kind knows its children's types. Another's are those that its parents in the repository yield.

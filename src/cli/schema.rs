@@ -60,8 +60,8 @@ pub fn run(args: &Args, global: Global) -> Outcome {
         of: &of,
     };
     let text = match args.form {
-        Form::Json => as_json(&subject.json_schema(kind).ok_or_else(|| no_schema(&of))?),
-        Form::Crd => yaml::emit(&subject.crd(kind)),
+        Form::Json => as_json(&subject.json_schema(kind)?.ok_or_else(|| no_schema(&of))?),
+        Form::Crd => yaml::emit(&subject.crd(kind)?),
         Form::Controller => yaml::emit(&subject.controller(
             kind,
             OtherCrds::InOutput(&*workspace.disk),

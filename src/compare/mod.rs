@@ -15,7 +15,6 @@ use rayon::prelude::*;
 
 pub use change::{Action, Change, Consequence, Difference, OwnedManifest, Owner, ParentState};
 
-use crate::layout::Folder;
 use crate::object::Object;
 use crate::problem::Problem;
 use crate::rendered::{Cluster, Contents, Origin, Rendered};
@@ -43,10 +42,7 @@ pub fn compare(
     let Comparison {
         baseline, wanted, ..
     } = comparison;
-    let both = baseline.families.iter().chain(&wanted.families);
-    let mut folders: Vec<&Folder> = both.map(|family| &family.folder).collect();
-    folders.sort();
-    folders.dedup();
+    let folders = wanted.folders_with(baseline);
     let by_folder: Vec<Found> = folders
         .into_par_iter()
         .map(|folder| folder::changes(comparison, baseline.family(folder), wanted.family(folder)))

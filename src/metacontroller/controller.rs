@@ -130,12 +130,18 @@ impl Controller {
     /// The rules for parents in an API group: a decorator's `resources`, or a composite's `parentResource`.
     fn parent_rules(&self, group: &str) -> Vec<&Value> {
         let spec = &self.manifest["spec"];
-        spec["resources"]
+        let mut rules = Vec::new();
+        for rule in spec["resources"]
             .items()
             .iter()
             .chain(spec.get("parentResource"))
-            .filter(|rule| split_api_version(rule["apiVersion"].text()).0 == group)
-            .collect()
+        {
+            let (its_group, _) = split_api_version(rule["apiVersion"].text());
+            if its_group == group {
+                rules.push(rule);
+            }
+        }
+        rules
     }
 }
 

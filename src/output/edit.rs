@@ -51,10 +51,7 @@ pub fn edits(
 }
 
 fn of_families(destination: &Stored, wanted: &Rendered) -> Result<Vec<FolderEdit>, Vec<Problem>> {
-    let both = wanted.families.iter().chain(&destination.rendered.families);
-    let mut folders: Vec<&Folder> = both.map(|family| &family.folder).collect();
-    folders.sort();
-    folders.dedup();
+    let folders = wanted.folders_with(&destination.rendered);
     let results: Vec<Result<FolderEdit, Problem>> = folders
         .into_par_iter()
         .filter_map(|folder| of_family(destination, folder, wanted.family(folder)).transpose())

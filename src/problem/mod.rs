@@ -206,6 +206,11 @@ impl Problem {
         matches!(self.code, Code::Logic | Code::Limit)
     }
 
+    /// Such a note gets no place, so that those on all objects of one kind come out as one.
+    pub fn is_note_on_a_kind(&self) -> bool {
+        self.code == Code::NoSchema && self.severity == Severity::Note
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -7,7 +7,7 @@ use crate::applier::Template;
 use crate::check;
 use crate::layout::Folder;
 use crate::object::Object;
-use crate::problem::{Code, Problem, Severity, has_errors};
+use crate::problem::{Code, Problem, has_errors};
 use crate::rendered::{Cluster, Family, Origin, Rendered, Summary, appliers};
 
 impl Renderer<'_> {
@@ -61,7 +61,7 @@ fn verdicts(cluster: &Cluster, template: &Template, objects: &[Object]) -> Vec<P
             .unwrap_or_default(),
     );
     let place = |problem: Problem| {
-        if problem.code == Code::NoSchema && problem.severity == Severity::Note {
+        if problem.is_note_on_a_kind() {
             problem
         } else {
             template.place(problem)

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 
 use super::in_memory::{Behaviour, Repository};
 use crate::compare::{Change, Comparison, compare};
+use crate::output::Stored;
 use crate::plan::Plan;
 use crate::testing::{any_value, seeded};
 use crate::value::{Value, value};
@@ -365,6 +366,28 @@ fn a_family_gives_its_objects_in_the_order_of_its_logic() {
             "ConfigMap a/y",
             "CustomResourceDefinition vaults.x.example"
         ]
+    );
+}
+
+#[test]
+fn a_stored_family_gives_its_objects_too_unless_a_file_is_damaged() {
+    let mut repository = repository();
+    add_box(&mut repository, "a", &[claim("b"), config_map("c", "")]);
+    repository.render(&[]);
+    let (rendered, cluster) = repository.render_afresh();
+    let read = |repository: &Repository| {
+        let stored = Stored::read(&repository.files, &rendered.root, None, &[]).unwrap();
+        stored.rendered.families[0].objects(&cluster)
+    };
+    let mut expected = rendered.families[0].objects(&cluster).unwrap();
+    expected.reverse();
+    assert_eq!(read(&repository), Ok(expected));
+
+    let file = "rendered/default/a/box.a.example_a/configmap_a_c.yaml";
+    repository.files.0.insert(file.into(), "{".into());
+    assert_eq!(
+        read(&repository).unwrap_err().message,
+        "`configmap_a_c.yaml` of Box/a/a is damaged"
     );
 }
 

@@ -62,6 +62,15 @@ impl Rendered {
         found.ok().map(|index| &self.families[index])
     }
 
+    /// Each folder that this or `other` has a family in, sorted.
+    pub fn folders_with<'a>(&'a self, other: &'a Rendered) -> Vec<&'a Folder> {
+        let both = self.families.iter().chain(&other.families);
+        let mut folders: Vec<&Folder> = both.map(|family| &family.folder).collect();
+        folders.sort();
+        folders.dedup();
+        folders
+    }
+
     /// The top folders that there are with these families beside `left_out`, sorted.
     pub fn tops_beside(&self, left_out: &[Folder]) -> Vec<String> {
         let folders = self
@@ -91,8 +100,11 @@ impl Rendered {
 }
 
 impl Family {
-    /// Its objects, in the order in which its logic gave them.
+    /// Its objects, in the order in which its logic gave them. Those of stored output come in the order of their files.
     pub fn objects(&self, cluster: &Cluster) -> Result<Vec<Object>, Problem> {
+        if let Origin::Stored = self.origin {
+            return self.stored_objects(cluster);
+        }
         let identities: BTreeSet<u64> = self.summary.identities.iter().copied().collect();
         let mut read = HashMap::new();
         for file in self.files.unpack().files {
@@ -123,7 +135,21 @@ impl Family {
         Ok(objects)
     }
 
-    /// How many objects it has.
+    /// Stored output has no summary to say what it should hold, but each file must hold something.
+    fn stored_objects(&self, cluster: &Cluster) -> Result<Vec<Object>, Problem> {
+        let mut objects = Vec::new();
+        for file in self.files.unpack().files {
+            let in_file = objects_in(&file.text);
+            if in_file.is_empty() {
+                let message = format!("`{}` of {} is damaged", file.name, self.name());
+                return Err(Problem::new(Code::NotAnObject, message));
+            }
+            objects.extend(in_file.into_iter().map(|object| cluster.scoped(object)));
+        }
+        Ok(objects)
+    }
+
+    /// How many objects were rendered for it.
     pub fn size(&self) -> usize {
         self.summary.identities.len()
     }

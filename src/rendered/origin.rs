@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::input::Input;
 use crate::object::{Id, Object};
-use crate::problem::{Code, Levels, Location, Problem, Severity};
+use crate::problem::{Levels, Location, Problem};
 use crate::value::{FieldPath, Step, Value};
 
 pub enum Origin {
@@ -58,9 +58,7 @@ impl Origin {
 
 /// Places a problem with a field of `object`, which is the input itself or one of its children.
 pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
-    // Without a place, the notes on all objects of one kind come out as one.
-    let is_about_the_kind = problem.code == Code::NoSchema && problem.severity == Severity::Note;
-    if is_about_the_kind || problem.location.is_some() {
+    if problem.is_note_on_a_kind() || problem.location.is_some() {
         return problem;
     }
     if object.id == input.object.id {

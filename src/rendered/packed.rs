@@ -27,7 +27,7 @@ pub struct Packed(Arc<[Arc<Block>]>);
 #[derive(Clone)]
 pub struct PackedText {
     block: Arc<Block>,
-    range: Range<u32>,
+    ends: Ends,
 }
 
 struct Block {
@@ -43,6 +43,25 @@ struct Ends {
     text: u32,
 }
 
+impl Ends {
+    fn name_range(self, start: usize) -> Range<usize> {
+        start..self.name as usize
+    }
+
+    fn text_range(self) -> Range<usize> {
+        self.name as usize..self.text as usize
+    }
+}
+
+/// Each name with its text, in the order in which they are packed.
+fn entries(contents: &Contents) -> impl Iterator<Item = (&str, &str)> {
+    let files = contents
+        .files
+        .iter()
+        .map(|file| (file.name.as_str(), &*file.text));
+    files.chain(contents.index.as_deref().map(|text| (INDEX, text)))
+}
+
 impl Packer {
     /// For a single folder, which has nothing to share a dictionary with.
     pub fn without_dictionary() -> Packer {
@@ -52,15 +71,10 @@ impl Packer {
     }
 
     pub fn pack(&self, contents: &Contents) -> Packed {
-        let files = contents
-            .files
-            .iter()
-            .map(|file| (file.name.as_str(), &*file.text));
-        let index = contents.index.as_deref().map(|text| (INDEX, text));
         let mut blocks = Vec::new();
         let mut plain = String::new();
         let mut ends = Vec::new();
-        for (name, text) in files.chain(index) {
+        for (name, text) in entries(contents) {
             plain.push_str(name);
             let name_end = plain.len();
             plain.push_str(text);
@@ -81,10 +95,13 @@ impl Packer {
     }
 
     pub fn pack_text(&self, text: &str) -> PackedText {
-        let end = text.len() as u32;
+        let ends = Ends {
+            name: 0,
+            text: text.len() as u32,
+        };
         PackedText {
-            block: self.block(text, &[Ends { name: 0, text: end }]),
-            range: 0..end,
+            block: self.block(text, &[ends]),
+            ends,
         }
     }
 
@@ -155,7 +172,7 @@ impl Packed {
             for ends in &block.files {
                 texts.push(PackedText {
                     block: block.clone(),
-                    range: ends.name..ends.text,
+                    ends: *ends,
                 });
             }
         }
@@ -163,11 +180,7 @@ impl Packed {
     }
 
     fn holds(&self, contents: &Contents) -> bool {
-        let files = contents
-            .files
-            .iter()
-            .map(|file| (file.name.as_str(), &*file.text));
-        let mut wanted = files.chain(contents.index.as_deref().map(|text| (INDEX, text)));
+        let mut wanted = entries(contents);
         for block in self.0.iter() {
             let plain = block.unpack();
             if !block
@@ -183,7 +196,8 @@ impl Packed {
 
 impl PackedText {
     pub fn unpack(&self) -> String {
-        self.block.unpack()[self.range.start as usize..self.range.end as usize].into()
+        let plain = self.block.unpack();
+        plain[self.ends.text_range()].into()
     }
 }
 
@@ -199,9 +213,9 @@ impl Block {
     fn files_in<'a>(&'a self, plain: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         let mut start = 0;
         self.files.iter().map(move |ends| {
-            let name = &plain[start..ends.name as usize];
-            let text = &plain[ends.name as usize..ends.text as usize];
-            start = ends.text as usize;
+            let name = &plain[ends.name_range(start)];
+            let text = &plain[ends.text_range()];
+            start = ends.text_range().end;
             (name, text)
         })
     }

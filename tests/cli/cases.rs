@@ -114,6 +114,7 @@ cases! {
     }
     crd_rules {
         a_broken_rule_speaks_in_the_crds_words
+        a_crd_whose_schema_is_broken_is_not_printed_as_open
         a_rule_for_new_objects_lets_an_update_pass
         a_rule_for_new_objects_refuses_a_new_one
         a_rule_that_cannot_be_evaluated_is_noted

@@ -2,6 +2,7 @@
 //!
 //! The command line is the public interface. `docs/architecture.md` maps the modules.
 
+mod admission;
 mod applier;
 mod builtins;
 mod check;

@@ -11,15 +11,17 @@ use crate::pattern::Pattern;
 pub enum Risk {
     DataLoss,
     Rejected,
+    Stalled,
     Rerun,
     Restart,
     Access,
 }
 
 impl Risk {
-    pub const ALL: [Risk; 5] = [
+    pub const ALL: [Risk; 6] = [
         Risk::DataLoss,
         Risk::Rejected,
+        Risk::Stalled,
         Risk::Rerun,
         Risk::Restart,
         Risk::Access,
@@ -29,6 +31,7 @@ impl Risk {
         match self {
             Risk::DataLoss => "data-loss",
             Risk::Rejected => "rejected",
+            Risk::Stalled => "stalled",
             Risk::Rerun => "rerun",
             Risk::Restart => "restart",
             Risk::Access => "access",
@@ -38,7 +41,7 @@ impl Risk {
     /// Whether even a summary names it.
     pub fn is_grave(self) -> bool {
         match self {
-            Risk::DataLoss | Risk::Rejected | Risk::Rerun => true,
+            Risk::DataLoss | Risk::Rejected | Risk::Stalled | Risk::Rerun => true,
             Risk::Restart | Risk::Access => false,
         }
     }

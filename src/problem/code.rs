@@ -80,6 +80,8 @@ codes! {
         "A name refers to nothing in the same object, such as a mount to no volume.";
     Denied: "denied", Error, Nobody,
         "A change has a denied risk.";
+    Deprecated: "deprecated", Warning, RepositoryOrObject,
+        "An API version or a field is deprecated in the environment's release of Kubernetes.";
     Duplicate: "duplicate", Error, RepositoryOrObject,
         "A list has the same item or key twice.";
     DuplicateClaim: "duplicate-claim", Error, Nobody,
@@ -132,6 +134,8 @@ codes! {
         "A label or an annotation's key is not valid.";
     Limit: "limit", Error, Nobody,
         "Something is over one of the [limits](#limits).";
+    LimitRange: "limit-range", Error, RepositoryOrObject,
+        "A pod or a claim is outside the bounds of a LimitRange.";
     LocalConfig: "local-config", Warning, RepositoryOrObject,
         "Kustomize will drop the object.";
     Logic: "logic", Error, Nobody,
@@ -188,6 +192,10 @@ codes! {
         "The value does not match the schema's pattern.";
     PlainSecret: "plain-secret", Warning, RepositoryOrObject,
         "A Secret would be committed in plain text.";
+    PodSecurity: "pod-security", Error, RepositoryOrObject,
+        "A pod breaks the Pod Security level that its Namespace enforces.";
+    Policy: "policy", Error, RepositoryOrObject,
+        "A ValidatingAdmissionPolicy denies an object.";
     Port: "port", Error, RepositoryOrObject,
         "A port's number or name is not valid.";
     Print: "print", Note, Nobody,
@@ -196,6 +204,8 @@ codes! {
         "The target refuses, or must not be overwritten.";
     Quantity: "quantity", Error, RepositoryOrObject,
         "A quantity is not valid, or is over its limit.";
+    Quota: "quota", Error, RepositoryOrObject,
+        "A ResourceQuota has no room for an object, or needs a request or a limit that a pod lacks.";
     Range: "range", Error, RepositoryOrObject,
         "A number is out of bounds.";
     Recreated: "recreated", Warning, RepositoryOrObject,

@@ -35,6 +35,12 @@ impl Release {
         Arc::new(Release::read(text))
     }
 
+    /// Such as 34.
+    pub fn minor(&self) -> u32 {
+        let minor = self.version.split('.').nth(1).unwrap_or_default();
+        minor.parse().expect("the version has a minor number")
+    }
+
     pub fn has(&self, kind: &GroupKind) -> bool {
         self.kinds.contains_key(kind)
     }

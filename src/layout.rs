@@ -174,6 +174,11 @@ fn is_device(name: &str) -> bool {
     )
 }
 
+/// Whether this is the first line of a file that [`object_text`] or [`index_text`] gave.
+pub fn is_mark(line: &str) -> bool {
+    line.starts_with(MARK)
+}
+
 pub fn object_text(object: &Object, parent: Option<&Id>) -> Text {
     let mut text = String::with_capacity(1024);
     text.push_str(MARK);

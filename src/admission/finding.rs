@@ -22,7 +22,7 @@ pub enum Verdict {
 }
 
 /// A field of another object, such as a policy's expression or a Namespace's label.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Rule {
     pub id: Id,
     pub path: FieldPath,

@@ -4,6 +4,7 @@
 
 pub mod cel;
 mod classes;
+mod demand;
 mod finding;
 mod limit_range;
 pub mod made;
@@ -11,42 +12,46 @@ pub mod pod_security;
 pub mod policy;
 pub mod quota;
 mod request;
+mod scaling;
 pub mod stored;
+mod subject;
+mod sum;
 mod world;
 
 pub use finding::{Finding, Rule, Verdict};
 pub use request::{Request, Sender, UNKNOWN};
-pub use world::{Objects, World};
+pub use subject::{Doubt, Judged, Objection, Past, Setting, Standing, Stops, is_counted, judge};
+pub use sum::{Shortage, When, shortages};
+pub use world::{Objects, World, is_local_rule, is_shared_rule};
 
 use crate::object::Object;
 
-pub struct Admitted {
+struct Admitted {
     /// As the server would store it.
-    pub object: Object,
-    pub findings: Vec<Finding>,
+    object: Object,
+    findings: Vec<Finding>,
 }
 
-/// Takes an object through the server's steps, but for a quota's sum. `old` is what the cluster has, as stored.
-pub fn admit(world: &World, sent: Object, old: Option<&Object>, sender: Sender) -> Admitted {
+/// Takes a new object through the server's steps, but for a quota's sum.
+fn admit(world: &World, sent: Object, sender: Sender) -> Admitted {
     let mut findings = Vec::new();
-    let mut object = stored::with_defaults(world.catalog, sent);
-    // What admission adds to an object when it is created stays in it.
-    let mut of_creation = Vec::new();
-    limit_range::fill(world, &mut object);
-    classes::fill(world, &mut object, &mut of_creation);
-    if old.is_none() {
-        findings.extend(of_creation);
-    }
-    stored::prepare(world.catalog, &mut object);
-
-    let request = Request {
-        object: &object,
-        old,
-        sender,
-    };
-    limit_range::check(world, &request, &mut findings);
-    pod_security::check(world, &request, &mut findings);
-    world.policies.check(world, &request, &mut findings);
-    quota::check_specified(world, &request, &mut findings);
+    let object = as_stored(world, sent, &mut findings);
+    validate(world, &Request::to_create(&object, sender), &mut findings);
     Admitted { object, findings }
+}
+
+/// The steps that change an object. What they add when it is created stays in it.
+fn as_stored(world: &World, sent: Object, findings: &mut Vec<Finding>) -> Object {
+    let mut object = stored::with_defaults(world.catalog, sent);
+    limit_range::fill(world, &mut object);
+    classes::fill(world, &mut object, findings);
+    stored::prepare(world.catalog, &mut object);
+    object
+}
+
+fn validate(world: &World, request: &Request, findings: &mut Vec<Finding>) {
+    limit_range::check(world, request, findings);
+    pod_security::check(world, request, findings);
+    world.policies.check(world, request, findings);
+    quota::check_specified(world, request, findings);
 }

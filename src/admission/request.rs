@@ -21,3 +21,13 @@ pub enum Sender {
     /// A workload's controller, by a plain create.
     Controller,
 }
+
+impl Request<'_> {
+    pub fn to_create(object: &Object, sender: Sender) -> Request<'_> {
+        Request {
+            object,
+            old: None,
+            sender,
+        }
+    }
+}

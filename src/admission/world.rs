@@ -20,6 +20,26 @@ pub struct World<'a> {
 #[derive(Default)]
 pub struct Objects(BTreeMap<GroupKind, Vec<Object>>);
 
+/// Whether objects of this kind bear on the requests in every namespace.
+pub fn is_shared_rule(kind: &GroupKind) -> bool {
+    match (kind.group.as_str(), kind.kind.as_str()) {
+        ("scheduling.k8s.io", "PriorityClass")
+        | ("node.k8s.io", "RuntimeClass")
+        | ("storage.k8s.io", "StorageClass")
+        | ("networking.k8s.io", "IngressClass") => true,
+        _ => Policies::reads(kind),
+    }
+}
+
+/// Whether they bear on the requests in their own namespace.
+pub fn is_local_rule(kind: &GroupKind) -> bool {
+    matches!(
+        (kind.group.as_str(), kind.kind.as_str()),
+        ("", "Namespace" | "ResourceQuota" | "LimitRange" | "ServiceAccount")
+            | ("autoscaling", "HorizontalPodAutoscaler")
+    )
+}
+
 impl Objects {
     pub fn new(objects: impl IntoIterator<Item = Object>) -> Objects {
         let mut by_kind: BTreeMap<GroupKind, Vec<Object>> = BTreeMap::new();
@@ -38,6 +58,15 @@ impl Objects {
     pub fn of_kind(&self, kind: &GroupKind) -> &[Object] {
         self.0.get(kind).map_or(&[], Vec::as_slice)
     }
+
+    fn get(&self, kind: &GroupKind, namespace: &str, name: &str) -> Option<&Object> {
+        let objects = self.of_kind(kind);
+        let found = objects.binary_search_by(|object| {
+            let by_namespace = object.id.namespace.as_str().cmp(namespace);
+            by_namespace.then_with(|| object.id.name.as_str().cmp(name))
+        });
+        Some(&objects[found.ok()?])
+    }
 }
 
 impl<'a> World<'a> {
@@ -54,8 +83,8 @@ impl<'a> World<'a> {
     }
 
     pub fn get(&self, kind: &GroupKind, namespace: &str, name: &str) -> Option<&'a Object> {
-        let mut objects = (self.local.of_kind(kind).iter()).chain(self.shared.of_kind(kind));
-        objects.find(|object| object.id.name == name && object.id.namespace == namespace)
+        let in_local = self.local.get(kind, namespace, name);
+        in_local.or_else(|| self.shared.get(kind, namespace, name))
     }
 
     /// `None` if it is not in the repository, so that nothing is known of its labels or of what else it holds.

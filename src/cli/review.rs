@@ -26,7 +26,7 @@ pub struct Review {
     /// Expand a frozen parent anew
     #[arg(long, value_name = "PARENT")]
     thaw: Vec<Pattern>,
-    /// Exit 3 and write nothing if a change has one of these risks: data-loss, rejected, rerun, restart, access
+    /// Exit 3 and write nothing if a change has one of these risks: data-loss, rejected, stalled, rerun, restart, access
     #[arg(long, value_name = "RISK", value_delimiter = ',')]
     pub deny: Vec<Risk>,
     /// Approve a risk: everywhere, for a parent's children, or for one object

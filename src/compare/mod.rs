@@ -1,5 +1,6 @@
 //! What changes in the cluster between a baseline and what is wanted, and the risks of each change.
 
+mod admission;
 mod change;
 mod copies;
 mod folder;
@@ -76,6 +77,7 @@ pub fn compare(comparison: &Comparison, problems: &mut Vec<Problem>) -> Result<C
     changes.extend(of_appliers.changes);
     problems.extend(of_appliers.problems);
     blind_spots.extend(of_appliers.blind_spots);
+    admission::mark(comparison, &mut changes, problems)?;
     pruning::revise(comparison, &mut changes);
     Ok(Compared {
         changes,

@@ -48,15 +48,21 @@ impl Origin {
     /// The same for a warning about how an object fits in, at the level that is asked for. A parent's annotation
     /// speaks for its children here, unless they have their own.
     pub fn warn(&self, levels: &Levels, object: &Object, warning: Problem) -> Option<Problem> {
-        let speaker = match self.input_of(&object.id) {
-            Some(input) if !object.has_own_levels() => &input.object,
-            _ => object,
-        };
-        let levels = match self.input_of(&object.id) {
-            Some(input) => speaker.levels(&input.levels_for(speaker, levels)),
-            None => speaker.levels(levels),
-        };
+        let levels = self.levels_asked_for(object, levels);
         Some(self.place(object, levels.apply(warning)?))
+    }
+
+    /// The levels by which [`Origin::warn`] goes.
+    pub fn levels_asked_for(&self, object: &Object, repository: &Levels) -> Levels {
+        let Some(input) = self.input_of(&object.id) else {
+            return object.levels(repository);
+        };
+        let speaker = if object.has_own_levels() {
+            object
+        } else {
+            &input.object
+        };
+        speaker.levels(&input.levels_for(speaker, repository))
     }
 
     /// The repository's levels, as they hold for one of the objects.

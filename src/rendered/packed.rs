@@ -30,6 +30,10 @@ pub struct PackedText {
     ends: Ends,
 }
 
+/// Some of them that are unpacked together. There are few, however large the folder is.
+#[derive(Clone)]
+pub struct PackedFiles(Arc<Block>);
+
 struct Block {
     compressed: Box<[u8]>,
     dictionary: Option<Arc<[u8]>>,
@@ -183,6 +187,10 @@ impl Packed {
         texts
     }
 
+    pub fn parts(&self) -> impl Iterator<Item = PackedFiles> {
+        self.0.iter().cloned().map(PackedFiles)
+    }
+
     fn holds(&self, contents: &Contents) -> bool {
         let mut wanted = entries(contents);
         for block in self.0.iter() {
@@ -195,6 +203,16 @@ impl Packed {
             }
         }
         wanted.next().is_none()
+    }
+}
+
+impl PackedFiles {
+    /// Calls `found` with each file's name and text.
+    pub fn read(&self, found: &mut dyn FnMut(&str, &str)) {
+        let plain = self.0.unpack();
+        for (name, text) in self.0.files_in(&plain) {
+            found(name, text);
+        }
     }
 }
 

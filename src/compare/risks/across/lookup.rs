@@ -10,7 +10,7 @@ use crate::problem::Problem;
 use crate::rendered::{Cluster, Contents, File, Rendered, objects_in};
 
 /// A render of some parents is meant to be quick, so it does not read the others' folders in a larger environment.
-const MOST_TOPS_TO_READ: usize = 200;
+pub const MOST_TOPS_TO_READ: usize = 200;
 
 pub trait Search: Sync {
     /// What is kept of an object.

@@ -12,6 +12,8 @@ mod selectors;
 mod stateful;
 pub mod unbuilt;
 
+pub use lookup::MOST_TOPS_TO_READ;
+
 use crate::compare::{Change, Comparison};
 use crate::problem::Problem;
 

@@ -1,0 +1,161 @@
+//! Gives the risk of stopping an unchanged object to the change that does it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::OnceLock;
+
+use super::index::namespace_of;
+use super::remark::Remark;
+use crate::admission::{Past, Verdict};
+use crate::compare::{Action, Change, Consequence};
+use crate::object::Id;
+use crate::risk::Risk;
+use crate::text::{count, listing};
+
+const MOST_NAMED: usize = 10;
+
+/// The changes, by their objects.
+pub struct Changes<'a> {
+    all: &'a [Change],
+    is_first_render: bool,
+    /// Most runs need none.
+    positions: OnceLock<HashMap<&'a Id, usize>>,
+}
+
+/// The changes to what admission reads.
+#[derive(Default)]
+pub struct RuleChanges<'a> {
+    pub shared: Vec<usize>,
+    pub by_namespace: HashMap<&'a str, Vec<usize>>,
+}
+
+/// What to add to the changes.
+#[derive(Default)]
+pub struct Risks {
+    own: Vec<(usize, Consequence)>,
+    /// By the position of the cause.
+    stopped: BTreeMap<(usize, Risk), BTreeSet<Id>>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(all: &'a [Change]) -> Changes<'a> {
+        Changes {
+            all,
+            is_first_render: false,
+            positions: OnceLock::new(),
+        }
+    }
+
+    pub fn of_first_render(all: &'a [Change]) -> Changes<'a> {
+        Changes {
+            is_first_render: true,
+            ..Changes::new(all)
+        }
+    }
+
+    pub fn position(&self, id: &Id) -> Option<usize> {
+        let positions = self.positions.get_or_init(|| {
+            let mut positions = HashMap::with_capacity(self.all.len());
+            for (position, change) in self.all.iter().enumerate() {
+                positions.insert(change.id(), position);
+            }
+            positions
+        });
+        positions.get(id).copied()
+    }
+
+    pub fn past_of(&self, id: &Id) -> Past {
+        if self.is_first_render {
+            return Past::None;
+        }
+        let Some(position) = self.position(id) else {
+            return Past::Same;
+        };
+        let change = &self.all[position];
+        match change.earlier() {
+            Some(earlier) if change.action == Action::Changed => Past::Other(earlier.object()),
+            _ => Past::None,
+        }
+    }
+
+    pub fn of_rules(
+        &self,
+        is_shared: impl Fn(&Id) -> bool,
+        is_local: impl Fn(&Id) -> bool,
+    ) -> RuleChanges<'a> {
+        let mut found = RuleChanges::default();
+        if self.is_first_render {
+            return found;
+        }
+        for (position, change) in self.all.iter().enumerate() {
+            let id = change.id();
+            if is_shared(id) && !id.of.is("Namespace") {
+                found.shared.push(position);
+            } else if is_local(id) {
+                let of_namespace = found.by_namespace.entry(namespace_of(id));
+                of_namespace.or_default().push(position);
+            }
+        }
+        found
+    }
+
+    /// The removal of what a remark misses. Then it is certain that the cluster lacks it.
+    pub fn removal_behind(&self, remark: &Remark) -> Option<usize> {
+        let Verdict::Missing(id) = &remark.objection.finding.verdict else {
+            return None;
+        };
+        self.position(id).filter(|position| self.all[*position].is_removal())
+    }
+
+    /// The changed ones of the objects that a remark names as deciding, or else all that may be.
+    pub fn causes(&self, remark: &Remark, of_rules: &RuleChanges) -> Vec<usize> {
+        let rules = &remark.objection.finding.rules;
+        let mut named: Vec<usize> = rules.iter().filter_map(|rule| self.position(&rule.id)).collect();
+        if named.is_empty() {
+            named.extend(of_rules.in_namespace(namespace_of(&remark.subject)));
+        }
+        if named.is_empty() {
+            named.extend(&of_rules.shared);
+        }
+        named
+    }
+}
+
+impl RuleChanges<'_> {
+    fn in_namespace(&self, namespace: &str) -> &[usize] {
+        self.by_namespace.get(namespace).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn may_bear_on(&self, namespace: &str) -> bool {
+        !self.shared.is_empty() || self.by_namespace.contains_key(namespace)
+    }
+}
+
+impl Risks {
+    pub fn add_own(&mut self, position: usize, consequence: Consequence) {
+        self.own.push((position, consequence));
+    }
+
+    pub fn add_stopped(&mut self, cause: usize, risk: Risk, subject: &Id) {
+        let subjects = self.stopped.entry((cause, risk)).or_default();
+        subjects.insert(subject.clone());
+    }
+
+    pub fn mark(self, changes: &mut [Change]) {
+        for (position, consequence) in self.own {
+            if !changes[position].risks.contains(&consequence) {
+                changes[position].add_risk(consequence);
+            }
+        }
+        for ((position, risk), subjects) in self.stopped {
+            let names = listing(subjects.iter().map(Id::to_string), MOST_NAMED);
+            let effect = if risk == Risk::Stalled {
+                let workloads = count(subjects.len(), "workload");
+                format!("leaves {workloads} unable to start new pods: {names}.")
+            } else {
+                let objects = count(subjects.len(), "other object");
+                format!("makes the server refuse the next apply of {objects}: {names}.")
+            };
+            changes[position].add_risk(Consequence::new(risk, effect));
+        }
+    }
+}

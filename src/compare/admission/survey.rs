@@ -1,0 +1,197 @@
+//! Puts the objects of one namespace before admission, and parses only those that a rule may bear on.
+
+use rayon::prelude::*;
+
+use super::index::{Entry, Index};
+use super::shortage;
+use crate::admission::policy::Policies;
+use crate::admission::{
+    self, Judged, Objection, Objects, Past, Setting, Standing, World, made, pod_security, stored,
+};
+use crate::object::{GroupKind, Id, Object};
+use crate::rendered::Cluster;
+
+/// A pod with none of these in its text needs nothing but what every cluster has.
+const SIGNS_OF_A_REFERENCE: [&str; 5] = [
+    "serviceAccount",
+    "priority",
+    "preemptionPolicy",
+    "runtimeClassName",
+    "overhead",
+];
+
+/// What holds for every namespace in one copy of an environment.
+pub struct Survey<'a> {
+    cluster: &'a Cluster,
+    pub shared_entries: Vec<Entry<'a>>,
+    pub policies: Policies,
+    shared: Objects,
+    /// The kinds of the parameters that policies look for in each request's namespace.
+    local_params: Vec<GroupKind>,
+}
+
+/// An objection to one of the entries.
+pub struct Raised {
+    pub entry: usize,
+    pub standing: Standing,
+    pub objection: Objection,
+}
+
+pub type PastOf<'a> = &'a (dyn Fn(&Id) -> Past + Sync);
+
+impl<'a> Survey<'a> {
+    pub fn new(cluster: &'a Cluster, index: &'a Index) -> Survey<'a> {
+        let mut shared_entries = index.shared_rules();
+        shared_entries.retain(may_matter);
+        let mut shared = with_defaults(cluster, &shared_entries);
+        let mut of_policies = shared.clone();
+        of_policies.retain(|object| Policies::reads(&object.id.of));
+        let policies = Policies::new(&cluster.catalog, &of_policies);
+
+        let mut local_params = Vec::new();
+        for source in policies.params() {
+            let Some(namespace) = source.namespace else {
+                local_params.push(source.kind);
+                continue;
+            };
+            let is_param = |id: &Id| {
+                let is_its_namespace = id.of.is("Namespace") && id.name == namespace;
+                is_its_namespace || (id.of == source.kind && id.namespace == namespace)
+            };
+            let mut params = index.entries(index.parts_of(&namespace), &is_param);
+            if source.kind.is("Namespace") {
+                for other in index.namespaces() {
+                    params.extend(index.entries(index.parts_of(other), &is_param));
+                }
+            }
+            shared.extend(with_defaults(cluster, &params));
+            shared_entries.extend(params);
+        }
+        shared_entries.sort_by(|one, other| one.id.cmp(&other.id));
+        Survey {
+            cluster,
+            shared_entries,
+            policies,
+            shared: Objects::new(shared),
+            local_params,
+        }
+    }
+
+    /// Whether admission reads objects of this kind when it judges others in their namespace.
+    pub fn is_local_rule(&self, kind: &GroupKind) -> bool {
+        admission::is_local_rule(kind) || self.local_params.contains(kind)
+    }
+
+    /// `entries` are all of the namespace's, or any that are cluster-scoped if it is empty.
+    pub fn objections(&self, namespace: &str, entries: &[Entry], past_of: PastOf) -> Vec<Raised> {
+        let cluster = self.cluster;
+        let is_quota = |entry: &&Entry| entry.id.of.is("ResourceQuota");
+        let quotas = with_defaults(cluster, entries.iter().filter(is_quota));
+        let subjects = self.subjects(entries, &quotas);
+        if subjects.is_empty() {
+            return Vec::new();
+        }
+
+        let is_other_rule = |entry: &&Entry| self.is_local_rule(&entry.id.of) && !is_quota(entry);
+        let other_rules = with_defaults(cluster, entries.iter().filter(is_other_rule));
+        let local = Objects::new(quotas.into_iter().chain(other_rules));
+        let is_claim = |entry: &&Entry| entry.id.of.is("PersistentVolumeClaim");
+        let claims = entries.iter().filter(is_claim);
+        let setting = Setting {
+            world: World {
+                catalog: &cluster.catalog,
+                policies: &self.policies,
+                shared: &self.shared,
+                local: &local,
+            },
+            quotas: local.of_kind(&GroupKind::new("", "ResourceQuota")),
+            claims: claims.map(|entry| entry.id.name.as_str()).collect(),
+        };
+        let judged: Vec<Option<Judged>> = subjects
+            .par_iter()
+            .with_min_len(32)
+            .map(|position| {
+                let entry = &entries[*position];
+                let object = entry.object(cluster)?;
+                Some(admission::judge(&setting, object, past_of(&entry.id)))
+            })
+            .collect();
+        raise(&setting, namespace, entries, judged.into_iter().flatten().collect())
+    }
+
+    /// The positions of the entries that something may refuse or count.
+    fn subjects(&self, entries: &[Entry], quotas: &[Object]) -> Vec<usize> {
+        let catalog = &self.cluster.catalog;
+        let has_range = entries.iter().any(|entry| entry.id.of.is("LimitRange"));
+        let is_labelled = |entry: &Entry| {
+            entry.id.of.is("Namespace") && entry.text.contains(pod_security::LABEL_PREFIX)
+        };
+        let judges_pods = has_range
+            || !quotas.is_empty()
+            || self.policies.refuses_any()
+            || entries.iter().any(is_labelled);
+
+        let mut subjects = Vec::new();
+        let mut position = 0;
+        for of_kind in entries.chunk_by(|one, other| one.id.of == other.id.of) {
+            let kind = &of_kind[0].id.of;
+            let has_pods = kind.is("Pod") || made::is_maker(kind);
+            let is_subject = (has_pods && judges_pods)
+                || (has_range && kind.is("PersistentVolumeClaim"))
+                || self.policies.may_refuse(catalog, kind)
+                || admission::is_counted(catalog, quotas, kind);
+            for entry in of_kind {
+                if is_subject || is_labelled(entry) || (has_pods && may_refer(entry)) {
+                    subjects.push(position);
+                }
+                position += 1;
+            }
+        }
+        subjects
+    }
+}
+
+fn raise(setting: &Setting, namespace: &str, entries: &[Entry], mut judged: Vec<Judged>) -> Vec<Raised> {
+    let mut subjects = Vec::with_capacity(judged.len());
+    for one in &mut judged {
+        let position = entries.partition_point(|entry| entry.id < one.id);
+        // A frozen parent has had its run.
+        if entries[position].holder.is_frozen && one.standing == Standing::Unchanged {
+            one.demand.end();
+        }
+        subjects.push(&entries[position]);
+    }
+    let shortages = admission::shortages(setting, namespace, &judged);
+    shortage::add_objections(setting, &subjects, shortages, &mut judged);
+
+    let mut raised = Vec::new();
+    for one in judged {
+        for objection in one.objections {
+            raised.push(Raised {
+                entry: entries.partition_point(|entry| entry.id < one.id),
+                standing: one.standing,
+                objection,
+            });
+        }
+    }
+    raised
+}
+
+fn may_refer(entry: &Entry) -> bool {
+    SIGNS_OF_A_REFERENCE.iter().any(|sign| entry.text.contains(sign))
+}
+
+/// A fleet may have a storage class for each tenant, and admission reads only the default one.
+fn may_matter(entry: &Entry) -> bool {
+    !entry.id.of.is("StorageClass.storage.k8s.io") || entry.text.contains("is-default-class")
+}
+
+fn with_defaults<'e>(cluster: &Cluster, entries: impl IntoIterator<Item = &'e Entry<'e>>) -> Vec<Object> {
+    let mut objects = Vec::new();
+    for entry in entries {
+        if let Some(object) = entry.object(cluster) {
+            objects.push(stored::with_defaults(&cluster.catalog, object));
+        }
+    }
+    objects
+}

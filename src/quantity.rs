@@ -22,6 +22,7 @@ const MOST_DIGITS: usize = 19;
 
 impl Quantity {
     pub const ZERO: Quantity = Quantity(0);
+    pub const ONE: Quantity = Quantity(ONE);
 
     pub fn whole(number: i64) -> Quantity {
         Quantity(i128::from(number) * ONE)
@@ -75,6 +76,39 @@ impl Quantity {
 
     pub fn as_f64(self) -> f64 {
         self.0 as f64 / ONE as f64
+    }
+
+    pub fn times(self, factor: u64) -> Quantity {
+        Quantity(self.0.saturating_mul(factor.into()))
+    }
+
+    /// The least multiple of a positive `unit` that is no less than this.
+    pub fn rounded_up_to(self, unit: Quantity) -> Quantity {
+        match self.0.checked_rem_euclid(unit.0) {
+            None | Some(0) => self,
+            Some(rest) => Quantity(self.0.saturating_add(unit.0 - rest)),
+        }
+    }
+
+    /// As one writes cores or a count: `1500m` or `2000`.
+    pub fn show_as_number(self) -> String {
+        let up_to_ones = &DECIMAL_UNITS[..4];
+        in_largest_unit(self.0, 1000, up_to_ones)
+    }
+
+    /// As one writes bytes: `3Gi` or `500M`, whichever kind of unit is shorter.
+    pub fn show_as_bytes(self) -> String {
+        if self.0 == 0 || self.0 % ONE != 0 {
+            return self.show_as_number();
+        }
+        let binary = in_largest_unit(self.0 / ONE, 1024, BINARY_UNITS);
+        let decimal = in_largest_unit(self.0, 1000, DECIMAL_UNITS);
+        let digits = |text: &str| text.bytes().filter(u8::is_ascii_digit).count();
+        if digits(&decimal) < digits(&binary) {
+            decimal
+        } else {
+            binary
+        }
     }
 }
 
@@ -165,6 +199,14 @@ impl std::ops::Add for Quantity {
 
     fn add(self, other: Quantity) -> Quantity {
         Quantity(self.0.saturating_add(other.0))
+    }
+}
+
+impl std::ops::Sub for Quantity {
+    type Output = Quantity;
+
+    fn sub(self, other: Quantity) -> Quantity {
+        Quantity(self.0.saturating_sub(other.0))
     }
 }
 

@@ -7,6 +7,7 @@ mod classes;
 mod finding;
 mod limit_range;
 pub mod made;
+mod pod;
 pub mod pod_security;
 pub mod policy;
 pub mod quota;

@@ -8,6 +8,7 @@ mod demand;
 mod finding;
 mod limit_range;
 pub mod made;
+mod pod;
 pub mod pod_security;
 pub mod policy;
 pub mod quota;

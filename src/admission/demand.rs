@@ -69,7 +69,8 @@ impl Demand {
         if self.span == Span::Lasting {
             return;
         }
-        self.shares.retain(|_, share| share.one_pod == Quantity::ZERO);
+        self.shares
+            .retain(|_, share| share.one_pod == Quantity::ZERO);
         for share in self.shares.values_mut() {
             share.made = Quantity::ZERO;
         }

@@ -19,7 +19,11 @@ pub fn autoscale(world: &World, workload: &mut Object) {
         let is_target = target["name"].text() == workload.id.name
             && target["kind"].text() == workload.id.of.kind
             && group == workload.id.of.group;
-        let least = autoscaler.value.at("spec.minReplicas").as_int().unwrap_or(1);
+        let least = autoscaler
+            .value
+            .at("spec.minReplicas")
+            .as_int()
+            .unwrap_or(1);
         if is_target && replicas > 0 && least > replicas {
             workload.value.entry("spec").set("replicas", least);
         }

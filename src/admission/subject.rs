@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::demand::{Demand, Span};
 use super::made::{self, Made};
-use super::{Admitted, Finding, Request, Sender, Verdict, World, admit, as_stored, quota, scaling, stored};
+use super::{
+    Admitted, Finding, Request, Sender, Verdict, World, admit, as_stored, quota, scaling, stored,
+};
 use crate::object::{GroupKind, Id, Object};
 use crate::quantity::Quantity;
 use crate::schema::Catalog;
@@ -102,7 +104,9 @@ impl Objection {
 
 /// Whether an object of this kind may take something of one of the quotas.
 pub fn is_counted(catalog: &Catalog, quotas: &[Object], kind: &GroupKind) -> bool {
-    quotas.iter().any(|one| quota::may_count(catalog, one, kind))
+    quotas
+        .iter()
+        .any(|one| quota::may_count(catalog, one, kind))
 }
 
 pub fn judge(setting: &Setting, object: Object, past: Past) -> Judged {
@@ -245,15 +249,19 @@ impl<'a> Walk<'a> {
                     count -= 1;
                     continue;
                 }
-                is_created |= self.standing != Standing::Unchanged && !self.earlier_claims.contains(&name);
+                is_created |=
+                    self.standing != Standing::Unchanged && !self.earlier_claims.contains(&name);
                 self.claims.insert(name);
             }
         }
         let sent = Object {
             id: made.object.id.clone(),
-            value: std::mem::take(&mut made.object.value),
+            value: std::mem::replace(&mut made.object.value, Value::Null),
         };
-        let Admitted { object, mut findings } = admit(&self.setting.world, sent, Sender::Controller);
+        let Admitted {
+            object,
+            mut findings,
+        } = admit(&self.setting.world, sent, Sender::Controller);
         if !is_created {
             findings.clear();
         }
@@ -280,7 +288,10 @@ impl<'a> Walk<'a> {
             self.objections.push(Objection {
                 finding,
                 stops: stops.clone(),
-                doubt: self.mutator.clone().map_or(Doubt::None, Doubt::MayBeAltered),
+                doubt: self
+                    .mutator
+                    .clone()
+                    .map_or(Doubt::None, Doubt::MayBeAltered),
                 excess: Quantity::ZERO,
             });
         }

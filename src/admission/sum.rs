@@ -80,11 +80,16 @@ pub fn shortages(setting: &Setting, namespace: &str, judged: &[Judged]) -> Vec<S
 /// Only those that a quota counts.
 fn in_every_namespace(setting: &Setting, namespace: &str) -> Vec<Object> {
     let mut objects = Vec::new();
-    for (kind, name) in [("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")] {
+    for (kind, name) in [
+        ("ConfigMap", "kube-root-ca.crt"),
+        ("ServiceAccount", "default"),
+    ] {
         let of = GroupKind::new("", kind);
         if is_counted(setting.world.catalog, setting.quotas, &of) {
             let metadata = value!({"name": name, "namespace": namespace});
-            objects.extend(Object::new(value!({"apiVersion": "v1", "kind": kind, "metadata": metadata})));
+            objects.extend(Object::new(
+                value!({"apiVersion": "v1", "kind": kind, "metadata": metadata}),
+            ));
         }
     }
     objects

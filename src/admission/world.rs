@@ -35,8 +35,10 @@ pub fn is_shared_rule(kind: &GroupKind) -> bool {
 pub fn is_local_rule(kind: &GroupKind) -> bool {
     matches!(
         (kind.group.as_str(), kind.kind.as_str()),
-        ("", "Namespace" | "ResourceQuota" | "LimitRange" | "ServiceAccount")
-            | ("autoscaling", "HorizontalPodAutoscaler")
+        (
+            "",
+            "Namespace" | "ResourceQuota" | "LimitRange" | "ServiceAccount"
+        ) | ("autoscaling", "HorizontalPodAutoscaler")
     )
 }
 

@@ -14,10 +14,10 @@ use crate::object::{GroupKind, Id, Object};
 use crate::problem::{Code, Problem};
 use crate::rendered::objects_in;
 
-struct Blocked {
+pub struct Blocked {
     /// Among the changes.
-    position: usize,
-    refusal: Problem,
+    pub position: usize,
+    pub refusal: Problem,
 }
 
 pub fn mark(
@@ -36,7 +36,19 @@ pub fn mark(
     }
     let mut in_the_dry_run = over_the_earlier_quota(comparison, changes)?;
     in_the_dry_run.extend(still_held(applier, changes));
-    for Blocked { position, refusal } in in_the_dry_run {
+    mark_in_the_dry_run(comparison, in_the_dry_run, changes, problems);
+    Ok(())
+}
+
+/// For the objects that are refused when Flux tries them against the cluster as it was.
+pub fn mark_in_the_dry_run(
+    comparison: &Comparison,
+    blocked: Vec<Blocked>,
+    changes: &mut [Change],
+    problems: &mut Vec<Problem>,
+) {
+    let applier = &comparison.cluster.applier;
+    for Blocked { position, refusal } in blocked {
         let change = &mut changes[position];
         let object = change.object.object();
         if flux_skips(applier, change, &object) {
@@ -51,7 +63,6 @@ pub fn mark(
             problems.push(warning);
         }
     }
-    Ok(())
 }
 
 fn flux_skips(applier: &Applier, change: &Change, object: &Object) -> bool {

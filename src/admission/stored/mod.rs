@@ -11,3 +11,5 @@ pub fn with_defaults(_catalog: &Catalog, object: Object) -> Object {
 
 /// What the registry does to it after the mutating steps of admission, such as giving it a `uid` and a `status`.
 pub fn prepare(_catalog: &Catalog, _object: &mut Object) {}
+
+pub fn as_existing(_object: &mut Object) {}

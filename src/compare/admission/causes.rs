@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 
 use super::index::namespace_of;
 use super::remark::Remark;
-use crate::admission::{Past, Verdict};
+use super::survey::Survey;
+use crate::admission::{Objection, Past, Verdict};
 use crate::compare::{Action, Change, Consequence};
 use crate::object::Id;
 use crate::risk::Risk;
@@ -77,20 +78,20 @@ impl<'a> Changes<'a> {
         }
     }
 
-    pub fn of_rules(
-        &self,
-        is_shared: impl Fn(&Id) -> bool,
-        is_local: impl Fn(&Id) -> bool,
-    ) -> RuleChanges<'a> {
+    pub fn at(&self, position: usize) -> &'a Change {
+        &self.all[position]
+    }
+
+    pub fn of_rules(&self, survey: &Survey) -> RuleChanges<'a> {
         let mut found = RuleChanges::default();
         if self.is_first_render {
             return found;
         }
         for (position, change) in self.all.iter().enumerate() {
             let id = change.id();
-            if is_shared(id) && !id.of.is("Namespace") {
+            if survey.is_shared_rule(id) {
                 found.shared.push(position);
-            } else if is_local(id) {
+            } else if survey.is_local_rule(&id.of) {
                 let of_namespace = found.by_namespace.entry(namespace_of(id));
                 of_namespace.or_default().push(position);
             }
@@ -103,15 +104,24 @@ impl<'a> Changes<'a> {
         let Verdict::Missing(id) = &remark.objection.finding.verdict else {
             return None;
         };
-        self.position(id).filter(|position| self.all[*position].is_removal())
+        self.position(id)
+            .filter(|position| self.all[*position].is_removal())
     }
 
-    /// The changed ones of the objects that a remark names as deciding, or else all that may be.
-    pub fn causes(&self, remark: &Remark, of_rules: &RuleChanges) -> Vec<usize> {
-        let rules = &remark.objection.finding.rules;
-        let mut named: Vec<usize> = rules.iter().filter_map(|rule| self.position(&rule.id)).collect();
+    /// The changed ones of the objects that an objection names as deciding, or else all that may be.
+    pub fn causes(
+        &self,
+        objection: &Objection,
+        namespace: &str,
+        of_rules: &RuleChanges,
+    ) -> Vec<usize> {
+        let rules = &objection.finding.rules;
+        let mut named: Vec<usize> = rules
+            .iter()
+            .filter_map(|rule| self.position(&rule.id))
+            .collect();
         if named.is_empty() {
-            named.extend(of_rules.in_namespace(namespace_of(&remark.subject)));
+            named.extend(of_rules.in_namespace(namespace));
         }
         if named.is_empty() {
             named.extend(&of_rules.shared);
@@ -121,7 +131,7 @@ impl<'a> Changes<'a> {
 }
 
 impl RuleChanges<'_> {
-    fn in_namespace(&self, namespace: &str) -> &[usize] {
+    pub fn in_namespace(&self, namespace: &str) -> &[usize] {
         self.by_namespace.get(namespace).map_or(&[], Vec::as_slice)
     }
 
@@ -131,13 +141,19 @@ impl RuleChanges<'_> {
 }
 
 impl Risks {
-    pub fn add_own(&mut self, position: usize, consequence: Consequence) {
-        self.own.push((position, consequence));
-    }
-
-    pub fn add_stopped(&mut self, cause: usize, risk: Risk, subject: &Id) {
-        let subjects = self.stopped.entry((cause, risk)).or_default();
-        subjects.insert(subject.clone());
+    pub fn add(&mut self, remark: &Remark, causes: &[usize], changes: &Changes) {
+        let Some(consequence) = &remark.consequence else {
+            return;
+        };
+        for cause in causes {
+            let subjects = self.stopped.entry((*cause, consequence.risk)).or_default();
+            subjects.insert(remark.subject.clone());
+        }
+        if remark.objection.finding.verdict == Verdict::Refused
+            && let Some(position) = changes.position(&remark.subject)
+        {
+            self.own.push((position, consequence.clone()));
+        }
     }
 
     pub fn mark(self, changes: &mut [Change]) {

@@ -29,8 +29,14 @@ pub struct Holder<'a> {
     pub is_frozen: bool,
 }
 
+/// The objects that are judged together: a namespace's, or some that are cluster-scoped.
+pub struct Group<'a> {
+    pub namespace: &'a str,
+    parts: &'a [Part],
+}
+
 #[derive(Clone)]
-pub struct Part {
+struct Part {
     folder: usize,
     files: PackedFiles,
 }
@@ -72,7 +78,12 @@ impl<'a> Index<'a> {
             let scan_family = |family: &&'a Family| scan(cluster, Some(family), &family.files);
             index.add(some.par_iter().map(scan_family).collect());
         }
-        index.add(left_out.par_iter().map(|files| scan(cluster, None, files)).collect());
+        index.add(
+            left_out
+                .par_iter()
+                .map(|files| scan(cluster, None, files))
+                .collect(),
+        );
         index
     }
 
@@ -88,7 +99,9 @@ impl<'a> Index<'a> {
                 };
                 for namespace in scanned.namespaces {
                     let parts = self.namespaces.entry(namespace);
-                    parts.or_insert_with(|| Vec::with_capacity(1)).push(part.clone());
+                    parts
+                        .or_insert_with(|| Vec::with_capacity(1))
+                        .push(part.clone());
                 }
                 if scanned.has_shared_rule {
                     self.with_shared_rules.push(part);
@@ -105,12 +118,23 @@ impl<'a> Index<'a> {
         self.cluster_scoped_kinds.iter()
     }
 
-    pub fn parts_of(&self, namespace: &str) -> &[Part] {
-        self.namespaces.get(namespace).map_or(&[], Vec::as_slice)
+    pub fn group<'i>(&'i self, namespace: &'i str) -> Group<'i> {
+        Group {
+            namespace,
+            parts: self.namespaces.get(namespace).map_or(&[], Vec::as_slice),
+        }
     }
 
-    pub fn is_rendered(&self, part: &Part) -> bool {
-        self.folders[part.folder].family.is_some()
+    /// Whether any of it is not left out.
+    pub fn is_rendered(&self, group: &Group) -> bool {
+        let mut parts = group.parts.iter();
+        parts.any(|part| self.folders[part.folder].family.is_some())
+    }
+
+    /// The objects of one kind. A Namespace is in itself.
+    pub fn of_kind(&self, kind: &GroupKind, namespace: &str) -> Vec<Entry<'_>> {
+        let is_wanted = |id: &Id| id.of == *kind && namespace_of(id) == namespace;
+        self.entries(self.group(namespace).parts, &is_wanted)
     }
 
     /// Policies, classes and the like, which hold for every namespace.
@@ -119,7 +143,7 @@ impl<'a> Index<'a> {
     }
 
     /// Sorted by identity.
-    pub fn entries(&self, parts: &[Part], is_wanted: &dyn Fn(&Id) -> bool) -> Vec<Entry<'_>> {
+    fn entries(&self, parts: &[Part], is_wanted: &dyn Fn(&Id) -> bool) -> Vec<Entry<'_>> {
         let mut entries = Vec::new();
         for part in parts {
             let holder = &self.folders[part.folder];
@@ -140,6 +164,19 @@ impl<'a> Index<'a> {
         // A child that has moved is also in the folder that it has left, if that is left out.
         entries.dedup_by(|later, earlier| later.id == earlier.id);
         entries
+    }
+}
+
+impl<'a> Group<'a> {
+    pub fn entries<'i>(&self, index: &'i Index) -> Vec<Entry<'i>> {
+        index.entries(self.parts, &|id| namespace_of(id) == self.namespace)
+    }
+
+    /// Into groups that each take little memory.
+    pub fn split(&self) -> Vec<Group<'a>> {
+        let namespace = self.namespace;
+        let parts = self.parts.chunks(1);
+        parts.map(|parts| Group { namespace, parts }).collect()
     }
 }
 
@@ -203,7 +240,9 @@ fn scan<'a>(cluster: &Cluster, family: Option<&'a Family>, files: &Packed) -> Sc
 impl Entry<'_> {
     /// `None` if no applier creates it, or if stored output is damaged, which the comparison reports.
     pub fn object(&self, cluster: &Cluster) -> Option<Object> {
-        let mut objects = objects_in(&self.text).into_iter().map(|one| cluster.scoped(one));
+        let mut objects = objects_in(&self.text)
+            .into_iter()
+            .map(|one| cluster.scoped(one));
         let object = objects.find(|object| object.id == self.id)?;
         let applier = &cluster.applier;
         let is_applied = applier.ignoring(&object).len() < applier.kinds().len();

@@ -24,21 +24,33 @@ pub struct Remark {
     pub consequence: Option<Consequence>,
     /// Whether it is worth telling only when a change causes it.
     pub is_only_news: bool,
+    /// Whether its object is unchanged, and the baseline has nothing as bad of it.
+    pub is_news: bool,
 }
 
 pub struct Wording<'a> {
-    pub cluster: &'a Cluster,
-    pub shared_entries: &'a [Entry<'a>],
+    cluster: &'a Cluster,
+    shared_entries: &'a [Entry<'a>],
     /// To find a line, a file is parsed again, and one policy may stop a whole fleet.
-    pub shared_locations: Mutex<HashMap<Rule, Option<Location>>>,
+    shared_locations: Mutex<HashMap<Rule, Option<Location>>>,
 }
 
-impl Wording<'_> {
+impl<'a> Wording<'a> {
+    pub fn new(cluster: &'a Cluster, shared_entries: &'a [Entry<'a>]) -> Wording<'a> {
+        Wording {
+            cluster,
+            shared_entries,
+            shared_locations: Mutex::default(),
+        }
+    }
+
     /// `entries` are those that were surveyed.
     pub fn remark(&self, entries: &[Entry], raised: Raised) -> Option<Remark> {
         let entry = &entries[raised.entry];
         let object = entry.object(self.cluster)?;
-        let levels = entry.origin().levels_asked_for(&object, &self.cluster.levels);
+        let levels = entry
+            .origin()
+            .levels_asked_for(&object, &self.cluster.levels);
         let objection = &raised.objection;
         let mut problem = objection.finding.problem.clone();
         let rule = objection.finding.rules.first();
@@ -48,8 +60,7 @@ impl Wording<'_> {
         if objection.finding.verdict == Verdict::NotChecked {
             // It is about the rule, and so comes out once for all objects.
             problem.path = Default::default();
-            problem.location = Some(rule_location.unwrap_or_default());
-            problem.location.take_if(|location| location.file.is_empty());
+            problem.location = rule_location;
         } else {
             consequence = self.consequence(&raised, &object, &levels);
             problem = worded(&raised, &entry.id);
@@ -73,10 +84,16 @@ impl Wording<'_> {
             problem,
             consequence,
             is_only_news,
+            is_news: false,
         })
     }
 
-    fn consequence(&self, raised: &Raised, object: &Object, levels: &Levels) -> Option<Consequence> {
+    fn consequence(
+        &self,
+        raised: &Raised,
+        object: &Object,
+        levels: &Levels,
+    ) -> Option<Consequence> {
         let objection = &raised.objection;
         let mut refusal = objection.finding.problem.clone();
         if matches!(objection.doubt, Doubt::MayBeAltered(_)) {
@@ -111,8 +128,14 @@ impl Wording<'_> {
             return self.place(entry, rule);
         }
         let entry = find(self.shared_entries, &rule.id)?;
-        let mut known = self.shared_locations.lock().expect("no thread has panicked");
-        known.entry(rule.clone()).or_insert_with(|| self.place(entry, rule)).clone()
+        let mut known = self
+            .shared_locations
+            .lock()
+            .expect("no thread has panicked");
+        known
+            .entry(rule.clone())
+            .or_insert_with(|| self.place(entry, rule))
+            .clone()
     }
 
     fn place(&self, entry: &Entry, rule: &Rule) -> Option<Location> {
@@ -146,7 +169,11 @@ fn worded(raised: &Raised, subject: &Id) -> Problem {
         && objection.stops == Stops::Apply
         && raised.standing == Standing::New
         && objection.doubt == Doubt::None;
-    problem.severity = if is_error { Severity::Error } else { Severity::Warning };
+    problem.severity = if is_error {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
     if let Doubt::MayBeAltered(mutator) = &objection.doubt {
         problem = problem.with_note(format!("{mutator} may alter it first, so that it passes"));
     }
@@ -156,7 +183,9 @@ fn worded(raised: &Raised, subject: &Id) -> Problem {
 fn plight(stops: &Stops) -> String {
     match stops {
         Stops::Making(kind) if kind.is("Pod") => "cannot create its pods".into(),
-        Stops::Making(kind) if kind.is("PersistentVolumeClaim") => "cannot create its claims".into(),
+        Stops::Making(kind) if kind.is("PersistentVolumeClaim") => {
+            "cannot create its claims".into()
+        }
         Stops::Making(kind) => format!("cannot create its {}", plural(&kind.kind)),
         Stops::Apply | Stops::Return | Stops::Nothing => "could not be created again".into(),
     }

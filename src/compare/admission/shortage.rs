@@ -18,7 +18,14 @@ pub fn add_objections(
     judged: &mut [Judged],
 ) {
     // The gravest comes first.
-    shortages.sort_by_key(|one| (one.subject, one.limit.quota, one.when, one.stops != Stops::Apply));
+    shortages.sort_by_key(|one| {
+        (
+            one.subject,
+            one.limit.quota,
+            one.when,
+            one.stops != Stops::Apply,
+        )
+    });
     let is_alike = |one: &Shortage, other: &Shortage| {
         one.subject == other.subject && one.limit.quota == other.limit.quota
     };
@@ -50,7 +57,14 @@ fn doubt(subject: &Judged, shortage: &Shortage) -> Doubt {
     // Nothing that alters an object makes fewer of it.
     let resource = &shortage.limit.resource;
     let is_count = resource.starts_with("count/")
-        || ["pods", "configmaps", "secrets", "services", "persistentvolumeclaims"].contains(&resource.as_str());
+        || [
+            "pods",
+            "configmaps",
+            "secrets",
+            "services",
+            "persistentvolumeclaims",
+        ]
+        .contains(&resource.as_str());
     match &subject.mutator {
         Some(mutator) if !is_count => Doubt::MayBeAltered(mutator.clone()),
         _ if shortage.when == When::WhileJobsRun => Doubt::JobsMayHaveEnded,
@@ -75,7 +89,10 @@ fn message(quota: &str, shortage: &Shortage) -> String {
 
 fn excess(shortage: &Shortage) -> String {
     let resource = &shortage.limit.resource;
-    format!("{} of `{resource}`", show(resource, shortage.total - shortage.hard))
+    format!(
+        "{} of `{resource}`",
+        show(resource, shortage.total - shortage.hard)
+    )
 }
 
 fn hint(when: When) -> &'static str {
@@ -123,5 +140,10 @@ fn holders(subjects: &[&Entry], shortage: &Shortage) -> Option<String> {
 }
 
 fn name_of(entry: &Entry) -> String {
-    entry.holder.parent.as_ref().unwrap_or(&entry.id).as_parent()
+    entry
+        .holder
+        .parent
+        .as_ref()
+        .unwrap_or(&entry.id)
+        .as_parent()
 }

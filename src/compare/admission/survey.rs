@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::index::{Entry, Index};
 use super::shortage;
-use crate::admission::policy::Policies;
+use crate::admission::policy::{ParamSource, Policies};
 use crate::admission::{
-    self, Judged, Objection, Objects, Past, Setting, Standing, World, made, pod_security, stored,
+    self, Judged, Objection, Objects, Past, Setting, Standing, World, made, stored,
 };
 use crate::object::{GroupKind, Id, Object};
 use crate::rendered::Cluster;
@@ -20,14 +20,29 @@ const SIGNS_OF_A_REFERENCE: [&str; 5] = [
     "overhead",
 ];
 
+const POD_SECURITY_LABELS: &str = "pod-security.kubernetes.io/";
+
+/// What controllers make.
+const MADE_KINDS: [&str; 5] = [
+    "Pod",
+    "PersistentVolumeClaim",
+    "ReplicaSet.apps",
+    "Job.batch",
+    "Workflow.argoproj.io",
+];
+
 /// What holds for every namespace in one copy of an environment.
 pub struct Survey<'a> {
     cluster: &'a Cluster,
+    pub index: &'a Index<'a>,
     pub shared_entries: Vec<Entry<'a>>,
-    pub policies: Policies,
+    policies: Policies,
+    has_policy_on_what_is_made: bool,
     shared: Objects,
     /// The kinds of the parameters that policies look for in each request's namespace.
     local_params: Vec<GroupKind>,
+    /// Where the other parameters are.
+    shared_params: Vec<ParamSource>,
 }
 
 /// An objection to one of the entries.
@@ -49,32 +64,42 @@ impl<'a> Survey<'a> {
         let policies = Policies::new(&cluster.catalog, &of_policies);
 
         let mut local_params = Vec::new();
+        let mut shared_params = Vec::new();
         for source in policies.params() {
-            let Some(namespace) = source.namespace else {
+            let Some(namespace) = &source.namespace else {
                 local_params.push(source.kind);
                 continue;
             };
-            let is_param = |id: &Id| {
-                let is_its_namespace = id.of.is("Namespace") && id.name == namespace;
-                is_its_namespace || (id.of == source.kind && id.namespace == namespace)
-            };
-            let mut params = index.entries(index.parts_of(&namespace), &is_param);
-            if source.kind.is("Namespace") {
-                for other in index.namespaces() {
-                    params.extend(index.entries(index.parts_of(other), &is_param));
-                }
-            }
+            let params = params_in(index, &source.kind, namespace);
+            shared_params.push(source);
             shared.extend(with_defaults(cluster, &params));
             shared_entries.extend(params);
         }
         shared_entries.sort_by(|one, other| one.id.cmp(&other.id));
+        let may_refuse =
+            |kind: &&str| policies.may_refuse(&cluster.catalog, &GroupKind::parse(kind));
         Survey {
             cluster,
+            has_policy_on_what_is_made: MADE_KINDS.iter().any(may_refuse),
+            index,
             shared_entries,
             policies,
             shared: Objects::new(shared),
             local_params,
+            shared_params,
         }
+    }
+
+    pub fn may_refuse(&self, kind: &GroupKind) -> bool {
+        self.policies.may_refuse(&self.cluster.catalog, kind)
+    }
+
+    /// Whether admission may read this object for a request in any namespace.
+    pub fn is_shared_rule(&self, id: &Id) -> bool {
+        let is_there = |source: &ParamSource| {
+            source.kind == id.of && source.namespace.as_ref() == Some(&id.namespace)
+        };
+        admission::is_shared_rule(&id.of) || self.shared_params.iter().any(is_there)
     }
 
     /// Whether admission reads objects of this kind when it judges others in their namespace.
@@ -116,19 +141,23 @@ impl<'a> Survey<'a> {
                 Some(admission::judge(&setting, object, past_of(&entry.id)))
             })
             .collect();
-        raise(&setting, namespace, entries, judged.into_iter().flatten().collect())
+        raise(
+            &setting,
+            namespace,
+            entries,
+            judged.into_iter().flatten().collect(),
+        )
     }
 
     /// The positions of the entries that something may refuse or count.
     fn subjects(&self, entries: &[Entry], quotas: &[Object]) -> Vec<usize> {
         let catalog = &self.cluster.catalog;
         let has_range = entries.iter().any(|entry| entry.id.of.is("LimitRange"));
-        let is_labelled = |entry: &Entry| {
-            entry.id.of.is("Namespace") && entry.text.contains(pod_security::LABEL_PREFIX)
-        };
+        let is_labelled =
+            |entry: &Entry| entry.id.of.is("Namespace") && entry.text.contains(POD_SECURITY_LABELS);
         let judges_pods = has_range
             || !quotas.is_empty()
-            || self.policies.refuses_any()
+            || self.has_policy_on_what_is_made
             || entries.iter().any(is_labelled);
 
         let mut subjects = Vec::new();
@@ -138,7 +167,7 @@ impl<'a> Survey<'a> {
             let has_pods = kind.is("Pod") || made::is_maker(kind);
             let is_subject = (has_pods && judges_pods)
                 || (has_range && kind.is("PersistentVolumeClaim"))
-                || self.policies.may_refuse(catalog, kind)
+                || self.may_refuse(kind)
                 || admission::is_counted(catalog, quotas, kind);
             for entry in of_kind {
                 if is_subject || is_labelled(entry) || (has_pods && may_refer(entry)) {
@@ -151,7 +180,25 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn raise(setting: &Setting, namespace: &str, entries: &[Entry], mut judged: Vec<Judged>) -> Vec<Raised> {
+/// With the Namespace that they are in.
+fn params_in<'a>(index: &'a Index, kind: &GroupKind, namespace: &str) -> Vec<Entry<'a>> {
+    let mut params = index.of_kind(&GroupKind::new("", "Namespace"), namespace);
+    if kind.is("Namespace") {
+        for name in index.namespaces() {
+            params.extend(index.of_kind(kind, name));
+        }
+    } else {
+        params.extend(index.of_kind(kind, namespace));
+    }
+    params
+}
+
+fn raise(
+    setting: &Setting,
+    namespace: &str,
+    entries: &[Entry],
+    mut judged: Vec<Judged>,
+) -> Vec<Raised> {
     let mut subjects = Vec::with_capacity(judged.len());
     for one in &mut judged {
         let position = entries.partition_point(|entry| entry.id < one.id);
@@ -178,7 +225,9 @@ fn raise(setting: &Setting, namespace: &str, entries: &[Entry], mut judged: Vec<
 }
 
 fn may_refer(entry: &Entry) -> bool {
-    SIGNS_OF_A_REFERENCE.iter().any(|sign| entry.text.contains(sign))
+    SIGNS_OF_A_REFERENCE
+        .iter()
+        .any(|sign| entry.text.contains(sign))
 }
 
 /// A fleet may have a storage class for each tenant, and admission reads only the default one.
@@ -186,7 +235,10 @@ fn may_matter(entry: &Entry) -> bool {
     !entry.id.of.is("StorageClass.storage.k8s.io") || entry.text.contains("is-default-class")
 }
 
-fn with_defaults<'e>(cluster: &Cluster, entries: impl IntoIterator<Item = &'e Entry<'e>>) -> Vec<Object> {
+fn with_defaults<'e>(
+    cluster: &Cluster,
+    entries: impl IntoIterator<Item = &'e Entry<'e>>,
+) -> Vec<Object> {
     let mut objects = Vec::new();
     for entry in entries {
         if let Some(object) = entry.object(cluster) {

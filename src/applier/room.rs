@@ -1,21 +1,22 @@
 //! What a change frees too late for Flux. Its dry run judges each object against the cluster as it was, and it prunes
 //! only after the apply. Argo CD prunes first, and applies a quota before what it counts.
 
-use std::collections::BTreeMap;
-
+use crate::admission::quota::{self, Usage};
+use crate::admission::{made, stored};
 use crate::object::Object;
 use crate::quantity::Quantity;
 use crate::schema::Catalog;
 use crate::value::Value;
 
-/// Amounts by the names that a ResourceQuota has for them.
-type Usage = BTreeMap<String, Quantity>;
-
 /// One namespace's quotas and what counts against them, before the change.
 ///
-/// Only what the objects take themselves is counted, not the pods that controllers make. So the real use is no less.
+/// What may have ended is not counted, and nor are a LimitRange's defaults. So the real use is no less.
 pub struct QuotaUsage {
-    quotas: Vec<Object>,
+    quotas: Vec<UsedQuota>,
+}
+
+struct UsedQuota {
+    object: Object,
     used: Usage,
 }
 
@@ -26,15 +27,39 @@ pub struct Shortage {
 
 impl QuotaUsage {
     pub fn new(catalog: &Catalog, objects: Vec<Object>) -> QuotaUsage {
-        let mut used = Usage::new();
-        for object in objects.iter().filter(|object| !may_have_ended(object)) {
-            for (resource, amount) in usage(catalog, object) {
-                add(&mut used, resource, amount);
+        let mut usage = QuotaUsage { quotas: Vec::new() };
+        for object in objects.iter().filter(|one| one.id.of.is("ResourceQuota")) {
+            usage.quotas.push(UsedQuota {
+                object: object.clone(),
+                used: Usage::new(),
+            });
+        }
+        for object in objects {
+            usage.add(catalog, object, 1);
+        }
+        usage
+    }
+
+    /// Adds some copies of an object, and the pods that are made for them.
+    fn add(&mut self, catalog: &Catalog, object: Object, copies: u64) {
+        if may_have_ended(&object) {
+            return;
+        }
+        let object = stored::with_defaults(catalog, object);
+        for quota in &mut self.quotas {
+            for (resource, amount) in quota::usage(catalog, &quota.object, &object) {
+                let used = quota.used.entry(resource).or_default();
+                *used = *used + amount.times(copies);
             }
         }
-        QuotaUsage {
-            quotas: objects.into_iter().filter(is_unscoped_quota).collect(),
-            used,
+        if object.id.of.group != "apps" {
+            return;
+        }
+        // A StatefulSet's claims may be among the objects themselves.
+        for made in made::made_by(&object) {
+            if made.names.is_empty() {
+                self.add(catalog, made.object, made.count.saturating_mul(copies));
+            }
         }
     }
 
@@ -42,21 +67,22 @@ impl QuotaUsage {
     pub fn shortage(
         &self,
         catalog: &Catalog,
-        old: Option<&Object>,
-        new: &Object,
+        old: Option<Object>,
+        new: Object,
     ) -> Option<Shortage> {
-        let old_usage = old.map(|old| usage(catalog, old)).unwrap_or_default();
-        for (resource, wanted) in usage(catalog, new) {
-            let held = old_usage.get(&resource).copied().unwrap_or_default();
-            let used = self.used.get(&resource).copied().unwrap_or_default();
-            for quota in &self.quotas {
-                let Some(hard) = Quantity::of(&quota.value.at("spec.hard")[&resource]) else {
-                    continue;
-                };
-                if wanted > held && used + wanted > hard + held {
+        let old = old.map(|old| stored::with_defaults(catalog, old));
+        let new = stored::with_defaults(catalog, new);
+        for quota in &self.quotas {
+            let usage_of = |object| quota::usage(catalog, &quota.object, object);
+            let old_usage = old.as_ref().map(usage_of).unwrap_or_default();
+            for (resource, wanted) in usage_of(&new) {
+                let held = old_usage.get(&resource).copied().unwrap_or_default();
+                let used = quota.used.get(&resource).copied().unwrap_or_default();
+                let hard = Quantity::of(&quota.object.value.at("spec.hard")[resource.as_str()]);
+                if wanted > held && hard.is_some_and(|hard| used + wanted > hard + held) {
                     return Some(Shortage {
-                        quota: quota.id.name.to_string(),
-                        resource,
+                        quota: quota.object.id.name.to_string(),
+                        resource: resource.into(),
                     });
                 }
             }
@@ -99,13 +125,6 @@ fn service_holdings(spec: &Value) -> Vec<String> {
     holdings
 }
 
-fn is_unscoped_quota(object: &Object) -> bool {
-    let spec = &object.value["spec"];
-    object.id.of.is("ResourceQuota")
-        && spec["scopes"].items().is_empty()
-        && spec["scopeSelector"].is_null()
-}
-
 /// A pod that has ended counts no more.
 fn may_have_ended(object: &Object) -> bool {
     object.id.of.is("Pod")
@@ -113,65 +132,4 @@ fn may_have_ended(object: &Object) -> bool {
             object.value.at("spec.restartPolicy").text(),
             "Never" | "OnFailure"
         )
-}
-
-fn usage(catalog: &Catalog, object: &Object) -> Usage {
-    let of = &object.id.of;
-    let spec = &object.value["spec"];
-    let one = Quantity::whole(1);
-    let plural = catalog.plural(of);
-    let mut usage = Usage::new();
-    if of.group.is_empty() {
-        usage.insert(format!("count/{plural}"), one);
-        usage.insert(plural, one);
-    } else {
-        usage.insert(format!("count/{plural}.{}", of.group), one);
-    }
-    if of.is("Pod") {
-        for container in spec["containers"].items() {
-            add_container(&mut usage, &container["resources"]);
-        }
-    } else if of.is("Service") && spec["type"] == "LoadBalancer" {
-        usage.insert("services.loadbalancers".into(), one);
-    } else if of.is("PersistentVolumeClaim") {
-        add_claim(&mut usage, spec);
-    }
-    usage
-}
-
-fn add_claim(usage: &mut Usage, spec: &Value) {
-    let size = Quantity::of(spec.at("resources.requests.storage")).unwrap_or_default();
-    usage.insert("requests.storage".into(), size);
-    if let Some(class) = spec["storageClassName"].as_str() {
-        let prefix = format!("{class}.storageclass.storage.k8s.io");
-        usage.insert(format!("{prefix}/requests.storage"), size);
-        usage.insert(
-            format!("{prefix}/persistentvolumeclaims"),
-            Quantity::whole(1),
-        );
-    }
-}
-
-fn add_container(usage: &mut Usage, resources: &Value) {
-    let requests = &resources["requests"];
-    let limits = &resources["limits"];
-    // A limit stands for a request that is left out.
-    let implied = limits
-        .entries()
-        .iter()
-        .filter(|(name, _)| requests[name].is_null());
-    for (name, amount) in requests.entries().iter().chain(implied) {
-        let amount = Quantity::of(amount).unwrap_or_default();
-        add(usage, format!("requests.{name}"), amount);
-        add(usage, name.to_string(), amount);
-    }
-    for (name, amount) in limits.entries() {
-        let amount = Quantity::of(amount).unwrap_or_default();
-        add(usage, format!("limits.{name}"), amount);
-    }
-}
-
-fn add(usage: &mut Usage, resource: String, amount: Quantity) {
-    let total = usage.entry(resource).or_default();
-    *total = *total + amount;
 }

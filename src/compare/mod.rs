@@ -67,7 +67,6 @@ pub fn compare(comparison: &Comparison, problems: &mut Vec<Problem>) -> Result<C
     copies::drop_removals(comparison, &mut changes);
     renames::mark(comparison, &mut changes);
     risks::across::mark(comparison, &mut changes, problems)?;
-    stages::mark(comparison, &mut changes, problems)?;
 
     let of_appliers = folder::changes(
         comparison,
@@ -78,6 +77,7 @@ pub fn compare(comparison: &Comparison, problems: &mut Vec<Problem>) -> Result<C
     problems.extend(of_appliers.problems);
     blind_spots.extend(of_appliers.blind_spots);
     admission::mark(comparison, &mut changes, problems)?;
+    stages::mark(comparison, &mut changes, problems)?;
     pruning::revise(comparison, &mut changes);
     Ok(Compared {
         changes,

@@ -13,6 +13,7 @@ use crate::layout::Folder;
 use crate::object::{GroupKind, Id, Object};
 use crate::problem::{Code, Problem};
 use crate::rendered::objects_in;
+use crate::risk::Risk;
 
 pub struct Blocked {
     /// Among the changes.
@@ -35,6 +36,7 @@ pub fn mark(
         return Ok(());
     }
     let mut in_the_dry_run = over_the_earlier_quota(comparison, changes)?;
+    in_the_dry_run.retain(|blocked| !changes[blocked.position].has_risk(Risk::Rejected));
     in_the_dry_run.extend(still_held(applier, changes));
     mark_in_the_dry_run(comparison, in_the_dry_run, changes, problems);
     Ok(())
@@ -107,7 +109,7 @@ fn before_what_they_need(comparison: &Comparison, changes: &[Change]) -> Vec<Blo
     found
 }
 
-/// Objects for which the same change makes room, by raising a quota or by removing another of their kind.
+/// Objects for which the same change makes room, by raising a quota, or by removing or shrinking another.
 fn over_the_earlier_quota(
     comparison: &Comparison,
     changes: &[Change],
@@ -119,8 +121,7 @@ fn over_the_earlier_quota(
         for position in positions {
             let change = &changes[position];
             let old = change.earlier().map(|earlier| earlier.object());
-            let Some(shortage) = usage.shortage(catalog, old.as_ref(), &change.object.object())
-            else {
+            let Some(shortage) = usage.shortage(catalog, old, change.object.object()) else {
                 continue;
             };
             let message = format!(
@@ -140,12 +141,12 @@ fn over_the_earlier_quota(
 /// By namespace, the positions of the changes that take more of a quota where another change may free some.
 fn growing_into_new_room(changes: &[Change]) -> BTreeMap<&str, Vec<usize>> {
     let quota = GroupKind::new("", "ResourceQuota");
-    // By namespace and kind.
-    let mut freeing: HashSet<(&str, &GroupKind)> = HashSet::new();
+    let mut freeing: HashSet<&str> = HashSet::new();
     for change in changes {
         let id = change.id();
-        if change.is_removal() || (id.of == quota && change.difference.is_some()) {
-            freeing.insert((&id.namespace, &id.of));
+        let may_shrink = id.of == quota || id.of.group == "apps";
+        if change.is_removal() || (may_shrink && change.difference.is_some()) {
+            freeing.insert(&id.namespace);
         }
     }
     let mut growing: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
@@ -153,9 +154,7 @@ fn growing_into_new_room(changes: &[Change]) -> BTreeMap<&str, Vec<usize>> {
         let Id { of, namespace, .. } = change.id();
         let may_grow = change.action == Action::Added
             || (change.action == Action::Changed && of.is("PersistentVolumeClaim"));
-        if may_grow
-            && (freeing.contains(&(namespace, of)) || freeing.contains(&(namespace, &quota)))
-        {
+        if may_grow && !namespace.is_empty() && freeing.contains(namespace.as_str()) {
             growing.entry(namespace).or_default().push(position);
         }
     }

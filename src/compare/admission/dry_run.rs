@@ -13,13 +13,13 @@ use crate::object::GroupKind;
 use crate::problem::{Code, Problem};
 use crate::rendered::Cluster;
 
-pub struct DryRun<'a> {
+pub struct DryRun<'a, 'c> {
     pub cluster: &'a Cluster,
-    pub changes: &'a Changes<'a>,
-    pub of_rules: &'a RuleChanges<'a>,
+    pub changes: &'a Changes<'c>,
+    pub of_rules: &'a RuleChanges<'c>,
 }
 
-impl DryRun<'_> {
+impl DryRun<'_, '_> {
     /// Whether the change may let something into a namespace that the baseline keeps out.
     pub fn may_block_in(&self, namespace: &str) -> bool {
         let mut positions = self

@@ -6,10 +6,13 @@ mod jobs;
 mod replicas;
 mod sources;
 mod stateful_set;
+#[cfg(test)]
+mod tests;
+mod workflow;
 
 use self::sources::Sources;
 use crate::object::{GroupKind, Object};
-use crate::value::FieldPath;
+use crate::value::{FieldPath, Value};
 
 pub struct Made {
     /// As the controller sends it, without defaults.
@@ -20,6 +23,16 @@ pub struct Made {
     /// Of a huge number of replicas, only the first are named.
     pub names: Vec<String>,
     sources: Sources,
+    certainty: Certainty,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Certainty {
+    Sure,
+    /// A Workflow's pod, to which the controller's configuration may add what it lacks.
+    AsWritten,
+    /// A Workflow's pod that is made only on a condition.
+    Conditional,
 }
 
 impl Made {
@@ -29,12 +42,34 @@ impl Made {
             count,
             names: Vec::new(),
             sources,
+            certainty: Certainty::Sure,
         }
     }
 
     /// The field of the maker that a field of this object comes from, or else the nearest one.
     pub fn source_of(&self, path: &FieldPath) -> FieldPath {
         self.sources.of(path)
+    }
+
+    /// Whether a fault at this field of the object will surely be in the cluster too.
+    pub fn is_sure(&self, path: &FieldPath) -> bool {
+        match self.certainty {
+            Certainty::Sure => true,
+            Certainty::Conditional => false,
+            Certainty::AsWritten => {
+                let is_volume = path.0.starts_with(&FieldPath::from("spec.volumes").0);
+                is_volume
+                    || path
+                        .follow(&self.object.value)
+                        .is_some_and(Value::is_scalar)
+            }
+        }
+    }
+
+    /// True of a Workflow's pods. Each may end before the next starts, and the controller waits for room in a quota,
+    /// so they need not fit together.
+    pub fn takes_turns(&self) -> bool {
+        self.certainty != Certainty::Sure
     }
 }
 
@@ -53,6 +88,16 @@ pub fn made_by(maker: &Object) -> Vec<Made> {
     }
 }
 
+/// The fields of a maker that lead to pods which [`made_by`] leaves out, as it cannot tell what they will be: a
+/// Workflow's `templateRef`, or a `podSpecPatch` that is known only when it runs.
+pub fn not_followed(maker: &Object) -> Vec<FieldPath> {
+    if maker.id.of.is("Workflow.argoproj.io") {
+        workflow::not_followed(maker)
+    } else {
+        Vec::new()
+    }
+}
+
 fn controller_of(kind: &GroupKind) -> Option<Controller> {
     match (kind.group.as_str(), kind.kind.as_str()) {
         ("", "Pod") => Some(replicas::ephemeral_claims),
@@ -60,6 +105,9 @@ fn controller_of(kind: &GroupKind) -> Option<Controller> {
         ("apps", "DaemonSet") => Some(daemon_set::pods),
         ("apps", "Deployment") => Some(replicas::replica_set),
         ("apps", "StatefulSet") => Some(stateful_set::claims_and_pods),
+        ("argoproj.io", "CronWorkflow") => Some(workflow::scheduled),
+        ("argoproj.io", "Rollout") => Some(replicas::rollout_replica_set),
+        ("argoproj.io", "Workflow") => Some(workflow::claims_and_pods),
         ("batch", "CronJob") => Some(jobs::job),
         ("batch", "Job") => Some(jobs::pods),
         _ => None,

@@ -12,18 +12,50 @@ const REPLICA_SET: Kind = Kind {
     api_version: "apps/v1",
     name: "ReplicaSet",
 };
-const HASH_LABEL: &str = "pod-template-hash";
 /// As long as most hashes of a template are.
 const HASH_IN_NAME: &str = "5555555555";
 const LONGEST_NAME: usize = 253;
 
 pub fn replica_set(deployment: &Object) -> Vec<Made> {
-    let spec = &deployment.value["spec"];
-    let Some(replicas) = child::wanted(&spec["replicas"]) else {
+    let Some(replicas) = child::wanted(deployment.value.at("spec.replicas")) else {
         return Vec::new();
     };
-    if child::may_be_on(&spec["paused"]) {
+    let Some(mut made) = hashed_set(deployment, "pod-template-hash") else {
         return Vec::new();
+    };
+    let set = &mut made.object;
+    child::annotate(
+        set,
+        "deployment.kubernetes.io/desired-replicas",
+        replicas.to_string(),
+    );
+    child::annotate(set, "deployment.kubernetes.io/max-replicas", UNKNOWN);
+    child::annotate(set, DEPLOYMENT_REVISION, UNKNOWN);
+    vec![made]
+}
+
+/// Of Argo Rollouts. One with a `workloadRef` has no template, and makes nothing here.
+pub fn rollout_replica_set(rollout: &Object) -> Vec<Made> {
+    let replicas = rollout.value.at("spec.replicas");
+    if replicas.is_set() && child::wanted(replicas).is_none() {
+        return Vec::new();
+    }
+    let Some(mut made) = hashed_set(rollout, "rollouts-pod-template-hash") else {
+        return Vec::new();
+    };
+    for key in [
+        "rollout.argoproj.io/desired-replicas",
+        "rollout.argoproj.io/revision",
+    ] {
+        child::annotate(&mut made.object, key, UNKNOWN);
+    }
+    vec![made]
+}
+
+fn hashed_set(maker: &Object, hash_label: &str) -> Option<Made> {
+    let spec = &maker.value["spec"];
+    if child::may_be_on(&spec["paused"]) || spec.at("template.spec.containers").items().is_empty() {
+        return None;
     }
     let mut own_spec = Value::Null;
     for key in ["minReadySeconds", "replicas", "selector", "template"] {
@@ -31,40 +63,27 @@ pub fn replica_set(deployment: &Object) -> Vec<Made> {
     }
     put(
         own_spec.entry("selector").entry("matchLabels"),
-        HASH_LABEL,
+        hash_label,
         UNKNOWN,
     );
     let labels = own_spec.entry("template").entry("metadata").entry("labels");
-    put(labels, HASH_LABEL, UNKNOWN);
+    put(labels, hash_label, UNKNOWN);
     let labels = labels.clone();
 
-    let stem = child::cut(&deployment.id.name, LONGEST_NAME - HASH_IN_NAME.len() - 1);
+    let stem = child::cut(&maker.id.name, LONGEST_NAME - HASH_IN_NAME.len() - 1);
     let name = format!("{stem}-{HASH_IN_NAME}");
-    let mut set = child::with_spec(deployment, REPLICA_SET, &name, own_spec);
-    child::metadata(&mut set).set("labels", labels);
-    child::metadata(&mut set).set("annotations", annotations(deployment, replicas));
-    child::set_owner(&mut set, deployment);
+    let mut set = child::with_spec(maker, REPLICA_SET, &name, own_spec);
+    let metadata = child::metadata(&mut set);
+    metadata.set("labels", labels);
+    child::copy(&maker.value["metadata"], "annotations", metadata);
+    metadata
+        .entry("annotations")
+        .remove("kubectl.kubernetes.io/last-applied-configuration");
+    child::set_owner(&mut set, maker);
 
     let mut sources = Sources::template("");
     sources.copied("metadata.labels", "spec.template.metadata.labels");
-    vec![Made::new(set, 1, sources)]
-}
-
-fn annotations(deployment: &Object, replicas: u64) -> Value {
-    let mut annotations = deployment.value.at("metadata.annotations").clone();
-    annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
-    put(
-        &mut annotations,
-        "deployment.kubernetes.io/desired-replicas",
-        replicas.to_string(),
-    );
-    put(
-        &mut annotations,
-        "deployment.kubernetes.io/max-replicas",
-        UNKNOWN,
-    );
-    put(&mut annotations, DEPLOYMENT_REVISION, UNKNOWN);
-    annotations
+    Some(Made::new(set, 1, sources))
 }
 
 pub fn pods(set: &Object) -> Vec<Made> {

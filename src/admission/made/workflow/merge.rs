@@ -1,0 +1,52 @@
+//! The strategic merge of a pod's spec or of a template. Items keep their places, so that paths stay true.
+
+use std::collections::BTreeMap;
+
+use crate::value::Value;
+
+pub fn merge(base: &mut Value, over: &Value) {
+    if over.as_map().is_none() {
+        *base = over.clone();
+        return;
+    }
+    if base.as_map().is_none() {
+        *base = Value::Map(Default::default());
+    }
+    for (name, value) in over.entries() {
+        if value.is_null() {
+            base.remove(name);
+            continue;
+        }
+        match (base.entry(name), value, merge_key(name)) {
+            (Value::List(items), Value::List(others), Some(key)) => merge_items(items, others, key),
+            (field, _, _) => merge(field, value),
+        }
+    }
+}
+
+/// The field by which the items of a list are paired. Any other list is replaced.
+pub fn merge_key(list: &str) -> Option<&'static str> {
+    match list {
+        "containers" | "env" | "imagePullSecrets" | "initContainers" | "resourceClaims"
+        | "schedulingGates" | "sidecars" | "volumes" => Some("name"),
+        "hostAliases" => Some("ip"),
+        "ports" => Some("containerPort"),
+        "topologySpreadConstraints" => Some("topologyKey"),
+        "volumeDevices" => Some("devicePath"),
+        "volumeMounts" => Some("mountPath"),
+        _ => None,
+    }
+}
+
+fn merge_items(items: &mut Vec<Value>, others: &[Value], key: &str) {
+    let mut places = BTreeMap::new();
+    for (index, item) in items.iter().enumerate() {
+        places.insert(item[key].to_string(), index);
+    }
+    for other in others {
+        match places.get(&other[key].to_string()) {
+            Some(&index) => merge(&mut items[index], other),
+            None => items.push(other.clone()),
+        }
+    }
+}

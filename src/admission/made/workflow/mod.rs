@@ -1,0 +1,116 @@
+//! What Argo Workflows' controller creates: a CronWorkflow's Workflow, and a Workflow's claims and pods.
+//!
+//! The controller's configuration is not known. It is taken to add nothing, and [`Made::is_sure`] tells where that
+//! matters. The containers `init` and `wait` are wholly its own, so they are left out.
+
+mod containers;
+mod merge;
+mod patch;
+mod pod;
+mod reach;
+mod tags;
+
+use self::tags::Tags;
+use super::child::{self, CLAIM, Kind};
+use super::{Made, Sources};
+use crate::admission::UNKNOWN;
+use crate::object::Object;
+use crate::value::{FieldPath, Value};
+
+const WORKFLOW: Kind = Kind {
+    api_version: "argoproj.io/v1alpha1",
+    name: "Workflow",
+};
+const WORKFLOW_LABEL: &str = "workflows.argoproj.io/workflow";
+/// A scheduled Workflow's name ends in the seconds since 1970 at which it is due.
+const SECONDS_IN_NAME: &str = "1800000000";
+
+#[derive(Default)]
+struct Outcome {
+    made: Vec<Made>,
+    not_followed: Vec<FieldPath>,
+}
+
+pub fn claims_and_pods(workflow: &Object) -> Vec<Made> {
+    run(workflow).made
+}
+
+pub fn not_followed(workflow: &Object) -> Vec<FieldPath> {
+    run(workflow).not_followed
+}
+
+fn run(workflow: &Object) -> Outcome {
+    let mut outcome = Outcome::default();
+    let spec = &workflow.value["spec"];
+    if child::may_be_on(&spec["suspend"]) || !spec["shutdown"].text().is_empty() {
+        return outcome;
+    }
+    if spec["workflowTemplateRef"].is_set() {
+        outcome.not_followed.push("spec.workflowTemplateRef".into());
+        return outcome;
+    }
+    let tags = Tags::of(workflow);
+    for (index, template) in spec["volumeClaimTemplates"].items().iter().enumerate() {
+        let mut claim = claim(workflow, template);
+        tags.resolve_in(&mut claim.value);
+        let sources = Sources::template(format!("spec.volumeClaimTemplates[{index}]"));
+        outcome.made.push(Made::new(claim, 1, sources));
+    }
+    for reached in reach::pod_templates(spec, &mut outcome.not_followed) {
+        match pod::build(workflow, &reached, &tags) {
+            Ok(pod) => outcome.made.push(pod),
+            Err(path) => outcome.not_followed.push(path),
+        }
+    }
+    outcome.not_followed.sort();
+    outcome.not_followed.dedup();
+    outcome
+}
+
+fn claim(workflow: &Object, template: &Value) -> Object {
+    let mut claim =
+        child::from_template(workflow, CLAIM, &claim_name(workflow, template), template);
+    child::label(&mut claim, WORKFLOW_LABEL, workflow.id.name.clone());
+    child::set_owner(&mut claim, workflow);
+    claim
+}
+
+fn claim_name(workflow: &Object, template: &Value) -> String {
+    format!(
+        "{}-{}",
+        workflow.id.name,
+        template.at("metadata.name").text()
+    )
+}
+
+pub fn scheduled(cron: &Object) -> Vec<Made> {
+    let spec = &cron.value["spec"];
+    if child::may_be_on(&spec["suspend"]) {
+        return Vec::new();
+    }
+    let name = format!("{}-{SECONDS_IN_NAME}", cron.id.name);
+    let mut workflow = child::with_spec(cron, WORKFLOW, &name, spec["workflowSpec"].clone());
+    for key in ["annotations", "finalizers", "labels"] {
+        child::copy(
+            &spec["workflowMetadata"],
+            key,
+            child::metadata(&mut workflow),
+        );
+    }
+    child::label(
+        &mut workflow,
+        "workflows.argoproj.io/cron-workflow",
+        cron.id.name.clone(),
+    );
+    child::annotate(
+        &mut workflow,
+        "workflows.argoproj.io/scheduled-time",
+        UNKNOWN,
+    );
+    child::set_owner(&mut workflow, cron);
+
+    let mut sources = Sources::near("spec.workflowSpec");
+    sources.copied("metadata", "spec.workflowMetadata");
+    sources.copied("spec", "spec.workflowSpec");
+    vec![Made::new(workflow, 1, sources)]
+}

@@ -1,7 +1,18 @@
 //! The objects that a workload's controller will create.
 
+mod child;
+mod daemon_set;
+mod jobs;
+mod replicas;
+mod sources;
+mod stateful_set;
+#[cfg(test)]
+mod tests;
+mod workflow;
+
+use self::sources::Sources;
 use crate::object::{GroupKind, Object};
-use crate::value::FieldPath;
+use crate::value::{FieldPath, Value};
 
 pub struct Made {
     /// As the controller sends it, without defaults.
@@ -9,22 +20,96 @@ pub struct Made {
     /// How many such it wants at one time. It is never 0.
     pub count: u64,
     /// Set for a StatefulSet's claims, whose names are known: each replica's, in order. One that exists is taken over.
+    /// Of a huge number of replicas, only the first are named.
     pub names: Vec<String>,
+    sources: Sources,
+    certainty: Certainty,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Certainty {
+    Sure,
+    /// A Workflow's pod, to which the controller's configuration may add what it lacks.
+    AsWritten,
+    /// A Workflow's pod that is made only on a condition.
+    Conditional,
 }
 
 impl Made {
+    fn new(object: Object, count: u64, sources: Sources) -> Made {
+        Made {
+            object,
+            count,
+            names: Vec::new(),
+            sources,
+            certainty: Certainty::Sure,
+        }
+    }
+
     /// The field of the maker that a field of this object comes from, or else the nearest one.
     pub fn source_of(&self, path: &FieldPath) -> FieldPath {
-        path.clone()
+        self.sources.of(path)
+    }
+
+    /// Whether a fault at this field of the object will surely be in the cluster too.
+    pub fn is_sure(&self, path: &FieldPath) -> bool {
+        match self.certainty {
+            Certainty::Sure => true,
+            Certainty::Conditional => false,
+            Certainty::AsWritten => {
+                let is_volume = path.0.starts_with(&FieldPath::from("spec.volumes").0);
+                is_volume
+                    || path
+                        .follow(&self.object.value)
+                        .is_some_and(Value::is_scalar)
+            }
+        }
+    }
+
+    /// True of a Workflow's pods. Each may end before the next starts, and the controller waits for room in a quota,
+    /// so they need not fit together.
+    pub fn takes_turns(&self) -> bool {
+        self.certainty != Certainty::Sure
     }
 }
 
+type Controller = fn(&Object) -> Vec<Made>;
+
 /// Whether objects of this kind may make others.
-pub fn is_maker(_kind: &GroupKind) -> bool {
-    false
+pub fn is_maker(kind: &GroupKind) -> bool {
+    controller_of(kind).is_some()
 }
 
 /// Only what it makes itself, in that order: a Deployment makes a ReplicaSet. `maker` is as the server stores it.
-pub fn made_by(_maker: &Object) -> Vec<Made> {
-    Vec::new()
+pub fn made_by(maker: &Object) -> Vec<Made> {
+    match controller_of(&maker.id.of) {
+        Some(controller) => controller(maker),
+        None => Vec::new(),
+    }
+}
+
+/// The fields of a maker that lead to pods which [`made_by`] leaves out, as it cannot tell what they will be: a
+/// Workflow's `templateRef`, or a `podSpecPatch` that is known only when it runs.
+pub fn not_followed(maker: &Object) -> Vec<FieldPath> {
+    if maker.id.of.is("Workflow.argoproj.io") {
+        workflow::not_followed(maker)
+    } else {
+        Vec::new()
+    }
+}
+
+fn controller_of(kind: &GroupKind) -> Option<Controller> {
+    match (kind.group.as_str(), kind.kind.as_str()) {
+        ("", "Pod") => Some(replicas::ephemeral_claims),
+        ("", "ReplicationController") | ("apps", "ReplicaSet") => Some(replicas::pods),
+        ("apps", "DaemonSet") => Some(daemon_set::pods),
+        ("apps", "Deployment") => Some(replicas::replica_set),
+        ("apps", "StatefulSet") => Some(stateful_set::claims_and_pods),
+        ("argoproj.io", "CronWorkflow") => Some(workflow::scheduled),
+        ("argoproj.io", "Rollout") => Some(replicas::rollout_replica_set),
+        ("argoproj.io", "Workflow") => Some(workflow::claims_and_pods),
+        ("batch", "CronJob") => Some(jobs::job),
+        ("batch", "Job") => Some(jobs::pods),
+        _ => None,
+    }
 }

@@ -18,6 +18,13 @@ impl Side {
             Side::Limits => "limits",
         }
     }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Side::Requests => "request",
+            Side::Limits => "limit",
+        }
+    }
 }
 
 /// How much of a resource something states.
@@ -111,7 +118,7 @@ pub(super) fn total_with_overhead(spec: &Value, minor: u32, side: Side, resource
 }
 
 /// Each init container runs beside the sidecars before it, and the others run beside all of those.
-fn total_of_containers(spec: &Value, side: Side, resource: &str) -> Amount {
+pub(super) fn total_of_containers(spec: &Value, side: Side, resource: &str) -> Amount {
     let mut running = Amount::Unstated;
     if spec["containers"] == UNKNOWN || spec["initContainers"] == UNKNOWN {
         running = Amount::AtLeast(Quantity::ZERO);
@@ -148,4 +155,20 @@ pub(super) fn is_extended(resource: &str) -> bool {
 
 pub(super) fn holds_unknown(value: &Value) -> bool {
     value.find(&mut |part| part == UNKNOWN).is_some()
+}
+
+/// Follows dotted keys. What is below an unknown value is unknown too.
+pub(super) fn reach<'a>(mut value: &'a Value, keys: &str) -> &'a Value {
+    for key in keys.split('.') {
+        if value.is_null() || value == UNKNOWN {
+            break;
+        }
+        value = &value[key];
+    }
+    value
+}
+
+/// `None` for what is absent, empty or not known.
+pub(super) fn known_text(value: &Value) -> Option<&str> {
+    (value.as_str()).filter(|text| !text.is_empty() && *text != UNKNOWN)
 }

@@ -14,8 +14,7 @@ pub struct Clause {
     pub path: FieldPath,
     pub text: String,
     pub mentions: Mentions,
-    /// Or else why beget cannot evaluate it.
-    compiled: Result<Expression, String>,
+    expression: Expression,
 }
 
 pub enum Outcome {
@@ -37,8 +36,6 @@ pub struct Compiler {
     has_params: bool,
     pub variables: Vec<Variable>,
     mentions_by_variable: HashMap<Str, Mentions>,
-    /// The variables that beget cannot evaluate, with the reasons.
-    unsupported: HashMap<Str, String>,
     /// Those of all its expressions together.
     pub mentions: Mentions,
     pub first_fault: Option<Fault>,
@@ -46,11 +43,7 @@ pub struct Compiler {
 
 impl Clause {
     pub fn test<'a>(&'a self, evaluation: &Evaluation<'a>) -> Outcome {
-        let expression = match &self.compiled {
-            Ok(expression) => expression,
-            Err(reason) => return Outcome::Unknown(Doubt::Expression(reason.clone())),
-        };
-        match evaluation.boolean(expression) {
+        match evaluation.boolean(&self.expression) {
             Ok(true) => Outcome::True,
             Ok(false) => Outcome::False,
             Err(Failure::Error(error)) => Outcome::Error(error),
@@ -59,10 +52,7 @@ impl Clause {
     }
 
     pub fn string<'a>(&'a self, evaluation: &Evaluation<'a>) -> Result<String, Failure> {
-        match &self.compiled {
-            Ok(expression) => evaluation.string(expression),
-            Err(reason) => Err(Failure::Unknown(reason.clone())),
-        }
+        evaluation.string(&self.expression)
     }
 }
 
@@ -74,7 +64,6 @@ impl Compiler {
             has_params: spec["paramKind"].is_set(),
             variables: Vec::new(),
             mentions_by_variable: HashMap::new(),
-            unsupported: HashMap::new(),
             mentions: Mentions::default(),
             first_fault: None,
         }
@@ -97,15 +86,10 @@ impl Compiler {
             let name = variable["name"].text();
             self.mentions_by_variable
                 .insert(name.into(), clause.mentions);
-            match clause.compiled {
-                Ok(expression) => self.variables.push(Variable {
-                    name: name.into(),
-                    expression,
-                }),
-                Err(reason) => {
-                    self.unsupported.insert(name.into(), reason);
-                }
-            }
+            self.variables.push(Variable {
+                name: name.into(),
+                expression: clause.expression,
+            });
         }
     }
 
@@ -121,42 +105,27 @@ impl Compiler {
         let path = path.key(key);
         let mentions = Mentions::of(text, &self.mentions_by_variable);
         self.mentions.include(&mentions);
-        let compiled = match self.compile(text, &mentions, result) {
-            Ok(expression) => Ok(expression),
-            Err(CompileError::Unsupported(reason)) => Err(reason),
-            Err(CompileError::Invalid(reason)) => {
-                self.first_fault.get_or_insert_with(|| Fault {
-                    path: path.clone(),
-                    reason: reason.clone(),
-                });
-                Err(reason)
-            }
-        };
-        Clause {
-            path,
-            text: text.into(),
-            mentions,
-            compiled,
-        }
-    }
-
-    fn compile(
-        &self,
-        text: &str,
-        mentions: &Mentions,
-        result: ResultType,
-    ) -> Result<Expression, CompileError> {
-        for name in &mentions.variables {
-            if let Some(reason) = self.unsupported.get(name) {
-                return Err(CompileError::Unsupported(reason.clone()));
-            }
-        }
         let declarations = Declarations {
             minor: self.minor,
             has_params: self.has_params,
             variables: &self.variables,
             result,
         };
-        Expression::compile(text, &declarations)
+        let expression = match Expression::compile(text, &declarations) {
+            Ok(expression) => expression,
+            Err(CompileError::Unsupported(reason)) => Expression::unknown(&reason),
+            Err(CompileError::Invalid(reason)) => {
+                let expression = Expression::unknown(&reason);
+                let path = path.clone();
+                self.first_fault.get_or_insert(Fault { path, reason });
+                expression
+            }
+        };
+        Clause {
+            path,
+            text: text.into(),
+            mentions,
+            expression,
+        }
     }
 }

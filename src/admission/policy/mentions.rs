@@ -16,8 +16,6 @@ pub struct Mentions {
     /// Also those that go on from a variable or from a macro's item, as far as the text shows.
     pub guesses: Vec<Chain>,
     pub names_applier_marks: bool,
-    /// Those that it names itself.
-    pub variables: Vec<Str>,
 }
 
 /// Such as `object.spec.replicas`.
@@ -117,7 +115,6 @@ impl Mentions {
         };
         let variable = all.get(name)?;
         self.include(variable);
-        self.variables.push(name.clone());
         Some(variable.guesses.first()?.followed_by(rest))
     }
 

@@ -1,4 +1,6 @@
-"""run.py [peers] [growth] [serve]: builds beget and measures it. Exits 1 if a target is missed or the objects differ.
+"""run.py [peers] [growth] [serve] [admission]: builds beget and measures it.
+
+Exits 1 if a target is missed or the objects differ.
 
 Needs a C compiler, Git, helm, PyYAML and pydantic. It also times cue, rjsonnet and kcl-lib where they are installed.
 """
@@ -18,7 +20,8 @@ from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
-from fleet import tenant
+import guarded
+from fleet import replace, tenant
 from measure import Cost, finish, kibibytes, measure, workers_mebibytes
 from peers import HELM, WORKLOAD
 
@@ -47,11 +50,6 @@ def fleet(scratch: Path, size: int) -> Path:
 def clear(path: Path) -> Callable[[], object]:
     """Moves a folder out of the way. On ext4, making files just after deleting many is several times slower."""
     return lambda: path.exists() and path.rename(path.with_name(f".old-{next(numbers)}"))
-
-
-def replace(file: Path, old: str, new: str) -> None:
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
 
 
 def first_render(folder: Path) -> Cost:
@@ -161,6 +159,33 @@ def growth(scratch: Path) -> None:
         target(f"{name}: {ratio:.1f} times the CPU (12), in {peak:.0f} MiB (150)", ratio <= 12 and peak <= 150)
 
 
+def complaints(folder: Path) -> list[dict[str, str]]:
+    """The errors and warnings of `--check`, and its notes of what it could not judge."""
+    report = subprocess.run([BEGET, "render", "--check", "--format", "json"], cwd=folder, capture_output=True)
+    problems = json.loads(report.stdout)["problems"]
+    return [problem for problem in problems if problem["severity"] != "note" or problem["code"] == "not-checked"]
+
+
+def admission(scratch: Path) -> None:
+    bare, full = scratch / "without-admission", scratch / "with-admission"
+    guarded.write_without(bare, 1000)
+    guarded.write_with(full, 1000)
+    print("\n| --check of 1,000 tenants with 3 Deployments each | Wall s | CPU s | MiB |\n|---|--:|--:|--:|")
+    costs = []
+    for name, folder in [("no admission rules", bare), ("Pod Security, a quota each and ten policies", full)]:
+        subprocess.run([BEGET, "render"], cwd=folder, check=True, capture_output=True)
+        costs.append(measure([BEGET, "render", "--check"], folder))
+        print(f"| {name} | {costs[-1]} |", flush=True)
+    print()
+    wall, cpu = costs[1].wall / costs[0].wall, costs[1].cpu / costs[0].cpu
+    target(f"admission takes {wall:.2f} times as long (1.5), and {cpu:.2f} times the CPU", wall <= 1.5)
+    target("every tenant passes, and nothing is left unchecked", not complaints(full))
+    guarded.spoil(full)
+    subprocess.run([BEGET, "render"], cwd=full, capture_output=True)
+    found = {(problem["code"], problem["file"]) for problem in complaints(full)}
+    target("three spoiled tenants are caught, each by its rule", found == guarded.SPOILED)
+
+
 def serve(scratch: Path) -> None:
     import yaml
 
@@ -199,7 +224,7 @@ def serve(scratch: Path) -> None:
 
 if __name__ == "__main__":
     subprocess.run(["cargo", "build", "--release", "--locked", "--quiet"], cwd=HERE.parent, check=True)
-    parts = {"peers": against_peers, "growth": growth, "serve": serve}
+    parts = {"peers": against_peers, "growth": growth, "serve": serve, "admission": admission}
     with tempfile.TemporaryDirectory(prefix="beget-bench-") as name:
         for part in sys.argv[1:] or parts:
             parts[part](Path(name))

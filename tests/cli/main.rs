@@ -1,5 +1,6 @@
 //! The binary, as a user runs it. These need only Git and a POSIX shell.
 
+mod admission;
 mod architecture;
 mod cases;
 mod faults;

@@ -24,6 +24,10 @@ impl Response {
     pub fn is_success(&self) -> bool {
         self.status < 300
     }
+
+    pub fn message(&self) -> &str {
+        self.body["message"].as_str().unwrap_or_default()
+    }
 }
 
 /// Whether the server stores what it accepts.
@@ -46,11 +50,21 @@ pub fn upstream_crds() -> String {
 
 impl Cluster {
     pub fn start() -> Cluster {
+        Cluster::up("")
+    }
+
+    /// With every default admission plugin, and the controllers that make pods and count them.
+    pub fn start_admitting() -> Cluster {
+        let workloads = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job";
+        let controllers =
+            format!("{workloads},resourcequota,serviceaccount,root-ca-cert-publisher");
+        Cluster::up("--admit-all").run_controllers(&controllers)
+    }
+
+    fn up(flags: &str) -> Cluster {
         let mut repo = Repo::new();
-        let file = repo
-            .ok(r#"bash "$ROOT/tests/conformance/cluster.sh" up "$HOME/cluster""#)
-            .trim()
-            .to_owned();
+        let up = format!(r#"bash "$ROOT/tests/conformance/cluster.sh" up "$HOME/cluster" {flags}"#);
+        let file = repo.ok(&up).trim().to_owned();
         let config: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
         repo.set("KUBECONFIG", file);
         let url = config["clusters"][0]["cluster"]["server"].as_str().unwrap();
@@ -65,9 +79,13 @@ impl Cluster {
     }
 
     /// Binds claims, and collects garbage.
-    pub fn with_controllers(mut self) -> Cluster {
+    pub fn with_controllers(self) -> Cluster {
         let controllers = "persistentvolume-binder,garbagecollector,pvc-protection,pv-protection,resourcequota,namespace";
-        let flags = "--leader-elect=false --secure-port=0 --pvclaimbinder-sync-period=1s --kube-api-qps=200";
+        self.run_controllers(controllers)
+    }
+
+    fn run_controllers(mut self, controllers: &str) -> Cluster {
+        let flags = "--leader-elect=false --secure-port=0 --pvclaimbinder-sync-period=1s --kube-api-qps=200 --kube-api-burst=400";
         let command = format!(
             r#"kube-controller-manager --kubeconfig="$KUBECONFIG" --controllers={controllers} {flags} >"$HOME/controllers.log" 2>&1"#
         );
@@ -109,11 +127,11 @@ impl Cluster {
         }
     }
 
-    fn get(&self, path: &str) -> Response {
+    pub fn get(&self, path: &str) -> Response {
         self.call("GET", path, "json", String::new())
     }
 
-    fn merge(&self, path: &str, patch: Value) -> Response {
+    pub fn merge(&self, path: &str, patch: Value) -> Response {
         self.call("PATCH", path, "merge-patch+json", patch.to_string())
     }
 
@@ -169,9 +187,14 @@ impl Cluster {
         assert_eq!(response.status, 200);
     }
 
-    pub fn remove(&self, path: &str) {
+    /// Deletes an object, or all that a query selects, and does not wait.
+    pub fn delete(&self, path: &str) {
         let options = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
         self.call("DELETE", path, "json", options.to_string());
+    }
+
+    pub fn remove(&self, path: &str) {
+        self.delete(path);
         self.merge(path, json!({"metadata": {"finalizers": null}}));
         assert_eq!(self.get(path).status, 404, "{path}");
     }

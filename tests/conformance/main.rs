@@ -1,5 +1,6 @@
 //! beget beside the real programs, on loopback. A program that is missing fails its test. `.ci/run` installs them.
 
+mod admission;
 mod browser;
 mod ci;
 mod cluster;

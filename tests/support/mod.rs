@@ -1,6 +1,7 @@
 //! What the tests of the binary share: a scratch repository, and scripts.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod admission;
 pub mod fields;
 pub mod mock;
 pub mod script;

@@ -40,6 +40,7 @@ cases! {
     argo_cd_nonprod_from_a_folder: "argo-cd", "example", OPERATORS, E = "nonprod", SOURCE = "folder";
     argo_cd_nonprod_from_a_branch: "argo-cd", "example", OPERATORS, E = "nonprod", SOURCE = "branch";
     argo_cd_nonprod_from_an_artifact: "argo-cd", "example", OPERATORS, E = "nonprod", SOURCE = "artifact";
+    flux_example_job: "flux", "example_job", OPERATORS;
     flux_edits: "flux", "edits", OPERATORS;
     argo_cd_edits: "argo-cd", "edits", OPERATORS;
     flux_frozen_job: "flux", "frozen_job", &[];

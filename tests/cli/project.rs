@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
-use crate::support::{ROOT, Repo, is_updating};
+use crate::support::{ROOT, Repo, is_updating, items};
 
 fn files(folder: &str) -> BTreeMap<String, String> {
     Repo::new().tree(&format!("{ROOT}/{folder}"))
@@ -21,6 +21,22 @@ fn captures(pattern: &str, text: &str) -> BTreeSet<String> {
 #[test]
 fn the_platform_example_is_up_to_date() {
     Repo::new().ok(r#"cp -R "$ROOT/examples/platform" .; beget -C platform render --check"#);
+}
+
+#[test]
+fn the_platform_example_and_the_starter_render_without_a_warning() {
+    for setup in [
+        r#"cp -R "$ROOT"/examples/platform/beget.yaml "$ROOT"/examples/platform/p* ."#,
+        "beget init",
+    ] {
+        let repo = Repo::new();
+        repo.ok(setup);
+        let report = repo.report("");
+        assert!(!items(&report["changes"]).is_empty(), "{report}");
+        for problem in items(&report["problems"]) {
+            assert_eq!(problem["severity"], "note", "{problem}");
+        }
+    }
 }
 
 #[test]

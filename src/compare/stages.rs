@@ -13,11 +13,12 @@ use crate::layout::Folder;
 use crate::object::{GroupKind, Id, Object};
 use crate::problem::{Code, Problem};
 use crate::rendered::objects_in;
+use crate::risk::Risk;
 
-struct Blocked {
+pub struct Blocked {
     /// Among the changes.
-    position: usize,
-    refusal: Problem,
+    pub position: usize,
+    pub refusal: Problem,
 }
 
 pub fn mark(
@@ -35,8 +36,21 @@ pub fn mark(
         return Ok(());
     }
     let mut in_the_dry_run = over_the_earlier_quota(comparison, changes)?;
+    in_the_dry_run.retain(|blocked| !changes[blocked.position].has_risk(Risk::Rejected));
     in_the_dry_run.extend(still_held(applier, changes));
-    for Blocked { position, refusal } in in_the_dry_run {
+    mark_in_the_dry_run(comparison, in_the_dry_run, changes, problems);
+    Ok(())
+}
+
+/// For the objects that are refused when Flux tries them against the cluster as it was.
+pub fn mark_in_the_dry_run(
+    comparison: &Comparison,
+    blocked: Vec<Blocked>,
+    changes: &mut [Change],
+    problems: &mut Vec<Problem>,
+) {
+    let applier = &comparison.cluster.applier;
+    for Blocked { position, refusal } in blocked {
         let change = &mut changes[position];
         let object = change.object.object();
         if flux_skips(applier, change, &object) {
@@ -51,7 +65,6 @@ pub fn mark(
             problems.push(warning);
         }
     }
-    Ok(())
 }
 
 fn flux_skips(applier: &Applier, change: &Change, object: &Object) -> bool {
@@ -96,7 +109,7 @@ fn before_what_they_need(comparison: &Comparison, changes: &[Change]) -> Vec<Blo
     found
 }
 
-/// Objects for which the same change makes room, by raising a quota or by removing another of their kind.
+/// Objects for which the same change makes room, by raising a quota, or by removing or shrinking another.
 fn over_the_earlier_quota(
     comparison: &Comparison,
     changes: &[Change],
@@ -108,8 +121,7 @@ fn over_the_earlier_quota(
         for position in positions {
             let change = &changes[position];
             let old = change.earlier().map(|earlier| earlier.object());
-            let Some(shortage) = usage.shortage(catalog, old.as_ref(), &change.object.object())
-            else {
+            let Some(shortage) = usage.shortage(catalog, old, change.object.object()) else {
                 continue;
             };
             let message = format!(
@@ -129,12 +141,12 @@ fn over_the_earlier_quota(
 /// By namespace, the positions of the changes that take more of a quota where another change may free some.
 fn growing_into_new_room(changes: &[Change]) -> BTreeMap<&str, Vec<usize>> {
     let quota = GroupKind::new("", "ResourceQuota");
-    // By namespace and kind.
-    let mut freeing: HashSet<(&str, &GroupKind)> = HashSet::new();
+    let mut freeing: HashSet<&str> = HashSet::new();
     for change in changes {
         let id = change.id();
-        if change.is_removal() || (id.of == quota && change.difference.is_some()) {
-            freeing.insert((&id.namespace, &id.of));
+        let may_shrink = id.of == quota || id.of.group == "apps";
+        if change.is_removal() || (may_shrink && change.difference.is_some()) {
+            freeing.insert(&id.namespace);
         }
     }
     let mut growing: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
@@ -142,9 +154,7 @@ fn growing_into_new_room(changes: &[Change]) -> BTreeMap<&str, Vec<usize>> {
         let Id { of, namespace, .. } = change.id();
         let may_grow = change.action == Action::Added
             || (change.action == Action::Changed && of.is("PersistentVolumeClaim"));
-        if may_grow
-            && (freeing.contains(&(namespace, of)) || freeing.contains(&(namespace, &quota)))
-        {
+        if may_grow && !namespace.is_empty() && freeing.contains(namespace.as_str()) {
             growing.entry(namespace).or_default().push(position);
         }
     }

@@ -40,6 +40,8 @@ pub struct Case {
 pub enum Verdict {
     /// The server takes the object, and its controller creates all its pods.
     Applies,
+    /// The server takes an update of an object that is older than a rule, but would refuse another like it.
+    Lingers,
     Refused,
     /// The server takes the object, but refuses a pod or something that a pod needs.
     Stalls,
@@ -72,7 +74,7 @@ impl Case {
             return BTreeSet::from([Signal::MissingReference]);
         }
         match self.verdict {
-            Verdict::Applies => BTreeSet::new(),
+            Verdict::Applies | Verdict::Lingers => BTreeSet::new(),
             Verdict::Refused if self.before.is_null() => BTreeSet::from([Signal::Error]),
             Verdict::Refused => BTreeSet::from([Signal::RiskRejected]),
             Verdict::Stalls => BTreeSet::from([Signal::Warning, Signal::RiskStalled]),
@@ -84,7 +86,7 @@ impl Case {
         match self.verdict {
             Verdict::Applies => !answer.signals.is_empty(),
             Verdict::Refused => false,
-            Verdict::Stalls => {
+            Verdict::Lingers | Verdict::Stalls => {
                 answer.signals.contains(&Signal::Error)
                     || answer.signals.contains(&Signal::RiskRejected)
             }

@@ -6,14 +6,14 @@ residents: 2
 subjects: 6
 workloads: 2
 resident: !one [$(pod), $(growing-claim), $(inner-service)]
-namespace-labels: !one [~, $(security-labels)]
-rules: [!one [~, $(quotas)], !one [~, $(policies)]]
+namespace-labels: !one [~, $(security-labels), $(security-labels)]
+rules: [!one [~, $(quotas), $(quotas)], !one [~, $(policies), $(policies)]]
 subject: !one [$(pod), $(pod), $(pod), $(claim), $(service)]
 pod-spec: !merge
 - $(varied-pod-spec)
 - securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
 - $(scoping)
-- !one [~, ~, $(names-account)]
+- !one [~, ~, ~, $(names-account)]
 - !one [~, ~, ~, ~, $(pod-flaw)]
 container: !merge
 - $(varied-container)

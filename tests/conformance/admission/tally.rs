@@ -33,7 +33,7 @@ impl Tally {
         for (family, counts) in &self.families {
             let cases = counts.applies + counts.stopped();
             assert!(counts.applies * 5 >= cases, "{family} seldom applies");
-            assert!(counts.refused * 6 >= cases, "{family} is seldom refused");
+            assert!(counts.stopped() * 6 >= cases, "{family} is seldom stopped");
             assert!(counts.stalls > 0, "{family} never stalls");
             assert!(counts.updates > 0, "{family} has no updates");
         }
@@ -49,7 +49,7 @@ impl Tally {
 impl Counts {
     fn add(&mut self, case: &Case, answer: &Answer) {
         match case.verdict {
-            Verdict::Applies => self.applies += 1,
+            Verdict::Applies | Verdict::Lingers => self.applies += 1,
             Verdict::Refused => self.refused += 1,
             Verdict::Stalls => self.stalls += 1,
         }

@@ -70,8 +70,7 @@ impl<'a> World<'a> {
         }
         for before in self.residents.clone() {
             if !makes_pods(&before) {
-                let object = self.draw_update(&before);
-                self.record(&before, &object, judge.dry_run(&object));
+                self.try_update(judge, &before);
             }
         }
         if self
@@ -89,14 +88,29 @@ impl<'a> World<'a> {
         self.cases
     }
 
+    fn try_update(&mut self, judge: &Judge, before: &Value) {
+        let object = self.draw_update(before);
+        let mut twin = object.clone();
+        twin["metadata"]["name"] = json!("twin");
+        let is_twin_refused = judge.dry_run(&twin).verdict == Verdict::Refused;
+        let mut ruling = if makes_pods(&object) {
+            judge.run(&object)
+        } else {
+            judge.dry_run(&object)
+        };
+        if ruling.verdict == Verdict::Applies && is_twin_refused {
+            ruling.verdict = Verdict::Lingers;
+        }
+        self.record(before, &object, ruling);
+    }
+
     /// A workload that the server takes uses up the quota, so it is the last.
     fn try_one_workload(&mut self, judge: &Judge) {
         let resident = self.residents.iter().find(|object| makes_pods(object));
         if let Some(before) = resident.cloned()
             && self.drawer.random.below(2) == 0
         {
-            let object = self.draw_update(&before);
-            self.record(&before, &object, judge.run(&object));
+            self.try_update(judge, &before);
             return;
         }
         for index in 0..self.count("workloads") {

@@ -8,9 +8,13 @@ use super::{
     Admitted, Finding, Request, Sender, Verdict, World, admit, as_stored, quota, scaling, stored,
 };
 use crate::object::{GroupKind, Id, Object};
+use crate::problem::{Code, Problem};
 use crate::quantity::Quantity;
 use crate::schema::Catalog;
 use crate::value::{FieldPath, Value};
+
+const UNLESS_CONFIGURED: &str =
+    "that is, if the step runs, and the Workflow controller's own defaults do not mend it";
 
 /// What the cluster has of an object before the change.
 pub enum Past {
@@ -32,6 +36,8 @@ pub struct Setting<'a> {
     pub quotas: &'a [Object],
     /// The names of the claims that the repository has in it.
     pub claims: HashSet<&'a str>,
+    /// Whether any rule may bear on its pods.
+    pub judges_pods: bool,
 }
 
 pub struct Judged {
@@ -175,6 +181,15 @@ fn size_field(object: &Object) -> FieldPath {
     }
 }
 
+fn not_followed(path: FieldPath) -> Finding {
+    let message = "a Workflow's pods are not judged where they depend on a `templateRef`, or on a `podSpecPatch` with variables";
+    Finding {
+        verdict: Verdict::NotChecked,
+        problem: Problem::new(Code::NotChecked, message).field(path),
+        rules: Vec::new(),
+    }
+}
+
 /// Goes from an object down to its pods.
 struct Walk<'a> {
     setting: &'a Setting<'a>,
@@ -233,8 +248,17 @@ impl<'a> Walk<'a> {
             let start = self.objections.len();
             self.make(&mut made, copies);
             for objection in &mut self.objections[start..] {
+                let is_refused = objection.finding.verdict == Verdict::Refused;
                 let problem = &mut objection.finding.problem;
+                if is_refused && !made.is_sure(&problem.path) {
+                    problem.notes.push(UNLESS_CONFIGURED.into());
+                }
                 problem.path = made.source_of(&problem.path);
+            }
+        }
+        if self.setting.judges_pods {
+            for path in made::not_followed(maker) {
+                self.object_to(vec![not_followed(path)], &Stops::Nothing);
             }
         }
     }
@@ -254,9 +278,14 @@ impl<'a> Walk<'a> {
                 self.claims.insert(name);
             }
         }
-        let sent = Object {
-            id: made.object.id.clone(),
-            value: std::mem::replace(&mut made.object.value, Value::Null),
+        let sent = if made.takes_turns() {
+            // `is_sure` looks at it again.
+            made.object.clone()
+        } else {
+            Object {
+                id: made.object.id.clone(),
+                value: std::mem::replace(&mut made.object.value, Value::Null),
+            }
         };
         let Admitted {
             object,

@@ -110,7 +110,6 @@ impl<'a> Survey<'a> {
     /// `entries` are all of the namespace's, or any that are cluster-scoped if it is empty.
     pub fn objections(&self, namespace: &str, entries: &[Entry], past_of: PastOf) -> Vec<Raised> {
         let cluster = self.cluster;
-        let is_quota = |entry: &&Entry| entry.id.of.is("ResourceQuota");
         let quotas = with_defaults(cluster, entries.iter().filter(is_quota));
         let subjects = self.subjects(entries, &quotas);
         if subjects.is_empty() {
@@ -131,6 +130,7 @@ impl<'a> Survey<'a> {
             },
             quotas: local.of_kind(&GroupKind::new("", "ResourceQuota")),
             claims: claims.map(|entry| entry.id.name.as_str()).collect(),
+            judges_pods: self.judges_pods(entries),
         };
         let judged: Vec<Option<Judged>> = subjects
             .par_iter()
@@ -149,17 +149,16 @@ impl<'a> Survey<'a> {
         )
     }
 
+    fn judges_pods(&self, entries: &[Entry]) -> bool {
+        let is_rule = |entry: &Entry| is_range(entry) || is_quota(&entry) || is_labelled(entry);
+        self.has_policy_on_what_is_made || entries.iter().any(is_rule)
+    }
+
     /// The positions of the entries that something may refuse or count.
     fn subjects(&self, entries: &[Entry], quotas: &[Object]) -> Vec<usize> {
         let catalog = &self.cluster.catalog;
-        let has_range = entries.iter().any(|entry| entry.id.of.is("LimitRange"));
-        let is_labelled =
-            |entry: &Entry| entry.id.of.is("Namespace") && entry.text.contains(POD_SECURITY_LABELS);
-        let judges_pods = has_range
-            || !quotas.is_empty()
-            || self.has_policy_on_what_is_made
-            || entries.iter().any(is_labelled);
-
+        let has_range = entries.iter().any(is_range);
+        let judges_pods = self.judges_pods(entries);
         let mut subjects = Vec::new();
         let mut position = 0;
         for of_kind in entries.chunk_by(|one, other| one.id.of == other.id.of) {
@@ -222,6 +221,18 @@ fn raise(
         }
     }
     raised
+}
+
+fn is_quota(entry: &&Entry) -> bool {
+    entry.id.of.is("ResourceQuota")
+}
+
+fn is_range(entry: &Entry) -> bool {
+    entry.id.of.is("LimitRange")
+}
+
+fn is_labelled(entry: &Entry) -> bool {
+    entry.id.of.is("Namespace") && entry.text.contains(POD_SECURITY_LABELS)
 }
 
 fn may_refer(entry: &Entry) -> bool {

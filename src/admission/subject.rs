@@ -96,6 +96,12 @@ impl Past {
 }
 
 impl Objection {
+    pub fn surely_stops_apply(&self) -> bool {
+        self.stops == Stops::Apply
+            && self.finding.verdict == Verdict::Refused
+            && self.doubt == Doubt::None
+    }
+
     /// Whether `other` says nothing worse of the same object.
     pub fn covers(&self, other: &Objection) -> bool {
         let is_less_sure = self.doubt != Doubt::None && self.doubt != other.doubt;
@@ -147,15 +153,15 @@ pub fn judge(setting: &Setting, object: Object, past: Past) -> Judged {
         super::validate(world, &request, &mut admitted.findings);
     }
     walk.note_mutator(&request);
-    if !admitted.findings.is_empty() {
-        // A Pod whose update is refused needs no second message.
-        walk.objections.clear();
-    }
     walk.object_to(admitted.findings, &Stops::Apply);
 
     let rolls = old.is_some_and(|old| scaling::needs_a_spare_pod(&old, &admitted.object));
     walk.follow_root(&mut admitted.object);
     walk.demand.needs_a_spare_pod = rolls;
+    if walk.objections.iter().any(Objection::surely_stops_apply) {
+        // Nothing comes of it, so the rest would only repeat that.
+        walk.objections.retain(|one| one.stops == Stops::Apply);
+    }
     Judged {
         id,
         standing,

@@ -195,7 +195,7 @@ codes! {
     PodSecurity: "pod-security", Error, RepositoryOrObject,
         "A pod breaks the Pod Security level that its Namespace enforces.";
     Policy: "policy", Error, RepositoryOrObject,
-        "A ValidatingAdmissionPolicy denies an object.";
+        "A ValidatingAdmissionPolicy denies an object, or a pod contradicts its class or its account.";
     Port: "port", Error, RepositoryOrObject,
         "A port's number or name is not valid.";
     Print: "print", Note, Nobody,

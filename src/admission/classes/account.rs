@@ -163,7 +163,7 @@ fn first_unlisted(account: &Object, list: &str, spec: &Value, used: &[&Value]) -
         account.id.name,
         field.text(),
     );
-    let problem = Problem::new(Code::Conflict, message)
+    let problem = Problem::new(Code::Policy, message)
         .field(FieldPath::from("spec").join(&spec.path_of(field)?))
         .hint("list it there, or remove the annotation `kubernetes.io/enforce-mountable-secrets`");
     Some(Finding::refused(problem, Rule::new(&account.id, list)))

@@ -120,7 +120,7 @@ fn describe(class: &Class, setting: &Setting, written: &Value) -> Finding {
         name => format!("PriorityClass {name} gives"),
     };
     let message = format!("{field} is {written}, but {source} {}", setting.value);
-    let problem = Problem::new(Code::Conflict, message)
+    let problem = Problem::new(Code::Policy, message)
         .field(format!("spec.{field}"))
         .hint("remove it, and choose a class with `priorityClassName`");
     conflict(problem, class.id.map(|id| Rule::new(id, setting.in_class)))

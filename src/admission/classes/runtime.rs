@@ -67,7 +67,7 @@ fn has_same_amounts(one: &Value, other: &Value) -> bool {
 }
 
 fn overhead_problem(message: String) -> Problem {
-    Problem::new(Code::Conflict, message)
+    Problem::new(Code::Policy, message)
         .field("spec.overhead")
         .hint("remove it, as the server takes it from the class")
 }
@@ -86,7 +86,7 @@ fn add_node_selector(class: &Object, spec: &mut Value, findings: &mut Vec<Findin
         let message = format!(
             "the pod selects nodes whose {label} is {written}, but RuntimeClass {name} needs {given}"
         );
-        let problem = Problem::new(Code::Conflict, message)
+        let problem = Problem::new(Code::Policy, message)
             .field(FieldPath::from("spec.nodeSelector").key(label))
             .hint("remove the label, or choose another class");
         let path = FieldPath::from("scheduling.nodeSelector").key(label);

@@ -6,9 +6,13 @@ use std::sync::OnceLock;
 use super::index::namespace_of;
 use super::remark::Remark;
 use super::survey::Survey;
-use crate::admission::{Objection, Past, Verdict};
+use crate::admission::{Objection, Past, Stops, Verdict};
+use crate::applier::{Effect, PlainUpdate};
+use crate::check;
 use crate::compare::{Action, Change, Consequence};
-use crate::object::Id;
+use crate::object::{Id, Object};
+use crate::problem::has_errors;
+use crate::rendered::Cluster;
 use crate::risk::Risk;
 use crate::text::{count, listing};
 
@@ -64,7 +68,7 @@ impl<'a> Changes<'a> {
         positions.get(id).copied()
     }
 
-    pub fn past_of(&self, id: &Id) -> Past {
+    pub fn past_of(&self, cluster: &Cluster, id: &Id) -> Past {
         if self.is_first_render {
             return Past::None;
         }
@@ -72,10 +76,17 @@ impl<'a> Changes<'a> {
             return Past::Same;
         };
         let change = &self.all[position];
-        match change.earlier() {
-            Some(earlier) if change.action == Action::Changed => Past::Other(earlier.object()),
-            _ => Past::None,
+        let Some(earlier) = change
+            .earlier()
+            .filter(|_| change.action == Action::Changed)
+        else {
+            return Past::None;
+        };
+        let old = earlier.object();
+        if is_made_anew(cluster, &old, &change.object.object()) {
+            return Past::None;
         }
+        Past::Other(old)
     }
 
     pub fn at(&self, position: usize) -> &'a Change {
@@ -130,6 +141,19 @@ impl<'a> Changes<'a> {
     }
 }
 
+/// Whether the applier deletes the object and creates it again, which admission judges as a create.
+fn is_made_anew(cluster: &Cluster, old: &Object, new: &Object) -> bool {
+    let recreates = |plain| {
+        let outcomes = cluster.applier.update(old, new, plain);
+        outcomes.iter().any(|one| one.effect == Effect::Recreates)
+    };
+    if recreates(PlainUpdate::Accepted) {
+        return true;
+    }
+    recreates(PlainUpdate::Refused)
+        && has_errors(&check::update(&cluster.catalog, old, new, &cluster.levels))
+}
+
 impl RuleChanges<'_> {
     pub fn in_namespace(&self, namespace: &str) -> &[usize] {
         self.by_namespace.get(namespace).map_or(&[], Vec::as_slice)
@@ -149,7 +173,9 @@ impl Risks {
             let subjects = self.stopped.entry((*cause, consequence.risk)).or_default();
             subjects.insert(remark.subject.clone());
         }
+        // A Pod that runs takes an update all the same.
         if remark.objection.finding.verdict == Verdict::Refused
+            && remark.objection.stops != Stops::Return
             && let Some(position) = changes.position(&remark.subject)
         {
             self.own.push((position, consequence.clone()));

@@ -5,7 +5,7 @@ use super::causes::{Changes, RuleChanges};
 use super::index::{Entry, Group, Index};
 use super::remark::Remark;
 use super::survey::{Raised, Survey};
-use crate::admission::{Doubt, Standing, Stops, Verdict};
+use crate::admission::{Standing, Stops};
 use crate::applier::Kind;
 use crate::compare::stages::Blocked;
 use crate::compare::{Action, Change};
@@ -56,8 +56,9 @@ impl DryRun<'_, '_> {
         }
 
         let mut found: Vec<Blocked> = Vec::new();
-        for raised in earlier.objections(group.namespace, &entries, &|id| self.changes.past_of(id))
-        {
+        for raised in earlier.objections(group.namespace, &entries, &|id| {
+            self.changes.past_of(self.cluster, id)
+        }) {
             let entry = &entries[raised.entry];
             let stays_refused = remarks
                 .iter()
@@ -113,9 +114,7 @@ fn may_loosen(change: &Change) -> bool {
 fn is_refusal_by_a_late_rule(raised: &Raised) -> bool {
     let objection = &raised.objection;
     raised.standing != Standing::Unchanged
-        && objection.stops == Stops::Apply
-        && objection.doubt == Doubt::None
-        && objection.finding.verdict == Verdict::Refused
+        && objection.surely_stops_apply()
         && matches!(
             objection.finding.problem.code,
             Code::Policy | Code::LimitRange

@@ -78,7 +78,9 @@ fn judge(comparison: &Comparison, left_out: &LeftOut, changes: &Changes) -> Outc
         .map(|group| {
             let entries = group.entries(&index);
             let mut remarks = Vec::new();
-            for raised in survey.objections(group.namespace, &entries, &|id| changes.past_of(id)) {
+            for raised in survey.objections(group.namespace, &entries, &|id| {
+                changes.past_of(cluster, id)
+            }) {
                 remarks.extend(wording.remark(&entries, raised));
             }
             Remarks { group, remarks }

@@ -6,11 +6,13 @@ use super::causes::RuleChanges;
 use super::index::{Entry, Group, Index, namespace_of};
 use super::remark::Remark;
 use super::survey::{Raised, Survey};
-use crate::admission::{Past, Standing, Verdict};
+use crate::admission::{Past, Standing, Stops, Verdict};
 use crate::object::Id;
 
 pub fn may_be_news(remark: &Remark, of_rules: &RuleChanges) -> bool {
-    remark.standing == Standing::Unchanged
+    let has_no_risk_of_its_own =
+        remark.standing == Standing::Unchanged || remark.objection.stops == Stops::Return;
+    has_no_risk_of_its_own
         && remark.objection.finding.verdict == Verdict::Refused
         && of_rules.may_bear_on(namespace_of(&remark.subject))
 }

@@ -156,6 +156,7 @@ fn worded(raised: &Raised, subject: &Id) -> Problem {
     let is_refused = objection.finding.verdict == Verdict::Refused;
     let what = match (&objection.stops, raised.standing) {
         _ if !is_refused => None,
+        (Stops::Apply, _) if objection.doubt != Doubt::None => Some("may be refused".into()),
         (Stops::Apply, Standing::New) => Some("will be refused".into()),
         (Stops::Apply, Standing::Changed) => Some("cannot be updated".into()),
         (Stops::Apply, Standing::Unchanged) => Some("will be refused at the next apply".into()),

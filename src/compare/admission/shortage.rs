@@ -41,7 +41,7 @@ pub fn add_objections(
         }
         if alike.len() > 1 {
             let others = alike[1..].iter().map(excess);
-            problem = problem.with_note(format!("it also lacks {}", listing(others, 5)));
+            problem = problem.with_note(format!("it is also over by {}", listing(others, 5)));
         }
         let path = FieldPath::from("spec.hard").key(&first.limit.resource);
         subject.objections.push(Objection {
@@ -76,13 +76,14 @@ fn message(quota: &str, shortage: &Shortage) -> String {
     let amount = |amount| show(&shortage.limit.resource, amount);
     let when = match shortage.when {
         When::Always => "",
-        When::WhileJobsRun => " while its Jobs run",
+        When::WhileJobsRun => " until some of its pods end",
         When::InRollout => " during the rollout",
     };
     format!(
-        "the quota `{quota}` lacks {}, as the namespace needs {} of {}{when}",
-        excess(shortage),
+        "the namespace needs {} of `{}`{when}, which is {} over the {} of the quota `{quota}`",
         amount(shortage.total),
+        shortage.limit.resource,
+        amount(shortage.total - shortage.hard),
         amount(shortage.hard)
     )
 }

@@ -9,7 +9,7 @@ use crate::value::{Map, Str, Value, order};
 
 const TABLE: &str = include_str!("../../../schemas/go_types.txt");
 const OLDEST: u32 = 33;
-const NEWEST: u32 = 37;
+pub const NEWEST: u32 = 37;
 
 /// The types of one release.
 pub struct GoTypes {
@@ -129,10 +129,12 @@ impl GoTypes {
             let holds = self.read_holds(line.name, spelled.trim_end_matches('!'));
             let has_default = fallbacks.iter().any(|fallback| fallback.name == name);
             let zero = self.zero(spelled, holds);
+            // An apply makes null of an empty list that Go always writes.
+            let keeps_zero = zero.is_some() && !has_default && !spelled.starts_with("[]");
             fields.push(Field {
                 name,
                 holds,
-                keeps_empty: spelled.starts_with('*') || (zero.is_some() && !has_default),
+                keeps_empty: spelled.starts_with('*') || keeps_zero,
             });
             if let Some(value) = zero
                 && !has_default

@@ -9,6 +9,8 @@ mod go_types;
 mod new_pod;
 mod pod_resources;
 mod registry;
+#[cfg(test)]
+pub(super) mod tests;
 
 use self::decode::decode;
 use self::edit::{entries_mut, put};
@@ -67,8 +69,7 @@ pub fn prepare(catalog: &Catalog, object: &mut Object) {
 pub fn as_existing(object: &mut Object) {
     let metadata = object.value.entry("metadata");
     put(metadata, "resourceVersion", UNKNOWN);
-    let has_generation = metadata["generation"].is_set();
-    if has_generation {
+    if metadata["generation"].is_set() {
         put(metadata, "generation", UNKNOWN);
     }
     if object.id.of.is("Deployment.apps") {
@@ -76,8 +77,11 @@ pub fn as_existing(object: &mut Object) {
     } else if object.id.of.is("DaemonSet.apps") {
         put(metadata.entry("annotations"), TEMPLATE_GENERATION, UNKNOWN);
     }
-    // A custom resource has a generation, and may have been given a status.
-    if has_generation || object.value["status"].is_set() {
+    // A custom resource may have been given a status.
+    let has_go_type = GoTypes::of_release(go_types::NEWEST)
+        .of_object(object)
+        .is_some();
+    if !has_go_type || object.value["status"].is_set() {
         object.value.set("status", UNKNOWN);
     }
 }

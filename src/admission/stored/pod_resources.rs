@@ -9,7 +9,7 @@ use crate::quantity::Quantity;
 use crate::value::{Str, Value};
 
 /// `spec.resources` gets what it lacks from the containers, and then requests from its own limits.
-pub fn default_pod_level(spec: &mut Value) {
+pub fn default_pod_level(spec: &mut Value, minor: u32) {
     if spec["resources"].entries().is_empty() {
         return;
     }
@@ -20,7 +20,7 @@ pub fn default_pod_level(spec: &mut Value) {
         }
     }
     let limits = spec.at("resources.limits").clone();
-    if limits.is_null() {
+    if limits.is_null() && minor < 37 {
         return;
     }
     for name in names_in_containers(spec, "requests") {
@@ -35,6 +35,24 @@ pub fn default_pod_level(spec: &mut Value) {
             name,
             limit.clone(),
         );
+    }
+    if minor >= 37 {
+        limit_as_containers_do(spec);
+    }
+}
+
+/// A resource that every container limits gets their total as its limit, or the pod's request if that is more.
+fn limit_as_containers_do(spec: &mut Value) {
+    for name in ["cpu", "memory"] {
+        if containers(spec).any(|container| container.at("resources.limits")[name].is_null()) {
+            continue;
+        }
+        let mut limit = total(spec, "limits", name);
+        let request = &spec.at("resources.requests")[name];
+        if !is_unknown(&limit) && Quantity::of(request) > Quantity::of(&limit) {
+            limit = request.clone();
+        }
+        fill(spec.entry("resources").entry("limits"), name, limit);
     }
 }
 

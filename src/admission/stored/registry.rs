@@ -1,6 +1,6 @@
 //! What the registry adds to a new object of one of Kubernetes' own kinds.
 
-use super::edit::{at_mut, fill, include, items_at, mapping, put};
+use super::edit::{at_mut, fill, include, items_at, put};
 use super::new_pod;
 use crate::admission::UNKNOWN;
 use crate::object::Object;
@@ -32,7 +32,9 @@ pub fn prepare(object: &mut Object, minor: u32) {
         "Service" => allocate(value.entry("spec")),
         "ServiceAccount" => {
             for secret in items_at(value, "secrets") {
-                *secret = mapping([("name", secret["name"].clone())]);
+                if let Value::Map(reference) = secret {
+                    reference.retain(|key, _| key == "name");
+                }
             }
         }
         "VolumeAttributesClass" if minor >= 34 => protect(value, "kubernetes.io/vac-protection"),
@@ -95,14 +97,18 @@ fn select_own_pods(job: &mut Value) {
         return;
     };
     let labels = metadata.entry("labels");
-    fill(labels, "batch.kubernetes.io/controller-uid", UNKNOWN);
-    fill(labels, "batch.kubernetes.io/job-name", name.clone());
-    fill(labels, "controller-uid", UNKNOWN);
-    fill(labels, "job-name", name);
+    add_job_labels(labels, name);
     let labels = labels.clone();
     let selector = job.entry("spec").entry("selector").entry("matchLabels");
     fill(selector, "batch.kubernetes.io/controller-uid", UNKNOWN);
     fill(job.entry("metadata"), "labels", labels);
+}
+
+pub fn add_job_labels(labels: &mut Value, name: Value) {
+    fill(labels, "batch.kubernetes.io/controller-uid", UNKNOWN);
+    fill(labels, "batch.kubernetes.io/job-name", name.clone());
+    fill(labels, "controller-uid", UNKNOWN);
+    fill(labels, "job-name", name);
 }
 
 /// `dataSource` and `dataSourceRef` stand for each other.

@@ -83,7 +83,6 @@ pub const CONSTANTS: &[(&str, &str)] = &[
     ("core.v1.PersistentVolumeClaimStatus", r#"{"phase": "Pending"}"#),
     ("core.v1.PersistentVolumeSpec", r#"{"persistentVolumeReclaimPolicy": "Retain", "volumeMode": "Filesystem"}"#),
     ("core.v1.PersistentVolumeStatus", r#"{"phase": "Pending"}"#),
-    ("core.v1.PodCertificateProjection", r#"{"maxExpirationSeconds": 86400}"#),
     ("core.v1.PodSpec", r#"{
         "dnsPolicy": "ClusterFirst",
         "restartPolicy": "Always",

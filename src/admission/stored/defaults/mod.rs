@@ -35,7 +35,7 @@ const DEFAULTERS: &[(&str, Defaulter)] = &[
     ("core.v1.LimitRangeItem", others::limit_range_item),
     ("core.v1.Namespace", others::namespace),
     ("core.v1.Pod", pod::pod),
-    ("core.v1.PodSpec", pod::account),
+    ("core.v1.PodSpec", pod::spec),
     (
         "core.v1.ReplicationController",
         workloads::replication_controller,

@@ -1,11 +1,13 @@
 //! The defaults of a pod's parts, and those that only a Pod gets and no template.
 
+use std::collections::BTreeSet;
+
 use crate::admission::UNKNOWN;
 use crate::admission::stored::edit::{fill, fill_from, is_unknown, items_at};
 use crate::admission::stored::pod_resources;
 use crate::value::{Map, Value};
 
-pub fn pod(pod: &mut Value, _minor: u32) {
+pub fn pod(pod: &mut Value, minor: u32) {
     let spec = pod.entry("spec");
     fill(spec, "enableServiceLinks", true);
     let on_host_network = spec["hostNetwork"].is_true();
@@ -17,7 +19,7 @@ pub fn pod(pod: &mut Value, _minor: u32) {
             }
         }
     }
-    pod_resources::default_pod_level(spec);
+    pod_resources::default_pod_level(spec, minor);
 }
 
 fn request_limits(container: &mut Value) {
@@ -37,8 +39,46 @@ fn use_host_ports(container: &mut Value) {
     }
 }
 
+pub fn spec(spec: &mut Value, minor: u32) {
+    mirror_account(spec);
+    if minor < 35 {
+        drop_image_volumes(spec);
+    }
+}
+
+/// With their feature off, the server drops them and their mounts.
+fn drop_image_volumes(spec: &mut Value) {
+    let mut names = BTreeSet::new();
+    drop_items(spec, "volumes", |volume| {
+        let is_image = volume["image"].is_set();
+        if is_image {
+            names.insert(volume["name"].text().to_owned());
+        }
+        is_image
+    });
+    if names.is_empty() {
+        return;
+    }
+    for list in ["containers", "initContainers"] {
+        for container in items_at(spec, list) {
+            drop_items(container, "volumeMounts", |mount| {
+                names.contains(mount["name"].text())
+            });
+        }
+    }
+}
+
+fn drop_items(holder: &mut Value, key: &str, mut is_dropped: impl FnMut(&Value) -> bool) {
+    if let Some(Value::List(items)) = holder.get_mut(key) {
+        items.retain(|item| !is_dropped(item));
+        if items.is_empty() {
+            holder.remove(key);
+        }
+    }
+}
+
 /// `serviceAccount` is an older name of `serviceAccountName`, and the server writes both.
-pub fn account(spec: &mut Value, _minor: u32) {
+fn mirror_account(spec: &mut Value) {
     if let Some(name) = spec.get("serviceAccountName") {
         spec.set("serviceAccount", name.clone());
     } else if let Some(name) = spec.get("serviceAccount") {

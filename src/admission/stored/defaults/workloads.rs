@@ -1,6 +1,7 @@
 //! The defaults of workloads and of their autoscalers.
 
-use crate::admission::stored::edit::{fill, fill_from, items_at, put};
+use crate::admission::stored::edit::{at_mut, fill, fill_from, items_at, put};
+use crate::admission::stored::registry::add_job_labels;
 use crate::value::{Map, Value, value};
 
 pub fn deployment_strategy(strategy: &mut Value, _minor: u32) {
@@ -50,7 +51,15 @@ pub fn replication_controller(controller: &mut Value, _minor: u32) {
 
 /// A CronJob's template gets none of these.
 pub fn job(job: &mut Value, _minor: u32) {
+    let has_own_labels = job.at("metadata.labels").is_set();
     take_template_labels(job);
+    // The Job and its template then share one map, so it also gets what the registry adds to the template.
+    if !has_own_labels && !job.at("spec.manualSelector").is_true() {
+        let name = job.at("metadata.name").clone();
+        if let Some(labels) = at_mut(job, "metadata.labels") {
+            add_job_labels(labels, name);
+        }
+    }
     let spec = job.entry("spec");
     if spec["parallelism"].is_null() {
         fill(spec, "completions", 1);

@@ -21,11 +21,6 @@ const GATED: &[Gated] = &[
     gated("core.v1.EnvVarSource", "fileKeyRef", 35),
     gated("core.v1.Lifecycle", "stopSignal", 38),
     gated(
-        "core.v1.PersistentVolumeClaimSpec",
-        "volumeAttributesClassName",
-        34,
-    ),
-    gated(
         "core.v1.PersistentVolumeSpec",
         "volumeAttributesClassName",
         34,

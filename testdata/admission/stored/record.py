@@ -53,6 +53,8 @@ def record_stored(cases: list[Any]) -> None:
     for sent in cases:
         stored = mask(apply(sent, "--dry-run=server"))
         stored["metadata"].pop("namespace", None)
+        # Only a manifest with nothing but a name has none, and an applier adds labels to that.
+        stored["metadata"]["managedFields"] = "?"
         if sent["kind"] == "EndpointSlice":
             stored["addressType"] = sent["addressType"]
         if sent["kind"] in ("APIService", "CustomResourceDefinition"):

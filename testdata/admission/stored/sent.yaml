@@ -199,7 +199,7 @@ kind: LimitRange
 metadata: {name: plain}
 spec: {limits: [{type: Container, max: {cpu: 2}, min: {cpu: 0.1, memory: 1Mi}}, {type: Pod, max: {cpu: 4}}]}
 ---
-{apiVersion: v1, kind: ResourceQuota, metadata: {name: plain}, spec: {hard: {pods: 1000, cpu: "1.50", memory: 1e3, services: 0}}}
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: plain}, spec: {hard: {pods: 1000, cpu: "1.50", memory: "1e3", services: 0}}}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim

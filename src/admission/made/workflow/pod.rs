@@ -231,9 +231,10 @@ impl Draft<'_> {
         ] {
             child::annotate(&mut pod, key, UNKNOWN);
         }
+        // The controller copies the Workflow's over the template's when it looks the template up.
         for written in [
-            &self.of_workflow.value["podMetadata"],
             &template["metadata"],
+            &self.of_workflow.value["podMetadata"],
         ] {
             for list in ["annotations", "labels"] {
                 for (key, value) in written[list].entries() {

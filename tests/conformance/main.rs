@@ -4,6 +4,7 @@ mod browser;
 mod ci;
 mod cluster;
 mod differential;
+mod expressions;
 mod forge;
 mod gate;
 mod in_cluster;

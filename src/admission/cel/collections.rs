@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::compare::equal;
-use super::datum::{Datum, Outcome, Stop, TOO_COSTLY};
+use super::datum::{Datum, Outcome, Stop};
 use crate::value::Value;
 
 /// A map that an expression builds is searched from its start.
@@ -152,7 +152,7 @@ impl<'a> MapBuilder<'a> {
             return Err(Stop::Unknown("a map has a key of an unusual type"));
         }
         if self.pairs.len() >= MOST_BUILT_ENTRIES {
-            return Err(TOO_COSTLY);
+            return Err(Stop::TooCostly);
         }
         let is_new = find(&self.pairs, &key).is_none();
         if is_new {

@@ -47,6 +47,8 @@ pub enum Stop<'a> {
     /// An error too, with the field that the expression names.
     NoSuchKey(&'a str),
     Unknown(&'a str),
+    /// Unknown too, and nothing absorbs it, since the server may have ended the whole expression.
+    TooCostly,
 }
 
 pub type Outcome<'a> = Result<Datum<'a>, Stop<'a>>;
@@ -54,7 +56,6 @@ pub type Outcome<'a> = Result<Datum<'a>, Stop<'a>>;
 pub const NO_OVERLOAD: Stop = Stop::Error("no such overload");
 pub const OVERFLOW: Stop = Stop::Error("overflow");
 pub const ONLY_IN_CLUSTER: Stop = Stop::Unknown("it reads a value that only the cluster knows");
-pub const TOO_COSTLY: Stop = Stop::Unknown("it takes too many steps or too much memory");
 
 #[derive(Clone)]
 pub enum Text<'a> {

@@ -12,7 +12,7 @@ mod library;
 mod parser;
 mod program;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod types;
 
 use std::cell::{Cell, OnceCell};
@@ -93,7 +93,7 @@ pub enum Failure {
 
 impl Expression {
     pub fn compile(text: &str, declarations: &Declarations) -> Result<Expression, CompileError> {
-        check::check(&parser::parse(text)?, declarations)
+        check::check(&parser::parse(text, declarations.minor)?, declarations)
     }
 
     /// Stands for one that is [`CompileError::Unsupported`], so that what does not depend on it can be evaluated.
@@ -138,6 +138,9 @@ impl From<Stop<'_>> for Failure {
         match stop {
             Stop::Error(reason) => Failure::Error(reason.into()),
             Stop::NoSuchKey(key) => Failure::Error(format!("no such key: {key}")),
+            Stop::TooCostly => {
+                Failure::Unknown("it takes too many steps or too much memory".into())
+            }
             Stop::Unknown(reason) => Failure::Unknown(reason.into()),
         }
     }

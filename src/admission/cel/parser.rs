@@ -41,7 +41,7 @@ pub struct Element<'t> {
 
 type Parsed<'t> = Result<Syntax<'t>, CompileError>;
 
-pub fn parse(text: &str) -> Parsed<'_> {
+pub fn parse(text: &str, minor: u32) -> Parsed<'_> {
     if text.chars().count() > LONGEST_EXPRESSION {
         return Err(CompileError::Invalid(format!(
             "it is longer than {LONGEST_EXPRESSION} characters"
@@ -49,7 +49,11 @@ pub fn parse(text: &str) -> Parsed<'_> {
     }
     let mut ahead = tokens(text)?;
     ahead.reverse();
-    let mut parser = Parser { ahead, depth: 0 };
+    let mut parser = Parser {
+        ahead,
+        depth: 0,
+        minor,
+    };
     let syntax = parser.expression()?;
     match parser.next() {
         Token::End => Ok(syntax),
@@ -123,6 +127,7 @@ struct Parser<'t> {
     /// The next token is the last.
     ahead: Vec<Token<'t>>,
     depth: usize,
+    minor: u32,
 }
 
 impl<'t> Parser<'t> {
@@ -239,8 +244,11 @@ impl<'t> Parser<'t> {
                 }
                 Ok(Form::Select(Box::new(operand), name, presence))
             }
+            Token::Quoted(name) if self.minor >= 37 => {
+                Ok(Form::Select(Box::new(operand), name, presence))
+            }
             Token::Quoted(name) => Err(syntax_error(format_args!(
-                "a field cannot be in backticks, so write ['{name}']"
+                "a field cannot be in backticks before Kubernetes 1.37, so write ['{name}']"
             ))),
             other => Err(unexpected(&other)),
         }

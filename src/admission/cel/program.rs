@@ -15,6 +15,7 @@ pub enum Node {
     /// Why only the server can evaluate it.
     Unknown(Str),
     Select(Box<Node>, Str, Presence),
+    Index(Box<[Node; 2]>, Presence),
     Has(Box<Node>, Str),
     And(Vec<Node>),
     Or(Vec<Node>),

@@ -223,6 +223,7 @@ impl Inference {
         match (given, wanted) {
             (Type::Variable(variable), _) => self.bind(*variable, wanted, parts),
             (Type::Dyn, _) | (_, Type::Dyn) => true,
+            (Type::Named("type", _), Type::Named("type", _)) => true,
             (Type::Named("null", _), Type::Named(other, _))
             | (Type::Named(other, _), Type::Named("null", _)) => !NEVER_NULL.contains(other),
             (Type::Named(name, own), Type::Named(other, others)) => {

@@ -5,9 +5,10 @@ use crate::admission::cel::CompileError;
 use crate::admission::cel::datum::{Datum, Stop};
 use crate::admission::cel::library::regex::Search;
 use crate::admission::cel::library::{self, Function, Run, Style, printf};
-use crate::admission::cel::parser::Syntax;
+use crate::admission::cel::parser::{Form, Syntax};
 use crate::admission::cel::program::{Literal, Node};
 use crate::admission::cel::types::{BOOL, Type};
+use crate::text::count;
 use crate::value::Value;
 
 /// The server converts a literal as it compiles.
@@ -42,11 +43,37 @@ impl<'a> Checker<'a> {
         }
         let literals_before = self.uniform.len();
         let typed = self.call(name, Style::Method, arguments)?;
-        // What is formatted may be of mixed types.
         if name == "format" {
+            self.check_template(arguments)?;
+            // What is formatted may be of mixed types.
             self.uniform.truncate(literals_before);
         }
         Ok(typed)
+    }
+
+    /// Only a literal template with a literal list, which has just been checked.
+    fn check_template(&self, arguments: &[Syntax]) -> Result<(), CompileError> {
+        let (Form::Literal(Literal::Plain(template)), Form::List(items)) =
+            (&arguments[0].form, &arguments[1].form)
+        else {
+            return Ok(());
+        };
+        let Some(verbs) = printf::verbs(template.text()) else {
+            return invalid("`format` has a clause that is not known".into());
+        };
+        if verbs.len() != items.len() {
+            let (wanted, given) = (count(verbs.len(), "clause"), count(items.len(), "value"));
+            return invalid(format!("`format` has {wanted} for {given}"));
+        }
+        let types = self.uniform.last().map_or(&[][..], Vec::as_slice);
+        for (verb, of) in verbs.into_iter().zip(types) {
+            if let Type::Named(name, _) = of
+                && !printf::takes(verb, name)
+            {
+                return invalid(format!("`%{verb}` cannot format the type {of}"));
+            }
+        }
+        Ok(())
     }
 
     fn logical(&mut self, make: fn(Vec<Node>) -> Node, operands: &[Syntax<'a>]) -> Checked {
@@ -130,6 +157,7 @@ fn build(
     of: &Type,
 ) -> Result<Node, CompileError> {
     match function.run {
+        Run::Index(presence) => return Ok(Node::Index(boxed(nodes)?, presence)),
         Run::Conditional => return Ok(Node::Conditional(boxed(nodes)?)),
         Run::OrOptional => return Ok(Node::OrOptional(boxed(nodes)?)),
         Run::OrValue => return Ok(Node::OrValue(boxed(nodes)?)),
@@ -150,7 +178,6 @@ fn build(
                 nodes.push(Node::Type(name));
             }
         }
-        ("format", [template, list]) => check_template(template, list)?,
         (name, [Node::Literal(literal)]) if CONVERSIONS.contains(&name) => {
             check_conversion(function, literal)?;
         }
@@ -175,20 +202,4 @@ fn check_conversion(function: &Function, literal: &Literal) -> Result<(), Compil
         ));
     }
     Ok(())
-}
-
-fn check_template(template: &Node, list: &Node) -> Result<(), CompileError> {
-    let Some(Value::Str(template)) = template.as_plain() else {
-        return Ok(());
-    };
-    let given = match list {
-        Node::List(items) => items.len(),
-        Node::Literal(Literal::Plain(Value::List(items))) => items.len(),
-        _ => return Ok(()),
-    };
-    match printf::count_clauses(template) {
-        Some(wanted) if wanted == given => Ok(()),
-        Some(wanted) => invalid(format!("`format` has {wanted} clauses for {given} values")),
-        None => invalid("`format` has a clause that is not known".into()),
-    }
 }

@@ -47,29 +47,30 @@ const STRUCTS: &[(&str, &str)] = &[
     ),
 ];
 
-const TYPE_NAMES: &[&str] = &[
-    "bool",
-    "bytes",
-    "double",
-    "int",
-    "list",
-    "map",
-    "null_type",
-    "optional_type",
-    "string",
-    "type",
-    "uint",
-    "google.protobuf.Duration",
-    "google.protobuf.Timestamp",
+/// The name of a type in an expression, and the type.
+const TYPE_NAMES: &[(&str, &str)] = &[
+    ("bool", "bool"),
+    ("bytes", "bytes"),
+    ("double", "double"),
+    ("int", "int"),
+    ("list", "list<dyn>"),
+    ("map", "map<dyn,dyn>"),
+    ("null_type", "null"),
+    ("optional_type", "optional<dyn>"),
+    ("string", "string"),
+    ("type", "type"),
+    ("uint", "uint"),
+    ("google.protobuf.Duration", "duration"),
+    ("google.protobuf.Timestamp", "timestamp"),
 ];
 
 const VARIABLES: Type = Type::simple("variables");
 
 fn type_named(name: &str) -> Option<Typed> {
-    let name = TYPE_NAMES.iter().find(|known| **known == name)?;
+    let (name, of) = TYPE_NAMES.iter().find(|(known, _)| *known == name)?;
     Some(Typed {
         node: Node::Type(name),
-        of: Type::simple("type"),
+        of: Type::Named("type", vec![Type::read(of, 0)]),
     })
 }
 
@@ -194,16 +195,10 @@ impl<'a> Checker<'a> {
         if *of == VARIABLES {
             return Ok(self.variable(field)?.of);
         }
-        // The checker also knows a reserved word by its escaped form, which no value has.
-        let wanted = if field == "__namespace__" {
-            "namespace"
-        } else {
-            field
-        };
         let fields = STRUCTS.iter().find(|(known, _)| known == name);
         for declared in fields.map_or("", |(_, fields)| fields).split(' ') {
             if let Some((known, of)) = declared.split_once(':')
-                && known == wanted
+                && known == field
             {
                 return Ok(Type::read(of, 0));
             }

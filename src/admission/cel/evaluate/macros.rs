@@ -111,10 +111,7 @@ impl<'a> Loop<'_, 'a> {
             match self.holds(position) {
                 Ok(truth) if truth == decisive => return Ok(Datum::Bool(truth)),
                 Ok(_) => {}
-                Err(stop) => {
-                    self.evaluation.spend(0)?;
-                    undecided.note(stop);
-                }
+                Err(stop) => undecided.note(stop)?,
             }
         }
         undecided.0

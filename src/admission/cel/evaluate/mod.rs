@@ -4,7 +4,7 @@ mod macros;
 
 use super::Evaluation;
 use super::collections::{MapBuilder, Mapping};
-use super::datum::{Datum, NO_OVERLOAD, Outcome, Stop, TOO_COSTLY};
+use super::datum::{Datum, NO_OVERLOAD, Outcome, Stop};
 use super::library::regex::Search;
 use super::library::{Cost, Function, Run, access};
 use super::program::{Entry, Input, Item, Node, Presence};
@@ -26,31 +26,38 @@ pub struct Local<'s, 'a> {
 
 type Scope<'s, 'a> = Option<&'s Local<'s, 'a>>;
 
+#[derive(PartialEq)]
+enum Logic {
+    And,
+    Or,
+}
+
 /// What `&&` or `||` comes to if no operand decides it.
 struct Undecided<'a>(Outcome<'a>);
 
 impl<'a> Undecided<'a> {
     /// An unknown operand may be the deciding one, so it outranks an error.
-    fn note(&mut self, stop: Stop<'a>) {
+    fn note(&mut self, stop: Stop<'a>) -> Result<(), Stop<'a>> {
+        if matches!(stop, Stop::TooCostly) {
+            return Err(stop);
+        }
         if self.0.is_ok() || matches!(stop, Stop::Unknown(_)) {
             self.0 = Err(stop);
         }
+        Ok(())
     }
 }
 
 impl<'a> Evaluation<'a> {
-    /// Running out of steps is never absorbed, since the server may then have ended the whole expression.
     pub(super) fn run(&self, root: &'a Node) -> Outcome<'a> {
         self.steps.set(0);
-        let outcome = self.evaluate(root, None);
-        self.spend(0)?;
-        outcome
+        self.evaluate(root, None)
     }
 
     fn spend(&self, steps: usize) -> Result<(), Stop<'a>> {
         self.steps.set(self.steps.get().saturating_add(steps));
         if self.steps.get() > MOST_STEPS {
-            return Err(TOO_COSTLY);
+            return Err(Stop::TooCostly);
         }
         Ok(())
     }
@@ -64,15 +71,16 @@ impl<'a> Evaluation<'a> {
             Node::Local(distance) => local(scope, *distance),
             Node::Type(name) => Ok(Datum::Type(name)),
             Node::Unknown(reason) => Err(Stop::Unknown(reason)),
-            Node::Select(operand, field, presence) => match self.evaluate(operand, scope)? {
+            Node::Select(operand, field, presence) => match self.operand(operand, scope)? {
                 Datum::Map(Mapping::Borrowed(map)) if *presence == Presence::Required => {
                     Datum::of(map.get(field).ok_or(Stop::NoSuchKey(field))?)
                 }
                 other => access::select(&other, field, *presence),
             },
-            Node::Has(operand, field) => access::has(&self.evaluate(operand, scope)?, field),
-            Node::And(operands) => self.until(Datum::Bool(false), operands, scope),
-            Node::Or(operands) => self.until(Datum::Bool(true), operands, scope),
+            Node::Index(parts, presence) => self.index(parts, *presence, scope),
+            Node::Has(operand, field) => access::has(&self.operand(operand, scope)?, field),
+            Node::And(operands) => self.logical(Logic::And, operands, scope),
+            Node::Or(operands) => self.logical(Logic::Or, operands, scope),
             Node::Conditional(parts) => self.conditional(parts, scope),
             Node::OrOptional(parts) => self.or_optional(parts, scope),
             Node::OrValue(parts) => self.or_value(parts, scope),
@@ -86,6 +94,30 @@ impl<'a> Evaluation<'a> {
 
     fn test(&self, node: &'a Node, scope: Scope<'_, 'a>) -> Result<bool, Stop<'a>> {
         self.evaluate(node, scope)?.truth()
+    }
+
+    /// Of a field or an index. To the server, a variable that is an optional has no fields, just as null has none.
+    #[inline]
+    fn operand(&self, node: &'a Node, scope: Scope<'_, 'a>) -> Outcome<'a> {
+        let Node::Variable(position) = node else {
+            return self.evaluate(node, scope);
+        };
+        match self.variable(*position)? {
+            Datum::Optional(_) => Ok(Datum::Null),
+            other => Ok(other),
+        }
+    }
+
+    fn index(
+        &self,
+        [operand, key]: &'a [Node; 2],
+        presence: Presence,
+        scope: Scope<'_, 'a>,
+    ) -> Outcome<'a> {
+        match self.operand(operand, scope)? {
+            none @ Datum::Optional(None) => Ok(none),
+            other => access::index(&other, &self.evaluate(key, scope)?, presence),
+        }
     }
 
     fn input(&self, input: Input) -> Outcome<'a> {
@@ -113,15 +145,15 @@ impl<'a> Evaluation<'a> {
         slots[position].get_or_init(|| outcome).clone()
     }
 
-    /// One operand that is `decisive` absorbs the errors of all others, before it or after it.
-    fn until(&self, decisive: Datum, operands: &'a [Node], scope: Scope<'_, 'a>) -> Outcome<'a> {
-        let decisive = matches!(decisive, Datum::Bool(true));
+    /// One operand that decides absorbs the errors of all others, before it or after it.
+    fn logical(&self, logic: Logic, operands: &'a [Node], scope: Scope<'_, 'a>) -> Outcome<'a> {
+        let decisive = logic == Logic::Or;
         let mut undecided = Undecided(Ok(Datum::Bool(!decisive)));
         for operand in operands {
             match self.test(operand, scope) {
                 Ok(truth) if truth == decisive => return Ok(Datum::Bool(truth)),
                 Ok(_) => {}
-                Err(stop) => undecided.note(stop),
+                Err(stop) => undecided.note(stop)?,
             }
         }
         undecided.0
@@ -134,6 +166,15 @@ impl<'a> Evaluation<'a> {
         } else {
             otherwise
         };
+        if let Node::Has(operand, field) = branch {
+            return match self.operand(operand, scope)? {
+                // The server's value is then an optional, not a bool.
+                Datum::Optional(_) => {
+                    Err(Stop::Unknown("a branch of `?:` is `has` of an optional"))
+                }
+                other => access::has(&other, field),
+            };
+        }
         self.evaluate(branch, scope)
     }
 

@@ -1,6 +1,6 @@
 //! Fields, indexes, membership and sizes.
 
-use super::{Cost, Function, function};
+use super::{Cost, Function, Run, function, special};
 use crate::admission::cel::datum::Datum::{self, *};
 use crate::admission::cel::datum::{NO_OVERLOAD, Outcome, Stop};
 use crate::admission::cel::program::Presence;
@@ -13,18 +13,14 @@ const SIZE: &str = "(bytes) int; bytes.() int; (list<A>) int; list<A>.() int; (m
     (string) int; string.() int";
 
 pub const FUNCTIONS: &[Function] = &[
-    function("[]", INDEX, |all| {
-        index(&all[0], &all[1], Presence::Required)
-    })
-    .cost(Cost::Constant),
-    function("[?]", OPTIONAL_INDEX, |all| {
-        index(&all[0], &all[1], Presence::Optional)
-    })
-    .cost(Cost::Constant),
+    special("[]", INDEX, Run::Index(Presence::Required)),
+    special("[?]", OPTIONAL_INDEX, Run::Index(Presence::Optional)),
     function("in", "(A list<A>) bool; (A map<A,B>) bool", is_in).cost(Cost::Membership),
     function("size", SIZE, size).cost(Cost::Text),
 ];
 
+/// The server does not look into it as it does into other optionals.
+const NESTED_OPTIONAL: Stop = Stop::Unknown("it takes an optional out of a list or a map");
 const BAD_INDEX: Stop = Stop::Error("a list's index must be a whole number");
 
 /// What is neither a map nor a list, such as null, simply lacks every field.
@@ -47,10 +43,13 @@ pub fn select<'a>(of: &Datum<'a>, name: &'a str, presence: Presence) -> Outcome<
     if presence == Presence::Optional || matches!(of, Optional(_)) {
         return Ok(Datum::found(found));
     }
+    if matches!(found, Some(Ok(Optional(_)))) {
+        return Err(NESTED_OPTIONAL);
+    }
     found.unwrap_or(Err(Stop::NoSuchKey(name)))
 }
 
-fn index<'a>(of: &Datum<'a>, key: &Datum<'a>, presence: Presence) -> Outcome<'a> {
+pub fn index<'a>(of: &Datum<'a>, key: &Datum<'a>, presence: Presence) -> Outcome<'a> {
     let is_key = matches!(key, Str(_) | Int(_) | Uint(_) | Double(_) | Bool(_));
     let found = match of {
         _ if !is_key => return Err(Stop::Unknown("an index is of an unusual type")),
@@ -65,6 +64,7 @@ fn index<'a>(of: &Datum<'a>, key: &Datum<'a>, presence: Presence) -> Outcome<'a>
     };
     match (found, of) {
         (found, _) if presence == Presence::Optional => Ok(Datum::found(found)),
+        (Some(Ok(Optional(_))), _) => Err(NESTED_OPTIONAL),
         (Some(found), _) => found,
         (None, List(_)) => Err(Stop::Error("index out of bounds")),
         (None, _) => Err(Stop::Error("no such key")),

@@ -20,7 +20,7 @@ pub const FUNCTIONS: &[Function] = &[
     function("bool", "(bool) bool; (string) bool", to_bool),
     function("bytes", "(bytes) bytes; (string) bytes", to_bytes),
     function("dyn", "(A) dyn", |all| Ok(all[0].clone())).cost(Cost::Constant),
-    function("type", "(A) type", |all| Ok(Type(all[0].type_name()))).cost(Cost::Constant),
+    function("type", "(A) type<A>", |all| Ok(Type(all[0].type_name()))).cost(Cost::Constant),
 ];
 
 pub const BAD_CONVERSION: Stop = Stop::Error("type conversion error");

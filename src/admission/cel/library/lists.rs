@@ -6,7 +6,7 @@ use super::{Cost, Function, function, operators};
 use crate::admission::cel::collections::List as Items;
 use crate::admission::cel::compare::{equal, order};
 use crate::admission::cel::datum::Datum::{self, *};
-use crate::admission::cel::datum::{NO_OVERLOAD, Outcome, Stop, TOO_COSTLY};
+use crate::admission::cel::datum::{NO_OVERLOAD, Outcome, Stop};
 
 const SUM: &str =
     "list<int>.() int; list<uint>.() uint; list<double>.() double; list<duration>.() duration";
@@ -260,7 +260,7 @@ fn range<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {
     match arguments {
         [Int(end @ 0..=LONGEST_RANGE)] => Ok(Datum::list((0..*end).map(Int).collect())),
         [Int(..0)] => Err(Stop::Unknown("a range has a negative length")),
-        [Int(_)] => Err(TOO_COSTLY),
+        [Int(_)] => Err(Stop::TooCostly),
         _ => Err(NO_OVERLOAD),
     }
 }

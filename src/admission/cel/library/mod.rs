@@ -18,6 +18,7 @@ pub mod url;
 mod versions;
 
 use super::datum::{Datum, Outcome};
+use super::program::Presence;
 
 const LIBRARIES: &[&[Function]] = &[
     operators::FUNCTIONS,
@@ -53,6 +54,7 @@ pub enum Run {
     /// It needs the values of all its arguments.
     Strict(Body, Cost),
     Search(regex::Kind),
+    Index(Presence),
     Conditional,
     OrOptional,
     OrValue,

@@ -46,9 +46,27 @@ fn pieces(template: &str) -> Option<Vec<Piece<'_>>> {
     Some(pieces)
 }
 
-pub fn count_clauses(template: &str) -> Option<usize> {
-    let is_clause = |piece: &&Piece| matches!(piece, Piece::Clause { .. });
-    Some(pieces(template)?.iter().filter(is_clause).count())
+/// The letter of each clause. `None` if one is malformed.
+pub fn verbs(template: &str) -> Option<Vec<char>> {
+    let mut verbs = Vec::new();
+    for piece in pieces(template)? {
+        if let Piece::Clause { verb, .. } = piece {
+            verbs.push(verb);
+        }
+    }
+    Some(verbs)
+}
+
+/// Whether a clause takes the static type of this name.
+pub fn takes(verb: char, name: &str) -> bool {
+    let names = match verb {
+        'd' | 'o' => "int uint",
+        'b' => "int uint bool",
+        'x' | 'X' => "int uint string bytes",
+        'f' | 'e' => "double string",
+        _ => "int uint double bool string bytes list map type null duration timestamp",
+    };
+    names.split(' ').any(|known| known == name)
 }
 
 pub fn format<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {

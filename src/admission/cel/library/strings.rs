@@ -2,7 +2,7 @@
 
 use super::{Function, function, lists, printf};
 use crate::admission::cel::datum::Datum::{self, *};
-use crate::admission::cel::datum::{NO_OVERLOAD, Outcome, Stop, TOO_COSTLY, Text};
+use crate::admission::cel::datum::{NO_OVERLOAD, Outcome, Stop, Text};
 
 const TEST: &str = "string.(string) bool";
 const CHANGE: &str = "string.() string";
@@ -134,6 +134,7 @@ fn index_of<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {
 
 fn last_index_of<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {
     match arguments {
+        [Str(text), Str(part)] if text.is_empty() && !part.is_empty() => Err(PAST_THE_END),
         [Str(text), Str(part)] => position_of(text, text.rfind(&**part)),
         [Str(_), Str(part), Int(_)] if part.is_empty() => Err(PAST_THE_END),
         [Str(text), Str(part), Int(from)] => {
@@ -160,7 +161,7 @@ fn replace<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {
     };
     let count = text.matches(&**old).take(limit(rest)?).count();
     if count.saturating_mul(new.len()) > LONGEST_RESULT {
-        return Err(TOO_COSTLY);
+        return Err(Stop::TooCostly);
     }
     Ok(Datum::text(text.replacen(&**old, new, count)))
 }
@@ -175,7 +176,7 @@ fn split<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {
         Text::Built(text) => parts(text, separator, most, Datum::text),
     };
     if items.len() == MOST_PARTS {
-        return Err(TOO_COSTLY);
+        return Err(Stop::TooCostly);
     }
     Ok(Datum::list(items))
 }
@@ -209,7 +210,7 @@ fn join<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {
         _ => return Err(NO_OVERLOAD),
     };
     if list.len() * separator.len() > LONGEST_RESULT {
-        return Err(TOO_COSTLY);
+        return Err(Stop::TooCostly);
     }
     let mut joined = String::new();
     for (position, item) in list.ordered()?.iter().enumerate() {

@@ -7,6 +7,8 @@ mod classes;
 mod finding;
 mod limit_range;
 pub mod made;
+#[cfg(test)]
+mod plugin_tests;
 mod pod;
 pub mod pod_security;
 pub mod policy;

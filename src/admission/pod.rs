@@ -43,7 +43,11 @@ impl Amount {
         if resources == UNKNOWN || holder == UNKNOWN {
             return Amount::AtLeast(Quantity::ZERO);
         }
-        Amount::in_list(&resources[side.key()], resource)
+        match Amount::in_list(&resources[side.key()], resource) {
+            // A limit stands for a request that is absent.
+            Amount::Unstated if resources["limits"] == UNKNOWN => Amount::AtLeast(Quantity::ZERO),
+            amount => amount,
+        }
     }
 
     pub fn in_list(list: &Value, resource: &str) -> Amount {

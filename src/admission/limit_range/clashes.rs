@@ -1,5 +1,7 @@
 //! A pod that is valid as written, but not with the defaults of a LimitRange.
 
+use std::collections::BTreeSet;
+
 use super::{Item, defaults};
 use crate::admission::pod::{self, Amount, Side};
 use crate::admission::quota::show;
@@ -23,12 +25,13 @@ struct Clash<'a> {
     place: &'a Value,
 }
 
-/// Reports the first clash of each default.
+/// Reports the first clash for each resource.
 pub(super) fn check(items: &[Item], pod: &Value, minor: u32, findings: &mut Vec<Finding>) {
     if pod.at("metadata.annotations")[defaults::ANNOTATION].is_null() {
         return;
     }
     for item in items.iter().filter(|item| item.is_for("Container")) {
+        let mut clashing = BTreeSet::new();
         for side in [Side::Limits, Side::Requests] {
             for (resource, default) in item.value[defaults::field_for(side)].entries() {
                 let Some(amount) = Quantity::of(default) else {
@@ -41,7 +44,11 @@ pub(super) fn check(items: &[Item], pod: &Value, minor: u32, findings: &mut Vec<
                     resource,
                     amount,
                 });
-                findings.extend(first_clash(*item, all_given, minor));
+                if let Some(finding) = first_clash(*item, all_given, minor)
+                    && clashing.insert(resource)
+                {
+                    findings.push(finding);
+                }
             }
         }
     }
@@ -52,6 +59,7 @@ fn first_clash<'a>(
     candidates: impl Iterator<Item = Given<'a>>,
     minor: u32,
 ) -> Option<Finding> {
+    // The pod's own amounts are compared with all containers at once.
     let mut is_first = true;
     for given in candidates {
         if given.stated(given.side) != Amount::Exactly(given.amount) {
@@ -108,10 +116,20 @@ impl<'a> Given<'a> {
         })
     }
 
-    /// What a pod states for itself must cover the requests of all its containers, and the limit of each.
     fn clash_with_pod(&self, minor: u32) -> Option<Clash<'a>> {
+        let own = pod::own_resources(&self.pod["spec"], minor)?;
+        if self.side == Side::Requests
+            && let Some(clash) = self.clash_with_own(own, Side::Requests)
+        {
+            return Some(clash);
+        }
+        self.clash_with_own(own, Side::Limits)
+    }
+
+    /// What a pod states for itself must cover the requests of all its containers, and the limit of each.
+    fn clash_with_own(&self, resources: &'a Value, side: Side) -> Option<Clash<'a>> {
         let spec = &self.pod["spec"];
-        let place = &pod::own_resources(spec, minor)?[self.side.key()][self.resource];
+        let place = &resources[side.key()][self.resource];
         let own = Quantity::of(place)?;
         let needed = if self.side == Side::Requests || pod::is_huge_pages(self.resource) {
             pod::total_of_containers(spec, self.side, self.resource).least()
@@ -126,7 +144,7 @@ impl<'a> Given<'a> {
         let reason = format!(
             "so that the containers need {}, but the pod's own {} is {}",
             show(self.resource, needed),
-            self.side.noun(),
+            side.noun(),
             show(self.resource, own),
         );
         Some(Clash { reason, place })

@@ -11,6 +11,9 @@ use crate::value::Value;
 /// The server says here what it added.
 pub(super) const ANNOTATION: &str = "kubernetes.io/limit-ranger";
 
+/// Each is copied into each container, so huge inputs would multiply.
+const MOST_DEFAULTS: usize = 64;
+
 /// The field of an item that has the defaults for this side.
 pub(super) fn field_for(side: Side) -> &'static str {
     match side {
@@ -75,7 +78,13 @@ fn is_same(one: &Value, other: &Value) -> bool {
 fn add<'a>(container: &mut Value, side: Side, defaults: &Defaults<'a>) -> Vec<&'a str> {
     let mut added = Vec::new();
     let resources = &container["resources"];
-    if container.as_map().is_none() || resources == UNKNOWN || resources[side.key()] == UNKNOWN {
+    let is_unknown =
+        resources == UNKNOWN || resources["limits"] == UNKNOWN || resources[side.key()] == UNKNOWN;
+    if container.as_map().is_none() || is_unknown {
+        return added;
+    }
+    if defaults.len() > MOST_DEFAULTS {
+        container.set("resources", UNKNOWN);
         return added;
     }
     for (resource, amount) in defaults {

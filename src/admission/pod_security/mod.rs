@@ -7,11 +7,10 @@ mod restricted;
 
 pub use labels::{Level, enforced_level, enforced_version};
 
-use super::{Finding, Request, Rule, World, pod};
+use super::{Finding, Request, Rule, UNKNOWN, World, pod};
 use crate::object::Object;
 use crate::problem::{Code, Problem};
 use crate::text;
-use crate::value::Value;
 use inspection::{Fault, Inspection};
 
 const MOST_CONTAINERS_NAMED: usize = 2;
@@ -60,14 +59,25 @@ fn check_pod(world: &World, request: &Request) -> Option<Finding> {
 
 /// The server lets any other update of a pod pass.
 fn changes_images(old: &Object, new: &Object) -> bool {
-    let before: Vec<&Value> = images(old).collect();
-    let after: Vec<&Value> = images(new).collect();
-    let is_known = |image: &&Value| !pod::holds_unknown(image);
-    before != after && before.iter().chain(&after).all(is_known)
+    match (images(old), images(new)) {
+        (Some(before), Some(after)) => before != after,
+        _ => false,
+    }
 }
 
-fn images(pod: &Object) -> impl Iterator<Item = &Value> {
-    pod::containers(&pod.value["spec"]).map(|container| &container["image"])
+/// `None` if one is not known.
+fn images(pod: &Object) -> Option<Vec<&str>> {
+    let mut images = Vec::new();
+    for list in ["spec.initContainers", "spec.containers"] {
+        let containers = pod::reach(&pod.value, list);
+        if containers == UNKNOWN {
+            return None;
+        }
+        for container in containers.items() {
+            images.push(pod::known_text(&container["image"])?);
+        }
+    }
+    Some(images)
 }
 
 fn describe(faults: &[Fault]) -> String {

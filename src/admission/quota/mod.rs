@@ -74,3 +74,29 @@ pub(super) fn check_specified(world: &World, request: &Request, findings: &mut V
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn amounts_are_shown_as_one_writes_them() {
+        for (resource, amount, shown) in [
+            ("requests.cpu", "1.5", "1500m"),
+            ("cpu", "0", "0"),
+            ("pods", "2k", "2000"),
+            ("pods", "1024", "1024"),
+            ("limits.memory", "3072Mi", "3Gi"),
+            ("memory", "500M", "500M"),
+            ("memory", "1000Mi", "1000Mi"),
+            ("memory", "0Gi", "0"),
+            (
+                "a.storageclass.storage.k8s.io/requests.storage",
+                "1.5Ti",
+                "1536Gi",
+            ),
+        ] {
+            assert_eq!(show(resource, Quantity::parse(amount).unwrap()), shown);
+        }
+    }
+}

@@ -82,10 +82,16 @@ impl Requirement<'_> {
 
 /// Whether it asks for no CPU and no memory. `None` if that is not known.
 fn is_best_effort(spec: &Value, minor: u32) -> Option<bool> {
+    // Before 1.37 a pod's own `resources` hide its containers', even if they are empty.
+    let has_only_own = minor < 37 && pod::own_resources(spec, minor).is_some();
     let mut answer = Some(true);
     for side in [Side::Requests, Side::Limits] {
         for resource in ["cpu", "memory"] {
-            let amount = pod::total(spec, minor, side, resource);
+            let amount = if has_only_own {
+                Amount::stated_by(spec, side, resource)
+            } else {
+                pod::total(spec, minor, side, resource)
+            };
             if amount.least() > Quantity::ZERO {
                 return Some(false);
             }

@@ -44,6 +44,9 @@ struct Requirement<'a> {
 impl Requirement<'_> {
     fn is_met_by(&self, object: &Object, minor: u32) -> bool {
         let spec = &object.value["spec"];
+        if spec == UNKNOWN {
+            return false;
+        }
         if object.id.of.is("PersistentVolumeClaim") {
             return minor >= 34
                 && self.scope == "VolumeAttributesClass"

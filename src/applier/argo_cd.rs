@@ -231,7 +231,7 @@ fn has_delete_policy(hook: &Object, own_name: &str, helm_name: &str) -> bool {
 }
 
 /// `Force=true` alone acts only through kubectl's client-side apply, which is Argo CD's default.
-fn applies_server_side(settings: &Value, object: &Object) -> bool {
+pub fn applies_server_side(settings: &Value, object: &Object) -> bool {
     if has_word(object, OPTIONS, "ServerSideApply=false") {
         return false;
     }

@@ -67,6 +67,13 @@ pub enum PlainUpdate {
     Refused,
 }
 
+/// Who merges a manifest with the stored object.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Apply {
+    ServerSide,
+    ClientSide,
+}
+
 /// How an object comes to be deleted.
 #[derive(Clone, Copy)]
 pub enum Leaving<'a> {
@@ -90,6 +97,16 @@ impl Applier {
 
     pub fn may_be(&self, kind: Kind) -> bool {
         self.kinds().contains(&kind)
+    }
+
+    /// Server-side, unless Argo CD is known to do otherwise.
+    pub fn apply(&self, object: &Object) -> Apply {
+        let is_known = self.kind == Some(Kind::ArgoCd) && self.template.is_some();
+        if is_known && !argo_cd::applies_server_side(self.settings(), object) {
+            Apply::ClientSide
+        } else {
+            Apply::ServerSide
+        }
     }
 
     /// What may become of `old` in the cluster.

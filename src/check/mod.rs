@@ -5,10 +5,12 @@
 
 mod across;
 mod build;
+mod custom_update;
 mod encrypted;
 mod family;
 mod object;
 mod server;
+mod size;
 mod tenants;
 
 use std::collections::HashSet;

@@ -4,7 +4,9 @@
 
 use std::borrow::Cow;
 
-use super::{build, encrypted, family, server};
+use super::custom_update::CustomUpdate;
+use super::{build, encrypted, family, server, size};
+use crate::applier::Apply;
 use crate::object::{Object, Scope};
 use crate::problem::{Code, Findings, Levels, Problem, has_errors};
 use crate::rendered::Cluster;
@@ -31,8 +33,9 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
     problems.extend(findings.finish(&object.value));
 
     if let Lookup::Found(served) = lookup {
-        check_content(object, served, &levels, &mut problems);
+        check_content(catalog, object, served, &levels, &mut problems);
     }
+    problems.extend(size::too_large(catalog, object));
     problems.extend(plain_secret(object));
     problems.extend(nested_plain_secret(object));
     problems.extend(object.faults_in_levels());
@@ -47,7 +50,13 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
 }
 
 /// Adds what the schema and the server's own rules find.
-fn check_content(object: &Object, served: Served, levels: &Levels, problems: &mut Vec<Problem>) {
+fn check_content(
+    catalog: &Catalog,
+    object: &Object,
+    served: Served,
+    levels: &Levels,
+    problems: &mut Vec<Problem>,
+) {
     let value = as_stored(object, served);
     let mut findings = findings_in(object, levels);
     served.schema.validate(&value, &mut findings);
@@ -55,6 +64,11 @@ fn check_content(object: &Object, served: Served, levels: &Levels, problems: &mu
 
     let mut findings = findings_in(object, levels);
     server::check(&object.id.of, &value, &mut findings);
+    if let Some(crd) = catalog.crd(&object.id.of)
+        && let Ok(Some(version)) = crd.version(object.version())
+    {
+        server::custom_resource::check(version, &value, &mut findings);
+    }
     let mut of_rules = findings.finish(&value);
 
     if object.is_encrypted() {
@@ -87,23 +101,38 @@ pub fn waived_errors(cluster: &Cluster, waiving: &Object, levels: &Levels) -> Ve
 }
 
 /// Why the server would refuse to change `before` into `after`.
-pub fn update(catalog: &Catalog, before: &Object, after: &Object, levels: &Levels) -> Vec<Problem> {
+pub fn update(
+    catalog: &Catalog,
+    before: &Object,
+    after: &Object,
+    apply: Apply,
+    levels: &Levels,
+) -> Vec<Problem> {
     let of = &after.id.of;
     let Lookup::Found(served) = catalog.lookup(of, after.version()) else {
         return Vec::new();
     };
-    // How a version converts to another cannot be known.
-    if before.version() != after.version() {
-        return Vec::new();
-    }
     let levels = after.levels(levels).for_risks();
-    let old = as_stored(before, served);
-    let new = as_stored(after, served);
-    let mut findings = findings_in(after, &levels);
-    served.schema.validate_update(&old, &new, &mut findings);
-    server::check_update(of, &old, &new, &mut findings);
-    let mut problems = findings.finish(&new);
+    let mut problems = Vec::new();
+    // Of Kubernetes' own kinds, only a HorizontalPodAutoscaler is served in two versions, and nothing in it is immutable.
+    if let Some(crd) = catalog.crd(of) {
+        let update = CustomUpdate {
+            crd,
+            before,
+            after,
+            apply,
+        };
+        problems = update.problems(&levels);
+    } else if before.version() == after.version() {
+        let old = as_stored(before, served);
+        let new = as_stored(after, served);
+        let mut findings = findings_in(after, &levels);
+        server::check_update(of, &old, &new, &mut findings);
+        problems = findings.finish(&new);
+    }
     if before.is_encrypted() || after.is_encrypted() {
+        let old = as_stored(before, served);
+        let new = as_stored(after, served);
         // The same value is encrypted differently each time.
         problems.retain(|problem| {
             !encrypted::is_hidden(&old, &problem.path) && !encrypted::is_hidden(&new, &problem.path)

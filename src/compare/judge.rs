@@ -86,7 +86,8 @@ pub fn changed(
     let origin = comparison.origin(owner);
     let levels = origin.levels_for(&new.object, &cluster.levels);
     let mut refusals = Vec::new();
-    for problem in check::update(&cluster.catalog, &old.object, &new.object, &levels) {
+    let apply = cluster.applier.apply(&new.object);
+    for problem in check::update(&cluster.catalog, &old.object, &new.object, apply, &levels) {
         if problem.is_error() {
             refusals.push(problem);
         } else {

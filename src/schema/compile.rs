@@ -67,6 +67,10 @@ pub(super) fn node(schema: &Value, definitions: &NamedSchemas) -> Node {
         one_of: nodes(&schema["oneOf"], definitions),
         rules: rules.iter().map(cel::CelRule::new).collect(),
         is_resource: schema["x-kubernetes-embedded-resource"].is_true(),
+        is_embedded: schema["x-kubernetes-embedded-resource"].is_true(),
+        is_atomic: schema["x-kubernetes-map-type"] == "atomic",
+        keeps_unknown_fields: schema["x-kubernetes-preserve-unknown-fields"].is_true()
+            || matches!(schema["additionalProperties"], Value::Bool(_)),
         ..Node::default()
     };
     if schema["x-kubernetes-int-or-string"].is_true() {
@@ -80,6 +84,7 @@ pub(super) fn node(schema: &Value, definitions: &NamedSchemas) -> Node {
     let may_hide_more = is_indirect && definitions.dialect == Dialect::Json;
     compiled.has_defaults = may_hide_more || has_defaults(&compiled);
     compiled.has_rules = may_hide_more || has_rules(&compiled);
+    compiled.has_embedded = has_embedded(&compiled);
     compiled
 }
 
@@ -181,6 +186,10 @@ fn children(node: &Node) -> impl Iterator<Item = &Node> {
 
 fn has_defaults(node: &Node) -> bool {
     children(node).any(|child| child.has_defaults || child.default.is_some())
+}
+
+fn has_embedded(node: &Node) -> bool {
+    node.is_embedded || children(node).any(|child| child.has_embedded)
 }
 
 fn has_rules(node: &Node) -> bool {

@@ -13,6 +13,9 @@ pub struct Crd {
     pub plural: Str,
     pub scope: Scope,
     pub served: Vec<Str>,
+    /// The version in which objects are stored.
+    pub storage: Str,
+    pub has_conversion_webhook: bool,
     /// Set while the schemas are still text.
     unparsed: Option<Source>,
     object_meta: Arc<Schema>,
@@ -25,6 +28,8 @@ pub struct CrdVersion {
     pub source: Value,
     /// Whether `status` is a subresource, which applying an object cannot set.
     pub ignores_status: bool,
+    /// Its `subresources.scale`, or null.
+    pub scale: Value,
     object_meta: Arc<Schema>,
     compiled: OnceLock<Schema>,
 }
@@ -48,11 +53,15 @@ impl Crd {
             .filter(|version| version["served"].is_true())
             .map(|version| version["name"].text().into())
             .collect();
+        let mut versions = spec["versions"].items().iter();
+        let storage = versions.find(|version| version["storage"].is_true());
         Some(Crd {
             of,
             plural: spec["names"]["plural"].text().into(),
             scope,
             served,
+            storage: storage.map_or("", |version| version["name"].text()).into(),
+            has_conversion_webhook: spec["conversion"]["strategy"] == "Webhook",
             unparsed: None,
             object_meta: release.object_meta.clone(),
             versions: OnceLock::from(Ok(read_versions(crd, &release.object_meta))),
@@ -153,6 +162,7 @@ fn read_versions(crd: &Value, object_meta: &Arc<Schema>) -> Vec<CrdVersion> {
             name: version["name"].text().into(),
             source: version["schema"]["openAPIV3Schema"].clone(),
             ignores_status: version["subresources"]["status"].is_set(),
+            scale: version["subresources"]["scale"].clone(),
             object_meta: object_meta.clone(),
             compiled: OnceLock::new(),
         })

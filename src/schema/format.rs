@@ -73,6 +73,10 @@ fn string_format(name: &str) -> Option<StringFormat> {
         "ipv6" => format(is_ipv6, "an IPv6 address"),
         "cidr" => format(is_cidr, syntax::CIDR.described),
         "uuid" => format(is_uuid, "a UUID"),
+        "uuid3" => format(|text| is_uuid_of(text, b'3'), "a UUID of version 3"),
+        "uuid4" => format(|text| is_uuid_of(text, b'4'), "a UUID of version 4"),
+        "uuid5" => format(|text| is_uuid_of(text, b'5'), "a UUID of version 5"),
+        "mac" => format(is_mac, "a MAC address"),
         "email" => format(is_email, "an e-mail address"),
         "uri" => format(is_uri, "a URI"),
         "hostname" => format(is_hostname, "a host name"),
@@ -111,9 +115,34 @@ fn is_cidr(text: &str) -> bool {
     syntax::cidr(text).is_some()
 }
 
-/// Only the length is checked. The dashes are optional.
+/// Each dash is optional.
 fn is_uuid(text: &str) -> bool {
-    text.bytes().filter(|byte| *byte != b'-').count() == 32
+    let mut rest = text;
+    for (index, length) in [8, 4, 4, 4, 12].into_iter().enumerate() {
+        if index > 0 {
+            rest = rest.strip_prefix('-').unwrap_or(rest);
+        }
+        match rest.split_at_checked(length) {
+            Some((group, after)) if is_hex(group) => rest = after,
+            _ => return false,
+        }
+    }
+    rest.is_empty()
+}
+
+fn is_uuid_of(text: &str, version: u8) -> bool {
+    let digits = text.replace('-', "").into_bytes();
+    // The server looks at the variant only from version 4 on.
+    is_uuid(text) && digits[12] == version && (version == b'3' || b"89abAB".contains(&digits[16]))
+}
+
+fn is_mac(text: &str) -> bool {
+    let digits = text.replace([':', '-', '.'], "");
+    is_hex(&digits) && matches!(digits.len(), 12 | 16 | 40)
+}
+
+fn is_hex(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn is_email(text: &str) -> bool {

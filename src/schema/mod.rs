@@ -6,10 +6,13 @@ mod compile;
 mod crd;
 mod defaults;
 mod definitions;
+mod fields;
 mod format;
 mod json_schema;
 mod kubernetes;
+mod merge;
 mod re2;
+mod re2_syntax;
 mod shape;
 mod structural;
 #[cfg(test)]
@@ -19,8 +22,12 @@ mod validate;
 use std::sync::Arc;
 
 pub use catalog::{Catalog, Lookup, Served};
-pub use crd::Crd;
+pub use cel::{Analysis, Analyzer, Purpose, Subject};
+pub use crd::{Crd, CrdVersion};
+pub use fields::Misfit;
 pub use kubernetes::Release;
+pub use merge::Merge;
+pub use re2_syntax::fault_in_pattern;
 pub use shape::Shape;
 pub use structural::{Defaults, to_structural};
 
@@ -29,7 +36,7 @@ use self::definitions::NamedSchemas;
 use self::re2::Re2;
 
 use crate::problem::{Findings, Problem};
-use crate::value::{Str, Value};
+use crate::value::{FieldPath, Str, Value};
 
 pub struct Schema {
     root: Node,
@@ -73,8 +80,15 @@ pub struct Node {
     rules: Vec<cel::CelRule>,
     /// Whether this is a whole object, which may always have `apiVersion`, `kind` and `metadata`.
     is_resource: bool,
-    /// Whether this node or one below it has a default or a CEL rule, so that most walks end at once.
+    /// Whether it is such an object within another.
+    is_embedded: bool,
+    /// Whether server-side apply replaces this mapping whole.
+    is_atomic: bool,
+    /// Whether the server stores fields that the schema lacks.
+    keeps_unknown_fields: bool,
+    /// Whether this node or one below it has a default, a CEL rule or an embedded object, so that most walks end at once.
     has_defaults: bool,
+    has_embedded: bool,
     has_rules: bool,
 }
 
@@ -164,6 +178,16 @@ impl Schema {
         json_schema::compile(schema)
     }
 
+    /// Compiles a part of a CRD's schema. An embedded resource may have any `metadata`.
+    pub fn from_structural(part: &Value) -> Schema {
+        let definitions = NamedSchemas::new(Dialect::Structural, []);
+        Schema {
+            root: compile::node(part, &definitions),
+            definitions,
+            object_meta: None,
+        }
+    }
+
     /// Turns a schema for `spec` into one for the whole parent.
     pub fn for_parent(self, release: &Release) -> Schema {
         let spec = self.root;
@@ -225,6 +249,29 @@ impl Schema {
     pub fn validate_update<'v>(&self, old: &Value, new: &'v Value, findings: &mut Findings<'v>) {
         cel::check_update(self.root(), old, new, findings);
     }
+
+    /// Takes out of a custom resource the fields that the server would not store, and gives their paths.
+    pub fn prune(&self, value: &mut Value) -> Vec<FieldPath> {
+        fields::prune(self.root(), value)
+    }
+
+    /// The first field of a custom resource that is unknown, or has the wrong type.
+    pub fn misfit(&self, value: &Value) -> Option<Misfit> {
+        fields::misfit(self.root(), value)
+    }
+
+    pub fn embedded_resources<'v>(&self, value: &'v Value) -> Vec<&'v Value> {
+        let mut found = Vec::new();
+        fields::find_embedded(self.root(), value, &mut found);
+        found
+    }
+
+    /// The custom resource that server-side apply gives the server to validate, with its defaults.
+    pub fn merge(&self, merge: Merge) -> Value {
+        let mut merged = merge::merged(Some(self.root()), merge);
+        self.apply_defaults(&mut merged);
+        merged
+    }
 }
 
 impl Node {
@@ -272,7 +319,7 @@ impl Type {
     }
 
     /// For messages: "expected a list".
-    fn described(self) -> &'static str {
+    pub fn described(self) -> &'static str {
         match self {
             Type::Null => "null",
             Type::Boolean => "a boolean",
@@ -284,7 +331,7 @@ impl Type {
         }
     }
 
-    fn admits(self, value: &Value) -> bool {
+    pub fn admits(self, value: &Value) -> bool {
         matches!(
             (self, value),
             (Type::Null, Value::Null)

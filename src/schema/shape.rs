@@ -1,6 +1,6 @@
 //! Moving about in a schema, as one moves about in a value.
 
-use super::{Dialect, Node, Schema, Type};
+use super::{Dialect, List, Node, Schema, Type};
 use crate::value::{Str, Value, order};
 
 /// A place in a schema.
@@ -77,6 +77,24 @@ impl<'a> Shape<'a> {
             .ok()?;
         let (_, node) = &properties[index];
         Some(self.with(node))
+    }
+
+    pub fn has_property(self, key: &str) -> bool {
+        self.resolved().property(key).is_some()
+    }
+
+    /// Whether server-side apply replaces this mapping whole.
+    pub fn is_atomic_mapping(self) -> bool {
+        self.node.is_atomic || self.resolved().node.is_atomic
+    }
+
+    /// The keys by which server-side apply pairs this list's items: none for a set. `None` if it replaces the list whole.
+    pub fn list_keys(self) -> Option<&'a [Str]> {
+        match &self.node.list {
+            List::Atomic => None,
+            List::Set => Some(&[]),
+            List::Map(keys) => Some(keys),
+        }
     }
 
     pub fn properties(self) -> impl Iterator<Item = (&'a str, Shape<'a>)> {

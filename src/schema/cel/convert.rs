@@ -111,7 +111,7 @@ fn mapping(shape: Option<Shape>, map: &Map, order: ItemOrder) -> Cel {
 }
 
 /// The other spelling of a property whose name is not a CEL identifier.
-fn escape(key: &str) -> Option<String> {
+pub(super) fn escape(key: &str) -> Option<String> {
     if RESERVED.contains(&key) {
         return Some(format!("__{key}__"));
     }

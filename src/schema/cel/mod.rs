@@ -1,13 +1,19 @@
 //! A schema's `x-kubernetes-validations`. A rule that cannot be evaluated is "not checked", never a refusal.
 
+mod analysis;
 mod convert;
 mod cost;
+mod functions;
+mod parse;
 mod rule;
+mod types;
 
 use std::collections::HashMap;
 
+pub use analysis::{Analysis, Analyzer, Purpose};
 pub(super) use rule::CelRule;
 use rule::RuleInput;
+pub use types::Subject;
 
 use super::{List, Shape};
 use crate::problem::{Code, Findings};

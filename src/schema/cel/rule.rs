@@ -4,11 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use cel::objects::OptionalValue;
-use cel::{Context, Program, Value as Cel};
+use cel::{Context, IdedExpr, Value as Cel};
 use kube_cel::KubeCelExt;
 
 use super::convert::{ItemOrder, to_cel};
 use super::cost;
+use super::parse::{Parsed, parse};
 use crate::problem::{Code, Problem};
 use crate::schema::Shape;
 use crate::text::shorten;
@@ -26,7 +27,7 @@ pub struct CelRule {
     pub(super) optional_old_self: bool,
     /// How deep its loops, and those of its message, are nested.
     loops: usize,
-    program: OnceLock<Option<Program>>,
+    program: OnceLock<Option<IdedExpr>>,
 }
 
 /// What a rule sees as `self` and `oldSelf`.
@@ -122,7 +123,7 @@ impl CelRule {
         shorten(&words.join(" "), LONGEST_QUOTED_RULE)
     }
 
-    fn evaluate(&self, program: &Program, subject: RuleInput, order: ItemOrder) -> Option<Cel> {
+    fn evaluate(&self, program: &IdedExpr, subject: RuleInput, order: ItemOrder) -> Option<Cel> {
         static FUNCTIONS: LazyLock<Context> = LazyLock::new(|| Context::default().with_all());
         let shape = Some(subject.shape);
         let mut scope = FUNCTIONS.new_inner_scope();
@@ -137,11 +138,14 @@ impl CelRule {
         } else if let Some(old) = old {
             scope.add_variable_from_value("oldSelf", old);
         }
-        let result = catch_unwind(AssertUnwindSafe(|| program.execute(&scope))).ok()?;
+        let result = catch_unwind(AssertUnwindSafe(|| Cel::resolve(program, &scope))).ok()?;
         result.ok()
     }
 }
 
-fn compile(expression: &str) -> Option<Program> {
-    catch_unwind(|| Program::compile(expression).ok()).ok()?
+fn compile(expression: &str) -> Option<IdedExpr> {
+    match parse(expression) {
+        Parsed::Tree(tree) => Some(tree),
+        Parsed::Invalid { .. } | Parsed::Unreadable => None,
+    }
 }

@@ -16,7 +16,7 @@ enum Quantifier {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Mismatch {
     has_wrong_type: bool,
-    /// Whether a field is outside its `enum`, as the tag of another variant is.
+    /// Whether the value or a field is outside its `enum`, as the tag of another variant is.
     has_wrong_tag: bool,
     error_count: usize,
 }
@@ -114,8 +114,8 @@ fn report_no_fit<'v>(
             .collect();
         if !choices.contains(value) {
             report_not_a_choice(&choices, value, findings);
+            return;
         }
-        return;
     }
     if let Some(closest) = attempts
         .into_iter()
@@ -126,10 +126,11 @@ fn report_no_fit<'v>(
 }
 
 fn mismatch(found: &Findings, value: &Value) -> Mismatch {
-    let mut fields = value.entries().iter();
+    let fields = value.entries().iter().map(|(_, field)| field);
+    let mut tags = fields.chain([value]);
     Mismatch {
         has_wrong_type: has_error_at(found, Code::WrongType, value),
-        has_wrong_tag: fields.any(|(_, field)| has_error_at(found, Code::Enum, field)),
+        has_wrong_tag: tags.any(|tag| has_error_at(found, Code::Enum, tag)),
         error_count: found.errors().count(),
     }
 }

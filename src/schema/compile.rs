@@ -43,6 +43,22 @@ pub(super) fn structural(schema: &Value, object_meta: Arc<Schema>) -> Schema {
     }
 }
 
+/// Before Kubernetes 1.36, the server stores any integer in a custom resource's `int32`.
+pub(super) fn drop_int32(node: &mut Node) {
+    if node.format == "int32" {
+        node.format.clear();
+    }
+    for (_, property) in &mut node.properties {
+        drop_int32(property);
+    }
+    if let Some(items) = &mut node.items {
+        drop_int32(items);
+    }
+    if let Others::Each(each) = &mut node.others {
+        drop_int32(each);
+    }
+}
+
 pub(super) fn node(schema: &Value, definitions: &NamedSchemas) -> Node {
     if *schema == Value::Bool(false) {
         return node(&value!({"not": {}}), definitions);

@@ -18,7 +18,7 @@ pub struct Crd {
     pub has_conversion_webhook: bool,
     /// Set while the schemas are still text.
     unparsed: Option<Source>,
-    object_meta: Arc<Schema>,
+    server: Server,
     versions: OnceLock<Result<Vec<CrdVersion>, Problem>>,
 }
 
@@ -30,8 +30,15 @@ pub struct CrdVersion {
     pub ignores_status: bool,
     /// Its `subresources.scale`, or null.
     pub scale: Value,
-    object_meta: Arc<Schema>,
+    server: Server,
     compiled: OnceLock<Schema>,
+}
+
+/// What a schema takes from the release of Kubernetes.
+#[derive(Clone)]
+struct Server {
+    object_meta: Arc<Schema>,
+    minor: u32,
 }
 
 impl Crd {
@@ -55,6 +62,10 @@ impl Crd {
             .collect();
         let mut versions = spec["versions"].items().iter();
         let storage = versions.find(|version| version["storage"].is_true());
+        let server = Server {
+            object_meta: release.object_meta.clone(),
+            minor: release.minor(),
+        };
         Some(Crd {
             of,
             plural: spec["names"]["plural"].text().into(),
@@ -63,8 +74,8 @@ impl Crd {
             storage: storage.map_or("", |version| version["name"].text()).into(),
             has_conversion_webhook: spec["conversion"]["strategy"] == "Webhook",
             unparsed: None,
-            object_meta: release.object_meta.clone(),
-            versions: OnceLock::from(Ok(read_versions(crd, &release.object_meta))),
+            versions: OnceLock::from(Ok(read_versions(crd, &server))),
+            server,
         })
     }
 
@@ -142,7 +153,7 @@ impl Crd {
             return Err(error);
         }
         match parsed.document {
-            Some(document) => Ok(read_versions(&document.value, &self.object_meta)),
+            Some(document) => Ok(read_versions(&document.value, &self.server)),
             None => Ok(Vec::new()),
         }
     }
@@ -150,12 +161,17 @@ impl Crd {
 
 impl CrdVersion {
     pub fn schema(&self) -> &Schema {
-        self.compiled
-            .get_or_init(|| compile::structural(&self.source, self.object_meta.clone()))
+        self.compiled.get_or_init(|| {
+            let mut schema = compile::structural(&self.source, self.server.object_meta.clone());
+            if self.server.minor < 36 {
+                compile::drop_int32(&mut schema.root);
+            }
+            schema
+        })
     }
 }
 
-fn read_versions(crd: &Value, object_meta: &Arc<Schema>) -> Vec<CrdVersion> {
+fn read_versions(crd: &Value, server: &Server) -> Vec<CrdVersion> {
     let versions = crd["spec"]["versions"].items().iter();
     versions
         .map(|version| CrdVersion {
@@ -163,7 +179,7 @@ fn read_versions(crd: &Value, object_meta: &Arc<Schema>) -> Vec<CrdVersion> {
             source: version["schema"]["openAPIV3Schema"].clone(),
             ignores_status: version["subresources"]["status"].is_set(),
             scale: version["subresources"]["scale"].clone(),
-            object_meta: object_meta.clone(),
+            server: server.clone(),
             compiled: OnceLock::new(),
         })
         .collect()

@@ -24,7 +24,10 @@ pub(super) fn check<'v>(
     findings: &mut Findings<'v>,
 ) {
     match (format, value) {
-        ("quantity", _) => check_quantity(value, findings),
+        ("quantity", _) if dialect != Dialect::Structural => check_quantity(value, findings),
+        ("byte", Value::Str(text)) if text.is_empty() && dialect == Dialect::Structural => {
+            findings.invalid(Code::Format, value, "must be base64 of at least one byte");
+        }
         ("int32", Value::Int(number)) if !passes_as_int32(*number, dialect) => {
             findings.invalid(Code::Range, value, "does not fit in 32 bits");
         }

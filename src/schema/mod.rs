@@ -178,11 +178,13 @@ impl Schema {
         json_schema::compile(schema)
     }
 
-    /// Compiles a part of a CRD's schema. An embedded resource may have any `metadata`.
+    /// Compiles a part of a CRD's schema. An embedded resource may have any `metadata`, and an `int32` any size.
     pub fn from_structural(part: &Value) -> Schema {
         let definitions = NamedSchemas::new(Dialect::Structural, []);
+        let mut root = compile::node(part, &definitions);
+        compile::drop_int32(&mut root);
         Schema {
-            root: compile::node(part, &definitions),
+            root,
             definitions,
             object_meta: None,
         }

@@ -26,6 +26,24 @@ cases.jsonl:
     blames: spec.updateStrategy.type
     cases: [statefulset-default-strategy-to-on-delete]
 
+custom-resources.jsonl:
+  wrongly-refused: []
+  missed:
+  - why: A warning. The object has the storage version's default only if it was written since that became the storage version.
+    cases: [Pin v1 -> v2, Nut v2 -> v1]
+  other-field: []
+
+definitions.jsonl:
+  wrongly-refused: []
+  missed:
+  - why: The rule fails on a missing field, which beget cannot tell from a rule that it cannot evaluate.
+    cases:
+    - "schema: type: object, default: {}, properties: {a: {type: integer, default: 1}}, x-validations: [{rule: self.a > 0}]"
+  - why: beget does not follow the types of optional values.
+    cases:
+    - 'schema: type: string, x-validations: [{rule: "oldSelf == self", optionalOldSelf: true}]'
+  other-field: []
+
 edges.jsonl:
   wrongly-refused:
   - why: The server takes these updates once, dropping a field, and would refuse the next apply of the same manifest.

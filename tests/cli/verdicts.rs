@@ -39,6 +39,16 @@ fn edge_cases_get_the_servers_verdict_and_field() {
 }
 
 #[test]
+fn definitions_get_the_servers_verdict() {
+    assert_only_known_verdicts("definitions.jsonl", 318);
+}
+
+#[test]
+fn custom_resources_get_the_servers_verdict() {
+    assert_only_known_verdicts("custom-resources.jsonl", 117);
+}
+
+#[test]
 fn spelling_rules_do_not_make_different_fields_agree() {
     let pod = json!({"spec": {"containers": [{"name": "a"}, {"name": "b"}]}});
     let message = r#"failed to create typed patch object (a/a; /v1, Kind=Pod): .spec.containers[name="b"].env: bad"#;
@@ -57,13 +67,35 @@ fn spelling_rules_do_not_make_different_fields_agree() {
     }
 }
 
+/// Fields are not compared: the server names those of its inner form of a CRD, and of the merged object.
+fn assert_only_known_verdicts(file: &str, count: usize) {
+    let cases = recorded(file);
+    assert_eq!(cases.len(), count);
+    let known = known_disagreements(file);
+    let found = compare(&cases);
+    let faults = [
+        differences(
+            "wrongly-refused",
+            &found.wrongly_refused,
+            &known.wrongly_refused,
+        ),
+        differences("missed", &found.missed, &known.missed),
+    ]
+    .concat();
+    assert!(faults.is_empty(), "{file}:\n{}", faults.join("\n"));
+}
+
+fn known_disagreements(file: &str) -> Known {
+    let list = read_project_file("testdata/verdicts/disagreements.yaml");
+    let mut known: BTreeMap<String, Known> = serde_yaml::from_str(&list).unwrap();
+    known.remove(file).unwrap()
+}
+
 /// Gives the number of cases whose fields were compared.
 fn assert_only_known_disagreements(file: &str, count: usize) -> usize {
     let cases = recorded(file);
     assert_eq!(cases.len(), count);
-    let list = read_project_file("testdata/verdicts/disagreements.yaml");
-    let known: BTreeMap<String, Known> = serde_yaml::from_str(&list).unwrap();
-    let known = &known[file];
+    let known = known_disagreements(file);
 
     let found = compare(&cases);
     let faults = [

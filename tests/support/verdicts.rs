@@ -134,7 +134,7 @@ pub fn compare(cases: &[Case]) -> Comparison {
 
 fn refusals(cases: &[Case]) -> Refusals {
     let repo = Repo::new();
-    repo.ok(r#"mkdir crds; cp "$ROOT/testdata/verdicts/crds.yaml" crds"#);
+    repo.ok(r#"mkdir crds; cp "$ROOT"/testdata/verdicts/*crds.yaml crds"#);
     let mut refusals = invalid_objects(&repo, cases);
     let updates: Vec<usize> = (0..cases.len())
         .filter(|index| !cases[*index].before.is_null() && !refusals.contains_key(index))

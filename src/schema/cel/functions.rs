@@ -131,13 +131,16 @@ fn order<'s, 'e>(symbol: &str, left: Type, right: Type) -> Applied<'s, 'e> {
     if left.differs_from(right) && !(left.is_number() && right.is_number()) {
         return Err(mismatch(symbol, &[left, right]));
     }
+    if left.is_number() {
+        return Ok(Operand::new(Type::Bool, 1));
+    }
     Ok(Operand::new(Type::Bool, cost_of_comparing(left, right)))
 }
 
 fn cost_of_comparing(left: Type, right: Type) -> u64 {
     match (left, right) {
         (Type::String(left), Type::String(right)) => cost_of_reading(left.min(right)),
-        _ => u64::from(left.is_number() && right.is_number()),
+        _ => 0,
     }
 }
 

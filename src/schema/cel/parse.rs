@@ -27,6 +27,8 @@ pub(super) fn parse(text: &str) -> Parsed {
     }
     match catch_unwind(|| Parser::new().enable_optional_syntax(true).parse(text)) {
         Ok(Ok(tree)) => Parsed::Tree(tree),
+        // The crate misreads a quote within triple quotes.
+        Ok(Err(_)) if text.contains("'''") || text.contains(r#"""""#) => Parsed::Unreadable,
         Ok(Err(errors)) => match errors.errors.first() {
             Some(error) => Parsed::Invalid {
                 line: error.pos.0,

@@ -49,18 +49,18 @@ fn check_default<'v>(node: &'v Value, unknown: UnknownFields, findings: &mut Fin
         }
     }
     check_embedded(&schema, default, &mut found);
-    if found.is_clean() {
-        schema.validate(default, &mut found);
+    let mut of_schema = findings.fork();
+    schema.validate(default, &mut of_schema);
+    for error in of_schema.errors() {
+        // Pruning has found the unknown fields, and the server does not look for an item that is there twice.
+        if !matches!(error.problem.code, Code::UnknownField | Code::Duplicate) {
+            found.add(error.at, error.problem.clone());
+        }
     }
     if found.is_clean() {
         schema.validate_update(default, default, &mut found);
     }
     for error in found.errors() {
-        // The server does not look for an item that is there twice.
-        let is_kept = error.problem.code == Code::UnknownField && unknown == UnknownFields::Kept;
-        if is_kept || error.problem.code == Code::Duplicate {
-            continue;
-        }
         let mut problem = error.problem.clone();
         problem.message = format!("the default does not fit its schema: {}", problem.message);
         findings.add(error.at, problem);

@@ -195,6 +195,9 @@ impl<'a> Trial<'a> {
             match outcome {
                 Outcome::True => {}
                 Outcome::False => return None,
+                Outcome::Unknown(Doubt::Expression(reason)) => {
+                    applies = applies.and(Answer::Maybe(Doubt::Condition(reason)));
+                }
                 Outcome::Unknown(doubt) => applies = applies.and(Answer::Maybe(doubt)),
                 Outcome::Error(error) => {
                     first_error.get_or_insert((clause, error));
@@ -279,7 +282,9 @@ impl<'a> Trial<'a> {
         let rule = Rule::new(&self.policy.id, path.clone());
         match doubt {
             // The evaluator's reason might quote a value.
-            Doubt::Expression(_) if self.sees_secret() => add_doubt(findings, rule, &Doubt::Secret),
+            Doubt::Expression(_) | Doubt::Condition(_) if self.sees_secret() => {
+                add_doubt(findings, rule, &Doubt::Secret)
+            }
             _ => add_doubt(findings, rule, doubt),
         }
     }

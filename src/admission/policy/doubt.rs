@@ -6,6 +6,8 @@ use crate::value::Str;
 pub enum Doubt {
     /// With the evaluator's reason.
     Expression(String),
+    /// The same, for a match condition on which the rule depends.
+    Condition(String),
     /// An expression cannot be evaluated, and the reason might quote a Secret.
     Secret,
     /// With the reason for which the server refuses the policy itself.

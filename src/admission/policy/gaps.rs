@@ -77,7 +77,8 @@ impl Gaps<'_> {
                 continue;
             };
             let mut chains = mentions.chains_of(root);
-            if catalog.scope(&object.id.of).is_none()
+            if mentions.reads(root)
+                && catalog.scope(&object.id.of).is_none()
                 && chains.any(|chain| may_have_default(chain, &object.value))
             {
                 return Some(Doubt::NoCrd(object.id.of.kind.clone()));

@@ -79,6 +79,10 @@ pub fn not_checked(rule: &Rule, doubt: &Doubt) -> Problem {
                 in_one_line(reason, LONGEST_MESSAGE)
             )
         }
+        Doubt::Condition(reason) => format!(
+            "beget cannot evaluate a match condition: {}",
+            in_one_line(reason, LONGEST_MESSAGE)
+        ),
         Doubt::Secret => "beget cannot evaluate it for a Secret".into(),
         Doubt::InvalidPolicy(reason) => format!(
             "the server would refuse the policy for it: {}",

@@ -1,5 +1,5 @@
 # Model-written cases for src/admission/policy/tests.rs, which says what a case may leave out.
-# `server` is what kube-apiserver made of each. A case without it needs something that only a real cluster has.
+# `server` is what kube-apiserver made of each. A case without it needs an applier, a webhook or the like.
 
 # Rules
 - name: a false expression
@@ -110,8 +110,8 @@
   server: applies
   findings: |
     note: `spec.validations[0].expression` of the policy `p` is not checked, as it reads an object after conversion to `v1`
-- name: two versions of a CRD with one schema
-  rule: &widgets {apiGroups: [example.com], apiVersions: [v1], resources: [widgets]}
+- name: a CRD without a conversion
+  rule: {apiGroups: [example.com], apiVersions: [v1], resources: [widgets]}
   validations:
     - expression: object.spec.size < 5
       messageExpression: "[string(object.apiVersion), request.kind.version, request.requestKind.version].join(' ')"
@@ -529,7 +529,13 @@
     missing Limits.other.example.com t/limits: the policy `p` with the binding `b` denies it unless the cluster has its parameter: Limits.other.example.com t/limits
       by p:spec.paramKind b:spec.paramRef limits:
 
-# What only a cluster has
+# What a bare server cannot judge
+- name: a CRD with a conversion webhook
+  rule: {apiGroups: [example.com], apiVersions: [v1], resources: [gadgets]}
+  validations: [{expression: object.spec.size < 5}]
+  object: {apiVersion: example.com/v2, kind: Gadget, spec: {size: 9}}
+  findings: |
+    note: `spec.validations[0].expression` of the policy `p` is not checked, as it reads an object after conversion to `v1`
 - name: a label that Flux adds
   validations: [{expression: "'kustomize.toolkit.fluxcd.io/name' in object.metadata.labels"}]
   object: {metadata: {labels: {a: b}}}

@@ -5,7 +5,7 @@ use super::mentions::{Chain, Link, Mentions, Root};
 use super::subject::Subject;
 use crate::admission::Sender;
 use crate::object::Object;
-use crate::schema::Catalog;
+use crate::schema::Crd;
 use crate::value::Value;
 
 /// What every version of a kind has alike. A conversion may put fields that do not fit into annotations.
@@ -52,7 +52,7 @@ impl Gaps<'_> {
         let subject = self.subject;
         for root in [Root::Object, Root::OldObject, Root::Params] {
             if let Some(source) = self.source(root)
-                && !survives_conversion(subject.world.catalog, source, root, mentions)
+                && !survives_conversion(subject, source, root, mentions)
             {
                 return Some(Doubt::Conversion(source.version.into()));
             }
@@ -122,7 +122,7 @@ impl Gaps<'_> {
     }
 }
 
-fn survives_conversion(catalog: &Catalog, source: Source, root: Root, mentions: &Mentions) -> bool {
+fn survives_conversion(subject: &Subject, source: Source, root: Root, mentions: &Mentions) -> bool {
     if !mentions.reads(root) || source.object.version() == source.version {
         return true;
     }
@@ -135,14 +135,18 @@ fn survives_conversion(catalog: &Catalog, source: Source, root: Root, mentions: 
     {
         kept.extend(IN_EVERY_AUTOSCALER);
     }
-    mentions.stays_within(root, &kept) || has_one_schema(catalog, source)
-}
-
-/// Between two versions with one schema, there is nothing to convert.
-fn has_one_schema(catalog: &Catalog, source: Source) -> bool {
-    let Some(crd) = catalog.crd(&source.object.id.of) else {
+    if mentions.stays_within(root, &kept) {
+        return true;
+    }
+    let Some(crd) = subject.world.catalog.crd(&source.object.id.of) else {
         return false;
     };
+    // Without a webhook, only `apiVersion` changes. But what is read from storage is pruned and defaulted anew.
+    let is_as_requested = root != Root::Params && source.object.version() == subject.version;
+    !crd.has_conversion_webhook && (is_as_requested || has_one_schema(crd, source))
+}
+
+fn has_one_schema(crd: &Crd, source: Source) -> bool {
     match (
         crd.version(source.object.version()),
         crd.version(source.version),

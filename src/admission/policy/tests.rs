@@ -243,21 +243,25 @@ fn changed(mut value: Value, changes: &Value) -> Value {
 }
 
 fn catalog() -> Catalog {
+    let mut catalog = Catalog::new(Release::embedded());
+    catalog.learn(&[crd("Widget", "None"), crd("Gadget", "Webhook")]);
+    catalog
+}
+
+fn crd(kind: &str, conversion: &str) -> Object {
     let schema = value!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     let version =
         |name| value!({"name": name, "served": true, "schema": {"openAPIV3Schema": schema}});
-    let crd = object(&value!({
+    object(&value!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "spec": {
             "group": "example.com",
-            "names": {"kind": "Widget", "plural": "widgets"},
+            "names": {"kind": kind, "plural": format!("{}s", kind.to_lowercase())},
+            "conversion": {"strategy": conversion},
             "versions": [version("v1"), version("v2")],
         },
-    }));
-    let mut catalog = Catalog::new(Release::embedded());
-    catalog.learn([&crd]);
-    catalog
+    }))
 }
 
 fn read(bytes: &[u8]) -> Value {

@@ -27,8 +27,8 @@ fn what_the_cluster_held_before_draws_no_complaint() {
 
 fn agrees(case: &Case, answer: &Answer) -> bool {
     let mut signals = answer.signals.clone();
-    // A warning may say at which line an update is refused.
-    if signals.contains(&Signal::RiskRejected) {
+    // A warning may say at which line an update is refused, or that the object's pods would be too.
+    if case.verdict == Verdict::Refused {
         signals.remove(&Signal::Warning);
     }
     signals == case.expected() && is_for_the_same_rule(case, answer)

@@ -51,7 +51,7 @@ pub enum Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Signal {
     Error,
-    /// A warning with the code of one of admission's rules.
+    /// A warning with the code of one of admission's rules, or any that comes with the risk `stalled`.
     Warning,
     MissingReference,
     RiskRejected,
@@ -64,6 +64,7 @@ pub struct Answer {
     pub signals: BTreeSet<Signal>,
     /// The codes of its errors and warnings.
     pub codes: BTreeSet<String>,
+    has_other_warning: bool,
     messages: Vec<String>,
 }
 
@@ -117,6 +118,9 @@ impl Answer {
             "warning" if RULES.contains(&code) => Some(Signal::Warning),
             _ => None,
         };
+        if signal.is_none() && problem["severity"] == "warning" {
+            self.has_other_warning = true;
+        }
         if let Some(signal) = signal {
             self.signals.insert(signal);
             self.codes.insert(code.to_owned());
@@ -132,6 +136,9 @@ impl Answer {
             _ => return,
         };
         self.signals.insert(signal);
+        if signal == Signal::RiskStalled && self.has_other_warning {
+            self.signals.insert(Signal::Warning);
+        }
         self.messages.push(effect["effect"].to_string());
     }
 }

@@ -1,5 +1,6 @@
 # All of admission at once, on top of the other families' rules. Each part is there only now and then.
 
+Older: pods
 Target: $(pod|pod|workload|claim)
 groundwork: [$(storage-class), $(classes), $(account), $(parameters), !one [~, $(limit-ranges), $(default-resources)]]
 residents: 2

@@ -7,7 +7,13 @@ default-resources:
   metadata: {name: defaults, namespace: $(namespace)}
   spec: {limits: [{type: Container, default: {cpu: 500m, memory: 512Mi}, defaultRequest 70%: {cpu: 100m, memory: 128Mi}}]}
 residents: 3
-resident: !one [$(pod), $(growing-claim), $(inner-service), $(config-map), $(small-deployment), $(small-deployment)]
+resident: !one [$(pod), $(growing-claim), $(inner-service), $(config-map), $(older-$(Older)), $(older-$(Older))]
+# A ReplicaSet that is older than a quota on their number would stop only a later rollout, which is not tried.
+Older: $(deployments|deployments|pods)
+older-deployments: $(small-deployment)
+older-pods: $(pod)
+replica-sets-beside-deployments: "9"
+replica-sets-beside-pods: $(0|0|1)
 small-deployment: !merge [$(deployment), {spec: {replicas: !one [1, 2]}}]
 
 rules: $(quotas)
@@ -42,7 +48,7 @@ counts:
   $(configmaps|count/configmaps) 40%: $(1|2|3)
   $(secrets|count/secrets) 30%: $(0|1)
   count/deployments.apps 15%: $(0|1|2)
-  count/replicasets.apps 15%: $(0|1|2)
+  count/replicasets.apps 30%: $(replica-sets-beside-$(Older))
   count/$(statefulsets.apps|daemonsets.apps|jobs.batch|cronjobs.batch) 30%: $(0|1)
 scoped: !one
 - {scopes: [BestEffort], hard: {pods: $(0|1)}}

@@ -95,6 +95,11 @@ impl Case {
     }
 
     pub fn is_missed_by(&self, answer: &Answer) -> bool {
+        // An object that is invalid in itself is an error, even as an update.
+        let is_invalid = self.verdict == Verdict::Refused && self.message.contains(" is invalid: ");
+        if is_invalid && answer.signals.contains(&Signal::Error) {
+            return false;
+        }
         !self.expected().is_subset(&answer.signals)
     }
 

@@ -19,7 +19,7 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
     let lookup = catalog.lookup(of, object.version());
     let mut problems = Vec::new();
     match &lookup {
-        Lookup::Found(_) => {}
+        Lookup::Found(_) => problems.extend(server::unchecked_kind(catalog.release(), of)),
         Lookup::Refused(problem) => problems.push(problem.clone()),
         Lookup::Unknown => problems.push(no_schema(catalog, object)),
     }
@@ -52,6 +52,7 @@ fn check_content(object: &Object, served: Served, levels: &Levels, problems: &mu
     let mut findings = findings_in(object, levels);
     served.schema.validate(&value, &mut findings);
     let mut of_schema = findings.finish(&value);
+    of_schema.retain(|problem| !server::is_about_optional_field(&object.id.of, problem));
 
     let mut findings = findings_in(object, levels);
     server::check(&object.id.of, &value, &mut findings);

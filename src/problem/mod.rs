@@ -277,7 +277,12 @@ impl Problem {
 
     /// Such a note gets no place, so that those on all objects of one kind come out as one.
     pub fn is_note_on_a_kind(&self) -> bool {
-        self.code == Code::NoSchema && self.severity == Severity::Note
+        let is_about_kind = match self.code {
+            Code::NoSchema => true,
+            Code::NotChecked => self.path == FieldPath::from("kind"),
+            _ => false,
+        };
+        is_about_kind && self.severity == Severity::Note
     }
 
     pub fn is_error(&self) -> bool {

@@ -398,3 +398,193 @@ kind: PriorityClass
 metadata: {name: high}
 value: 1000
 preemptionPolicy: Never
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: guard}
+webhooks:
+- name: check.example.com
+  admissionReviewVersions: [v1, v2]
+  sideEffects: None
+  failurePolicy: Ignore
+  matchPolicy: Exact
+  timeoutSeconds: 5
+  clientConfig: {service: {name: guard, namespace: demo, path: /validate/v1, port: 8443}, caBundle: Y2E=}
+  rules: [{apiGroups: ["", apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods, "deployments/*"], scope: Namespaced}]
+  namespaceSelector: {matchExpressions: [{key: team, operator: NotIn, values: [ops]}]}
+  matchConditions: [{name: people, expression: "!request.userInfo.username.startsWith('system:')"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {name: inject}
+webhooks:
+- name: inject.example.com
+  admissionReviewVersions: [v1beta1]
+  sideEffects: NoneOnDryRun
+  reinvocationPolicy: IfNeeded
+  clientConfig: {url: "https://hooks.example.com:8443/inject"}
+  rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: ["*"], resources: ["*", "*/scale"]}]
+  objectSelector: {matchLabels: {inject: "yes"}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: replicas}
+spec:
+  failurePolicy: Fail
+  paramKind: {apiVersion: v1, kind: ConfigMap}
+  matchConstraints:
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]
+    excludeResourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [DELETE], resources: ["*/*"], resourceNames: [web]}]
+  matchConditions: [{name: example.com/scaled, expression: has(object.spec.replicas)}]
+  variables: [{name: most, expression: int(params.data.most)}]
+  validations:
+  - {expression: object.spec.replicas <= variables.most, message: too many, messageExpression: "'over ' + string(variables.most)", reason: Invalid}
+  auditAnnotations: [{key: count, valueExpression: string(object.spec.replicas)}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: replicas}
+spec:
+  policyName: replicas
+  validationActions: [Deny, Audit]
+  paramRef: {name: limits, namespace: demo, parameterNotFoundAction: Deny}
+  matchResources: {matchPolicy: Equivalent, namespaceSelector: {matchLabels: {team: shop}}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: selected}
+spec: {policyName: replicas, validationActions: [Warn], paramRef: {selector: {}, parameterNotFoundAction: Allow}}
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1.metrics.example.com}
+spec:
+  group: metrics.example.com
+  version: v1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  insecureSkipTLSVerify: false
+  caBundle: Y2E=
+  service: {name: metrics, namespace: demo, port: 443}
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: sandbox}
+handler: runsc
+overhead: {podFixed: {cpu: 250m, memory: 120Mi}}
+scheduling: {nodeSelector: {sandbox: "true"}, tolerations: [{key: sandbox, operator: Equal, value: "true", effect: NoSchedule}]}
+---
+apiVersion: v1
+kind: ReplicationController
+metadata: {name: web, namespace: demo}
+spec:
+  replicas: 2
+  minReadySeconds: 5
+  selector: {app: web}
+  template: {metadata: {labels: {app: web, tier: front}}, spec: {containers: [{name: web, image: web:1}]}}
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: web, namespace: demo}
+template: {metadata: {labels: {app: web}}, spec: {restartPolicy: Never, containers: [{name: web, image: web:1}]}}
+---
+apiVersion: v1
+kind: Endpoints
+metadata: {name: database, namespace: demo}
+subsets:
+- addresses: [{ip: 10.1.0.4, hostname: first, nodeName: node-1}]
+  ports: [{name: sql, port: 5432, protocol: TCP, appProtocol: example.com/sql}, {name: metrics, port: 9187}]
+- notReadyAddresses: [{ip: "fd00::4"}]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: {name: database, namespace: demo}
+addressType: IPv4
+endpoints:
+- {addresses: [10.1.0.4], conditions: {ready: true}, hostname: first, nodeName: node-1, zone: a, hints: {forZones: [{name: a}], forNodes: [{name: node-1}]}}
+ports: [{name: sql, port: 5432, protocol: TCP, appProtocol: example.com/sql}, {port: 9187}]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: {name: outside, namespace: demo}
+addressType: FQDN
+endpoints: [{addresses: [db.example.com]}]
+---
+apiVersion: networking.k8s.io/v1
+kind: ServiceCIDR
+metadata: {name: more}
+spec: {cidrs: [10.200.0.0/24, "fd00:1::/112"]}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata: {name: disk.example.com}
+spec:
+  attachRequired: false
+  podInfoOnMount: true
+  storageCapacity: true
+  fsGroupPolicy: File
+  nodeAllocatableUpdatePeriodSeconds: 60
+  volumeLifecycleModes: [Persistent, Ephemeral]
+  tokenRequests: [{audience: vault, expirationSeconds: 3600}]
+---
+apiVersion: storage.k8s.io/v1
+kind: VolumeAttributesClass
+metadata: {name: fast}
+driverName: disk.example.com
+parameters: {iops: "3000"}
+---
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {name: leader, namespace: demo}
+spec: {holderIdentity: web-0, leaseDurationSeconds: 15, leaseTransitions: 1, renewTime: "2025-01-01T00:00:00.000000Z"}
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata: {name: operator}
+spec:
+  matchingPrecedence: 500
+  priorityLevelConfiguration: {name: workload-high}
+  distinguisherMethod: {type: ByUser}
+  rules:
+  - subjects:
+    - {kind: ServiceAccount, serviceAccount: {name: operator, namespace: demo}}
+    - {kind: Group, group: {name: operators}}
+    - {kind: User, user: {name: ada}}
+    resourceRules: [{verbs: [get, list], apiGroups: [""], resources: ["*"], namespaces: [demo], clusterScope: false}]
+    nonResourceRules: [{verbs: ["*"], nonResourceURLs: [/healthz, "/metrics/*"]}]
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata: {name: operators}
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 10
+    lendablePercent: 20
+    borrowingLimitPercent: 50
+    limitResponse: {type: Queue, queuing: {queues: 16, handSize: 4, queueLengthLimit: 50}}
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata: {name: gpu.example.com}
+spec:
+  selectors: [{cel: {expression: device.driver == 'gpu.example.com'}}]
+  config: [{opaque: {driver: gpu.example.com, parameters: {sharing: slices}}}]
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: gpus, namespace: demo}
+spec:
+  devices:
+    requests:
+    - {name: main, exactly: {deviceClassName: gpu.example.com, allocationMode: ExactCount, count: 2}}
+    - {name: spare, firstAvailable: [{name: large, deviceClassName: large, allocationMode: All}, {name: small, deviceClassName: small}]}
+    constraints: [{requests: [main, spare/large], matchAttribute: example.com/numa}]
+    config: [{requests: [main], opaque: {driver: gpu.example.com, parameters: {sharing: none}}}]
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaimTemplate
+metadata: {name: gpu, namespace: demo}
+spec:
+  metadata: {labels: {app: web}}
+  spec: {devices: {requests: [{name: main, exactly: {deviceClassName: gpu.example.com}}]}}

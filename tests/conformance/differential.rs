@@ -30,6 +30,14 @@ const OF_THE_TYPE: [&str; 3] = [
     "unable to convert",
 ];
 
+/// No controller is there to finish the deletion of a Namespace, and the server would call what the others name.
+const NEVER_STORED: [&str; 4] = [
+    "Namespace",
+    "APIService",
+    "MutatingWebhookConfiguration",
+    "ValidatingWebhookConfiguration",
+];
+
 #[derive(Debug, PartialEq)]
 enum Verdict {
     Accepted,
@@ -165,8 +173,7 @@ fn verdicts_agree_with_the_api_server() {
             collection: cluster.collection(seed),
         };
         let creates = trial.creates(&stock, &mut random, rounds);
-        // No controller is there to finish the deletion of a Namespace.
-        let updates = if seed["kind"] == "Namespace" {
+        let updates = if NEVER_STORED.iter().any(|kind| seed["kind"] == *kind) {
             Vec::new()
         } else {
             trial.updates(&creates)

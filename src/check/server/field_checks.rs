@@ -46,6 +46,12 @@ pub trait FieldChecks<'v> {
 
     fn at_most_items(&mut self, list: &'v Value, most: usize);
 
+    /// Refuses an empty string, and null, which the server reads as an item with nothing set.
+    fn no_empty_items(&mut self, list: &'v Value);
+
+    /// Refuses a list that has other items beside a wildcard.
+    fn alone_in_list(&mut self, list: &'v Value, wildcard: &str);
+
     /// A port's number or name.
     fn check_port(&mut self, value: &'v Value);
 
@@ -174,6 +180,25 @@ impl<'v> FieldChecks<'v> for Findings<'v> {
     fn at_most_items(&mut self, list: &'v Value, most: usize) {
         if list.items().len() > most {
             self.invalid(Code::Size, list, format!("must have at most {most} items"));
+        }
+    }
+
+    fn no_empty_items(&mut self, list: &'v Value) {
+        for item in list.items() {
+            if !is_given(item) {
+                self.add(
+                    item,
+                    Problem::new(Code::Required, "an item cannot be empty"),
+                );
+            }
+        }
+    }
+
+    fn alone_in_list(&mut self, list: &'v Value, wildcard: &str) {
+        let items = list.items();
+        if items.len() > 1 && items.iter().any(|item| item == wildcard) {
+            let complaint = format!("cannot have other items beside `{wildcard}`");
+            self.invalid(Code::Conflict, list, complaint);
         }
     }
 

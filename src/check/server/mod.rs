@@ -6,30 +6,46 @@
 //! A rule also runs on an object that fails its schema, so any field may be missing or have the wrong type. Report on a
 //! reference into the object, never on a copy or a missing field: the path is found from the value's address.
 
+mod admission_registration;
+mod api_registration;
 mod apiextensions;
 mod apps;
 mod autoscaling;
 mod batch;
+mod coordination;
 mod core;
 mod cron;
+mod csi;
+mod devices;
+mod endpoints;
 mod field;
 mod field_checks;
+mod flow_control;
 mod meta;
 mod networking;
+mod node;
 mod normalize;
+mod optional;
 mod pod;
 mod policy;
 mod rbac;
+mod service_cidr;
 mod update;
 
 pub use meta::check_metadata;
+pub use optional::is_about_optional_field;
 pub use pod::{containers, default_pull_policy};
 
-use self::core::{config, quota, service, storage};
+use self::admission_registration::{policy as admission_policy, webhook};
+use self::core::{account, config, quota, replication, service, storage};
 use self::update::Update;
 use crate::object::GroupKind;
-use crate::problem::Findings;
+use crate::problem::{Code, Findings, Problem};
+use crate::schema::Release;
 use crate::value::Value;
+
+/// The release of Kubernetes whose rules these are.
+const MINOR: u32 = 34;
 
 pub fn check<'v>(of: &GroupKind, value: &'v Value, findings: &mut Findings<'v>) {
     if let Some(rules) = rules_for(of) {
@@ -45,6 +61,21 @@ pub fn check_update<'v>(of: &GroupKind, old: &Value, new: &'v Value, findings: &
     }
 }
 
+/// The note on one of Kubernetes' own kinds for which there are no rules here.
+pub fn unchecked_kind(release: &Release, of: &GroupKind) -> Option<Problem> {
+    if rules_for(of).is_some() || !release.has(of) {
+        return None;
+    }
+    let message =
+        format!("`{of}` is checked against its schema, but not by the server's own rules");
+    let hint = "`kubectl apply --server-side --dry-run=server` asks a cluster";
+    Some(
+        Problem::new(Code::NotChecked, message)
+            .field("kind")
+            .hint(hint),
+    )
+}
+
 struct KindRules {
     /// What must hold for any object of the kind.
     check: for<'v> fn(&'v Value, &mut Findings<'v>),
@@ -52,7 +83,7 @@ struct KindRules {
     check_update: Option<for<'o, 'v> fn(Update<'o, 'v>, &mut Findings<'v>)>,
 }
 
-/// `None` for a kind that only its schema checks.
+/// `None` for a custom kind, and for one whose rules beget does not have.
 fn rules_for(of: &GroupKind) -> Option<KindRules> {
     let rules = match (of.group.as_str(), of.kind.as_str()) {
         ("", "Pod") => KindRules {
@@ -154,6 +185,93 @@ fn rules_for(of: &GroupKind) -> Option<KindRules> {
         ("apiextensions.k8s.io", "CustomResourceDefinition") => KindRules {
             check: apiextensions::check_definition,
             check_update: Some(apiextensions::check_definition_update),
+        },
+        ("", "ServiceAccount") => KindRules {
+            check: account::check_service_account,
+            check_update: None,
+        },
+        ("", "ReplicationController") => KindRules {
+            check: replication::check_controller,
+            check_update: Some(replication::check_controller_update),
+        },
+        ("", "PodTemplate") => KindRules {
+            check: replication::check_pod_template,
+            check_update: None,
+        },
+        ("", "Endpoints") => KindRules {
+            check: endpoints::check_endpoints,
+            check_update: None,
+        },
+        ("discovery.k8s.io", "EndpointSlice") => KindRules {
+            check: endpoints::check_slice,
+            check_update: Some(endpoints::check_slice_update),
+        },
+        ("networking.k8s.io", "ServiceCIDR") => KindRules {
+            check: service_cidr::check_service_cidr,
+            check_update: Some(service_cidr::check_service_cidr_update),
+        },
+        ("storage.k8s.io", "CSIDriver") => KindRules {
+            check: csi::check_driver,
+            check_update: Some(csi::check_driver_update),
+        },
+        ("storage.k8s.io", "VolumeAttributesClass") => KindRules {
+            check: csi::check_attributes_class,
+            check_update: Some(csi::check_attributes_class_update),
+        },
+        (
+            "admissionregistration.k8s.io",
+            "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration",
+        ) => KindRules {
+            check: webhook::check_configuration,
+            check_update: None,
+        },
+        ("admissionregistration.k8s.io", "ValidatingAdmissionPolicy") => KindRules {
+            check: admission_policy::check_validating_policy,
+            check_update: None,
+        },
+        ("admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding") => KindRules {
+            check: admission_policy::check_validating_binding,
+            check_update: None,
+        },
+        ("admissionregistration.k8s.io", "MutatingAdmissionPolicy") => KindRules {
+            check: admission_policy::check_mutating_policy,
+            check_update: None,
+        },
+        ("admissionregistration.k8s.io", "MutatingAdmissionPolicyBinding") => KindRules {
+            check: admission_policy::check_mutating_binding,
+            check_update: None,
+        },
+        ("apiregistration.k8s.io", "APIService") => KindRules {
+            check: api_registration::check_api_service,
+            check_update: None,
+        },
+        ("node.k8s.io", "RuntimeClass") => KindRules {
+            check: node::check_runtime_class,
+            check_update: Some(node::check_runtime_class_update),
+        },
+        ("coordination.k8s.io", "Lease") => KindRules {
+            check: coordination::check_lease,
+            check_update: None,
+        },
+        ("flowcontrol.apiserver.k8s.io", "FlowSchema") => KindRules {
+            check: flow_control::check_flow_schema,
+            check_update: None,
+        },
+        ("flowcontrol.apiserver.k8s.io", "PriorityLevelConfiguration") => KindRules {
+            check: flow_control::check_priority_level,
+            check_update: None,
+        },
+        ("resource.k8s.io", "DeviceClass") => KindRules {
+            check: devices::check_class,
+            check_update: None,
+        },
+        ("resource.k8s.io", "ResourceClaim") => KindRules {
+            check: devices::check_claim,
+            check_update: Some(devices::check_spec_update),
+        },
+        ("resource.k8s.io", "ResourceClaimTemplate") => KindRules {
+            check: devices::check_template,
+            check_update: Some(devices::check_spec_update),
         },
         _ => return None,
     };

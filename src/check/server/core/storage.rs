@@ -31,7 +31,7 @@ const ACCESS_MODES: [&str; 4] = [
 const NEW_VOLUME_HINT: &str =
     "add a volume under a new name, move the data and the pods to it, and then remove this one";
 
-const PROVISIONER: Syntax = Syntax {
+pub const PROVISIONER: Syntax = Syntax {
     test: |name| syntax::is_qualified_name(&name.to_lowercase()),
     ..syntax::QUALIFIED_NAME
 };

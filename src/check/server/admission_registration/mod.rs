@@ -1,0 +1,6 @@
+//! The group `admissionregistration.k8s.io`: webhooks, policies and their bindings.
+
+mod expression;
+mod matching;
+pub mod policy;
+pub mod webhook;

@@ -52,7 +52,6 @@ fn check_content(object: &Object, served: Served, levels: &Levels, problems: &mu
     let mut findings = findings_in(object, levels);
     served.schema.validate(&value, &mut findings);
     let mut of_schema = findings.finish(&value);
-    of_schema.retain(|problem| !server::is_about_optional_field(&object.id.of, problem));
 
     let mut findings = findings_in(object, levels);
     server::check(&object.id.of, &value, &mut findings);

@@ -80,3 +80,8 @@ edges.jsonl:
     blames: metadata.annotations
     cases:
     - "PersistentVolumeClaim  -> metadata: {annotations: {volume.beta.kubernetes.io/storage-class: standard}}"
+
+kinds.jsonl:
+  wrongly-refused: []
+  missed: []
+  other-field: []

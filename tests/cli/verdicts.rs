@@ -39,6 +39,12 @@ fn edge_cases_get_the_servers_verdict_and_field() {
 }
 
 #[test]
+fn the_kinds_that_operators_ship_get_the_servers_verdict_and_field() {
+    let fields_compared = assert_only_known_disagreements("kinds.jsonl", 115);
+    assert_eq!(fields_compared, 80);
+}
+
+#[test]
 fn spelling_rules_do_not_make_different_fields_agree() {
     let pod = json!({"spec": {"containers": [{"name": "a"}, {"name": "b"}]}});
     let message = r#"failed to create typed patch object (a/a; /v1, Kind=Pod): .spec.containers[name="b"].env: bad"#;

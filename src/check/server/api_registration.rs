@@ -8,7 +8,7 @@ use crate::value::Value;
 pub fn check_api_service<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     let spec = &object["spec"];
     findings.require(object, &["spec"]);
-    findings.require(spec, &["version"]);
+    findings.require(spec, &["version", "groupPriorityMinimum"]);
     if spec["version"] != "v1" {
         findings.require(spec, &["group"]);
     }

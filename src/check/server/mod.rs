@@ -25,7 +25,6 @@ mod meta;
 mod networking;
 mod node;
 mod normalize;
-mod optional;
 mod pod;
 mod policy;
 mod rbac;
@@ -33,7 +32,6 @@ mod service_cidr;
 mod update;
 
 pub use meta::check_metadata;
-pub use optional::is_about_optional_field;
 pub use pod::{containers, default_pull_policy};
 
 use self::admission_registration::{policy as admission_policy, webhook};

@@ -11,6 +11,7 @@ mod lexer;
 mod library;
 mod parser;
 mod program;
+pub mod syntax;
 #[cfg(test)]
 mod tests;
 mod types;

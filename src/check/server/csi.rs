@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::MINOR;
 use super::core::storage::PROVISIONER;
 use super::field::is_given;
 use super::field_checks::FieldChecks;
+use super::minor;
 use super::update::{RECREATE_HINT, Update};
 use crate::problem::{Code, Findings};
 use crate::syntax;
@@ -35,7 +35,7 @@ pub fn check_driver<'v>(object: &'v Value, findings: &mut Findings<'v>) {
         findings.within(&request["expirationSeconds"], 600..=1 << 32);
     }
     // An earlier server drops these fields.
-    if MINOR >= 35 {
+    if minor(findings) >= 35 {
         findings.at_least(spec, &["nodeAllocatableUpdatePeriodSeconds"], 10);
         if !is_given(&spec["tokenRequests"]) {
             let why = "without `tokenRequests`";

@@ -1,9 +1,9 @@
-//! DeviceClass, ResourceClaim and ResourceClaimTemplate. The CEL of a selector is not compiled.
+//! DeviceClass, ResourceClaim and ResourceClaimTemplate.
 
 use super::field::{field_of_each, or_default};
 use super::field_checks::FieldChecks;
 use super::update::{RECREATE_HINT, Update};
-use super::{MINOR, meta};
+use super::{expression, meta, minor};
 use crate::problem::{Code, Findings, Problem};
 use crate::quantity::Quantity;
 use crate::syntax::{self, Syntax};
@@ -42,7 +42,7 @@ pub fn check_class<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     check_selectors(&spec["selectors"], findings);
     check_configurations(&spec["config"], findings);
     // An earlier server drops this field.
-    if MINOR >= 36 {
+    if minor(findings) >= 36 {
         findings.check_syntax(Code::Name, &spec["extendedResourceName"], EXTENDED_RESOURCE);
     }
 }
@@ -133,10 +133,11 @@ fn check_selectors<'v>(selectors: &'v Value, findings: &mut Findings<'v>) {
     findings.at_most_items(selectors, MOST_ITEMS);
     for selector in selectors.items() {
         findings.require(selector, &["cel"]);
-        let expression = selector.at("cel.expression");
-        if expression.text().len() > MOST_EXPRESSION_BYTES {
+        let text = selector.at("cel.expression");
+        expression::check_grammar(text, findings);
+        if text.text().len() > MOST_EXPRESSION_BYTES {
             let message = "this expression is over the limit of 10 KiB";
-            findings.add(expression, Problem::new(Code::Size, message));
+            findings.add(text, Problem::new(Code::Size, message));
         }
     }
 }

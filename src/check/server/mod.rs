@@ -18,6 +18,7 @@ mod cron;
 mod csi;
 mod devices;
 mod endpoints;
+mod expression;
 mod field;
 mod field_checks;
 mod flow_control;
@@ -41,9 +42,6 @@ use crate::object::GroupKind;
 use crate::problem::{Code, Findings, Problem};
 use crate::schema::Release;
 use crate::value::Value;
-
-/// The release of Kubernetes whose rules these are.
-const MINOR: u32 = 34;
 
 pub fn check<'v>(of: &GroupKind, value: &'v Value, findings: &mut Findings<'v>) {
     if let Some(rules) = rules_for(of) {
@@ -72,6 +70,11 @@ pub fn unchecked_kind(release: &Release, of: &GroupKind) -> Option<Problem> {
             .field("kind")
             .hint(hint),
     )
+}
+
+/// Of the release of Kubernetes whose rules apply, such as 34.
+fn minor(_findings: &Findings) -> u32 {
+    34
 }
 
 struct KindRules {

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::expression::Environment;
 use crate::admission::cel::ResultType;
+use crate::check::server::expression::Environment;
 use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
 use crate::syntax;

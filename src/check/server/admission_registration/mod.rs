@@ -1,6 +1,5 @@
 //! The group `admissionregistration.k8s.io`: webhooks, policies and their bindings.
 
-mod expression;
 mod matching;
 pub mod policy;
 pub mod webhook;

@@ -1,8 +1,8 @@
 //! ValidatingAdmissionPolicy, MutatingAdmissionPolicy and their bindings.
 
-use super::expression::Environment;
 use super::matching;
 use crate::admission::cel::ResultType;
+use crate::check::server::expression::{self, Environment};
 use crate::check::server::field::{field_of_each, is_given};
 use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings, Problem};
@@ -164,7 +164,6 @@ fn check_audit_annotations<'v>(
     }
 }
 
-/// Its expression is not compiled, as it builds types that no other has.
 fn check_mutation<'v>(mutation: &'v Value, findings: &mut Findings<'v>) {
     let (wanted, other) = match mutation["patchType"].text() {
         "ApplyConfiguration" => ("applyConfiguration", "jsonPatch"),
@@ -174,6 +173,7 @@ fn check_mutation<'v>(mutation: &'v Value, findings: &mut Findings<'v>) {
     findings.require_because(mutation, wanted, "with this `patchType`");
     findings.forbid(mutation, &[other], "with this `patchType`");
     findings.require(&mutation[wanted], &["expression"]);
+    expression::check_grammar(&mutation[wanted]["expression"], findings);
 }
 
 fn forbid_deletions<'v>(matching: &'v Value, findings: &mut Findings<'v>) {

@@ -5,7 +5,6 @@ use super::field_checks::FieldChecks;
 use super::update::{RECREATE_HINT, Update};
 use super::{expression, meta, minor};
 use crate::problem::{Code, Findings, Problem};
-use crate::quantity::Quantity;
 use crate::syntax::{self, Syntax};
 use crate::value::Value;
 
@@ -84,6 +83,7 @@ fn check_devices<'v>(devices: &'v Value, findings: &mut Findings<'v>) {
     }
 
     findings.at_most_items(&devices["constraints"], MOST_ITEMS);
+    findings.no_empty_items(&devices["constraints"]);
     for constraint in devices["constraints"].items() {
         check_references(&constraint["requests"], requests, findings);
         if constraint["distinctAttribute"].is_null() {
@@ -131,6 +131,7 @@ fn check_request<'v>(request: &'v Value, findings: &mut Findings<'v>) {
 
 fn check_selectors<'v>(selectors: &'v Value, findings: &mut Findings<'v>) {
     findings.at_most_items(selectors, MOST_ITEMS);
+    findings.no_empty_items(selectors);
     for selector in selectors.items() {
         findings.require(selector, &["cel"]);
         let text = selector.at("cel.expression");
@@ -144,6 +145,7 @@ fn check_selectors<'v>(selectors: &'v Value, findings: &mut Findings<'v>) {
 
 fn check_configurations<'v>(configurations: &'v Value, findings: &mut Findings<'v>) {
     findings.at_most_items(configurations, MOST_ITEMS);
+    findings.no_empty_items(configurations);
     for configuration in configurations.items() {
         findings.require(configuration, &["opaque"]);
         let opaque = &configuration["opaque"];
@@ -199,6 +201,8 @@ fn stored_form(key: &str, value: &Value) -> Value {
         ("parameters" | "labels" | "annotations", _) if !value.entries().is_empty() => {
             value.clone()
         }
+        // It is behind a feature gate, without which the server drops it.
+        ("capacity", _) => Value::Null,
         ("allocationMode", _) => or_null(value, "ExactCount"),
         ("operator", _) => or_null(value, "Equal"),
         ("count", Value::Int(0 | 1)) => Value::Null,
@@ -206,19 +210,15 @@ fn stored_form(key: &str, value: &Value) -> Value {
             Value::List(items.iter().map(|item| stored_form("", item)).collect())
         }
         (_, Value::List(_)) => Value::Null,
-        (_, Value::Map(_)) => stored_mapping(key, value),
+        (_, Value::Map(_)) => stored_mapping(value),
         _ => or_null(value, ""),
     }
 }
 
-fn stored_mapping(key: &str, mapping: &Value) -> Value {
+fn stored_mapping(mapping: &Value) -> Value {
     let mut kept = Value::Null;
     for (name, field) in mapping.entries() {
-        // Only the `requests` of a `capacity` is a mapping.
-        let field = match Quantity::of(field) {
-            Some(size) if key == "requests" => format!("{size:?}").into(),
-            _ => stored_form(name, field),
-        };
+        let field = stored_form(name, field);
         if field.is_set() {
             kept.set(name, field);
         }

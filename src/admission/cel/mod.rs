@@ -13,7 +13,7 @@ mod parser;
 mod program;
 pub mod syntax;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod types;
 
 use std::cell::{Cell, OnceCell};
@@ -94,7 +94,7 @@ pub enum Failure {
 
 impl Expression {
     pub fn compile(text: &str, declarations: &Declarations) -> Result<Expression, CompileError> {
-        check::check(&parser::parse(text)?, declarations)
+        check::check(&parser::parse(text, declarations.minor)?, declarations)
     }
 
     /// Stands for one that is [`CompileError::Unsupported`], so that what does not depend on it can be evaluated.
@@ -139,6 +139,9 @@ impl From<Stop<'_>> for Failure {
         match stop {
             Stop::Error(reason) => Failure::Error(reason.into()),
             Stop::NoSuchKey(key) => Failure::Error(format!("no such key: {key}")),
+            Stop::TooCostly => {
+                Failure::Unknown("it takes too many steps or too much memory".into())
+            }
             Stop::Unknown(reason) => Failure::Unknown(reason.into()),
         }
     }

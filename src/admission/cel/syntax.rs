@@ -2,7 +2,7 @@
 
 use super::{CompileError, parser};
 
-pub fn check(text: &str) -> Result<(), CompileError> {
-    parser::parse(text)?;
+pub fn check(text: &str, minor: u32) -> Result<(), CompileError> {
+    parser::parse(text, minor)?;
     Ok(())
 }

@@ -62,7 +62,7 @@ impl Environment {
 /// For an expression whose variables and functions beget does not know.
 pub fn check_grammar<'v>(text: &'v Value, findings: &mut Findings<'v>) {
     if !text.text().is_empty()
-        && let Err(error) = cel::syntax::check(text.text().trim())
+        && let Err(error) = cel::syntax::check(text.text().trim(), minor(findings))
     {
         report(text, error, findings);
     }

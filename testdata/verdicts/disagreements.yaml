@@ -84,4 +84,16 @@ edges.jsonl:
 kinds.jsonl:
   wrongly-refused: []
   missed: []
-  other-field: []
+  other-field:
+  - why: Two fields conflict. The server blames `insecureSkipTLSVerify`, and beget the other.
+    blames: spec.caBundle
+    cases: [api-service-bundle-and-no-verification]
+  - why: The server checks the overhead as a container's limits, and blames a field that is not in the manifest.
+    blames: overhead.podFixed.cpu
+    cases: [runtime-class-negative-overhead]
+  - why: The selector and the labels do not match. The server blames the labels, and beget the selector.
+    blames: spec.selector
+    cases: [controller-selector-misses]
+  - why: The server misspells the field as `attachedRequired`.
+    blames: spec.attachRequired
+    cases: [driver-stops-attaching]

@@ -21,7 +21,7 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
     let lookup = catalog.lookup(of, object.version());
     let mut problems = Vec::new();
     match &lookup {
-        Lookup::Found(_) => {}
+        Lookup::Found(_) => problems.extend(server::unchecked_kind(catalog.release(), of)),
         Lookup::Refused(problem) => problems.push(problem.clone()),
         Lookup::Unknown => problems.push(no_schema(catalog, object)),
     }

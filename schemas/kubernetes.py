@@ -2,14 +2,17 @@
 """Writes kubernetes.jsonl, the API server's own schemas without their descriptions.
 
     schemas/kubernetes.py "$(tests/conformance/cluster.sh up DIR)" > schemas/kubernetes.jsonl
+    schemas/kubernetes.py KUBECONFIG schemas/kubernetes.jsonl > schemas/kubernetes-1.37.jsonl
 
 The first line has the server's version and the kinds that it stores. Each further line is one definition, as
-[name, schema], so that beget parses only the ones that a render uses.
+[name, schema], so that beget parses only the ones that a render uses. The file of any release but the default
+leaves out the definitions that the default's file has too.
 """
 
 import json
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 PREFIX = "#/components/schemas/"
@@ -44,7 +47,11 @@ def slim(schema: dict[str, Any], used: list[str]) -> dict[str, Any]:
     return result
 
 
-def main(kubeconfig: str) -> None:
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), sort_keys=True)
+
+
+def main(kubeconfig: str, shared: set[str]) -> None:
     definitions: dict[str, Any] = {}
     kinds: list[list[Any]] = []
     used: list[str] = []
@@ -69,11 +76,16 @@ def main(kubeconfig: str) -> None:
     kept["api.resource.Quantity"] = {"type": ["string", "number"], "format": "quantity"}
     kept["util.intstr.IntOrString"] = {"x-kubernetes-int-or-string": True, "format": "int32"}
     head = {"version": get(kubeconfig, "/version")["gitVersion"], "kinds": sorted(kinds)}
-    for line in [head, *sorted(kept.items())]:
-        print(json.dumps(line, separators=(",", ":"), sort_keys=True))
+    print(compact(head))
+    for definition in sorted(kept.items()):
+        if compact(definition) not in shared:
+            print(compact(definition))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) == 2:
+        main(sys.argv[1], set())
+    elif len(sys.argv) == 3:
+        main(sys.argv[1], set(Path(sys.argv[2]).read_text().splitlines()))
+    else:
         sys.exit(__doc__)
-    main(sys.argv[1])

@@ -10,7 +10,6 @@ use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::config::{self, Config};
 use crate::problem::{Code, Problem};
-use crate::schema::Release;
 use crate::sys::disk::Disk;
 use crate::sys::reads::{self, Reads};
 
@@ -65,7 +64,7 @@ impl Watcher {
     /// Call it before each render, since folders come and go.
     pub fn follow(&mut self) -> Result<(), Problem> {
         // While beget.yaml is broken, the output that it last named still holds.
-        if let Ok(config) = Config::read(&Disk::open(&self.root)?, &Release::embedded()) {
+        if let Ok(config) = Config::read(&Disk::open(&self.root)?) {
             self.output = reads::absolute(&self.root, &config.output);
         }
         self.inner

@@ -23,7 +23,7 @@ pub struct HelmChart {
     /// The release's name. The default is the HelmChart's.
     #[schemars(extend("format" = "k8s-long-name"))]
     pub release_name: Option<String>,
-    /// The Kubernetes version that the chart sees. The default is 1.34.0.
+    /// The Kubernetes version that the chart sees. The default is the environment's `kubernetes`.
     #[schemars(pattern(r"^v?[0-9]+\.[0-9]+"))]
     pub kube_version: Option<String>,
     /// API versions that the chart sees, besides Kubernetes' own and those of the known CRDs.

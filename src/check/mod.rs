@@ -8,6 +8,7 @@ mod build;
 mod encrypted;
 mod family;
 mod object;
+mod release;
 mod server;
 mod tenants;
 

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use super::{build, encrypted, family, server};
+use super::{build, encrypted, family, release, server};
 use crate::object::{Object, Scope};
 use crate::problem::{Code, Findings, Levels, Problem, has_errors};
 use crate::rendered::Cluster;
@@ -26,12 +26,13 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
     if object.id.namespace.is_empty() && catalog.scope(of) == Some(Scope::Namespaced) {
         problems.push(missing_namespace(object));
     }
-    let mut findings = findings_in(object, &levels);
+    let mut findings = findings_in(object, &levels).in_release(catalog.release().minor());
     server::check_metadata(object, &mut findings);
     problems.extend(findings.finish(&object.value));
 
     if let Lookup::Found(served) = lookup {
         check_content(object, served, &levels, &mut problems);
+        release::check(catalog, object, &mut problems);
     }
     problems.extend(plain_secret(object));
     problems.extend(nested_plain_secret(object));
@@ -53,7 +54,7 @@ fn check_content(object: &Object, served: Served, levels: &Levels, problems: &mu
     served.schema.validate(&value, &mut findings);
     let mut of_schema = findings.finish(&value);
 
-    let mut findings = findings_in(object, levels);
+    let mut findings = findings_in(object, levels).in_release(served.minor);
     server::check(&object.id.of, &value, &mut findings);
     let mut of_rules = findings.finish(&value);
 
@@ -99,10 +100,11 @@ pub fn update(catalog: &Catalog, before: &Object, after: &Object, levels: &Level
     let levels = after.levels(levels).for_risks();
     let old = as_stored(before, served);
     let new = as_stored(after, served);
-    let mut findings = findings_in(after, &levels);
+    let mut findings = findings_in(after, &levels).in_release(served.minor);
     served.schema.validate_update(&old, &new, &mut findings);
     server::check_update(of, &old, &new, &mut findings);
     let mut problems = findings.finish(&new);
+    release::excuse_dropped_changes(served.minor, before, after, &mut problems);
     if before.is_encrypted() || after.is_encrypted() {
         // The same value is encrypted differently each time.
         problems.retain(|problem| {

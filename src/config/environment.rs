@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
-use super::{DEFAULT_CRDS, KindConfig, Parents, Place, Placed, file, kind, relative_path};
+use super::{
+    DEFAULT_CRDS, KindConfig, Kubernetes, Parents, Place, Placed, file, kind, relative_path,
+};
 use crate::object::{GROUP, GroupKind};
 use crate::problem::{Code, Levels, Problem};
 use crate::risk::{Approval, StatefulKind};
@@ -18,6 +20,7 @@ pub struct Environment {
     pub name: String,
     /// `None` for `output: false`.
     pub output: Option<String>,
+    pub kubernetes: Kubernetes,
     pub parents: Vec<Placed<Parents>>,
     pub exclude: GlobSet,
     pub crds: Vec<CrdPath>,
@@ -47,6 +50,7 @@ pub(super) struct TopLevel<'a> {
     pub place: &'a Place,
     /// The folder above the environments' folders.
     pub output: &'a str,
+    pub kubernetes: Kubernetes,
 }
 
 impl Environment {
@@ -83,7 +87,6 @@ impl Environment {
         name: String,
         own: &file::Environment,
         top: &TopLevel,
-        release: &Release,
         problems: &mut Vec<Problem>,
     ) -> Environment {
         let layers = Layers {
@@ -94,7 +97,10 @@ impl Environment {
         check_name(&name, &layers.own_place, problems);
         let is_written = own.output.unwrap_or(true);
         let applier = merged_applier(&top.place.document().value, &name);
+        let kubernetes =
+            Kubernetes::read(layers.own, &layers.own_place, problems).unwrap_or(top.kubernetes);
         Environment {
+            kubernetes,
             output: is_written.then(|| join(top.output, &name)),
             parents: layers.parents(problems),
             crds: layers.crds(problems),
@@ -107,7 +113,7 @@ impl Environment {
                 problems,
             ),
             values: layers.merged(|settings| &settings.values),
-            kinds: layers.kinds(release, problems),
+            kinds: layers.kinds(&kubernetes.release(), problems),
             patches: layers.patches(),
             kustomize: layers.kustomize(problems),
             stateful: layers.stateful(),

@@ -38,6 +38,8 @@ pub struct Environment {
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Settings {
+    /// The cluster's release of Kubernetes, from `1.33` to `1.37`, with or without a patch. The default is `1.34`.
+    pub kubernetes: Option<Value>,
     /// The folders and files to read. At the top level the default is `parents`.
     pub parents: Option<Vec<Parents>>,
     /// Globs of files and folders below `parents` that are not inputs.

@@ -3,6 +3,7 @@
 mod environment;
 pub mod file;
 mod kind;
+mod kubernetes;
 mod parents;
 mod place;
 mod schema;
@@ -14,13 +15,13 @@ use std::collections::BTreeMap;
 
 pub use environment::{CrdPath, Environment};
 pub use kind::{Engine, Freeze, KindConfig};
+pub use kubernetes::Kubernetes;
 pub use parents::Parents;
 pub use place::{Place, Placed};
 pub use schema::{close, json_schema};
 
 use self::environment::TopLevel;
 use crate::problem::{Code, Problem, has_errors};
-use crate::schema::Release;
 use crate::tree::{Tree, is_absolute, normalize};
 use crate::value::{FieldPath, value};
 use crate::yaml::{self, Document, Source};
@@ -41,7 +42,7 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn read(tree: &dyn Tree, release: &Release) -> Result<Config, Vec<Problem>> {
+    pub fn read(tree: &dyn Tree) -> Result<Config, Vec<Problem>> {
         let top = Place::top(read_document(tree)?);
         let document = top.document();
         // A newer file may have keys that this version would call unknown.
@@ -69,16 +70,11 @@ impl Config {
             settings: &settings,
             place: &top,
             output: &output,
+            kubernetes: Kubernetes::read(&settings, &top, &mut problems).unwrap_or_default(),
         };
         let mut environments = Vec::new();
         for (name, own) in written {
-            environments.push(Environment::resolve(
-                name,
-                &own,
-                &top_level,
-                release,
-                &mut problems,
-            ));
+            environments.push(Environment::resolve(name, &own, &top_level, &mut problems));
         }
         if has_errors(&problems) {
             return Err(problems);

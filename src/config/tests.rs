@@ -14,7 +14,7 @@ fn read_beside(text: &str, other_files: &[&str]) -> Result<Config, Vec<Problem>>
     for path in other_files {
         tree.0.insert(path.to_string(), Vec::new());
     }
-    Config::read(&tree, &Release::embedded())
+    Config::read(&tree)
 }
 
 fn environment(text: &str, name: &str) -> Environment {

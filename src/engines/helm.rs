@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::program::{self, Manifests};
 use crate::builtins::{HelmChart, parse_spec};
+use crate::config::Kubernetes;
 use crate::input::{empty_file, is_left_empty};
 use crate::logic::{Context, Expander, Expansion};
 use crate::object::{Id, Object, flatten, join_api_version};
@@ -16,9 +17,6 @@ use crate::tree::{self, Entry, Tree};
 use crate::value::{Value, value};
 use crate::yaml::{self, Duplicates};
 
-/// Part of the output, so it does not follow beget's schemas or the `helm` at hand.
-const KUBE_VERSION: &str = "1.34.0";
-
 /// Helm reads every number in a values file as a float, and from here up prints it with an exponent, as in `3e+07`.
 const SMALLEST_WITH_EXPONENT: u64 = 1_000_000;
 
@@ -26,6 +24,7 @@ pub struct Helm {
     pub files: Arc<dyn Files>,
     /// The CRDs that are known before anything expands.
     pub catalog: Catalog,
+    pub kubernetes: Kubernetes,
 }
 
 impl Expander for Helm {
@@ -53,7 +52,10 @@ impl Expander for Helm {
 impl Helm {
     fn template_command(&self, parent: &Id, spec: &HelmChart, chart: &str) -> Vec<String> {
         let release = spec.release_name.as_deref().unwrap_or(&parent.name);
-        let kube_version = spec.kube_version.as_deref().unwrap_or(KUBE_VERSION);
+        let kube_version = match &spec.kube_version {
+            Some(own) => own.clone(),
+            None => self.kubernetes.to_string(),
+        };
         let mut command = vec![
             "helm".to_owned(),
             "template".to_owned(),

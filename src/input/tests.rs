@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::config::Config;
-use crate::schema::Release;
 use crate::tree::Memory;
 
 const CONFIG_MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}";
@@ -17,7 +16,7 @@ fn outcome(settings: &str, files: &[(&str, &str)]) -> Vec<String> {
     for (path, text) in files {
         tree.0.insert(path.to_string(), text.as_bytes().into());
     }
-    let config = Config::read(&tree, &Release::embedded()).unwrap();
+    let config = Config::read(&tree).unwrap();
     let mut problems = Vec::new();
     let mut lines = Vec::new();
     for input in read(

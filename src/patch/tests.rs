@@ -28,7 +28,7 @@ fn catalog() -> Catalog {
 fn load(entry: &str) -> Result<Patches, Vec<String>> {
     let text = format!("version: 1\npatches:\n- {entry}\n");
     let tree = Memory([(config::FILE_NAME.into(), text.into_bytes())].into());
-    let config = Config::read(&tree, &Release::embedded()).unwrap();
+    let config = Config::read(&tree).unwrap();
     let mut problems = Vec::new();
     let patches = Patches::load(&tree, &config.environments[0].patches, &mut problems);
     if problems.is_empty() {

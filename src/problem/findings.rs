@@ -12,6 +12,8 @@ pub struct Findings<'a> {
     found: Vec<Finding<'a>>,
     secret: bool,
     is_fork: bool,
+    /// Of the release of Kubernetes whose rules apply.
+    minor: Option<u32>,
     /// They decide only what counts as an error so far. The problems keep their own levels.
     levels: Levels,
     /// How many of those found are errors at these levels.
@@ -42,11 +44,24 @@ impl<'a> Findings<'a> {
         }
     }
 
+    /// `minor` is such as 34.
+    pub fn in_release(self, minor: u32) -> Findings<'a> {
+        Findings {
+            minor: Some(minor),
+            ..self
+        }
+    }
+
+    pub fn minor(&self) -> Option<u32> {
+        self.minor
+    }
+
     /// An empty collection for the same object. It has no levels, as it is for asking whether a value fits a schema.
     pub fn fork(&self) -> Findings<'a> {
         Findings {
             secret: self.secret,
             is_fork: true,
+            minor: self.minor,
             attempts: self.attempts,
             ..Findings::default()
         }

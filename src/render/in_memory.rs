@@ -14,7 +14,7 @@ use crate::pattern::Pattern;
 use crate::plan::{self, Outputs, Plan};
 use crate::problem::{Code, Problem, has_errors};
 use crate::rendered::{Cluster, Rendered};
-use crate::schema::{Catalog, Release};
+use crate::schema::Catalog;
 use crate::tree::Memory;
 use crate::value::{Value, value};
 
@@ -24,7 +24,6 @@ const ROOT: &str = "rendered/default";
 pub struct Repository {
     pub files: Memory,
     pub logic: Arc<BoxLogic>,
-    release: Arc<Release>,
 }
 
 /// It stands for another program, so it is asked twice for what is new.
@@ -112,7 +111,6 @@ impl Repository {
         let mut repository = Repository {
             files: Memory::default(),
             logic: Arc::default(),
-            release: Release::embedded(),
         };
         repository.put("beget.yaml", &config);
         repository
@@ -214,10 +212,7 @@ impl Repository {
     }
 
     fn definitions(&self, problems: &mut Vec<Problem>) -> Definitions {
-        let environment = Config::read(&self.files, &self.release)
-            .unwrap()
-            .environments
-            .remove(0);
+        let environment = Config::read(&self.files).unwrap().environments.remove(0);
         let of = GroupKind::new("a.example", "Box");
         let kind = Kind {
             scope: Scope::Namespaced,
@@ -236,7 +231,7 @@ impl Repository {
         Definitions {
             root: ROOT.into(),
             applier: Arc::default(),
-            catalog: Catalog::new(self.release.clone()),
+            catalog: Catalog::new(environment.kubernetes.release()),
             kinds: Kinds::from([(of, kind)]),
             patches: Patches::load(&self.files, &environment.patches, problems),
             last_step,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Crd, Release, Schema, Shape};
+use super::{Crd, Release, Schema, Shape, lifetimes};
 use crate::object::{GroupKind, Object, Scope, join_api_version};
 use crate::problem::{Code, Problem};
 use crate::text::is_near;
@@ -26,6 +26,8 @@ pub enum Lookup<'a> {
 pub struct Served<'a> {
     pub schema: &'a Schema,
     pub ignores_status: bool,
+    /// Of the release that serves it, such as 34.
+    pub minor: u32,
 }
 
 impl Catalog {
@@ -108,6 +110,7 @@ impl Catalog {
                 Some(found) => Lookup::Found(Served {
                     schema: &found.schema,
                     ignores_status: false,
+                    minor: self.release.minor(),
                 }),
                 None => self.not_served(kind, &join_api_version(&kind.group, version)),
             };
@@ -119,6 +122,7 @@ impl Catalog {
             Ok(Some(found)) if crd.served.contains(&found.name) => Lookup::Found(Served {
                 schema: found.schema(),
                 ignores_status: found.ignores_status,
+                minor: self.release.minor(),
             }),
             Ok(_) => self.not_served(kind, &join_api_version(&kind.group, version)),
             Err(problem) => Lookup::Refused(problem),
@@ -129,7 +133,11 @@ impl Catalog {
         let message = format!("`{}` is not served in `{api_version}`", kind.kind);
         let mut problem = Problem::new(Code::ApiVersion, message).field("apiVersion");
         if let Some(latest) = self.versions(kind).last() {
-            problem = problem.hint(format!("use `{}`", join_api_version(&kind.group, latest)));
+            let successor = join_api_version(&kind.group, latest);
+            problem = problem.hint(match lifetimes::removed_in(api_version, &kind.kind) {
+                Some(minor) => format!("it was removed in Kubernetes 1.{minor}; use `{successor}`"),
+                None => format!("use `{successor}`"),
+            });
         }
         Lookup::Refused(problem)
     }
@@ -152,15 +160,21 @@ impl Catalog {
                 return self.not_served(native, &api_version);
             }
         }
-        if !is_native_group {
+        let later_releases = lifetimes::releases_with(kind);
+        // A repository that names no release may be for a cluster that has the newer group.
+        let is_too_new =
+            !later_releases.is_empty() && self.release.minor() != Release::DEFAULT_MINOR;
+        if !is_native_group && !is_too_new {
             return Lookup::Unknown;
         }
         let message = format!("`{api_version}` has no kind `{}`", kind.kind);
-        let problem = Problem::new(Code::UnknownKind, message)
-            .field("kind")
-            .hint(self.unknown_kind_hint(&kind.kind))
-            .suggest(&kind.kind, kinds_in_group);
-        Lookup::Refused(problem)
+        let problem = Problem::new(Code::UnknownKind, message).field("kind");
+        Lookup::Refused(match self.release.only_in_others(&later_releases) {
+            Some(hint) => problem.hint(hint),
+            None => problem
+                .hint(self.unknown_kind_hint(&kind.kind))
+                .suggest(&kind.kind, kinds_in_group),
+        })
     }
 
     fn unknown_kind_hint(&self, kind: &str) -> String {
@@ -168,8 +182,8 @@ impl Catalog {
             return "it was removed in Kubernetes 1.25; use Pod Security Admission's namespace labels".into();
         }
         format!(
-            "beget knows Kubernetes {}; for a newer kind, set `checks: {{unknown-kind: warning}}` in beget.yaml",
-            self.release.version
+            "beget knows Kubernetes up to 1.{}; for a newer kind, or one that is off by default, set `checks: {{unknown-kind: warning}}` in beget.yaml",
+            Release::MINORS.end()
         )
     }
 }

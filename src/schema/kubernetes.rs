@@ -1,12 +1,23 @@
-//! Kubernetes' own kinds, from `schemas/kubernetes.jsonl`.
+//! Kubernetes' own kinds, from `schemas/kubernetes*.jsonl`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, OnceLock};
 
 use super::definitions::{Body, NamedSchemas};
 use super::{Dialect, Node, Schema};
 use crate::object::{GroupKind, Scope};
 use crate::value::{Str, Value, from_json};
+
+static DEFAULT_FILE: &str = include_str!("../../schemas/kubernetes.jsonl");
+/// In the order of [`Release::MINORS`]. The others have only the definitions that differ from the default's.
+static FILES: [&str; 5] = [
+    include_str!("../../schemas/kubernetes-1.33.jsonl"),
+    DEFAULT_FILE,
+    include_str!("../../schemas/kubernetes-1.35.jsonl"),
+    include_str!("../../schemas/kubernetes-1.36.jsonl"),
+    include_str!("../../schemas/kubernetes-1.37.jsonl"),
+];
 
 pub(super) struct NativeKind {
     pub plural: Str,
@@ -23,36 +34,77 @@ pub(super) struct NativeVersion {
 pub struct Release {
     /// Such as `v1.34.3`.
     pub version: String,
+    minor: u32,
     pub(super) kinds: BTreeMap<GroupKind, NativeKind>,
     /// What `metadata` is in every kind, a custom one too.
     pub(super) object_meta: Arc<Schema>,
 }
 
 impl Release {
-    /// The release whose schemas are built into beget.
+    /// The minor numbers of the releases that beget knows.
+    pub const MINORS: RangeInclusive<u32> = 33..=37;
+    /// Of an environment that names none. Charts see it, so it is part of the output's format.
+    pub const DEFAULT_MINOR: u32 = 34;
+
+    /// The default release.
+    #[cfg(test)]
     pub fn embedded() -> Arc<Release> {
-        let text = include_str!("../../schemas/kubernetes.jsonl");
-        Arc::new(Release::read(text))
+        Release::of(Release::DEFAULT_MINOR)
+    }
+
+    /// `minor` must be among [`Release::MINORS`]. Each release is read when it is first asked for.
+    pub fn of(minor: u32) -> Arc<Release> {
+        static READ: [OnceLock<Arc<Release>>; FILES.len()] =
+            [const { OnceLock::new() }; FILES.len()];
+        let index = (minor - Release::MINORS.start()) as usize;
+        READ[index]
+            .get_or_init(|| Arc::new(Release::read(minor, FILES[index])))
+            .clone()
     }
 
     /// Such as 34.
     pub fn minor(&self) -> u32 {
-        let minor = self.version.split('.').nth(1).unwrap_or_default();
-        minor.parse().expect("the version has a minor number")
+        self.minor
     }
 
     pub fn has(&self, kind: &GroupKind) -> bool {
         self.kinds.contains_key(kind)
     }
 
+    /// The hint for a field or a kind that this release lacks, and the releases in `minors` have.
+    pub fn only_in_others(&self, minors: &[u32]) -> Option<String> {
+        let first = *minors.first()?;
+        let last = *minors.last()?;
+        let releases = if last == *Release::MINORS.end() {
+            format!("from Kubernetes 1.{first} on")
+        } else if first == last {
+            format!("only in Kubernetes 1.{first}")
+        } else {
+            format!("only in Kubernetes 1.{first} to 1.{last}")
+        };
+        Some(format!(
+            "it exists {releases}, and this environment has 1.{}; `kubernetes` in beget.yaml sets that",
+            self.minor
+        ))
+    }
+
     /// The first line lists the kinds. Each other is `["name",{…}]`, and stays text until its schema is needed.
-    fn read(text: &'static str) -> Release {
+    fn read(minor: u32, text: &'static str) -> Release {
         let mut lines = text.lines();
         let first_line = lines.next().unwrap_or_default();
         let index = from_json(first_line.as_bytes()).expect("the first line is JSON");
-        let definitions = NamedSchemas::new(Dialect::Native, lines.filter_map(split_definition));
+        let own = lines.filter_map(split_definition);
+        let definitions = if minor == Release::DEFAULT_MINOR {
+            NamedSchemas::new(Dialect::Native, own)
+        } else {
+            let mut all: BTreeMap<String, Body> =
+                DEFAULT_FILE.lines().filter_map(split_definition).collect();
+            all.extend(own);
+            NamedSchemas::new(Dialect::Native, all)
+        };
         Release {
             version: index["version"].text().into(),
+            minor,
             kinds: read_kinds(index["kinds"].items(), &definitions),
             object_meta: Arc::new(schema_of("meta.v1.ObjectMeta", &definitions)),
         }
@@ -115,6 +167,7 @@ const NOT_ENFORCED: &[(&str, &[&str])] = &[
     ("ContainerRestartRuleOnExitCodes", &["operator"]),
     ("ControllerRevision", &["revision"]),
     ("CustomResourceDefinitionVersion", &["served", "storage"]),
+    ("DeviceClass", &["spec"]),
     ("EndpointSlice", &["endpoints"]),
     ("Event", &["eventTime", "involvedObject"]),
     ("FileKeySelector", &["key", "path", "volumeName"]),
@@ -124,11 +177,15 @@ const NOT_ENFORCED: &[(&str, &[&str])] = &[
     ("ImageVolumeSource", &["pullPolicy"]),
     ("Lifecycle", &["stopSignal"]),
     ("LimitRangeSpec", &["limits"]),
+    ("NetworkPolicySpec", &["podSelector"]),
     ("PodCertificateProjection", &["keyType", "signerName"]),
     ("PodFailurePolicy", &["rules"]),
     ("PodFailurePolicyOnPodConditionsPattern", &["status"]),
     ("PreferredSchedulingTerm", &["preference"]),
     ("PriorityClass", &["value"]),
+    ("ResourceClaim", &["spec"]),
+    ("ResourceClaimTemplate", &["spec"]),
+    ("ResourceClaimTemplateSpec", &["spec"]),
     ("RoleRef", &["apiGroup"]),
     ("SecurityContext", &["procMount"]),
     ("SleepAction", &["seconds"]),
@@ -163,12 +220,23 @@ mod tests {
     use super::*;
 
     #[test]
+    fn each_release_has_its_own_file_and_all_that_it_refers_to() {
+        assert_eq!(Release::MINORS.count(), FILES.len());
+        for (minor, file) in Release::MINORS.zip(FILES) {
+            let release = Release::of(minor);
+            assert!(release.version.starts_with(&format!("v1.{minor}.")));
+            for rest in file.split(r#""$ref":""#).skip(1) {
+                let (name, _) = rest.split_once('"').unwrap();
+                let index = release.object_meta.definitions.index_of(name);
+                assert!(index.is_some(), "1.{minor} lacks {name}");
+            }
+        }
+    }
+
+    #[test]
     fn every_unenforced_field_is_in_the_embedded_schemas() {
         let mut fields_in_schemas = Vec::new();
-        for line in include_str!("../../schemas/kubernetes.jsonl")
-            .lines()
-            .skip(1)
-        {
+        for line in DEFAULT_FILE.lines().skip(1) {
             let row = from_json(line.as_bytes()).unwrap();
             let [name, schema] = row.items() else {
                 panic!("{line}")

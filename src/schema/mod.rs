@@ -9,6 +9,7 @@ mod definitions;
 mod format;
 mod json_schema;
 mod kubernetes;
+mod lifetimes;
 mod re2;
 mod shape;
 mod structural;

@@ -9,7 +9,7 @@ use super::Workspace;
 use crate::config::{CrdPath, Environment};
 use crate::input::{self, Route, TenantFolders, Walker};
 use crate::problem::Problem;
-use crate::schema::{Catalog, Crd};
+use crate::schema::{Catalog, Crd, Release};
 use crate::sys::process::locked;
 use crate::tree::Tree;
 
@@ -20,6 +20,8 @@ pub type Cache = Mutex<HashMap<CrdFile, Vec<Arc<Crd>>>>;
 pub struct CrdFile {
     revision: Option<String>,
     path: String,
+    /// Of the release that it is read for.
+    minor: u32,
 }
 
 impl Workspace {
@@ -31,7 +33,8 @@ impl Workspace {
         environment: &Environment,
         problems: &mut Vec<Problem>,
     ) -> Catalog {
-        let mut catalog = Catalog::new(self.release.clone());
+        let mut catalog = Catalog::new(environment.kubernetes.release());
+        let minor = catalog.release().minor();
         for CrdPath { path, place } in &environment.crds {
             // The default folder need not exist, and nor need any at an earlier revision.
             let is_optional = place.is_none() || revision.is_some();
@@ -49,7 +52,15 @@ impl Workspace {
                 .into_par_iter()
                 .map(|(path, route)| {
                     let revision = revision.map(String::from);
-                    self.read_crds(tree, CrdFile { revision, path }, route)
+                    self.read_crds(
+                        tree,
+                        CrdFile {
+                            revision,
+                            path,
+                            minor,
+                        },
+                        route,
+                    )
                 })
                 .collect();
             for result in read {
@@ -83,7 +94,7 @@ impl Workspace {
             return Ok(known.clone());
         }
         let bytes = input::read_content(tree, &file.path)?;
-        let crds: Vec<_> = Crd::read(&file.path, &bytes, &self.release)
+        let crds: Vec<_> = Crd::read(&file.path, &bytes, &Release::of(file.minor))
             .map_err(|problems| route.fit_to_show(&file.path, &bytes, problems))?
             .into_iter()
             .map(Arc::new)

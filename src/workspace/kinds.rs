@@ -41,7 +41,7 @@ pub fn load(
     for builtin in BUILTINS {
         kinds.insert(
             GroupKind::new(GROUP, builtin.name),
-            load_builtin(workspace, builtin, catalog),
+            load_builtin(workspace, environment, builtin, catalog),
         );
     }
     for (of, config) in &environment.kinds {
@@ -59,7 +59,7 @@ pub fn load(
             faults.retain(|fault| fault.code == Code::Hermetic);
         }
         problems.extend(faults);
-        if workspace.release.has(of) && config.keep.is_none() {
+        if catalog.release().has(of) && config.keep.is_none() {
             let message = format!("`{of}` has logic, so its objects are left out of the output");
             let hint =
                 "set `keep: true` to have them applied too, or `keep: false` if this is meant";
@@ -73,7 +73,12 @@ pub fn load(
     kinds
 }
 
-fn load_builtin(workspace: &Workspace, builtin: &'static Builtin, catalog: &Catalog) -> Kind {
+fn load_builtin(
+    workspace: &Workspace,
+    environment: &Environment,
+    builtin: &'static Builtin,
+    catalog: &Catalog,
+) -> Kind {
     let files = workspace.files.clone();
     let logic: Arc<dyn Expander> = match builtin.logic {
         Logic::Pure(pure) => Arc::new(pure),
@@ -83,10 +88,11 @@ fn load_builtin(workspace: &Workspace, builtin: &'static Builtin, catalog: &Cata
         Logic::Helm => Arc::new(Helm {
             files,
             catalog: catalog.clone(),
+            kubernetes: environment.kubernetes,
         }),
         Logic::Kustomize => Arc::new(KustomizeBuild(files)),
     };
-    builtin.kind(logic, workspace.release.clone())
+    builtin.kind(logic, catalog.release().clone())
 }
 
 /// Loads one entry of `kinds`.
@@ -147,7 +153,12 @@ impl Loader<'_> {
         let logic: Arc<dyn Expander> = match self.config.engine.clone() {
             Engine::Builtin(name) => {
                 let builtin = Builtin::find(&name).map_err(at("builtin"))?;
-                return Ok(load_builtin(workspace, builtin, self.catalog));
+                return Ok(load_builtin(
+                    workspace,
+                    self.environment,
+                    builtin,
+                    self.catalog,
+                ));
             }
             Engine::Starlark(file) => {
                 Arc::new(Starlark::load(&*files, &file).map_err(at("starlark"))?)
@@ -180,7 +191,7 @@ impl Loader<'_> {
         if let Some(file) = &self.config.schema {
             let bytes = tree::read_inside(&*files, file).map_err(at("schema"))?;
             let document = yaml::read_one(file, &bytes)?;
-            let schema = SpecSchema::compile(document.value, &workspace.release)
+            let schema = SpecSchema::compile(document.value, catalog.release())
                 .map_err(|problem| document.source.place(problem))?;
             kind.schema = ParentSchema::lazily(|| schema);
         }

@@ -29,7 +29,6 @@ use crate::logic::LastStep;
 use crate::patch::Patches;
 use crate::problem::{Code, Problem};
 use crate::render::Definitions;
-use crate::schema::Release;
 use crate::sys::Files;
 use crate::sys::disk::{Disk, LockFor};
 use crate::sys::git::{Snapshot, Version};
@@ -42,8 +41,6 @@ pub struct Workspace {
     /// Where the inputs come from: the disk, Git's index or a commit.
     pub files: Arc<dyn Files>,
     pub config: Config,
-    /// The Kubernetes whose schemas count.
-    pub release: Arc<Release>,
     pub engines: Engines,
     /// What the environments share: the CRDs, the pinned revisions, and the started hooks.
     crds: crds::Cache,
@@ -109,7 +106,6 @@ impl Workspace {
         engines: Engines,
     ) -> Result<Workspace, Vec<Problem>> {
         let disk = Arc::new(Disk::open(&root)?);
-        let release = Release::embedded();
         let snapshot = match &from {
             ReadFrom::Disk | ReadFrom::Nowhere => None,
             ReadFrom::Index => Some(open_snapshot(&root, Version::Index)?),
@@ -122,8 +118,8 @@ impl Workspace {
             None => disk.clone(),
         };
         let config = match from {
-            ReadFrom::Nowhere => Config::read(&empty_repository(), &release)?,
-            _ => Config::read(&*files, &release)?,
+            ReadFrom::Nowhere => Config::read(&empty_repository())?,
+            _ => Config::read(&*files)?,
         };
         if let Some(snapshot) = snapshot {
             snapshot.skip_on_disk(&config.output);
@@ -133,7 +129,6 @@ impl Workspace {
             disk,
             files,
             config,
-            release,
             engines,
             crds: crds::Cache::default(),
             revisions: Mutex::default(),

@@ -7,6 +7,7 @@ mod fleet;
 mod project;
 mod properties;
 mod registry;
+mod releases;
 mod secrecy;
 mod serve;
 #[path = "../support/mod.rs"]

@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use crate::cluster::{Cluster, Mode, Response};
 use crate::mutate::Stock;
+use crate::support::releases::under_test;
 use crate::support::verdicts::{Case, compare, recorded};
 use crate::support::{Random, documents, number_in, read_project_file};
 
-const FIXTURES: &str = r#"kubectl apply --server-side -f "$ROOT/testdata/verdicts/crds.yaml"
+pub const FIXTURES: &str = r#"kubectl apply --server-side -f "$ROOT/testdata/verdicts/crds.yaml"
 kubectl wait --for=condition=Established crd --all
 kubectl create namespace demo
 echo '{"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "standard"},
@@ -89,7 +90,6 @@ impl Trial<'_> {
     fn creates(&self, stock: &Stock, random: &mut Random, rounds: usize) -> Vec<Case> {
         let seed = self.seed;
         let label = format!("{} {}", seed["kind"], seed["metadata"]["name"]).replace('"', "");
-        assert_eq!(self.apply(seed, Mode::DryRun), Verdict::Accepted, "{label}");
         // A dry run allocates no port, and so refuses none.
         let mode = if seed["kind"] == "Service" {
             Mode::Store
@@ -164,6 +164,13 @@ fn verdicts_agree_with_the_api_server() {
             seed,
             collection: cluster.collection(seed),
         };
+        let verdict = trial.apply(seed, Mode::DryRun);
+        if verdict != Verdict::Accepted {
+            // The seeds are valid in 1.34. If another release refuses one, so must beget.
+            assert_ne!(under_test(), "1.34", "{verdict:?}");
+            cases.extend(verdict.into_case(format!("the seed {seed}"), &Value::Null, seed));
+            continue;
+        }
         let creates = trial.creates(&stock, &mut random, rounds);
         // No controller is there to finish the deletion of a Namespace.
         let updates = if seed["kind"] == "Namespace" {

@@ -10,6 +10,7 @@ mod in_cluster;
 mod mutate;
 mod patches;
 mod registry;
+mod releases;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -44,4 +45,4 @@ fn repo() -> Repo {
     repo
 }
 
-scripts!("conformance", |name| script::run(&repo(), name), crds disk engines examples helm install kustomize pre_commit race sshd);
+scripts!("conformance", |name| script::run(&repo(), name), crds disk engines examples helm install kustomize pre_commit race sshd upgrade);

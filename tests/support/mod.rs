@@ -3,6 +3,7 @@
 
 pub mod fields;
 pub mod mock;
+pub mod releases;
 pub mod script;
 pub mod verdicts;
 

@@ -1,11 +1,13 @@
 //! Deployment, ReplicaSet, StatefulSet and DaemonSet.
 
 use super::core::storage;
+use super::feature::Feature;
 use super::field::{or_default, percentage};
 use super::field_checks::FieldChecks;
 use super::normalize::normalized;
-use super::pod;
 use super::update::Update;
+use super::{meta, pod};
+use crate::check::release;
 use crate::problem::{Code, Findings, Problem};
 use crate::value::Value;
 use crate::{selector, syntax};
@@ -14,10 +16,14 @@ const ORPHAN_HINT: &str = "give it a new name; or, to keep its pods, run `kubect
 
 /// What all four kinds have.
 pub fn check_workload<'v>(object: &'v Value, findings: &mut Findings<'v>) {
+    check_all_but_template(object, findings);
+    pod::check_template(&object["spec"], &[], findings);
+}
+
+fn check_all_but_template<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     let spec = &object["spec"];
     findings.require(object, &["spec"]);
     findings.at_least(spec, &["replicas", "minReadySeconds"], 0);
-    pod::check_template(spec, spec["volumeClaimTemplates"].items(), findings);
 
     let selector = &spec["selector"];
     if selector.is_set()
@@ -91,7 +97,8 @@ pub fn check_daemon_set<'v>(object: &'v Value, findings: &mut Findings<'v>) {
 
 pub fn check_stateful_set<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     let spec = &object["spec"];
-    check_workload(object, findings);
+    check_all_but_template(object, findings);
+    check_stateful_templates(spec, findings);
     check_strategy_type(&spec["updateStrategy"], findings);
     findings.at_least(&spec["updateStrategy"]["rollingUpdate"], &["partition"], 0);
     findings.at_least(&spec["ordinals"], &["start"], 0);
@@ -100,6 +107,37 @@ pub fn check_stateful_set<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     for key in ["whenDeleted", "whenScaled"] {
         findings.one_of(&retention[key], &["", "Retain", "Delete"]);
     }
+    if Feature::UnavailableStatefulPods.is_on(findings) {
+        let unavailable = spec.at("updateStrategy.rollingUpdate.maxUnavailable");
+        findings.count_or_percentage_to_100(unavailable);
+        if is_zero(unavailable) {
+            findings.invalid(Code::Range, unavailable, "must be more than 0");
+        }
+    }
+}
+
+fn check_stateful_templates<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
+    let claim_templates = spec["volumeClaimTemplates"].items();
+    if Feature::CheckedStatefulTemplates.is_on(findings) {
+        pod::check_template(spec, claim_templates, findings);
+        check_claim_templates(spec, findings);
+        return;
+    }
+    let template = &spec["template"];
+    findings.require(spec, &["template"]);
+    meta::check_labels_and_annotations(&template["metadata"], findings);
+    let mut of_pods = findings.fork();
+    of_pods.require(template, &["spec"]);
+    pod::check_spec(template, claim_templates, &mut of_pods);
+    check_claim_templates(spec, &mut of_pods);
+    for finding in of_pods.errors() {
+        let mut problem = finding.problem.clone();
+        release::defer_to_pods(&mut problem);
+        findings.add(finding.at, problem);
+    }
+}
+
+fn check_claim_templates<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
     for template in spec["volumeClaimTemplates"].items() {
         let metadata = &template["metadata"];
         findings.require(template, &["metadata"]);

@@ -1,9 +1,15 @@
 //! HorizontalPodAutoscaler.
 
+use super::feature::Feature;
 use super::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
-use crate::syntax;
+use crate::syntax::{self, Syntax};
 use crate::value::Value;
+
+const API_VERSION: Syntax = Syntax {
+    test: |text| text.matches('/').count() <= 1,
+    described: "a version, with or without a group, as in `apps/v1`",
+};
 
 struct MetricType {
     name: &'static str,
@@ -37,7 +43,13 @@ const METRIC_TYPES: [MetricType; 5] = [
 pub fn check_autoscaler<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     let spec = &object["spec"];
     findings.require(object, &["spec"]);
-    findings.at_least(spec, &["minReplicas", "targetCPUUtilizationPercentage"], 1);
+    let fewest = if Feature::ScalingToZero.is_on(findings) && measures_without_pods(object) {
+        0
+    } else {
+        1
+    };
+    findings.at_least(spec, &["minReplicas"], fewest);
+    findings.at_least(spec, &["targetCPUUtilizationPercentage"], 1);
     let min_replicas = spec["minReplicas"].as_int().unwrap_or(1);
     findings.at_least(spec, &["maxReplicas"], min_replicas.max(1));
     check_scale_target(&spec["scaleTargetRef"], findings);
@@ -48,8 +60,21 @@ pub fn check_autoscaler<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     check_scaling_rules(&spec["behavior"]["scaleDown"], findings);
 }
 
+/// Whether a metric can still be read when there are no pods. In `autoscaling/v1`, such a one is in an annotation.
+fn measures_without_pods(autoscaler: &Value) -> bool {
+    let annotations = &autoscaler["metadata"]["annotations"];
+    let metrics = autoscaler["spec"]["metrics"].items();
+    annotations["autoscaling.alpha.kubernetes.io/metrics"].is_set()
+        || metrics
+            .iter()
+            .any(|metric| matches!(metric["type"].text(), "Object" | "External"))
+}
+
 fn check_scale_target<'v>(target: &'v Value, findings: &mut Findings<'v>) {
     check_reference(target, findings);
+    if !Feature::CheckedScaleTarget.is_on(findings) {
+        return;
+    }
     let names_a_group = match target["apiVersion"].text().split_once('/') {
         Some((group, version)) => !group.is_empty() && !version.contains('/'),
         None => false,
@@ -63,6 +88,9 @@ fn check_scale_target<'v>(target: &'v Value, findings: &mut Findings<'v>) {
 fn check_scaling_rules<'v>(rules: &'v Value, findings: &mut Findings<'v>) {
     findings.within(&rules["stabilizationWindowSeconds"], 0..=3600);
     findings.one_of(&rules["selectPolicy"], &["Max", "Min", "Disabled"]);
+    if Feature::ScalingTolerance.is_on(findings) {
+        findings.non_negative_quantity(&rules["tolerance"]);
+    }
     // The list may be left out, but not be empty.
     if rules["policies"].is_set() {
         findings.require(rules, &["policies"]);
@@ -91,6 +119,13 @@ fn check_metric<'v>(metric: &'v Value, findings: &mut Findings<'v>) {
 
     let source = &metric[metric_type.key];
     check_reference(&source["describedObject"], findings);
+    if Feature::CheckedScaleTarget.is_on(findings) {
+        findings.check_syntax(
+            Code::Format,
+            &source["describedObject"]["apiVersion"],
+            API_VERSION,
+        );
+    }
     check_reference(&source["metric"], findings);
     findings.check_syntax_unless_empty(Code::Name, &source["container"], syntax::DNS_LABEL);
     check_metric_target(&source["target"], type_name, findings);

@@ -1,5 +1,6 @@
 //! Job and CronJob.
 
+use super::feature::Feature;
 use super::field::is_given;
 use super::field_checks::FieldChecks;
 use super::normalize::normalized;
@@ -257,9 +258,30 @@ pub fn check_job_update<'v>(update: Update<'_, 'v>, findings: &mut Findings<'v>)
     }
 
     if is_given(&new["template"]) {
-        let template = |job: &Value| immutable_template(&job["spec"]["template"], old);
+        let is_resizable =
+            old["suspend"].is_true() && Feature::ResizingSuspendedJobs.is_on(findings);
+        let template = |job: &Value| {
+            let template = &job["spec"]["template"];
+            if is_resizable {
+                immutable_template(&without_container_resources(template), old)
+            } else {
+                immutable_template(template, old)
+            }
+        };
         update.forbid_change_by("spec.template", template, NEW_RUN_HINT, findings);
     }
+}
+
+fn without_container_resources(template: &Value) -> Value {
+    let mut template = template.clone();
+    for key in ["initContainers", "containers"] {
+        if let Some(containers) = template.entry("spec").get_mut(key) {
+            for container in containers.items_mut() {
+                container.remove("resources");
+            }
+        }
+    }
+    template
 }
 
 /// With neither `completions` nor `parallelism`, the server fills in 1 for both.

@@ -1,5 +1,6 @@
 //! An object's `metadata`: its name, labels, annotations, finalizers and owners.
 
+use super::feature::Feature;
 use super::field_checks::FieldChecks;
 use crate::object::{GroupKind, LOCAL_CONFIG, Object};
 use crate::problem::{Code, Findings, Problem};
@@ -23,7 +24,7 @@ const STRICT_FINALIZER: Syntax = Syntax {
 pub fn check_metadata<'v>(object: &'v Object, findings: &mut Findings<'v>) {
     let metadata = &object.value["metadata"];
     let of = &object.id.of;
-    findings.check_syntax(Code::Name, &metadata["name"], name_syntax(of));
+    findings.check_syntax(Code::Name, &metadata["name"], name_syntax(of, findings));
     if !object.id.namespace.is_empty() {
         findings.check_syntax(Code::Name, &metadata["namespace"], syntax::DNS_LABEL);
     }
@@ -50,10 +51,18 @@ pub fn check_labels_and_annotations<'v>(metadata: &'v Value, findings: &mut Find
     }
 }
 
-fn name_syntax(of: &GroupKind) -> Syntax {
+pub fn service_name_syntax(findings: &Findings) -> Syntax {
+    if Feature::RelaxedServiceNames.is_on(findings) {
+        syntax::DNS_LABEL
+    } else {
+        syntax::DNS_1035_LABEL
+    }
+}
+
+fn name_syntax(of: &GroupKind, findings: &Findings) -> Syntax {
     match (of.group.as_str(), of.kind.as_str()) {
         ("", "Namespace") | ("apps", "StatefulSet") => syntax::DNS_LABEL,
-        ("", "Service") => syntax::DNS_1035_LABEL,
+        ("", "Service") => service_name_syntax(findings),
         ("", "Event")
         | ("apiregistration.k8s.io", _)
         | ("certificates.k8s.io", _)

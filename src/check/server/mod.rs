@@ -12,6 +12,7 @@ mod autoscaling;
 mod batch;
 mod core;
 mod cron;
+mod feature;
 mod field;
 mod field_checks;
 mod meta;

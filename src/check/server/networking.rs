@@ -2,6 +2,7 @@
 
 use super::field::is_given;
 use super::field_checks::FieldChecks;
+use super::meta;
 use super::update::{RECREATE_HINT, Update};
 use crate::problem::{Code, Findings};
 use crate::syntax::{self, Syntax};
@@ -84,7 +85,8 @@ fn check_ingress_rule<'v>(rule: &'v Value, findings: &mut Findings<'v>) {
 fn check_backend<'v>(backend: &'v Value, findings: &mut Findings<'v>) {
     findings.exactly_one(backend, &["service", "resource"]);
     let service = &backend["service"];
-    findings.check_syntax_unless_empty(Code::Name, &service["name"], syntax::DNS_1035_LABEL);
+    let name_syntax = meta::service_name_syntax(findings);
+    findings.check_syntax_unless_empty(Code::Name, &service["name"], name_syntax);
     findings.require(service, &["port"]);
     let port = &service["port"];
     if port["number"] == Value::Int(0) {

@@ -1,5 +1,8 @@
 version: 1
 
+# The release that your clusters run, from 1.33 on. An environment can have its own.
+kubernetes: "1.37"
+
 # What logic may know besides the parent.
 values:
   domain: example.com

@@ -36,7 +36,7 @@ fn logic(body: &str) -> Starlark {
 fn expand(logic: &Starlark, spec: Value, inputs: &Inputs) -> Result<Vec<Value>, Problem> {
     let tree = tree(&[("beget.yaml", "version: 1"), ("parents/.keep", "")]);
     let release = Release::embedded();
-    let Ok(config) = Config::read(&tree, &release) else {
+    let Ok(config) = Config::read(&tree) else {
         panic!("beget.yaml is not valid");
     };
     let context = Context {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{env, resources, security};
+use super::{env, resources, restart, security};
 use crate::check::server::field::{field_of_each, or_default};
 use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
@@ -31,7 +31,8 @@ pub fn check_container<'v>(
     findings.check_syntax_unless_empty(Code::Name, &container["name"], syntax::DNS_LABEL);
     findings.require(container, &["image"]);
     check_ports(&container["ports"], findings);
-    env::check_env(container, findings);
+    env::check_env(container, pod_spec, findings);
+    restart::check_restarts(container, phase, findings);
     if phase == Phase::Init && container["restartPolicy"] != "Always" {
         let why = "on an init container without `restartPolicy: Always`";
         findings.forbid(container, &["lifecycle"], why);

@@ -1,5 +1,6 @@
 //! A pod's own host name, and how it resolves others.
 
+use crate::check::server::feature::Feature;
 use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
 use crate::syntax::{self, Syntax};
@@ -9,10 +10,17 @@ const SEARCH_DOMAIN: Syntax = Syntax {
     test: is_search_domain,
     described: "a lower-case DNS name",
 };
+const HOST_NAME: Syntax = Syntax {
+    test: |name| name.len() <= 64 && syntax::is_dns_subdomain(name),
+    described: "a lower-case DNS name of at most 64 characters",
+};
 
 pub fn check_dns<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
     for key in ["hostname", "subdomain"] {
         findings.check_syntax_unless_empty(Code::Name, &spec[key], syntax::DNS_LABEL);
+    }
+    if Feature::HostNameOverride.is_on(findings) {
+        check_host_name_override(spec, findings);
     }
     let config = &spec["dnsConfig"];
     if spec["dnsPolicy"] == "None" {
@@ -29,6 +37,16 @@ pub fn check_dns<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
     for alias in spec["hostAliases"].items() {
         findings.check_syntax(Code::Address, &alias["ip"], syntax::IP);
         findings.check_syntax_of_items(Code::Name, &alias["hostnames"], syntax::DNS_SUBDOMAIN);
+    }
+}
+
+fn check_host_name_override<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
+    findings.check_syntax(Code::Name, &spec["hostnameOverride"], HOST_NAME);
+    if spec["hostNetwork"].is_true() {
+        findings.forbid(spec, &["hostnameOverride"], "with `hostNetwork`");
+    }
+    if spec["setHostnameAsFQDN"].is_true() {
+        findings.forbid(spec, &["hostnameOverride"], "with `setHostnameAsFQDN`");
     }
 }
 

@@ -1,5 +1,6 @@
 //! A container's environment, and the downward API that it shares with volumes.
 
+use crate::check::server::feature::Feature;
 use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
 use crate::quantity::Quantity;
@@ -53,9 +54,12 @@ fn is_name_prefix(name: &str) -> bool {
     }
 }
 
-pub fn check_env<'v>(container: &'v Value, findings: &mut Findings<'v>) {
+pub fn check_env<'v>(container: &'v Value, pod_spec: &Value, findings: &mut Findings<'v>) {
     for variable in container["env"].items() {
         check_variable(variable, findings);
+        if Feature::VariablesFromFiles.is_on(findings) {
+            check_file_ref(&variable["valueFrom"]["fileKeyRef"], pod_spec, findings);
+        }
     }
     for source in container["envFrom"].items() {
         findings.check_syntax_unless_empty(Code::Name, &source["prefix"], syntax::ENV_NAME);
@@ -78,6 +82,29 @@ fn check_variable<'v>(variable: &'v Value, findings: &mut Findings<'v>) {
         findings.require(reference, &["name"]);
         findings.check_syntax_unless_empty(Code::Name, &reference["name"], syntax::DNS_SUBDOMAIN);
         findings.check_syntax_unless_empty(Code::Name, &reference["key"], syntax::DATA_KEY);
+    }
+}
+
+fn check_file_ref<'v>(reference: &'v Value, pod_spec: &Value, findings: &mut Findings<'v>) {
+    findings.require(reference, &["key", "path", "volumeName"]);
+    findings.check_syntax_unless_empty(Code::Name, &reference["key"], syntax::ENV_NAME);
+    findings.check_syntax(Code::Path, &reference["path"], syntax::NO_BACKSTEPS);
+    let name = &reference["volumeName"];
+    if name.text().is_empty() {
+        return;
+    }
+    let volumes = pod_spec["volumes"].items();
+    let Some(volume) = volumes.iter().find(|volume| volume["name"] == *name) else {
+        findings.invalid(Code::Dangling, name, "is not in the pod's `volumes`");
+        return;
+    };
+    // A volume without a source is an `emptyDir`.
+    let has_other_source = volume
+        .entries()
+        .iter()
+        .any(|(key, source)| key != "name" && key != "emptyDir" && source.is_set());
+    if has_other_source {
+        findings.invalid(Code::Conflict, name, "must be an `emptyDir`");
     }
 }
 

@@ -5,6 +5,7 @@ mod dns;
 mod env;
 mod mount;
 mod resources;
+mod restart;
 mod scheduling;
 mod security;
 mod update;
@@ -16,6 +17,7 @@ pub use update::{check_pod_update, default_pull_policy, normalized_spec};
 pub use volume::check_shared_volume_sources;
 
 use self::container::Phase;
+use super::feature::Feature;
 use super::field::is_given;
 use super::field_checks::FieldChecks;
 use super::meta;
@@ -40,6 +42,11 @@ pub fn check_pod<'v>(object: &'v Value, findings: &mut Findings<'v>) {
     check_spec(object, &[], findings);
     for container in containers(spec) {
         findings.check_syntax(Code::Format, &container["image"], TRIMMED_IMAGE);
+    }
+    if Feature::ImageVolumes.is_on(findings) && !Feature::CheckedImageTemplates.is_on(findings) {
+        for volume in spec["volumes"].items() {
+            findings.require(&volume["image"], &["reference"]);
+        }
     }
     if is_given(&spec["nodeName"]) {
         findings.forbid(spec, &["schedulingGates"], "with `nodeName`");
@@ -66,7 +73,7 @@ pub fn containers(spec: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// `pod` is a Pod, or a template for one.
-fn check_spec<'v>(pod: &'v Value, claim_templates: &[Value], findings: &mut Findings<'v>) {
+pub fn check_spec<'v>(pod: &'v Value, claim_templates: &[Value], findings: &mut Findings<'v>) {
     let spec = &pod["spec"];
     findings.require(spec, &["containers"]);
     findings.forbid(spec, &["ephemeralContainers"], "in a manifest");

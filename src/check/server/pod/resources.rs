@@ -1,5 +1,6 @@
 //! Requests and limits.
 
+use crate::check::server::feature::Feature;
 use crate::check::server::field::field_of_each;
 use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings, Problem};
@@ -164,7 +165,14 @@ fn check_requests_fit_limits<'v>(resources: &'v Value, findings: &mut Findings<'
 }
 
 pub fn check_pod_resources<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
+    if !Feature::PodResources.is_on(findings) {
+        return;
+    }
     let resources = &spec["resources"];
+    findings.forbid(resources, &["claims"], "for a whole pod");
+    if spec["os"]["name"] == "windows" {
+        findings.forbid(spec, &["resources"], "for Windows");
+    }
     check_resources(resources, spec, findings);
     for amounts in [&resources["requests"], &resources["limits"]] {
         for (name, _) in amounts.entries() {

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::check::server::feature::Feature;
 use crate::check::server::field::{field_of_each, is_given};
 use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
@@ -107,6 +108,14 @@ fn check_spread_constraint<'v>(constraint: &'v Value, findings: &mut Findings<'v
         findings.one_of(&constraint[key], &["Honor", "Ignore"]);
     }
     check_pod_selector(constraint, findings);
+    if !Feature::MergedSpreadKeys.is_on(findings) {
+        let labels = &constraint["labelSelector"]["matchLabels"];
+        for key in constraint["matchLabelKeys"].items() {
+            if labels.get(key.text()).is_some() {
+                findings.invalid(Code::Conflict, key, "cannot be in `labelSelector` too");
+            }
+        }
+    }
 }
 
 fn check_pod_selector<'v>(holder: &'v Value, findings: &mut Findings<'v>) {

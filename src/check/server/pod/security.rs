@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::containers;
+use crate::check::server::feature::Feature;
 use crate::check::server::field::field_of_each;
 use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
@@ -131,6 +132,11 @@ fn check_host_namespaces<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
         if spec[key].is_true() && has_user_namespace(spec) {
             let complaint = "cannot be true with `hostUsers: false`";
             findings.field(Code::Conflict, spec, key, complaint);
+        }
+    }
+    if has_user_namespace(spec) && Feature::CheckedUserNamespaces.is_on(findings) {
+        for container in containers(spec) {
+            findings.forbid(container, &["volumeDevices"], "with `hostUsers: false`");
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::env::{check_field_ref, check_resource_field_ref};
 use crate::check::server::core::storage;
+use crate::check::server::feature::Feature;
 use crate::check::server::field::field_of_each;
 use crate::check::server::field_checks::FieldChecks;
 use crate::check::server::meta;
@@ -18,6 +19,15 @@ const FIELD_PATHS: &[&str] = &[
     "metadata.uid",
     "metadata.labels",
     "metadata.annotations",
+];
+const KEY_TYPES: &[&str] = &[
+    "",
+    "RSA3072",
+    "RSA4096",
+    "ECDSAP256",
+    "ECDSAP384",
+    "ECDSAP521",
+    "ED25519",
 ];
 
 const ITEM_PATH: Syntax = Syntax {
@@ -49,6 +59,15 @@ pub fn check_volume<'v>(volume: &'v Value, findings: &mut Findings<'v>) {
     check_file_sources(volume, findings);
     check_projections(projections, findings);
     check_ephemeral(&volume["ephemeral"], findings);
+    if Feature::ImageVolumes.is_on(findings) {
+        findings.one_of(
+            &volume["image"]["pullPolicy"],
+            &["", "Always", "IfNotPresent", "Never"],
+        );
+    }
+    if Feature::CheckedImageTemplates.is_on(findings) {
+        findings.require(&volume["image"], &["reference"]);
+    }
 }
 
 /// The sources that a pod's volume and a PersistentVolume share.
@@ -92,6 +111,9 @@ fn check_projections<'v>(projections: &'v [Value], findings: &mut Findings<'v>) 
         let sources = ["secret", "configMap", "downwardAPI", "serviceAccountToken"];
         findings.at_most_one(projection, &sources);
         findings.require(&projection["secret"], &["name"]);
+        if Feature::CertificateProjections.is_on(findings) {
+            check_certificates(projection, findings);
+        }
         let token = &projection["serviceAccountToken"];
         findings.within(&token["expirationSeconds"], 600..=1 << 32);
         findings.check_syntax(Code::Path, &token["path"], ITEM_PATH);
@@ -100,6 +122,17 @@ fn check_projections<'v>(projections: &'v [Value], findings: &mut Findings<'v>) 
         }
     }
     findings.unique(paths);
+}
+
+fn check_certificates<'v>(projection: &'v Value, findings: &mut Findings<'v>) {
+    let bundle = &projection["clusterTrustBundle"];
+    findings.exactly_one(bundle, &["name", "signerName"]);
+    findings.require(bundle, &["path"]);
+    findings.check_syntax(Code::Path, &bundle["path"], ITEM_PATH);
+
+    let certificate = &projection["podCertificate"];
+    findings.require(certificate, &["signerName", "keyType"]);
+    findings.one_of(&certificate["keyType"], KEY_TYPES);
 }
 
 fn check_ephemeral<'v>(ephemeral: &'v Value, findings: &mut Findings<'v>) {

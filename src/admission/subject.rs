@@ -304,10 +304,15 @@ impl<'a> Walk<'a> {
         let is_refused = findings.iter().any(|one| one.verdict == Verdict::Refused);
         self.object_to(findings, &Stops::Making(object.id.of.clone()));
         let count = count.saturating_mul(copies);
-        // What is refused takes no room, and makes nothing.
-        if !is_refused {
-            self.demand.add_made(self.setting, &object, count);
-            self.follow(&object, count);
+        // What is refused takes no room and makes nothing, unless it was let in earlier.
+        if is_refused && self.standing == Standing::New {
+            return;
+        }
+        self.demand.add_made(self.setting, &object, count);
+        let known = self.objections.len();
+        self.follow(&object, count);
+        if is_refused {
+            self.objections.truncate(known);
         }
     }
 

@@ -9,6 +9,7 @@ mod custom_update;
 mod encrypted;
 mod family;
 mod object;
+mod release;
 mod server;
 mod size;
 mod tenants;

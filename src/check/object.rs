@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::custom_update::CustomUpdate;
-use super::{build, encrypted, family, server, size};
+use super::{build, encrypted, family, release, server, size};
 use crate::applier::Apply;
 use crate::object::{Object, Scope};
 use crate::problem::{Code, Findings, Levels, Problem, has_errors};
@@ -28,12 +28,13 @@ pub fn object(catalog: &Catalog, object: &Object, levels: &Levels) -> Vec<Proble
     if object.id.namespace.is_empty() && catalog.scope(of) == Some(Scope::Namespaced) {
         problems.push(missing_namespace(object));
     }
-    let mut findings = findings_in(object, &levels);
+    let mut findings = findings_in(object, &levels).in_release(catalog.release().minor());
     server::check_metadata(object, &mut findings);
     problems.extend(findings.finish(&object.value));
 
     if let Lookup::Found(served) = lookup {
         check_content(catalog, object, served, &levels, &mut problems);
+        release::check(catalog, object, &mut problems);
     }
     problems.extend(size::too_large(catalog, object));
     problems.extend(plain_secret(object));
@@ -62,7 +63,7 @@ fn check_content(
     served.schema.validate(&value, &mut findings);
     let mut of_schema = findings.finish(&value);
 
-    let mut findings = findings_in(object, levels);
+    let mut findings = findings_in(object, levels).in_release(served.minor);
     server::check(&object.id.of, &value, &mut findings);
     if let Some(crd) = catalog.crd(&object.id.of)
         && let Ok(Some(version)) = crd.version(object.version())
@@ -126,9 +127,10 @@ pub fn update(
     } else if before.version() == after.version() {
         let old = as_stored(before, served);
         let new = as_stored(after, served);
-        let mut findings = findings_in(after, &levels);
+        let mut findings = findings_in(after, &levels).in_release(served.minor);
         server::check_update(of, &old, &new, &mut findings);
         problems = findings.finish(&new);
+        release::excuse_dropped_changes(served.minor, before, after, &mut problems);
     }
     if before.is_encrypted() || after.is_encrypted() {
         let old = as_stored(before, served);

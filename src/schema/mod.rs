@@ -11,6 +11,7 @@ mod format;
 mod json_schema;
 mod kubernetes;
 mod merge;
+mod lifetimes;
 mod re2;
 mod re2_syntax;
 mod shape;

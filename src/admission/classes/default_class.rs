@@ -1,52 +1,72 @@
 //! The class that a claim or an Ingress gets if it names none.
 
 use crate::admission::{UNKNOWN, World};
-use crate::object::{GroupKind, Object};
+use crate::object::{GroupKind, Id, Object};
 use crate::value::Value;
 
-/// A cluster mostly comes with a default StorageClass that is not in Git.
-pub(super) fn fill_claim(world: &World, claim: &mut Object) {
-    if has_class(
-        claim,
-        "storageClassName",
-        "volume.beta.kubernetes.io/storage-class",
-    ) {
-        return;
-    }
-    let mut classes = world.all(&GroupKind::new("storage.k8s.io", "StorageClass"), "");
-    classes.retain(|class| {
-        class.annotation("storageclass.kubernetes.io/is-default-class") == "true"
-            || class.annotation("storageclass.beta.kubernetes.io/is-default-class") == "true"
-    });
-    set_class(claim, "storageClassName", &classes);
+/// How objects of one kind name their class.
+pub struct Classes {
+    of: &'static str,
+    kind: &'static str,
+    field: &'static str,
+    older_annotation: &'static str,
+    /// The annotations that make a class the default.
+    marks: &'static [&'static str],
 }
 
-/// A repository that has IngressClasses is taken to have them all.
-pub(super) fn fill_ingress(world: &World, ingress: &mut Object) {
-    if has_class(ingress, "ingressClassName", "kubernetes.io/ingress.class") {
-        return;
-    }
-    let all = world.all(&GroupKind::new("networking.k8s.io", "IngressClass"), "");
-    let mut defaults = all.clone();
-    defaults
-        .retain(|class| class.annotation("ingressclass.kubernetes.io/is-default-class") == "true");
-    if all.is_empty() || !defaults.is_empty() {
-        set_class(ingress, "ingressClassName", &defaults);
-    }
-}
+const ALL: [Classes; 2] = [
+    Classes {
+        of: "PersistentVolumeClaim",
+        kind: "StorageClass.storage.k8s.io",
+        field: "storageClassName",
+        older_annotation: "volume.beta.kubernetes.io/storage-class",
+        marks: &[
+            "storageclass.kubernetes.io/is-default-class",
+            "storageclass.beta.kubernetes.io/is-default-class",
+        ],
+    },
+    Classes {
+        of: "Ingress.networking.k8s.io",
+        kind: "IngressClass.networking.k8s.io",
+        field: "ingressClassName",
+        older_annotation: "kubernetes.io/ingress.class",
+        marks: &["ingressclass.kubernetes.io/is-default-class"],
+    },
+];
 
-fn has_class(object: &Object, field: &str, annotation: &str) -> bool {
-    let annotations = object.value.at("metadata.annotations");
-    object.value["spec"][field].is_set() || annotations.get(annotation).is_some()
-}
+impl Classes {
+    /// `None` if the object has a class, or takes none.
+    pub fn lacking_in(object: &Object) -> Option<&'static Classes> {
+        let classes = ALL.iter().find(|classes| object.id.of.is(classes.of))?;
+        let annotations = object.value.at("metadata.annotations");
+        let has_one = object.value["spec"][classes.field].is_set()
+            || annotations.get(classes.older_annotation).is_some();
+        (!has_one).then_some(classes)
+    }
 
-/// Of several defaults the server takes the newest, which Git does not tell.
-fn set_class(object: &mut Object, field: &str, defaults: &[&Object]) {
-    let name = match defaults {
-        [only] => only.id.name.as_str(),
-        _ => UNKNOWN,
-    };
-    if let Some(spec @ Value::Map(_)) = object.value.get_mut("spec") {
-        spec.set(field, name);
+    pub fn fill(&self, world: &World, object: &mut Object) {
+        let mut defaults = world.all(&GroupKind::parse(self.kind), "");
+        defaults.retain(|class| self.marks.iter().any(|mark| class.annotation(mark) == "true"));
+        match defaults[..] {
+            [] => {}
+            [only] => self.set(object, &only.id.name),
+            // The server takes the newest, which Git does not tell.
+            _ => self.set(object, UNKNOWN),
+        }
+    }
+
+    pub fn set(&self, object: &mut Object, name: &str) {
+        if let Some(spec @ Value::Map(_)) = object.value.get_mut("spec") {
+            spec.set(self.field, name);
+        }
+    }
+
+    /// Stands for a default class that a cluster has from outside Git, as most do.
+    pub fn unknown_default(&self) -> Id {
+        Id {
+            of: GroupKind::parse(self.kind),
+            namespace: Default::default(),
+            name: Default::default(),
+        }
     }
 }

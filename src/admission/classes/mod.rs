@@ -6,6 +6,8 @@ mod priority;
 mod runtime;
 mod tolerations;
 
+pub(super) use default_class::Classes;
+
 use super::{Finding, Rule, UNKNOWN, Verdict, World};
 use crate::object::{Id, Object};
 use crate::problem::{Code, Problem};
@@ -17,14 +19,14 @@ pub(super) fn fill(world: &World, object: &mut Object, findings: &mut Vec<Findin
     if kind.is("Pod") {
         fill_pod(world, object, findings);
     } else if kind.is("PersistentVolumeClaim") {
-        default_class::fill_claim(world, object);
         protect(object, "kubernetes.io/pvc-protection");
     } else if kind.is("PersistentVolume") {
         protect(object, "kubernetes.io/pv-protection");
     } else if kind.is("VolumeAttributesClass.storage.k8s.io") {
         protect(object, "kubernetes.io/vac-protection");
-    } else if kind.is("Ingress.networking.k8s.io") {
-        default_class::fill_ingress(world, object);
+    }
+    if let Some(classes) = Classes::lacking_in(object) {
+        classes.fill(world, object);
     }
 }
 

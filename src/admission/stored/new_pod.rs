@@ -1,13 +1,19 @@
 //! What the registry does to a new Pod.
 
 use super::edit::{at_mut, is_unknown, items_at, mapping, push, put};
-use super::pod_resources::qos_class;
+use super::pod_resources::{default_pod_level, qos_class};
 use crate::admission::UNKNOWN;
 use crate::value::{Value, value};
 
 const APP_ARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
 
 pub fn prepare(pod: &mut Value, minor: u32) {
+    // From 1.37 on, a pod's own resources see what a LimitRange has added.
+    if minor >= 37
+        && let Some(spec) = pod.get_mut("spec")
+    {
+        default_pod_level(spec, minor);
+    }
     pod.set("status", status(&pod["spec"]));
     let Some(mut spec) = pod.remove("spec") else {
         return;

@@ -20,6 +20,7 @@ mod csi;
 mod devices;
 mod endpoints;
 mod expression;
+mod feature;
 mod field;
 mod field_checks;
 mod flow_control;
@@ -41,6 +42,7 @@ use self::core::{account, config, quota, replication, service, storage};
 use self::update::Update;
 use crate::object::GroupKind;
 use crate::problem::{Code, Findings, Problem};
+use crate::schema::Release;
 use crate::schema::Release;
 use crate::value::Value;
 
@@ -74,8 +76,8 @@ pub fn unchecked_kind(release: &Release, of: &GroupKind) -> Option<Problem> {
 }
 
 /// Of the release of Kubernetes whose rules apply, such as 34.
-fn minor(_findings: &Findings) -> u32 {
-    34
+fn minor(findings: &Findings) -> u32 {
+    findings.minor().unwrap_or(Release::DEFAULT_MINOR)
 }
 
 struct KindRules {

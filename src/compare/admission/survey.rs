@@ -6,8 +6,9 @@ use super::index::{Entry, Index};
 use super::shortage;
 use crate::admission::policy::{ParamSource, Policies};
 use crate::admission::{
-    self, Judged, Objection, Objects, Past, Setting, Standing, World, made, stored,
+    self, Judged, Objection, Objects, Past, Setting, Standing, UNKNOWN, World, made, stored,
 };
+use crate::applier::Kind;
 use crate::object::{GroupKind, Id, Object};
 use crate::rendered::Cluster;
 
@@ -137,8 +138,12 @@ impl<'a> Survey<'a> {
             .with_min_len(32)
             .map(|position| {
                 let entry = &entries[*position];
-                let object = entry.object(cluster)?;
-                Some(admission::judge(&setting, object, past_of(&entry.id)))
+                let object = as_sent(cluster, entry.object(cluster)?);
+                let past = match past_of(&entry.id) {
+                    Past::Other(old) => Past::Other(as_sent(cluster, old)),
+                    past => past,
+                };
+                Some(admission::judge(&setting, object, past))
             })
             .collect();
         raise(
@@ -221,6 +226,16 @@ fn raise(
         }
     }
     raised
+}
+
+/// Flux labels every object with its Kustomization.
+fn as_sent(cluster: &Cluster, mut object: Object) -> Object {
+    if cluster.applier.kind == Some(Kind::Flux) {
+        let labels = object.value.entry("metadata").entry("labels");
+        labels.set("kustomize.toolkit.fluxcd.io/name", UNKNOWN);
+        labels.set("kustomize.toolkit.fluxcd.io/namespace", UNKNOWN);
+    }
+    object
 }
 
 fn is_quota(entry: &&Entry) -> bool {

@@ -19,7 +19,9 @@ pub fn pod(pod: &mut Value, minor: u32) {
             }
         }
     }
-    pod_resources::default_pod_level(spec, minor);
+    if minor < 37 {
+        pod_resources::default_pod_level(spec, minor);
+    }
 }
 
 fn request_limits(container: &mut Value) {

@@ -79,10 +79,14 @@ fn check_policies(world: &World, request: &Request) -> Vec<Finding> {
     let mut remaining = Vec::new();
     world.policies.check(world, &with_class, &mut remaining);
     for finding in &mut findings {
-        let is_same = |other: &Finding| other.verdict == finding.verdict && other.rules == finding.rules;
+        let is_same =
+            |other: &Finding| other.verdict == finding.verdict && other.rules == finding.rules;
         if finding.verdict == Verdict::Refused && !remaining.iter().any(is_same) {
             let default = classes.unknown_default();
-            let note = format!("it may pass if the cluster has a default {}", default.of.kind);
+            let note = format!(
+                "it may pass if the cluster has a default {}",
+                default.of.kind
+            );
             finding.problem.notes.push(note);
             finding.verdict = Verdict::Missing(default);
         }

@@ -31,6 +31,8 @@ pub struct CrdVersion {
     /// Its `subresources.scale`, or null.
     pub scale: Value,
     server: Server,
+    /// If it is deprecated, its `deprecationWarning`, which may be empty.
+    pub deprecation: Option<Str>,
     compiled: OnceLock<Schema>,
 }
 
@@ -180,6 +182,9 @@ fn read_versions(crd: &Value, server: &Server) -> Vec<CrdVersion> {
             ignores_status: version["subresources"]["status"].is_set(),
             scale: version["subresources"]["scale"].clone(),
             server: server.clone(),
+            deprecation: version["deprecated"]
+                .is_true()
+                .then(|| version["deprecationWarning"].text().into()),
             compiled: OnceLock::new(),
         })
         .collect()

@@ -362,7 +362,7 @@ fn a_kind_is_refused_only_if_no_cluster_can_serve_it() {
         (
             "Deployment.extensions",
             "v1beta1",
-            "apiVersion: `Deployment` is not served in `extensions/v1beta1` (use `apps/v1`)",
+            "apiVersion: `Deployment` is not served in `extensions/v1beta1` (it was removed in Kubernetes 1.16; use `apps/v1`)",
         ),
         (
             "Deploymnt.apps",

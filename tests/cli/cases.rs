@@ -160,6 +160,7 @@ cases! {
         what_still_builds_draws_a_warning
     }
     checks {
+        a_built_in_kind_without_rules_is_noted_once
         a_check_that_is_off_hides_no_other
         a_file_in_the_way_is_told_beside_other_errors
         a_hundred_findings_that_are_off_crowd_out_no_error
@@ -168,7 +169,9 @@ cases! {
         a_misspelled_check_is_refused
         a_namespaced_object_needs_a_namespace
         a_namespaced_parent_needs_a_namespace
+        a_policy_that_does_not_compile_is_refused
         a_repository_or_an_object_can_turn_a_check_down
+        a_webhook_that_the_server_refuses_is_refused
         an_error_for_a_missing_schema_has_a_place
         an_unknown_kind_in_a_group_of_kubernetes_is_refused
         expand_warns_of_an_object_that_no_applier_creates
@@ -189,6 +192,12 @@ cases! {
         a_rule_for_new_objects_lets_an_update_pass
         a_rule_for_new_objects_refuses_a_new_one
         a_rule_that_cannot_be_evaluated_is_noted
+    }
+    crd_updates {
+        a_version_that_leaves_may_have_been_stored
+        an_emptied_mapping_is_rejected
+        an_object_can_be_too_large_to_store_or_to_send
+        an_update_through_a_webhook_is_not_checked
     }
     data_loss {
         a_helm_release_is_uninstalled
@@ -362,6 +371,15 @@ cases! {
         kinds_without_crds_are_listed_in_one_note
         missing_and_mistyped_values_are_refused
         one_value_swaps_the_mesh
+    }
+    kubernetes {
+        a_crd_can_deprecate_a_version
+        a_field_or_kind_of_another_release_says_so
+        a_gated_field_is_only_a_note_in_the_default_release
+        a_release_must_be_one_that_beget_knows
+        a_removed_version_names_its_release_and_successor
+        raising_the_release_shows_what_breaks_in_that_environment
+        what_is_deprecated_is_a_warning
     }
     later_syncs {
         a_child_that_changes_or_goes_draws_a_warning

@@ -222,7 +222,7 @@ fn write_settings(repo: &Repo, indexes: &[usize], checks_off: &[&str]) {
         );
     }
     let checks: Value = checks_off.iter().map(|code| (*code, "off")).collect();
-    let settings = json!({"version": 1, "environments": environments, "checks": checks});
+    let settings = json!({"version": 1, "kubernetes": super::releases::under_test(), "environments": environments, "checks": checks});
     repo.write("beget.yaml", settings.to_string());
 }
 

@@ -46,7 +46,11 @@ impl Classes {
 
     pub fn fill(&self, world: &World, object: &mut Object) {
         let mut defaults = world.all(&GroupKind::parse(self.kind), "");
-        defaults.retain(|class| self.marks.iter().any(|mark| class.annotation(mark) == "true"));
+        defaults.retain(|class| {
+            self.marks
+                .iter()
+                .any(|mark| class.annotation(mark) == "true")
+        });
         match defaults[..] {
             [] => {}
             [only] => self.set(object, &only.id.name),

@@ -2,10 +2,14 @@
 
 use super::places::{pod_of, visit};
 use crate::check::server::containers;
-use crate::object::Object;
+use crate::object::{Object, join_api_version};
 use crate::problem::{Code, Findings, Problem};
+use crate::schema::Catalog;
+use crate::text::shorten;
 use crate::value::{FieldPath, Value};
 
+/// In characters. The server takes no longer `deprecationWarning`.
+const LONGEST_WARNING: usize = 256;
 const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 
 pub fn check<'v>(minor: u32, object: &'v Object, findings: &mut Findings<'v>) {
@@ -58,6 +62,31 @@ pub fn check<'v>(minor: u32, object: &'v Object, findings: &mut Findings<'v>) {
         ),
         _ => {}
     }
+}
+
+/// A version that its CRD marks as deprecated.
+pub fn custom_version(catalog: &Catalog, object: &Object) -> Option<Problem> {
+    let of = &object.id.of;
+    let crd = catalog.crd(of)?;
+    let deprecation_of = |name: &str| crd.version(name).ok()??.deprecation.as_ref();
+    let warning = deprecation_of(object.version())?;
+    let api_version = join_api_version(&of.group, object.version());
+    let problem =
+        deprecated(format!("`{}` is deprecated in `{api_version}`", of.kind)).field("apiVersion");
+    if !warning.is_empty() {
+        let line = shorten(warning, LONGEST_WARNING).replace(char::is_control, " ");
+        return Some(problem.hint(format!("its CRD says: {line}")));
+    }
+    let current: Vec<String> = crd
+        .served
+        .iter()
+        .filter(|name| deprecation_of(name).is_none())
+        .map(|name| format!("`{}`", join_api_version(&of.group, name)))
+        .collect();
+    if current.is_empty() {
+        return Some(problem);
+    }
+    Some(problem.hint(format!("use {}", current.join(" or "))))
 }
 
 fn deprecated(message: impl Into<String>) -> Problem {

@@ -16,6 +16,7 @@ use crate::value::{FieldPath, Step};
 pub fn check(catalog: &Catalog, object: &Object, problems: &mut Vec<Problem>) {
     let release = catalog.release();
     if !release.has(&object.id.of) {
+        problems.extend(deprecated::custom_version(catalog, object));
         return;
     }
     for problem in problems.iter_mut() {

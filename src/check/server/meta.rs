@@ -80,7 +80,13 @@ fn name_syntax(of: &GroupKind, findings: &Findings) -> Syntax {
 fn has_strict_finalizers(of: &GroupKind) -> bool {
     matches!(
         of.group.as_str(),
-        "" | "apps" | "batch" | "discovery.k8s.io" | "flowcontrol.apiserver.k8s.io" | "networking.k8s.io" | "resource.k8s.io" | "storage.k8s.io"
+        "" | "apps"
+            | "batch"
+            | "discovery.k8s.io"
+            | "flowcontrol.apiserver.k8s.io"
+            | "networking.k8s.io"
+            | "resource.k8s.io"
+            | "storage.k8s.io"
     ) && super::rules_for(of).is_some()
 }
 

@@ -151,7 +151,13 @@ fn is_made_anew(cluster: &Cluster, old: &Object, new: &Object) -> bool {
         return true;
     }
     recreates(PlainUpdate::Refused)
-        && has_errors(&check::update(&cluster.catalog, old, new, cluster.applier.apply(new), &cluster.levels))
+        && has_errors(&check::update(
+            &cluster.catalog,
+            old,
+            new,
+            cluster.applier.apply(new),
+            &cluster.levels,
+        ))
 }
 
 impl RuleChanges<'_> {

@@ -176,7 +176,9 @@ fn check_seccomp_annotations<'v>(pod: &'v Value, findings: &mut Findings<'v>) {
         let agrees = match profile["type"].text() {
             "Unconfined" => written == "unconfined",
             "RuntimeDefault" => written == "runtime/default" || written == "docker/default",
-            "Localhost" => written.text().strip_prefix("localhost/") == profile["localhostProfile"].as_str(),
+            "Localhost" => {
+                written.text().strip_prefix("localhost/") == profile["localhostProfile"].as_str()
+            }
             _ => true,
         };
         if !agrees {

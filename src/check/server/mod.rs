@@ -43,7 +43,6 @@ use self::update::Update;
 use crate::object::GroupKind;
 use crate::problem::{Code, Findings, Problem};
 use crate::schema::Release;
-use crate::schema::Release;
 use crate::value::Value;
 
 pub fn check<'v>(of: &GroupKind, value: &'v Value, findings: &mut Findings<'v>) {

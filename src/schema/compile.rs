@@ -43,6 +43,22 @@ pub(super) fn structural(schema: &Value, object_meta: Arc<Schema>) -> Schema {
     }
 }
 
+/// Before Kubernetes 1.36, the server stores any integer in a custom resource's `int32`.
+pub(super) fn drop_int32(node: &mut Node) {
+    if node.format == "int32" {
+        node.format.clear();
+    }
+    for (_, property) in &mut node.properties {
+        drop_int32(property);
+    }
+    if let Some(items) = &mut node.items {
+        drop_int32(items);
+    }
+    if let Others::Each(each) = &mut node.others {
+        drop_int32(each);
+    }
+}
+
 pub(super) fn node(schema: &Value, definitions: &NamedSchemas) -> Node {
     if *schema == Value::Bool(false) {
         return node(&value!({"not": {}}), definitions);
@@ -67,6 +83,10 @@ pub(super) fn node(schema: &Value, definitions: &NamedSchemas) -> Node {
         one_of: nodes(&schema["oneOf"], definitions),
         rules: rules.iter().map(cel::CelRule::new).collect(),
         is_resource: schema["x-kubernetes-embedded-resource"].is_true(),
+        is_embedded: schema["x-kubernetes-embedded-resource"].is_true(),
+        is_atomic: schema["x-kubernetes-map-type"] == "atomic",
+        keeps_unknown_fields: schema["x-kubernetes-preserve-unknown-fields"].is_true()
+            || matches!(schema["additionalProperties"], Value::Bool(_)),
         ..Node::default()
     };
     if schema["x-kubernetes-int-or-string"].is_true() {
@@ -80,6 +100,7 @@ pub(super) fn node(schema: &Value, definitions: &NamedSchemas) -> Node {
     let may_hide_more = is_indirect && definitions.dialect == Dialect::Json;
     compiled.has_defaults = may_hide_more || has_defaults(&compiled);
     compiled.has_rules = may_hide_more || has_rules(&compiled);
+    compiled.has_embedded = has_embedded(&compiled);
     compiled
 }
 
@@ -181,6 +202,10 @@ fn children(node: &Node) -> impl Iterator<Item = &Node> {
 
 fn has_defaults(node: &Node) -> bool {
     children(node).any(|child| child.has_defaults || child.default.is_some())
+}
+
+fn has_embedded(node: &Node) -> bool {
+    node.is_embedded || children(node).any(|child| child.has_embedded)
 }
 
 fn has_rules(node: &Node) -> bool {

@@ -13,9 +13,12 @@ pub struct Crd {
     pub plural: Str,
     pub scope: Scope,
     pub served: Vec<Str>,
+    /// The version in which objects are stored.
+    pub storage: Str,
+    pub has_conversion_webhook: bool,
     /// Set while the schemas are still text.
     unparsed: Option<Source>,
-    object_meta: Arc<Schema>,
+    server: Server,
     versions: OnceLock<Result<Vec<CrdVersion>, Problem>>,
 }
 
@@ -25,8 +28,17 @@ pub struct CrdVersion {
     pub source: Value,
     /// Whether `status` is a subresource, which applying an object cannot set.
     pub ignores_status: bool,
-    object_meta: Arc<Schema>,
+    /// Its `subresources.scale`, or null.
+    pub scale: Value,
+    server: Server,
     compiled: OnceLock<Schema>,
+}
+
+/// What a schema takes from the release of Kubernetes.
+#[derive(Clone)]
+struct Server {
+    object_meta: Arc<Schema>,
+    minor: u32,
 }
 
 impl Crd {
@@ -48,14 +60,22 @@ impl Crd {
             .filter(|version| version["served"].is_true())
             .map(|version| version["name"].text().into())
             .collect();
+        let mut versions = spec["versions"].items().iter();
+        let storage = versions.find(|version| version["storage"].is_true());
+        let server = Server {
+            object_meta: release.object_meta.clone(),
+            minor: release.minor(),
+        };
         Some(Crd {
             of,
             plural: spec["names"]["plural"].text().into(),
             scope,
             served,
+            storage: storage.map_or("", |version| version["name"].text()).into(),
+            has_conversion_webhook: spec["conversion"]["strategy"] == "Webhook",
             unparsed: None,
-            object_meta: release.object_meta.clone(),
-            versions: OnceLock::from(Ok(read_versions(crd, &release.object_meta))),
+            versions: OnceLock::from(Ok(read_versions(crd, &server))),
+            server,
         })
     }
 
@@ -133,7 +153,7 @@ impl Crd {
             return Err(error);
         }
         match parsed.document {
-            Some(document) => Ok(read_versions(&document.value, &self.object_meta)),
+            Some(document) => Ok(read_versions(&document.value, &self.server)),
             None => Ok(Vec::new()),
         }
     }
@@ -141,19 +161,25 @@ impl Crd {
 
 impl CrdVersion {
     pub fn schema(&self) -> &Schema {
-        self.compiled
-            .get_or_init(|| compile::structural(&self.source, self.object_meta.clone()))
+        self.compiled.get_or_init(|| {
+            let mut schema = compile::structural(&self.source, self.server.object_meta.clone());
+            if self.server.minor < 36 {
+                compile::drop_int32(&mut schema.root);
+            }
+            schema
+        })
     }
 }
 
-fn read_versions(crd: &Value, object_meta: &Arc<Schema>) -> Vec<CrdVersion> {
+fn read_versions(crd: &Value, server: &Server) -> Vec<CrdVersion> {
     let versions = crd["spec"]["versions"].items().iter();
     versions
         .map(|version| CrdVersion {
             name: version["name"].text().into(),
             source: version["schema"]["openAPIV3Schema"].clone(),
             ignores_status: version["subresources"]["status"].is_set(),
-            object_meta: object_meta.clone(),
+            scale: version["subresources"]["scale"].clone(),
+            server: server.clone(),
             compiled: OnceLock::new(),
         })
         .collect()

@@ -27,6 +27,7 @@ pub use subject::{Doubt, Judged, Objection, Past, Setting, Standing, Stops, is_c
 pub use sum::{Shortage, When, shortages};
 pub use world::{Objects, World, is_local_rule, is_shared_rule};
 
+use self::classes::Classes;
 use crate::object::Object;
 
 struct Admitted {
@@ -55,6 +56,36 @@ fn as_stored(world: &World, sent: Object, findings: &mut Vec<Finding>) -> Object
 fn validate(world: &World, request: &Request, findings: &mut Vec<Finding>) {
     limit_range::check(world, request, findings);
     pod_security::check(world, request, findings);
-    world.policies.check(world, request, findings);
+    findings.extend(check_policies(world, request));
     quota::check_specified(world, request, findings);
+}
+
+/// A refusal is not certain if a default class from outside Git would prevent it.
+fn check_policies(world: &World, request: &Request) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    world.policies.check(world, request, &mut findings);
+    if findings.is_empty() {
+        return findings;
+    }
+    let Some(classes) = Classes::lacking_in(request.object) else {
+        return findings;
+    };
+    let mut object = request.object.clone();
+    classes.set(&mut object, UNKNOWN);
+    let with_class = Request {
+        object: &object,
+        ..*request
+    };
+    let mut remaining = Vec::new();
+    world.policies.check(world, &with_class, &mut remaining);
+    for finding in &mut findings {
+        let is_same = |other: &Finding| other.verdict == finding.verdict && other.rules == finding.rules;
+        if finding.verdict == Verdict::Refused && !remaining.iter().any(is_same) {
+            let default = classes.unknown_default();
+            let note = format!("it may pass if the cluster has a default {}", default.of.kind);
+            finding.problem.notes.push(note);
+            finding.verdict = Verdict::Missing(default);
+        }
+    }
+    findings
 }

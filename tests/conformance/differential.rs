@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use crate::cluster::{Cluster, Mode, Response};
 use crate::mutate::Stock;
+use crate::support::releases::under_test;
 use crate::support::verdicts::{Case, compare, recorded};
 use crate::support::{Random, documents, number_in, read_project_file};
 
-const FIXTURES: &str = r#"kubectl apply --server-side -f "$ROOT/testdata/verdicts/crds.yaml"
+pub const FIXTURES: &str = r#"kubectl apply --server-side -f "$ROOT/testdata/verdicts/crds.yaml"
 kubectl wait --for=condition=Established crd --all
 kubectl create namespace demo
 echo '{"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "standard"},
@@ -28,6 +29,14 @@ const OF_THE_TYPE: [&str; 3] = [
     "failed to create typed patch",
     "failed to convert",
     "unable to convert",
+];
+
+/// No controller is there to finish the deletion of a Namespace, and the server would call what the others name.
+const NEVER_STORED: [&str; 4] = [
+    "Namespace",
+    "APIService",
+    "MutatingWebhookConfiguration",
+    "ValidatingWebhookConfiguration",
 ];
 
 #[derive(Debug, PartialEq)]
@@ -89,7 +98,6 @@ impl Trial<'_> {
     fn creates(&self, stock: &Stock, random: &mut Random, rounds: usize) -> Vec<Case> {
         let seed = self.seed;
         let label = format!("{} {}", seed["kind"], seed["metadata"]["name"]).replace('"', "");
-        assert_eq!(self.apply(seed, Mode::DryRun), Verdict::Accepted, "{label}");
         // A dry run allocates no port, and so refuses none.
         let mode = if seed["kind"] == "Service" {
             Mode::Store
@@ -164,9 +172,15 @@ fn verdicts_agree_with_the_api_server() {
             seed,
             collection: cluster.collection(seed),
         };
+        let verdict = trial.apply(seed, Mode::DryRun);
+        if verdict != Verdict::Accepted {
+            // The seeds are valid in 1.34. If another release refuses one, so must beget.
+            assert_ne!(under_test(), "1.34", "{verdict:?}");
+            cases.extend(verdict.into_case(format!("the seed {seed}"), &Value::Null, seed));
+            continue;
+        }
         let creates = trial.creates(&stock, &mut random, rounds);
-        // No controller is there to finish the deletion of a Namespace.
-        let updates = if seed["kind"] == "Namespace" {
+        let updates = if NEVER_STORED.iter().any(|kind| seed["kind"] == *kind) {
             Vec::new()
         } else {
             trial.updates(&creates)

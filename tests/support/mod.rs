@@ -4,6 +4,7 @@
 pub mod admission;
 pub mod fields;
 pub mod mock;
+pub mod releases;
 pub mod script;
 pub mod verdicts;
 

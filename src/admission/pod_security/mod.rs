@@ -15,11 +15,6 @@ use inspection::{Fault, Inspection};
 
 const MOST_CONTAINERS_NAMED: usize = 2;
 
-/// Whether a pod can be refused in this Namespace.
-pub fn is_enforced(namespace: &Object) -> bool {
-    enforced_level(namespace).is_some_and(|level| level > Level::Privileged)
-}
-
 pub(super) fn check(world: &World, request: &Request, findings: &mut Vec<Finding>) {
     let kind = &request.object.id.of;
     if kind.is("Namespace") {

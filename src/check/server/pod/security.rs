@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::containers;
+use crate::check::server::feature::Feature;
 use crate::check::server::field::field_of_each;
 use crate::check::server::field_checks::FieldChecks;
 use crate::problem::{Code, Findings};
@@ -27,6 +28,8 @@ const LINUX_ONLY: [&str; 14] = [
     "procMount",
 ];
 /// A container's name follows it.
+const SECCOMP_ANNOTATION_OF_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
+const SECCOMP_ANNOTATION: &str = "container.seccomp.security.alpha.kubernetes.io/";
 const APP_ARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
 
 const SYSCTL: Syntax = Syntax {
@@ -57,6 +60,7 @@ pub fn check_pod_security<'v>(pod: &'v Value, findings: &mut Findings<'v>) {
     }
     check_context_fits_pod(context, spec, findings);
     check_app_armor_annotations(pod, findings);
+    check_seccomp_annotations(pod, findings);
 }
 
 pub fn check_container_security<'v>(context: &'v Value, findings: &mut Findings<'v>) {
@@ -133,6 +137,11 @@ fn check_host_namespaces<'v>(spec: &'v Value, findings: &mut Findings<'v>) {
             findings.field(Code::Conflict, spec, key, complaint);
         }
     }
+    if has_user_namespace(spec) && Feature::CheckedUserNamespaces.is_on(findings) {
+        for container in containers(spec) {
+            findings.forbid(container, &["volumeDevices"], "with `hostUsers: false`");
+        }
+    }
 }
 
 fn has_user_namespace(spec: &Value) -> bool {
@@ -148,6 +157,32 @@ fn check_context_fits_pod<'v>(context: &'v Value, pod_spec: &Value, findings: &m
     let proc_mount = &context["procMount"];
     if proc_mount == "Unmasked" && !has_user_namespace(pod_spec) {
         findings.invalid(Code::Conflict, proc_mount, "needs `hostUsers: false`");
+    }
+}
+
+/// The older way to name a profile must agree with the field.
+fn check_seccomp_annotations<'v>(pod: &'v Value, findings: &mut Findings<'v>) {
+    for (key, written) in pod["metadata"]["annotations"].entries() {
+        let mut holder = None;
+        if key == SECCOMP_ANNOTATION_OF_POD {
+            holder = Some(&pod["spec"]);
+        } else if let Some(name) = key.strip_prefix(SECCOMP_ANNOTATION) {
+            holder = containers(&pod["spec"]).find(|container| container["name"] == name);
+        }
+        let Some(holder) = holder else {
+            continue;
+        };
+        let profile = holder.at("securityContext.seccompProfile");
+        let agrees = match profile["type"].text() {
+            "Unconfined" => written == "unconfined",
+            "RuntimeDefault" => written == "runtime/default" || written == "docker/default",
+            "Localhost" => written.text().strip_prefix("localhost/") == profile["localhostProfile"].as_str(),
+            _ => true,
+        };
+        if !agrees {
+            let complaint = format!("must agree with the annotation `{key}`");
+            findings.invalid(Code::Conflict, &profile["type"], &complaint);
+        }
     }
 }
 

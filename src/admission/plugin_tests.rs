@@ -63,8 +63,10 @@ fn run(case: &Value, sent: Object) -> Outcome {
             shared: &Objects::default(),
             local: &Objects::new(case["world"].items().iter().map(with_defaults)),
         };
-        let old = case.get("old").map(with_defaults);
-        let admitted = admit(&world, sent, old.as_ref(), Sender::Applier);
+        let admitted = match case.get("old") {
+            Some(old) => update(&world, &with_defaults(old), sent),
+            None => admit(&world, sent, Sender::Applier),
+        };
         let mut usage = quota::Usage::new();
         for budget in world.all(&GroupKind::new("", "ResourceQuota"), "a") {
             let taken = quota::usage(catalog, budget, &admitted.object);
@@ -73,6 +75,18 @@ fn run(case: &Value, sent: Object) -> Outcome {
         }
         Outcome { admitted, usage }
     })
+}
+
+fn update(world: &World, old: &Object, sent: Object) -> Admitted {
+    let object = super::as_stored(world, sent, &mut Vec::new());
+    let request = super::Request {
+        object: &object,
+        old: Some(old),
+        sender: Sender::Applier,
+    };
+    let mut findings = Vec::new();
+    super::validate(world, &request, &mut findings);
+    Admitted { object, findings }
 }
 
 fn describe(case: &Value) -> Vec<String> {

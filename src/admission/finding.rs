@@ -18,6 +18,8 @@ pub enum Verdict {
     Refused,
     /// Refused, unless the cluster has this object from somewhere else.
     Missing(Id),
+    /// Refused, unless the cluster has a default class from somewhere else, as most do.
+    RefusedWithoutClass,
     NotChecked,
 }
 

@@ -82,13 +82,9 @@ fn check_policies(world: &World, request: &Request) -> Vec<Finding> {
         let is_same =
             |other: &Finding| other.verdict == finding.verdict && other.rules == finding.rules;
         if finding.verdict == Verdict::Refused && !remaining.iter().any(is_same) {
-            let default = classes.unknown_default();
-            let note = format!(
-                "it may pass if the cluster has a default {}",
-                default.of.kind
-            );
+            let note = format!("it may pass if the cluster has a default {}", classes.kind().kind);
             finding.problem.notes.push(note);
-            finding.verdict = Verdict::Missing(default);
+            finding.verdict = Verdict::RefusedWithoutClass;
         }
     }
     findings

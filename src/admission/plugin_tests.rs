@@ -1,6 +1,5 @@
 //! Pod Security, LimitRanges, quotas and classes, on the cases in `testdata/admission/plugins`.
 
-use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -22,9 +21,7 @@ thread_local! {
 }
 
 fn catalog_of(minor: u32) -> Catalog {
-    let mut release = Release::embedded();
-    Arc::get_mut(&mut release).unwrap().version = format!("v1.{minor}.0");
-    Catalog::new(release)
+    Catalog::new(Release::of(minor))
 }
 
 /// Each has a `name`, a `world`, an `object` and what is `expected`. It may have an `old` object, the `minor` of a

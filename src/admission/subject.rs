@@ -71,6 +71,7 @@ pub enum Doubt {
     /// By this webhook or policy.
     MayBeAltered(Id),
     JobsMayHaveEnded,
+    MayGetDefaultClass,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -121,7 +122,7 @@ pub fn is_counted(catalog: &Catalog, quotas: &[Object], kind: &GroupKind) -> boo
         .any(|one| quota::may_count(catalog, one, kind))
 }
 
-pub fn judge(setting: &Setting, object: Object, past: Past) -> Judged {
+pub fn judge(setting: &Setting, mut object: Object, past: Past) -> Judged {
     let world = &setting.world;
     let standing = past.standing();
     let id = object.id.clone();
@@ -133,6 +134,7 @@ pub fn judge(setting: &Setting, object: Object, past: Past) -> Judged {
         Past::None => admit(world, object, Sender::Applier),
         Past::Same => walk.before_update(object),
         Past::Other(before) => {
+            stored::keep_earlier_defaults(&before, &mut object);
             let mut before = earlier.before_update(before).object;
             earlier.follow_root(&mut before);
             walk.earlier_claims = std::mem::take(&mut earlier.claims);
@@ -324,14 +326,19 @@ impl<'a> Walk<'a> {
     }
 
     fn object_to(&mut self, findings: Vec<Finding>, stops: &Stops) {
-        for finding in findings {
+        for mut finding in findings {
+            let mut doubt = Doubt::None;
+            if finding.verdict == Verdict::RefusedWithoutClass {
+                finding.verdict = Verdict::Refused;
+                doubt = Doubt::MayGetDefaultClass;
+            }
+            if let Some(mutator) = &self.mutator {
+                doubt = Doubt::MayBeAltered(mutator.clone());
+            }
             self.objections.push(Objection {
                 finding,
                 stops: stops.clone(),
-                doubt: self
-                    .mutator
-                    .clone()
-                    .map_or(Doubt::None, Doubt::MayBeAltered),
+                doubt,
                 excess: Quantity::ZERO,
             });
         }

@@ -20,7 +20,7 @@ pub use across::obstacles;
 pub use build::{misreadings, parent_name};
 pub use family::family;
 pub use object::{creation, object, update, waived_errors};
-pub use server::{check_metadata, default_pull_policy};
+pub use server::check_metadata;
 pub use tenants::{own_object, taken_namespaces};
 
 use crate::problem::{Problem, has_errors};

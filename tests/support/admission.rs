@@ -100,7 +100,17 @@ impl Case {
         if is_invalid && answer.signals.contains(&Signal::Error) {
             return false;
         }
+        // A cluster may have a default class that is not in Git, so beget gives the risk and no error.
+        if self.verdict == Verdict::Refused && self.lacks_class() {
+            return answer.signals.is_disjoint(&BTreeSet::from([Signal::Error, Signal::RiskRejected]));
+        }
         !self.expected().is_subset(&answer.signals)
+    }
+
+    fn lacks_class(&self) -> bool {
+        let spec = &self.object["spec"];
+        (self.object["kind"] == "PersistentVolumeClaim" && spec["storageClassName"].is_null())
+            || (self.object["kind"] == "Ingress" && spec["ingressClassName"].is_null())
     }
 
     pub fn beside(&self, answer: &Answer) -> String {

@@ -1,7 +1,7 @@
 //! The class that a claim or an Ingress gets if it names none.
 
 use crate::admission::{UNKNOWN, World};
-use crate::object::{GroupKind, Id, Object};
+use crate::object::{GroupKind, Object};
 use crate::value::Value;
 
 /// How objects of one kind name their class.
@@ -45,7 +45,7 @@ impl Classes {
     }
 
     pub fn fill(&self, world: &World, object: &mut Object) {
-        let mut defaults = world.all(&GroupKind::parse(self.kind), "");
+        let mut defaults = world.all(&self.kind(), "");
         defaults.retain(|class| {
             self.marks
                 .iter()
@@ -65,12 +65,7 @@ impl Classes {
         }
     }
 
-    /// Stands for a default class that a cluster has from outside Git, as most do.
-    pub fn unknown_default(&self) -> Id {
-        Id {
-            of: GroupKind::parse(self.kind),
-            namespace: Default::default(),
-            name: Default::default(),
-        }
+    pub fn kind(&self) -> GroupKind {
+        GroupKind::parse(self.kind)
     }
 }

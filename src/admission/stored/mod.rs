@@ -6,11 +6,15 @@ mod defaults;
 pub(super) mod edit;
 mod gates;
 mod go_types;
+mod leftovers;
 mod new_pod;
 mod pod_resources;
 mod registry;
 #[cfg(test)]
 pub(super) mod tests;
+
+pub use defaults::pull_policy;
+pub use leftovers::keep_earlier_defaults;
 
 use self::decode::decode;
 use self::edit::{entries_mut, put};

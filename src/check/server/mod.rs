@@ -35,7 +35,7 @@ mod service_cidr;
 mod update;
 
 pub use meta::check_metadata;
-pub use pod::{containers, default_pull_policy};
+pub use pod::containers;
 
 use self::admission_registration::{policy as admission_policy, webhook};
 use self::core::{account, config, quota, replication, service, storage};

@@ -108,6 +108,10 @@ impl<'a> Wording<'a> {
         }
         let reason = refusal.message.trim_end_matches('.');
         match &objection.stops {
+            Stops::Apply if objection.doubt != Doubt::None => {
+                let effect = format!("may be refused: {reason}.");
+                Some(Consequence::new(Risk::Rejected, effect))
+            }
             Stops::Apply if raised.standing == Standing::New => Some(risks::rejected(&refusal)),
             Stops::Apply => {
                 let applier = &self.cluster.applier;

@@ -2,7 +2,7 @@
 
 use super::ManifestUpdate;
 use super::defaults::{POD, without_defaults};
-use crate::check::default_pull_policy;
+use crate::admission::stored::pull_policy;
 use crate::diff;
 use crate::object::Object;
 use crate::value::{FieldPath, Value};
@@ -97,7 +97,7 @@ fn drop_dependent_defaults(pod: &mut Value) {
             continue;
         };
         for container in containers.items_mut() {
-            if container["imagePullPolicy"] == default_pull_policy(container["image"].text()) {
+            if container["imagePullPolicy"] == pull_policy(&container["image"]) {
                 container.remove("imagePullPolicy");
             }
         }

@@ -6,6 +6,7 @@ mod pod;
 mod workloads;
 
 pub use constants::constants;
+pub use pod::pull_policy;
 
 use crate::value::Value;
 

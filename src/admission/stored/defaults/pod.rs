@@ -104,7 +104,7 @@ pub fn volume(volume: &mut Value, _minor: u32) {
     }
 }
 
-fn pull_policy(image: &Value) -> &'static str {
+pub fn pull_policy(image: &Value) -> &'static str {
     if is_unknown(image) {
         UNKNOWN
     } else if is_latest(image.text()) {

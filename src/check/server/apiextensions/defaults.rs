@@ -48,6 +48,10 @@ fn check_default<'v>(node: &'v Value, unknown: UnknownFields, findings: &mut Fin
             found.add(default, problem.key(path));
         }
     }
+    if node["additionalProperties"] == Value::Bool(false) && !default.entries().is_empty() {
+        let problem = Problem::new(Code::UnknownField, "the schema allows no fields");
+        found.add(default, problem);
+    }
     check_embedded(&schema, default, &mut found);
     let mut of_schema = findings.fork();
     schema.validate(default, &mut of_schema);

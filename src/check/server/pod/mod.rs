@@ -13,7 +13,7 @@ mod volume;
 
 pub use resources::{ResourceNames, check_amount, check_resource_name};
 pub use scheduling::{check_required_node_selector, check_scheduling};
-pub use update::{check_pod_update, default_pull_policy, normalized_spec};
+pub use update::{check_pod_update, normalized_spec};
 pub use volume::check_shared_volume_sources;
 
 use self::container::Phase;

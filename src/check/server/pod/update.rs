@@ -1,5 +1,6 @@
 //! What may change in a Pod, and the form in which two pod specs are compared.
 
+use crate::admission::stored::pull_policy;
 use crate::check::server::field::{is_given, or_default};
 use crate::check::server::normalize::normalized;
 use crate::check::server::update::Update;
@@ -40,7 +41,7 @@ pub fn normalized_spec(mut spec: Value) -> Value {
     spec.set("serviceAccountName", account);
     for key in CONTAINER_LISTS {
         for container in list_mut(&mut spec, key) {
-            if container["imagePullPolicy"] == default_pull_policy(container["image"].text()) {
+            if container["imagePullPolicy"] == pull_policy(&container["image"]) {
                 container.remove("imagePullPolicy");
             }
             // `Always` is the default for a pod, but not for a container. In a list, it is not taken for one.
@@ -50,17 +51,6 @@ pub fn normalized_spec(mut spec: Value) -> Value {
         }
     }
     normalized(&spec)
-}
-
-pub fn default_pull_policy(image: &str) -> &'static str {
-    let name = image.split('@').next().unwrap_or_default();
-    // A colon before the last slash belongs to the registry's port.
-    let last_segment = name.rsplit('/').next().unwrap_or_default();
-    let is_latest = match last_segment.split_once(':') {
-        Some((_, tag)) => tag == "latest",
-        None => !image.contains('@'),
-    };
-    if is_latest { "Always" } else { "IfNotPresent" }
 }
 
 fn deadline(spec: &Value) -> i64 {
@@ -142,7 +132,7 @@ mod tests {
             ("web:latest@sha256:00", "Always"),
         ];
         for (image, expected) in cases {
-            assert_eq!(default_pull_policy(image), expected, "{image}");
+            assert_eq!(pull_policy(&image.into()), expected, "{image}");
         }
     }
 }

@@ -13,6 +13,8 @@ pub struct Demand {
     pub span: Span,
     /// Whether a rollout starts a new pod beside all the old ones.
     pub needs_a_spare_pod: bool,
+    /// Whether its pods are refused now, so that they run only if they are older than the rule.
+    pub is_in_doubt: bool,
 }
 
 /// One entry of a quota's `spec.hard`.
@@ -73,6 +75,19 @@ impl Demand {
             .retain(|_, share| share.one_pod == Quantity::ZERO);
         for share in self.shares.values_mut() {
             share.made = Quantity::ZERO;
+        }
+    }
+
+    /// A rollout keeps the earlier one.
+    pub fn add_a_replica_set(&mut self) {
+        for share in self.shares.values_mut() {
+            if share
+                .made_kind
+                .as_ref()
+                .is_some_and(|kind| kind.is("ReplicaSet.apps"))
+            {
+                share.made = share.made + Quantity::whole(1);
+            }
         }
     }
 

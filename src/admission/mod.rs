@@ -8,6 +8,7 @@ mod demand;
 mod finding;
 mod limit_range;
 pub mod made;
+mod objection;
 #[cfg(test)]
 mod plugin_tests;
 mod pod;
@@ -19,13 +20,16 @@ mod scaling;
 pub mod stored;
 mod subject;
 mod sum;
+mod walk;
 mod world;
 
 pub use finding::{Finding, Rule, Verdict};
+pub use objection::{Doubt, Objection, Stops};
 pub use request::{Request, Sender, UNKNOWN};
-pub use subject::{Doubt, Judged, Objection, Past, Setting, Standing, Stops, is_counted, judge};
+pub use scaling::Minimums;
+pub use subject::{Judged, Past, Setting, Standing, is_counted, judge};
 pub use sum::{Shortage, When, shortages};
-pub use world::{Objects, World, is_local_rule, is_shared_rule};
+pub use world::{Objects, World, built_in, is_local_rule, is_shared_rule};
 
 use self::classes::Classes;
 use crate::object::Object;
@@ -55,6 +59,7 @@ fn as_stored(world: &World, sent: Object, findings: &mut Vec<Finding>) -> Object
 
 fn validate(world: &World, request: &Request, findings: &mut Vec<Finding>) {
     limit_range::check(world, request, findings);
+    classes::check(world, request, findings);
     pod_security::check(world, request, findings);
     findings.extend(check_policies(world, request));
     quota::check_specified(world, request, findings);
@@ -82,7 +87,10 @@ fn check_policies(world: &World, request: &Request) -> Vec<Finding> {
         let is_same =
             |other: &Finding| other.verdict == finding.verdict && other.rules == finding.rules;
         if finding.verdict == Verdict::Refused && !remaining.iter().any(is_same) {
-            let note = format!("it may pass if the cluster has a default {}", classes.kind().kind);
+            let note = format!(
+                "it may pass if the cluster has a default {}",
+                classes.kind().kind
+            );
             finding.problem.notes.push(note);
             finding.verdict = Verdict::RefusedWithoutClass;
         }

@@ -1,6 +1,5 @@
 //! Pod Security, LimitRanges, quotas and classes, on the cases in `testdata/admission/plugins`.
 
-
 use proptest::prelude::*;
 use proptest::sample::Index;
 

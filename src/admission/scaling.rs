@@ -1,43 +1,70 @@
 //! How many pods a workload needs beyond its `replicas`: for an autoscaler, and during a rollout.
 
-use super::World;
-use crate::object::{GroupKind, Object, split_api_version};
+use std::collections::HashMap;
+
+use crate::object::{GroupKind, Id, Object, split_api_version};
 use crate::value::Value;
 
-fn autoscaler_kind() -> GroupKind {
-    GroupKind::new("autoscaling", "HorizontalPodAutoscaler")
-}
+/// The least that a namespace's autoscalers allow, by their targets.
+pub struct Minimums(HashMap<Id, i64>);
 
-/// Raises `replicas` to the least that an autoscaler allows. One that finds none leaves the workload alone.
-pub fn autoscale(world: &World, workload: &mut Object) {
-    let Some(replicas) = workload.value.at("spec.replicas").as_int() else {
-        return;
-    };
-    for autoscaler in world.local.of_kind(&autoscaler_kind()) {
-        let target = autoscaler.value.at("spec.scaleTargetRef");
-        let (group, _) = split_api_version(target["apiVersion"].text());
-        let is_target = target["name"].text() == workload.id.name
-            && target["kind"].text() == workload.id.of.kind
-            && group == workload.id.of.group;
-        let least = autoscaler
-            .value
-            .at("spec.minReplicas")
-            .as_int()
-            .unwrap_or(1);
-        if is_target && replicas > 0 && least > replicas {
-            workload.value.entry("spec").set("replicas", least);
+impl Minimums {
+    pub fn of(autoscalers: &[Object]) -> Minimums {
+        let mut minimums = HashMap::new();
+        for autoscaler in autoscalers {
+            let spec = &autoscaler.value["spec"];
+            let target = &spec["scaleTargetRef"];
+            let (group, _) = split_api_version(target["apiVersion"].text());
+            let id = Id {
+                of: GroupKind::new(group, target["kind"].text()),
+                namespace: autoscaler.id.namespace.clone(),
+                name: target["name"].text().into(),
+            };
+            minimums.insert(id, spec["minReplicas"].as_int().unwrap_or(1));
+        }
+        Minimums(minimums)
+    }
+
+    /// An autoscaler that finds no replicas leaves the workload alone.
+    pub fn raise(&self, workload: &mut Object) {
+        if let Some(least) = self.0.get(&workload.id)
+            && let Some(replicas) = workload.value.at("spec.replicas").as_int()
+            && replicas > 0
+        {
+            workload
+                .value
+                .entry("spec")
+                .set("replicas", replicas.max(*least));
         }
     }
 }
 
-/// Whether an update rolls a Deployment that must start a new pod before it may stop an old one.
-pub fn needs_a_spare_pod(old: &Object, new: &Object) -> bool {
+/// False for an update that alters only metadata, or only takes replicas away.
+pub fn may_start_pods(old: &Object, new: &Object) -> bool {
+    let mut old_spec = old.value["spec"].clone();
+    let mut new_spec = new.value["spec"].clone();
+    for key in ["replicas", "parallelism"] {
+        let before = old_spec.remove(key).unwrap_or(Value::Null);
+        let after = new_spec.remove(key).unwrap_or(Value::Null);
+        if after.as_int() > before.as_int() {
+            return true;
+        }
+    }
+    old_spec != new_spec
+}
+
+/// Whether an update gives a Deployment a new ReplicaSet.
+pub fn rolls(old: &Object, new: &Object) -> bool {
     let spec = &new.value["spec"];
-    let is_rolling = new.id.of.is("Deployment.apps")
-        && spec.at("strategy.type") == "RollingUpdate"
+    new.id.of.is("Deployment.apps")
         && !spec["paused"].is_true()
-        && spec["template"] != *old.value.at("spec.template");
-    if !is_rolling {
+        && spec["template"] != *old.value.at("spec.template")
+}
+
+/// Whether a Deployment's rollout must start a new pod before it may stop an old one.
+pub fn needs_a_spare_pod(deployment: &Object) -> bool {
+    let spec = &deployment.value["spec"];
+    if spec.at("strategy.type") != "RollingUpdate" {
         return false;
     }
     let replicas = spec["replicas"].as_int().unwrap_or_default();

@@ -5,10 +5,9 @@
 use std::collections::BTreeMap;
 
 use super::demand::{Limit, Share, Span};
-use super::{Judged, Past, Setting, Standing, Stops, is_counted, judge};
+use super::{Judged, Past, Setting, Standing, Stops, built_in, is_counted, judge};
 use crate::object::{GroupKind, Object};
 use crate::quantity::Quantity;
-use crate::value::value;
 
 /// A quota that has no room for one of the objects.
 pub struct Shortage {
@@ -31,8 +30,8 @@ pub enum When {
     Always,
     /// There is no room for the pod that a rollout starts first.
     InRollout,
-    /// There is room once the namespace's Jobs have ended.
-    WhileJobsRun,
+    /// There is room unless pods run of which Git cannot tell, such as a Job's.
+    WhileAllRun,
 }
 
 #[derive(Clone)]
@@ -40,6 +39,7 @@ pub struct Holder {
     /// `None` for what Kubernetes puts in every namespace.
     pub subject: Option<usize>,
     pub amount: Quantity,
+    pub grows: bool,
 }
 
 /// Beyond so many, holders are not told apart.
@@ -86,16 +86,17 @@ fn in_every_namespace(setting: &Setting, namespace: &str) -> Vec<Object> {
     ] {
         let of = GroupKind::new("", kind);
         if is_counted(setting.world.catalog, setting.quotas, &of) {
-            let metadata = value!({"name": name, "namespace": namespace});
-            objects.extend(Object::new(
-                value!({"apiVersion": "v1", "kind": kind, "metadata": metadata}),
-            ));
+            objects.extend(built_in(kind, namespace, name));
         }
     }
     objects
 }
 
 fn add_parts(parts: &mut BTreeMap<Limit, Vec<Part>>, subject: Option<usize>, judged: &Judged) {
+    let mut span = judged.demand.span;
+    if judged.demand.is_in_doubt && span == Span::Lasting {
+        span = Span::Passing;
+    }
     for (limit, now) in &judged.demand.shares {
         let before = match judged.standing {
             Standing::Unchanged => Some(now),
@@ -103,7 +104,7 @@ fn add_parts(parts: &mut BTreeMap<Limit, Vec<Part>>, subject: Option<usize>, jud
         };
         parts.entry(limit.clone()).or_default().push(Part {
             subject,
-            span: judged.demand.span,
+            span,
             now: now.clone(),
             before: before.cloned().unwrap_or_default(),
             needs_a_spare_pod: judged.demand.needs_a_spare_pod,
@@ -123,7 +124,9 @@ struct Ledger<'a> {
     passing: Quantity,
     /// What all want at one time.
     wanted: Quantity,
-    /// The largest parts of that.
+    /// Of those that controllers make.
+    largest_pod: Quantity,
+    /// The largest parts of what is wanted.
     holders: Vec<Holder>,
     found: Vec<Shortage>,
 }
@@ -145,6 +148,10 @@ impl Part {
         }
     }
 
+    fn grows(&self) -> bool {
+        self.now.own > self.before.own || self.now.made > self.before.made
+    }
+
     fn making(&self) -> Stops {
         match &self.now.made_kind {
             Some(kind) => Stops::Making(kind.clone()),
@@ -156,7 +163,14 @@ impl Part {
 
 impl<'a> Ledger<'a> {
     fn new(limit: Limit, hard: Quantity, parts: &'a [Part]) -> Ledger<'a> {
+        let made = parts
+            .iter()
+            .filter(|part| part.before.made > Quantity::ZERO);
         Ledger {
+            largest_pod: made
+                .map(|part| part.before.one_pod)
+                .max()
+                .unwrap_or_default(),
             limit,
             hard,
             parts,
@@ -171,8 +185,9 @@ impl<'a> Ledger<'a> {
     fn shortages(mut self) -> Vec<Shortage> {
         if self.wanted > self.hard {
             self.hold_what_is_there();
+            let is_too_small = self.held > self.hard;
             self.grow();
-            if self.found.is_empty() {
+            if is_too_small {
                 self.blame_all();
             }
         }
@@ -240,20 +255,24 @@ impl<'a> Ledger<'a> {
         }
         let mut when = When::Always;
         if self.held - self.passing + growth <= self.hard {
-            when = When::WhileJobsRun;
+            when = When::WhileAllRun;
+        }
+        // Where the workloads never all fitted, what they have left is less than one of their pods.
+        if stops == Stops::Apply && self.held > self.hard && growth < self.largest_pod {
+            when = When::WhileAllRun;
         }
         self.report(part, self.wanted, stops, when);
     }
 
-    /// Nothing grows, so it is the quota that is too small. No pod that ends can then be replaced.
+    /// The quota is too small for what is there already, so no pod that ends can be replaced.
     fn blame_all(&mut self) {
         let mut when = When::Always;
         if self.lasting() <= self.hard {
-            when = When::WhileJobsRun;
+            when = When::WhileAllRun;
         }
         let is_stopped = |part: &&Part| {
             // A claim that is there stays.
-            part.now.one_pod > Quantity::ZERO && part.steady() > Quantity::ZERO
+            part.now.one_pod > Quantity::ZERO && part.steady() > Quantity::ZERO && !part.grows()
         };
         for part in self.parts.iter().filter(is_stopped) {
             self.report(part, self.wanted, part.making(), when);
@@ -318,6 +337,7 @@ impl<'a> Ledger<'a> {
                 holders.push(Holder {
                     subject: part.subject,
                     amount: part.steady(),
+                    grows: part.grows(),
                 });
             }
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::policy::Policies;
 use crate::object::{GroupKind, Object};
 use crate::schema::Catalog;
+use crate::value::value;
 
 #[derive(Clone, Copy)]
 pub struct World<'a> {
@@ -40,6 +41,12 @@ pub fn is_local_rule(kind: &GroupKind) -> bool {
             "Namespace" | "ResourceQuota" | "LimitRange" | "ServiceAccount"
         ) | ("autoscaling", "HorizontalPodAutoscaler")
     )
+}
+
+/// An object that Kubernetes puts in every namespace.
+pub fn built_in(kind: &str, namespace: &str, name: &str) -> Option<Object> {
+    let metadata = value!({"name": name, "namespace": namespace});
+    Object::new(value!({"apiVersion": "v1", "kind": kind, "metadata": metadata})).ok()
 }
 
 impl Objects {

@@ -62,6 +62,8 @@ impl Kubernetes {
 }
 
 fn parse(text: &str) -> Option<Kubernetes> {
+    // A distribution adds its own build, as in `1.36.2-gke.100`.
+    let text = text.split(['-', '+']).next()?;
     let numbers = text.strip_prefix('v').unwrap_or(text).strip_prefix("1.")?;
     let (minor, patch) = numbers.split_once('.').unwrap_or((numbers, "0"));
     Some(Kubernetes {
@@ -95,7 +97,8 @@ mod tests {
             ("1.36.", None),
             ("1.36.x", None),
             ("1.36.2.1", None),
-            ("1.36.2-gke.100", None),
+            ("1.36.2-gke.100", Some("1.36.2")),
+            ("v1.36.2+k3s1", Some("1.36.2")),
             ("1.99999999999", None),
         ];
         for (text, expected) in cases {

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use crate::value::{Map, Value};
 
 /// Readers look only 1,024 characters ahead for a key's colon. A longer key than this is marked with `?`.
-const LONGEST_IMPLICIT_KEY: usize = 1000;
+pub(super) const LONGEST_IMPLICIT_KEY: usize = 1000;
 
 pub fn emit(value: &Value) -> String {
     let mut out = String::new();
@@ -208,7 +208,7 @@ fn fits_block(text: &str) -> bool {
             .all(|c| c == '\n' || c == '\t' || is_visible(c))
 }
 
-fn fits_plain(text: &str) -> bool {
+pub(super) fn fits_plain(text: &str) -> bool {
     starts_as_a_string(text) && !is_keyword(text) && continues_as_a_string(text)
 }
 

@@ -10,6 +10,7 @@ mod parse;
 mod readable;
 mod repair;
 mod scalar;
+mod simple;
 mod source;
 #[cfg(test)]
 pub mod tests;
@@ -22,6 +23,7 @@ pub use emit::{emit, emit_into, scalar as emit_scalar};
 pub use load::{Limit, Load};
 pub use parse::Duplicates;
 pub use readable::check_readable;
+pub use simple::read_simple;
 pub use source::Source;
 pub use verbatim::check_verbatim;
 

@@ -68,19 +68,26 @@ cases! {
         only_weaker_pod_security_is_a_risk
     }
     admission {
+        a_change_that_starts_no_pods_is_not_blamed
+        a_claim_may_get_a_default_class
         a_frozen_run_is_named_only_by_the_change_that_stops_it
         a_job_that_may_have_ended_makes_no_error
+        a_namespace_can_make_an_exception
         a_new_pod_that_is_refused_is_an_error
         a_policy_does_not_print_a_secret
         a_quota_says_by_how_much_and_who_holds_the_rest
         a_refused_update_is_the_risk_rejected
+        a_rollout_needs_a_second_replica_set
         a_rollout_needs_room_for_one_more_pod
         a_rule_that_cannot_be_evaluated_is_one_note
+        a_second_default_priority_class_is_refused
+        a_smaller_quota_is_blamed_beside_what_grows
         a_smaller_quota_names_the_workloads_that_it_stops
         a_stricter_label_names_the_workloads_that_it_stops
         a_stricter_policy_names_the_objects_that_it_blocks
         a_tenant_cannot_waive_the_risk
         a_workload_whose_pods_are_refused_is_stalled
+        an_account_stays_with_a_workload_that_stops_naming_it
         an_autoscalers_minimum_counts
         flux_tries_an_object_before_it_loosens_the_policy
         one_parent_is_judged_by_the_others_output

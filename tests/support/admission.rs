@@ -102,7 +102,9 @@ impl Case {
         }
         // A cluster may have a default class that is not in Git, so beget gives the risk and no error.
         if self.verdict == Verdict::Refused && self.lacks_class() {
-            return answer.signals.is_disjoint(&BTreeSet::from([Signal::Error, Signal::RiskRejected]));
+            return answer
+                .signals
+                .is_disjoint(&BTreeSet::from([Signal::Error, Signal::RiskRejected]));
         }
         !self.expected().is_subset(&answer.signals)
     }

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::{append, missing, names, set_unknown_if_absent};
+use super::{append, missing, set_unknown_if_absent};
 use crate::admission::pod::{self, known_text};
 use crate::admission::{Finding, Rule, UNKNOWN, World};
 use crate::object::{GroupKind, Id, Object};
 use crate::problem::{Code, Problem};
 use crate::value::{FieldPath, Str, Value, value};
 
+/// Each is compared with a name that is missing, for a hint.
+const MOST_TO_CHOOSE_FROM: usize = 100;
 const TOKEN_FOLDER: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const TOKEN_PREFIX: &str = "kube-api-access-";
 /// The server's last five letters are random. A rule can depend only on the form of the name, which this has.
@@ -47,7 +49,8 @@ pub(super) fn fill(world: &World, namespace: &str, spec: &mut Value, findings: &
     }
     add_token(spec, &UNKNOWN.into());
     set_unknown_if_absent(spec, "imagePullSecrets");
-    let mut others = names(&world.all(&kind, namespace));
+    let accounts = world.local.of_kind(&kind).iter().take(MOST_TO_CHOOSE_FROM);
+    let mut others: Vec<&str> = accounts.map(|account| account.id.name.as_str()).collect();
     if name != UNKNOWN && (is_ours || !others.is_empty()) {
         others.push("default");
         let id = Id {

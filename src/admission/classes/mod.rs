@@ -8,7 +8,7 @@ mod tolerations;
 
 pub(super) use default_class::Classes;
 
-use super::{Finding, Rule, UNKNOWN, Verdict, World};
+use super::{Finding, Request, Rule, UNKNOWN, Verdict, World};
 use crate::object::{Id, Object};
 use crate::problem::{Code, Problem};
 use crate::text::{LONGEST_NAME, shorten};
@@ -27,6 +27,12 @@ pub(super) fn fill(world: &World, object: &mut Object, findings: &mut Vec<Findin
     }
     if let Some(classes) = Classes::lacking_in(object) {
         classes.fill(world, object);
+    }
+}
+
+pub(super) fn check(world: &World, request: &Request, findings: &mut Vec<Finding>) {
+    if request.object.id.of.is("PriorityClass.scheduling.k8s.io") {
+        findings.extend(priority::second_default(world, request));
     }
 }
 

@@ -1,7 +1,7 @@
 //! A pod's `priority` and `preemptionPolicy`, which only its PriorityClass may decide.
 
 use super::{conflict, missing, names, set_unknown_if_absent};
-use crate::admission::{Finding, Rule, UNKNOWN, World};
+use crate::admission::{Finding, Request, Rule, UNKNOWN, World};
 use crate::object::{GroupKind, Id, Object};
 use crate::problem::{Code, Problem};
 use crate::value::{Str, Value};
@@ -66,6 +66,24 @@ pub(super) fn fill(world: &World, spec: &mut Value, findings: &mut Vec<Finding>)
         };
         findings.push(missing(id, "priorityClassName", others));
     }
+}
+
+pub(super) fn second_default(world: &World, request: &Request) -> Option<Finding> {
+    let class = request.object;
+    let is_default = |object: &Object| object.value["globalDefault"].is_true();
+    if !is_default(class) || request.old.is_some_and(is_default) {
+        return None;
+    }
+    let classes = world.all(&class.id.of, "");
+    let other = classes
+        .iter()
+        .find(|other| is_default(other) && other.id != class.id)?;
+    let message = format!("only one class can be the default, and {} is", other.id);
+    let problem = Problem::new(Code::Policy, message).field("globalDefault");
+    Some(conflict(
+        problem,
+        Some(Rule::new(&other.id, "globalDefault")),
+    ))
 }
 
 /// The server refuses a second default, and which came first is not known.

@@ -187,7 +187,7 @@ fn check(catalog: &Catalog, case: &Value) -> Vec<Finding> {
 
 fn describe(finding: &Finding) -> String {
     let mut text = match &finding.verdict {
-        Verdict::Refused => "refused".to_owned(),
+        Verdict::Refused | Verdict::RefusedWithoutClass => "refused".to_owned(),
         Verdict::Missing(id) => format!("missing {id}"),
         Verdict::NotChecked => return format!("note: {}", finding.problem.message),
     };

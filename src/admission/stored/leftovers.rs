@@ -20,7 +20,11 @@ pub fn keep_earlier_defaults(old: &Object, new: &mut Object) {
     };
     // The server copies the account to the field's older name, and back from there.
     if old_spec["serviceAccount"].is_null() && old_spec["serviceAccountName"].is_set() {
-        fill(spec, "serviceAccount", old_spec["serviceAccountName"].clone());
+        fill(
+            spec,
+            "serviceAccount",
+            old_spec["serviceAccountName"].clone(),
+        );
     }
     for list in ["containers", "initContainers"] {
         for container in items_at(spec, list) {

@@ -17,7 +17,7 @@ pub use defaults::pull_policy;
 pub use leftovers::keep_earlier_defaults;
 
 use self::decode::decode;
-use self::edit::{entries_mut, put};
+use self::edit::{entries_mut, fill, put};
 use self::go_types::GoTypes;
 use super::UNKNOWN;
 use crate::object::Object;
@@ -71,6 +71,7 @@ pub fn prepare(catalog: &Catalog, object: &mut Object) {
 
 /// Marks what changes while an object lives in the cluster. It is for both sides of an update, after [`prepare`].
 pub fn as_existing(object: &mut Object) {
+    read_back(object);
     let metadata = object.value.entry("metadata");
     put(metadata, "resourceVersion", UNKNOWN);
     if metadata["generation"].is_set() {
@@ -87,6 +88,15 @@ pub fn as_existing(object: &mut Object) {
         .is_some();
     if !has_go_type || object.value["status"].is_set() {
         object.value.set("status", UNKNOWN);
+    }
+}
+
+/// Each read from storage gives a Job without labels those of its template, which has some by then.
+fn read_back(object: &mut Object) {
+    let labels = object.value.at("spec.template.metadata.labels");
+    if object.id.of.is("Job.batch") && labels.is_set() {
+        let labels = labels.clone();
+        fill(object.value.entry("metadata"), "labels", labels);
     }
 }
 

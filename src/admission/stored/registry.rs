@@ -98,10 +98,8 @@ fn select_own_pods(job: &mut Value) {
     };
     let labels = metadata.entry("labels");
     add_job_labels(labels, name);
-    let labels = labels.clone();
     let selector = job.entry("spec").entry("selector").entry("matchLabels");
     fill(selector, "batch.kubernetes.io/controller-uid", UNKNOWN);
-    fill(job.entry("metadata"), "labels", labels);
 }
 
 pub fn add_job_labels(labels: &mut Value, name: Value) {

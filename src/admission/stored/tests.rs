@@ -26,6 +26,7 @@ pub fn objects(text: &str) -> Vec<Object> {
 pub fn stored(catalog: &Catalog, sent: Object) -> Object {
     let mut object = with_defaults(catalog, sent);
     prepare(catalog, &mut object);
+    super::read_back(&mut object);
     object
 }
 

@@ -1,17 +1,17 @@
 //! Gives the risk of stopping an unchanged object to the change that does it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::index::namespace_of;
 use super::remark::Remark;
 use super::survey::Survey;
-use crate::admission::{Objection, Past, Stops, Verdict};
+use crate::admission::{Objection, Past, Standing, Verdict};
 use crate::applier::{Effect, PlainUpdate};
 use crate::check;
 use crate::compare::{Action, Change, Consequence};
 use crate::object::{Id, Object};
-use crate::problem::has_errors;
+use crate::problem::{Code, has_errors};
 use crate::rendered::Cluster;
 use crate::risk::Risk;
 use crate::text::{count, listing};
@@ -110,6 +110,16 @@ impl<'a> Changes<'a> {
         found
     }
 
+    pub fn namespaces_that_lose_an_account(&self) -> HashSet<&'a str> {
+        let mut namespaces = HashSet::new();
+        for change in self.all {
+            if change.is_removal() && change.id().of.is("ServiceAccount") {
+                namespaces.insert(change.id().namespace.as_str());
+            }
+        }
+        namespaces
+    }
+
     /// The removal of what a remark misses. Then it is certain that the cluster lacks it.
     pub fn removal_behind(&self, remark: &Remark) -> Option<usize> {
         let Verdict::Missing(id) = &remark.objection.finding.verdict else {
@@ -133,11 +143,21 @@ impl<'a> Changes<'a> {
             .collect();
         if named.is_empty() {
             named.extend(of_rules.in_namespace(namespace));
-        }
-        if named.is_empty() {
             named.extend(&of_rules.shared);
+            let code = objection.finding.problem.code;
+            named.retain(|position| may_cause_unnamed(&self.all[*position], code));
         }
         named
+    }
+}
+
+/// Whether a change can lead to a refusal that does not name it, such as by a default that it gives to pods.
+fn may_cause_unnamed(change: &Change, code: Code) -> bool {
+    match change.id().of.kind.as_str() {
+        "ResourceQuota" | "ValidatingAdmissionPolicy" | "ValidatingAdmissionPolicyBinding" => false,
+        "HorizontalPodAutoscaler" => code == Code::Quota,
+        "ServiceAccount" => code == Code::Policy && change.action != Action::Added,
+        _ => true,
     }
 }
 
@@ -179,13 +199,20 @@ impl Risks {
             let subjects = self.stopped.entry((*cause, consequence.risk)).or_default();
             subjects.insert(remark.subject.clone());
         }
-        // A Pod that runs takes an update all the same.
         if remark.objection.finding.verdict == Verdict::Refused
-            && remark.objection.stops != Stops::Return
+            && remark.standing != Standing::Unchanged
             && let Some(position) = changes.position(&remark.subject)
         {
             self.own.push((position, consequence.clone()));
         }
+    }
+
+    /// For a rule that holds in namespaces which were not read.
+    pub fn add_unseen(&mut self, position: usize) {
+        let effect =
+            "may stop workloads in other namespaces. Only a render of all parents can tell.";
+        self.own
+            .push((position, Consequence::new(Risk::Stalled, effect)));
     }
 
     pub fn mark(self, changes: &mut [Change]) {

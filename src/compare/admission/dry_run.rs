@@ -1,6 +1,8 @@
 //! What only the rules from before a change refuse. Flux tries every object before it applies any, so it never gets to
 //! apply the policy, the parameter or the LimitRange that would let the object in.
 
+use std::collections::HashSet;
+
 use super::causes::{Changes, RuleChanges};
 use super::index::{Entry, Group, Index};
 use super::remark::Remark;
@@ -9,7 +11,7 @@ use crate::admission::{Standing, Stops};
 use crate::applier::Kind;
 use crate::compare::stages::Blocked;
 use crate::compare::{Action, Change};
-use crate::object::GroupKind;
+use crate::object::{GroupKind, Id};
 use crate::problem::{Code, Problem};
 use crate::rendered::Cluster;
 
@@ -55,14 +57,16 @@ impl DryRun<'_, '_> {
             entries.sort_by(|one, other| one.id.cmp(&other.id));
         }
 
+        let of_apply = remarks
+            .iter()
+            .filter(|remark| remark.objection.stops == Stops::Apply);
+        let refused: HashSet<&Id> = of_apply.map(|remark| &remark.subject).collect();
         let mut found: Vec<Blocked> = Vec::new();
         for raised in earlier.objections(group.namespace, &entries, &|id| {
             self.changes.past_of(self.cluster, id)
         }) {
             let entry = &entries[raised.entry];
-            let stays_refused = remarks
-                .iter()
-                .any(|remark| remark.subject == entry.id && remark.objection.stops == Stops::Apply);
+            let stays_refused = refused.contains(&entry.id);
             if is_late(entry) || stays_refused || !is_refusal_by_a_late_rule(&raised) {
                 continue;
             }

@@ -11,6 +11,7 @@ use crate::rendered::{
     Cluster, Family, Origin, Packed, PackedFiles, Rendered, identities_in, objects_in,
 };
 use crate::value::Str;
+use crate::yaml;
 
 pub struct Index<'a> {
     cluster: &'a Cluster,
@@ -240,13 +241,21 @@ fn scan<'a>(cluster: &Cluster, family: Option<&'a Family>, files: &Packed) -> Sc
 impl Entry<'_> {
     /// `None` if no applier creates it, or if stored output is damaged, which the comparison reports.
     pub fn object(&self, cluster: &Cluster) -> Option<Object> {
-        let mut objects = objects_in(&self.text)
-            .into_iter()
-            .map(|one| cluster.scoped(one));
-        let object = objects.find(|object| object.id == self.id)?;
+        let object = self.parse(cluster)?;
         let applier = &cluster.applier;
         let is_applied = applier.ignoring(&object).len() < applier.kinds().len();
         is_applied.then_some(object)
+    }
+
+    fn parse(&self, cluster: &Cluster) -> Option<Object> {
+        if let Some(value) = yaml::read_simple(&self.text) {
+            let id = self.id.clone();
+            return Some(Object { id, value });
+        }
+        let mut objects = objects_in(&self.text)
+            .into_iter()
+            .map(|one| cluster.scoped(one));
+        objects.find(|object| object.id == self.id)
     }
 
     pub fn origin(&self) -> &Origin {

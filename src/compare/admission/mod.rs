@@ -25,7 +25,9 @@ use self::survey::Survey;
 use super::stages::{self, Blocked};
 use super::{Change, Comparison};
 use crate::admission::Verdict;
+use crate::object::Id;
 use crate::problem::{Code, Problem};
+use crate::rendered::Cluster;
 
 struct Remarks<'a> {
     group: Group<'a>,
@@ -35,6 +37,8 @@ struct Remarks<'a> {
 #[derive(Default)]
 struct Outcome {
     problems: Vec<Problem>,
+    /// A fleet has the same one on thousands of objects.
+    notes: HashSet<Problem>,
     risks: Risks,
     in_the_dry_run: Vec<Blocked>,
 }
@@ -65,34 +69,22 @@ pub fn mark(
 fn judge(comparison: &Comparison, left_out: &LeftOut, changes: &Changes) -> Outcome {
     let cluster = comparison.cluster;
     let index = Index::new(cluster, comparison.wanted, &left_out.folders);
-    let survey = Survey::new(cluster, &index);
+    let mut survey = Survey::new(cluster, &index);
+    survey.with_accounts = changes.namespaces_that_lose_an_account();
     let of_rules = changes.of_rules(&survey);
+    let mut by_group = remarks(cluster, &survey, changes, &of_rules);
+
     let dry_run = DryRun {
         cluster,
         changes,
         of_rules: &of_rules,
     };
-    let wording = Wording::new(cluster, &survey.shared_entries);
-    let mut by_group: Vec<Remarks> = groups(&index, &survey, &of_rules)
-        .into_par_iter()
-        .map(|group| {
-            let entries = group.entries(&index);
-            let mut remarks = Vec::new();
-            for raised in survey.objections(group.namespace, &entries, &|id| {
-                changes.past_of(cluster, id)
-            }) {
-                remarks.extend(wording.remark(&entries, raised));
-            }
-            Remarks { group, remarks }
-        })
-        .collect();
-
-    let mut outcome = Outcome::default();
     let needs_the_baseline = |one: &Remarks| {
         let mut remarks = one.remarks.iter();
         remarks.any(|remark| news::may_be_news(remark, &of_rules))
             || dry_run.may_block_in(one.group.namespace)
     };
+    let mut outcome = Outcome::default();
     if by_group.iter().any(needs_the_baseline) {
         let earlier_index = Index::new(cluster, comparison.baseline, &left_out.folders);
         let earlier = Survey::new(cluster, &earlier_index);
@@ -105,22 +97,58 @@ fn judge(comparison: &Comparison, left_out: &LeftOut, changes: &Changes) -> Outc
             .collect();
     }
 
-    // A fleet has the same note on thousands of objects.
-    let mut notes = HashSet::new();
     for remark in by_group.into_iter().flat_map(|one| one.remarks) {
         let causes = causes_of(&remark, changes, &of_rules);
         outcome.risks.add(&remark, &causes, changes);
-        // A class may be in a folder that was not read.
-        let is_missing = matches!(remark.objection.finding.verdict, Verdict::Missing(_));
-        let needs_a_cause = remark.is_only_news || (is_missing && !left_out.is_complete);
-        if let Some(problem) = remark.problem
-            && !(needs_a_cause && causes.is_empty())
-            && (problem.code != Code::NotChecked || notes.insert(problem.clone()))
-        {
-            outcome.problems.push(problem);
+        if !causes.is_empty() || stands_alone(&remark, left_out) {
+            outcome.add_problem(remark);
+        }
+    }
+    if !left_out.is_complete {
+        for position in &of_rules.shared {
+            outcome.risks.add_unseen(*position);
         }
     }
     outcome
+}
+
+fn remarks<'a>(
+    cluster: &Cluster,
+    survey: &'a Survey,
+    changes: &Changes,
+    of_rules: &RuleChanges,
+) -> Vec<Remarks<'a>> {
+    let wording = Wording::new(cluster, &survey.shared_entries);
+    let past_of = |id: &Id| changes.past_of(cluster, id);
+    groups(survey.index, survey, of_rules)
+        .into_par_iter()
+        .map(|group| {
+            let entries = group.entries(survey.index);
+            let mut remarks = Vec::new();
+            for raised in survey.objections(group.namespace, &entries, &past_of) {
+                remarks.extend(wording.remark(&entries, raised));
+            }
+            Remarks { group, remarks }
+        })
+        .collect()
+}
+
+impl Outcome {
+    fn add_problem(&mut self, remark: Remark) {
+        let Some(problem) = remark.problem else {
+            return;
+        };
+        if problem.code != Code::NotChecked || self.notes.insert(problem.clone()) {
+            self.problems.push(problem);
+        }
+    }
+}
+
+/// Whether a remark is worth telling though no other object's change causes it.
+fn stands_alone(remark: &Remark, left_out: &LeftOut) -> bool {
+    // A class may be in a folder that was not read.
+    let is_missing = matches!(remark.objection.finding.verdict, Verdict::Missing(_));
+    !remark.is_only_news && (left_out.is_complete || !is_missing)
 }
 
 /// The other objects' changes that bring a remark about.

@@ -6,15 +6,17 @@ use super::causes::RuleChanges;
 use super::index::{Entry, Group, Index, namespace_of};
 use super::remark::Remark;
 use super::survey::{Raised, Survey};
-use crate::admission::{Past, Standing, Stops, Verdict};
+use crate::admission::{Past, Standing, Verdict};
 use crate::object::Id;
+use crate::problem::Code;
 
 pub fn may_be_news(remark: &Remark, of_rules: &RuleChanges) -> bool {
-    let has_no_risk_of_its_own =
-        remark.standing == Standing::Unchanged || remark.objection.stops == Stops::Return;
-    has_no_risk_of_its_own
-        && remark.objection.finding.verdict == Verdict::Refused
-        && of_rules.may_bear_on(namespace_of(&remark.subject))
+    let finding = &remark.objection.finding;
+    // After its quota, a shortage names the objects that have grown.
+    let follows_growth = finding.problem.code == Code::Quota && finding.rules.len() > 1;
+    remark.standing == Standing::Unchanged
+        && finding.verdict == Verdict::Refused
+        && (follows_growth || of_rules.may_bear_on(namespace_of(&remark.subject)))
 }
 
 /// `earlier` is the survey of the baseline, and `remarks` are those on one group.

@@ -8,11 +8,12 @@ use super::survey::Raised;
 use crate::admission::{Doubt, Objection, Rule, Standing, Stops, Verdict};
 use crate::applier::{Effect, PlainUpdate};
 use crate::compare::{Consequence, risks};
-use crate::object::{Id, Object};
-use crate::problem::{Code, Levels, Location, Problem, Severity};
+use crate::object::{GroupKind, Id, Object};
+use crate::problem::{Code, LEVELS_ANNOTATION, Levels, Location, Problem, Severity};
 use crate::rendered::Cluster;
 use crate::risk::Risk;
 use crate::text::plural;
+use crate::value::FieldPath;
 
 pub struct Remark {
     pub subject: Id,
@@ -48,33 +49,18 @@ impl<'a> Wording<'a> {
     pub fn remark(&self, entries: &[Entry], raised: Raised) -> Option<Remark> {
         let entry = &entries[raised.entry];
         let object = entry.object(self.cluster)?;
-        let levels = entry
-            .origin()
-            .levels_asked_for(&object, &self.cluster.levels);
         let objection = &raised.objection;
-        let mut problem = objection.finding.problem.clone();
-        let rule = objection.finding.rules.first();
-        let rule_location = rule.and_then(|rule| self.location_of(rule, entries));
-
+        let levels = self.levels_for(entries, entry, &object, &objection.finding.problem);
+        let problem = levels.apply(self.placed(entries, &raised, &object));
         let mut consequence = None;
-        if objection.finding.verdict == Verdict::NotChecked {
-            // It is about the rule, and so comes out once for all objects.
-            problem.path = Default::default();
-            problem.location = rule_location;
-        } else {
+        if objection.finding.verdict != Verdict::NotChecked {
             consequence = self.consequence(&raised, &object, &levels);
-            problem = worded(&raised, &entry.id);
-            problem = entry.origin().place(&object, problem);
-            if let Some(rule) = rule {
-                problem = with_rule(problem, rule, rule_location, &entry.id);
-            }
         }
-        let problem = levels.apply(problem);
         // An error needs no risk. Only a tenant's annotation can have left one of a new object's refusal.
         if problem.as_ref().is_some_and(Problem::is_error) {
             consequence = None;
         }
-        let has_run = entry.holder.is_frozen || objection.doubt == Doubt::JobsMayHaveEnded;
+        let has_run = entry.holder.is_frozen || objection.doubt == Doubt::PodsMayNotRun;
         let is_only_news = raised.standing == Standing::Unchanged
             && (entry.holder.family.is_none() || (has_run && objection.stops != Stops::Apply));
         Some(Remark {
@@ -86,6 +72,60 @@ impl<'a> Wording<'a> {
             is_only_news,
             is_news: false,
         })
+    }
+
+    /// A Namespace's annotation can make an exception for all that is in it.
+    fn levels_for(
+        &self,
+        entries: &[Entry],
+        entry: &Entry,
+        object: &Object,
+        problem: &Problem,
+    ) -> Levels {
+        let repository = &self.cluster.levels;
+        let own = entry.origin().levels_asked_for(object, repository);
+        let id = Id {
+            of: GroupKind::new("", "Namespace"),
+            namespace: Default::default(),
+            name: entry.id.namespace.clone(),
+        };
+        if let Some(of_namespace) = find(entries, &id)
+            && of_namespace.text.contains(LEVELS_ANNOTATION)
+            && let Some(namespace) = of_namespace.object(self.cluster)
+        {
+            let levels = of_namespace
+                .origin()
+                .levels_asked_for(&namespace, repository);
+            if levels.severity(problem) != repository.severity(problem) {
+                return levels;
+            }
+        }
+        own
+    }
+
+    fn placed(&self, entries: &[Entry], raised: &Raised, object: &Object) -> Problem {
+        let finding = &raised.objection.finding;
+        let rule = finding.rules.first();
+        let rule_location = rule.and_then(|rule| self.location_of(rule, entries));
+        if finding.verdict == Verdict::NotChecked {
+            // It is about the rule, and so comes out once for all objects.
+            let mut note = finding.problem.clone().field(FieldPath::default());
+            note.location = rule_location;
+            return note;
+        }
+        let origin = entries[raised.entry].origin();
+        let mut problem = origin.place(object, worded(raised, &object.id));
+        let misses_account =
+            matches!(&finding.verdict, Verdict::Missing(id) if id.of.is("ServiceAccount"));
+        if misses_account && !entries[raised.entry].text.contains("serviceAccount") {
+            problem = problem.hint(
+                "the server keeps the earlier account unless you set `serviceAccountName: default`",
+            );
+        }
+        match rule {
+            Some(rule) if rule.id != object.id => with_rule(problem, rule, rule_location),
+            _ => problem,
+        }
     }
 
     fn consequence(
@@ -196,10 +236,7 @@ fn plight(stops: &Stops) -> String {
     }
 }
 
-fn with_rule(problem: Problem, rule: &Rule, location: Option<Location>, subject: &Id) -> Problem {
-    if rule.id == *subject {
-        return problem;
-    }
+fn with_rule(problem: Problem, rule: &Rule, location: Option<Location>) -> Problem {
     match location {
         Some(location) => problem.also(format!("the rule, in {}", rule.id), location),
         None => problem.with_note(format!("the rule is at `{}` in {}", rule.path, rule.id)),

@@ -44,8 +44,15 @@ pub fn add_objections(
             problem = problem.with_note(format!("it is also over by {}", listing(others, 5)));
         }
         let path = FieldPath::from("spec.hard").key(&first.limit.resource);
+        let mut finding = Finding::refused(problem, Rule::new(&quota.id, path));
+        for holder in first.holders.iter().filter(|holder| holder.grows) {
+            let growing = holder.subject.map(|position| &subjects[position].id);
+            finding
+                .rules
+                .extend(growing.map(|id| Rule::new(id, "spec")));
+        }
         subject.objections.push(Objection {
-            finding: Finding::refused(problem, Rule::new(&quota.id, path)),
+            finding,
             stops: first.stops.clone(),
             doubt: doubt(subject, first),
             excess: alike.iter().map(|one| one.total - one.hard).sum(),
@@ -67,7 +74,7 @@ fn doubt(subject: &Judged, shortage: &Shortage) -> Doubt {
         .contains(&resource.as_str());
     match &subject.mutator {
         Some(mutator) if !is_count => Doubt::MayBeAltered(mutator.clone()),
-        _ if shortage.when == When::WhileJobsRun => Doubt::JobsMayHaveEnded,
+        _ if shortage.when == When::WhileAllRun => Doubt::PodsMayNotRun,
         _ => Doubt::None,
     }
 }
@@ -76,7 +83,7 @@ fn message(quota: &str, shortage: &Shortage) -> String {
     let amount = |amount| show(&shortage.limit.resource, amount);
     let when = match shortage.when {
         When::Always => "",
-        When::WhileJobsRun => " until some of its pods end",
+        When::WhileAllRun => " while all its pods run",
         When::InRollout => " during the rollout",
     };
     format!(
@@ -98,7 +105,7 @@ fn excess(shortage: &Shortage) -> String {
 
 fn hint(when: When) -> &'static str {
     match when {
-        When::Always | When::WhileJobsRun => "ask for less, or raise the quota",
+        When::Always | When::WhileAllRun => "ask for less, or raise the quota",
         When::InRollout => {
             "a new pod starts before an old one stops: set `maxUnavailable: 1`, or raise the quota"
         }

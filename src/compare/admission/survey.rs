@@ -1,12 +1,15 @@
 //! Puts the objects of one namespace before admission, and parses only those that a rule may bear on.
 
+use std::collections::{BTreeSet, HashSet};
+
 use rayon::prelude::*;
 
 use super::index::{Entry, Index};
 use super::shortage;
 use crate::admission::policy::{ParamSource, Policies};
 use crate::admission::{
-    self, Judged, Objection, Objects, Past, Setting, Standing, UNKNOWN, World, made, stored,
+    self, Judged, Minimums, Objection, Objects, Past, Setting, Standing, Stops, UNKNOWN, World,
+    made, stored,
 };
 use crate::applier::Kind;
 use crate::object::{GroupKind, Id, Object};
@@ -43,12 +46,15 @@ pub struct Survey<'a> {
     /// The kinds of the parameters that policies look for in each request's namespace.
     local_params: Vec<GroupKind>,
     /// Where the other parameters are.
-    shared_params: Vec<ParamSource>,
+    shared_params: BTreeSet<ParamSource>,
+    /// The namespaces from which the change removes an account, so that the repository is where theirs come from.
+    pub with_accounts: HashSet<&'a str>,
 }
 
 /// An objection to one of the entries.
 pub struct Raised {
     pub entry: usize,
+    /// Of the part of it that the objection is about: its pods may stay as they are while it changes.
     pub standing: Standing,
     pub objection: Objection,
 }
@@ -65,14 +71,14 @@ impl<'a> Survey<'a> {
         let policies = Policies::new(&cluster.catalog, &of_policies);
 
         let mut local_params = Vec::new();
-        let mut shared_params = Vec::new();
+        let mut shared_params = BTreeSet::new();
         for source in policies.params() {
             let Some(namespace) = &source.namespace else {
                 local_params.push(source.kind);
                 continue;
             };
             let params = params_in(index, &source.kind, namespace);
-            shared_params.push(source);
+            shared_params.insert(source);
             shared.extend(with_defaults(cluster, &params));
             shared_entries.extend(params);
         }
@@ -88,19 +94,22 @@ impl<'a> Survey<'a> {
             shared: Objects::new(shared),
             local_params,
             shared_params,
+            with_accounts: HashSet::new(),
         }
     }
 
     pub fn may_refuse(&self, kind: &GroupKind) -> bool {
-        self.policies.may_refuse(&self.cluster.catalog, kind)
+        kind.is("PriorityClass.scheduling.k8s.io")
+            || self.policies.may_refuse(&self.cluster.catalog, kind)
     }
 
     /// Whether admission may read this object for a request in any namespace.
     pub fn is_shared_rule(&self, id: &Id) -> bool {
-        let is_there = |source: &ParamSource| {
-            source.kind == id.of && source.namespace.as_ref() == Some(&id.namespace)
+        let source = ParamSource {
+            kind: id.of.clone(),
+            namespace: Some(id.namespace.clone()),
         };
-        admission::is_shared_rule(&id.of) || self.shared_params.iter().any(is_there)
+        admission::is_shared_rule(&id.of) || self.shared_params.contains(&source)
     }
 
     /// Whether admission reads objects of this kind when it judges others in their namespace.
@@ -112,13 +121,17 @@ impl<'a> Survey<'a> {
     pub fn objections(&self, namespace: &str, entries: &[Entry], past_of: PastOf) -> Vec<Raised> {
         let cluster = self.cluster;
         let quotas = with_defaults(cluster, entries.iter().filter(is_quota));
-        let subjects = self.subjects(entries, &quotas);
+        let subjects = self.subjects(namespace, entries, &quotas);
         if subjects.is_empty() {
             return Vec::new();
         }
 
         let is_other_rule = |entry: &&Entry| self.is_local_rule(&entry.id.of) && !is_quota(entry);
-        let other_rules = with_defaults(cluster, entries.iter().filter(is_other_rule));
+        let mut other_rules = with_defaults(cluster, entries.iter().filter(is_other_rule));
+        let has_account = entries.iter().any(|entry| entry.id.of.is("ServiceAccount"));
+        if self.with_accounts.contains(namespace) && !has_account {
+            other_rules.extend(admission::built_in("ServiceAccount", namespace, "default"));
+        }
         let local = Objects::new(quotas.into_iter().chain(other_rules));
         let is_claim = |entry: &&Entry| entry.id.of.is("PersistentVolumeClaim");
         let claims = entries.iter().filter(is_claim);
@@ -131,6 +144,9 @@ impl<'a> Survey<'a> {
             },
             quotas: local.of_kind(&GroupKind::new("", "ResourceQuota")),
             claims: claims.map(|entry| entry.id.name.as_str()).collect(),
+            minimums: Minimums::of(
+                local.of_kind(&GroupKind::new("autoscaling", "HorizontalPodAutoscaler")),
+            ),
             judges_pods: self.judges_pods(entries),
         };
         let judged: Vec<Option<Judged>> = subjects
@@ -160,10 +176,10 @@ impl<'a> Survey<'a> {
     }
 
     /// The positions of the entries that something may refuse or count.
-    fn subjects(&self, entries: &[Entry], quotas: &[Object]) -> Vec<usize> {
+    fn subjects(&self, namespace: &str, entries: &[Entry], quotas: &[Object]) -> Vec<usize> {
         let catalog = &self.cluster.catalog;
         let has_range = entries.iter().any(is_range);
-        let judges_pods = self.judges_pods(entries);
+        let judges_pods = self.judges_pods(entries) || self.with_accounts.contains(namespace);
         let mut subjects = Vec::new();
         let mut position = 0;
         for of_kind in entries.chunk_by(|one, other| one.id.of == other.id.of) {
@@ -218,9 +234,13 @@ fn raise(
     let mut raised = Vec::new();
     for one in judged {
         for objection in one.objections {
+            let mut standing = one.standing;
+            if objection.stops != Stops::Apply && !one.may_start_pods {
+                standing = Standing::Unchanged;
+            }
             raised.push(Raised {
                 entry: entries.partition_point(|entry| entry.id < one.id),
-                standing: one.standing,
+                standing,
                 objection,
             });
         }

@@ -141,4 +141,4 @@
   show: [spec.ingressClassName]
   object: {apiVersion: networking.k8s.io/v1, kind: Ingress, spec: {defaultBackend: {service: {name: a, port: {number: 80}}}}}
   expected:
-    - 'spec.ingressClassName = "unknown"'
+    - 'spec.ingressClassName = null'

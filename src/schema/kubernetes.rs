@@ -32,8 +32,6 @@ pub(super) struct NativeVersion {
 
 /// The kinds of one release of Kubernetes.
 pub struct Release {
-    /// Such as `v1.34.3`.
-    pub version: String,
     minor: u32,
     pub(super) kinds: BTreeMap<GroupKind, NativeKind>,
     /// What `metadata` is in every kind, a custom one too.
@@ -103,7 +101,6 @@ impl Release {
             NamedSchemas::new(Dialect::Native, all)
         };
         Release {
-            version: index["version"].text().into(),
             minor,
             kinds: read_kinds(index["kinds"].items(), &definitions),
             object_meta: Arc::new(schema_of("meta.v1.ObjectMeta", &definitions)),
@@ -225,7 +222,8 @@ mod tests {
         assert_eq!(Release::MINORS.count(), FILES.len());
         for (minor, file) in Release::MINORS.zip(FILES) {
             let release = Release::of(minor);
-            assert!(release.version.starts_with(&format!("v1.{minor}.")));
+            let file = FILES[(minor - Release::MINORS.start()) as usize];
+            assert!(file.contains(&format!(r#""version":"v1.{minor}."#)));
             for rest in file.split(r#""$ref":""#).skip(1) {
                 let (name, _) = rest.split_once('"').unwrap();
                 let index = release.object_meta.definitions.index_of(name);

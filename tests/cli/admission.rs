@@ -8,7 +8,7 @@ fn each_change_gets_the_clusters_verdict() {
     let cases = recorded();
     let stopped = cases.iter().filter(|case| case.verdict != Verdict::Applies);
     assert_eq!(cases.len(), 160);
-    assert_eq!(stopped.count(), 84);
+    assert_eq!(stopped.count(), 86);
 
     let mut faults = Vec::new();
     for (case, answer) in cases.iter().zip(answers(&cases)) {

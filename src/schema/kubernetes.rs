@@ -222,7 +222,6 @@ mod tests {
         assert_eq!(Release::MINORS.count(), FILES.len());
         for (minor, file) in Release::MINORS.zip(FILES) {
             let release = Release::of(minor);
-            let file = FILES[(minor - Release::MINORS.start()) as usize];
             assert!(file.contains(&format!(r#""version":"v1.{minor}."#)));
             for rest in file.split(r#""$ref":""#).skip(1) {
                 let (name, _) = rest.split_once('"').unwrap();

@@ -18,13 +18,14 @@ pub fn keep_earlier_defaults(old: &Object, new: &mut Object) {
     let Some(spec) = at_mut(&mut new.value, path) else {
         return;
     };
-    // The server copies the account to the field's older name, and back from there.
-    if old_spec["serviceAccount"].is_null() && old_spec["serviceAccountName"].is_set() {
-        fill(
-            spec,
-            "serviceAccount",
-            old_spec["serviceAccountName"].clone(),
-        );
+    // An account has two fields, and the server copies it from the one that is set to the other.
+    for (written, copy) in [
+        ("serviceAccountName", "serviceAccount"),
+        ("serviceAccount", "serviceAccountName"),
+    ] {
+        if old_spec[written].is_set() && old_spec[copy].is_null() {
+            fill(spec, copy, old_spec[written].clone());
+        }
     }
     for list in ["containers", "initContainers"] {
         for container in items_at(spec, list) {

@@ -2,6 +2,30 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
+pub const CEL_RESERVED_WORDS: [&str; 21] = [
+    "as",
+    "break",
+    "const",
+    "continue",
+    "else",
+    "false",
+    "for",
+    "function",
+    "if",
+    "import",
+    "in",
+    "let",
+    "loop",
+    "namespace",
+    "null",
+    "package",
+    "return",
+    "true",
+    "var",
+    "void",
+    "while",
+];
+
 /// A rule for names, with the words that complete "`x` must be …".
 #[derive(Clone, Copy)]
 pub struct Syntax {

@@ -20,6 +20,8 @@ mod scaling;
 pub mod stored;
 mod subject;
 mod sum;
+#[cfg(test)]
+mod sum_tests;
 mod walk;
 mod world;
 

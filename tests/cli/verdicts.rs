@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::support::verdicts::{Disagreement, compare, recorded};
+use crate::support::verdicts::{Comparison, Disagreement, compare, recorded};
 use crate::support::{fields, read_project_file};
 
 /// What `testdata/verdicts/disagreements.yaml` says of one file of cases.
@@ -79,15 +79,7 @@ fn assert_only_known_verdicts(file: &str, count: usize) {
     assert_eq!(cases.len(), count);
     let known = known_disagreements(file);
     let found = compare(&cases);
-    let faults = [
-        differences(
-            "wrongly-refused",
-            &found.wrongly_refused,
-            &known.wrongly_refused,
-        ),
-        differences("missed", &found.missed, &known.missed),
-    ]
-    .concat();
+    let faults = wrong_verdicts(&found, &known);
     assert!(faults.is_empty(), "{file}:\n{}", faults.join("\n"));
 }
 
@@ -104,18 +96,24 @@ fn assert_only_known_disagreements(file: &str, count: usize) -> usize {
     let known = known_disagreements(file);
 
     let found = compare(&cases);
-    let faults = [
-        differences(
-            "wrongly-refused",
-            &found.wrongly_refused,
-            &known.wrongly_refused,
-        ),
-        differences("missed", &found.missed, &known.missed),
-        differences("other-field", &found.other_field, &known.other_field),
-    ]
-    .concat();
+    let mut faults = wrong_verdicts(&found, &known);
+    faults.extend(differences(
+        "other-field",
+        &found.other_field,
+        &known.other_field,
+    ));
     assert!(faults.is_empty(), "{file}:\n{}", faults.join("\n"));
     found.fields_compared
+}
+
+fn wrong_verdicts(found: &Comparison, known: &Known) -> Vec<String> {
+    let mut faults = differences(
+        "wrongly-refused",
+        &found.wrongly_refused,
+        &known.wrongly_refused,
+    );
+    faults.extend(differences("missed", &found.missed, &known.missed));
+    faults
 }
 
 /// A disagreement that is not listed is a fault, and so is a listed one that is gone.

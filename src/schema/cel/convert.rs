@@ -9,31 +9,6 @@ use crate::schema::{List, Shape, Type};
 use crate::syntax;
 use crate::value::{Map, Value};
 
-/// The words that CEL reserves.
-const RESERVED: [&str; 21] = [
-    "as",
-    "break",
-    "const",
-    "continue",
-    "else",
-    "false",
-    "for",
-    "function",
-    "if",
-    "import",
-    "in",
-    "let",
-    "loop",
-    "namespace",
-    "null",
-    "package",
-    "return",
-    "true",
-    "var",
-    "void",
-    "while",
-];
-
 /// The order of the items of sets and keyed lists. An atomic list always keeps its own.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ItemOrder {
@@ -112,7 +87,7 @@ fn mapping(shape: Option<Shape>, map: &Map, order: ItemOrder) -> Cel {
 
 /// The other spelling of a property whose name is not a CEL identifier.
 pub(super) fn escape(key: &str) -> Option<String> {
-    if RESERVED.contains(&key) {
+    if syntax::CEL_RESERVED_WORDS.contains(&key) {
         return Some(format!("__{key}__"));
     }
     let escaped = key

@@ -12,29 +12,6 @@ use crate::value::Value;
 const MOST_AUDIT_ANNOTATIONS: usize = 20;
 const MOST_AUDIT_EXPRESSION_BYTES: usize = 5 << 10;
 const REASONS: &[&str] = &["Forbidden", "Invalid", "RequestEntityTooLarge"];
-const RESERVED_WORDS: &[&str] = &[
-    "as",
-    "break",
-    "const",
-    "continue",
-    "else",
-    "false",
-    "for",
-    "function",
-    "if",
-    "import",
-    "in",
-    "let",
-    "loop",
-    "namespace",
-    "null",
-    "package",
-    "return",
-    "true",
-    "var",
-    "void",
-    "while",
-];
 
 const API_VERSION: Syntax = Syntax {
     test: |text| {
@@ -52,7 +29,7 @@ const VARIABLE_NAME: Syntax = Syntax {
     test: |name| {
         !name.starts_with(|c: char| c.is_ascii_digit())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            && !RESERVED_WORDS.contains(&name)
+            && !syntax::CEL_RESERVED_WORDS.contains(&name)
     },
     described: "letters, digits and `_`, not starting with a digit, and not a word that CEL reserves",
 };

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::demand::Demand;
+use super::made::ArgoConfigs;
 use super::scaling::{self, Minimums};
 use super::walk::Walk;
 use super::{Objection, Request, Sender, Stops, World, admit, quota, stored};
@@ -31,6 +32,7 @@ pub struct Setting<'a> {
     /// The names of the claims that the repository has in it.
     pub claims: HashSet<&'a str>,
     pub minimums: Minimums,
+    pub argo: &'a ArgoConfigs,
     /// Whether any rule may bear on its pods.
     pub judges_pods: bool,
 }

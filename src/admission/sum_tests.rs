@@ -45,6 +45,7 @@ fn shortages_of(workloads: &[Workload], hard: i64) -> Vec<Shortage> {
         quotas: &[quota],
         claims: Default::default(),
         minimums: Minimums::of(&[]),
+        argo: &Default::default(),
         judges_pods: true,
     };
     let mut judged = Vec::new();

@@ -4,17 +4,15 @@ use std::collections::HashSet;
 
 use super::demand::{Demand, Span};
 use super::made::{self, Made};
+use super::workflow_notes;
 use super::{
     Admitted, Doubt, Finding, Judged, Objection, Request, Sender, Setting, Standing, Stops,
     UNKNOWN, Verdict, admit, as_stored, stored,
 };
 use crate::object::{Id, Object};
-use crate::problem::{Code, Problem};
+use crate::problem::Problem;
 use crate::quantity::Quantity;
 use crate::value::{FieldPath, Value};
-
-const UNLESS_CONFIGURED: &str =
-    "that is, if the step runs, and the Workflow controller's own defaults do not mend it";
 
 pub struct Walk<'a> {
     pub setting: &'a Setting<'a>,
@@ -100,27 +98,29 @@ impl<'a> Walk<'a> {
 
     /// There are `copies` of the maker. The paths of the objections that this adds are in the maker.
     fn follow(&mut self, maker: &Object, copies: u64) {
-        for mut made in made::made_by(maker) {
+        let argo = self.setting.argo.for_maker(maker);
+        let known = self.objections.len();
+        for mut made in made::made_by(maker, argo) {
             let start = self.objections.len();
             self.make(&mut made, copies);
             for objection in &mut self.objections[start..] {
-                let is_refused = objection.finding.verdict == Verdict::Refused;
-                let problem = &mut objection.finding.problem;
-                if is_refused && !made.is_sure(&problem.path) {
-                    problem.notes.push(UNLESS_CONFIGURED.into());
-                }
-                problem.path = made.source_of(&problem.path);
+                let finding = &mut objection.finding;
                 if made.takes_turns() {
-                    let note = template_note(maker, &problem.path);
-                    problem.notes.extend(note);
+                    let notes = workflow_notes::on_pod(maker, &made, argo, finding);
+                    finding.problem.notes.extend(notes);
                 }
+                finding.problem.path = made.source_of(&finding.problem.path);
             }
         }
-        if self.setting.judges_pods {
-            for path in made::not_followed(maker) {
-                self.object_to(vec![not_followed(path)], &Stops::Nothing);
-            }
+        if !self.setting.judges_pods || !made::is_workflow(maker) {
+            return;
         }
+        let mut unchecked = workflow_notes::not_followed(maker, argo);
+        let is_refusal = |one: &Objection| one.finding.verdict == Verdict::Refused;
+        if argo.is_none() && !self.objections[known..].iter().any(is_refusal) {
+            unchecked.extend(workflow_notes::of_executors(&self.setting.world, maker));
+        }
+        self.object_to(unchecked, &Stops::Nothing);
     }
 
     fn make(&mut self, made: &mut Made, copies: u64) {
@@ -221,20 +221,5 @@ fn without_marker(problem: &mut Problem) {
     let texts = details.hint.iter_mut().chain(&mut details.notes);
     for text in texts.chain([&mut details.message]) {
         *text = text.replace(UNKNOWN, "…");
-    }
-}
-
-/// Each container of a Workflow's is called `main`.
-fn template_note(workflow: &Object, path: &FieldPath) -> Option<String> {
-    let template = FieldPath(path.0.get(..3)?.to_vec()).follow(&workflow.value)?;
-    Some(format!("in the template `{}`", template["name"].as_str()?))
-}
-
-fn not_followed(path: FieldPath) -> Finding {
-    let message = "a Workflow's pods are not judged where they depend on a `templateRef`, or on a `podSpecPatch` with variables";
-    Finding {
-        verdict: Verdict::NotChecked,
-        problem: Problem::new(Code::NotChecked, message).field(path),
-        rules: Vec::new(),
     }
 }

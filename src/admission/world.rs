@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::made::ArgoConfigs;
 use super::policy::Policies;
-use crate::object::{GroupKind, Object};
+use crate::object::{GroupKind, Id, Object};
 use crate::schema::Catalog;
 use crate::value::value;
 
@@ -21,18 +22,19 @@ pub struct World<'a> {
 #[derive(Default)]
 pub struct Objects(BTreeMap<GroupKind, Vec<Object>>);
 
-/// Whether objects of this kind bear on the requests in every namespace.
-pub fn is_shared_rule(kind: &GroupKind) -> bool {
+/// Whether this object bears on the requests in every namespace.
+pub fn is_shared_rule(id: &Id) -> bool {
+    let kind = &id.of;
     match (kind.group.as_str(), kind.kind.as_str()) {
         ("scheduling.k8s.io", "PriorityClass")
         | ("node.k8s.io", "RuntimeClass")
         | ("storage.k8s.io", "StorageClass")
         | ("networking.k8s.io", "IngressClass") => true,
-        _ => Policies::reads(kind),
+        _ => Policies::reads(kind) || ArgoConfigs::reads(id),
     }
 }
 
-/// Whether they bear on the requests in their own namespace.
+/// Whether objects of this kind bear on the requests in their own namespace.
 pub fn is_local_rule(kind: &GroupKind) -> bool {
     matches!(
         (kind.group.as_str(), kind.kind.as_str()),

@@ -56,7 +56,7 @@ impl QuotaUsage {
             return;
         }
         // A StatefulSet's claims may be among the objects themselves.
-        for made in made::made_by(&object) {
+        for made in made::made_by(&object, None) {
             if made.names.is_empty() {
                 self.add(catalog, made.object, made.count.saturating_mul(copies));
             }

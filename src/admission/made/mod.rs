@@ -11,6 +11,7 @@ mod tests;
 mod workflow;
 
 use self::sources::Sources;
+pub use self::workflow::{ArgoConfig, ArgoConfigs, is_workflow};
 use crate::object::{GroupKind, Object};
 use crate::value::{FieldPath, Value};
 
@@ -29,6 +30,8 @@ pub struct Made {
 #[derive(Clone, Copy, PartialEq)]
 enum Certainty {
     Sure,
+    /// A Workflow's pod, with all that the controller's settings add.
+    AsConfigured,
     /// A Workflow's pod, to which the controller's configuration may add what it lacks.
     AsWritten,
     /// A Workflow's pod that is made only on a condition.
@@ -54,7 +57,7 @@ impl Made {
     /// Whether a fault at this field of the object will surely be in the cluster too.
     pub fn is_sure(&self, path: &FieldPath) -> bool {
         match self.certainty {
-            Certainty::Sure => true,
+            Certainty::Sure | Certainty::AsConfigured => true,
             Certainty::Conditional => false,
             Certainty::AsWritten => {
                 let is_volume = path.0.starts_with(&FieldPath::from("spec.volumes").0);
@@ -77,11 +80,14 @@ type Controller = fn(&Object) -> Vec<Made>;
 
 /// Whether objects of this kind may make others.
 pub fn is_maker(kind: &GroupKind) -> bool {
-    controller_of(kind).is_some()
+    kind.is("Workflow.argoproj.io") || controller_of(kind).is_some()
 }
 
 /// Only what it makes itself, in that order: a Deployment makes a ReplicaSet. `maker` is as the server stores it.
-pub fn made_by(maker: &Object) -> Vec<Made> {
+pub fn made_by(maker: &Object, argo: Option<&ArgoConfig>) -> Vec<Made> {
+    if is_workflow(maker) {
+        return workflow::claims_and_pods(maker, argo);
+    }
     match controller_of(&maker.id.of) {
         Some(controller) => controller(maker),
         None => Vec::new(),
@@ -90,14 +96,15 @@ pub fn made_by(maker: &Object) -> Vec<Made> {
 
 /// The fields of a maker that lead to pods which [`made_by`] leaves out, as it cannot tell what they will be: a
 /// Workflow's `templateRef`, or a `podSpecPatch` that is known only when it runs.
-pub fn not_followed(maker: &Object) -> Vec<FieldPath> {
-    if maker.id.of.is("Workflow.argoproj.io") {
-        workflow::not_followed(maker)
+pub fn not_followed(maker: &Object, argo: Option<&ArgoConfig>) -> Vec<FieldPath> {
+    if is_workflow(maker) {
+        workflow::not_followed(maker, argo)
     } else {
         Vec::new()
     }
 }
 
+/// Those that have no settings which bear on what they make.
 fn controller_of(kind: &GroupKind) -> Option<Controller> {
     match (kind.group.as_str(), kind.kind.as_str()) {
         ("", "Pod") => Some(replicas::ephemeral_claims),
@@ -107,7 +114,6 @@ fn controller_of(kind: &GroupKind) -> Option<Controller> {
         ("apps", "StatefulSet") => Some(stateful_set::claims_and_pods),
         ("argoproj.io", "CronWorkflow") => Some(workflow::scheduled),
         ("argoproj.io", "Rollout") => Some(replicas::rollout_replica_set),
-        ("argoproj.io", "Workflow") => Some(workflow::claims_and_pods),
         ("batch", "CronJob") => Some(jobs::job),
         ("batch", "Job") => Some(jobs::pods),
         _ => None,

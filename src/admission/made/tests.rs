@@ -43,7 +43,7 @@ fn controllers_make_what_the_real_ones_do() {
     for (maker, line) in makers().iter().zip(MADE.lines()) {
         let recorded = from_json(line.as_bytes()).unwrap();
         let mut found = Vec::new();
-        for made in made_by(maker) {
+        for made in made_by(maker, None) {
             let mut object = stored(&catalog, made.object).value;
             object.remove("status");
             found.push(value!({"count": made.count, "names": made.names, "object": object}));
@@ -81,7 +81,7 @@ fn a_field_leads_back_to_where_it_is_written() {
     let makers = makers();
     for (name, index, path, expected) in cases {
         let maker = makers.iter().find(|maker| maker.id.name == name).unwrap();
-        let source = made_by(maker)[index].source_of(&path.into());
+        let source = made_by(maker, None)[index].source_of(&path.into());
         assert_eq!(source.to_string(), expected, "{name}: {path}");
     }
 }
@@ -97,7 +97,7 @@ fn only_the_first_of_a_huge_number_of_claims_are_named() {
         .entry("spec")
         .entry("ordinals")
         .set("start", i64::MAX);
-    let claims = &made_by(&set)[0];
+    let claims = &made_by(&set, None)[0];
     assert_eq!(
         (claims.count, claims.names.len()),
         (i64::MAX as u64, 10_000)
@@ -109,11 +109,11 @@ fn a_tag_is_unknown_in_a_template_and_in_a_patch() {
     let maker = patched(
         "containers: [{name: main, resources: {limits: {cpu: {{inputs.parameters.cpu}} }}}]",
     );
-    let pod = &made_by(&maker)[0];
+    let pod = &made_by(&maker, None)[0];
     let main = &pod.object.value.at("spec.containers").items()[0];
     assert_eq!(main["image"], UNKNOWN);
     assert_eq!(main["resources"], value!({"limits": {"cpu": UNKNOWN}}));
-    assert_eq!(not_followed(&maker), []);
+    assert_eq!(not_followed(&maker, None), []);
 }
 
 #[test]
@@ -126,9 +126,9 @@ fn a_patch_of_unknown_shape_leaves_the_pod_out() {
         "[",
     ] {
         let maker = patched(patch);
-        assert!(made_by(&maker).is_empty(), "{patch}");
+        assert!(made_by(&maker, None).is_empty(), "{patch}");
         assert_eq!(
-            not_followed(&maker),
+            not_followed(&maker, None),
             ["spec.podSpecPatch".into()],
             "{patch}"
         );
@@ -153,7 +153,7 @@ fn steps_are_followed_once_and_a_condition_makes_a_pod_unsure() {
     );
     let image = FieldPath::from("spec.containers[0].image");
     let mut found = Vec::new();
-    for pod in made_by(&maker) {
+    for pod in made_by(&maker, None) {
         assert!(pod.takes_turns() && !pod.is_sure(&"spec.containers[0].securityContext".into()));
         found.push(format!("{} {}", pod.source_of(&image), pod.is_sure(&image)));
     }
@@ -164,7 +164,7 @@ fn steps_are_followed_once_and_a_condition_makes_a_pod_unsure() {
     ];
     assert_eq!(found, expected);
     assert_eq!(
-        not_followed(&maker),
+        not_followed(&maker, None),
         ["spec.templates[0].steps[0][3].templateRef".into()]
     );
 }
@@ -177,7 +177,7 @@ fn a_cron_workflow_makes_a_workflow() {
         "metadata": {"name": "often", "namespace": "team"},
         "spec": {"workflowMetadata": {"labels": {"a": "b"}}, "workflowSpec": {"entrypoint": "only"}},
     });
-    let made = &made_by(&Object::new(cron).unwrap())[0];
+    let made = &made_by(&Object::new(cron).unwrap(), None)[0];
     let labels = value!({"a": "b", "workflows.argoproj.io/cron-workflow": "often"});
     assert_eq!(made.object.value.at("metadata.labels"), &labels);
     assert_eq!(made.object.value["spec"], value!({"entrypoint": "only"}));
@@ -191,8 +191,8 @@ fn a_cron_workflow_makes_a_workflow() {
 fn a_rollout_makes_a_replica_set() {
     let mut rollout = makers().swap_remove(0);
     rollout.id.of = GroupKind::new("argoproj.io", "Rollout");
-    let set = &made_by(&rollout)[0].object;
-    let pods = &made_by(set)[0];
+    let set = &made_by(&rollout, None)[0].object;
+    let pods = &made_by(set, None)[0];
     let labels = value!({"app": "web", "rollouts-pod-template-hash": UNKNOWN});
     assert_eq!(
         (pods.count, pods.object.value.at("metadata.labels")),
@@ -207,7 +207,7 @@ fn a_damaged_maker_makes_only_what_it_wants() {
     proptest!(seeded(1000), |(case in 0..makers.len(), choices in choices, replacement in any_value())| {
         let mut maker = makers[case].clone();
         damage(&mut maker, &choices, replacement);
-        for made in made_by(&maker) {
+        for made in made_by(&maker, None) {
             prop_assert!(made.count > 0);
             prop_assert_eq!(&made.object.id.namespace, &maker.id.namespace);
         }

@@ -140,7 +140,7 @@ impl<'a> Index<'a> {
 
     /// Policies, classes and the like, which hold for every namespace.
     pub fn shared_rules(&self) -> Vec<Entry<'_>> {
-        self.entries(&self.with_shared_rules, &|id| is_shared_rule(&id.of))
+        self.entries(&self.with_shared_rules, &is_shared_rule)
     }
 
     /// Sorted by identity.
@@ -217,7 +217,7 @@ fn scan<'a>(cluster: &Cluster, family: Option<&'a Family>, files: &Packed) -> Sc
             }
             identities_in(text, &mut |id| {
                 let id = scoped(cluster, id);
-                has_shared_rule |= is_shared_rule(&id.of);
+                has_shared_rule |= is_shared_rule(&id);
                 let namespace = namespace_of(&id);
                 namespaces.insert(namespace.clone());
                 if namespace.is_empty() && cluster_scoped_kinds.last() != Some(&id.of) {

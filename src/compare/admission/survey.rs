@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::index::{Entry, Index};
 use super::shortage;
+use crate::admission::made::ArgoConfigs;
 use crate::admission::policy::{ParamSource, Policies};
 use crate::admission::{
     self, Judged, Minimums, Objection, Objects, Past, Setting, Standing, Stops, UNKNOWN, World,
@@ -43,6 +44,7 @@ pub struct Survey<'a> {
     policies: Policies,
     has_policy_on_what_is_made: bool,
     shared: Objects,
+    argo: ArgoConfigs,
     /// The kinds of the parameters that policies look for in each request's namespace.
     local_params: Vec<GroupKind>,
     /// Where the other parameters are.
@@ -66,6 +68,8 @@ impl<'a> Survey<'a> {
         let mut shared_entries = index.shared_rules();
         shared_entries.retain(may_matter);
         let mut shared = with_defaults(cluster, &shared_entries);
+        let is_for_argo = |object: &mut Object| ArgoConfigs::reads(&object.id);
+        let of_argo: Vec<Object> = shared.extract_if(.., is_for_argo).collect();
         let mut of_policies = shared.clone();
         of_policies.retain(|object| Policies::reads(&object.id.of));
         let policies = Policies::new(&cluster.catalog, &of_policies);
@@ -92,6 +96,7 @@ impl<'a> Survey<'a> {
             shared_entries,
             policies,
             shared: Objects::new(shared),
+            argo: ArgoConfigs::new(&of_argo),
             local_params,
             shared_params,
             with_accounts: HashSet::new(),
@@ -109,7 +114,7 @@ impl<'a> Survey<'a> {
             kind: id.of.clone(),
             namespace: Some(id.namespace.clone()),
         };
-        admission::is_shared_rule(&id.of) || self.shared_params.contains(&source)
+        admission::is_shared_rule(id) || self.shared_params.contains(&source)
     }
 
     /// Whether admission reads objects of this kind when it judges others in their namespace.
@@ -147,6 +152,7 @@ impl<'a> Survey<'a> {
             minimums: Minimums::of(
                 local.of_kind(&GroupKind::new("autoscaling", "HorizontalPodAutoscaler")),
             ),
+            argo: &self.argo,
             judges_pods: self.judges_pods(entries),
         };
         let judged: Vec<Option<Judged>> = subjects

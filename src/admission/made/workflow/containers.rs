@@ -1,21 +1,34 @@
 //! The containers of a Workflow's pod.
 
+use super::config::ArgoConfig;
+use super::executor;
+use super::merge::fill_in;
 use crate::admission::UNKNOWN;
 use crate::admission::made::Sources;
 use crate::admission::stored::edit::{fill, items_at, mapping, push, put};
-use crate::value::{Value, value};
+use crate::value::Value;
 
 pub const RUN_VOLUME: &str = "var-run-argo";
 pub const STAGING_VOLUME: &str = "argo-staging";
 
-/// Whether it is one of those that the controller adds to a pod.
-pub fn is_executor(container: &Value) -> bool {
-    matches!(container["name"].text(), "init" | "supervisor" | "wait")
-}
-
-/// Sets `containers` and `initContainers`, as the template has them. `path` is the template's.
-pub fn add_written(spec: &mut Value, template: &Value, path: &str, sources: &mut Sources) {
-    spec.set("containers", main_containers(template, path, sources));
+/// Adds to `containers` and `initContainers` what the template has. `path` is the template's.
+pub fn add_written(
+    spec: &mut Value,
+    template: &Value,
+    path: &str,
+    config: Option<&ArgoConfig>,
+    sources: &mut Sources,
+) {
+    for mut main in main_containers(template, path, config) {
+        if let Some(config) = config {
+            fill_in(&mut main.container, config.main_container());
+        }
+        let place = spec["containers"].items().len();
+        if let Some(source) = main.source {
+            sources.copied(format!("spec.containers[{place}]"), source);
+        }
+        push(spec.entry("containers"), main.container);
+    }
     let main = spec["containers"]
         .items()
         .iter()
@@ -40,56 +53,54 @@ pub fn add_written(spec: &mut Value, template: &Value, path: &str, sources: &mut
     }
 }
 
-fn main_containers(template: &Value, path: &str, sources: &mut Sources) -> Vec<Value> {
+struct Main {
+    container: Value,
+    /// Where it is written, unless it is the controller's own.
+    source: Option<String>,
+}
+
+fn main_containers(template: &Value, path: &str, config: Option<&ArgoConfig>) -> Vec<Main> {
     if template["containerSet"].is_set() {
-        let set = &template["containerSet"];
-        let mut containers = set["containers"].items().to_vec();
-        for (index, container) in containers.iter_mut().enumerate() {
-            container.remove("dependencies");
-            add_mounts(container, &set["volumeMounts"]);
-            let source = format!("{path}.containerSet.containers[{index}]");
-            sources.copied(format!("spec.containers[{index}]"), source);
-        }
-        return containers;
+        return containers_of_set(&template["containerSet"], path);
     }
     let Some(key) = ["container", "script"]
         .into_iter()
         .find(|key| template[key].is_set())
     else {
-        return vec![executor_as_main()];
+        return vec![Main {
+            container: executor::as_main(template, config),
+            source: None,
+        }];
     };
-    sources.copied("spec.containers[0]", format!("{path}.{key}"));
-    let mut main = template[key].clone();
-    put(&mut main, "name", "main");
-    if let Some(source) = main.remove("source") {
+    let mut container = template[key].clone();
+    put(&mut container, "name", "main");
+    if let Some(source) = container.remove("source") {
         if source != "" {
-            push(main.entry("args"), "/argo/staging/script".into());
+            push(container.entry("args"), "/argo/staging/script".into());
         }
         push(
-            main.entry("volumeMounts"),
+            container.entry("volumeMounts"),
             mount(STAGING_VOLUME, "/argo/staging"),
         );
     }
-    vec![main]
+    vec![Main {
+        container,
+        source: Some(format!("{path}.{key}")),
+    }]
 }
 
-/// What runs a `resource` or `data` template. Its settings are the controller's, so it gets some that pass.
-fn executor_as_main() -> Value {
-    let unknown_amounts = value!({"cpu": UNKNOWN, "memory": UNKNOWN});
-    value!({
-        "image": UNKNOWN,
-        "name": "main",
-        "resources": {"limits": unknown_amounts, "requests": unknown_amounts},
-        "securityContext": {
-            "allowPrivilegeEscalation": false,
-            "capabilities": {"drop": ["ALL"]},
-            "privileged": false,
-            "readOnlyRootFilesystem": true,
-            "runAsNonRoot": true,
-            "runAsUser": 8737,
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
-    })
+fn containers_of_set(set: &Value, path: &str) -> Vec<Main> {
+    let mut found = Vec::new();
+    for (index, container) in set["containers"].items().iter().enumerate() {
+        let mut container = container.clone();
+        container.remove("dependencies");
+        add_mounts(&mut container, &set["volumeMounts"]);
+        found.push(Main {
+            container,
+            source: Some(format!("{path}.containerSet.containers[{index}]")),
+        });
+    }
+    found
 }
 
 /// What the controller adds to every container, so that its executor can run the command.

@@ -24,11 +24,36 @@ pub fn merge(base: &mut Value, over: &Value) {
     }
 }
 
+/// The same merge with `written` on top, which is how the controller adds its defaults.
+pub fn fill_in(written: &mut Value, defaults: &Value) {
+    if written.is_null() {
+        *written = defaults.clone();
+    } else if written.as_map().is_some() {
+        for (name, default) in defaults.entries() {
+            match (written.entry(name), merge_key(name)) {
+                (Value::List(items), Some(key)) => fill_in_items(items, default.items(), key),
+                (field, _) => fill_in(field, default),
+            }
+        }
+    }
+}
+
+fn fill_in_items(items: &mut Vec<Value>, defaults: &[Value], key: &str) {
+    for default in defaults {
+        match items.iter_mut().find(|item| item[key] == default[key]) {
+            Some(item) => fill_in(item, default),
+            None => items.push(default.clone()),
+        }
+    }
+}
+
 /// The field by which the items of a list are paired. Any other list is replaced.
 pub fn merge_key(list: &str) -> Option<&'static str> {
     match list {
-        "containers" | "env" | "imagePullSecrets" | "initContainers" | "resourceClaims"
-        | "schedulingGates" | "sidecars" | "volumes" => Some("name"),
+        "containers" | "env" | "imagePullSecrets" | "initContainers" | "parameters"
+        | "resourceClaims" | "schedulingGates" | "sidecars" | "templates" | "volumes" => {
+            Some("name")
+        }
         "hostAliases" => Some("ip"),
         "ports" => Some("containerPort"),
         "topologySpreadConstraints" => Some("topologyKey"),

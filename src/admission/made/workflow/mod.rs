@@ -1,15 +1,20 @@
 //! What Argo Workflows' controller creates: a CronWorkflow's Workflow, and a Workflow's claims and pods.
 //!
-//! The controller's configuration is not known. It is taken to add nothing, and [`Made::is_sure`] tells where that
-//! matters. The containers `init` and `wait` are wholly its own, so they are left out.
+//! Where the controller's settings are not known, they are taken to add nothing, and [`Made::is_sure`] tells where that
+//! matters. The containers `init` and `wait` are wholly the controller's, so they are then left out.
 
+mod config;
 mod containers;
+mod executor;
 mod merge;
 mod patch;
 mod pod;
 mod reach;
 mod tags;
 
+use std::borrow::Cow;
+
+pub use self::config::{ArgoConfig, ArgoConfigs};
 use self::tags::Tags;
 use super::child::{self, CLAIM, Kind};
 use super::{Made, Sources};
@@ -31,16 +36,21 @@ struct Outcome {
     not_followed: Vec<FieldPath>,
 }
 
-pub fn claims_and_pods(workflow: &Object) -> Vec<Made> {
-    run(workflow).made
+pub fn is_workflow(object: &Object) -> bool {
+    object.id.of.is("Workflow.argoproj.io")
 }
 
-pub fn not_followed(workflow: &Object) -> Vec<FieldPath> {
-    run(workflow).not_followed
+pub fn claims_and_pods(workflow: &Object, config: Option<&ArgoConfig>) -> Vec<Made> {
+    run(workflow, config).made
 }
 
-fn run(workflow: &Object) -> Outcome {
+pub fn not_followed(workflow: &Object, config: Option<&ArgoConfig>) -> Vec<FieldPath> {
+    run(workflow, config).not_followed
+}
+
+fn run(written: &Object, config: Option<&ArgoConfig>) -> Outcome {
     let mut outcome = Outcome::default();
+    let workflow = &*with_defaults(written, config);
     let spec = &workflow.value["spec"];
     if child::may_be_on(&spec["suspend"]) || !spec["shutdown"].text().is_empty() {
         return outcome;
@@ -57,7 +67,7 @@ fn run(workflow: &Object) -> Outcome {
         outcome.made.push(Made::new(claim, 1, sources));
     }
     for reached in reach::pod_templates(spec, &mut outcome.not_followed) {
-        match pod::build(workflow, &reached, &tags) {
+        match pod::build(workflow, &reached, &tags, config) {
             Ok(pod) => outcome.made.push(pod),
             Err(path) => outcome.not_followed.push(path),
         }
@@ -65,6 +75,14 @@ fn run(workflow: &Object) -> Outcome {
     outcome.not_followed.sort();
     outcome.not_followed.dedup();
     outcome
+}
+
+fn with_defaults<'a>(written: &'a Object, config: Option<&ArgoConfig>) -> Cow<'a, Object> {
+    let mut workflow = Cow::Borrowed(written);
+    if let Some(config) = config {
+        merge::fill_in(workflow.to_mut().value.entry("spec"), config.default_spec());
+    }
+    workflow
 }
 
 fn claim(workflow: &Object, template: &Value) -> Object {

@@ -1,6 +1,6 @@
 //! A `podSpecPatch`, as far as it is known before the Workflow runs.
 
-use super::containers::is_executor;
+use super::executor::is_executor;
 use super::merge::{merge, merge_key};
 use super::tags::Tags;
 use crate::admission::UNKNOWN;
@@ -24,16 +24,19 @@ impl Patch {
             return None;
         }
         mark_unknown(&mut value);
-        for list in CONTAINER_LISTS {
-            if let Some(Value::List(containers)) = value.get_mut(list) {
-                containers.retain(|container| !is_executor(container));
-            }
-        }
         Some(Patch(value))
     }
 
     /// `path` is where the patch is written.
-    pub fn apply(&self, spec: &mut Value, path: &str, sources: &mut Sources) {
+    pub fn apply(mut self, spec: &mut Value, path: &str, sources: &mut Sources) {
+        // The executor's containers are in the pod only where the controller's settings are known.
+        for list in CONTAINER_LISTS {
+            let present = spec[list].items();
+            let is_present = |one: &Value| present.iter().any(|other| other["name"] == one["name"]);
+            if let Some(Value::List(containers)) = self.0.get_mut(list) {
+                containers.retain(|container| !is_executor(container) || is_present(container));
+            }
+        }
         merge(spec, &self.0);
         for (name, value) in self.0.entries() {
             let Some(key) = merge_key(name) else {

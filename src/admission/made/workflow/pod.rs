@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use super::config::ArgoConfig;
 use super::containers::{self, RUN_VOLUME, STAGING_VOLUME};
 use super::merge::merge;
 use super::patch::Patch;
 use super::reach::{POD_KINDS, Reached};
 use super::tags::Tags;
-use super::{WORKFLOW_LABEL, claim_name};
+use super::{WORKFLOW_LABEL, claim_name, executor};
 use crate::admission::UNKNOWN;
 use crate::admission::made::child::{self, POD};
 use crate::admission::made::{Certainty, Made, Sources};
@@ -36,7 +37,12 @@ struct Draft<'a> {
 }
 
 /// The error is the path of a patch that cannot be read.
-pub fn build(workflow: &Object, reached: &Reached, tags: &Tags) -> Result<Made, FieldPath> {
+pub fn build(
+    workflow: &Object,
+    reached: &Reached,
+    tags: &Tags,
+    config: Option<&ArgoConfig>,
+) -> Result<Made, FieldPath> {
     let template = with_defaults(reached.template, workflow.value.at("spec.templateDefaults"));
     let mut draft = Draft {
         workflow,
@@ -55,10 +61,14 @@ pub fn build(workflow: &Object, reached: &Reached, tags: &Tags) -> Result<Made, 
         spec: mapping([("restartPolicy", "Never".into())]),
         sources: Sources::near(reached.path.clone()),
     };
+    if let Some(config) = config {
+        executor::add_to(&mut draft.spec, &template, config);
+    }
     containers::add_written(
         &mut draft.spec,
         &template,
         &reached.path,
+        config,
         &mut draft.sources,
     );
     draft.add_settings();
@@ -70,6 +80,8 @@ pub fn build(workflow: &Object, reached: &Reached, tags: &Tags) -> Result<Made, 
     tags.resolve_in(&mut made.object.value);
     made.certainty = if reached.is_conditional {
         Certainty::Conditional
+    } else if config.is_some() {
+        Certainty::AsConfigured
     } else {
         Certainty::AsWritten
     };

@@ -1,0 +1,126 @@
+//! Argo Workflows' `workflow-controller-configmap`, as far as it shapes pods.
+
+use crate::object::{Id, Object};
+use crate::value::{Map, Value};
+use crate::yaml;
+
+/// Argo's Helm chart puts its release's name before it.
+const NAME: &str = "workflow-controller-configmap";
+const INSTANCE_LABEL: &str = "workflows.argoproj.io/controller-instanceid";
+const SECTIONS: [&str; 4] = [
+    "executor",
+    "initlessPod",
+    "mainContainer",
+    "workflowDefaults",
+];
+
+/// The settings of each controller in the repository.
+#[derive(Default)]
+pub struct ArgoConfigs(Vec<Installed>);
+
+struct Installed {
+    id: Id,
+    /// `None` if it is encrypted, or not what the controller can read.
+    config: Option<ArgoConfig>,
+}
+
+/// The default is what a controller with an empty ConfigMap has.
+#[derive(Default)]
+pub struct ArgoConfig {
+    pub source: Option<Id>,
+    settings: Value,
+}
+
+impl ArgoConfigs {
+    pub fn reads(id: &Id) -> bool {
+        id.of.is("ConfigMap") && id.name.ends_with(NAME)
+    }
+
+    pub fn new(config_maps: &[Object]) -> ArgoConfigs {
+        let mut installed = Vec::new();
+        for config_map in config_maps {
+            installed.push(Installed {
+                id: config_map.id.clone(),
+                config: ArgoConfig::read(config_map),
+            });
+        }
+        ArgoConfigs(installed)
+    }
+
+    /// That of the controller which will run this object, if it is a Workflow and only one can.
+    pub fn for_maker(&self, maker: &Object) -> Option<&ArgoConfig> {
+        if !super::is_workflow(maker) {
+            return None;
+        }
+        let mut candidates: Vec<&Installed> = self.0.iter().collect();
+        candidates.retain(|one| one.may_run(maker));
+        if candidates.len() > 1 {
+            // Several controllers take the same Workflows only if each is limited to its namespace by a flag.
+            candidates.retain(|one| one.id.namespace == maker.id.namespace);
+        }
+        match candidates.as_slice() {
+            [only] => only.config.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl Installed {
+    fn may_run(&self, workflow: &Object) -> bool {
+        let Some(config) = &self.config else {
+            return true;
+        };
+        let instance = workflow.value.at("metadata.labels")[INSTANCE_LABEL].text();
+        let watched = config.settings["namespace"].text();
+        config.settings["instanceID"].text() == instance
+            && (watched.is_empty() || watched == workflow.id.namespace)
+    }
+}
+
+impl ArgoConfig {
+    /// All settings are under the key `config`, or else each has a key of its own.
+    fn read(config_map: &Object) -> Option<ArgoConfig> {
+        let data = &config_map.value["data"];
+        let mut settings = Value::Map(Map::default());
+        if data["config"].is_set() {
+            settings = parse(&data["config"])?;
+        } else {
+            for key in SECTIONS.into_iter().chain(["instanceID", "namespace"]) {
+                settings.set(key, parse(&data[key])?);
+            }
+        }
+        let is_section = |value: &Value| value.is_null() || value.as_map().is_some();
+        if !is_section(&settings) || !SECTIONS.iter().all(|key| is_section(&settings[*key])) {
+            return None;
+        }
+        Some(ArgoConfig {
+            source: Some(config_map.id.clone()),
+            settings,
+        })
+    }
+
+    pub(super) fn executor(&self) -> &Value {
+        &self.settings["executor"]
+    }
+
+    pub(super) fn main_container(&self) -> &Value {
+        &self.settings["mainContainer"]
+    }
+
+    pub(super) fn default_spec(&self) -> &Value {
+        self.settings.at("workflowDefaults.spec")
+    }
+
+    /// Whether one container, `supervisor`, does the work of `init` and `wait`.
+    pub(super) fn is_initless(&self) -> bool {
+        self.settings.at("initlessPod.enabled").is_true()
+    }
+}
+
+fn parse(text: &Value) -> Option<Value> {
+    if text.text().trim().is_empty() {
+        return Some(Value::Null);
+    }
+    let document = yaml::read_one("", text.text().as_bytes()).ok()?;
+    Some(document.value)
+}

@@ -45,6 +45,14 @@ SCALARS = {"string": "string", "bool": "bool", "int32": "int", "int64": "int", "
 Fields = dict[str, str]
 
 
+def split_type(go_type: str) -> tuple[str, str]:
+    """Into what wraps a name, such as `[]*`, and the name."""
+    found = re.fullmatch(r"(.*?)([\w.]+)", go_type)
+    if found is None:
+        sys.exit(f"go_types.py: cannot read the type {go_type}")
+    return found[1], found[2]
+
+
 class Release:
     def __init__(self, clone: str, revision: str) -> None:
         self.git = ["git", "-C", clone]
@@ -62,7 +70,7 @@ class Release:
         imports = {name.strip() or version: f"{group}.{version}" for name, group, version in IMPORT.findall(text)}
 
         def qualify(spelled: str) -> str:
-            prefix, name = re.fullmatch(r"(.*?)([\w.]+)", spelled).groups()
+            prefix, name = split_type(spelled)
             source, _, bare = name.rpartition(".")
             if source in imports:
                 name = f"{imports[source]}.{bare}"
@@ -76,7 +84,7 @@ class Release:
             self.structs[f"{package}.{name}"] = [(tag, qualify(spelled)) for spelled, tag in FIELD.findall(body)]
 
     def spell(self, go_type: str, options: list[str]) -> str:
-        prefix, name = re.fullmatch(r"(.*?)([\w.]+)", go_type).groups()
+        prefix, name = split_type(go_type)
         always = "" if "omitempty" in options else "!"
         if name == "core.v1.ResourceList":
             return prefix + "resources" + always

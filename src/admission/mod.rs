@@ -23,7 +23,7 @@ mod sum;
 #[cfg(test)]
 mod sum_tests;
 mod walk;
-mod workflow_notes;
+mod workflows;
 mod world;
 
 pub use finding::{Finding, Rule, Verdict};

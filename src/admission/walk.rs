@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::demand::{Demand, Span};
 use super::made::{self, Made};
-use super::workflow_notes;
+use super::workflows;
 use super::{
     Admitted, Doubt, Finding, Judged, Objection, Request, Sender, Setting, Standing, Stops,
     UNKNOWN, Verdict, admit, as_stored, stored,
@@ -98,29 +98,40 @@ impl<'a> Walk<'a> {
 
     /// There are `copies` of the maker. The paths of the objections that this adds are in the maker.
     fn follow(&mut self, maker: &Object, copies: u64) {
-        let argo = self.setting.argo.for_maker(maker);
+        if made::is_workflow(maker) {
+            self.follow_workflow(maker, copies);
+            return;
+        }
+        for mut made in made::made_by(maker, None) {
+            let start = self.objections.len();
+            self.make(&mut made, copies);
+            for objection in &mut self.objections[start..] {
+                let problem = &mut objection.finding.problem;
+                problem.path = made.source_of(&problem.path);
+            }
+        }
+    }
+
+    fn follow_workflow(&mut self, workflow: &Object, copies: u64) {
+        let argo = self.setting.argo.for_workflow(workflow);
         let known = self.objections.len();
-        for mut made in made::made_by(maker, argo) {
+        for mut made in made::made_by(workflow, argo.config()) {
             let start = self.objections.len();
             self.make(&mut made, copies);
             for objection in &mut self.objections[start..] {
                 let finding = &mut objection.finding;
                 if made.takes_turns() {
-                    let notes = workflow_notes::on_pod(maker, &made, argo, finding);
+                    let notes = workflows::notes_on_pod(workflow, &made, argo, finding);
                     finding.problem.notes.extend(notes);
                 }
                 finding.problem.path = made.source_of(&finding.problem.path);
             }
         }
-        if !self.setting.judges_pods || !made::is_workflow(maker) {
-            return;
+        if self.setting.judges_pods {
+            let said = &self.objections[known..];
+            let unchecked = workflows::not_checked(&self.setting.world, workflow, argo, said);
+            self.object_to(unchecked, &Stops::Nothing);
         }
-        let mut unchecked = workflow_notes::not_followed(maker, argo);
-        let is_refusal = |one: &Objection| one.finding.verdict == Verdict::Refused;
-        if argo.is_none() && !self.objections[known..].iter().any(is_refusal) {
-            unchecked.extend(workflow_notes::of_executors(&self.setting.world, maker));
-        }
-        self.object_to(unchecked, &Stops::Nothing);
     }
 
     fn make(&mut self, made: &mut Made, copies: u64) {
@@ -151,6 +162,9 @@ impl<'a> Walk<'a> {
             object,
             mut findings,
         } = admit(&self.setting.world, sent, Sender::Controller);
+        if made.takes_turns() {
+            findings.extend(workflows::request_over_limit(&made.object));
+        }
         if !is_created {
             findings.clear();
         }

@@ -87,10 +87,12 @@ cases! {
         a_stricter_policy_names_the_objects_that_it_blocks
         a_tenant_cannot_waive_the_risk
         a_workload_whose_pods_are_refused_is_stalled
+        a_workflows_parts_must_fit_together
         an_account_stays_with_a_workload_that_stops_naming_it
         an_autoscalers_minimum_counts
         argos_containers_are_judged_by_its_config_map
         argos_containers_need_room_and_limits
+        argos_containers_are_there_without_its_config_map
         each_workflow_has_its_own_controllers_settings
         flux_tries_an_object_before_it_loosens_the_policy
         one_parent_is_judged_by_the_others_output

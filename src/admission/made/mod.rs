@@ -11,7 +11,7 @@ mod tests;
 mod workflow;
 
 use self::sources::Sources;
-pub use self::workflow::{ArgoConfig, ArgoConfigs, is_workflow};
+pub use self::workflow::{Argo, ArgoConfig, ArgoConfigs, is_executor, is_workflow};
 use crate::object::{GroupKind, Object};
 use crate::value::{FieldPath, Value};
 

@@ -36,6 +36,18 @@ fn patched(patch: &str) -> Object {
     workflow(value!({"entrypoint": "only", "podSpecPatch": patch, "templates": [template]}))
 }
 
+/// They are not recorded, as next to nothing is known of them without the controller's settings.
+fn without_executors(spec: &mut Value) {
+    for list in ["containers", "initContainers"] {
+        if let Some(Value::List(containers)) = spec.get_mut(list) {
+            containers.retain(|container| !is_executor(container));
+            if containers.is_empty() {
+                spec.remove(list);
+            }
+        }
+    }
+}
+
 #[test]
 fn controllers_make_what_the_real_ones_do() {
     let catalog = catalog();
@@ -46,6 +58,9 @@ fn controllers_make_what_the_real_ones_do() {
         for made in made_by(maker, None) {
             let mut object = stored(&catalog, made.object).value;
             object.remove("status");
+            if is_workflow(maker) {
+                without_executors(object.entry("spec"));
+            }
             found.push(value!({"count": made.count, "names": made.names, "object": object}));
         }
         assert_eq!(
@@ -69,14 +84,14 @@ fn a_field_leads_back_to_where_it_is_written() {
         ("db", 1, "spec.volumes[0].persistentVolumeClaim", "spec.volumeClaimTemplates[0]"),
         ("db", 1, "spec.volumes[1].emptyDir", "spec.template.spec.volumes[0].emptyDir"),
         ("scratch", 0, "spec", "spec.volumes[1].ephemeral.volumeClaimTemplate.spec"),
-        ("settings", 1, "spec.containers[0].image", "spec.templates[1].container.image"),
-        ("settings", 1, "spec.containers[0].resources.limits", "spec.templates[1].podSpecPatch"),
-        ("settings", 1, "spec.containers[1].image", "spec.templates[1].sidecars[0].image"),
+        ("settings", 1, "spec.containers[1].image", "spec.templates[1].container.image"),
+        ("settings", 1, "spec.containers[1].resources.limits", "spec.templates[1].podSpecPatch"),
+        ("settings", 1, "spec.containers[2].image", "spec.templates[1].sidecars[0].image"),
         ("settings", 1, "spec.nodeSelector", "spec.templates[0].nodeSelector"),
         ("settings", 1, "spec.volumes[2].emptyDir", "spec.volumes[0].emptyDir"),
         ("settings", 2, "spec.securityContext.runAsNonRoot", "spec.securityContext.runAsNonRoot"),
         ("settings", 2, "spec.hostPID", "spec.templates[2]"),
-        ("settings", 3, "spec.containers[1]", "spec.templates[3].containerSet.containers[1]"),
+        ("settings", 3, "spec.containers[2]", "spec.templates[3].containerSet.containers[1]"),
     ];
     let makers = makers();
     for (name, index, path, expected) in cases {
@@ -110,7 +125,7 @@ fn a_tag_is_unknown_in_a_template_and_in_a_patch() {
         "containers: [{name: main, resources: {limits: {cpu: {{inputs.parameters.cpu}} }}}]",
     );
     let pod = &made_by(&maker, None)[0];
-    let main = &pod.object.value.at("spec.containers").items()[0];
+    let main = &pod.object.value.at("spec.containers").items()[1];
     assert_eq!(main["image"], UNKNOWN);
     assert_eq!(main["resources"], value!({"limits": {"cpu": UNKNOWN}}));
     assert_eq!(not_followed(&maker, None), []);
@@ -151,10 +166,10 @@ fn steps_are_followed_once_and_a_condition_makes_a_pod_unsure() {
             {"name": "last", "container": container},
         ]}),
     );
-    let image = FieldPath::from("spec.containers[0].image");
+    let image = FieldPath::from("spec.containers[1].image");
     let mut found = Vec::new();
     for pod in made_by(&maker, None) {
-        assert!(pod.takes_turns() && !pod.is_sure(&"spec.containers[0].securityContext".into()));
+        assert!(pod.takes_turns() && !pod.is_sure(&"spec.containers[1].securityContext".into()));
         found.push(format!("{} {}", pod.source_of(&image), pod.is_sure(&image)));
     }
     let expected = [

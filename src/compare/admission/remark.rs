@@ -117,7 +117,9 @@ impl<'a> Wording<'a> {
         let mut problem = origin.place(object, worded(raised, &object.id));
         let misses_account =
             matches!(&finding.verdict, Verdict::Missing(id) if id.of.is("ServiceAccount"));
-        if misses_account && !entries[raised.entry].text.contains("serviceAccount") {
+        // A Workflow that names none has it from Argo's defaults.
+        let names_none = !entries[raised.entry].text.contains("serviceAccount");
+        if misses_account && names_none && object.id.of.group != "argoproj.io" {
             problem = problem.hint(
                 "the server keeps the earlier account unless you set `serviceAccountName: default`",
             );

@@ -192,6 +192,8 @@ impl<'a> Survey<'a> {
             let kind = &of_kind[0].id.of;
             let has_pods = kind.is("Pod") || made::is_maker(kind);
             let is_subject = (has_pods && judges_pods)
+                // No schema tells whether the pods that Argo puts together are valid.
+                || (has_pods && kind.group == "argoproj.io")
                 || (has_range && kind.is("PersistentVolumeClaim"))
                 || self.may_refuse(kind)
                 || admission::is_counted(catalog, quotas, kind);

@@ -20,7 +20,7 @@ pub struct ArgoConfigs(Vec<Installed>);
 
 struct Installed {
     id: Id,
-    /// `None` if it is encrypted, or not what the controller can read.
+    /// `None` if it is encrypted or malformed.
     config: Option<ArgoConfig>,
 }
 
@@ -29,6 +29,25 @@ struct Installed {
 pub struct ArgoConfig {
     pub source: Option<Id>,
     settings: Value,
+}
+
+/// What the repository says of the controller that will run a Workflow.
+#[derive(Clone, Copy)]
+pub enum Argo<'a> {
+    Configured(&'a ArgoConfig),
+    NotInRepository,
+    Unreadable(&'a Id),
+    /// This ConfigMap or another.
+    Ambiguous(&'a Id),
+}
+
+impl<'a> Argo<'a> {
+    pub fn config(self) -> Option<&'a ArgoConfig> {
+        match self {
+            Argo::Configured(config) => Some(config),
+            _ => None,
+        }
+    }
 }
 
 impl ArgoConfigs {
@@ -47,20 +66,22 @@ impl ArgoConfigs {
         ArgoConfigs(installed)
     }
 
-    /// That of the controller which will run this object, if it is a Workflow and only one can.
-    pub fn for_maker(&self, maker: &Object) -> Option<&ArgoConfig> {
-        if !super::is_workflow(maker) {
-            return None;
-        }
+    pub fn for_workflow(&self, workflow: &Object) -> Argo<'_> {
         let mut candidates: Vec<&Installed> = self.0.iter().collect();
-        candidates.retain(|one| one.may_run(maker));
+        candidates.retain(|one| one.may_run(workflow));
+        let Some(first) = candidates.first().copied() else {
+            return Argo::NotInRepository;
+        };
         if candidates.len() > 1 {
             // Several controllers take the same Workflows only if each is limited to its namespace by a flag.
-            candidates.retain(|one| one.id.namespace == maker.id.namespace);
+            candidates.retain(|one| one.id.namespace == workflow.id.namespace);
         }
-        match candidates.as_slice() {
-            [only] => only.config.as_ref(),
-            _ => None,
+        let [only] = candidates.as_slice() else {
+            return Argo::Ambiguous(&first.id);
+        };
+        match &only.config {
+            Some(config) => Argo::Configured(config),
+            None => Argo::Unreadable(&only.id),
         }
     }
 }
@@ -78,11 +99,14 @@ impl Installed {
 }
 
 impl ArgoConfig {
-    /// All settings are under the key `config`, or else each has a key of its own.
+    /// All settings are under the key `config`, which must then be the only one, or else each has a key of its own.
     fn read(config_map: &Object) -> Option<ArgoConfig> {
         let data = &config_map.value["data"];
         let mut settings = Value::Map(Map::default());
         if data["config"].is_set() {
+            if data.entries().len() > 1 {
+                return None;
+            }
             settings = parse(&data["config"])?;
         } else {
             for key in SECTIONS.into_iter().chain(["instanceID", "namespace"]) {

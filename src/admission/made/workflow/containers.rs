@@ -68,7 +68,7 @@ fn main_containers(template: &Value, path: &str, config: Option<&ArgoConfig>) ->
         .find(|key| template[key].is_set())
     else {
         return vec![Main {
-            container: executor::as_main(template, config),
+            container: executor::container("main", template, config),
             source: None,
         }];
     };

@@ -9,36 +9,32 @@ pub fn is_executor(container: &Value) -> bool {
     matches!(container["name"].text(), "init" | "supervisor" | "wait")
 }
 
-/// They come before the template's own.
-pub fn add_to(spec: &mut Value, template: &Value, config: &ArgoConfig) {
+/// They come before the template's own. `workflow` is the Workflow's `spec`.
+pub fn add_to(spec: &mut Value, workflow: &Value, template: &Value, config: Option<&ArgoConfig>) {
     let mut companion = "supervisor";
-    if !config.is_initless() {
+    if !config.is_some_and(ArgoConfig::is_initless) {
         companion = "wait";
         let init = container("init", template, config);
         push(spec.entry("initContainers"), init);
     }
-    // In these two, the executor is the main container.
-    if template["resource"].is_null() && template["data"].is_null() {
+    if needs_companion(workflow, template) {
         let companion = container(companion, template, config);
         push(spec.entry("containers"), companion);
     }
 }
 
-/// What runs a `resource` or `data` template. If its settings are not known, it gets some that pass.
-pub fn as_main(template: &Value, config: Option<&ArgoConfig>) -> Value {
-    if let Some(config) = config {
-        return container("main", template, config);
+/// Where the executor is the main container, a second one is needed only to save its log.
+fn needs_companion(workflow: &Value, template: &Value) -> bool {
+    if template["resource"].is_null() {
+        return template["data"].is_null();
     }
-    let unknown_amounts = value!({"cpu": UNKNOWN, "memory": UNKNOWN});
-    value!({
-        "image": UNKNOWN,
-        "name": "main",
-        "resources": {"limits": unknown_amounts, "requests": unknown_amounts},
-        "securityContext": locked_down("main"),
-    })
+    match template.at("archiveLocation.archiveLogs") {
+        Value::Bool(archives_logs) => *archives_logs,
+        _ => workflow["archiveLogs"].is_true(),
+    }
 }
 
-fn container(name: &str, template: &Value, config: &ArgoConfig) -> Value {
+pub fn container(name: &str, template: &Value, config: Option<&ArgoConfig>) -> Value {
     let mut container = mapping([("name", name.into())]);
     // The controller's flags come before its ConfigMap for the image, and the rest differs by step and by release.
     for key in [
@@ -51,6 +47,12 @@ fn container(name: &str, template: &Value, config: &ArgoConfig) -> Value {
     ] {
         container.set(key, UNKNOWN);
     }
+    let Some(config) = config else {
+        let amounts = value!({"limits": UNKNOWN, "requests": UNKNOWN});
+        container.set("resources", amounts);
+        container.set("securityContext", UNKNOWN);
+        return container;
+    };
     for key in ["resources", "securityContext"] {
         let setting = &config.executor()[key];
         if !setting.is_null() {

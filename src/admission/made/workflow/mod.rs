@@ -1,7 +1,7 @@
 //! What Argo Workflows' controller creates: a CronWorkflow's Workflow, and a Workflow's claims and pods.
 //!
 //! Where the controller's settings are not known, they are taken to add nothing, and [`Made::is_sure`] tells where that
-//! matters. The containers `init` and `wait` are wholly the controller's, so they are then left out.
+//! matters. The containers `init` and `wait` are wholly the controller's, so little more than their names is then known.
 
 mod config;
 mod containers;
@@ -14,7 +14,8 @@ mod tags;
 
 use std::borrow::Cow;
 
-pub use self::config::{ArgoConfig, ArgoConfigs};
+pub use self::config::{Argo, ArgoConfig, ArgoConfigs};
+pub use self::executor::is_executor;
 use self::tags::Tags;
 use super::child::{self, CLAIM, Kind};
 use super::{Made, Sources};

@@ -29,7 +29,7 @@ impl Patch {
 
     /// `path` is where the patch is written.
     pub fn apply(mut self, spec: &mut Value, path: &str, sources: &mut Sources) {
-        // The executor's containers are in the pod only where the controller's settings are known.
+        // A patch for all of a Workflow's pods may name one of Argo's containers that this pod lacks.
         for list in CONTAINER_LISTS {
             let present = spec[list].items();
             let is_present = |one: &Value| present.iter().any(|other| other["name"] == one["name"]);

@@ -61,9 +61,7 @@ pub fn build(
         spec: mapping([("restartPolicy", "Never".into())]),
         sources: Sources::near(reached.path.clone()),
     };
-    if let Some(config) = config {
-        executor::add_to(&mut draft.spec, &template, config);
-    }
+    executor::add_to(&mut draft.spec, &workflow.value["spec"], &template, config);
     containers::add_written(
         &mut draft.spec,
         &template,

@@ -191,9 +191,9 @@ impl<'a> Survey<'a> {
         for of_kind in entries.chunk_by(|one, other| one.id.of == other.id.of) {
             let kind = &of_kind[0].id.of;
             let has_pods = kind.is("Pod") || made::is_maker(kind);
-            let is_subject = (has_pods && judges_pods)
-                // No schema tells whether the pods that Argo puts together are valid.
-                || (has_pods && kind.group == "argoproj.io")
+            // No schema tells whether the pods that Argo puts together are valid.
+            let needs_its_pods = judges_pods || kind.group == "argoproj.io";
+            let is_subject = (has_pods && needs_its_pods)
                 || (has_range && kind.is("PersistentVolumeClaim"))
                 || self.may_refuse(kind)
                 || admission::is_counted(catalog, quotas, kind);

@@ -52,14 +52,19 @@ pub fn notes_on_pod(workflow: &Object, pod: &Made, argo: Argo, finding: &Finding
         };
         notes.push(format!("that is, if the step runs{unless}"));
     }
-    if let Some(config_map) = config_map {
+    let source = pod.source_of(path);
+    let misses_what_it_names =
+        matches!(finding.verdict, Verdict::Missing(_)) && source.follow(&workflow.value).is_some();
+    if let Some(config_map) = config_map
+        && !misses_what_it_names
+    {
         notes.push(if is_in_executor(&pod.object, path) {
             format!("Argo's own containers get their settings from `executor` in {config_map}")
         } else {
             format!("the pod also has `mainContainer` and `workflowDefaults` from {config_map}")
         });
     }
-    notes.extend(template_note(workflow, &pod.source_of(path)));
+    notes.extend(template_note(workflow, &source));
     notes
 }
 

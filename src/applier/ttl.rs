@@ -1,10 +1,10 @@
 //! Runs that the cluster deletes once they have ended. An applier makes them again, and so they run without end.
 
 use super::{Applier, Kind, argo_cd};
+use crate::admission::made::{ArgoConfig, ArgoConfigs};
 use crate::object::{GroupKind, Object};
 use crate::problem::{Code, Problem};
 use crate::value::{FieldPath, Value};
-use crate::yaml::{self, Duplicates};
 
 /// The field that deletes a run, and the appliers that would make it again.
 pub struct EndlessRun {
@@ -60,19 +60,10 @@ impl EndlessRun {
 
 /// A setting of Argo Workflows' controller that deletes every Workflow once it has ended.
 pub fn controller_setting(object: &Object) -> Option<Problem> {
-    if !object.id.of.is("ConfigMap") || !object.id.name.ends_with("workflow-controller-configmap") {
+    if !ArgoConfigs::reads(&object.id) {
         return None;
     }
-    let data = &object.value["data"];
-    // The settings are each a key of the ConfigMap, or are all under `config`.
-    let config = parse_yaml(&data["config"]);
-    let setting = |name: &str| {
-        if config.is_set() {
-            config[name].clone()
-        } else {
-            parse_yaml(&data[name])
-        }
-    };
+    let setting = |name: &str| ArgoConfig::setting(object, name).unwrap_or_default();
     let name = if !setting("retentionPolicy").entries().is_empty() {
         "retentionPolicy"
     } else if has_ttl_strategy(&setting("workflowDefaults")["spec"]) {
@@ -83,7 +74,8 @@ pub fn controller_setting(object: &Object) -> Option<Problem> {
     let message = format!(
         "`{name}` deletes Workflows that have ended, so those in this repository run again and again"
     );
-    let key = if config.is_set() { "config" } else { name };
+    let is_under_one_key = object.value.at("data.config").is_set();
+    let key = if is_under_one_key { "config" } else { name };
     let problem = Problem::new(Code::RunsAgain, message)
         .key(FieldPath::from("data").key(key))
         .hint("set a TTL only on Workflows that are not in Git");
@@ -97,15 +89,6 @@ fn makes_again(kind: Kind, object: &Object) -> bool {
         return false;
     }
     kind.ignores(object).is_none()
-}
-
-/// The first document in a string, or null.
-fn parse_yaml(string: &Value) -> Value {
-    let documents = yaml::read_text("", string.text(), Duplicates::Warn, &mut Vec::new());
-    match documents.into_iter().next() {
-        Some(document) => document.value,
-        None => Value::Null,
-    }
 }
 
 fn has_ttl_strategy(spec: &Value) -> bool {

@@ -99,23 +99,26 @@ impl Installed {
 }
 
 impl ArgoConfig {
-    /// All settings are under the key `config`, which must then be the only one, or else each has a key of its own.
-    fn read(config_map: &Object) -> Option<ArgoConfig> {
+    /// `None` if it is malformed. All settings are under the key `config`, which must then be the only one, or else
+    /// each has a key of its own.
+    pub fn setting(config_map: &Object, name: &str) -> Option<Value> {
         let data = &config_map.value["data"];
-        let mut settings = Value::Map(Map::default());
-        if data["config"].is_set() {
-            if data.entries().len() > 1 {
-                return None;
-            }
-            settings = parse(&data["config"])?;
-        } else {
-            for key in SECTIONS.into_iter().chain(["instanceID", "namespace"]) {
-                settings.set(key, parse(&data[key])?);
-            }
+        if data["config"].is_null() {
+            return parse(&data[name]);
         }
-        let is_section = |value: &Value| value.is_null() || value.as_map().is_some();
-        if !is_section(&settings) || !SECTIONS.iter().all(|key| is_section(&settings[*key])) {
-            return None;
+        let all = parse(&data["config"])?;
+        let is_well_formed = data.entries().len() == 1 && is_section(&all);
+        is_well_formed.then(|| all[name].clone())
+    }
+
+    fn read(config_map: &Object) -> Option<ArgoConfig> {
+        let mut settings = Value::Map(Map::default());
+        for name in SECTIONS {
+            let section = ArgoConfig::setting(config_map, name).filter(is_section)?;
+            settings.set(name, section);
+        }
+        for name in ["instanceID", "namespace"] {
+            settings.set(name, ArgoConfig::setting(config_map, name)?);
         }
         Some(ArgoConfig {
             source: Some(config_map.id.clone()),
@@ -139,6 +142,10 @@ impl ArgoConfig {
     pub(super) fn is_initless(&self) -> bool {
         self.settings.at("initlessPod.enabled").is_true()
     }
+}
+
+fn is_section(value: &Value) -> bool {
+    value.is_null() || value.as_map().is_some()
 }
 
 fn parse(text: &Value) -> Option<Value> {

@@ -80,6 +80,7 @@ pub fn judge(setting: &Setting, object: Object, past: Past) -> Judged {
             walk.finish(created.object)
         }
         Past::Same => {
+            walk.apply_again(&object);
             let object = walk.existing(object);
             walk.update(&object, &object);
             walk.finish(object)
@@ -92,6 +93,7 @@ fn judge_change(mut walk: Walk, before: Object, mut object: Object) -> Judged {
     stored::keep_earlier_defaults(&before, &mut object);
     let mut earlier = Walk::new(walk.setting, Standing::Unchanged);
     let mut old = earlier.existing(before);
+    walk.apply_again(&object);
     let mut new = walk.existing(object);
     walk.update(&old, &new);
 

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use super::demand::{Demand, Span};
 use super::made::{self, Made};
-use super::workflows;
 use super::{
     Admitted, Doubt, Finding, Judged, Objection, Request, Sender, Setting, Standing, Stops,
-    UNKNOWN, Verdict, admit, as_stored, stored,
+    UNKNOWN, Verdict, admit, as_stored, classes, stored, workflows,
 };
 use crate::object::{Id, Object};
 use crate::problem::Problem;
@@ -73,6 +72,14 @@ impl<'a> Walk<'a> {
         };
         stored::as_existing(&mut object);
         object
+    }
+
+    /// What the applier's own manifest of an existing Pod would undo.
+    pub fn apply_again(&mut self, sent: &Object) {
+        if sent.id.of.is("Pod") {
+            let findings = classes::undone_by_apply(&self.setting.world, sent);
+            self.object_to(findings, &Stops::Apply);
+        }
     }
 
     pub fn update(&mut self, old: &Object, new: &Object) {

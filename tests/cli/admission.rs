@@ -7,8 +7,8 @@ use crate::support::admission::{answers, complaints_of_worlds, recorded};
 fn each_change_gets_the_clusters_verdict() {
     let cases = recorded();
     let stopped = cases.iter().filter(|case| case.verdict != Verdict::Applies);
-    assert_eq!(cases.len(), 160);
-    assert_eq!(stopped.count(), 86);
+    assert_eq!(cases.len(), 167);
+    assert_eq!(stopped.count(), 88);
 
     let mut faults = Vec::new();
     for (case, answer) in cases.iter().zip(answers(&cases)) {

@@ -74,6 +74,7 @@ cases! {
         a_job_that_may_have_ended_makes_no_error
         a_namespace_can_make_an_exception
         a_new_pod_that_is_refused_is_an_error
+        a_pod_cannot_undo_what_its_runtime_class_added
         a_policy_does_not_print_a_secret
         a_quota_says_by_how_much_and_who_holds_the_rest
         a_refused_update_is_the_risk_rejected

@@ -7,6 +7,7 @@ mod runtime;
 mod tolerations;
 
 pub(super) use default_class::Classes;
+pub(super) use runtime::undone_by_apply;
 
 use super::{Finding, Request, Rule, UNKNOWN, Verdict, World};
 use crate::object::{Id, Object};

@@ -17,7 +17,7 @@ pub(super) fn fill(world: &World, spec: &mut Value, findings: &mut Vec<Finding>)
         }
         return;
     }
-    let kind = GroupKind::new("node.k8s.io", "RuntimeClass");
+    let kind = kind();
     if let Some(class) = world.get(&kind, "", &name) {
         add_overhead(class, spec, findings);
         add_node_selector(class, spec, findings);
@@ -38,6 +38,44 @@ pub(super) fn fill(world: &World, spec: &mut Value, findings: &mut Vec<Finding>)
         };
         findings.push(missing(id, "runtimeClassName", others));
     }
+}
+
+/// A class adds to these fields only when a Pod is created. A later apply replaces each as a whole, which the server
+/// refuses. `pod` is as the applier sends it.
+pub fn undone_by_apply(world: &World, pod: &Object) -> Vec<Finding> {
+    let written = &pod.value["spec"];
+    let Some(class) = world.get(&kind(), "", written["runtimeClassName"].text()) else {
+        return Vec::new();
+    };
+    let scheduling = &class.value["scheduling"];
+    let mut findings = Vec::new();
+    if lacks_a_label(&written["nodeSelector"], &scheduling["nodeSelector"]) {
+        findings.push(undone(class, "nodeSelector"));
+    }
+    if tolerations::lacks_any(&written["tolerations"], &scheduling["tolerations"]) {
+        findings.push(undone(class, "tolerations"));
+    }
+    findings
+}
+
+fn lacks_a_label(written: &Value, given: &Value) -> bool {
+    let is_lacking = |(label, _): &(Str, Value)| written[label.as_str()].is_null();
+    matches!(written, Value::Map(_)) && given.entries().iter().any(is_lacking)
+}
+
+fn undone(class: &Object, field: &str) -> Finding {
+    let name = &class.id.name;
+    let message = format!(
+        "applying it again would remove what RuntimeClass {name} added to `{field}`, which is immutable"
+    );
+    let problem = Problem::new(Code::Policy, message)
+        .field(format!("spec.{field}"))
+        .hint("write the class's entries in the Pod too, and give it a new name");
+    Finding::refused(problem, Rule::new(&class.id, format!("scheduling.{field}")))
+}
+
+fn kind() -> GroupKind {
+    GroupKind::new("node.k8s.io", "RuntimeClass")
 }
 
 fn add_overhead(class: &Object, spec: &mut Value, findings: &mut Vec<Finding>) {

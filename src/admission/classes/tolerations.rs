@@ -55,6 +55,30 @@ pub(super) fn merge(spec: &mut Value, added: &Value) {
     spec.set("tolerations", kept);
 }
 
+/// Whether a pod that was created with `written` and a RuntimeClass's `added` holds more than `written` would give it
+/// in an update. There, only the seconds may differ.
+pub(super) fn lacks_any(written: &Value, added: &Value) -> bool {
+    if written.is_null() {
+        return false;
+    }
+    let mut updated = Value::from_iter([("tolerations", written.clone())]);
+    add_defaults(&mut updated);
+    let mut created = updated.clone();
+    merge(&mut created, added);
+    let is_kept = |old: &Value| {
+        let mut all = updated["tolerations"].items().iter();
+        all.any(|new| is_same_but_for_seconds(old, new))
+    };
+    !created["tolerations"].items().iter().all(is_kept)
+}
+
+fn is_same_but_for_seconds(one: &Value, other: &Value) -> bool {
+    let fields = ["effect", "key", "operator", "value"];
+    fields
+        .into_iter()
+        .all(|field| one[field].text() == other[field].text())
+}
+
 fn covers(wide: &Value, narrow: &Value) -> bool {
     if wide == narrow {
         return true;

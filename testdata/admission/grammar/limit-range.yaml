@@ -19,7 +19,7 @@ container-limits:
   defaultRequest 50%: {cpu 80%: $(100m|0.25), memory 80%: $(128Mi|256Mi)}
   default 55%: {cpu 80%: $(250m|500m|1), memory 80%: $(256Mi|512Mi|1Gi), ephemeral-storage 10%: 500Mi}
   max 60%: {cpu 80%: $(1|1|1500m), memory 80%: $(1Gi|1Gi|1500M)}
-  maxLimitRequestRatio 20%: {$(cpu|memory): $(4|8|10|7500m)}
+  maxLimitRequestRatio 20%: {$(cpu|memory): $(4|8|8200m|7500m)}
 pod-limits:
   type: Pod
   min 30%: {$(cpu|memory): 100m}

@@ -11,6 +11,7 @@ bases:
   service: {apiVersion: v1, kind: Service, metadata: {name: a, namespace: demo}, spec: {ports: [{port: 80}]}}
   ingress: {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a, namespace: demo}, spec: {defaultBackend: {service: {name: a, port: {number: 80}}}}}
   network-policy: {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: a, namespace: demo}, spec: {podSelector: {}}}
+  mutating-policy: {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy, metadata: {name: a}, spec: {reinvocationPolicy: Never, matchConstraints: {resourceRules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [things]}]}, mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{}"}}]}}
   autoscaler: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a, namespace: demo}, spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}}}
   claim: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a, namespace: demo}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
   volume: {apiVersion: v1, kind: PersistentVolume, metadata: {name: a}, spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, nfs: {server: a, path: /a}}}
@@ -618,6 +619,83 @@ cases:
   base: none
   with: {apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {namespace: demo}, spec: {}}
   refused: [33]
+- name: mutating policy
+  base: mutating-policy
+  with: {}
+  refused: [33, 34, 35]
+- name: mutating policy with a JSON patch
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'add', path: '/a', value: variables.a}]"}}], variables: [{name: a, expression: "1"}]}}
+  refused: [33, 34, 35]
+- name: mutating policy that ignores failures and runs again
+  base: mutating-policy
+  with: {spec: {failurePolicy: Ignore, reinvocationPolicy: IfNeeded}}
+  refused: [33, 34, 35]
+- name: mutating policy without mutations
+  base: mutating-policy
+  with: {spec: {mutations: null}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy without a reinvocation policy
+  base: mutating-policy
+  with: {spec: {reinvocationPolicy: null}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy with an unknown reinvocation policy
+  base: mutating-policy
+  with: {spec: {reinvocationPolicy: Always}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy without constraints
+  base: mutating-policy
+  with: {spec: {matchConstraints: null}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy on deletions
+  base: mutating-policy
+  with: {spec: {matchConstraints: {resourceRules: [{apiGroups: [example.com], apiVersions: [v1], operations: [DELETE], resources: [things]}]}}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy with the other type's patch
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: JSONPatch, applyConfiguration: {expression: "Object{}"}}]}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy with an unknown type of patch
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: Merge, applyConfiguration: {expression: "Object{}"}}]}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy with no type of patch
+  base: mutating-policy
+  with: {spec: {mutations: [{applyConfiguration: {expression: "Object{}"}}]}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy with an unfinished expression
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{"}}]}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy with nested messages
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{metadata: Object.metadata{namespace: 'a', labels: {'a': 'b'}}, spec: Object.spec{containers: object.spec.containers.map(c, Object.spec.containers{name: c.name,}) + []}}"}}]}}
+  refused: [33, 34, 35]
+- name: mutating policy with an optional field
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{?spec: object.?spec}"}}]}}
+  refused: [33, 34, 35]
+- name: mutating policy with an escaped key
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'add', path: '/metadata/labels/' + jsonpatch.escapeKey('a/b'), value: Object.metadata{}}]"}}]}}
+  refused: [33, 34, 35]
+- name: mutating policy with a string as a field's name
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{'spec': 1}"}}]}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy with a message in a variable
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{}"}}], variables: [{name: a, expression: "Object.spec{}"}]}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy with an escaped key in a variable
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{}"}}], variables: [{name: a, expression: "jsonpatch.escapeKey('a')"}]}}
+  refused: [33, 34, 35, 36, 37]
+- name: mutating policy with an undeclared name
+  base: mutating-policy
+  with: {spec: {mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{spec: nothing}"}}]}}
+  refused: [33, 34, 35, 36, 37]
+  missed: [36, 37]
 - name: mutating binding
   base: none
   with: {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicyBinding, spec: {policyName: a}}
@@ -806,3 +884,12 @@ cases:
   base: stateful-set
   with: {spec: {template: {spec: {restartPolicy: Never}}}}
   refused: [33, 34, 35, 36, 37]
+- name: hint for a node
+  base: none
+  with: {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {namespace: demo}, addressType: IPv4, endpoints: [{addresses: [10.0.0.1], hints: {forNodes: [{name: a}]}}]}
+  dropped: [33]
+- name: two hints for one node
+  base: none
+  with: {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {namespace: demo}, addressType: IPv4, endpoints: [{addresses: [10.0.0.1], hints: {forNodes: [{name: a}, {name: a}]}}]}
+  dropped: [33]
+  refused: [34, 35, 36, 37]

@@ -135,16 +135,22 @@ impl Cluster {
         self.call("PATCH", path, "merge-patch+json", patch.to_string())
     }
 
+    pub fn serves(&self, object: &Value) -> bool {
+        self.resource(object).is_some()
+    }
+
+    /// What discovery says of this object's kind.
+    fn resource(&self, object: &Value) -> Option<Value> {
+        let listing = self.get(&version_path(object)).body;
+        let mut resources = items(&listing["resources"]).iter();
+        let found = resources.find(|resource| resource["kind"] == object["kind"]);
+        found.cloned()
+    }
+
     /// Where objects of this one's kind and namespace are.
     pub fn collection(&self, object: &Value) -> String {
-        let version = object["apiVersion"].as_str().unwrap();
-        let prefix = if version.contains('/') { "apis" } else { "api" };
-        let base = format!("/{prefix}/{version}");
-        let listing = self.get(&base).body;
-        let resource = items(&listing["resources"])
-            .iter()
-            .find(|resource| resource["kind"] == object["kind"])
-            .unwrap();
+        let base = version_path(object);
+        let resource = self.resource(object).unwrap();
         let plural = resource["name"].as_str().unwrap();
         if resource["namespaced"] == true {
             let namespace = object["metadata"]["namespace"].as_str().unwrap();
@@ -206,4 +212,10 @@ impl Drop for Cluster {
         self.repo
             .run(r#"bash "$ROOT/tests/conformance/cluster.sh" down "$HOME/cluster""#);
     }
+}
+
+fn version_path(object: &Value) -> String {
+    let version = object["apiVersion"].as_str().unwrap();
+    let prefix = if version.contains('/') { "apis" } else { "api" };
+    format!("/{prefix}/{version}")
 }

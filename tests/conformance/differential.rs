@@ -167,6 +167,12 @@ fn verdicts_agree_with_the_api_server() {
 
     let mut cases = Vec::new();
     for seed in &seeds {
+        if !cluster.serves(seed) {
+            assert_ne!(under_test(), "1.34", "{seed}");
+            let verdict = Verdict::Refused("no such kind".into());
+            cases.extend(verdict.into_case(format!("the seed {seed}"), &Value::Null, seed));
+            continue;
+        }
         let trial = Trial {
             cluster: &cluster,
             seed,

@@ -94,7 +94,10 @@ pub enum Failure {
 
 impl Expression {
     pub fn compile(text: &str, declarations: &Declarations) -> Result<Expression, CompileError> {
-        check::check(&parser::parse(text, declarations.minor)?, declarations)
+        check::check(
+            &parser::parse(text, declarations.minor, parser::Messages::Undeclared)?,
+            declarations,
+        )
     }
 
     /// Stands for one that is [`CompileError::Unsupported`], so that what does not depend on it can be evaluated.

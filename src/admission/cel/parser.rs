@@ -41,7 +41,16 @@ pub struct Element<'t> {
 
 type Parsed<'t> = Result<Syntax<'t>, CompileError>;
 
-pub fn parse(text: &str, minor: u32) -> Parsed<'_> {
+/// What becomes of a message such as `Object.spec{replicas: 1}`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Messages {
+    /// A validating policy has no types of its own to build.
+    Undeclared,
+    /// It is read as a map, which shows only whether its grammar is right.
+    AsMaps,
+}
+
+pub fn parse(text: &str, minor: u32, messages: Messages) -> Parsed<'_> {
     if text.chars().count() > LONGEST_EXPRESSION {
         return Err(CompileError::Invalid(format!(
             "it is longer than {LONGEST_EXPRESSION} characters"
@@ -53,6 +62,7 @@ pub fn parse(text: &str, minor: u32) -> Parsed<'_> {
         ahead,
         depth: 0,
         minor,
+        messages,
     };
     let syntax = parser.expression()?;
     match parser.next() {
@@ -128,6 +138,7 @@ struct Parser<'t> {
     ahead: Vec<Token<'t>>,
     depth: usize,
     minor: u32,
+    messages: Messages,
 }
 
 impl<'t> Parser<'t> {
@@ -230,11 +241,7 @@ impl<'t> Parser<'t> {
             return Ok(Form::Call(operator, vec![operand, index]));
         }
         if !self.eat(".") {
-            if operand.first_name() == Some("google") || operand.first_name() == Some("kubernetes")
-            {
-                return Err(CompileError::Unsupported("it builds a message".into()));
-            }
-            return Err(unexpected(&self.next()));
+            return self.message(&operand);
         }
         let presence = self.presence();
         match self.next() {
@@ -252,6 +259,44 @@ impl<'t> Parser<'t> {
             ))),
             other => Err(unexpected(&other)),
         }
+    }
+
+    /// The next token is `{`.
+    fn message(&mut self, name: &Syntax<'t>) -> Result<Form<'t>, CompileError> {
+        match name.first_name() {
+            Some(_) if self.messages == Messages::AsMaps => Ok(Form::Map(self.fields()?)),
+            Some("google" | "kubernetes") => {
+                Err(CompileError::Unsupported("it builds a message".into()))
+            }
+            _ => Err(unexpected(&self.next())),
+        }
+    }
+
+    fn fields(&mut self) -> Result<Vec<Element<'t>>, CompileError> {
+        self.expect("{")?;
+        let mut fields = Vec::new();
+        if self.eat(",") {
+            self.expect("}")?;
+            return Ok(fields);
+        }
+        while !self.eat("}") {
+            let presence = self.presence();
+            let name = match self.next() {
+                Token::Word(name) | Token::Quoted(name) => name,
+                other => return Err(unexpected(&other)),
+            };
+            self.expect(":")?;
+            fields.push(Element {
+                key: Some(build(Form::Name(name))?),
+                value: self.expression()?,
+                presence,
+            });
+            if !self.eat(",") {
+                self.expect("}")?;
+                break;
+            }
+        }
+        Ok(fields)
     }
 
     fn primary(&mut self) -> Result<Form<'t>, CompileError> {

@@ -123,6 +123,11 @@ const OF_DRIVERS: &[Gated] = &[
         36..=36,
     ),
 ];
+const OF_ENDPOINT_SLICES: &[Gated] = &[Gated::new(
+    "endpoints.hints.forNodes",
+    "PreferSameTrafficDistribution",
+    33..=33,
+)];
 const OF_JOBS: &[Gated] = &[Gated::new("scheduling", "WorkloadWithJob", 37..=37)];
 const OF_SERVICES: &[Gated] = &[Gated::new(
     "trafficDistribution",
@@ -165,6 +170,9 @@ pub fn check<'v>(minor: u32, object: &'v Object, findings: &mut Findings<'v>) ->
         _ => &[],
     };
     search.within(&object.value["spec"], of_spec);
+    if object.id.of.is("EndpointSlice.discovery.k8s.io") {
+        search.within(&object.value, OF_ENDPOINT_SLICES);
+    }
     if let Some(pod) = pod_of(object) {
         search.within_pod(&pod["spec"]);
     }

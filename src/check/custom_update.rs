@@ -83,7 +83,8 @@ impl CustomUpdate<'_> {
         new: &Value,
         to: &CrdVersion,
     ) -> Option<Problem> {
-        let (earlier, later) = (&from.name, &to.name);
+        let earlier = &from.name;
+        let later = &to.name;
         if let Some(Misfit { path, .. }) = to.schema().misfit(live) {
             let message = format!(
                 "the stored value has another type than `{later}` asks for, and no webhook converts it"

@@ -260,7 +260,8 @@ proptest! {
         let lines: Vec<&str> = ANSWERS.lines().collect();
         let start = from_json(first.get(&lines).as_bytes()).unwrap();
         let end = from_json(second.get(&lines).as_bytes()).unwrap();
-        let (start, end) = (start["expression"].text(), end["expression"].text());
+        let start = start["expression"].text();
+        let end = end["expression"].text();
         let head = &start[..start.floor_char_boundary(cut.index(start.len()))];
         let tail = &end[end.floor_char_boundary(cut.index(end.len()))..];
         FIXTURE.answer(&format!("{head}{tail}"));

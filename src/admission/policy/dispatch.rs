@@ -103,7 +103,8 @@ impl<'a> Trial<'a> {
 
     /// A binding that cannot get its parameters refuses whatever its actions are.
     fn report_lack(&self, reference: &ParamRef, lack: Params, findings: &mut Vec<Finding>) {
-        let (policy, binding) = (self.policy, self.binding);
+        let policy = self.policy;
+        let binding = self.binding;
         let path = FieldPath::from("spec.paramKind");
         let refuses_without = reference.is_required && !policy.ignores_failures;
         let mut verdict = Verdict::Refused;

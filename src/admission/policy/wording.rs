@@ -71,7 +71,8 @@ pub fn unserved(policy: &Policy, kind: &ParamKind) -> Problem {
 
 /// It names neither the object nor its namespace, so that those on many objects come out as one.
 pub fn not_checked(rule: &Rule, doubt: &Doubt) -> Problem {
-    let (name, path) = (&rule.id.name, &rule.path);
+    let name = &rule.id.name;
+    let path = &rule.path;
     let reason = match doubt {
         Doubt::Expression(reason) => {
             format!(
@@ -116,7 +117,8 @@ fn refusal(policy: &Policy, binding: &Binding, reason: &str) -> Problem {
 }
 
 fn both(policy: &Policy, binding: &Binding) -> String {
-    let (policy, binding) = (&policy.id.name, &binding.id.name);
+    let policy = &policy.id.name;
+    let binding = &binding.id.name;
     format!("the policy `{policy}` with the binding `{binding}`")
 }
 

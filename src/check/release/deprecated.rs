@@ -68,7 +68,10 @@ pub fn check<'v>(minor: u32, object: &'v Object, findings: &mut Findings<'v>) {
 pub fn custom_version(catalog: &Catalog, object: &Object) -> Option<Problem> {
     let of = &object.id.of;
     let crd = catalog.crd(of)?;
-    let deprecation_of = |name: &str| crd.version(name).ok()??.deprecation.as_ref();
+    let deprecation_of = |name: &str| match crd.version(name) {
+        Ok(Some(version)) => version.deprecation.as_ref(),
+        Ok(None) | Err(_) => None,
+    };
     let warning = deprecation_of(object.version())?;
     let api_version = join_api_version(&of.group, object.version());
     let problem =

@@ -75,7 +75,8 @@ impl<'s> Analyzer<'s> {
             Purpose::Message => Type::String(0),
         };
         if result.of.differs_from(wanted) {
-            let (wanted, found) = (wanted.described(), result.of.described());
+            let wanted = wanted.described();
+            let found = result.of.described();
             return Err(fault(format!("this must give {wanted}, and gives {found}")));
         }
         Ok(Some(Analysis {

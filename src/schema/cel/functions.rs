@@ -164,7 +164,8 @@ fn membership<'s, 'e>(item: Type, holder: Type) -> Applied<'s, 'e> {
         _ => return Err(mismatch("in", &[item, holder])),
     };
     if item.differs_from(wanted) && !matches!(item, Type::Null) {
-        let (item, wanted) = (item.described(), wanted.described());
+        let item = item.described();
+        let wanted = wanted.described();
         return Err(fault(format!(
             "`in` looks for {item} where each is {wanted}"
         )));

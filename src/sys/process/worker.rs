@@ -102,9 +102,10 @@ impl Worker {
     }
 
     pub fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, Stop> {
-        let mut length = [0; 4];
-        self.fill(&mut length, deadline)?;
-        let mut message = vec![0; u32::from_le_bytes(length) as usize];
+        let mut header = [0; 4];
+        self.fill(&mut header, deadline)?;
+        let length = u32::from_le_bytes(header) as usize;
+        let mut message = vec![0; length];
         self.fill(&mut message, deadline)?;
         Ok(message)
     }

@@ -62,7 +62,8 @@ impl<'a> Checker<'a> {
             return invalid("`format` has a clause that is not known".into());
         };
         if verbs.len() != items.len() {
-            let (wanted, given) = (count(verbs.len(), "clause"), count(items.len(), "value"));
+            let wanted = count(verbs.len(), "clause");
+            let given = count(items.len(), "value");
             return invalid(format!("`format` has {wanted} for {given}"));
         }
         let types = self.uniform.last().map_or(&[][..], Vec::as_slice);

@@ -38,16 +38,20 @@ impl<'a> Checker<'a> {
 
     pub(super) fn expand(&mut self, shape: Shape, arguments: &[Syntax<'a>]) -> Checked {
         let range = self.check(&arguments[0])?;
-        let (names, rest) = arguments[1..].split_at(shape.variables);
+        let (names, mut rest) = arguments[1..].split_at(shape.variables);
         let types = self.bound_types(shape, &range.of)?;
         let outer = self.locals.len();
         self.declare(names, &types)?;
         let mut filter = None;
         if shape.has_filter {
             filter = Some(self.condition(&rest[0])?);
+            rest = &rest[1..];
         }
-        // `filter` has no body, and keeps its variable.
-        let body = self.check(rest.get(usize::from(shape.has_filter)).unwrap_or(&names[0]))?;
+        let body = match rest.first() {
+            Some(body) => self.check(body)?,
+            // `filter` has no body, and keeps its variable.
+            None => self.check(&names[0])?,
+        };
         self.locals.truncate(outer);
         let of = self.macro_type(shape.kind, &types[0], body.of)?;
         let node = Node::Macro(Box::new(Macro {

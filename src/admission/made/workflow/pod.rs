@@ -103,7 +103,8 @@ fn with_defaults<'a>(template: &'a Value, defaults: &Value) -> Cow<'a, Value> {
 
 impl Draft<'_> {
     fn add_settings(&mut self) {
-        let (template, workflow) = (self.of_template, self.of_workflow);
+        let template = self.of_template;
+        let workflow = self.of_workflow;
         for key in ["affinity", "nodeSelector", "tolerations"] {
             self.take(key, key, &[workflow, self.of_caller, template]);
         }

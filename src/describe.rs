@@ -51,7 +51,7 @@ impl Subject<'_> {
         let schema = match &kind.schema {
             ParentSchema::Spec(spec) => Some(around_spec(spec.source.clone())),
             ParentSchema::Crd(catalog) => self.schema_in(catalog)?,
-            ParentSchema::None | ParentSchema::Unloaded => None,
+            ParentSchema::None | ParentSchema::OwnChecks | ParentSchema::Unloaded => None,
         };
         let Some(mut schema) = schema else {
             return Ok(None);

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 
-use crate::config::Freeze;
+use crate::config::Coverage;
 use crate::logic::{Context, Expander, Expansion, Kind, ParentSchema, SpecSchema};
 use crate::object::{Object, Scope};
 use crate::problem::{Code, Problem};
@@ -104,7 +104,7 @@ impl Builtin {
             logic,
             builtin: Some(self.name),
             names_files: matches!(self.logic, Logic::Helm | Logic::Kustomize),
-            freeze: self.frozen.then_some(Freeze::All),
+            freeze: self.frozen.then_some(Coverage::All),
             keep: false,
             canary: None,
         }

@@ -7,7 +7,7 @@ use globset::{Glob, GlobBuilder, GlobSet};
 use super::{
     DEFAULT_CRDS, KindConfig, Kubernetes, Parents, Place, Placed, file, kind, relative_path,
 };
-use crate::object::{GROUP, GroupKind};
+use crate::object::{GROUP, GroupKind, Id};
 use crate::problem::{Code, Levels, Problem};
 use crate::risk::{Approval, StatefulKind};
 use crate::schema::Release;
@@ -18,8 +18,10 @@ use crate::value::{Value, value};
 #[derive(Clone)]
 pub struct Environment {
     pub name: String,
-    /// `None` for `output: false`.
+    /// `None` for `output: false`, and with `flux`.
     pub output: Option<String>,
+    /// The folder that Flux applies, if the environment is made of that.
+    pub flux: Option<Placed<String>>,
     pub kubernetes: Kubernetes,
     pub parents: Vec<Placed<Parents>>,
     pub exclude: GlobSet,
@@ -59,6 +61,24 @@ impl Environment {
         of.group == GROUP || self.kinds.contains_key(of)
     }
 
+    /// Whether a parent is left to its controller.
+    pub fn previews(&self, id: &Id) -> bool {
+        let Some(kind) = self.kinds.get(&id.of) else {
+            // No controller knows the two kinds that name files.
+            let names_files = matches!(id.of.kind.as_str(), "HelmChart" | "KustomizeBase");
+            return self.flux.is_some() && id.of.group == GROUP && !names_files;
+        };
+        self.flux.is_some()
+            || kind
+                .preview
+                .as_ref()
+                .is_some_and(|preview| preview.covers(id))
+    }
+
+    pub fn has_previews(&self) -> bool {
+        self.flux.is_some() || self.kinds.values().any(|kind| kind.preview.is_some())
+    }
+
     /// Entries of `stateful` in the baseline's beget.yaml.
     pub fn inherit_stateful(&mut self, kinds: &[GroupKind]) {
         for of in kinds {
@@ -75,6 +95,10 @@ impl Environment {
     pub fn folder(&self) -> Result<&str, Problem> {
         match &self.output {
             Some(folder) => Ok(folder),
+            None if self.flux.is_some() => {
+                let message = format!("`{}` has `flux`, and so no output", self.name);
+                Err(Problem::new(Code::Usage, message).hint("Flux applies its files as they are; `beget render --diff` shows what it will do"))
+            }
             None => {
                 let message = format!("`{}` has `output: false`", self.name);
                 Err(Problem::new(Code::Usage, message)
@@ -95,12 +119,13 @@ impl Environment {
             own_place: top.place.below("environments").below_key(&name),
         };
         check_name(&name, &layers.own_place, problems);
-        let is_written = own.output.unwrap_or(true);
+        let is_written = own.output.unwrap_or(true) && own.flux.is_none();
         let applier = merged_applier(&top.place.document().value, &name);
         let kubernetes =
             Kubernetes::read(layers.own, &layers.own_place, problems).unwrap_or(top.kubernetes);
-        Environment {
+        let mut environment = Environment {
             kubernetes,
+            flux: layers.placed_path("flux", own.flux.as_deref(), problems),
             output: is_written.then(|| join(top.output, &name)),
             parents: layers.parents(problems),
             crds: layers.crds(problems),
@@ -113,14 +138,46 @@ impl Environment {
                 problems,
             ),
             values: layers.merged(|settings| &settings.values),
-            kinds: layers.kinds(&kubernetes.release(), problems),
+            kinds: layers.kinds(own, &kubernetes.release(), problems),
             patches: layers.patches(),
             kustomize: layers.kustomize(problems),
             stateful: layers.stateful(),
             checks: layers.checks(problems),
             place: layers.place(),
             name,
+        };
+        if environment.flux.is_some() {
+            environment.leave_to_flux(problems);
         }
+        environment
+    }
+
+    /// What shapes an output has no meaning here. The top level's settings of that sort are for other environments.
+    fn leave_to_flux(&mut self, problems: &mut Vec<Problem>) {
+        let own = &self.place.document().value["environments"][self.name.as_str()];
+        for key in [
+            "output",
+            "parents",
+            "exclude",
+            "patches",
+            "kustomize",
+            "applier",
+        ] {
+            if own[key].is_set() {
+                let problem = self
+                    .place
+                    .below(key)
+                    .error(format!("`{key}` does not go with `flux`"));
+                problems.push(
+                    problem.hint("such an environment is what Flux applies, and has no output"),
+                );
+            }
+        }
+        self.parents.clear();
+        self.patches.clear();
+        self.kustomize = None;
+        self.applier_kind = Some(file::ApplierKind::Flux);
+        self.applier_template = None;
     }
 }
 
@@ -235,10 +292,14 @@ impl<'a> Layers<'a> {
 
     fn kinds(
         &self,
+        own: &file::Environment,
         release: &Release,
         problems: &mut Vec<Problem>,
     ) -> BTreeMap<GroupKind, KindConfig> {
-        let written = kind::merge(self.top.settings.kinds.as_ref(), self.own.kinds.as_ref());
+        let mut written = kind::merge(self.top.settings.kinds.as_ref(), self.own.kinds.as_ref());
+        if own.flux.is_some() {
+            kind::add_flux_kinds(&mut written);
+        }
         kind::resolve_all(&written, &self.place().below("kinds"), release, problems)
     }
 

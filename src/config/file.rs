@@ -32,6 +32,8 @@ pub struct File {
 pub struct Environment {
     /// If false, the environment is only for `expand` and `serve`, and is never written or checked.
     pub output: Option<bool>,
+    /// The folder that Flux applies to a cluster. All that follows from it is previewed, and nothing is written.
+    pub flux: Option<String>,
     #[serde(flatten)]
     pub settings: Settings,
 }
@@ -103,7 +105,7 @@ pub struct Tenants {
 /// A kind's schema and its one engine.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Kind {
-    /// A built-in kind, to serve under your own API group.
+    /// A built-in kind, to serve under your own API group. Or `HelmRelease` or `FluxKustomization`, for those of Flux.
     pub builtin: Option<String>,
     /// A Starlark file that defines `expand(parent, ctx)`.
     pub starlark: Option<String>,
@@ -118,9 +120,11 @@ pub struct Kind {
     /// The default is the CRD's scope, or else `Namespaced`.
     pub scope: Option<Scope>,
     /// Keeps children as first rendered until the parent's `spec` changes: for all parents, or for those listed.
-    pub freeze: Option<Freeze>,
+    pub freeze: Option<AllOrSome>,
     /// Also writes the parent to the output, for a controller that must still see it.
     pub keep: Option<bool>,
+    /// Leaves the parents to their controller, and only checks and shows their children: for all, or for those listed.
+    pub preview: Option<AllOrSome>,
     /// Takes the logic and the schema from this Git revision.
     #[serde(rename = "ref")]
     pub revision: Option<String>,
@@ -130,7 +134,7 @@ pub struct Kind {
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(untagged)]
-pub enum Freeze {
+pub enum AllOrSome {
     All(bool),
     Some(Vec<String>),
 }

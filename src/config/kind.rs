@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{Place, file, relative_path};
-use crate::object::{GROUP, GroupKind, Id, Scope};
+use crate::object::{FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, Scope};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::schema::Release;
@@ -14,6 +14,26 @@ use crate::value::{Value, value};
 const ENGINES: [&str; 4] = ["builtin", "starlark", "exec", "webhook"];
 const DEFAULT_TIMEOUT: &str = "30s";
 
+/// The kinds that have logic in every `flux` environment.
+const FLUX_KINDS: [FluxKind; 2] = [
+    FluxKind {
+        kind: FLUX_KUSTOMIZATION,
+        builtin: "FluxKustomization",
+        engine: Engine::FluxKustomization,
+    },
+    FluxKind {
+        kind: HELM_RELEASE,
+        builtin: "HelmRelease",
+        engine: Engine::HelmRelease,
+    },
+];
+
+struct FluxKind {
+    kind: &'static str,
+    builtin: &'static str,
+    engine: Engine,
+}
+
 #[derive(Clone)]
 pub struct KindConfig {
     pub engine: Engine,
@@ -21,7 +41,8 @@ pub struct KindConfig {
     pub schema: Option<String>,
     pub scope: Option<Scope>,
     /// `None` leaves it to the kind.
-    pub freeze: Option<Freeze>,
+    pub freeze: Option<Coverage>,
+    pub preview: Option<Coverage>,
     pub keep: Option<bool>,
     pub revision: Option<String>,
     pub canary: Vec<Pattern>,
@@ -31,6 +52,8 @@ pub struct KindConfig {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Engine {
     Builtin(String),
+    FluxKustomization,
+    HelmRelease,
     Starlark(String),
     Exec {
         command: Vec<String>,
@@ -44,17 +67,32 @@ pub enum Engine {
     },
 }
 
+/// Which of a kind's parents a setting holds for.
 #[derive(Clone)]
-pub enum Freeze {
+pub enum Coverage {
     All,
     Only(Vec<Pattern>),
 }
 
-impl Freeze {
+impl Coverage {
+    fn resolve(
+        written: &Option<file::AllOrSome>,
+        place: &Place,
+    ) -> Result<Option<Coverage>, Problem> {
+        Ok(match written {
+            None => None,
+            Some(file::AllOrSome::All(true)) => Some(Coverage::All),
+            Some(file::AllOrSome::All(false)) => Some(Coverage::Only(Vec::new())),
+            Some(file::AllOrSome::Some(texts)) => {
+                Some(Coverage::Only(parse_patterns(texts, place)?))
+            }
+        })
+    }
+
     pub fn covers(&self, parent: &Id) -> bool {
         match self {
-            Freeze::All => true,
-            Freeze::Only(patterns) => patterns.iter().any(|pattern| pattern.matches(parent)),
+            Coverage::All => true,
+            Coverage::Only(patterns) => patterns.iter().any(|pattern| pattern.matches(parent)),
         }
     }
 }
@@ -74,6 +112,16 @@ pub(super) fn merge(shared: Option<&Value>, own: Option<&Value>) -> Value {
     }
     merged.merge(own);
     merged
+}
+
+/// Gives Flux's kinds their logic, unless they have another.
+pub(super) fn add_flux_kinds(written: &mut Value) {
+    for flux in FLUX_KINDS {
+        let kind = written.entry(flux.kind);
+        if written_engines(kind).next().is_none() {
+            kind.set("builtin", flux.builtin);
+        }
+    }
 }
 
 fn written_engines(kind: &Value) -> impl Iterator<Item = &'static str> {
@@ -134,14 +182,8 @@ impl KindConfig {
         let schema = optional_path(&kind.schema, &place.below("schema"), problems);
         let engine = resolve_engine(of, &kind, &place, problems)?;
         check_keys_apply(written, &engine, &place)?;
-        let freeze = match &kind.freeze {
-            None => None,
-            Some(file::Freeze::All(true)) => Some(Freeze::All),
-            Some(file::Freeze::All(false)) => Some(Freeze::Only(Vec::new())),
-            Some(file::Freeze::Some(texts)) => {
-                Some(Freeze::Only(parse_patterns(texts, &place.below("freeze"))?))
-            }
-        };
+        let freeze = Coverage::resolve(&kind.freeze, &place.below("freeze"))?;
+        let preview = Coverage::resolve(&kind.preview, &place.below("preview"))?;
         let canary = parse_patterns(&kind.canary.unwrap_or_default(), &place.below("canary"))?;
         Ok(KindConfig {
             engine,
@@ -149,6 +191,7 @@ impl KindConfig {
             schema,
             scope: kind.scope,
             freeze,
+            preview,
             keep: kind.keep,
             revision: kind.revision,
             canary,
@@ -176,7 +219,7 @@ fn check_name(of: &GroupKind, place: &Place, release: &Release) -> Result<(), Pr
 
 fn check_keys_apply(written: &Value, engine: &Engine, place: &Place) -> Result<(), Problem> {
     match engine {
-        Engine::Builtin(_) => {
+        Engine::Builtin(_) | Engine::FluxKustomization | Engine::HelmRelease => {
             let keys = ["controller", "schema", "scope", "ref", "canary"];
             refuse_keys(written, &keys, "a built-in kind", place)
         }
@@ -232,7 +275,7 @@ fn resolve_engine(
     } else if let Some(webhook) = &kind.webhook {
         resolve_webhook(webhook, &place.below("webhook"))
     } else if let Some(builtin) = &kind.builtin {
-        Ok(Engine::Builtin(builtin.clone()))
+        resolve_builtin(of, builtin, &place.below("builtin"))
     } else if of.group == GROUP {
         Ok(Engine::Builtin(of.kind.to_string()))
     } else {
@@ -240,6 +283,19 @@ fn resolve_engine(
             .error(format!("`{of}` has no engine"))
             .hint("add one of `builtin`, `starlark`, `exec` and `webhook`"))
     }
+}
+
+fn resolve_builtin(of: &GroupKind, name: &str, place: &Place) -> Result<Engine, Problem> {
+    for flux in FLUX_KINDS {
+        if flux.builtin != name {
+            continue;
+        }
+        if !of.is(flux.kind) {
+            return Err(place.error(format!("`{name}` is only for `{}`", flux.kind)));
+        }
+        return Ok(flux.engine);
+    }
+    Ok(Engine::Builtin(name.into()))
 }
 
 fn resolve_exec(exec: &file::Exec, place: &Place) -> Result<Engine, Problem> {

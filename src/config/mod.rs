@@ -14,7 +14,7 @@ mod version;
 use std::collections::BTreeMap;
 
 pub use environment::{CrdPath, Environment};
-pub use kind::{Engine, Freeze, KindConfig};
+pub use kind::{Coverage, Engine, KindConfig};
 pub use kubernetes::Kubernetes;
 pub use parents::Parents;
 pub use place::{Place, Placed};
@@ -152,7 +152,7 @@ fn can_do_without_default_parents(
 ) -> bool {
     let all_name_their_own = environments
         .values()
-        .all(|own| own.settings.parents.is_some());
+        .all(|own| own.settings.parents.is_some() || own.flux.is_some());
     all_name_their_own
         && (output == DEFAULT_PARENTS || matches!(tree.entry(DEFAULT_PARENTS), Ok(None)))
 }

@@ -2,18 +2,17 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::kustomization::{Local, require_local};
-use super::{kustomize_secrets, program};
+use super::{Tools, kustomize_secrets, program};
 use crate::builtins::{KustomizeBase, parse_spec};
 use crate::config::Place;
 use crate::logic::{Context, Expander, Expansion, LastStep, Rewritten};
 use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::secrets;
+use crate::sys::disk;
 use crate::sys::process::Scratch;
-use crate::sys::{Files, disk};
 use crate::value::{Value, value};
 use crate::yaml;
 
@@ -21,18 +20,18 @@ use crate::yaml;
 const POSITION_ANNOTATION: &str = "beget.dev/position";
 
 /// The logic of a KustomizeBase.
-pub struct KustomizeBuild(pub Arc<dyn Files>);
+pub struct KustomizeBuild(pub Tools);
 
 /// An environment's `kustomize` step.
 pub struct KustomizeComponent {
-    pub files: Arc<dyn Files>,
+    pub tools: Tools,
     pub path: String,
     pub place: Place,
 }
 
 impl Expander for KustomizeBuild {
     fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
-        let KustomizeBuild(files) = self;
+        let KustomizeBuild(Tools { files, .. }) = self;
         let spec: KustomizeBase = parse_spec(parent)?;
         let Local {
             real_path: folder,
@@ -85,8 +84,8 @@ impl LastStep for KustomizeComponent {
 impl KustomizeComponent {
     /// Builds a temporary kustomization that applies this component to the objects.
     fn build(&self, objects: &[&Object]) -> Result<Vec<Value>, Problem> {
-        let root = self.files.on_disk()?;
-        let folder = root.join(require_local(&*self.files, &self.path)?.real_path);
+        let root = self.tools.files.on_disk()?;
+        let folder = root.join(require_local(&*self.tools.files, &self.path)?.real_path);
         let scratch = Scratch::new()?;
         // Kustomize takes only a relative path.
         let component = relative_path(&self.real_path(scratch.path())?, &self.real_path(&folder)?);
@@ -106,7 +105,7 @@ impl KustomizeComponent {
     }
 
     fn secret_values(&self, objects: &[&Object]) -> secrets::Values {
-        let mut values = kustomize_secrets::values_below(&*self.files, &self.path);
+        let mut values = kustomize_secrets::values_below(&*self.tools.files, &self.path);
         for object in objects {
             values.add_object(object);
         }

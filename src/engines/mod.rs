@@ -1,19 +1,22 @@
 //! Logic that is not built in: a file for each engine.
 
-mod chart;
 mod exec;
+mod flux;
 mod helm;
 mod kustomization;
 mod kustomize;
 mod kustomize_secrets;
 mod program;
 mod starlark;
+mod tools;
 mod webhook;
 
 pub use exec::Exec;
+pub use flux::{FluxKustomization, HelmRelease};
 pub use helm::Helm;
 pub use kustomize::{KustomizeBuild, KustomizeComponent};
 pub use starlark::Starlark;
+pub use tools::Tools;
 pub use webhook::{Servers, Webhook};
 
 pub use crate::metacontroller::{Controller, Hook};

@@ -70,7 +70,9 @@ fn helm_template(source: &Source) -> Option<&str> {
 pub fn failed(program: &str, failure: &Failure, stderr: &str) -> Problem {
     let message = format!("`{program}` {}", failure.describe());
     let problem = match failure {
-        Failure::Start(_) => Problem::new(Code::Logic, message).hint(how_to_install(program)),
+        Failure::Start(_) => Problem::new(Code::Logic, message)
+            .hint(how_to_install(program))
+            .circumstantial(),
         Failure::Exit(_) => Problem::new(Code::Logic, message),
         Failure::Timeout(_) | Failure::TooMuch => Problem::new(Code::Limit, message),
     };

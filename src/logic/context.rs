@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Kinds;
+use super::{Kinds, Surroundings};
 use crate::config::Environment;
 use crate::input::{Input, Inputs};
 use crate::object::{GroupKind, Id, Object};
@@ -29,6 +29,9 @@ pub struct Context<'a> {
     /// What the cluster would hold after the first answer, if a hook is to be asked with that.
     pub observed: Option<Observation<'a>>,
     pub make_room: MakeRoom<'a>,
+    pub surroundings: &'a dyn Surroundings,
+    /// Whether the children are only looked at. Only then may they hold a placeholder.
+    pub is_preview: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use super::Expander;
-use crate::config::Freeze;
+use crate::config::Coverage;
 use crate::object::{GroupKind, Id, Scope};
 use crate::pattern::Pattern;
 use crate::problem::{Code, Problem};
@@ -21,7 +21,7 @@ pub struct Kind {
     pub builtin: Option<&'static str>,
     /// Whether a parent's `spec` says which of the repository's files run.
     pub names_files: bool,
-    pub freeze: Option<Freeze>,
+    pub freeze: Option<Coverage>,
     pub keep: bool,
     pub canary: Option<Box<Canary>>,
 }
@@ -34,6 +34,8 @@ pub struct Canary {
 
 pub enum ParentSchema {
     None,
+    /// Its logic says what it cannot read, whichever release of the CRD the cluster has.
+    OwnChecks,
     /// The kind failed to load, so its schema and its scope may be unknown.
     Unloaded,
     /// Made when first needed, as most runs use few of the built-in kinds.
@@ -83,7 +85,7 @@ impl ParentSchema {
     /// The schema of a whole parent. An error says that the version is not served.
     pub fn of(&self, kind: &GroupKind, version: &str) -> Result<Option<&Schema>, Problem> {
         match self {
-            ParentSchema::None | ParentSchema::Unloaded => Ok(None),
+            ParentSchema::None | ParentSchema::OwnChecks | ParentSchema::Unloaded => Ok(None),
             ParentSchema::Spec(spec) => Ok(Some(&spec.of_parent)),
             ParentSchema::Crd(catalog) => match catalog.lookup(kind, version) {
                 Lookup::Found(served) => Ok(Some(served.schema)),

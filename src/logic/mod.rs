@@ -3,18 +3,24 @@
 pub mod compact;
 mod context;
 mod kind;
+mod surroundings;
+
+use std::collections::BTreeSet;
 
 pub use context::{Context, MakeRoom, Observation};
 pub use kind::{Canary, Kind, Kinds, ParentSchema, SpecSchema};
+pub use surroundings::{AmongInputs, Surroundings};
 
 use crate::object::{GroupKind, Object};
 use crate::problem::Problem;
-use crate::rendered::Claim;
+use crate::rendered::{Claim, Manager};
 use crate::value::{Str, Value};
+use crate::yaml::Source;
 
 /// Turns a parent into children. The parent has its defaults and has passed its schema.
 pub trait Expander: Send + Sync {
-    /// A problem without a location is about a field of the parent.
+    /// A problem without a location is about a field of the parent. If beget cannot tell what the children are, the
+    /// problem that says so has the code `not-followed`, and need not be an error.
     fn expand(&self, parent: &Object, context: &Context) -> Result<Expansion, Vec<Problem>>;
 
     /// Whether this is another program, which might answer differently if asked again.
@@ -30,6 +36,11 @@ pub trait Expander: Send + Sync {
     /// Whether it calls [`Context::make_room`] itself. Otherwise that is done for the children that it returns.
     fn makes_room(&self) -> bool {
         false
+    }
+
+    /// Who does its work in the cluster, while a parent is previewed.
+    fn manager(&self) -> Manager {
+        Manager::Other
     }
 }
 
@@ -56,6 +67,12 @@ pub struct Expansion {
     pub guesses: Vec<Guess>,
     pub claims: Vec<Claim>,
     pub parent: ParentEdit,
+    /// What a child without a namespace gets, if that is not the parent's. If it is empty, the child gets none.
+    pub namespace: Option<Str>,
+    /// For each child, the document that a person would edit, if there is one. It may be shorter than `children`.
+    pub written_in: Vec<Option<Source>>,
+    /// The names of the CRDs that come from a chart's `crds/`.
+    pub chart_crds: BTreeSet<Str>,
 }
 
 /// A kind that the logic had to guess for want of its CRD, which may yet turn up among the children.

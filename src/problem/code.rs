@@ -174,6 +174,8 @@ codes! {
         "A submodule, a sparse checkout, `core.symlinks=false`, Git LFS or git-crypt leaves out what beget must read.";
     NotCompared: "not-compared", Warning, Nobody,
         "Part of the earlier output cannot be read, or is not what beget wrote. With `--deny`, it is an error.";
+    NotFollowed: "not-followed", Warning, RepositoryOrObject,
+        "beget does not follow a field or a source of a previewed parent, so its children may be others.";
     NotRepeatable: "not-repeatable", Error, Nobody,
         "Outside logic answered differently when asked twice.";
     OneSidedRule: "one-sided-rule", Warning, RepositoryOrObject,
@@ -234,6 +236,8 @@ codes! {
         "A tenant's object reaches too far. As a warning, its annotation is overruled, or its folder's name takes a namespace.";
     Uncommitted: "uncommitted", Warning, Nobody,
         "`publish --branch` leaves uncommitted changes out.";
+    Unfetched: "unfetched", Error, RepositoryOrObject,
+        "A chart, an artifact or a Git revision is not in the cache. It can be turned down only for previews.";
     UnknownBuiltin: "unknown-builtin", Error, Nobody,
         "`beget.dev` has no such kind or version.";
     UnknownField: "unknown-field", Error, RepositoryOrObject,

@@ -44,6 +44,8 @@ pub struct Details {
     /// A traceback, or the tail of a program's stderr.
     pub notes: Vec<String>,
     pub environments: Vec<String>,
+    /// Whether it comes from where beget runs and not from the inputs, as when a program is missing or a hook is down.
+    pub is_circumstantial: bool,
 }
 
 /// Another place that matters to a problem.
@@ -93,6 +95,7 @@ impl Problem {
             related: Vec::new(),
             notes: Vec::new(),
             environments: Vec::new(),
+            is_circumstantial: false,
         }))
     }
 
@@ -124,6 +127,11 @@ impl Problem {
 
     pub fn hint(mut self, hint: impl Into<String>) -> Problem {
         self.hint = Some(hint.into());
+        self
+    }
+
+    pub fn circumstantial(mut self) -> Problem {
+        self.is_circumstantial = true;
         self
     }
 

@@ -35,6 +35,7 @@ impl Renderer<'_> {
             folder: Folder::of_appliers(),
             parent: None,
             origin: Origin::Template,
+            preview: None,
             files: self.packer.pack(&appliers::contents(&objects)),
             summary: Arc::new(Summary {
                 verdicts,

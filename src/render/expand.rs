@@ -10,7 +10,7 @@ use super::{Renderer, parent};
 use crate::builtins::MAX_CHILDREN;
 use crate::digest::digest;
 use crate::input::Input;
-use crate::logic::{Context, Expansion, Guess, Kind, Observation};
+use crate::logic::{AmongInputs, Context, Expansion, Guess, Kind, Observation};
 use crate::object::{Id, Object, flatten};
 use crate::problem::{Code, Levels, Problem, has_errors};
 use crate::rendered::{Claim, blame};
@@ -228,6 +228,11 @@ impl Descent<'_> {
                 _ => None,
             },
             make_room: self.renderer.request.make_room,
+            surroundings: &AmongInputs {
+                inputs: self.renderer.inputs,
+                catalog: &definitions.catalog,
+            },
+            is_preview: false,
         };
         self.expanded.parent.is_external |= kind.logic.is_external();
         match kind.logic.expand(&parent, &context) {

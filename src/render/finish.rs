@@ -103,6 +103,7 @@ impl Renderer<'_> {
                 origin,
                 files,
                 summary: Arc::new(summary),
+                preview: None,
             },
             problems: parent.problems,
         }

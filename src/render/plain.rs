@@ -168,6 +168,7 @@ impl Renderer<'_> {
                 origin,
                 files,
                 summary,
+                preview: None,
             },
             problems: Vec::new(),
         }

@@ -12,6 +12,7 @@ mod heading;
 mod manifest;
 mod origin;
 mod packed;
+mod preview;
 mod summary;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -25,6 +26,7 @@ pub use heading::identities_in;
 pub use manifest::Manifest;
 pub use origin::{Origin, blame};
 pub use packed::{Packed, PackedFiles, PackedText, Packer};
+pub use preview::{Manager, Preview};
 pub use summary::{Claim, Held, Summary, identity_hash};
 
 use crate::layout::Folder;
@@ -56,6 +58,8 @@ pub struct Family {
     pub files: Packed,
     /// Empty for stored output.
     pub summary: Arc<Summary>,
+    /// Set if its objects are not written, as a controller makes them in the cluster.
+    pub preview: Option<Arc<Preview>>,
 }
 
 impl Rendered {
@@ -72,6 +76,7 @@ impl Rendered {
             origin: Origin::Stored,
             files: family.files.clone(),
             summary: family.summary.clone(),
+            preview: family.preview.clone(),
         };
         let mut families = Vec::new();
         for family in &self.families {
@@ -148,6 +153,7 @@ impl Family {
             origin: Origin::Stored,
             files,
             summary: NO_SUMMARY.clone(),
+            preview: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Every kind whose schema is known: Kubernetes' own, and the repository's CRDs.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Crd, Release, Schema, Shape, lifetimes};
@@ -62,6 +63,19 @@ impl Catalog {
 
     pub fn kinds(&self) -> impl Iterator<Item = &GroupKind> {
         self.crds.keys().chain(self.release.kinds.keys())
+    }
+
+    /// What a cluster with these schemas would report: `group/version` and `group/version/Kind`.
+    pub fn api_versions(&self) -> BTreeSet<String> {
+        let mut served = BTreeSet::new();
+        for of in self.kinds() {
+            for version in self.versions(of) {
+                let api_version = join_api_version(&of.group, version);
+                served.insert(format!("{api_version}/{}", of.kind));
+                served.insert(api_version);
+            }
+        }
+        served
     }
 
     pub fn scope(&self, kind: &GroupKind) -> Option<Scope> {

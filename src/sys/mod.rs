@@ -1,5 +1,6 @@
 //! The disk, Git and other programs.
 
+pub mod cache;
 pub mod disk;
 pub mod git;
 pub mod http;

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use super::{Engines, Workspace};
 use crate::builtins::{BUILTINS, Builtin, Logic};
 use crate::config::{Engine, Environment, KindConfig};
-use crate::engines::{Controller, Exec, Helm, Hook, KustomizeBuild, Starlark, Webhook};
+use crate::engines::{
+    Controller, Exec, FluxKustomization, Helm, HelmRelease, Hook, KustomizeBuild, Starlark, Webhook,
+};
 use crate::input::{self, Input};
 use crate::logic::{Canary, Context, Expander, Expansion, Kind, Kinds, ParentSchema, SpecSchema};
-use crate::object::{GROUP, GroupKind, Object};
+use crate::object::{GROUP, GroupKind, Object, Scope};
 use crate::problem::{Code, Problem};
 use crate::schema::Catalog;
 use crate::sys::Files;
@@ -59,7 +61,11 @@ pub fn load(
             faults.retain(|fault| fault.code == Code::Hermetic);
         }
         problems.extend(faults);
-        if catalog.release().has(of) && config.keep.is_none() {
+        if catalog.release().has(of)
+            && config.keep.is_none()
+            && config.preview.is_none()
+            && environment.flux.is_none()
+        {
             let message = format!("`{of}` has logic, so its objects are left out of the output");
             let hint =
                 "set `keep: true` to have them applied too, or `keep: false` if this is meant";
@@ -79,20 +85,33 @@ fn load_builtin(
     builtin: &'static Builtin,
     catalog: &Catalog,
 ) -> Kind {
-    let files = workspace.files.clone();
+    let tools = workspace.tools();
     let logic: Arc<dyn Expander> = match builtin.logic {
         Logic::Pure(pure) => Arc::new(pure),
         _ if workspace.engines == Engines::Hermetic => {
             Arc::new(Broken(not_hermetic(&format!("a {}", builtin.name)).into()))
         }
         Logic::Helm => Arc::new(Helm {
-            files,
+            tools,
             catalog: catalog.clone(),
             kubernetes: environment.kubernetes,
         }),
-        Logic::Kustomize => Arc::new(KustomizeBuild(files)),
+        Logic::Kustomize => Arc::new(KustomizeBuild(tools)),
     };
     builtin.kind(logic, catalog.release().clone())
+}
+
+fn flux_kind(logic: Arc<dyn Expander>, name: &'static str) -> Kind {
+    Kind {
+        scope: Scope::Namespaced,
+        schema: ParentSchema::OwnChecks,
+        logic,
+        builtin: Some(name),
+        names_files: true,
+        freeze: None,
+        keep: false,
+        canary: None,
+    }
 }
 
 /// Loads one entry of `kinds`.
@@ -165,6 +184,18 @@ impl Loader<'_> {
             }
             _ if workspace.engines == Engines::Hermetic => {
                 return Err(not_hermetic(&format!("`{}`", self.of)).into());
+            }
+            Engine::FluxKustomization => {
+                return Ok(flux_kind(
+                    Arc::new(FluxKustomization(workspace.tools())),
+                    "FluxKustomization",
+                ));
+            }
+            Engine::HelmRelease => {
+                return Ok(flux_kind(
+                    Arc::new(HelmRelease(workspace.tools())),
+                    "HelmRelease",
+                ));
             }
             Engine::Exec {
                 command,

@@ -23,13 +23,15 @@ pub use revision::Revision;
 
 use crate::applier::Applier;
 use crate::config::{self, Config, Environment, Placed};
-use crate::engines::{KustomizeComponent, Servers};
+use crate::engines::{KustomizeComponent, Servers, Tools};
 use crate::input::{self, Input, Inputs};
 use crate::logic::LastStep;
 use crate::patch::Patches;
 use crate::problem::{Code, Problem};
 use crate::render::Definitions;
+use crate::sources::Sources;
 use crate::sys::Files;
+use crate::sys::cache::{Cache, Results};
 use crate::sys::disk::{Disk, LockFor};
 use crate::sys::git::{Snapshot, Version};
 use crate::tree::{Memory, Tree, join};
@@ -42,6 +44,8 @@ pub struct Workspace {
     pub files: Arc<dyn Files>,
     pub config: Config,
     pub engines: Engines,
+    pub cache: Arc<Cache>,
+    pub sources: Arc<Sources>,
     /// What the environments share: the CRDs, the pinned revisions, and the started hooks.
     crds: crds::Cache,
     revisions: Mutex<HashMap<String, Arc<dyn Files>>>,
@@ -130,10 +134,21 @@ impl Workspace {
             files,
             config,
             engines,
+            cache: Arc::new(Cache::new(Results::Reuse)),
+            sources: Arc::default(),
             crds: crds::Cache::default(),
             revisions: Mutex::default(),
             servers: Servers::default(),
         })
+    }
+
+    fn tools(&self) -> Tools {
+        Tools {
+            files: self.files.clone(),
+            root: self.root.clone(),
+            cache: self.cache.clone(),
+            sources: self.sources.clone(),
+        }
     }
 
     /// The output as some version has it.
@@ -245,7 +260,7 @@ impl Workspace {
             return None;
         }
         Some(Box::new(KustomizeComponent {
-            files: self.files.clone(),
+            tools: self.tools(),
             path,
             place,
         }))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::history::HeadHistory;
 use super::{Against, Loaded, Workspace};
 use crate::compare::History;
-use crate::config::{Environment, Freeze};
+use crate::config::{Coverage, Environment};
 use crate::object::Id;
 use crate::output::{Part, Stored};
 use crate::pattern::Pattern;
@@ -289,7 +289,7 @@ fn unmatched<'a>(patterns: &'a [Pattern], plans: &'a [Plan]) -> impl Iterator<It
 fn unmatched_freezes(loaded: &Loaded) -> Vec<Problem> {
     let mut notes = Vec::new();
     for (of, kind) in &loaded.definitions.environment.kinds {
-        let Some(Freeze::Only(patterns)) = &kind.freeze else {
+        let Some(Coverage::Only(patterns)) = &kind.freeze else {
             continue;
         };
         let inputs = loaded.inputs.list(of, None);

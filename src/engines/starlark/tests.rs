@@ -39,16 +39,22 @@ fn expand(logic: &Starlark, spec: Value, inputs: &Inputs) -> Result<Vec<Value>, 
     let Ok(config) = Config::read(&tree) else {
         panic!("beget.yaml is not valid");
     };
+    let catalog = Catalog::new(release);
     let context = Context {
         make_room: &|_| Ok(()),
         environment: &config.environments[0],
         inputs,
-        catalog: &Catalog::new(release),
+        catalog: &catalog,
         kinds: &Kinds::new(),
         digest: "",
         namespace: "",
         is_repeat: false,
         observed: None,
+        surroundings: &crate::logic::AmongInputs {
+            inputs,
+            catalog: &catalog,
+        },
+        is_preview: false,
     };
     let metadata = value!({"name": "a"});
     let parent =

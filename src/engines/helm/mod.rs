@@ -1,18 +1,20 @@
 //! HelmChart, through `helm template`.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+mod content;
+pub mod template;
 
+use std::collections::BTreeSet;
+
+use super::Tools;
 use super::program::{self, Manifests};
 use crate::builtins::{HelmChart, parse_spec};
 use crate::config::Kubernetes;
 use crate::input::{empty_file, is_left_empty};
 use crate::logic::{Context, Expander, Expansion};
-use crate::object::{Id, Object, flatten, join_api_version};
+use crate::object::{Id, Object, flatten};
 use crate::problem::{Code, Problem, has_errors};
 use crate::schema::Catalog;
 use crate::secrets;
-use crate::sys::Files;
 use crate::tree::{self, Entry, Tree};
 use crate::value::{Value, value};
 use crate::yaml::{self, Duplicates};
@@ -21,7 +23,7 @@ use crate::yaml::{self, Duplicates};
 const SMALLEST_WITH_EXPONENT: u64 = 1_000_000;
 
 pub struct Helm {
-    pub files: Arc<dyn Files>,
+    pub tools: Tools,
     /// The CRDs that are known before anything expands.
     pub catalog: Catalog,
     pub kubernetes: Kubernetes,
@@ -30,16 +32,22 @@ pub struct Helm {
 impl Expander for Helm {
     fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
         let spec: HelmChart = parse_spec(parent)?;
-        let chart = local_chart(&*self.files, &spec.chart)
+        let chart = local_chart(&*self.tools.files, &spec.chart)
             .map_err(|problem| problem.field("spec.chart"))?;
         let own_values = Value::of(&spec.values);
         let mut command = self.template_command(&parent.id, &spec, &chart);
-        command.extend(values_flags(&*self.files, &spec.values_files, &own_values)?);
+        command.extend(values_flags(
+            &*self.tools.files,
+            &spec.values_files,
+            &own_values,
+        )?);
         let stdin = yaml::emit(&own_values).into_bytes();
-        let mut result = program::manifests(&self.files.on_disk()?, &command, stdin);
-        program::redact(&mut result, || secret_values(&*self.files, &spec, &chart));
+        let mut result = program::manifests(&self.tools.files.on_disk()?, &command, stdin);
+        program::redact(&mut result, || {
+            secret_values(&*self.tools.files, &spec, &chart)
+        });
         let mut expansion = without_release_hooks(result?);
-        let empty = empty_values_files(&*self.files, &spec.values_files, &chart)?;
+        let empty = empty_values_files(&*self.tools.files, &spec.values_files, &chart)?;
         expansion.warnings.extend(empty);
         Ok(expansion)
     }
@@ -65,23 +73,10 @@ impl Helm {
             format!("--namespace={}", parent.namespace),
             format!("--kube-version={kube_version}"),
         ];
-        for api_version in self.api_versions().iter().chain(&spec.api_versions) {
+        for api_version in self.catalog.api_versions().iter().chain(&spec.api_versions) {
             command.push(format!("--api-versions={api_version}"));
         }
         command
-    }
-
-    /// What a cluster with these schemas would report: `group/version` and `group/version/Kind`.
-    fn api_versions(&self) -> BTreeSet<String> {
-        let mut served = BTreeSet::new();
-        for of in self.catalog.kinds() {
-            for version in self.catalog.versions(of) {
-                let api_version = join_api_version(&of.group, version);
-                served.insert(format!("{api_version}/{}", of.kind));
-                served.insert(api_version);
-            }
-        }
-        served
     }
 }
 
@@ -224,7 +219,7 @@ fn local_chart(tree: &dyn Tree, chart: &str) -> Result<String, Problem> {
     let resolved = tree::resolve(tree, chart)?;
     if resolved.entry == Entry::Folder {
         let files = files_inside(tree, &resolved.path)?;
-        super::chart::require_content(tree, &resolved.path, &files)?;
+        content::require_content(tree, &resolved.path, &files)?;
     } else {
         tree::require_content(tree, &resolved.path)?;
     }

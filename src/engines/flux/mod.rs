@@ -1,0 +1,9 @@
+//! Flux's Kustomization and HelmRelease, as their controllers expand them.
+
+mod data;
+mod helm_release;
+mod kustomization;
+mod source;
+
+pub use helm_release::HelmRelease;
+pub use kustomization::FluxKustomization;

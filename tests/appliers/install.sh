@@ -21,10 +21,12 @@ crds() {
 build gitserver ./gitserver
 build source-controller github.com/fluxcd/source-controller
 build kustomize-controller github.com/fluxcd/kustomize-controller
+build helm-controller github.com/fluxcd/helm-controller
 build argocd github.com/argoproj/argo-cd/v3/cmd
 install "$(go list -m -f '{{.Dir}}' github.com/argoproj/argo-cd/v3)/hack/git-verify-wrapper.sh" "$target/bin"
 crds flux github.com/fluxcd/source-controller config/crd/bases '*.yaml'
 crds flux github.com/fluxcd/kustomize-controller config/crd/bases '*.yaml'
+crds helm-controller github.com/fluxcd/helm-controller config/crd/bases '*.yaml'
 crds argo-cd github.com/argoproj/argo-cd/v3 manifests/crds application-crd.yaml
 crds argo-cd github.com/argoproj/argo-cd/v3 manifests/crds appproject-crd.yaml
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Starts a control plane, Argo Workflows, a Git server, a registry, and the applier that $APPLIER names.
+# With $HELM_CONTROLLER set, Flux's helm-controller and a Helm repository take the place of Argo Workflows.
 #
 # It must run in namespaces of its own, as `sandbox.rs` makes them: Argo's controllers listen on every address and
 # have no flag against it, so the only interface here is loopback. The processes end with the PID namespace.
@@ -22,12 +23,14 @@ start() {
 # The guide's own URLs lead to servers on loopback, so that its manifests apply as they are written.
 network() {
   ip link set lo up
-  printf '127.0.0.1 localhost %s\n127.0.0.2 git.example.com\n127.0.0.3 registry.example.com\n' "$(hostname)" >hosts
+  printf '%s\n' "127.0.0.1 localhost $(hostname)" '127.0.0.2 git.example.com' '127.0.0.3 registry.example.com' \
+    '127.0.0.4 charts.example.com' >hosts
   mount --bind hosts /etc/hosts
   local new=(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2)
   "${new[@]}" -subj /CN=authority -keyout authority.key -out "$SSL_CERT_FILE" 2>/dev/null
   "${new[@]}" -subj /CN=example.com -CA "$SSL_CERT_FILE" -CAkey authority.key -keyout example.key -out example.crt \
-    -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:git.example.com,DNS:registry.example.com 2>/dev/null
+    -addext basicConstraints=CA:FALSE \
+    -addext subjectAltName=DNS:git.example.com,DNS:registry.example.com,DNS:charts.example.com 2>/dev/null
 }
 
 sources() {
@@ -56,6 +59,12 @@ flux() {
   start kustomize-controller kustomize-controller --metrics-addr=0 --health-addr=0 --requeue-dependency=2s
 }
 
+helm_controller() {
+  mkdir "$HOME/charts"
+  start charts gitserver -plain -listen 127.0.0.4:443 -root "$HOME/charts" -cert example.crt -key example.key
+  start helm-controller helm-controller --metrics-addr=0 --health-addr=0 --requeue-dependency=2s
+}
+
 argo_cd() {
   kubectl create -f "$here/argo-cd.yaml" >/dev/null
   export ARGOCD_FAKE_IN_CLUSTER=true ARGOCD_GPG_ENABLED=false ARGOCD_ASK_PASS_SOCK=$state/ask-pass.sock
@@ -72,13 +81,21 @@ workflows() {
   LEADER_ELECTION_DISABLE=true DEFAULT_REQUEUE_TIME=1s start workflow-controller workflow-controller --namespace=argo
 }
 
+if [[ -v HELM_CONTROLLER ]]; then
+  companion=helm_controller
+  companion_crds=helm-controller
+else
+  companion=workflows
+  companion_crds=argo-workflows
+fi
+
 network
 sources
 bash "$here/../conformance/cluster.sh" up "$state" --admit-all >/dev/null
-install_crds "$CONTROLLER_CRDS/argo-workflows" "$CONTROLLER_CRDS/$APPLIER" "$@"
+install_crds "$CONTROLLER_CRDS/$companion_crds" "$CONTROLLER_CRDS/$APPLIER" "$@"
 # kubectl fails at once on a CRD that has no conditions yet.
 until-true 'kubectl wait --for=condition=Established crd --all'
 start controller-manager kube-controller-manager --kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0 \
   --pvclaimbinder-sync-period=1s --kube-api-qps=200 --kube-api-burst=400
 "${APPLIER/-/_}"
-workflows
+"$companion"

@@ -3,9 +3,7 @@
 mod exec;
 mod flux;
 mod helm;
-mod kustomization;
 mod kustomize;
-mod kustomize_secrets;
 mod program;
 mod starlark;
 mod tools;

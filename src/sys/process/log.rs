@@ -43,14 +43,18 @@ impl Log {
     /// The last lines so far.
     pub fn tail(&self) -> String {
         let text = String::from_utf8_lossy(&locked(&self.bytes)).into_owned();
-        let lines: Vec<String> = text
-            .trim_end()
-            .lines()
-            .map(|line| shorten(line, LONGEST_LINE))
-            .collect();
+        let lines: Vec<&str> = text.trim_end().lines().collect();
         let first_shown = lines.len().saturating_sub(TAIL_LINES);
         lines[first_shown..].join("\n")
     }
+}
+
+pub fn cut_lines(text: &str) -> String {
+    let lines: Vec<String> = text
+        .lines()
+        .map(|line| shorten(line, LONGEST_LINE))
+        .collect();
+    lines.join("\n")
 }
 
 fn keep_tail(mut pipe: PipeReader, tail: &Mutex<Vec<u8>>) {

@@ -83,6 +83,21 @@ pub fn command(folder: &Path, words: &[impl AsRef<str>]) -> Command {
 
 /// Runs a program to its end.
 pub fn run(command: &mut Command, input: Vec<u8>, timeout: Duration) -> Result<Printed, RunError> {
+    let mut result = run_with_whole_lines(command, input, timeout);
+    let stderr = match &mut result {
+        Ok(printed) => &mut printed.stderr,
+        Err(error) => &mut error.stderr,
+    };
+    *stderr = log::cut_lines(stderr);
+    result
+}
+
+/// For a program that gives the cause of a failure at the end of a long line.
+pub fn run_with_whole_lines(
+    command: &mut Command,
+    input: Vec<u8>,
+    timeout: Duration,
+) -> Result<Printed, RunError> {
     let deadline = Instant::now() + timeout;
     let started = Running::piped(command, Lifetime::OneRequest).map_err(|error| RunError {
         failure: Failure::Start(error),
@@ -106,7 +121,7 @@ pub fn run(command: &mut Command, input: Vec<u8>, timeout: Duration) -> Result<P
         Ok(Err(_)) => Err(Failure::TooMuch),
         Err(_) => Err(Failure::Timeout(timeout)),
     };
-    let stderr = running.end();
+    let stderr = running.end_with_whole_lines();
     match result {
         Ok(stdout) => Ok(Printed { stdout, stderr }),
         Err(failure) => Err(RunError { failure, stderr }),
@@ -200,11 +215,15 @@ impl Running {
 
     /// The last lines of the log so far.
     pub fn tail(&self) -> String {
-        self.log.tail()
+        log::cut_lines(&self.log.tail())
     }
 
     /// Ends the program, and gives the last lines of its log.
     pub fn end(self) -> String {
+        log::cut_lines(&self.end_with_whole_lines())
+    }
+
+    fn end_with_whole_lines(self) -> String {
         kill_group(self.group);
         self.log.wait_for_end();
         self.log.tail()

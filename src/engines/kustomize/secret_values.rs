@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::kustomization::FILE_NAMES;
+use super::FILE_NAMES;
 use crate::secrets::{self, Values};
 use crate::tree::{self, Entry, Tree, join};
 use crate::value::Value;

@@ -1,59 +1,23 @@
-//! KustomizeBase and an environment's last step, through `kustomize build`.
+//! An environment's `kustomize` step.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
-use super::kustomization::{Local, require_local};
-use super::{Tools, kustomize_secrets, program};
-use crate::builtins::{KustomizeBase, parse_spec};
+use super::{FILE_NAMES, Gatherer, Origin, RemoteBases, stream, values};
 use crate::config::Place;
-use crate::logic::{Context, Expander, Expansion, LastStep, Rewritten};
+use crate::engines::Tools;
+use crate::logic::{LastStep, Rewritten};
 use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::secrets;
-use crate::sys::disk;
-use crate::sys::process::Scratch;
 use crate::value::{Value, value};
-use crate::yaml;
 
 /// Follows an object through the last step, so that a change of identity is seen for what it is.
 const POSITION_ANNOTATION: &str = "beget.dev/position";
 
-/// The logic of a KustomizeBase.
-pub struct KustomizeBuild(pub Tools);
-
-/// An environment's `kustomize` step.
 pub struct KustomizeComponent {
     pub tools: Tools,
     pub path: String,
     pub place: Place,
-}
-
-impl Expander for KustomizeBuild {
-    fn expand(&self, parent: &Object, _: &Context) -> Result<Expansion, Vec<Problem>> {
-        let KustomizeBuild(Tools { files, .. }) = self;
-        let spec: KustomizeBase = parse_spec(parent)?;
-        let Local {
-            real_path: folder,
-            mut warnings,
-        } = require_local(&**files, &spec.path).map_err(|problem| problem.field("spec.path"))?;
-        let command = ["kustomize".into(), "build".into(), format!("./{folder}")];
-        let mut result = program::manifests(&files.on_disk()?, &command, Vec::new());
-        program::redact(&mut result, || {
-            kustomize_secrets::values_below(&**files, &folder)
-        });
-        let manifests = result?;
-        warnings.extend(manifests.warnings);
-        Ok(Expansion {
-            children: manifests.documents,
-            warnings,
-            ..Expansion::default()
-        })
-    }
-
-    fn is_external(&self) -> bool {
-        true
-    }
 }
 
 impl LastStep for KustomizeComponent {
@@ -82,60 +46,38 @@ impl LastStep for KustomizeComponent {
 }
 
 impl KustomizeComponent {
-    /// Builds a temporary kustomization that applies this component to the objects.
+    /// Builds a kustomization that applies this component to the objects.
     fn build(&self, objects: &[&Object]) -> Result<Vec<Value>, Problem> {
-        let root = self.tools.files.on_disk()?;
-        let folder = root.join(require_local(&*self.tools.files, &self.path)?.real_path);
-        let scratch = Scratch::new()?;
-        // Kustomize takes only a relative path.
-        let component = relative_path(&self.real_path(scratch.path())?, &self.real_path(&folder)?);
+        let cache = &self.tools.cache;
+        let mut gatherer = Gatherer::new(cache, RemoteBases::Refuse);
+        let component = gatherer.add_path(&Origin::repository(&self.tools), &self.path)?;
         let kustomization = value!({"resources": ["objects.yaml"], "components": [component]});
-        disk::replace(
-            &scratch.path().join("objects.yaml"),
-            stream_with_positions(objects).as_bytes(),
-        )?;
-        disk::replace(
-            &scratch.path().join("kustomization.yaml"),
-            yaml::emit(&kustomization).as_bytes(),
-        )?;
-        let command = ["kustomize".into(), "build".into()];
-        let mut result = program::manifests(scratch.path(), &command, Vec::new());
-        program::redact(&mut result, || self.secret_values(objects));
-        Ok(result?.documents)
-    }
-
-    fn secret_values(&self, objects: &[&Object]) -> secrets::Values {
-        let mut values = kustomize_secrets::values_below(&*self.tools.files, &self.path);
+        let mut bundle = gatherer.bundle;
+        bundle.add_made_up("objects.yaml", stream_with_positions(objects));
+        bundle.add_made_up(FILE_NAMES[0], kustomization.to_string());
+        let failure = match bundle.build(cache, "") {
+            Ok(built) => return Ok(values(built)),
+            Err(failure) => failure,
+        };
+        let mut hidden = secrets::Values::default();
         for object in objects {
-            values.add_object(object);
+            hidden.add_object(object);
         }
-        values
+        let mut problem = failure.into_problem(&bundle, "");
+        secrets::redact(std::slice::from_mut(&mut problem), &hidden);
+        Err(problem)
     }
-
-    fn real_path(&self, path: &Path) -> Result<PathBuf, Problem> {
-        path.canonicalize()
-            .map_err(|error| Problem::io("read", &self.path, &error))
-    }
-}
-
-/// The way from one absolute path to another, through the root.
-fn relative_path(from: &Path, to: &Path) -> String {
-    let depth = from.components().count() - 1;
-    "../".repeat(depth) + to.to_string_lossy().trim_start_matches('/')
 }
 
 fn stream_with_positions(objects: &[&Object]) -> String {
-    let mut stream = String::new();
+    let mut text = String::new();
     for (position, object) in objects.iter().enumerate() {
         let mut marked = object.value.clone();
         let annotations = marked.entry("metadata").entry("annotations");
         annotations.set(POSITION_ANNOTATION, position.to_string());
-        stream.push_str("---\n");
-        // As JSON, since Kustomize retypes some strings that YAML needs no quotes for.
-        stream.push_str(&marked.to_string());
-        stream.push('\n');
+        text += &stream(&[marked]);
     }
-    stream
+    text
 }
 
 /// Takes the position among `originals` out of a document that Kustomize printed, and leaves no trace of it.

@@ -1,5 +1,6 @@
 //! A folder as a tree, and the lock that makes runs on it take turns.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, FileType, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -8,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Mode, OFlags, openat};
 use rustix::io::Errno;
 
-use super::git::WorkTree;
+use super::git::{self, WorkTree};
 use super::{Files, reads};
 use crate::problem::Problem;
 use crate::tree::{Entry, MAX_BYTES, Tree, join, link_not_checked_out, split, too_large, way_to};
@@ -227,6 +228,10 @@ impl Tree for Disk {
 impl Files for Disk {
     fn on_disk(&self) -> Result<PathBuf, Problem> {
         Ok(self.root.clone())
+    }
+
+    fn ignored_by_git(&self) -> BTreeSet<String> {
+        git::ignored_around(&self.root)
     }
 }
 

@@ -11,6 +11,7 @@ pub mod threads;
 pub mod tls;
 pub mod write;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::problem::Problem;
@@ -20,4 +21,9 @@ use crate::tree::Tree;
 pub trait Files: Tree {
     /// The tree's root as a folder on disk.
     fn on_disk(&self) -> Result<PathBuf, Problem>;
+
+    /// What it has though no commit will, from the top of the work tree.
+    fn ignored_by_git(&self) -> BTreeSet<String> {
+        BTreeSet::new()
+    }
 }

@@ -146,6 +146,7 @@ impl Workspace {
         Tools {
             files: self.files.clone(),
             root: self.root.clone(),
+            served: Arc::default(),
             cache: self.cache.clone(),
             sources: self.sources.clone(),
         }

@@ -7,3 +7,4 @@ mod source;
 
 pub use helm_release::HelmRelease;
 pub use kustomization::FluxKustomization;
+pub use source::{Served, is_this_repository};

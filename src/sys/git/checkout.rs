@@ -283,7 +283,7 @@ fn has_split_index(git_folder: &Path) -> bool {
 }
 
 /// In a submodule or a linked work tree, `.git` is a file that names the folder.
-fn git_folder(top: &Path) -> PathBuf {
+pub(super) fn git_folder(top: &Path) -> PathBuf {
     let dot_git = top.join(".git");
     let text = fs::read_to_string(&dot_git).unwrap_or_default();
     match text.strip_prefix("gitdir: ") {

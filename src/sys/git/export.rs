@@ -80,16 +80,7 @@ fn link_ignored(git: &Git, is_skipped: &dyn Fn(&str) -> bool, top: &Path) -> Res
     if let Repository::At(_) = git.repository {
         return Ok(());
     }
-    let ignored = git.run(&[
-        "ls-files",
-        "--others",
-        "--ignored",
-        "--exclude-standard",
-        "--directory",
-        "-z",
-    ])?;
-    for path in ignored.split_terminator('\0') {
-        let path = path.trim_end_matches('/');
+    for path in &git.ignored()? {
         // Python's bytecode is that of the work tree's sources, not of these.
         if !is_skipped(path) && !path.contains("__pycache__") {
             link(&git.top.join(path), &top.join(path)).ok();

@@ -6,15 +6,18 @@ mod checkout;
 mod export;
 mod filters;
 mod listing;
+mod remotes;
 mod snapshot;
 mod store;
 mod submodules;
 mod work_tree;
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub use remotes::{prefix, remote_urls};
 pub use snapshot::{Snapshot, Version};
 pub use work_tree::WorkTree;
 
@@ -194,6 +197,22 @@ impl Git {
         )
     }
 
+    /// The untracked files and folders that Git ignores, from the top.
+    fn ignored(&self) -> Result<BTreeSet<String>, Problem> {
+        let listed = self.run(&[
+            "ls-files",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+            "-z",
+        ])?;
+        let paths = listed.split_terminator('\0');
+        Ok(paths
+            .map(|path| path.trim_end_matches('/').into())
+            .collect())
+    }
+
     fn folders(&self) -> Result<GitFolders, Problem> {
         let found = self.run(&["rev-parse", "--git-dir", "--git-common-dir"])?;
         let (own, common) = found.split_once('\n').unwrap_or((&found, &found));
@@ -217,6 +236,22 @@ struct GitFolders {
 
 pub const SHALLOW: &str = "this is a shallow clone: run `git fetch --unshallow`, or check out with `fetch-depth: 0` \
     (GitHub) or `GIT_DEPTH: 0` (GitLab)";
+
+/// What Git ignores in the work tree around `folder`, from its top. It is empty if Git cannot tell.
+pub fn ignored_around(folder: &Path) -> BTreeSet<String> {
+    match remotes::top(folder) {
+        Some(top) => Git::at(top, Repository::AtTop)
+            .ignored()
+            .unwrap_or_default(),
+        None => BTreeSet::new(),
+    }
+}
+
+/// The paths in the text of a `.gitmodules`.
+pub fn submodule_paths(declarations: &[u8]) -> Vec<String> {
+    let declared = submodules::parse(declarations).into_iter();
+    declared.map(|submodule| submodule.path).collect()
+}
 
 /// Runs Git in the foreground, where it can ask for a password, and gives its stdout.
 pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Problem> {
@@ -259,5 +294,5 @@ fn cannot_run(error: std::io::Error) -> Problem {
 
 /// Whether there is a `.git` here or above, whatever Git would make of it.
 fn is_in_work_tree(folder: &Path) -> bool {
-    folder.ancestors().any(|above| above.join(".git").exists())
+    remotes::top(folder).is_some()
 }

@@ -1,0 +1,202 @@
+//! Which sources mean this repository, and its files as a push would deliver them.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::declared::Declared;
+use super::url::is_same_repository;
+use super::view::{Foreign, View};
+use super::{Artifact, GROUP, Resolver, Revision};
+use crate::logic::Context;
+use crate::object::{GroupKind, Id, Object};
+use crate::sys::git::{self, Git, Snapshot, Version};
+use crate::tree::{self, Entry, Tree};
+use crate::value::{Value, value};
+
+/// The name and the namespace of the source that `flux bootstrap` and flux-operator make.
+const BOOTSTRAP: &str = "flux-system";
+const FLUX_INSTANCE: &str = "FluxInstance.fluxcd.controlplane.io";
+
+/// Whether a source's files are those of the repository that holds `root`, at whichever revision.
+pub fn is_this_repository(root: &Path, source: &Object) -> bool {
+    if is_bootstrap(&source.id) {
+        return true;
+    }
+    let url = source.value["spec"]["url"].text();
+    source.id.of == GroupKind::new(GROUP, "GitRepository") && is_among(url, &git::remote_urls(root))
+}
+
+fn is_bootstrap(id: &Id) -> bool {
+    id.of.group == GROUP
+        && matches!(id.of.kind.as_str(), "GitRepository" | "OCIRepository")
+        && id.namespace == BOOTSTRAP
+        && id.name == BOOTSTRAP
+}
+
+/// Whether the cluster is synchronised from this source.
+pub fn is_root(context: &Context, id: &Id) -> bool {
+    is_bootstrap(id) || is_sync_of_instance(context, id)
+}
+
+/// The source of the cluster, where it is an installer that makes it.
+pub fn undeclared(context: &Context, id: &Id) -> Option<Declared> {
+    if !is_root(context, id) {
+        return None;
+    }
+    Some(Declared::in_parent(id.clone(), value!({}), ""))
+}
+
+/// The `spec` of the GitRepository that `flux bootstrap` has written, or else null.
+pub fn bootstrap_spec(context: &Context) -> Value {
+    let id = super::id("GitRepository", BOOTSTRAP, BOOTSTRAP);
+    match context.surroundings.find(&id) {
+        Some(input) => input.object.value["spec"].clone(),
+        None => Value::Null,
+    }
+}
+
+pub fn is_remote(resolver: &Resolver, url: &str) -> bool {
+    let tools = resolver.tools;
+    let remotes = tools
+        .served
+        .remotes
+        .get_or_init(|| git::remote_urls(&tools.root));
+    is_among(url, remotes)
+}
+
+fn is_among(url: &str, remotes: &[String]) -> bool {
+    remotes.iter().any(|remote| is_same_repository(url, remote))
+}
+
+fn is_sync_of_instance(context: &Context, id: &Id) -> bool {
+    for input in context.surroundings.list(&GroupKind::parse(FLUX_INSTANCE)) {
+        let instance = &input.object;
+        let sync = &instance.value["spec"]["sync"];
+        let name = sync["name"].as_str().unwrap_or(&instance.id.namespace);
+        if *id == super::id(sync["kind"].text(), &instance.id.namespace, name) {
+            return true;
+        }
+    }
+    false
+}
+
+/// The version that is being rendered, from the top of its work tree.
+pub fn checkout(resolver: &Resolver) -> Artifact {
+    let tools = resolver.tools;
+    let view = tools.served.checkout.get_or_init(|| {
+        let mut checkout = Checkout {
+            files: tools.files.clone(),
+            prefix: git::prefix(&tools.root),
+            ignored: tools.files.ignored_by_git(),
+        };
+        // Then the repository around it is another, such as that of a home folder.
+        if tree::way_to(&checkout.prefix).any(|folder| checkout.ignored.contains(folder)) {
+            checkout.prefix.clear();
+            checkout.ignored.clear();
+        }
+        Arc::new(checkout)
+    });
+    Artifact::new(view.clone(), "checkout".into())
+}
+
+/// The way from the top of [`checkout`] to beget.yaml's folder.
+pub fn prefix(resolver: &Resolver) -> String {
+    let prefix = git::prefix(&resolver.tools.root);
+    match checkout(resolver).in_repository(&prefix) {
+        Some(path) if path.is_empty() => prefix,
+        _ => String::new(),
+    }
+}
+
+/// A tag or a commit, if this clone has it.
+pub fn at_revision(resolver: &Resolver, revision: &str) -> Option<Artifact> {
+    let root = &resolver.tools.root;
+    let found = resolver.once(&format!("revision {revision}"), || {
+        let commit = Git::find(root)?.resolve(revision)?;
+        let snapshot = Snapshot::new(root.clone(), Version::Commit(commit.clone()), None);
+        let from_top = Checkout {
+            files: Arc::new(snapshot),
+            prefix: git::prefix(root),
+            ignored: BTreeSet::new(),
+        };
+        let mut artifact = Artifact::fixed(Arc::new(Foreign(Arc::new(from_top))), &commit);
+        artifact.revision = Revision::Known {
+            name: revision.strip_prefix("refs/tags/").unwrap_or("").into(),
+            hash: commit,
+        };
+        Ok(artifact)
+    });
+    found.ok()
+}
+
+/// Flux's paths start at the top of the repository, and beget's at beget.yaml's folder.
+struct Checkout {
+    files: Arc<dyn Tree>,
+    prefix: String,
+    /// Files and folders that no commit will have.
+    ignored: BTreeSet<String>,
+}
+
+impl Checkout {
+    fn own_path(&self, path: &str) -> String {
+        let mut common = self.prefix.as_str();
+        let mut way_up = String::new();
+        loop {
+            if let Some(rest) = tree::below(path, common) {
+                return tree::normalize(&format!("{way_up}{rest}"));
+            }
+            if common.is_empty() {
+                return format!("{way_up}{path}");
+            }
+            common = tree::split(common).0;
+            way_up.push_str("../");
+        }
+    }
+
+    fn is_ignored(&self, path: &str) -> bool {
+        tree::way_to(path).any(|step| self.ignored.contains(step) || tree::split(step).1 == ".git")
+    }
+}
+
+impl Tree for Checkout {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        self.files.read(&self.own_path(path))
+    }
+
+    fn list(&self, path: &str) -> io::Result<Vec<(String, Entry)>> {
+        let mut entries = self.files.list_with_absent(&self.own_path(path))?;
+        entries.retain(|(name, _)| !self.is_ignored(&tree::join(path, name)));
+        Ok(entries)
+    }
+
+    fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
+        if self.is_ignored(path) {
+            return Ok(None);
+        }
+        self.files.entry(&self.own_path(path))
+    }
+}
+
+impl View for Checkout {
+    fn in_repository(&self, path: &str) -> Option<String> {
+        Some(self.own_path(path))
+    }
+
+    fn why_absent(&self, path: &str) -> Option<String> {
+        if let Some(step) = tree::way_to(path).find(|step| self.ignored.contains(*step)) {
+            return Some(format!(
+                "Git ignores `{step}`, so it does not reach the cluster"
+            ));
+        }
+        let is_there = matches!(self.files.entry(path), Ok(Some(_)));
+        if is_there && matches!(self.entry(path), Ok(None)) {
+            let meant = tree::join(&self.prefix, path);
+            return Some(format!(
+                "paths start at the top of the Git repository: did you mean `{meant}`?"
+            ));
+        }
+        None
+    }
+}

@@ -15,6 +15,22 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex
 }
 
+/// As registries and `beget.lock` write it.
+pub fn oci_digest(bytes: &[u8]) -> String {
+    format!("sha256:{}", sha256(bytes))
+}
+
+pub fn is_oci_digest(text: &str) -> bool {
+    text.strip_prefix("sha256:")
+        .is_some_and(|hex| hex.len() == 64 && is_hex(hex))
+}
+
+/// In lower case.
+pub fn is_hex(text: &str) -> bool {
+    text.bytes()
+        .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
 /// The digest that freezing compares. It hashes beget's own YAML, which is a stored format already, so that no
 /// library's way of printing a number or an escape can start a job again.
 pub fn digest(value: &Value) -> String {

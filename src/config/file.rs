@@ -21,6 +21,8 @@ pub struct File {
     pub requires: Option<String>,
     /// The folder that holds a folder for each environment. The default is `rendered`.
     pub output: Option<String>,
+    /// Where `fetch` goes in place of a URL, by the URL's start. The longest start counts.
+    pub mirrors: Option<BTreeMap<String, String>>,
     /// The environments by name. Without this key there is one, named `default`.
     pub environments: Option<BTreeMap<String, Option<Environment>>>,
     #[serde(flatten)]

@@ -22,6 +22,7 @@ pub use schema::{close, json_schema};
 
 use self::environment::TopLevel;
 use crate::problem::{Code, Problem, has_errors};
+use crate::remote::Mirrors;
 use crate::tree::{Tree, is_absolute, normalize};
 use crate::value::{FieldPath, value};
 use crate::yaml::{self, Document, Source};
@@ -38,6 +39,7 @@ pub struct Config {
     pub output: String,
     /// Sorted by name.
     pub environments: Vec<Environment>,
+    pub mirrors: Mirrors,
     pub warnings: Vec<Problem>,
 }
 
@@ -57,6 +59,7 @@ impl Config {
         let output = output_folder(file.output.as_deref(), &top.below("output"), &mut problems);
         let written =
             written_environments(file.environments, &top.below("environments"), &mut problems);
+        let mirrors = mirrors(file.mirrors, &top.below("mirrors"), &mut problems);
         let mut settings = file.settings;
         if settings.parents.is_none() {
             if can_do_without_default_parents(tree, &written, &output) {
@@ -83,6 +86,7 @@ impl Config {
         Ok(Config {
             output,
             environments,
+            mirrors,
             warnings: problems,
         })
     }
@@ -124,6 +128,25 @@ fn output_folder(written: Option<&str>, place: &Place, problems: &mut Vec<Proble
         problems.push(place.error("the output needs a folder of its own"));
     }
     output
+}
+
+fn mirrors(
+    written: Option<BTreeMap<String, String>>,
+    place: &Place,
+    problems: &mut Vec<Problem>,
+) -> Mirrors {
+    let mut mirrors = Mirrors::default();
+    for (prefix, target) in written.unwrap_or_default() {
+        if let Err(mut problem) = mirrors.add(&prefix, &target) {
+            problem = place.below_key(&prefix).blame(problem);
+            // The line may hold a password.
+            if let Some(location) = &mut problem.location {
+                location.text.take_if(|line| line.contains('@'));
+            }
+            problems.push(problem);
+        }
+    }
+    mirrors
 }
 
 fn written_environments(

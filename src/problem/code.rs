@@ -228,6 +228,8 @@ codes! {
         "A string, a list or the data is too large or too small.";
     SkippedFile: "skipped-file", Warning, Nobody,
         "A manifest is not read, because of its name or its place.";
+    Source: "source", Error, Nobody,
+        "A chart, an artifact or a Git revision does not exist, is not valid, or is not what `beget.lock` has.";
     StaleAllow: "stale-allow", Note, Nobody,
         "An entry of `allow` matches no change.";
     Starlark: "starlark", Error, Nobody,

@@ -10,7 +10,9 @@ use std::sync::Arc;
 
 pub use archive::Archive;
 pub use branch::{Branch, BranchOptions};
-pub use registry::{Permission, Registry, Scheme};
+pub use registry::Registry;
+
+pub use crate::sys::registry::{Permission, Scheme};
 
 use crate::output::Edits;
 use crate::problem::Problem;

@@ -1,5 +1,22 @@
 //! What the inputs can name outside the repository. `beget fetch` downloads it, and `beget.lock` says what it was.
 
+pub mod address;
+pub mod archive;
+mod index;
+pub mod lock;
+mod mirrors;
+mod version;
+
+use std::fmt;
+
+pub use index::{ChartVersion, Index, no_such_version};
+pub use lock::{Lock, Pin};
+pub use mirrors::{Mirrors, is_folder};
+pub use version::{Range, Version};
+
+use crate::digest::{is_hex, is_oci_digest};
+use crate::problem::{Code, Problem};
+
 /// As it is asked for. A range or a tag is not yet resolved, and no mirror is applied.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Remote {
@@ -44,4 +61,110 @@ pub enum GitRef {
     /// A full name such as `refs/pull/1/head`, or a short one that may be a branch or a tag.
     Name(String),
     Commit(String),
+}
+
+impl Remote {
+    pub fn url(&self) -> &str {
+        match self {
+            Remote::Chart { repository, .. } => repository,
+            Remote::Artifact { url, .. } | Remote::Git { url, .. } => url,
+        }
+    }
+
+    /// As `beget.lock` names it.
+    pub fn without_credentials(&self) -> Remote {
+        let mut public = self.clone();
+        let (Remote::Chart {
+            repository: url, ..
+        }
+        | Remote::Artifact { url, .. }
+        | Remote::Git { url, .. }) = &mut public;
+        *url = address::public(url);
+        public
+    }
+
+    /// Its parts go into URLs and onto Git's command line, and may come from a tenant.
+    pub fn check(&self) -> Result<(), Problem> {
+        match self {
+            Remote::Chart {
+                repository, name, ..
+            } => {
+                address::check(repository, &["https", "http", "oci"])?;
+                require(address::is_plain_path(name), name, "a chart's name")
+            }
+            Remote::Artifact { url, reference, .. } => {
+                address::check(url, &["oci"])?;
+                match reference {
+                    ArtifactRef::Digest(digest) => {
+                        require(is_oci_digest(digest), digest, "a digest such as `sha256:…`")
+                    }
+                    ArtifactRef::Tag(_) | ArtifactRef::Semver { .. } => Ok(()),
+                }
+            }
+            Remote::Git { url, reference } => {
+                address::check(url, &["https", "http", "ssh"])?;
+                match reference {
+                    GitRef::Commit(commit) => {
+                        require(is_commit(commit), commit, "a commit's whole hash")
+                    }
+                    GitRef::Branch(name) | GitRef::Tag(name) | GitRef::Name(name) => {
+                        require(is_ref_name(name), name, "the name of a branch or a tag")
+                    }
+                    GitRef::Default | GitRef::Semver(_) => Ok(()),
+                }
+            }
+        }
+    }
+}
+
+/// Such as ``the chart `podinfo` 6.x from https://charts.example.com``.
+impl fmt::Display for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let url = address::public(self.url());
+        match self {
+            Remote::Chart { name, version, .. } => {
+                write!(f, "the chart `{name}` {version} from {url}")
+            }
+            Remote::Artifact { reference, .. } => match reference {
+                ArtifactRef::Tag(tag) => write!(f, "the artifact {url}:{tag}"),
+                ArtifactRef::Semver { range, .. } => write!(f, "the artifact {url} {range}"),
+                ArtifactRef::Digest(digest) => write!(f, "the artifact {url}@{digest}"),
+            },
+            Remote::Git { reference, .. } => match reference {
+                GitRef::Default => write!(f, "the default branch of {url}"),
+                GitRef::Branch(name) => write!(f, "the branch `{name}` of {url}"),
+                GitRef::Tag(name) => write!(f, "the tag `{name}` of {url}"),
+                GitRef::Semver(range) => write!(f, "the version {range} of {url}"),
+                GitRef::Name(name) => write!(f, "the ref `{name}` of {url}"),
+                GitRef::Commit(commit) => write!(f, "the commit {commit} of {url}"),
+            },
+        }
+    }
+}
+
+/// What is wrong with a source itself, wherever beget runs.
+pub fn fault(message: impl Into<String>) -> Problem {
+    Problem::new(Code::Source, message)
+}
+
+/// Of SHA-1 or of SHA-256.
+pub fn is_commit(text: &str) -> bool {
+    matches!(text.len(), 40 | 64) && is_hex(text)
+}
+
+/// It has nothing that Git would take for an option, a pattern or a refspec.
+fn is_ref_name(name: &str) -> bool {
+    let is_special = |character: char| character.is_control() || " ~^:?*[\\".contains(character);
+    !name.is_empty()
+        && !name.starts_with(['-', '/'])
+        && !name.contains("..")
+        && !name.contains(is_special)
+}
+
+fn require(holds: bool, text: &str, what: &str) -> Result<(), Problem> {
+    if holds {
+        Ok(())
+    } else {
+        Err(fault(format!("`{text}` is not {what}")))
+    }
 }

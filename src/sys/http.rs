@@ -12,10 +12,14 @@ use super::tls::TlsConnector;
 use crate::text::{reason, without_credentials};
 use crate::tree::MAX_BYTES;
 
+/// A firewall that drops packets would otherwise hold up a download for minutes.
+const LONGEST_CONNECT: Duration = Duration::from_secs(30);
+
 /// For requests to the host of `url`. It follows no redirect, and sends nothing for loopback through a proxy.
 pub fn agent(url: &str, timeout: Duration) -> ureq::Agent {
     let config = ureq::Agent::config_builder()
         .timeout_global(Some(timeout))
+        .timeout_connect((timeout > LONGEST_CONNECT).then_some(LONGEST_CONNECT))
         .http_status_as_error(false)
         .max_redirects(0)
         .max_redirects_will_error(false)

@@ -1,12 +1,14 @@
 //! The disk, Git and other programs.
 
 pub mod cache;
+pub mod credentials;
 pub mod disk;
 pub mod git;
 pub mod http;
 pub mod process;
 mod proxy;
 pub mod reads;
+pub mod registry;
 pub mod threads;
 pub mod tls;
 pub mod write;

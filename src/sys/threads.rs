@@ -7,15 +7,27 @@ use rustix::process::{Resource, getrlimit};
 /// The largest result of logic, as values and as text.
 const BYTES_PER_THREAD: u64 = 320 << 20;
 const LEAST_THREADS: usize = 2;
+const DOWNLOADS_AT_ONCE: usize = 8;
 /// A container's limit. It holds `max` if there is none.
 const CGROUP_LIMIT: &str = "/sys/fs/cgroup/memory.max";
 
 /// One for each core, or what `RAYON_NUM_THREADS` says, unless the memory is limited to less than they may need.
 pub fn count() -> usize {
+    at_least(1)
+}
+
+/// For work that mostly waits for the network.
+pub fn count_for_downloads() -> usize {
+    at_least(DOWNLOADS_AT_ONCE)
+}
+
+fn at_least(least: usize) -> usize {
     let asked = std::env::var("RAYON_NUM_THREADS").unwrap_or_default();
     let wanted = match asked.parse::<NonZeroUsize>() {
         Ok(asked) => asked.get(),
-        Err(_) => std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+        Err(_) => std::thread::available_parallelism()
+            .map_or(1, NonZeroUsize::get)
+            .max(least),
     };
     within(wanted, memory_limit())
 }

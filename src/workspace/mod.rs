@@ -128,14 +128,16 @@ impl Workspace {
         if let Some(snapshot) = snapshot {
             snapshot.skip_on_disk(&config.output);
         }
+        let cache = Cache::new(Results::Reuse);
+        let sources = Sources::offline(&*files, cache.folder());
         Ok(Workspace {
             root,
             disk,
             files,
             config,
             engines,
-            cache: Arc::new(Cache::new(Results::Reuse)),
-            sources: Arc::default(),
+            cache: Arc::new(cache),
+            sources: Arc::new(sources),
             crds: crds::Cache::default(),
             revisions: Mutex::default(),
             servers: Servers::default(),

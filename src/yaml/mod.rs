@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use decode::decode;
 pub use emit::{emit, emit_into, scalar as emit_scalar};
 pub use load::{Limit, Load};
-pub use parse::Duplicates;
+pub use parse::{Duplicates, events};
 pub use readable::check_readable;
 pub use simple::read_simple;
 pub use source::Source;

@@ -6,6 +6,7 @@ mod checkout;
 mod export;
 mod filters;
 mod listing;
+pub mod remote;
 mod remotes;
 mod snapshot;
 mod store;

@@ -1,4 +1,4 @@
-//! When to ask a registry again. Each request of a publish is safe to repeat.
+//! When to ask a registry again. Each request of a publish or a fetch is safe to repeat.
 
 use std::io::ErrorKind;
 use std::time::{Duration, SystemTime};

@@ -1,7 +1,11 @@
-//! Single requests for a registry, repeated after a transient failure. No credential and no query is ever printed.
+//! Single requests for a registry or a Helm repository, repeated after a transient failure.
+//!
+//! No credential and no query is ever printed.
 
 use std::time::{Duration, SystemTime};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use rustls::CertificateError;
 use ureq::http::header::{self, HeaderName};
 use ureq::http::{Method, Response};
@@ -12,6 +16,7 @@ use crate::problem::{Code, Problem};
 use crate::sys::{http, tls};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
+const PLAIN_MIRROR: &str = "to do without TLS, give it an `http://` mirror in beget.yaml";
 
 /// How to reach a registry.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,9 +27,17 @@ pub enum Scheme {
     PlainHttp,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Publish,
+    FetchFromRegistry,
+    FetchFromHelmRepository,
+}
+
 pub struct Client {
     /// As the user wrote it, and as Docker's configuration knows it.
     pub host: String,
+    pub purpose: Purpose,
     scheme: Scheme,
 }
 
@@ -50,14 +63,17 @@ pub struct RegistryReply {
     pub location: String,
     /// `WWW-Authenticate`.
     pub challenge: String,
+    /// `Link`, which leads to a list's next page.
+    pub link: String,
     retry_after: String,
     pub body: Vec<u8>,
 }
 
 impl Client {
-    pub fn new(host: &str, scheme: Scheme) -> Client {
+    pub fn new(host: &str, scheme: Scheme, purpose: Purpose) -> Client {
         Client {
             host: host.into(),
+            purpose,
             scheme,
         }
     }
@@ -119,12 +135,17 @@ impl Client {
             return Ok(());
         }
         let address = http::host_and_port(url);
-        Err(self
-            .problem(&format!("leads to {address} without TLS"))
-            .hint("if that is meant, pass --plain-http"))
+        let problem = self.problem(&format!("leads to {address} without TLS"));
+        Err(match self.purpose {
+            Purpose::Publish => problem.hint("if that is meant, pass --plain-http"),
+            _ => problem.hint(PLAIN_MIRROR),
+        })
     }
 
     fn cannot_reach(&self, error: &ureq::Error) -> Problem {
+        if matches!(error, ureq::Error::BodyExceedsLimit(_)) {
+            return self.problem("sends more than the limit of 64 MiB");
+        }
         // The description may quote a URL, whose query may be a credential.
         let description = http::describe(error);
         let before_query = description.split('?').next().unwrap_or_default();
@@ -133,6 +154,7 @@ impl Client {
             Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => problem
                 .hint("to trust its CA or its own certificate, name that file in SSL_CERT_FILE"),
             // What came back was not TLS at all.
+            Some(rustls::Error::InvalidMessage(_)) if self.purpose != Purpose::Publish => problem.hint(PLAIN_MIRROR),
             Some(rustls::Error::InvalidMessage(_)) => problem.hint(
                 "for a registry without TLS, pass --plain-http; it sends your password in the clear",
             ),
@@ -142,7 +164,26 @@ impl Client {
 
     /// Completes "the registry HOST …".
     pub fn problem(&self, what: &str) -> Problem {
-        Problem::new(Code::Publish, format!("the registry {} {what}", self.host))
+        let noun = match self.purpose {
+            Purpose::Publish | Purpose::FetchFromRegistry => "registry",
+            Purpose::FetchFromHelmRepository => "server",
+        };
+        let message = format!("the {noun} {} {what}", self.host);
+        match self.purpose {
+            Purpose::Publish => Problem::new(Code::Publish, message),
+            _ => Problem::new(Code::Unfetched, message).circumstantial(),
+        }
+    }
+}
+
+impl RegistryRequest<'static> {
+    pub fn get(url: Url, headers: Vec<Header>) -> RegistryRequest<'static> {
+        RegistryRequest {
+            method: Method::GET,
+            url,
+            headers,
+            body: &[],
+        }
     }
 }
 
@@ -152,6 +193,18 @@ impl Header {
             name: header::ACCEPT,
             value: media_types.into(),
         }
+    }
+
+    pub fn accept_gzip() -> Header {
+        Header {
+            name: header::ACCEPT_ENCODING,
+            value: "gzip".into(),
+        }
+    }
+
+    pub fn basic_authorization(user: &str, password: &str) -> Header {
+        let encoded = BASE64.encode(format!("{user}:{password}"));
+        Header::authorization(format!("Basic {encoded}"))
     }
 
     pub fn content_type(media_type: &str) -> Header {
@@ -171,12 +224,7 @@ impl Header {
 
 /// A server that speaks TLS answers plain HTTP with 400, or not at all.
 fn answers_without_tls(api: &Url) -> bool {
-    let request = RegistryRequest {
-        method: Method::GET,
-        url: api.clone(),
-        headers: Vec::new(),
-        body: &[],
-    };
+    let request = RegistryRequest::get(api.clone(), Vec::new());
     send_once(&request).is_ok_and(|reply| reply.status != 400)
 }
 
@@ -199,6 +247,7 @@ fn send_once(request: &RegistryRequest) -> Result<RegistryReply, ureq::Error> {
         status: response.status().as_u16(),
         location: header_text(&response, header::LOCATION),
         challenge: header_text(&response, header::WWW_AUTHENTICATE),
+        link: header_text(&response, header::LINK),
         retry_after: header_text(&response, header::RETRY_AFTER),
         body: http::body(&mut response)?,
     })
@@ -216,7 +265,7 @@ mod tests {
 
     #[test]
     fn a_location_is_resolved_against_the_url_that_gave_it() {
-        let client = Client::new("r.test", Scheme::Https);
+        let client = Client::new("r.test", Scheme::Https, Purpose::Publish);
         let base = Url::parse("https://r.test/v2/a/blobs/uploads/").unwrap();
         let cases = [
             (
@@ -249,7 +298,8 @@ mod tests {
             (Scheme::PlainHttp, "http://s.test/", true),
         ];
         for (scheme, url, is_allowed) in cases {
-            let checked = Client::new("r.test", scheme).check_tls(&Url::parse(url).unwrap());
+            let checked = Client::new("r.test", scheme, Purpose::Publish)
+                .check_tls(&Url::parse(url).unwrap());
             assert_eq!(checked.is_ok(), is_allowed, "{url}");
         }
     }

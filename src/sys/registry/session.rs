@@ -3,15 +3,14 @@
 use ureq::http::Method;
 use url::Url;
 
-use super::client::{Client, Header, RegistryReply, RegistryRequest, Scheme};
+use super::client::{Client, Header, Purpose, RegistryReply, RegistryRequest};
 use super::login::{self, Permission, TokenScope};
-use super::reference::ArtifactReference;
 use super::retry;
 use crate::problem::Problem;
 use crate::text::shorten;
 use crate::value::from_json;
 
-const MOST_REDIRECTS: usize = 5;
+pub const MOST_REDIRECTS: usize = 5;
 
 pub struct Session {
     client: Client,
@@ -23,11 +22,11 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(reference: &ArtifactReference, access: Permission, scheme: Scheme) -> Session {
+    pub fn new(client: Client, repository: &str, access: Permission) -> Session {
         Session {
-            client: Client::new(reference.host, scheme),
+            client,
             scope: TokenScope {
-                repository: reference.repository.into(),
+                repository: repository.into(),
                 access,
             },
             api: None,
@@ -45,6 +44,18 @@ impl Session {
     /// Where a reply's `Location` leads.
     pub fn location(&self, reply: &RegistryReply) -> Result<Url, Problem> {
         self.client.resolve(&reply.url, &reply.location)
+    }
+
+    /// Where the next page of a list is, if there is one.
+    pub fn next_page(&self, reply: &RegistryReply) -> Result<Option<Url>, Problem> {
+        let mut links = reply
+            .link
+            .split('<')
+            .filter_map(|link| link.split_once('>'));
+        match links.find(|(_, parameters)| parameters.contains("next")) {
+            Some((target, _)) => self.client.resolve(&reply.url, target).map(Some),
+            None => Ok(None),
+        }
     }
 
     /// Fails unless the last reply has one of the `expected` statuses.
@@ -105,7 +116,10 @@ impl Session {
             return problem;
         }
         let problem = problem.hint(login::hint(&self.client, &self.scope));
-        if self.authorization.is_some() || reply.challenge.starts_with("Basic") {
+        if self.client.purpose != Purpose::Publish
+            || self.authorization.is_some()
+            || reply.challenge.starts_with("Basic")
+        {
             return problem;
         }
         // To take the refusal for "nothing is there" would lose the risks and the frozen children.
@@ -116,7 +130,7 @@ impl Session {
 }
 
 /// Whether to send the same request elsewhere. Only 307 and 308 promise that the method and the body still apply.
-fn is_redirect(status: u16, method: &Method) -> bool {
+pub fn is_redirect(status: u16, method: &Method) -> bool {
     match status {
         301..=303 => method == Method::GET,
         307 | 308 => true,

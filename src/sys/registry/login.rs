@@ -1,13 +1,12 @@
-//! Answers a registry's challenge with Docker's credentials, or with a token that they are exchanged for.
+//! Answers a registry's challenge with Docker's or Helm's credentials, or with a token that they are exchanged for.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
 use docker_credential::{CredentialRetrievalError, DockerCredential};
 use ureq::http::Method;
 use url::{Url, form_urlencoded};
 
-use super::client::{Client, Header, RegistryReply, RegistryRequest};
+use super::client::{Client, Header, Purpose, RegistryReply, RegistryRequest};
 use crate::problem::Problem;
+use crate::sys::credentials;
 use crate::value::from_json;
 
 /// What a session is for. Its token asks for all of that from the start, as Quay answers 401 for a repository that does
@@ -107,8 +106,14 @@ fn find_credential(client: &Client) -> Result<Option<DockerCredential>, Problem>
         "docker.io" => "https://index.docker.io/v1/",
         host => host,
     };
+    let is_fetching = client.purpose != Purpose::Publish;
+    if is_fetching && let Some(credential) = credentials::of_helm_for_registry(server) {
+        return Ok(Some(credential));
+    }
     match docker_credential::get_credential(server) {
         Ok(credential) => Ok(Some(credential)),
+        // Most sources are public, and need no helper.
+        Err(_) if is_fetching => Ok(None),
         Err(error) if is_helper_broken(&error) => Err(client
             .problem("needs a login, and Docker's credential helper failed")
             .hint("is the helper on PATH, and is it logged in?")),
@@ -133,8 +138,7 @@ fn basic_authorization(credential: Option<&DockerCredential>) -> Option<Header> 
     let Some(DockerCredential::UsernamePassword(user, password)) = credential else {
         return None;
     };
-    let encoded = BASE64.encode(format!("{user}:{password}"));
-    Some(Header::authorization(format!("Basic {encoded}")))
+    Some(Header::basic_authorization(user, password))
 }
 
 fn scopes_to_ask_for(scope: &TokenScope, challenge: &BearerChallenge) -> Vec<String> {

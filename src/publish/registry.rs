@@ -1,41 +1,24 @@
 //! An OCI artifact with one layer, of a type that both Flux and Argo CD take.
 
-mod client;
-mod login;
-mod reference;
-mod retry;
-mod session;
-
 use std::sync::Arc;
 
 use ureq::http::Method;
 
-pub use client::Scheme;
-pub use login::Permission;
-
-use self::client::{Header, RegistryRequest};
-use self::reference::ArtifactReference;
-use self::session::Session;
 use super::artifact::Artifact;
 use super::{PublishAttempt, PublishTarget};
-use crate::digest::sha256;
+use crate::digest::{is_oci_digest, oci_digest};
 use crate::output::Edits;
 use crate::problem::{Code, Problem};
+use crate::sys::registry::{
+    ANY_MANIFEST, ArtifactReference, Client, Header, MANIFEST, Permission, Purpose,
+    RegistryRequest, Scheme, Session,
+};
 use crate::tree::Tree;
 use crate::value::{Value, from_json, value};
 
-const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 const CONFIG: &str = "application/vnd.cncf.flux.config.v1+json";
 const LAYER: &str = "application/vnd.oci.image.layer.v1.tar+gzip";
 const BINARY: &str = "application/octet-stream";
-
-/// A registry hides a manifest of a type that is not asked for, which would then be overwritten.
-const ANY_MANIFEST: [&str; 4] = [
-    MANIFEST,
-    "application/vnd.oci.image.index.v1+json",
-    "application/vnd.docker.distribution.manifest.v2+json",
-    "application/vnd.docker.distribution.manifest.list.v2+json",
-];
 
 pub struct Registry {
     session: Session,
@@ -61,8 +44,9 @@ impl Registry {
                 "--oci needs registry/repository:tag, as in registry.example.com/platform/manifests:prod",
             ));
         };
+        let client = Client::new(reference.host, scheme, Purpose::Publish);
         Ok(Registry {
-            session: Session::new(&reference, access, scheme),
+            session: Session::new(client, reference.repository, access),
             name: reference.to_string(),
             tag: reference.tag.into(),
             artifact: Artifact::new(folder),
@@ -103,7 +87,7 @@ impl Registry {
             body: &[],
         };
         let blob = self.session.send(request, &[200])?.body;
-        if digest(&blob) != wanted_digest {
+        if oci_digest(&blob) != wanted_digest {
             let message = format!("`{}` does not match its digest", self.name);
             return Err(Problem::new(Code::Publish, message));
         }
@@ -121,7 +105,7 @@ impl Registry {
         let started = self.session.send(start, &[202])?;
 
         // The registry may keep the upload's state in the query.
-        let digest = digest(blob);
+        let digest = oci_digest(blob);
         let mut url = self.session.location(&started)?;
         let query = match url.query() {
             Some(state) => format!("{state}&digest={digest}"),
@@ -157,7 +141,7 @@ impl PublishTarget for Registry {
         if let Some(manifest) = &self.manifest
             && edits.is_empty()
         {
-            let line = format!("{} is up to date: {}", self.name, digest(manifest));
+            let line = format!("{} is up to date: {}", self.name, oci_digest(manifest));
             return Ok(PublishAttempt::Published(line));
         }
         let config = self.push_blob(b"{}", CONFIG)?;
@@ -176,13 +160,9 @@ impl PublishTarget for Registry {
             return Ok(PublishAttempt::LostRace);
         }
         self.push_manifest(&manifest)?;
-        let line = format!("Published {}: {}", self.name, digest(&manifest));
+        let line = format!("Published {}: {}", self.name, oci_digest(&manifest));
         Ok(PublishAttempt::Published(line))
     }
-}
-
-fn digest(bytes: &[u8]) -> String {
-    format!("sha256:{}", sha256(bytes))
 }
 
 /// The digest goes into a URL, so it counts only if it is well formed.
@@ -192,9 +172,5 @@ fn digest_of_only_layer(manifest: &[u8]) -> Option<String> {
         return None;
     };
     let digest = layer["digest"].text();
-    let hex = digest.strip_prefix("sha256:")?;
-    if !hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return None;
-    }
-    Some(digest.into())
+    is_oci_digest(digest).then(|| digest.into())
 }

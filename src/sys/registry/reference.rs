@@ -18,7 +18,7 @@ impl ArtifactReference<'_> {
         }
         let (host, rest) = text.trim_start_matches("oci://").split_once('/')?;
         let (repository, tag) = rest.split_once(':').unwrap_or((rest, "latest"));
-        if !is_host(host) || !is_repository(repository) || !is_word(tag) {
+        if !is_host(host) || !is_repository(repository) || !is_tag(tag) {
             return None;
         }
         Some(ArtifactReference {
@@ -40,7 +40,11 @@ fn is_host(host: &str) -> bool {
     host == "localhost" || (host.contains(['.', ':']) && !host.ends_with(':'))
 }
 
-fn is_repository(repository: &str) -> bool {
+pub fn is_tag(tag: &str) -> bool {
+    is_word(tag)
+}
+
+pub fn is_repository(repository: &str) -> bool {
     repository.split('/').all(is_word) && repository == repository.to_lowercase()
 }
 

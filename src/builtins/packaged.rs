@@ -7,13 +7,19 @@ use serde::Deserialize;
 
 use crate::value::Value;
 
-/// What `helm template` gives for a chart in the repository, in the HelmChart's namespace.
+/// What `helm template` gives for a chart, in the HelmChart's namespace.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HelmChart {
-    /// The chart's folder or archive, relative to beget.yaml.
+    /// The chart's folder or archive, relative to beget.yaml. With `repository`, its name there.
     #[schemars(length(min = 1))]
     pub chart: String,
+    /// The `https://` or `oci://` repository that has the chart. `beget fetch` downloads it.
+    #[schemars(pattern(r"^(https?|oci)://."))]
+    pub repository: Option<String>,
+    /// A version or a range in `repository`. The default is the newest. `beget.lock` records which it was.
+    #[schemars(length(min = 1))]
+    pub version: Option<String>,
     /// Values, which win over those in `valuesFiles`.
     #[serde(default)]
     pub values: BTreeMap<String, Value>,

@@ -49,6 +49,9 @@ struct Global {
     /// Refuse every engine that runs a program or opens a socket
     #[arg(long, global = true, display_order = 90)]
     hermetic: bool,
+    /// Run Helm and Kustomize anew, and keep none of their results
+    #[arg(long, global = true, display_order = 90)]
+    no_cache: bool,
     /// When to use colour
     #[arg(
         long,
@@ -162,6 +165,8 @@ impl Global {
     fn engines(self) -> Engines {
         if self.hermetic {
             Engines::Hermetic
+        } else if self.no_cache {
+            Engines::Uncached
         } else {
             Engines::All
         }

@@ -114,6 +114,8 @@ codes! {
         "Git failed, or lacks a revision.";
     HelmHook: "helm-hook", Note, RepositoryOrObject,
         "A chart's test, delete or rollback hook is dropped.";
+    HelmVersion: "helm-version", Warning, RepositoryOrObject,
+        "A chart's output holds the version of Helm, so it differs between machines.";
     Hermetic: "hermetic", Error, Nobody,
         "`--hermetic` refuses an engine.";
     IdleRule: "idle-rule", Warning, RepositoryOrObject,

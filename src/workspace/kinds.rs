@@ -43,7 +43,7 @@ pub fn load(
     for builtin in BUILTINS {
         kinds.insert(
             GroupKind::new(GROUP, builtin.name),
-            load_builtin(workspace, environment, builtin, catalog),
+            load_builtin(workspace, builtin, catalog),
         );
     }
     for (of, config) in &environment.kinds {
@@ -79,23 +79,14 @@ pub fn load(
     kinds
 }
 
-fn load_builtin(
-    workspace: &Workspace,
-    environment: &Environment,
-    builtin: &'static Builtin,
-    catalog: &Catalog,
-) -> Kind {
+fn load_builtin(workspace: &Workspace, builtin: &'static Builtin, catalog: &Catalog) -> Kind {
     let tools = workspace.tools();
     let logic: Arc<dyn Expander> = match builtin.logic {
         Logic::Pure(pure) => Arc::new(pure),
         _ if workspace.engines == Engines::Hermetic => {
             Arc::new(Broken(not_hermetic(&format!("a {}", builtin.name)).into()))
         }
-        Logic::Helm => Arc::new(Helm {
-            tools,
-            catalog: catalog.clone(),
-            kubernetes: environment.kubernetes,
-        }),
+        Logic::Helm => Arc::new(Helm(tools)),
         Logic::Kustomize => Arc::new(KustomizeBuild(tools)),
     };
     builtin.kind(logic, catalog.release().clone())
@@ -172,12 +163,7 @@ impl Loader<'_> {
         let logic: Arc<dyn Expander> = match self.config.engine.clone() {
             Engine::Builtin(name) => {
                 let builtin = Builtin::find(&name).map_err(at("builtin"))?;
-                return Ok(load_builtin(
-                    workspace,
-                    self.environment,
-                    builtin,
-                    self.catalog,
-                ));
+                return Ok(load_builtin(workspace, builtin, self.catalog));
             }
             Engine::Starlark(file) => {
                 Arc::new(Starlark::load(&*files, &file).map_err(at("starlark"))?)

@@ -65,8 +65,19 @@ pub enum ReadFrom {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Engines {
     All,
+    /// All, and none is spared a run by the cache.
+    Uncached,
     /// None that runs a program or opens a socket.
     Hermetic,
+}
+
+impl Engines {
+    fn results(self) -> Results {
+        match self {
+            Engines::Uncached => Results::RunAnew,
+            Engines::All | Engines::Hermetic => Results::Reuse,
+        }
+    }
 }
 
 /// One environment, ready to render.
@@ -128,7 +139,7 @@ impl Workspace {
         if let Some(snapshot) = snapshot {
             snapshot.skip_on_disk(&config.output);
         }
-        let cache = Cache::new(Results::Reuse);
+        let cache = Cache::new(engines.results());
         let sources = Sources::offline(&*files, cache.folder());
         Ok(Workspace {
             root,

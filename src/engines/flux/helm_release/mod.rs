@@ -81,7 +81,9 @@ impl HelmRelease {
         // Both are read before either may fail, so that a change to each shows.
         let values = Values::gather(&release, context, warnings);
         let chart = find_chart(&Resolver::new(tools, context), &release)?;
-        context.surroundings.note_content(&chart.content_digest()?);
+        if values.is_err() {
+context.surroundings.note_content(&chart.content_digest()?);
+}
         warnings.extend(chart.files.warnings.iter().cloned());
         let values = values?;
         let own_namespace = parent.id.namespace.to_string();
@@ -170,7 +172,7 @@ fn children(rendering: &Rendering, parent: &Object) -> Result<Expansion, Problem
     }
     let manifests = post_render::apply(rendering.tools, parent, templated.manifests)?;
     let manifests = hooks::keep_those_that_run(rendering, manifests, &mut expansion.warnings);
-    if applies_crds(rendering.spec) {
+    if rendering.applies_crds() {
         add_crds(
             templated.crds,
             &manifests,
@@ -180,12 +182,6 @@ fn children(rendering: &Rendering, parent: &Object) -> Result<Expansion, Problem
     }
     expansion.children.extend(manifests);
     Ok(expansion)
-}
-
-/// One who skips them at the install has them from elsewhere, and the default for an upgrade then changes nothing.
-fn applies_crds(spec: &Value) -> bool {
-    let upgrade = spec["upgrade"]["crds"].text();
-    spec["install"]["crds"] != "Skip" || matches!(upgrade, "Create" | "CreateReplace")
 }
 
 /// helm-controller applies them by itself, with no post-renderer.

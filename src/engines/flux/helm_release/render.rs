@@ -4,7 +4,7 @@ use super::failure::{self, Failure};
 use super::values::{Values, is_whole_placeholder};
 use crate::engines::Tools;
 use crate::engines::flux::source::chart::Chart;
-use crate::engines::helm::template::{self, Release, Templated};
+use crate::engines::helm::template::{self, Numbers, Release, Templated};
 use crate::logic::Context;
 use crate::placeholder;
 use crate::problem::{Code, Problem};
@@ -48,6 +48,12 @@ impl Rendering<'_> {
         } else {
             "spec.chart"
         }
+    }
+
+    /// One who skips them at the install has them from elsewhere, and the default for an upgrade then changes nothing.
+    pub fn applies_crds(&self) -> bool {
+        let upgrade = self.spec["upgrade"]["crds"].text();
+        self.spec["install"]["crds"] != "Skip" || matches!(upgrade, "Create" | "CreateReplace")
     }
 
     fn template_with_unknowns(&self) -> Result<Templated, Problem> {
@@ -112,12 +118,13 @@ impl Rendering<'_> {
             overlay: Vec::new(),
         };
         let release = Release {
-            name: self.name,
-            namespace: self.namespace,
-            values,
-            kube_version: None,
-            api_versions: &[],
+            numbers: Numbers::Floats {
+                except: &self.values.integers,
+            },
             checks_values: schema == Schema::Checked,
+            installs_crds: self.applies_crds(),
+            is_packaged: self.chart.is_packaged,
+            ..Release::new(self.name, self.namespace, values)
         };
         template::template(self.tools, self.context, &chart, &release)
     }

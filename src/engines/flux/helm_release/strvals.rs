@@ -5,7 +5,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use crate::value::{Value, value};
+use crate::value::{FieldPath, Step, Value, value};
 
 /// Both are Helm's.
 const HIGHEST_INDEX: usize = 65_536;
@@ -25,11 +25,6 @@ enum Typing {
     Strings,
 }
 
-enum Step {
-    Key(String),
-    Index(usize),
-}
-
 struct Parser<'a> {
     characters: Peekable<Chars<'a>>,
     typing: Typing,
@@ -41,8 +36,8 @@ struct Token {
     end: Option<char>,
 }
 
-/// A value in quotes is a string, and loses them.
-pub fn set(values: &mut Value, path: &str, text: &str) -> Result<(), Fault> {
+/// A value in quotes is a string, and loses them. It gives the paths of the integers that it has set.
+pub fn set(values: &mut Value, path: &str, text: &str) -> Result<Vec<FieldPath>, Fault> {
     let is_quoted = |quote: char| text.starts_with(quote) && text.ends_with(quote);
     if is_quoted('"') || is_quoted('\'') {
         let text = text.trim_matches(['"', '\'']);
@@ -52,7 +47,7 @@ pub fn set(values: &mut Value, path: &str, text: &str) -> Result<(), Fault> {
     }
 }
 
-pub fn set_literal(values: &mut Value, path: &str, text: &str) -> Result<(), Fault> {
+pub fn set_literal(values: &mut Value, path: &str, text: &str) -> Result<Vec<FieldPath>, Fault> {
     let mut line = format!("{path}=");
     for character in text.chars() {
         if matches!(character, '\\' | ',' | '{') {
@@ -63,22 +58,32 @@ pub fn set_literal(values: &mut Value, path: &str, text: &str) -> Result<(), Fau
     assign_all(values, &line, Typing::Strings)
 }
 
-fn assign_all(values: &mut Value, line: &str, typing: Typing) -> Result<(), Fault> {
+fn assign_all(values: &mut Value, line: &str, typing: Typing) -> Result<Vec<FieldPath>, Fault> {
     let mut parser = Parser {
         characters: line.chars().peekable(),
         typing,
     };
+    let mut integers = Vec::new();
     while parser.characters.peek().is_some() {
-        let path = parser.path()?;
+        let path = FieldPath(parser.path()?);
         let value = parser.value()?;
-        assign(values, &path, value)?;
+        if value.as_int().is_some() {
+            integers.push(path.clone());
+        }
+        for (index, item) in value.items().iter().enumerate() {
+            if item.as_int().is_some() {
+                integers.push(path.clone().index(index));
+            }
+        }
+        assign(values, &path.0, value)?;
     }
-    Ok(())
+    Ok(integers)
 }
 
 fn assign(place: &mut Value, path: &[Step], value: Value) -> Result<(), Fault> {
     match path {
         [] => *place = value,
+        [Step::Item(_), ..] => return Err(Fault::Syntax),
         [Step::Key(key), ..] if key.is_empty() => {}
         [Step::Key(key), rest @ ..] => {
             if place.as_map().is_none() {
@@ -120,7 +125,7 @@ impl Parser<'_> {
         let mut path = Vec::new();
         for _ in 0..=MOST_LEVELS {
             let key = self.until(&['=', '[', ',', '.']);
-            path.push(Step::Key(key.text));
+            path.push(Step::Key(key.text.into()));
             let mut end = key.end;
             while end == Some('[') && path.len() < 2 * MOST_LEVELS {
                 path.push(self.index()?);
@@ -223,7 +228,7 @@ mod tests {
         for (path, text, expected) in cases {
             let mut values = value!({});
             let found = match set(&mut values, path, text) {
-                Ok(()) => values.to_string(),
+                Ok(_) => values.to_string(),
                 Err(fault) => format!("{fault:?}"),
             };
             assert_eq!(found, expected, "{path}={text}");

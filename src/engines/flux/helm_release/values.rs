@@ -9,7 +9,7 @@ use crate::object::{GroupKind, Id, Object};
 use crate::placeholder;
 use crate::problem::{Code, Problem};
 use crate::secrets;
-use crate::value::{Value, value};
+use crate::value::{FieldPath, Value, value};
 
 const DEFAULT_KEY: &str = "values.yaml";
 
@@ -19,6 +19,8 @@ pub struct Values {
     pub own: Value,
     /// Whether the cluster may have a file of values that is not among these.
     pub is_partial: bool,
+    /// Where a `targetPath` has put an integer. A chart gets every other number as a float.
+    pub integers: Vec<FieldPath>,
     /// What has come from Secrets.
     from_secrets: Vec<Value>,
 }
@@ -50,6 +52,7 @@ impl Values {
             merged: value!({}),
             own: release.spec["values"].clone(),
             is_partial: false,
+            integers: Vec::new(),
             from_secrets: Vec::new(),
         };
         for index in 0..release.spec["valuesFrom"].items().len() {
@@ -130,11 +133,12 @@ impl Values {
             let id = reference.holder.clone();
             file = placeholder::decrypted(&Object { id, value: file }).value;
         }
+        self.integers.retain(|path| path.follow(&file).is_none());
         merge(&mut self.merged, &file);
         Ok(file)
     }
 
-    /// helm-controller merges `values` first and again last, so they win, but in a list, which it edits in place.
+    /// helm-controller merges `values` before this and again at the end.
     fn set(&mut self, reference: &Reference, path: &str, text: &str) -> Result<(), Problem> {
         let mut shared = self.merged.clone();
         merge(&mut shared, &self.own);
@@ -143,14 +147,21 @@ impl Values {
         } else {
             strvals::set(&mut shared, path, text)
         };
-        result.map_err(|fault| unassignable(&fault, reference))?;
+        let integers = result.map_err(|fault| unassignable(&fault, reference))?;
         write_through(&mut self.own, &self.merged, &shared);
+        for path in integers {
+            let own = path.follow(&self.own);
+            if own.is_none() || own == path.follow(&shared) {
+                self.integers.push(path);
+            }
+        }
         self.merged = shared;
         Ok(())
     }
 }
 
-/// Go shares a mapping of `values` with the result wherever no earlier file has one, and there the edit stays.
+/// `values` win over a `targetPath`, but where Go shares them with the result: in a list, and in a mapping that no
+/// earlier entry has.
 fn write_through(own: &mut Value, earlier: &Value, edited: &Value) {
     let Value::Map(fields) = own else {
         return;

@@ -62,6 +62,8 @@ pub struct Chart {
     pub files: Artifact,
     /// Its `Chart.yaml`.
     pub metadata: Value,
+    /// Whether it comes from an archive, which `.helmignore` has no more to do with.
+    pub is_packaged: bool,
 }
 
 /// Where a HelmChart's `valuesFiles` are looked for.
@@ -335,7 +337,9 @@ impl Chart {
             if entry == Entry::Folder
                 && view::entry(&*archive.tree, &tree::join(&name, CHART_FILE))?.is_some()
             {
-                return Chart::in_folder(resolver, archive, &name);
+                let mut chart = Chart::in_folder(resolver, archive, &name)?;
+chart.is_packaged = true;
+return Ok(chart);
             }
         }
         let problem = Problem::new(
@@ -354,7 +358,7 @@ impl Chart {
             Ok(Arc::new(Mounted::on(source.view.clone(), folder)))
         })?;
         let metadata = values::first(values::documents_of_file(&*source.tree, &path)?);
-        Ok(Chart { files, metadata })
+        Ok(Chart { files, metadata, is_packaged: false })
     }
 
     /// Sets what follows `+` in the version.

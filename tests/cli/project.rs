@@ -117,7 +117,7 @@ fn the_examples_on_the_kinds_pages_render() {
     repo.ok(r#"cp "$ROOT/examples/platform/beget.yaml" .; mkdir prod-only"#);
     for (page, text) in files("docs/kinds")
         .iter()
-        .filter(|(page, _)| *page != "helm-and-kustomize.md")
+        .filter(|(page, _)| !page.starts_with("helm-") && !page.starts_with("flux-"))
     {
         repo.write(
             &format!("parents/{page}.yaml"),

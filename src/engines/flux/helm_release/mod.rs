@@ -82,8 +82,8 @@ impl HelmRelease {
         let values = Values::gather(&release, context, warnings);
         let chart = find_chart(&Resolver::new(tools, context), &release)?;
         if values.is_err() {
-context.surroundings.note_content(&chart.content_digest()?);
-}
+            context.surroundings.note_content(&chart.content_digest()?);
+        }
         warnings.extend(chart.files.warnings.iter().cloned());
         let values = values?;
         let own_namespace = parent.id.namespace.to_string();

@@ -338,8 +338,8 @@ impl Chart {
                 && view::entry(&*archive.tree, &tree::join(&name, CHART_FILE))?.is_some()
             {
                 let mut chart = Chart::in_folder(resolver, archive, &name)?;
-chart.is_packaged = true;
-return Ok(chart);
+                chart.is_packaged = true;
+                return Ok(chart);
             }
         }
         let problem = Problem::new(
@@ -358,7 +358,11 @@ return Ok(chart);
             Ok(Arc::new(Mounted::on(source.view.clone(), folder)))
         })?;
         let metadata = values::first(values::documents_of_file(&*source.tree, &path)?);
-        Ok(Chart { files, metadata, is_packaged: false })
+        Ok(Chart {
+            files,
+            metadata,
+            is_packaged: false,
+        })
     }
 
     /// Sets what follows `+` in the version.

@@ -92,7 +92,7 @@ impl ResourceList {
 }
 
 fn is_parent(environment: &Environment, item: &Value) -> bool {
-    Object::new(item.clone()).is_ok_and(|object| environment.has_logic(&object.id.of))
+    Object::new(item.clone()).is_ok_and(|object| environment.expands(&object.id))
 }
 
 fn is_same_object(one: &Value, other: &Value) -> bool {

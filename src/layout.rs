@@ -67,6 +67,14 @@ impl Folder {
         }
     }
 
+    /// Where a previewed parent's children are kept in memory. No folder of the output has such a name.
+    pub fn of_preview(id: &Id) -> Folder {
+        Folder {
+            name: format!("preview of {}", id.in_full()),
+            ..Folder::of_parent(id)
+        }
+    }
+
     pub fn of_plain(id: &Id) -> Folder {
         Folder {
             top: Folder::top_of(&id.namespace),

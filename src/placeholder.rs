@@ -46,6 +46,24 @@ pub fn is_in(value: &Value) -> bool {
     }
 }
 
+/// Also where a Secret has it in base64.
+pub fn is_in_object(object: &Object) -> bool {
+    let mut data = object.value["data"].entries().iter();
+    is_in(&object.value) || data.any(|(_, value)| is_in_field(object, value.text()))
+}
+
+/// For one of an object's strings, which in a Secret may be base64.
+pub fn is_in_field(object: &Object, text: &str) -> bool {
+    if is_in_text(text) {
+        return true;
+    }
+    if !object.id.of.is_secret() {
+        return false;
+    }
+    let decoded = STANDARD.decode(text.replace('\n', "")).unwrap_or_default();
+    is_in_text(&String::from_utf8_lossy(&decoded))
+}
+
 /// An object as SOPS would decrypt it, with a placeholder for each value that it would reveal.
 pub fn decrypted(encrypted: &Object) -> Object {
     let mut object = encrypted.clone();

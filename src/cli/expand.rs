@@ -10,7 +10,7 @@ use crate::problem::{Problem, has_errors, tidy};
 use crate::render::Selection;
 use crate::sys::disk::{LockFor, read_limited};
 use crate::tree::is_within;
-use crate::workspace::{self, Given, ReadFrom, Workspace};
+use crate::workspace::{self, Given, ReadFrom, Shown, Workspace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +20,9 @@ pub struct Args {
     /// The environment, if there are several
     #[arg(long = "env", value_name = "E")]
     environment: Option<String>,
+    /// Print the children of previewed parents too
+    #[arg(long)]
+    preview: bool,
 }
 
 pub fn run(args: &Args, global: Global) -> Outcome {
@@ -51,14 +54,21 @@ pub fn run(args: &Args, global: Global) -> Outcome {
 /// Prints the objects of the inputs in the files and folders `names`, or of all.
 fn filter(workspace: &Workspace, args: &Args, given: Given, names: &BTreeSet<String>) -> Outcome {
     let environment = workspace.one_environment(args.environment.as_deref())?;
-    let mut all = workspace.beside_repository(environment, given);
+    let is_flux = environment.flux.is_some();
+    // There, a file only selects among what Flux applies.
+    let mut all = if is_flux {
+        Given::default()
+    } else {
+        workspace.beside_repository(environment, given)
+    };
     let is_empty = |name: &&String| {
         !all.inputs
             .iter()
             .any(|input| is_within(input.source.file(), name))
     };
     // Piped into `kubectl apply --prune`, nothing at all would mean a great deal.
-    if !has_errors(&all.problems)
+    if !is_flux
+        && !has_errors(&all.problems)
         && let Some(name) = names.iter().find(is_empty)
     {
         all.problems
@@ -74,9 +84,21 @@ fn filter(workspace: &Workspace, args: &Args, given: Given, names: &BTreeSet<Str
     } else {
         Selection::Inputs(&is_named)
     };
-    let expanded = workspace.expand(environment, all, selection);
+    let shown = if args.preview {
+        Shown::WithPreviews
+    } else {
+        Shown::Written
+    };
+    let expanded = workspace.expand(environment, all, selection, shown);
     if has_errors(&expanded.problems) {
         return Err(expanded.problems);
+    }
+    if is_flux && !names.is_empty() && expanded.manifests.is_empty() {
+        return Err(usage(format!(
+            "`{}` applies nothing from these files",
+            environment.name
+        ))
+        .into());
     }
     let stream = expanded.stream();
     console::tell(&tidy(expanded.problems));
@@ -88,13 +110,20 @@ fn filter(workspace: &Workspace, args: &Args, given: Given, names: &BTreeSet<Str
 fn function(workspace: &Workspace, args: &Args, list: &ResourceList) -> Outcome {
     let environment =
         workspace.one_environment(args.environment.as_deref().or(list.environment()))?;
+    if environment.flux.is_some() {
+        environment.folder()?;
+    }
     let mut given = Given::default();
     given.inputs = list.inputs(environment, &mut given.problems);
     let all = workspace.beside_repository(environment, given);
-    let is_listed_parent = |input: &Input| {
-        input.source.file() == list.file() && environment.has_logic(&input.object.id.of)
-    };
-    let expanded = workspace.expand(environment, all, Selection::Inputs(&is_listed_parent));
+    let is_listed_parent =
+        |input: &Input| input.source.file() == list.file() && environment.expands(&input.object.id);
+    let expanded = workspace.expand(
+        environment,
+        all,
+        Selection::Inputs(&is_listed_parent),
+        Shown::Written,
+    );
     let children = expanded
         .manifests
         .iter()

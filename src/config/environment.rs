@@ -75,6 +75,24 @@ impl Environment {
                 .is_some_and(|preview| preview.covers(id))
     }
 
+    /// With no entry in `kinds`.
+    pub fn without_logic(&self) -> Environment {
+        Environment {
+            kinds: BTreeMap::new(),
+            ..self.clone()
+        }
+    }
+
+    /// Whether `render` plans it.
+    pub fn is_rendered(&self) -> bool {
+        self.output.is_some() || self.flux.is_some()
+    }
+
+    /// Whether beget gives an object's children in its place.
+    pub fn expands(&self, id: &Id) -> bool {
+        self.has_logic(&id.of) && !self.previews(id)
+    }
+
     pub fn has_previews(&self) -> bool {
         self.flux.is_some() || self.kinds.values().any(|kind| kind.preview.is_some())
     }

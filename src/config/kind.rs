@@ -160,6 +160,18 @@ pub(super) fn resolve_all(
 }
 
 impl KindConfig {
+    /// What may be the paths of its logic and its schema. A command's words need not be.
+    pub fn possible_files(&self) -> Vec<&str> {
+        let mut files: Vec<&String> = self.controller.iter().chain(&self.schema).collect();
+        match &self.engine {
+            Engine::Starlark(file) => files.push(file),
+            Engine::Exec { command, .. } => files.extend(command),
+            Engine::Webhook { start, .. } => files.extend(start.iter().flatten()),
+            Engine::Builtin(_) | Engine::FluxKustomization | Engine::HelmRelease => {}
+        }
+        files.into_iter().map(String::as_str).collect()
+    }
+
     /// A fault in a path goes to `problems`. Any other is returned, and leaves the kind out.
     fn resolve(
         of: &GroupKind,

@@ -34,6 +34,7 @@ pub const DEFAULT_ENVIRONMENT: &str = "default";
 const DEFAULT_PARENTS: &str = "parents";
 const DEFAULT_CRDS: &str = "crds";
 
+#[derive(Clone)]
 pub struct Config {
     /// The folder above the environments' folders.
     pub output: String,
@@ -89,6 +90,18 @@ impl Config {
             mirrors,
             warnings: problems,
         })
+    }
+
+    /// The same environments, with no entry in `kinds`.
+    pub fn without_logic(&self) -> Config {
+        Config {
+            environments: self
+                .environments
+                .iter()
+                .map(Environment::without_logic)
+                .collect(),
+            ..self.clone()
+        }
     }
 
     pub fn environment(&self, name: &str) -> Result<&Environment, Problem> {

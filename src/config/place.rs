@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::problem::{Code, Location, Problem};
 use crate::value::{FieldPath, Value};
-use crate::yaml::Document;
+use crate::yaml::{Document, Source};
 
 /// A setting, and where it is written.
 #[derive(Clone)]
@@ -64,12 +64,18 @@ impl Place {
 
     /// The field that is written, or the nearest one above it.
     pub fn location(&self) -> Location {
-        let Document { value, source } = self.document();
-        let nearest = self
-            .candidates
-            .iter()
-            .min_by_key(|path| unwritten_steps(path, value));
-        source.find_value(nearest.unwrap_or(&FieldPath::default()))
+        self.document.source.find_value(&self.nearest())
+    }
+
+    /// For an object that this setting stands for. Any problem with it points here.
+    pub fn source(&self) -> Source {
+        self.document.source.within(&self.nearest())
+    }
+
+    fn nearest(&self) -> FieldPath {
+        let candidates = self.candidates.iter();
+        let nearest = candidates.min_by_key(|path| unwritten_steps(path, &self.document.value));
+        nearest.cloned().unwrap_or_default()
     }
 
     pub fn is_at_top_level(&self) -> bool {

@@ -126,7 +126,7 @@ impl Webhook {
                 self.stop(previous);
             }
             *exclusive = Some(Server {
-                running: self.launch(&invocation),
+                running: self.launch(&invocation).map_err(Problem::circumstantial),
                 invocation,
             });
         }
@@ -219,7 +219,9 @@ impl Webhook {
                 if running.is_some() {
                     return problem;
                 }
-                problem.hint("start the hook first, or give `webhook.start` its command")
+                problem
+                    .circumstantial()
+                    .hint("start the hook first, or give `webhook.start` its command")
             }
         }
     }

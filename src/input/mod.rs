@@ -34,6 +34,8 @@ pub struct Input {
     pub encrypted: Option<Arc<EncryptedFile>>,
     /// The object before patches, if one applied.
     pub unpatched: Option<Box<Value>>,
+    /// Whether it is part of a preview. A controller may then have made more of it than `source` shows.
+    pub is_made: bool,
 }
 
 pub struct EncryptedFile {
@@ -55,7 +57,25 @@ impl Input {
             fences: Vec::new(),
             encrypted: None,
             unpatched: None,
+            is_made: false,
         }
+    }
+
+    /// An object of a preview.
+    pub fn made(object: Object, source: Source, fences: &[Arc<Fence>]) -> Input {
+        Input {
+            object,
+            source,
+            fences: fences.to_vec(),
+            encrypted: None,
+            unpatched: None,
+            is_made: true,
+        }
+    }
+
+    /// For a child that is in no file. Any problem with it then points at this one's name.
+    pub fn source_of_name(&self) -> Source {
+        self.source.within(&"metadata.name".into())
     }
 
     /// The object as its file has it.
@@ -82,6 +102,12 @@ impl Inputs {
             }
         }
         Inputs(unique)
+    }
+
+    /// No two have one identity.
+    pub fn of_shared(mut all: Vec<Arc<Input>>) -> Inputs {
+        all.sort_by(|a, b| a.object.id.cmp(&b.object.id));
+        Inputs(all)
     }
 
     pub fn all(&self) -> &[Arc<Input>] {

@@ -168,6 +168,7 @@ pub fn from_document(document: yaml::Document, problems: &mut Vec<Problem>) -> V
                     fences: Vec::new(),
                     encrypted: None,
                     unpatched: None,
+                    is_made: false,
                 });
             }
             Err(problem) => problems.push(source.place(problem)),

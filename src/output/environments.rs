@@ -17,6 +17,8 @@ pub struct Environments {
     /// The own settings of each environment that has an output.
     by_name: BTreeMap<String, Value>,
     shared_stateful: Value,
+    /// The folder of each environment that has `flux`.
+    pub flux: BTreeMap<String, String>,
 }
 
 impl Environments {
@@ -30,14 +32,19 @@ impl Environments {
         if file["environments"].is_null() {
             environments.insert(DEFAULT_ENVIRONMENT.into(), Value::Null);
         }
+        let mut flux = BTreeMap::new();
         for (name, settings) in file["environments"].entries() {
-            if settings["output"] != Value::Bool(false) {
+            if let Some(path) = settings["flux"].as_str() {
+                flux.insert(name.to_string(), normalize(path));
+            }
+            if settings["output"] != Value::Bool(false) && settings["flux"].is_null() {
                 environments.insert(name.to_string(), settings.clone());
             }
         }
         Some(Environments {
             output: normalize(file["output"].as_str().unwrap_or(DEFAULT_OUTPUT)),
             by_name: environments,
+            flux,
             shared_stateful: file["stateful"].clone(),
         })
     }

@@ -22,7 +22,7 @@ impl Plan {
         } = request.outputs;
         let left = output::as_built(checked, &baseline.rendered)?;
         let wanted = left.corrected.as_ref().unwrap_or(&checked.rendered);
-        self.compare(wanted, request)?;
+        self.compare(wanted, None, request)?;
         // They say what rendering would do to the folder.
         self.problems
             .retain(|problem| problem.code != Code::ForeignFile);

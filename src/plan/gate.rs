@@ -63,7 +63,7 @@ impl Gate<'_> {
             for (risk, changes) in denied {
                 let is_rendered = self
                     .environment_of(plan)
-                    .is_some_and(|one| one.output.is_some());
+                    .is_some_and(Environment::is_rendered);
                 let problem = denial(plan, risk, &changes);
                 problems.push(if is_rendered {
                     problem

@@ -3,11 +3,13 @@
 mod abandoned;
 mod blind;
 mod gate;
+mod previews;
 
 use std::sync::Arc;
 
 pub use abandoned::plan_abandoned;
 pub use gate::{Decision, Gate};
+pub use previews::{PreviewPair, Side};
 
 use crate::check;
 use crate::compare::{Change, Comparison, History, compare, mark_returns};
@@ -34,6 +36,7 @@ pub struct PlanRequest<'a> {
     pub outputs: Outputs<&'a Stored<'a>>,
     pub history: Option<&'a dyn History>,
     pub allow_empty: bool,
+    pub previews: Option<&'a PreviewPair<'a>>,
 }
 
 /// If there is an error among its problems, nothing else in it means anything.
@@ -72,6 +75,37 @@ pub fn plan(wanted: &Rendered, request: &PlanRequest, problems: Vec<Problem>) ->
     plan
 }
 
+/// For a `flux` environment, which has nothing but previews.
+pub fn plan_previews(environment: &str, cluster: &Cluster, previews: &PreviewPair) -> Plan {
+    let mut plan = Plan {
+        environment: environment.into(),
+        has_baseline: previews.has_baseline(),
+        parents: previews.parents().cloned().collect(),
+        ..Plan::default()
+    };
+    let nothing = Rendered::default();
+    let wanted = previews.check(&nothing, cluster, &mut plan.problems);
+    if has_errors(&plan.problems) {
+        return plan;
+    }
+    plan.objects = Some(wanted.families.iter().map(Family::size).sum());
+    let comparison = Comparison {
+        baseline: &previews.earlier_view(&nothing, &wanted),
+        wanted: &wanted,
+        cluster,
+        left_out_below: &|_| Ok(Vec::new()),
+    };
+    match compare(&comparison, &mut plan.problems) {
+        Ok(compared) => {
+            plan.changes = compared.changes;
+            plan.blind_spots = compared.blind_spots;
+            previews.conclude(&wanted, &mut plan);
+        }
+        Err(problem) => plan.problems.push(problem),
+    }
+    plan
+}
+
 impl Plan {
     pub fn failed(environment: &str, problems: Vec<Problem>) -> Plan {
         Plan {
@@ -101,7 +135,13 @@ impl Plan {
             destination,
         } = request.outputs;
         let cluster = request.cluster;
-        check::environment(wanted, cluster, &mut self.problems);
+        let mut with_previews = None;
+        match request.previews {
+            Some(previews) => {
+                with_previews = Some(previews.check(wanted, cluster, &mut self.problems))
+            }
+            None => check::environment(wanted, cluster, &mut self.problems),
+        }
         self.problems
             .extend(output::duplicates_with_left_out(destination, wanted));
         self.problems
@@ -119,12 +159,15 @@ impl Plan {
             Arc::new(output::edits(checked, wanted, template)?)
         };
 
-        self.compare(wanted, request)?;
+        self.compare(wanted, with_previews.as_ref(), request)?;
         self.is_stale = !std::ptr::eq(baseline, checked)
             && output::has_unexplained_edit(baseline, checked, &self.outdated);
         self.held = wanted.held().cloned().collect();
         self.has_baseline = baseline.exists();
         self.parents = parents(wanted, &request.outputs);
+        if let Some(previews) = request.previews {
+            self.parents.extend(previews.parents().cloned());
+        }
         if !wanted.is_partial {
             self.objects = Some(
                 wanted
@@ -148,7 +191,12 @@ impl Plan {
     }
 
     /// Compares with what an applier has built from the baseline.
-    fn compare(&mut self, wanted: &Rendered, request: &PlanRequest) -> Result<(), Problem> {
+    fn compare(
+        &mut self,
+        wanted: &Rendered,
+        with_previews: Option<&Rendered>,
+        request: &PlanRequest,
+    ) -> Result<(), Problem> {
         let Outputs {
             baseline, checked, ..
         } = request.outputs;
@@ -160,8 +208,13 @@ impl Plan {
             let spots = output::changed_foreign_files(baseline, checked, applier, &built.by_hand)?;
             self.blind_spots.extend(spots);
         }
+        let written = built.corrected.as_ref().unwrap_or(&baseline.rendered);
+        let wanted = with_previews.unwrap_or(wanted);
+        let earlier_view = request
+            .previews
+            .map(|previews| previews.earlier_view(written, wanted));
         let comparison = Comparison {
-            baseline: built.corrected.as_ref().unwrap_or(&baseline.rendered),
+            baseline: earlier_view.as_ref().unwrap_or(written),
             wanted,
             cluster: request.cluster,
             left_out_below: &|top| baseline.left_out_below(top),
@@ -174,6 +227,9 @@ impl Plan {
             && baseline.exists()
         {
             mark_returns(&comparison, history, &mut self.changes, &mut self.problems)?;
+        }
+        if let Some(previews) = request.previews {
+            previews.conclude(wanted, self);
         }
         Ok(())
     }

@@ -52,8 +52,14 @@ impl Definitions {
         Some(self.kinds.get(&id.of)?.for_parent(id))
     }
 
+    /// To the output, a previewed parent is a plain object.
     pub fn is_parent(&self, input: &Input) -> bool {
-        self.kinds.contains_key(&input.object.id.of)
+        self.expands(&input.object.id)
+    }
+
+    /// Whether beget gives an object's children in its place.
+    pub fn expands(&self, id: &Id) -> bool {
+        self.kinds.contains_key(&id.of) && !self.environment.previews(id)
     }
 
     pub fn freezes(&self, id: &Id) -> bool {
@@ -79,15 +85,16 @@ impl Definitions {
         if let Err(problem) = self.recognize(catalog, &input.object) {
             return Err(input.source.place(problem));
         }
+        let is_cluster_scoped = self.scope(catalog, &input.object.id) == Some(Scope::Cluster);
+        if is_cluster_scoped {
+            input.object.id.namespace.clear();
+        }
         let is_parent = self.is_parent(&input);
         if is_parent && let Err(problem) = check::parent_name(&input.object.id) {
             return Err(input.source.place(problem));
         }
-        if self.scope(catalog, &input.object.id) == Some(Scope::Cluster) {
-            input.object.id.namespace.clear();
-            if is_parent {
-                input.object.value.entry("metadata").remove("namespace");
-            }
+        if is_cluster_scoped && is_parent {
+            input.object.value.entry("metadata").remove("namespace");
         }
         for fence in &input.fences {
             if let Err(problem) = fence.admit_input(&input.object.id) {

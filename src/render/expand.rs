@@ -1,6 +1,6 @@
 //! Runs one parent's logic, and that of each child which is a parent in its turn.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::frozen::Frozen;
@@ -10,13 +10,15 @@ use super::{Renderer, parent};
 use crate::builtins::MAX_CHILDREN;
 use crate::digest::digest;
 use crate::input::Input;
-use crate::logic::{AmongInputs, Context, Expansion, Guess, Kind, Observation};
+use crate::logic::{AmongInputs, Context, Expansion, Guess, Kind, Observation, Surroundings};
 use crate::object::{Id, Object, flatten};
-use crate::problem::{Code, Levels, Problem, has_errors};
-use crate::rendered::{Claim, blame};
+use crate::placeholder;
+use crate::problem::{Code, Levels, Problem, Severity, has_errors};
+use crate::rendered::{Claim, Manager, blame};
 use crate::schema::Catalog;
 use crate::tree::MAX_BYTES;
 use crate::value::{MAX_VALUES, Size, Str, Value};
+use crate::yaml::Source;
 
 const MAX_NESTING: usize = 16;
 /// Of all that one input yields, through all its nested parents.
@@ -26,6 +28,7 @@ const MAX_SIZE: Size = Size {
 };
 /// No more nested parents are expanded after so many errors.
 const MOST_ERRORS: usize = 100;
+const KEEP_PREVIEWING: &str = "leave this parent to its controller, with `preview` in beget.yaml";
 
 #[derive(Clone, Copy)]
 pub enum Attempt<'a> {
@@ -34,6 +37,15 @@ pub enum Attempt<'a> {
     Repeat,
     /// The same, but the top parent's hook observes its first answer.
     Observing(Observation<'a>),
+}
+
+/// What logic is run with.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub attempt: Attempt<'a>,
+    pub catalog: &'a Catalog,
+    /// The cluster, if the children are only looked at.
+    pub preview: Option<&'a dyn Surroundings>,
 }
 
 pub struct Expanded {
@@ -56,6 +68,12 @@ pub struct Parent {
     pub status: Value,
     /// Whether another program had a part in its children.
     pub is_external: bool,
+    /// Whether some of its children are missing.
+    pub has_failed: bool,
+    /// The problems with the code `not-followed`, before any level is applied.
+    pub unfollowed: Vec<Problem>,
+    /// The names of the CRDs that come from a chart's `crds/`.
+    pub chart_crds: BTreeSet<Str>,
     pub frozen: Frozen,
     /// Of all that it yields, nested parents included.
     pub size: Size,
@@ -67,6 +85,8 @@ pub struct Parent {
 pub struct Child {
     pub object: Object,
     pub role: Role,
+    /// The document that a person would edit, if its logic knows of one.
+    pub written_in: Option<Box<Source>>,
 }
 
 #[derive(Clone)]
@@ -81,9 +101,7 @@ pub enum Role {
 struct Descent<'a> {
     renderer: &'a Renderer<'a>,
     input: &'a Input,
-    attempt: Attempt<'a>,
-    /// What the logic is given.
-    catalog: &'a Catalog,
+    setting: Setting<'a>,
     /// The top parent and the nested ones that are being expanded.
     ancestors: Vec<Id>,
     nested_parents: HashSet<Id>,
@@ -102,6 +120,15 @@ impl Renderer<'_> {
         attempt: Attempt,
         catalog: &Catalog,
     ) -> Expanded {
+        let setting = Setting {
+            attempt,
+            catalog,
+            preview: None,
+        };
+        self.expand_in(input, setting)
+    }
+
+    pub(super) fn expand_in(&self, input: &Arc<Input>, setting: Setting) -> Expanded {
         let spec_digest = digest(&input.written()["spec"]);
         let parent = Parent {
             input: input.clone(),
@@ -112,6 +139,9 @@ impl Renderer<'_> {
             claims: Vec::new(),
             status: Value::Null,
             is_external: false,
+            has_failed: false,
+            unfollowed: Vec::new(),
+            chart_crds: BTreeSet::new(),
             frozen: Frozen::No,
             size: Size::default(),
             counted_problem_bytes: 0,
@@ -119,8 +149,7 @@ impl Renderer<'_> {
         let mut descent = Descent {
             renderer: self,
             input,
-            attempt,
-            catalog,
+            setting,
             ancestors: Vec::new(),
             nested_parents: HashSet::new(),
             count: 0,
@@ -144,10 +173,12 @@ impl Descent<'_> {
         let checks = &self.renderer.definitions.environment.checks;
         let levels = written.levels(&self.input.levels_for(written, checks));
         let Some(mut expansion) = self.run_logic(kind, written, spec_digest, &levels) else {
+            self.expanded.parent.has_failed = true;
             return;
         };
         self.take_findings(written, &mut expansion, &levels);
-        if kind.keep || expansion.parent.passes_through {
+        let is_applied_anyway = self.is_preview() && self.ancestors.is_empty();
+        if (kind.keep || expansion.parent.passes_through) && !is_applied_anyway {
             let mut object = written.clone();
             if expansion.parent.metadata.is_set() {
                 object
@@ -158,22 +189,50 @@ impl Descent<'_> {
             self.expanded.children.push(Child {
                 object,
                 role: Role::KeptParent,
+                written_in: None,
             });
         }
         self.ancestors.push(written.id.clone());
-        for child in self.identify(written, expansion.children) {
+        for child in self.identify(written, expansion) {
             if self.has_given_up() {
                 break;
             }
-            if let Err(problem) = self.count_child(kind, &child) {
+            if let Err(problem) = self.count_child(kind, &child.object) {
                 self.fail(problem);
                 break;
             }
-            if let Err(problem) = self.child(child, &written.id.namespace) {
+            if let Err(problem) = self
+                .require_known(kind, written, &child.object)
+                .and_then(|()| self.child(child))
+            {
                 self.fail(problem);
             }
         }
         self.ancestors.pop();
+    }
+
+    fn is_preview(&self) -> bool {
+        self.setting.preview.is_some()
+    }
+
+    /// Only Flux's kinds give placeholders, and none may be written.
+    fn require_known(&self, kind: &Kind, parent: &Object, child: &Object) -> Result<(), Problem> {
+        let is_of_flux = matches!(
+            kind.logic.manager(),
+            Manager::KustomizeController | Manager::HelmController
+        );
+        if self.is_preview() || !is_of_flux || !placeholder::is_in_object(child) {
+            return Ok(());
+        }
+        let message = format!(
+            "{} cannot be written, as {} needs a value that is encrypted or exists only in the cluster",
+            child.id,
+            parent.id.as_parent()
+        );
+        Err(
+            Problem::with_severity(Severity::Error, Code::NotFollowed, message)
+                .hint(KEEP_PREVIEWING),
+        )
     }
 
     /// Nested parents multiply, and each of them would meet the same fault.
@@ -215,41 +274,67 @@ impl Descent<'_> {
             return None;
         }
         let definitions = self.renderer.definitions;
+        let among_inputs = AmongInputs {
+            inputs: self.renderer.inputs,
+            catalog: &definitions.catalog,
+        };
+        let Setting {
+            attempt,
+            catalog,
+            preview,
+        } = self.setting;
         let context = Context {
             environment: &definitions.environment,
             inputs: self.renderer.inputs,
-            catalog: self.catalog,
+            catalog,
             kinds: &definitions.kinds,
             digest: spec_digest,
             namespace: &written.id.namespace,
-            is_repeat: !matches!(self.attempt, Attempt::First),
-            observed: match self.attempt {
+            is_repeat: !matches!(attempt, Attempt::First),
+            observed: match attempt {
                 Attempt::Observing(observation) if self.ancestors.is_empty() => Some(observation),
                 _ => None,
             },
             make_room: self.renderer.request.make_room,
-            surroundings: &AmongInputs {
-                inputs: self.renderer.inputs,
-                catalog: &definitions.catalog,
-            },
-            is_preview: false,
+            surroundings: preview.unwrap_or(&among_inputs),
+            is_preview: preview.is_some(),
         };
         self.expanded.parent.is_external |= kind.logic.is_external();
         match kind.logic.expand(&parent, &context) {
             Ok(expansion) => Some(expansion),
             Err(problems) => {
+                let problems = self.at_their_levels(problems, levels);
                 self.report(written, problems);
                 None
             }
         }
     }
 
+    /// For the problems that have kept logic from giving children. To write none would delete them.
+    fn at_their_levels(&self, problems: Vec<Problem>, levels: &Levels) -> Vec<Problem> {
+        let mut kept = Vec::new();
+        for problem in problems {
+            if !matches!(problem.code, Code::Unfetched | Code::NotFollowed) {
+                kept.push(problem);
+            } else if self.is_preview() {
+                kept.extend(levels.apply(problem));
+            } else {
+                kept.push(as_error(problem));
+            }
+        }
+        kept
+    }
+
     /// Takes what the logic said besides its children.
     fn take_findings(&mut self, written: &Object, expansion: &mut Expansion, levels: &Levels) {
-        self.report(
-            written,
-            levels.apply_all(std::mem::take(&mut expansion.warnings)),
-        );
+        let mut warnings = Vec::new();
+        for warning in std::mem::take(&mut expansion.warnings) {
+            if warning.code == Code::NotFollowed {
+                self.expanded.parent.unfollowed.push(warning.clone());
+            }
+            warnings.extend(levels.apply(warning));
+        }
+        self.report(written, warnings);
         let parent = &mut self.expanded.parent;
         for Guess {
             resource,
@@ -276,18 +361,28 @@ impl Descent<'_> {
         }
         if is_top {
             parent.status = std::mem::take(&mut expansion.parent.status);
+            parent.chart_crds = std::mem::take(&mut expansion.chart_crds);
         }
     }
 
-    fn identify(&mut self, parent: &Object, children: Vec<Value>) -> Vec<Object> {
-        let mut objects = Vec::with_capacity(children.len());
-        for (index, child) in children.into_iter().enumerate() {
+    fn identify(&mut self, parent: &Object, expansion: Expansion) -> Vec<Child> {
+        let namespace = expansion.namespace.unwrap_or(parent.id.namespace.clone());
+        let mut sources = expansion.written_in.into_iter();
+        let mut objects = Vec::with_capacity(expansion.children.len());
+        for (index, child) in expansion.children.into_iter().enumerate() {
+            let written_in = sources.next().flatten().map(Box::new);
             for item in flatten(child) {
                 if self.has_given_up() {
                     return objects;
                 }
                 match Object::new(item.value) {
-                    Ok(object) => objects.push(object),
+                    Ok(object) => objects.push(Child {
+                        object,
+                        role: Role::Given {
+                            namespace: namespace.clone(),
+                        },
+                        written_in: written_in.clone(),
+                    }),
                     Err(mut problem) => {
                         problem.object =
                             Some(format!("child {} of {}", index + 1, parent.id.as_parent()));
@@ -299,21 +394,29 @@ impl Descent<'_> {
         objects
     }
 
-    fn child(&mut self, mut child: Object, namespace: &Str) -> Result<(), Problem> {
+    fn child(&mut self, given: Child) -> Result<(), Problem> {
         let definitions = self.renderer.definitions;
-        if !definitions.kinds.contains_key(&child.id.of) {
-            let role = Role::Given {
-                namespace: namespace.clone(),
-            };
-            self.expanded.children.push(Child {
-                object: child,
-                role,
-            });
-            return Ok(());
+        let mut placed = None;
+        if let Role::Given { namespace } = &given.role
+            && definitions.kinds.contains_key(&given.object.id.of)
+        {
+            // A nested parent cannot wait for the CRDs, and need not: its kind has a scope of its own.
+            let mut child = given.object.clone();
+            self.renderer
+                .place(self.input, &mut child, namespace, &definitions.catalog)?;
+            placed = Some(child);
         }
-        // A nested parent cannot wait for the CRDs, and need not: its kind has a scope of its own.
-        self.renderer
-            .place(self.input, &mut child, namespace, &definitions.catalog)?;
+        match placed {
+            Some(child) if definitions.expands(&child.id) => self.nested_parent(child),
+            _ => {
+                self.expanded.children.push(given);
+                Ok(())
+            }
+        }
+    }
+
+    fn nested_parent(&mut self, child: Object) -> Result<(), Problem> {
+        let definitions = self.renderer.definitions;
         if self.ancestors.contains(&child.id) {
             let chain: Vec<String> = self
                 .ancestors
@@ -330,7 +433,13 @@ impl Descent<'_> {
             return Err(super::settle::yielded_twice(self.input, &child.id));
         }
         let spec_digest = digest(&child.value["spec"]);
-        if let Some(child) = definitions.patches.apply(&definitions.catalog, child)?
+        // No controller knows of the patches in beget.yaml.
+        let patched = if self.is_preview() {
+            Some(child)
+        } else {
+            definitions.patches.apply(&definitions.catalog, child)?
+        };
+        if let Some(child) = patched
             && let Some(kind) = definitions.kind(&child.id)
         {
             self.may_nest(&child.id)?;
@@ -365,6 +474,7 @@ impl Descent<'_> {
 
     /// Points a problem at the top parent, unless it has a place.
     fn fail(&mut self, mut problem: Problem) {
+        self.expanded.parent.has_failed = true;
         if problem.location.is_none() {
             problem = problem.at(self.input.location());
         }
@@ -407,4 +517,12 @@ impl Descent<'_> {
             self.keep(blame(self.input, about, problem));
         }
     }
+}
+
+fn as_error(mut problem: Problem) -> Problem {
+    problem.severity = Severity::Error;
+    if problem.code == Code::NotFollowed && problem.hint.is_none() {
+        return problem.hint(KEEP_PREVIEWING);
+    }
+    problem
 }

@@ -296,7 +296,7 @@ fn record(parent: &Parent, contents: &Contents) -> Record {
 }
 
 /// A digest of all that a parent says besides its identity and its `spec`, if that is anything.
-fn metadata_digest(input: &Input) -> Option<String> {
+pub fn metadata_digest(input: &Input) -> Option<String> {
     let mut rest = Value::Null;
     for (key, value) in input.written().entries() {
         if !["apiVersion", "kind", "metadata", "spec"].contains(&key.as_str()) {

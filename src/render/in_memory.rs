@@ -193,6 +193,7 @@ impl Repository {
         };
         let wanted = render(&definitions, &inputs, &request, &mut problems);
         let request = plan::PlanRequest {
+            previews: None,
             environment: "default",
             cluster: &definitions.cluster(&wanted.crds),
             outputs: Outputs {

@@ -124,9 +124,7 @@ impl Renderer<'_> {
         if self.request.selection.is_alone() {
             return Ok(None);
         }
-        if self.definitions.kinds.contains_key(&object.id.of)
-            || self.inputs.get(&object.id).is_some()
-        {
+        if self.definitions.expands(&object.id) || self.inputs.get(&object.id).is_some() {
             let message = format!(
                 "the last step adds {}, which is an input or a parent",
                 object.id

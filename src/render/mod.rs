@@ -25,6 +25,7 @@ mod in_memory;
 mod last_step;
 mod parent;
 mod plain;
+mod preview;
 mod redaction;
 mod repeat;
 mod selection;
@@ -41,6 +42,7 @@ use rayon::prelude::*;
 
 pub use definitions::Definitions;
 pub use frozen::Unvouched;
+pub use preview::{Checks, PreviewRequest, holds_previewed_parent, preview};
 pub use redaction::hide_secrets;
 pub use selection::{Selection, stored_crds};
 
@@ -145,15 +147,7 @@ pub fn render(
     request: &Request,
     problems: &mut Vec<Problem>,
 ) -> Rendered {
-    let renderer = Renderer {
-        definitions,
-        inputs,
-        request,
-        packer: Packer::default(),
-        waiting_room: Packer::default(),
-        over_limits: AtomicUsize::new(0),
-        input_secrets: OnceLock::new(),
-    };
+    let renderer = Renderer::new(definitions, inputs, request);
     let mut rendered = Rendered {
         root: definitions.root.clone(),
         is_partial: !matches!(request.selection, Selection::All),
@@ -171,7 +165,23 @@ pub fn render(
     rendered
 }
 
-impl Renderer<'_> {
+impl<'a> Renderer<'a> {
+    fn new(
+        definitions: &'a Definitions,
+        inputs: &'a Inputs,
+        request: &'a Request<'a>,
+    ) -> Renderer<'a> {
+        Renderer {
+            definitions,
+            inputs,
+            request,
+            packer: Packer::default(),
+            waiting_room: Packer::default(),
+            over_limits: AtomicUsize::new(0),
+            input_secrets: OnceLock::new(),
+        }
+    }
+
     fn fill(
         &self,
         rendered: &mut Rendered,
@@ -208,6 +218,7 @@ impl Renderer<'_> {
         }
         let mut checked = Vec::new();
         if self.selects_plain_objects() {
+            self.keep_selected_folders(&mut plain);
             checked = totals.run(plain, |one| Some(one.check(&cluster)));
         }
         require_within_limits(&totals, &finished, &checked)?;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::plain::Plain;
 use super::{Definitions, Renderer};
 use crate::input::{Input, Inputs};
 use crate::layout::Folder;
@@ -48,13 +49,20 @@ impl<'a> Selection<'a> {
         for input in inputs.all() {
             let id = &input.object.id;
             if !definitions.is_parent(input) {
-                unselected.insert(Folder::of_plain(id));
+                let is_named = definitions.environment.previews(id) && self.has(input);
+                let folders = if is_named {
+                    &mut selected
+                } else {
+                    &mut unselected
+                };
+                folders.insert(Folder::of_plain(id));
             } else if self.has(input) {
                 selected.insert(Folder::of_parent(id));
             } else {
                 unselected.insert(Folder::of_parent(id));
             }
         }
+        unselected.retain(|folder| !selected.contains(folder));
         Some(Part {
             patterns,
             selected,
@@ -104,10 +112,30 @@ impl Renderer<'_> {
         by_folder.into_values().filter(is_needed).cloned().collect()
     }
 
+    /// A previewed parent that is named brings the plain objects that share its folder.
+    pub(super) fn keep_selected_folders(&self, plain: &mut Vec<Plain>) {
+        if let Selection::Parents(_) = self.request.selection {
+            let folders = self.folders_of_named_previews();
+            plain.retain(|one| folders.contains(&Folder::of_plain(&one.input.object.id)));
+        }
+    }
+
+    fn folders_of_named_previews(&self) -> BTreeSet<Folder> {
+        let mut folders = BTreeSet::new();
+        for input in self.inputs.all() {
+            let id = &input.object.id;
+            if self.definitions.environment.previews(id) && self.request.selection.has(input) {
+                folders.insert(Folder::of_plain(id));
+            }
+        }
+        folders
+    }
+
     pub(super) fn selects_plain_objects(&self) -> bool {
         match &self.request.selection {
             Selection::All => true,
-            Selection::Parents(_) | Selection::Alone(_) => false,
+            Selection::Parents(_) => !self.folders_of_named_previews().is_empty(),
+            Selection::Alone(_) => false,
             Selection::Inputs(is_selected) => {
                 let mut inputs = self.inputs.all().iter();
                 inputs.any(|input| !self.definitions.is_parent(input) && is_selected(input))

@@ -52,7 +52,9 @@ impl Renderer<'_> {
         catalog: &Catalog,
         seen: &mut HashSet<Id>,
     ) -> Result<Option<Object>, Problem> {
-        let Child { mut object, role } = child;
+        let Child {
+            mut object, role, ..
+        } = child;
         let Role::Given { namespace } = role else {
             return Ok(Some(object));
         };
@@ -71,13 +73,26 @@ impl Renderer<'_> {
         namespace: &str,
         catalog: &Catalog,
     ) -> Result<(), Problem> {
-        let scope = self.definitions.scope(catalog, &child.id);
-        if scope == Some(Scope::Cluster) {
+        self.give_namespace(child, namespace, catalog);
+        self.admit_child(input, child, catalog)
+    }
+
+    pub(super) fn give_namespace(&self, child: &mut Object, namespace: &str, catalog: &Catalog) {
+        if self.definitions.scope(catalog, &child.id) == Some(Scope::Cluster) {
             child.id.namespace.clear();
         } else if child.id.namespace.is_empty() && !namespace.is_empty() {
             child.id.namespace = namespace.into();
             child.value.entry("metadata").set("namespace", namespace);
         }
+    }
+
+    pub(super) fn admit_child(
+        &self,
+        input: &Input,
+        child: &Object,
+        catalog: &Catalog,
+    ) -> Result<(), Problem> {
+        let scope = self.definitions.scope(catalog, &child.id);
         let placed = |problem| blame(input, child, problem);
         self.definitions.recognize(catalog, child).map_err(placed)?;
         for fence in &input.fences {

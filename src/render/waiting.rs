@@ -81,12 +81,14 @@ impl Renderer<'_> {
                 Slot::KeptParent(object) => children.push(Child {
                     object: *object,
                     role: Role::KeptParent,
+                    written_in: None,
                 }),
                 Slot::Packed { namespace } => {
                     match Object::new(values.next().unwrap_or_default()) {
                         Ok(object) => children.push(Child {
                             object,
                             role: Role::Given { namespace },
+                            written_in: None,
                         }),
                         Err(problem) => parent.problems.push(problem.at(parent.input.location())),
                     }

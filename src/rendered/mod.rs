@@ -26,7 +26,7 @@ pub use heading::identities_in;
 pub use manifest::Manifest;
 pub use origin::{Origin, blame};
 pub use packed::{Packed, PackedFiles, PackedText, Packer};
-pub use preview::{Manager, Preview};
+pub use preview::{Looked, Manager, Preview, Previews};
 pub use summary::{Claim, Held, Summary, identity_hash};
 
 use crate::layout::Folder;
@@ -51,6 +51,7 @@ pub struct Rendered {
 }
 
 /// One folder of the output: a parent's children, or a namespace's plain objects.
+#[derive(Clone)]
 pub struct Family {
     pub folder: Folder,
     pub parent: Option<Id>,
@@ -93,6 +94,20 @@ impl Rendered {
             root: self.root.clone(),
             families,
             appliers: self.appliers.as_ref().map(copy),
+            is_partial: self.is_partial,
+            left_out: self.left_out.clone(),
+            crds: self.crds.clone(),
+        }
+    }
+
+    /// With some more families, which have folders of their own.
+    pub fn with_families(&self, more: &[Family]) -> Rendered {
+        let mut families = [&self.families, more].concat();
+        families.sort_by(|one, other| one.folder.cmp(&other.folder));
+        Rendered {
+            root: self.root.clone(),
+            families,
+            appliers: self.appliers.clone(),
             is_partial: self.is_partial,
             left_out: self.left_out.clone(),
             crds: self.crds.clone(),

@@ -8,6 +8,7 @@ use crate::object::{Id, Object};
 use crate::problem::{Levels, Location, Problem};
 use crate::value::{FieldPath, Step, Value};
 
+#[derive(Clone)]
 pub enum Origin {
     Parent(Arc<Input>),
     /// Sorted by identity.
@@ -80,6 +81,9 @@ pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
         return problem;
     }
     if object.id == input.object.id {
+        if input.is_made {
+            problem.object = Some(object.id.to_string());
+        }
         if problem.path.is_empty() {
             return problem.at(input.location());
         }

@@ -1,11 +1,37 @@
 //! What is known of a family that a controller makes in the cluster, and that beget only looks at.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::Family;
 use crate::input::Input;
 use crate::object::Id;
+use crate::problem::Problem;
+use crate::schema::Crd;
 use crate::value::Str;
+
+/// All the previews of an environment.
+#[derive(Default)]
+pub struct Previews {
+    /// Sorted by folder. A parent whose children are not known has none.
+    pub families: Vec<Family>,
+    /// Those of the output, and those among the previewed children.
+    pub crds: Vec<Arc<Crd>>,
+    pub parents: BTreeMap<Id, Looked>,
+    /// What the logic said, or what kept it from giving children.
+    pub problems: Vec<Problem>,
+}
+
+/// How far beget got with one previewed parent.
+pub struct Looked {
+    pub preview: Arc<Preview>,
+    /// Whether its children are known.
+    pub is_seen: bool,
+    /// A digest of the parent and of what its logic read.
+    pub fingerprint: String,
+    /// A problem for each of its fields that is not followed, whatever level that has.
+    pub unfollowed: Vec<Problem>,
+}
 
 pub struct Preview {
     /// The parent as the cluster has it, with the file that it is written in.
@@ -26,4 +52,32 @@ pub enum Manager {
     HelmController,
     /// Such as Metacontroller.
     Other,
+}
+
+impl Previews {
+    pub fn is_seen(&self, parent: &Id) -> bool {
+        self.parents
+            .get(parent)
+            .is_some_and(|looked| looked.is_seen)
+    }
+
+    /// A parent, the one that gives it, and so on.
+    pub fn lineage<'a>(&'a self, parent: &'a Id) -> impl Iterator<Item = &'a Id> {
+        std::iter::successors(Some(parent), |id| {
+            self.parents.get(id)?.preview.made_by.as_ref()
+        })
+    }
+}
+
+impl Preview {
+    /// The names of the Secrets that only one of the two has read, or that differ.
+    pub fn secrets_unlike<'a>(&'a self, other: &'a Preview) -> impl Iterator<Item = &'a str> {
+        let is_in = |secret: &Input, preview: &Preview| {
+            let mut secrets = preview.secrets.iter();
+            secrets.any(|one| one.object.value == secret.object.value)
+        };
+        let all = self.secrets.iter().chain(&other.secrets);
+        all.filter(move |secret| !is_in(secret, self) || !is_in(secret, other))
+            .map(|secret| secret.object.id.name.as_str())
+    }
 }

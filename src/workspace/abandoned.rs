@@ -105,6 +105,7 @@ impl Workspace {
             },
             history: None,
             allow_empty: true,
+            previews: None,
         });
         let has_news = plan.has_news() || !plan.problems.is_empty();
         Ok(has_news.then_some(plan))

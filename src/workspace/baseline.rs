@@ -126,7 +126,7 @@ impl Workspace {
         revision.has_output_of(&name).then_some(name)
     }
 
-    fn todays_environments(&self) -> Environments {
+    pub(super) fn todays_environments(&self) -> Environments {
         let bytes = self.files.read(FILE_NAME).unwrap_or_default();
         Environments::parse(&bytes).unwrap_or_default()
     }

@@ -3,16 +3,17 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Loaded, Workspace};
+use super::{Against, Loaded, Workspace};
 use crate::applier::Applier;
 use crate::check;
 use crate::compare::{Comparison, compare};
 use crate::config::Environment;
 use crate::input::Input;
 use crate::object::Id;
+use crate::plan::PreviewPair;
 use crate::problem::{Problem, has_errors};
-use crate::render::{self, Earlier, OtherCrds, Selection};
-use crate::rendered::{Cluster, Manifest, Rendered};
+use crate::render::{self, Checks, Earlier, OtherCrds, Selection};
+use crate::rendered::{Cluster, Family, Manifest, Previews, Rendered};
 use crate::sys::git::Version;
 use crate::tree::Tree;
 
@@ -20,6 +21,13 @@ pub struct ExpandedManifests {
     /// CRDs and Namespaces first, so that they can be applied in this order. There are none if there is an error.
     pub manifests: Vec<Arc<Manifest>>,
     pub problems: Vec<Problem>,
+}
+
+/// Which objects are printed. A `flux` environment has nothing but previews.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shown {
+    Written,
+    WithPreviews,
 }
 
 /// Inputs from outside the repository, with the problems of reading them.
@@ -56,6 +64,7 @@ impl Workspace {
         environment: &Environment,
         given: Given,
         selection: Selection,
+        shown: Shown,
     ) -> ExpandedManifests {
         let loaded = self.load_with(environment, given.inputs, given.problems);
         let head = self.output_at(Version::Head);
@@ -68,7 +77,35 @@ impl Workspace {
             };
             request.other_crds = OtherCrds::InOutput(&*self.disk);
         }
+        if environment.flux.is_some()
+            || (shown == Shown::WithPreviews && environment.has_previews())
+        {
+            return self.expand_with_previews(loaded, &request.selection);
+        }
         loaded.expand(&request)
+    }
+
+    /// Their problems are judged against `HEAD`, as in a diff.
+    fn expand_with_previews(&self, loaded: Loaded, selection: &Selection) -> ExpandedManifests {
+        let mut problems = Vec::new();
+        let written = self.written_today(&loaded, &mut problems);
+        let previews = loaded.preview(&written, Checks::All, &|_| ());
+        let cluster = loaded.definitions.cluster(&previews.crds);
+        let checked = || Some(self.then(&loaded, &Against::Folder).ok()??.checked());
+        let no_previews = Previews::default();
+        let pair = PreviewPair::new(&previews, &no_previews, &checked, &[]);
+        let view = pair.check(&written, &cluster, &mut problems);
+        let is_selected = |family: &Family, id: &Id| {
+            let mut inputs = Vec::from_iter(family.origin.input_of(id));
+            if let Some(parent) = family.parent.as_ref().filter(|_| family.preview.is_some()) {
+                let lineage = previews
+                    .lineage(parent)
+                    .filter_map(|id| previews.parents.get(id));
+                inputs.extend(lineage.map(|looked| &*looked.preview.parent));
+            }
+            inputs.into_iter().any(|input| selection.has(input))
+        };
+        ExpandedManifests::of(&view, loaded.with_problems(problems), is_selected)
     }
 }
 
@@ -86,29 +123,11 @@ impl Loaded {
         if !has_errors(&problems) {
             problems.extend(warnings_on_creating(&rendered, &cluster));
         }
-        let problems = self.with_problems(problems);
-        if has_errors(&problems) {
-            return ExpandedManifests {
-                manifests: Vec::new(),
-                problems,
-            };
-        }
-        let mut manifests = Vec::new();
-        for family in &rendered.families {
-            // With no baseline, every object is new.
-            for manifest in &family.summary.new_manifests {
-                let input = family.origin.input_of(&manifest.id);
-                if input.is_some_and(|input| request.selection.has(input)) {
-                    manifests.push(manifest.clone());
-                }
-            }
-        }
-        manifests
-            .sort_by_key(|manifest| (!manifest.id.of.is_crd(), !manifest.id.of.is("Namespace")));
-        ExpandedManifests {
-            manifests,
-            problems,
-        }
+        let is_selected = |family: &Family, id: &Id| {
+            let input = family.origin.input_of(id);
+            input.is_some_and(|input| request.selection.has(input))
+        };
+        ExpandedManifests::of(&rendered, self.with_problems(problems), is_selected)
     }
 }
 
@@ -128,6 +147,27 @@ fn warnings_on_creating(rendered: &Rendered, cluster: &Cluster) -> Vec<Problem> 
 }
 
 impl ExpandedManifests {
+    fn of(
+        rendered: &Rendered,
+        problems: Vec<Problem>,
+        is_selected: impl Fn(&Family, &Id) -> bool,
+    ) -> ExpandedManifests {
+        let mut manifests = Vec::new();
+        if !has_errors(&problems) {
+            for family in &rendered.families {
+                // With no baseline, every object is new.
+                let all = family.summary.new_manifests.iter();
+                manifests.extend(all.filter(|one| is_selected(family, &one.id)).cloned());
+            }
+        }
+        manifests
+            .sort_by_key(|manifest| (!manifest.id.of.is_crd(), !manifest.id.of.is("Namespace")));
+        ExpandedManifests {
+            manifests,
+            problems,
+        }
+    }
+
     /// The objects' files as one stream, without beget's first line.
     pub fn stream(&self) -> String {
         let mut stream = String::new();

@@ -9,6 +9,8 @@ mod history;
 mod kinds;
 mod lookup;
 mod plan;
+mod plan_previews;
+mod preview;
 mod revision;
 
 use std::collections::HashMap;
@@ -16,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 pub use baseline::Against;
-pub use expand::{ExpandedManifests, Given};
+pub use expand::{ExpandedManifests, Given, Shown};
 pub use lookup::{FoundKind, KindFinder};
 pub use plan::{PlanOptions, Planned};
 pub use revision::Revision;
@@ -49,7 +51,9 @@ pub struct Workspace {
     /// What the environments share: the CRDs, the pinned revisions, and the started hooks.
     crds: crds::Cache,
     revisions: Mutex<HashMap<String, Arc<dyn Files>>>,
-    servers: Servers,
+    /// By revision, the repository as the previews are compared with it.
+    baselines: Mutex<HashMap<String, Option<Arc<Workspace>>>>,
+    servers: Arc<Servers>,
 }
 
 /// Where a workspace's files come from.
@@ -151,7 +155,8 @@ impl Workspace {
             sources: Arc::new(sources),
             crds: crds::Cache::default(),
             revisions: Mutex::default(),
-            servers: Servers::default(),
+            baselines: Mutex::default(),
+            servers: Arc::default(),
         })
     }
 
@@ -186,13 +191,16 @@ impl Workspace {
         .choose_from("", names))
     }
 
-    /// The environments that `--env` names, or else all that have an output.
+    /// The environments that `--env` names, or else all that have an output or `flux`.
     pub fn environments_with_output(&self, names: &[String]) -> Result<Vec<&Environment>, Problem> {
         for name in names {
-            self.config.environment(name)?.folder()?;
+            let environment = self.config.environment(name)?;
+            if environment.flux.is_none() {
+                environment.folder()?;
+            }
         }
         let is_selected = |one: &&Environment| {
-            one.output.is_some() && (names.is_empty() || names.contains(&one.name))
+            one.is_rendered() && (names.is_empty() || names.contains(&one.name))
         };
         let environments: Vec<_> = self
             .config

@@ -9,10 +9,10 @@ use crate::config::{Coverage, Environment};
 use crate::object::Id;
 use crate::output::{Part, Stored};
 use crate::pattern::Pattern;
-use crate::plan::{self, Gate, Outputs, Plan};
+use crate::plan::{self, Gate, Outputs, Plan, PreviewPair};
 use crate::problem::{Code, Problem, has_errors, tidy};
 use crate::render::{self, Earlier, OtherCrds, Selection, Unvouched};
-use crate::rendered::Rendered;
+use crate::rendered::{Cluster, Rendered};
 use crate::sys::git::Version;
 use crate::tree::Tree;
 
@@ -71,6 +71,9 @@ impl Workspace {
             && let Some(mut definitions) = last
         {
             unplanned.extend(self.left_by_a_move(revision));
+            if options.is_for_everything {
+                plans.extend(self.dropped_flux_environments(revision));
+            }
             for name in self.dropped_since(revision) {
                 match self.plan_dropped(revision, &name, &mut definitions) {
                     Ok(None) => {}
@@ -120,7 +123,7 @@ impl Workspace {
             let is_planned = plans
                 .iter()
                 .any(|plan| plan.environment == environment.name);
-            if environment.output.is_some() && !is_planned {
+            if environment.is_rendered() && !is_planned {
                 elsewhere.extend(
                     environment
                         .allow
@@ -142,6 +145,9 @@ impl Workspace {
         options: &PlanOptions,
         head: &dyn Tree,
     ) -> Result<Plan, Vec<Problem>> {
+        if loaded.definitions.environment.flux.is_some() {
+            return self.plan_flux(loaded, gate, options);
+        }
         let environment = &mut loaded.definitions.environment;
         let baseline = self.baseline(options.against, environment)?;
         environment.inherit_stateful(&baseline.stateful);
@@ -161,7 +167,7 @@ impl Workspace {
             fallbacks: &fallbacks,
             history,
         };
-        let mut plan = render_and_plan(loaded, options, &past)?;
+        let mut plan = render_and_plan(self, loaded, options, &past)?;
         if !has_errors(&plan.problems) {
             baseline.explain(&mut plan, gate);
         }
@@ -177,6 +183,7 @@ struct Past<'a> {
 }
 
 fn render_and_plan(
+    workspace: &Workspace,
     loaded: &Loaded,
     options: &PlanOptions,
     past: &Past,
@@ -224,14 +231,27 @@ fn render_and_plan(
     };
     let mut problems = Vec::new();
     let wanted = render::render(definitions, inputs, &request, &mut problems);
-    let request = plan::PlanRequest {
-        environment: &environment.name,
-        cluster: &definitions.cluster(&wanted.crds),
-        outputs,
-        history: past.history,
-        allow_empty: options.allow_empty,
+    let plan_with = |cluster: &Cluster, previews: Option<&PreviewPair>| {
+        let request = plan::PlanRequest {
+            environment: &environment.name,
+            cluster,
+            outputs,
+            history: past.history,
+            allow_empty: options.allow_empty,
+            previews,
+        };
+        plan::plan(&wanted, &request, problems.clone())
     };
-    Ok(plan::plan(&wanted, &request, problems))
+    let mut sides = None;
+    if !has_errors(&problems) {
+        sides = workspace.previews_beside(loaded, &wanted, &outputs.baseline.rendered, options)?;
+    }
+    Ok(match sides {
+        Some(sides) => sides.plan(options.parents, |cluster, pair| {
+            plan_with(cluster, Some(pair))
+        }),
+        None => plan_with(&definitions.cluster(&wanted.crds), None),
+    })
 }
 
 fn not_selected(folder: &str) -> Problem {

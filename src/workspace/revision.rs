@@ -13,6 +13,8 @@ use crate::tree::{Entry, Tree, join, normalize, split};
 
 pub struct Revision {
     pub git: Git,
+    /// The one with the settings and the inputs. This clone may lack it.
+    pub commit: String,
     pub settings: Settings,
     /// The folder above the environments' folders, from today's beget.yaml.
     pub output: String,
@@ -56,6 +58,7 @@ impl Revision {
         let files = Snapshot::new(workspace.root.clone(), version, Some(&output)).opened()?;
         Ok(Revision {
             git,
+            commit: commit.into(),
             settings,
             output,
             output_commit: output_commit.into(),

@@ -1,0 +1,320 @@
+//! Sets today's previews beside the baseline's: which can be compared, and which problems are no news.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::OnceLock;
+
+use super::Plan;
+use crate::check;
+use crate::compare::{Change, Comparison, compare};
+use crate::layout::Folder;
+use crate::object::Id;
+use crate::pattern::Pattern;
+use crate::problem::{Code, Problem, Severity};
+use crate::rendered::{BlindSpot, Cluster, Looked, Previews, Rendered, identity_hash};
+use crate::value::FieldPath;
+
+/// An environment at one commit.
+pub struct Side {
+    pub written: Rendered,
+    pub previews: Previews,
+    pub cluster: Cluster,
+}
+
+pub struct PreviewPair<'a> {
+    today: &'a Previews,
+    /// Its children need not have been checked.
+    earlier: &'a Previews,
+    /// Gives the baseline with all its checks. Most runs have no problem that calls for it.
+    checked: &'a (dyn Fn() -> Option<Side> + Sync),
+    /// With none, all is of interest.
+    patterns: &'a [Pattern],
+    known: OnceLock<HashSet<Fault>>,
+}
+
+/// A problem, wherever its lines have moved.
+#[derive(PartialEq, Eq, Hash)]
+struct Fault {
+    code: Code,
+    message: String,
+    object: Option<String>,
+    path: FieldPath,
+}
+
+impl<'a> PreviewPair<'a> {
+    pub fn new(
+        today: &'a Previews,
+        earlier: &'a Previews,
+        checked: &'a (dyn Fn() -> Option<Side> + Sync),
+        patterns: &'a [Pattern],
+    ) -> PreviewPair<'a> {
+        PreviewPair {
+            today,
+            earlier,
+            checked,
+            patterns,
+            known: OnceLock::new(),
+        }
+    }
+
+    /// Checks the output together with the previews, and returns the two as one.
+    pub fn check(
+        &self,
+        written: &Rendered,
+        cluster: &Cluster,
+        problems: &mut Vec<Problem>,
+    ) -> Rendered {
+        let view = written.with_families(&self.today.families);
+        problems.extend(self.problems());
+        check::of_families(&view, problems);
+        self.excuse_known(problems);
+        let objects = check::Objects::after(&view, problems);
+        check::across_families(&view, cluster, objects, problems);
+        self.excuse_known(problems);
+        view
+    }
+
+    /// For a plan whose changes are those from [`PreviewPair::earlier_view`] to `wanted`.
+    pub(super) fn conclude(&self, wanted: &Rendered, plan: &mut Plan) {
+        self.excuse_known(&mut plan.problems);
+        if !self.patterns.is_empty() {
+            plan.changes.retain(|change| {
+                let owner = change.owner();
+                owner.parent.as_ref().is_none_or(|parent| {
+                    owner.folder != Folder::of_preview(parent)
+                        || self.is_of_interest(parent, wanted)
+                })
+            });
+        }
+        let spots = self.blind_spots(wanted, &plan.changes);
+        plan.blind_spots.extend(spots);
+    }
+
+    pub(super) fn has_baseline(&self) -> bool {
+        !self.earlier.parents.is_empty()
+    }
+
+    /// Those of expanding today's parents, and what has kept beget from expanding the baseline's.
+    fn problems(&self) -> Vec<Problem> {
+        let mut problems = self.today.problems.clone();
+        let of_today: HashSet<Fault> = problems.iter().map(Fault::of).collect();
+        for problem in &self.earlier.problems {
+            if is_circumstantial(problem) && !of_today.contains(&Fault::of(problem)) {
+                let note = "this is in the baseline, and so are the file and the line";
+                problems.push(problem.clone().with_note(note));
+            }
+        }
+        problems
+    }
+
+    /// The cluster would go on as it does, so these must not hold up a change that has nothing to do with them.
+    pub fn excuse_known(&self, problems: &mut [Problem]) {
+        for problem in problems {
+            if problem.severity == Severity::Note || is_circumstantial(problem) {
+                continue;
+            }
+            let known = self.known.get_or_init(|| self.faults_of_baseline());
+            if known.contains(&Fault::of(problem)) {
+                problem.severity = Severity::Note;
+                problem.notes.push("the baseline has this too".into());
+            }
+        }
+    }
+
+    /// Those that the output has by itself stay what they are, as beget would write it.
+    fn faults_of_baseline(&self) -> HashSet<Fault> {
+        let Some(side) = (self.checked)() else {
+            return HashSet::new();
+        };
+        let view = side.written.with_families(&side.previews.families);
+        let mut faults = standing_faults(&view, &side.cluster);
+        faults.extend(side.previews.problems.iter().map(Fault::of));
+        for fault in standing_faults(&side.written, &side.cluster) {
+            faults.remove(&fault);
+        }
+        faults
+    }
+
+    /// The baseline's output with its previews. One that cannot be seen today must not pass for removed.
+    pub(super) fn earlier_view(&self, baseline: &Rendered, wanted: &Rendered) -> Rendered {
+        let unseen = self.unseen_today(wanted);
+        let mut families = self.earlier.families.clone();
+        families.retain(|family| {
+            let Some(parent) = &family.parent else {
+                return true;
+            };
+            // The folder may be ahead of the commit that the previews are from.
+            let is_taken_over = baseline.family(&Folder::of_parent(parent)).is_some();
+            let is_out_of_sight = !self.today.is_seen(parent)
+                && self
+                    .earlier
+                    .lineage(parent)
+                    .any(|id| unseen.contains_key(id));
+            !is_taken_over && !is_out_of_sight
+        });
+        baseline.with_families(&families)
+    }
+
+    /// The baseline's parents that are still in the cluster, with children that beget does not know.
+    fn unseen_today(&self, wanted: &Rendered) -> BTreeMap<&Id, &Looked> {
+        let mut unseen = BTreeMap::new();
+        let mut present: Option<HashSet<u64>> = None;
+        for (id, looked) in &self.earlier.parents {
+            let is_unseen = match self.today.parents.get(id) {
+                Some(today) => !today.is_seen,
+                // Its kind may have lost its logic in beget.yaml, which the cluster does not notice.
+                None => {
+                    let present = present.get_or_insert_with(|| identities(wanted));
+                    present.contains(&identity_hash(id))
+                        && wanted.family(&Folder::of_parent(id)).is_none()
+                }
+            };
+            if is_unseen {
+                unseen.insert(id, looked);
+            }
+        }
+        unseen
+    }
+
+    /// Each change to a parent whose children are not known on both sides, or to what is not followed of one.
+    fn blind_spots(&self, wanted: &Rendered, changes: &[Change]) -> Vec<BlindSpot> {
+        let mut spots = Vec::new();
+        for (id, today) in &self.today.parents {
+            if self.is_of_interest(id, wanted) {
+                spots.extend(blind_spot(self.earlier.parents.get(id), today));
+            }
+        }
+        let unseen = self.unseen_today(wanted);
+        for change in changes {
+            let id = change.id();
+            let Some(earlier) = self.earlier.parents.get(id) else {
+                continue;
+            };
+            if change.is_removal() && !earlier.is_seen {
+                spots.push(spot(
+                    earlier,
+                    "is removed, and beget cannot see what goes with it",
+                ));
+            } else if unseen.contains_key(id) && !self.today.parents.contains_key(id) {
+                spots.push(spot(
+                    earlier,
+                    "changes, and its kind is no longer previewed",
+                ));
+            }
+        }
+        spots
+    }
+
+    /// Whether a previewed parent is named, or comes from one that is.
+    fn is_of_interest(&self, parent: &Id, wanted: &Rendered) -> bool {
+        if self.patterns.is_empty() {
+            return true;
+        }
+        let is_named = |id: &Id| {
+            let mut written = wanted
+                .families
+                .iter()
+                .filter(|family| family.preview.is_none());
+            self.patterns.iter().any(|pattern| pattern.matches(id))
+                || written.any(|family| family.summary.identities.contains(&identity_hash(id)))
+        };
+        self.today.lineage(parent).any(is_named) || self.earlier.lineage(parent).any(is_named)
+    }
+
+    pub(super) fn parents(&self) -> impl Iterator<Item = &Id> {
+        self.today.parents.keys().chain(self.earlier.parents.keys())
+    }
+}
+
+impl Fault {
+    fn of(problem: &Problem) -> Fault {
+        Fault {
+            code: problem.code,
+            message: problem.message.clone(),
+            object: problem.object.clone(),
+            path: problem.path.clone(),
+        }
+    }
+}
+
+/// Such a problem says that beget could not look, so it is no excuse that it could not look at the baseline either.
+fn is_circumstantial(problem: &Problem) -> bool {
+    problem.is_circumstantial
+        || matches!(
+            problem.code,
+            Code::Unfetched
+                | Code::Hermetic
+                | Code::Io
+                | Code::Git
+                | Code::NotCheckedOut
+                | Code::Limit
+                | Code::Internal
+        )
+}
+
+/// What is wrong with objects that stay as they are.
+fn standing_faults(view: &Rendered, cluster: &Cluster) -> HashSet<Fault> {
+    let mut problems = Vec::new();
+    check::of_families(view, &mut problems);
+    check::across_families(view, cluster, check::Objects::All, &mut problems);
+    let comparison = Comparison {
+        baseline: view,
+        wanted: view,
+        cluster,
+        left_out_below: &|_| Ok(Vec::new()),
+    };
+    // A failure here only excuses less.
+    compare(&comparison, &mut problems).ok();
+    problems.iter().map(Fault::of).collect()
+}
+
+fn identities(view: &Rendered) -> HashSet<u64> {
+    let families = view.families.iter();
+    families
+        .flat_map(|family| family.summary.identities.iter().copied())
+        .collect()
+}
+
+fn blind_spot(earlier: Option<&Looked>, today: &Looked) -> Option<BlindSpot> {
+    let Some(earlier) = earlier else {
+        return (!today.is_seen).then(|| spot(today, "is new, and beget cannot see its children"));
+    };
+    if earlier.is_seen && today.is_seen {
+        let field = unfollowed_change(earlier, today)?;
+        let what = format!("changes through `{field}`, which beget does not follow");
+        return Some(spot(today, &what));
+    }
+    if today.is_seen {
+        let what = "could not be expanded in the baseline, so all its children look new";
+        return Some(spot(today, what));
+    }
+    let has_changed = earlier.is_seen || earlier.fingerprint != today.fingerprint;
+    has_changed.then(|| spot(today, "changes, and beget cannot see its children"))
+}
+
+/// A field that is not followed and that differs, or that may name a Secret which does.
+fn unfollowed_change<'a>(earlier: &'a Looked, today: &'a Looked) -> Option<&'a FieldPath> {
+    let before = &earlier.preview.parent.object.value;
+    let after = &today.preview.parent.object.value;
+    let changed_secrets: Vec<&str> = today.preview.secrets_unlike(&earlier.preview).collect();
+    for problem in earlier.unfollowed.iter().chain(&today.unfollowed) {
+        let path = &problem.path;
+        let names_changed_secret = path.follow(after).is_some_and(|field| {
+            let found = field.find(&mut |value| changed_secrets.contains(&value.text()));
+            found.is_some()
+        });
+        if path.follow(before) != path.follow(after) || names_changed_secret {
+            return Some(path);
+        }
+    }
+    None
+}
+
+fn spot(looked: &Looked, what: &str) -> BlindSpot {
+    let parent = &looked.preview.parent;
+    let id = &parent.object.id;
+    let message = format!("{} {what}", id.as_parent());
+    BlindSpot {
+        warning: Problem::new(Code::NotCompared, message).at(parent.location()),
+        about: vec![id.clone()],
+    }
+}

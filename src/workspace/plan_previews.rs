@@ -1,0 +1,157 @@
+//! Gathers both sides of an environment's previews for a plan.
+
+use std::collections::BTreeSet;
+
+use super::preview::Then;
+use super::revision::{Revision, Settings};
+use super::{Loaded, PlanOptions, Workspace};
+use crate::object::Id;
+use crate::pattern::Pattern;
+use crate::plan::{self, Gate, Plan, PreviewPair};
+use crate::problem::{Code, Problem, has_errors};
+use crate::render::{self, Checks};
+use crate::rendered::{Cluster, Previews, Rendered};
+
+pub(super) struct Sides {
+    today: Previews,
+    /// It knows the previews' CRDs.
+    cluster: Cluster,
+    then: Option<Then>,
+    earlier: Previews,
+}
+
+impl Workspace {
+    pub(super) fn plan_flux(
+        &self,
+        loaded: &Loaded,
+        gate: &Gate,
+        options: &PlanOptions,
+    ) -> Result<Plan, Vec<Problem>> {
+        let name = &loaded.definitions.environment.name;
+        let then = self.then(loaded, options.against)?;
+        let sides = Sides::render(loaded, &Rendered::default(), then, options);
+        let mut plan = sides.plan(options.parents, |cluster, pair| {
+            plan::plan_previews(name, cluster, pair)
+        });
+        if !gate.deny.is_empty() && self.baseline_workspace(options.against)?.is_none() {
+            let message = format!(
+                "`{name}` has no commit to be compared with, so --deny cannot see what goes"
+            );
+            let warning =
+                Problem::new(Code::NoBaseline, message).hint("run beget in a Git checkout");
+            plan.blind_spots.push(warning.into());
+        }
+        Ok(plan)
+    }
+
+    /// For an environment with an output. `None` if neither side has a preview that bears on what is `wanted`.
+    pub(super) fn previews_beside(
+        &self,
+        loaded: &Loaded,
+        wanted: &Rendered,
+        baseline: &Rendered,
+        options: &PlanOptions,
+    ) -> Result<Option<Sides>, Vec<Problem>> {
+        let definitions = &loaded.definitions;
+        let then = if definitions.environment.has_previews() {
+            self.then(loaded, options.against)?
+        } else if differs(baseline, wanted) {
+            // The last preview may be ending. Where Git fails, a repository without previews goes on as it always has.
+            match self.then(loaded, options.against) {
+                Ok(Some(then)) => Some(then),
+                Ok(None) | Err(_) => return Ok(None),
+            }
+        } else {
+            return Ok(None);
+        };
+        if !wanted.is_partial {
+            return Ok(Some(Sides::render(loaded, wanted, then, options)));
+        }
+        let was_previewed = |id: &Id| then.as_ref().is_some_and(|then| then.previews(id));
+        let bears_on_previews = render::holds_previewed_parent(definitions, wanted)
+            || render::holds_previewed_parent(definitions, baseline)
+            || wanted.parents().any(was_previewed);
+        if !bears_on_previews {
+            return Ok(None);
+        }
+        // A controller may look for any other parent's children.
+        let mut problems = Vec::new();
+        let whole = self.written_today(loaded, &mut problems);
+        if has_errors(&problems) {
+            return Err(problems);
+        }
+        Ok(Some(Sides::render(loaded, &whole, then, options)))
+    }
+
+    /// Flux goes on applying a folder that beget.yaml no longer names.
+    pub(super) fn dropped_flux_environments(&self, revision: &Revision) -> Vec<Plan> {
+        let Settings::Read(earlier) = &revision.settings else {
+            return Vec::new();
+        };
+        let today = self.todays_environments().flux;
+        let paths: BTreeSet<&String> = today.values().collect();
+        let mut plans = Vec::new();
+        for (name, path) in &earlier.flux {
+            let has_moved = today.contains_key(name) && matches!(self.files.entry(path), Ok(None));
+            if paths.contains(path) || has_moved {
+                continue;
+            }
+            let message =
+                format!("`{name}` had `flux: {path}`, and no environment looks at that any more");
+            let warning = Problem::new(Code::NotCompared, message)
+                .hint("take it out of beget.yaml in a change of its own");
+            plans.push(Plan {
+                environment: name.clone(),
+                has_baseline: true,
+                blind_spots: vec![warning.into()],
+                ..Plan::default()
+            });
+        }
+        plans
+    }
+}
+
+impl Sides {
+    /// One after the other, as a hook that beget starts has one address for both.
+    fn render(
+        loaded: &Loaded,
+        written: &Rendered,
+        then: Option<Then>,
+        options: &PlanOptions,
+    ) -> Sides {
+        let progress = (options.progress_for)(&loaded.definitions.environment);
+        let today = loaded.preview(written, Checks::All, &*progress);
+        let mut earlier = Previews::default();
+        if let Some(then) = &then {
+            earlier = then.preview(Checks::None);
+        }
+        Sides {
+            cluster: loaded.definitions.cluster(&today.crds),
+            today,
+            then,
+            earlier,
+        }
+    }
+
+    pub fn plan(
+        self,
+        patterns: &[Pattern],
+        plan: impl FnOnce(&Cluster, &PreviewPair) -> Plan,
+    ) -> Plan {
+        let checked = || self.then.as_ref().map(Then::checked);
+        let pair = PreviewPair::new(&self.today, &self.earlier, &checked, patterns);
+        let mut plan = plan(&self.cluster, &pair);
+        if let Some(doubt) = self.then.as_ref().and_then(|then| then.doubt.clone()) {
+            plan.blind_spots.push(doubt.into());
+        }
+        plan
+    }
+}
+
+/// Whether any folder of an existing output changes.
+fn differs(baseline: &Rendered, wanted: &Rendered) -> bool {
+    baseline.families.iter().any(|earlier| {
+        let today = wanted.family(&earlier.folder);
+        today.is_none_or(|today| !today.files.is_shared_with(&earlier.files))
+    })
+}

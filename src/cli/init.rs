@@ -1,9 +1,13 @@
 //! `beget init`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Exit, Outcome, console, usage};
-use crate::sys::disk;
+use crate::config::FILE_NAME;
+use crate::input::find_clusters;
+use crate::sys::disk::{self, Disk};
+use crate::text::count;
+use crate::yaml::emit_scalar;
 
 struct StarterFile {
     path: &'static str,
@@ -29,14 +33,22 @@ const FILES: [StarterFile; 7] = [
     starter_file!("tests/website/expected.yaml"),
 ];
 
+const FOR_FLUX: &str = include_str!("starter/flux.yaml");
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Where to write it
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
+    /// Find the clusters of a Flux repository, and write only a beget.yaml
+    #[arg(long)]
+    flux: bool,
 }
 
 pub fn run(args: &Args) -> Outcome {
+    if args.flux {
+        return for_flux(&args.folder);
+    }
     for file in &FILES {
         if args.folder.join(file.path).symlink_metadata().is_ok() {
             let message = format!("`{}` exists already, so nothing was written", file.path);
@@ -54,6 +66,38 @@ pub fn run(args: &Args) -> Outcome {
         .collect();
     console::print(&format!(
         "Wrote:\n{listed}\nNext, run `beget render`. Then edit a parent, and run `beget render --diff`.\n"
+    ))?;
+    Ok(Exit::Fine)
+}
+
+fn for_flux(folder: &Path) -> Outcome {
+    let clusters = find_clusters(&Disk::open(folder)?);
+    if clusters.is_empty() {
+        let hint = "run it at the top of the repository, or write `environments: {prod: {flux: PATH}}` in a beget.yaml";
+        return Err(usage("there is no Kustomization of Flux's in this folder")
+            .hint(hint)
+            .into());
+    }
+    let mut environments = String::new();
+    for (name, path) in &clusters {
+        let name = emit_scalar(&name.as_str().into());
+        let path = if path.is_empty() { "." } else { path };
+        let path = emit_scalar(&path.into());
+        environments += &format!("  {name}:\n    flux: {path}\n");
+    }
+    let file = folder.join(FILE_NAME);
+    if file.symlink_metadata().is_ok() {
+        let message = format!("`{FILE_NAME}` exists already, so nothing was written");
+        let note = format!(
+            "these would go below `environments`:\n{}",
+            environments.trim_end()
+        );
+        return Err(usage(message).with_note(note).into());
+    }
+    disk::replace(&file, [FOR_FLUX, &environments].concat().as_bytes())?;
+    console::print(&format!(
+        "Wrote {FILE_NAME}, with {}:\n{environments}\nNext, run `beget fetch`. Then edit a file, and run `beget render --diff`.\n",
+        count(clusters.len(), "cluster")
     ))?;
     Ok(Exit::Fine)
 }

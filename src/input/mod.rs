@@ -1,5 +1,6 @@
 //! An environment's inputs: the parents and the plain objects.
 
+mod clusters;
 mod empty;
 mod fence;
 mod kustomization;
@@ -14,6 +15,7 @@ mod walk;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+pub use clusters::find_clusters;
 pub use empty::{empty_file, is_left_empty};
 pub use fence::Fence;
 pub use links::{Route, TenantFolders};

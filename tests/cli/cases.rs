@@ -482,6 +482,20 @@ cases! {
         rendering_one_parent_touches_only_its_folder
         someone_elses_file_is_never_overwritten
     }
+    preview {
+        a_broken_parent_is_a_note_until_it_changes
+        a_change_of_logic_is_shown
+        a_flux_environment_takes_no_parents
+        a_named_parent_is_previewed_alone
+        a_previewed_child_of_another_parent
+        a_problem_of_the_baseline_is_a_note
+        a_varying_field_is_left_out
+        expand_prints_previews_when_asked
+        init_finds_the_clusters
+        only_the_listed_parents
+        the_first_day_changes_nothing
+        without_a_committed_output
+    }
     publish {
         a_deletion_is_denied
         a_file_that_is_no_archive_is_never_overwritten

@@ -128,7 +128,6 @@ fn objects_that_matter(
             objects.extend(found.map(|object| cluster.scoped(object)));
         }
     }
-    objects.retain(|object| cluster.applier.ignoring(object).len() < cluster.applier.kinds().len());
     objects
 }
 

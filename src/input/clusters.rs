@@ -1,0 +1,329 @@
+//! Finds the folders of a Flux repository at which a cluster begins.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::object::{FLUX_KUSTOMIZATION, HELM_RELEASE, Object, flatten};
+use crate::tree::{Entry, Tree, is_within, join, normalize, split};
+use crate::value::Value;
+use crate::yaml;
+
+const FLUX_SYSTEM: &str = "flux-system";
+const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// What `flux bootstrap` writes.
+const BOOTSTRAP_FILES: [&str; 2] = ["gotk-components.yaml", "gotk-sync.yaml"];
+
+/// What the repository's files say.
+#[derive(Default)]
+struct Signs {
+    /// The folders that bootstrap or the Flux Operator name.
+    synced: BTreeSet<String>,
+    /// The files that hold a Kustomization of Flux's.
+    holders: BTreeSet<String>,
+    /// By folder that a Kustomization applies, the files that hold those.
+    applied: BTreeMap<String, Vec<String>>,
+    /// By folder, what its kustomization.yaml lists.
+    listed: BTreeMap<String, Vec<String>>,
+}
+
+/// Each cluster's folder, by a name for its environment.
+pub fn find_clusters(tree: &dyn Tree) -> BTreeMap<String, String> {
+    let mut signs = Signs::default();
+    signs.read_folder(tree, "");
+    let mut folders = signs.synced.clone();
+    folders.retain(|folder| {
+        folder.is_empty() || matches!(tree.entry(folder), Ok(Some(Entry::Folder)))
+    });
+    // A file that nothing applies may as well be an app that is switched off, so these count only beside a sure one.
+    let beside: BTreeSet<String> = folders.iter().map(|one| split(one).0.to_owned()).collect();
+    for folder in signs.unapplied_folders() {
+        let is_inside = |known: &String| is_within(&folder, known);
+        if beside.is_empty()
+            || (beside.contains(split(&folder).0) && !folders.iter().any(is_inside))
+        {
+            folders.insert(folder);
+        }
+    }
+    named(&folders)
+}
+
+impl Signs {
+    fn read_folder(&mut self, tree: &dyn Tree, folder: &str) {
+        for (name, entry) in tree.list(folder).unwrap_or_default() {
+            let path = join(folder, &name);
+            if name.starts_with('.') || name == "node_modules" {
+                continue;
+            }
+            match entry {
+                Entry::Folder => self.read_folder(tree, &path),
+                Entry::File
+                    if name.ends_with(".yaml")
+                        || name.ends_with(".yml")
+                        || name == "Kustomization" =>
+                {
+                    self.read_file(&path, &tree.read(&path).unwrap_or_default());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Much here is no manifest, such as a chart's templates. What is wrong with one is told when it is rendered.
+    fn read_file(&mut self, path: &str, bytes: &[u8]) {
+        let (folder, name) = split(path);
+        let (above, folder_name) = split(folder);
+        if BOOTSTRAP_FILES.contains(&name) && folder_name == FLUX_SYSTEM {
+            self.synced.insert(above.into());
+        }
+        for document in yaml::read(path, bytes, &mut Vec::new()) {
+            if KUSTOMIZATION_FILES.contains(&name) && document.value["spec"].is_null() {
+                self.listed
+                    .insert(folder.into(), listed_in(folder, &document.value));
+            }
+            for item in flatten(document.value) {
+                if let Ok(object) = Object::new(item.value) {
+                    self.read_object(path, &object);
+                }
+            }
+        }
+    }
+
+    fn read_object(&mut self, file: &str, object: &Object) {
+        let of = &object.id.of;
+        let spec = &object.value["spec"];
+        let mut synced = &Value::Null;
+        if of.is("FluxInstance.fluxcd.controlplane.io") {
+            synced = spec.at("sync.path");
+        } else if of.is(HELM_RELEASE) {
+            // The chart that installs a FluxInstance.
+            synced = spec.at("values.instance.sync.path");
+        } else if of.is(FLUX_KUSTOMIZATION) {
+            let folder = normalize(spec["path"].text());
+            self.holders.insert(file.into());
+            self.applied.entry(folder).or_default().push(file.into());
+            if object.id.name == FLUX_SYSTEM && object.id.namespace == FLUX_SYSTEM {
+                synced = &spec["path"];
+            }
+        }
+        self.synced.extend(synced.as_str().map(normalize));
+    }
+
+    /// The topmost folders that lead to a Kustomization, and that no Kustomization outside them applies.
+    fn unapplied_folders(&self) -> BTreeSet<String> {
+        let mut folders = BTreeSet::new();
+        for file in &self.holders {
+            if !self.is_applied_from_elsewhere(file) {
+                folders.extend(self.tops_above(file));
+            }
+        }
+        let all = folders.clone();
+        folders.retain(|folder| {
+            !all.iter()
+                .any(|other| other != folder && is_within(folder, other))
+        });
+        folders
+    }
+
+    /// A Kustomization that applies its own file is where a cluster begins. One with `./` is most often a tenant's, for
+    /// another repository.
+    fn is_applied_from_elsewhere(&self, file: &str) -> bool {
+        self.applied.iter().any(|(folder, holders)| {
+            let is_own = |holder: &String| self.leads_to(folder, holder);
+            !folder.is_empty()
+                && !holders.iter().all(is_own)
+                && (is_within(file, folder) || self.leads_to(folder, file))
+        })
+    }
+
+    /// The folders from which a file is reached, and which no kustomization.yaml lists in its turn.
+    fn tops_above(&self, file: &str) -> Vec<String> {
+        let is_listed = |folder: &String| self.listed.values().any(|paths| paths.contains(folder));
+        let mut tops = Vec::new();
+        for folder in self.listed.keys() {
+            if !is_listed(folder) && self.leads_to(folder, file) {
+                tops.push(folder.clone());
+            }
+        }
+        for (folder, holders) in &self.applied {
+            if !folder.is_empty()
+                && holders.iter().any(|holder| holder == file)
+                && self.leads_to(folder, file)
+            {
+                tops.push(folder.clone());
+            }
+        }
+        if tops.is_empty() {
+            tops.push(split(file).0.into());
+        }
+        tops
+    }
+
+    fn leads_to(&self, folder: &str, file: &str) -> bool {
+        if !self.listed.contains_key(folder) {
+            return is_within(file, folder);
+        }
+        let mut seen = BTreeSet::new();
+        let mut open = vec![folder];
+        while let Some(path) = open.pop() {
+            if path == file {
+                return true;
+            }
+            if seen.insert(path) {
+                open.extend(
+                    self.listed
+                        .get(path)
+                        .into_iter()
+                        .flatten()
+                        .map(String::as_str),
+                );
+            }
+        }
+        false
+    }
+}
+
+fn listed_in(folder: &str, kustomization: &Value) -> Vec<String> {
+    let mut paths = Vec::new();
+    for key in ["resources", "bases", "components"] {
+        for item in kustomization[key].items() {
+            paths.push(normalize(&join(folder, item.text())));
+        }
+    }
+    paths
+}
+
+/// A name is what tells a folder from the others: its path without the parts that all have.
+fn named(folders: &BTreeSet<String>) -> BTreeMap<String, String> {
+    let mut by_name = BTreeMap::new();
+    for folder in folders {
+        let mut parts: Vec<&str> = folder.split('/').collect();
+        let last = parts[parts.len() - 1];
+        parts.retain(|part| {
+            !folders
+                .iter()
+                .all(|other| other.split('/').any(|one| one == *part))
+        });
+        if parts.is_empty() {
+            parts.push(last);
+        }
+        let wanted = portable_name(&parts.join("-"));
+        let mut name = wanted.clone();
+        let mut number = 1;
+        while by_name.contains_key(&name) {
+            number += 1;
+            name = format!("{wanted}-{number}");
+        }
+        by_name.insert(name, folder.clone());
+    }
+    by_name
+}
+
+fn portable_name(text: &str) -> String {
+    const LONGEST: usize = 56;
+    let lower = text.to_ascii_lowercase();
+    let words = lower.split(|c: char| !c.is_ascii_alphanumeric());
+    let mut name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+    name.truncate(LONGEST);
+    match name.trim_end_matches('-') {
+        "" => "cluster".into(),
+        trimmed => trimmed.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tree::Memory;
+
+    fn applies(name: &str, path: &str) -> String {
+        format!(
+            "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, \
+             metadata: {{name: {name}, namespace: flux-system}}, spec: {{path: {path}}}}}"
+        )
+    }
+
+    #[test]
+    fn a_cluster_is_found_in_each_layout() {
+        let instance = "{apiVersion: fluxcd.controlplane.io/v1, kind: FluxInstance, metadata: {name: flux}, \
+                        spec: {sync: {path: k8s/Main/flux}}}";
+        let cases = [
+            (
+                "bootstrapped, beside one that is not yet",
+                vec![
+                    (
+                        "clusters/prod/flux-system/gotk-sync.yaml",
+                        applies("flux-system", "./clusters/prod"),
+                    ),
+                    ("clusters/test/apps.yaml", applies("apps", "./apps")),
+                    ("archive/old/ks.yaml", applies("old", "./archive/old/app")),
+                ],
+                "prod=clusters/prod test=clusters/test",
+            ),
+            (
+                "bootstrap's files are still empty",
+                vec![("clusters/prod/flux-system/gotk-sync.yaml", "# later".into())],
+                "prod=clusters/prod",
+            ),
+            (
+                "the operator",
+                vec![
+                    ("instance.yaml", instance.into()),
+                    ("k8s/Main/flux/ks.yaml", applies("apps", "./k8s/apps")),
+                    (
+                        "k8s/edge/flux/flux-system/gotk-components.yaml",
+                        String::new(),
+                    ),
+                ],
+                "edge=k8s/edge/flux main=k8s/Main/flux",
+            ),
+            (
+                "a shared base, and a tenant's own repository",
+                vec![
+                    (
+                        "clusters/a/kustomization.yaml",
+                        "resources: [../base]".into(),
+                    ),
+                    (
+                        "clusters/b/kustomization.yaml",
+                        "resources: [../base]".into(),
+                    ),
+                    (
+                        "clusters/base/kustomization.yaml",
+                        "resources: [ks.yaml]".into(),
+                    ),
+                    ("clusters/base/ks.yaml", applies("tenants", "./tenants")),
+                    ("tenants/sync.yaml", applies("team", "./")),
+                ],
+                "a=clusters/a b=clusters/b",
+            ),
+            (
+                "one that applies itself",
+                vec![
+                    (
+                        "k8s/flux/config/cluster.yaml",
+                        applies("cluster", "./k8s/flux"),
+                    ),
+                    ("k8s/flux/apps.yaml", applies("apps", "./k8s/apps")),
+                    ("k8s/apps/web/ks.yaml", applies("web", "./k8s/apps/web/app")),
+                ],
+                "flux=k8s/flux",
+            ),
+            (
+                "the top of the repository",
+                vec![("flux-system/gotk-sync.yaml", applies("flux-system", "./"))],
+                "cluster=",
+            ),
+            ("no Flux", vec![("a.yaml", "{".into())], ""),
+        ];
+        for (name, files, expected) in cases {
+            let files = files
+                .into_iter()
+                .map(|(path, text)| (path.into(), text.into()));
+            let found = find_clusters(&Memory(files.collect()));
+            let listed: Vec<String> = found
+                .iter()
+                .map(|(name, path)| format!("{name}={path}"))
+                .collect();
+            assert_eq!(listed.join(" "), expected, "{name}");
+        }
+    }
+}

@@ -54,14 +54,22 @@ pub fn is_in_object(object: &Object) -> bool {
 
 /// For one of an object's strings, which in a Secret may be base64.
 pub fn is_in_field(object: &Object, text: &str) -> bool {
-    if is_in_text(text) {
-        return true;
-    }
+    is_in_text(text) || is_in_text(&decoded(object, text))
+}
+
+/// Whether such a string is one placeholder, and nothing else.
+pub fn is_whole_field(object: &Object, text: &str) -> bool {
+    let is_whole = |text: &str| text.starts_with(PREFIX) && !text.contains(char::is_whitespace);
+    is_whole(text) || is_whole(&decoded(object, text))
+}
+
+/// It is empty unless the object is a Secret, and the text is base64.
+fn decoded(object: &Object, text: &str) -> String {
     if !object.id.of.is_secret() {
-        return false;
+        return String::new();
     }
-    let decoded = STANDARD.decode(text.replace('\n', "")).unwrap_or_default();
-    is_in_text(&String::from_utf8_lossy(&decoded))
+    let bytes = STANDARD.decode(text.replace('\n', "")).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).into()
 }
 
 /// An object as SOPS would decrypt it, with a placeholder for each value that it would reveal.

@@ -3,6 +3,7 @@
 mod abandoned;
 mod blind;
 mod gate;
+mod hidden;
 mod previews;
 
 use std::sync::Arc;

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 
-use super::Plan;
+use rayon::prelude::*;
+
+use super::{Plan, hidden};
 use crate::check;
 use crate::compare::{Change, Comparison, compare};
 use crate::layout::Folder;
@@ -11,6 +13,7 @@ use crate::object::Id;
 use crate::pattern::Pattern;
 use crate::problem::{Code, Problem, Severity};
 use crate::rendered::{BlindSpot, Cluster, Looked, Previews, Rendered, identity_hash};
+use crate::secrets;
 use crate::value::FieldPath;
 
 /// An environment at one commit.
@@ -38,6 +41,8 @@ struct Fault {
     message: String,
     object: Option<String>,
     path: FieldPath,
+    /// What tells it from the same fault elsewhere, if it names no object.
+    places: Vec<String>,
 }
 
 impl<'a> PreviewPair<'a> {
@@ -87,6 +92,12 @@ impl<'a> PreviewPair<'a> {
         }
         let spots = self.blind_spots(wanted, &plan.changes);
         plan.blind_spots.extend(spots);
+        let values = hidden::values_read([self.today, self.earlier]);
+        if !values.is_empty() {
+            secrets::redact(&mut plan.problems, &values);
+            let changes = plan.changes.par_iter_mut();
+            changes.for_each(|change| hidden::hide(change, &values));
+        }
     }
 
     pub(super) fn has_baseline(&self) -> bool {
@@ -190,13 +201,13 @@ impl<'a> PreviewPair<'a> {
                 continue;
             };
             if change.is_removal() && !earlier.is_seen {
-                spots.push(spot(
-                    earlier,
+                spots.push(spot_without_place(
+                    id,
                     "is removed, and beget cannot see what goes with it",
                 ));
             } else if unseen.contains_key(id) && !self.today.parents.contains_key(id) {
-                spots.push(spot(
-                    earlier,
+                spots.push(spot_without_place(
+                    id,
                     "changes, and its kind is no longer previewed",
                 ));
             }
@@ -227,7 +238,13 @@ impl<'a> PreviewPair<'a> {
 
 impl Fault {
     fn of(problem: &Problem) -> Fault {
+        let mut places = Vec::new();
+        if problem.object.is_none() {
+            places.extend(problem.location.iter().map(|one| one.file.clone()));
+            places.extend(problem.related.iter().map(|one| one.label.clone()));
+        }
         Fault {
+            places,
             code: problem.code,
             message: problem.message.clone(),
             object: problem.object.clone(),
@@ -311,10 +328,15 @@ fn unfollowed_change<'a>(earlier: &'a Looked, today: &'a Looked) -> Option<&'a F
 
 fn spot(looked: &Looked, what: &str) -> BlindSpot {
     let parent = &looked.preview.parent;
-    let id = &parent.object.id;
-    let message = format!("{} {what}", id.as_parent());
+    let mut spot = spot_without_place(&parent.object.id, what);
+    spot.warning = spot.warning.at(parent.location());
+    spot
+}
+
+fn spot_without_place(parent: &Id, what: &str) -> BlindSpot {
+    let message = format!("{} {what}", parent.as_parent());
     BlindSpot {
-        warning: Problem::new(Code::NotCompared, message).at(parent.location()),
-        about: vec![id.clone()],
+        warning: Problem::new(Code::NotCompared, message),
+        about: vec![parent.clone()],
     }
 }

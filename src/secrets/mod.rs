@@ -37,7 +37,7 @@ mod words;
 pub use logs::{with_response_body, with_stderr};
 pub use mask::{mask, mask_as_secret, mask_both, may_need_mask, spells_out_secret};
 pub use nested::{holds_secret, nested_plain_value};
-pub use redact::{keep_lines, may_quote, redact};
+pub use redact::{hide_in, hide_in_path, keep_lines, may_quote, redact};
 pub use signs::is_secret_kind;
 pub use source::{Private, has_several_fields, may_be_fragment, starlark_line};
 pub use values::Values;

@@ -5,7 +5,7 @@ use super::runs::Runs;
 use super::values::Values;
 use super::words::is_prose;
 use crate::problem::{Code, Details, Location, Problem};
-use crate::value::Step;
+use crate::value::{FieldPath, Step, Value};
 
 /// Hides these values, and those of any Secret that logic has printed whole. A source line that has one is dropped.
 pub fn redact(problems: &mut [Problem], values: &Values) {
@@ -23,6 +23,51 @@ pub fn redact(problems: &mut [Problem], values: &Values) {
                 *note = hide_spelled_out(note);
             }
         }
+    }
+}
+
+/// Hides these values in each string and each number.
+pub fn hide_in(value: &mut Value, values: &Values) {
+    let mut leaves = Vec::new();
+    collect_leaves(value, &mut leaves);
+    let texts: Vec<String> = leaves.iter().map(|leaf| spelling(leaf)).collect();
+    let runs = Runs::new(values, &Vec::from_iter(texts.iter().map(String::as_str)));
+    for (leaf, text) in leaves.into_iter().zip(&texts) {
+        if runs.are_in(text) {
+            *leaf = runs.hide(text).into();
+        }
+    }
+}
+
+/// A list's item is named by one of its values.
+pub fn hide_in_path(path: &mut FieldPath, values: &Values) {
+    for step in &mut path.0 {
+        if let Step::Item(name) = step {
+            *name = Runs::new(values, &[name]).hide(name).into();
+        }
+    }
+}
+
+fn collect_leaves<'v>(value: &'v mut Value, leaves: &mut Vec<&'v mut Value>) {
+    match value {
+        Value::Str(_) | Value::Int(_) | Value::Float(_) => leaves.push(value),
+        Value::Map(fields) => {
+            for (_, field) in fields.iter_mut() {
+                collect_leaves(field, leaves);
+            }
+        }
+        _ => {
+            for item in value.items_mut() {
+                collect_leaves(item, leaves);
+            }
+        }
+    }
+}
+
+fn spelling(leaf: &Value) -> String {
+    match leaf.as_str() {
+        Some(text) => text.into(),
+        None => leaf.to_string(),
     }
 }
 

@@ -170,6 +170,9 @@ impl Workspace {
         let mut plan = render_and_plan(self, loaded, options, &past)?;
         if !has_errors(&plan.problems) {
             baseline.explain(&mut plan, gate);
+            if plan.has_baseline && loaded.definitions.environment.has_previews() {
+                self.require_commit(&mut plan, gate, options)?;
+            }
         }
         Ok(plan)
     }

@@ -33,15 +33,27 @@ impl Workspace {
         let mut plan = sides.plan(options.parents, |cluster, pair| {
             plan::plan_previews(name, cluster, pair)
         });
+        self.require_commit(&mut plan, gate, options)?;
+        Ok(plan)
+    }
+
+    /// Without one, nothing says what the logic and the charts were.
+    pub(super) fn require_commit(
+        &self,
+        plan: &mut Plan,
+        gate: &Gate,
+        options: &PlanOptions,
+    ) -> Result<(), Problem> {
         if !gate.deny.is_empty() && self.baseline_workspace(options.against)?.is_none() {
             let message = format!(
-                "`{name}` has no commit to be compared with, so --deny cannot see what goes"
+                "the previews of `{}` have no commit to be compared with, so --deny cannot see what goes",
+                plan.environment
             );
             let warning =
                 Problem::new(Code::NoBaseline, message).hint("run beget in a Git checkout");
             plan.blind_spots.push(warning.into());
         }
-        Ok(plan)
+        Ok(())
     }
 
     /// For an environment with an output. `None` if neither side has a preview that bears on what is `wanted`.
@@ -54,7 +66,8 @@ impl Workspace {
     ) -> Result<Option<Sides>, Vec<Problem>> {
         let definitions = &loaded.definitions;
         let then = if definitions.environment.has_previews() {
-            self.then(loaded, options.against)?
+            let at_commit = self.then(loaded, options.against)?;
+            at_commit.or_else(|| self.then_by_output(loaded, baseline))
         } else if differs(baseline, wanted) {
             // The last preview may be ending. Where Git fails, a repository without previews goes on as it always has.
             match self.then(loaded, options.against) {

@@ -74,6 +74,15 @@ impl Workspace {
         Ok(Some(workspace.with_output(loaded)))
     }
 
+    /// Where no commit has the environment, its earlier output still has the parents.
+    pub(super) fn then_by_output(&self, today: &Loaded, baseline: &Rendered) -> Option<Then> {
+        (!baseline.is_empty()).then(|| Then {
+            loaded: self.load(&today.definitions.environment),
+            written: baseline.with_families(&[]),
+            doubt: None,
+        })
+    }
+
     /// The repository at the commit that the previews are compared with. `None` if there is no commit.
     pub(super) fn baseline_workspace(
         &self,

@@ -495,6 +495,7 @@ cases! {
         only_the_listed_parents
         the_first_day_changes_nothing
         without_a_committed_output
+        without_git
     }
     publish {
         a_deletion_is_denied

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
+use crate::admission::UNKNOWN;
 use crate::admission::is_shared_rule;
 use crate::layout::{self, INDEX};
 use crate::object::{GroupKind, Id, Object, Scope};
+use crate::placeholder;
 use crate::rendered::{
     Cluster, Family, Origin, Packed, PackedFiles, Rendered, identities_in, objects_in,
 };
@@ -241,7 +243,13 @@ fn scan<'a>(cluster: &Cluster, family: Option<&'a Family>, files: &Packed) -> Sc
 impl Entry<'_> {
     /// `None` if no applier creates it, or if stored output is damaged, which the comparison reports.
     pub fn object(&self, cluster: &Cluster) -> Option<Object> {
-        let object = self.parse(cluster)?;
+        let mut object = self.parse(cluster)?;
+        let family = self.holder.family;
+        if family.is_some_and(|family| family.preview.is_some())
+            && placeholder::is_in_text(&self.text)
+        {
+            make_placeholders_unknown(&mut object);
+        }
         let applier = &cluster.applier;
         let is_applied = applier.ignoring(&object).len() < applier.kinds().len();
         is_applied.then_some(object)
@@ -263,5 +271,22 @@ impl Entry<'_> {
             Some(family) => &family.origin,
             None => &Origin::Stored,
         }
+    }
+}
+
+/// Nothing may be refused because of one. Its name stays, as others refer to it.
+fn make_placeholders_unknown(object: &mut Object) {
+    object.value.map_strings(&|text| {
+        let known = if placeholder::is_in_text(text) {
+            UNKNOWN
+        } else {
+            text
+        };
+        known.to_owned()
+    });
+    let metadata = object.value.entry("metadata");
+    metadata.set("name", object.id.name.clone());
+    if !object.id.namespace.is_empty() {
+        metadata.set("namespace", object.id.namespace.clone());
     }
 }

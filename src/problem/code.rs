@@ -236,10 +236,14 @@ codes! {
         "An entry of `allow` matches no change.";
     Starlark: "starlark", Error, Nobody,
         "A Starlark file does not load.";
+    Substitution: "substitution", Error, Nobody,
+        "Flux cannot substitute the variables of `postBuild`.";
     Tenant: "tenant", Error, Nobody,
         "A tenant's object reaches too far. As a warning, its annotation is overruled, or its folder's name takes a namespace.";
     Uncommitted: "uncommitted", Warning, Nobody,
         "`publish --branch` leaves uncommitted changes out.";
+    UndefinedVariable: "undefined-variable", Error, RepositoryOrObject,
+        "A variable of `postBuild` is not set. For a Flux that is known to allow it, this is a warning.";
     Unfetched: "unfetched", Error, RepositoryOrObject,
         "A chart, an artifact or a Git revision is not in the cache. It can be turned down only for previews.";
     UnknownBuiltin: "unknown-builtin", Error, Nobody,

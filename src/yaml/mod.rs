@@ -24,7 +24,7 @@ pub use load::{Limit, Load};
 pub use parse::{Duplicates, events};
 pub use readable::check_readable;
 pub use simple::read_simple;
-pub use source::Source;
+pub use source::{Overlay, Source};
 pub use verbatim::check_verbatim;
 
 use crate::problem::{Code, Location, Problem};

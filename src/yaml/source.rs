@@ -21,6 +21,13 @@ pub struct Source {
     prefix: FieldPath,
     /// Set once it is known that the object is a parent whose logic makes a Secret.
     feeds_secret: OnceLock<()>,
+    overlay: Option<Arc<dyn Overlay>>,
+}
+
+/// What has changed a document on its way to being an object, such as Kustomize's patches.
+pub trait Overlay: std::fmt::Debug + Send + Sync {
+    /// Where a field of the object is written, unless that is at the same path in the document.
+    fn locate(&self, path: &FieldPath) -> Option<Location>;
 }
 
 #[derive(Debug)]
@@ -55,6 +62,7 @@ impl Source {
             document: Arc::new(document),
             prefix: FieldPath::default(),
             feeds_secret: OnceLock::new(),
+            overlay: None,
         }
     }
 
@@ -75,7 +83,20 @@ impl Source {
             document: self.document.clone(),
             prefix: self.prefix.clone().join(path),
             feeds_secret: OnceLock::new(),
+            overlay: None,
         }
+    }
+
+    pub fn with_overlay(mut self, overlay: Arc<dyn Overlay>) -> Source {
+        self.overlay = Some(overlay);
+        self
+    }
+
+    /// Reads it again. It is null if it does not parse.
+    pub fn value(&self) -> Value {
+        let whole = super::parse(self.clone(), super::Duplicates::Warn).document;
+        let part = whole.and_then(|document| self.prefix.follow(&document.value).cloned());
+        part.unwrap_or_default()
     }
 
     pub fn file(&self) -> &str {
@@ -119,6 +140,9 @@ impl Source {
 
     /// The location of a field's value, if that is written beside its key. Otherwise as [`Source::find_key`].
     pub fn find_value(&self, path: &FieldPath) -> Location {
+        if let Some(elsewhere) = self.find_in_overlay(path) {
+            return elsewhere;
+        }
         match self.fields().inline_value(&self.prefix.clone().join(path)) {
             Some(span) => self.location(span),
             None => self.find_key(path),
@@ -127,7 +151,14 @@ impl Source {
 
     /// The location of a field's key, or else of the nearest one above it.
     pub fn find_key(&self, path: &FieldPath) -> Location {
+        if let Some(elsewhere) = self.find_in_overlay(path) {
+            return elsewhere;
+        }
         self.location(self.fields().nearest_key(&self.prefix.clone().join(path)))
+    }
+
+    fn find_in_overlay(&self, path: &FieldPath) -> Option<Location> {
+        self.overlay.as_ref()?.locate(path)
     }
 
     /// Unquoted numbers whose digits do not survive reading, such as `012345` and `1.10`, with their spelling.

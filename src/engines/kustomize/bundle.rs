@@ -31,6 +31,8 @@ pub struct Bundle {
     pub(super) folders: BTreeSet<String>,
     /// Where each file is in the repository, if it is.
     pub(super) in_repository: BTreeMap<String, String>,
+    /// What the files held whose content has been replaced.
+    replaced: BTreeMap<String, Vec<u8>>,
 }
 
 /// An object that Kustomize printed.
@@ -42,7 +44,17 @@ pub struct Built {
 impl Bundle {
     /// Adds a file, or replaces its content.
     pub fn add_made_up(&mut self, path: &str, content: impl Into<Vec<u8>>) {
-        self.files.0.insert(path.into(), content.into());
+        if let Some(earlier) = self.files.0.insert(path.into(), content.into()) {
+            self.replaced.entry(path.into()).or_insert(earlier);
+        }
+    }
+
+    /// A whole file, if it is in the repository.
+    pub fn as_written(&self, path: &str) -> Option<Source> {
+        let name = self.in_repository(path)?;
+        let bytes = self.replaced.get(path).or(self.files.0.get(path))?;
+        let text = yaml::decode(name, bytes).ok()?;
+        Some(Source::new(&name.into(), &text, 1))
     }
 
     pub fn text(&self, path: &str) -> Option<String> {

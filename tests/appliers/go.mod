@@ -220,7 +220,7 @@ require (
 	github.com/fluxcd/pkg/auth v0.66.2 // indirect
 	github.com/fluxcd/pkg/cache v0.19.0 // indirect
 	github.com/fluxcd/pkg/chartutil v1.35.0 // indirect
-	github.com/fluxcd/pkg/envsubst v1.9.0 // indirect
+	github.com/fluxcd/pkg/envsubst v1.9.0
 	github.com/fluxcd/pkg/git v0.56.2 // indirect
 	github.com/fluxcd/pkg/http/fetch v0.30.1 // indirect
 	github.com/fluxcd/pkg/http/transport v0.9.0 // indirect

@@ -6,5 +6,5 @@ cd "$(dirname "$0")"
 . ./go-env.sh
 
 [[ -z $(gofmt -l .) ]] || { gofmt -d .; exit 1; }
-go vet "$quickly" ./gitserver
+go vet "$quickly" ./gitserver ./envsubst
 go -C workflows vet "$quickly" ./argo-lint

@@ -82,36 +82,30 @@ impl Bundle {
     pub fn build(&self, cache: &Cache, folder: &str) -> Result<Vec<Built>, Failure> {
         let inputs = sha256(format!("{ARGUMENTS:?} {folder:?} {}", self.digest()));
         let printed = cache
-            .run(PROGRAM, &inputs, || self.run(folder))
+            .prepare_and_run(PROGRAM, &inputs, || self.run(folder))
+            .map_err(Failure::Other)?
             .map_err(Failure::Run)?;
-        read_objects(&printed.stdout).map_err(Failure::Output)
+        read_objects(&printed.stdout).map_err(Failure::Other)
     }
 
-    fn run(&self, folder: &str) -> Result<Printed, RunError> {
-        let not_started = |error| RunError {
-            failure: process::Failure::Start(error),
-            stderr: String::new(),
-        };
-        let scratch = Scratch::new().map_err(|problem| not_started(io::Error::other(problem)))?;
-        let top = scratch.path().canonicalize().map_err(not_started)?;
-        self.write(&top).map_err(not_started)?;
+    fn run(&self, folder: &str) -> Result<Result<Printed, RunError>, Problem> {
+        let not_written =
+            |error| Problem::io("write", "a temporary folder", &error).circumstantial();
+        let scratch = Scratch::new()?;
+        let top = scratch.path().canonicalize().map_err(not_written)?;
+        self.write(&top).map_err(not_written)?;
         let mut command = process::command(&top, &[PROGRAM]);
         command
             .args(ARGUMENTS)
             .arg(format!("./{folder}"))
             .env_remove("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL");
-        match process::run_with_whole_lines(&mut command, Vec::new(), TIMEOUT) {
-            Ok(printed) => Ok(Printed {
-                stdout: printed.stdout,
-                stderr: String::new(),
-            }),
-            Err(mut error) => {
-                let top = top.to_string_lossy();
-                error.stderr = error.stderr.replace(&format!("{top}/"), "/");
-                error.stderr = error.stderr.replace(&*top, "/");
-                Err(error)
-            }
+        let mut outcome = process::run_with_whole_lines(&mut command, Vec::new(), TIMEOUT);
+        if let Err(error) = &mut outcome {
+            let top = top.to_string_lossy();
+            error.stderr = error.stderr.replace(&format!("{top}/"), "/");
+            error.stderr = error.stderr.replace(&*top, "/");
         }
+        Ok(outcome)
     }
 
     fn write(&self, top: &Path) -> io::Result<()> {

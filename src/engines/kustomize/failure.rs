@@ -28,7 +28,7 @@ static PATH_IN_BUNDLE: LazyLock<Regex> =
 
 pub enum Failure {
     Run(RunError),
-    Output(Problem),
+    Other(Problem),
 }
 
 /// What Kustomize was reading when it failed.
@@ -42,7 +42,7 @@ impl Failure {
     /// The problem is in the file at fault, if that is known and in the repository. `folder` is the one that was built.
     pub fn into_problem(self, bundle: &Bundle, folder: &str) -> Problem {
         let mut problem = match self {
-            Failure::Output(problem) => problem,
+            Failure::Other(problem) => problem,
             Failure::Run(error) => explain(&error, bundle, folder),
         };
         let hidden = secret_values::values_below(&bundle.files, folder);

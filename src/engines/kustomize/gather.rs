@@ -8,7 +8,7 @@ use super::origin::Origin;
 use super::references::{self, Reference, Role, field_of};
 use super::remote_base::{RemoteBase, is_file_url, looks_remote};
 use crate::input::{empty_file, is_left_empty};
-use crate::object::flatten;
+use crate::object::{LOCAL_CONFIG, flatten};
 use crate::problem::{Code, Problem};
 use crate::sources::Sources;
 use crate::sys::cache::Cache;
@@ -239,7 +239,7 @@ impl<'a> Gatherer<'a> {
         for named in &self.named {
             if named.role == Role::Resource {
                 let text = self.bundle.text(&named.path).unwrap_or_default();
-                if text.contains(crate::object::LOCAL_CONFIG) {
+                if text.contains(LOCAL_CONFIG) {
                     settings.extend(documents(&text));
                 }
             }
@@ -282,6 +282,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
+    use crate::engines::kustomize::origin::TheRepository;
     use crate::sys::cache::Results;
     use crate::tree::Memory;
 
@@ -338,7 +339,7 @@ mod tests {
                 ("other/Kustomization", "bases: ['git@a.example:b']"),
             ];
             let tree = Memory(files.map(|(path, text)| (path.into(), text.into())).into());
-            let origin = Origin::new(Arc::new(tree), |path| Some(path.into()));
+            let origin = Origin::new(Arc::new(tree), TheRepository);
             let cache = Cache::new(Results::RunAnew);
             let found = Gatherer::new(&cache, RemoteBases::Refuse)
                 .add_path(&origin, "./base")

@@ -12,7 +12,7 @@ mod secret_values;
 pub use bundle::{Built, Bundle};
 pub use gather::{Gatherer, RemoteBases};
 pub use last_step::KustomizeComponent;
-pub use origin::Origin;
+pub use origin::{Origin, Provenance};
 pub use references::Role;
 pub use remote_base::looks_remote;
 
@@ -48,10 +48,6 @@ impl Expander for KustomizeBuild {
             warnings: gatherer.warnings,
             ..Expansion::default()
         })
-    }
-
-    fn is_external(&self) -> bool {
-        true
     }
 }
 

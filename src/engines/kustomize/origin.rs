@@ -17,13 +17,25 @@ use crate::yaml::{self, Document, Duplicates, Source};
 
 const HASH_DIGITS: usize = 12;
 
-type InRepository = Box<dyn Fn(&str) -> Option<String>>;
+/// How an origin's files relate to the repository's.
+pub trait Provenance {
+    fn in_repository(&self, path: &str) -> Option<String>;
+
+    /// A hint for a path that the repository has and the origin lacks.
+    fn why_absent(&self, _path: &str) -> Option<String> {
+        None
+    }
+}
+
+pub struct TheRepository;
+
+struct Elsewhere;
 
 pub struct Origin {
     tree: Remembering,
     /// Its folder in the bundle.
     top: String,
-    in_repository: InRepository,
+    provenance: Box<dyn Provenance>,
 }
 
 /// The paths of one build share most of their way, and each step of it would be a call to the system.
@@ -35,10 +47,7 @@ struct Remembering {
 }
 
 impl Origin {
-    pub fn new(
-        tree: Arc<dyn Tree>,
-        in_repository: impl Fn(&str) -> Option<String> + 'static,
-    ) -> Origin {
+    pub fn new(tree: Arc<dyn Tree>, provenance: impl Provenance + 'static) -> Origin {
         let tree = Remembering {
             tree,
             entries: Mutex::default(),
@@ -47,16 +56,16 @@ impl Origin {
         Origin {
             tree,
             top: SOURCE.into(),
-            in_repository: Box::new(in_repository),
+            provenance: Box::new(provenance),
         }
     }
 
     pub fn repository(tools: &Tools) -> Origin {
-        Origin::new(tools.files.clone(), |path| Some(path.into()))
+        Origin::new(tools.files.clone(), TheRepository)
     }
 
     pub(super) fn remote(fetched: &Fetched) -> Origin {
-        let mut origin = Origin::new(fetched.files.clone(), |_| None);
+        let mut origin = Origin::new(fetched.files.clone(), Elsewhere);
         origin.top = format!("remote-{}", &sha256(&fetched.digest)[..HASH_DIGITS]);
         origin
     }
@@ -70,7 +79,14 @@ impl Origin {
     }
 
     pub fn in_repository(&self, path: &str) -> Option<String> {
-        (self.in_repository)(path)
+        self.provenance.in_repository(path)
+    }
+
+    pub fn find(&self, path: &str) -> Result<Resolved, Problem> {
+        tree::resolve(&self.tree, path).map_err(|problem| match self.provenance.why_absent(path) {
+            Some(reason) if problem.code == Code::MissingPath => problem.hint(reason),
+            _ => problem,
+        })
     }
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>, Problem> {
@@ -135,7 +151,7 @@ impl Origin {
 
     /// Also gives the bundle the links and folders on the way.
     pub(super) fn resolve(&self, path: &str, bundle: &mut Bundle) -> Result<Resolved, Problem> {
-        let resolved = tree::resolve(&self.tree, path)?;
+        let resolved = self.find(path)?;
         for (met, entry) in locked(&self.tree.newly_met).drain(..) {
             let (_, name) = tree::split(&met);
             match entry {
@@ -151,6 +167,18 @@ impl Origin {
             }
         }
         Ok(resolved)
+    }
+}
+
+impl Provenance for TheRepository {
+    fn in_repository(&self, path: &str) -> Option<String> {
+        Some(path.into())
+    }
+}
+
+impl Provenance for Elsewhere {
+    fn in_repository(&self, _: &str) -> Option<String> {
+        None
     }
 }
 

@@ -273,7 +273,7 @@ fn respell_a_key(kustomization: &mut Value) -> bool {
 fn find_folder(origin: &Origin, path: &str) -> Result<String, Problem> {
     let clean = tree::normalize(path);
     let inside: Vec<&str> = clean.split('/').skip_while(|part| *part == "..").collect();
-    let resolved = tree::resolve(origin.tree(), &inside.join("/"))?;
+    let resolved = origin.find(&inside.join("/"))?;
     if resolved.entry != Entry::Folder {
         let problem = Problem::new(Code::MissingPath, format!("`{path}` is not a folder"));
         return Err(problem.hint("name the folder that holds the manifests"));
@@ -378,7 +378,7 @@ fn components<'a>(origin: &Origin, folder: &str, spec: &'a Value) -> Result<Vec<
                 .field(FieldPath::from("spec.components").index(index))
                 .hint("it counts from `spec.path`"));
         }
-        let found = tree::resolve(origin.tree(), &tree::normalize(&join(folder, path)));
+        let found = origin.find(&tree::normalize(&join(folder, path)));
         let is_missing = found.is_err_and(|problem| {
             matches!(problem.code, Code::MissingPath | Code::OutsideRepository)
         });

@@ -12,9 +12,9 @@ mod substitution;
 mod variables;
 mod written_in;
 
-use super::source;
+use super::source::{self, Artifact};
 use crate::engines::Tools;
-use crate::engines::kustomize::{Gatherer, Origin, RemoteBases};
+use crate::engines::kustomize::{Gatherer, Origin, Provenance, RemoteBases};
 use crate::logic::{Context, Expander, Expansion};
 use crate::object::Object;
 use crate::problem::{Code, Problem};
@@ -72,9 +72,8 @@ impl FluxKustomization {
         let spec = spec::read(parent, problems)?;
         let artifact = source::artifact(tools, context, &spec::source(parent))
             .map_err(|problem| at_field(problem, "spec.sourceRef"))?;
-        let origin = Origin::new(artifact.tree.clone(), move |path| {
-            artifact.in_repository(path)
-        });
+        problems.extend(artifact.warnings.iter().cloned());
+        let origin = Origin::new(artifact.tree.clone(), artifact);
 
         let root = Root::generate(&origin, &spec, problems)?;
         let mut gatherer = Gatherer::new(&tools.cache, RemoteBases::Open(&tools.sources));
@@ -102,6 +101,16 @@ impl FluxKustomization {
             metadata::apply(&spec["commonMetadata"], child, problems);
         }
         Ok(children)
+    }
+}
+
+impl Provenance for Artifact {
+    fn in_repository(&self, path: &str) -> Option<String> {
+        Artifact::in_repository(self, path)
+    }
+
+    fn why_absent(&self, path: &str) -> Option<String> {
+        Artifact::why_absent(self, path)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The fields of a Go type, as far as they matter to what Flux builds.
 
-use crate::value::{FieldPath, Value};
+use crate::value::{FieldPath, Step, Value};
 
 pub enum Shape {
     Text,
@@ -101,7 +101,7 @@ pub fn holder_of(path: &FieldPath) -> FieldPath {
 
 pub fn last_key(path: &FieldPath) -> &str {
     match path.0.last() {
-        Some(crate::value::Step::Key(key)) => key,
+        Some(Step::Key(key)) => key,
         _ => "",
     }
 }

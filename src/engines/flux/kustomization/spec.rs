@@ -2,12 +2,11 @@
 
 use super::not_followed;
 use super::shape::{self, Fault, Misfit, SELECTOR, Shape, TEXTS};
-use crate::object::{GroupKind, Id, Object};
+use crate::engines::flux::source;
+use crate::object::{Id, Object};
 use crate::placeholder;
 use crate::problem::{Code, Problem};
 use crate::value::{FieldPath, Value};
-
-const SOURCES: &str = "source.toolkit.fluxcd.io";
 
 /// One that does not change the objects. Some say how they are applied, which is for `compare` to judge.
 const NO_EFFECT: Shape = Shape::Any;
@@ -131,11 +130,11 @@ pub fn source(parent: &Object) -> Id {
         "" => parent.id.namespace.as_str(),
         named => named,
     };
-    Id {
-        of: GroupKind::new(SOURCES, reference["kind"].text()),
-        namespace: namespace.into(),
-        name: reference["name"].text().into(),
-    }
+    source::id(
+        reference["kind"].text(),
+        namespace,
+        reference["name"].text(),
+    )
 }
 
 fn wrong_type(field: FieldPath, wanted: &str, found: &Value) -> Problem {

@@ -13,6 +13,12 @@ inputs:
   check:
     description: Whether to fail if the committed output is out of date.
     default: "true"
+  fetch:
+    description: Whether to download remote sources. With `locked`, the job also fails if beget.lock is out of date.
+    default: "true"
+  cache:
+    description: Whether to keep sources, and the results of Helm and Kustomize, from one run to the next.
+    default: "true"
   comment:
     description: Whether to keep a comment on the pull request. It needs `pull-requests` to be `write`.
     default: "true"
@@ -32,6 +38,23 @@ runs:
   - name: Build beget, unless it is on PATH
     shell: bash
     run: command -v beget || cargo install --locked --path "$GITHUB_ACTION_PATH"
+  - name: Name the cache
+    id: cache
+    shell: bash
+    env:
+      DIRECTORY: ${{ inputs.directory }}
+    run: |
+      place=$(git -C "$DIRECTORY" rev-parse --show-prefix 2>/dev/null) || place=$DIRECTORY
+      name=beget-$(printf %s "$place" | cksum | cut -d ' ' -f 1)
+      printf 'name=%s\nfolder=%s\n' "$name" "${BEGET_CACHE:-$RUNNER_TEMP/$name}" >>"$GITHUB_OUTPUT"
+  - name: Restore the cache
+    id: restore
+    if: inputs.cache == 'true'
+    uses: actions/cache/restore@v4
+    with:
+      path: ${{ steps.cache.outputs.folder }}
+      key: ${{ steps.cache.outputs.name }}-${{ runner.os }}-${{ github.sha }}
+      restore-keys: ${{ steps.cache.outputs.name }}-${{ runner.os }}-
   - name: Render
     id: render
     shell: bash
@@ -40,20 +63,38 @@ runs:
       AGAINST: ${{ inputs.against }}
       DENY: ${{ inputs.deny }}
       CHECK: ${{ inputs.check }}
+      FETCH: ${{ inputs.fetch }}
+      CACHE: ${{ steps.cache.outputs.folder }}
       MAIN: ${{ github.event.repository.default_branch }}
     run: |
+      # Each run hands its cache on, so old files must go. One that is still needed comes again.
+      if [[ -z ${BEGET_CACHE:-} && $FETCH != false && -d $CACHE ]]; then find "$CACHE" -type f -mtime +30 -delete; fi
+      # Otherwise an earlier step may have fetched into the usual folder.
+      if [[ $FETCH != false ]]; then export BEGET_CACHE=$CACHE; fi
       base=${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF...}
-      flags=(--diff --format markdown --against "${AGAINST:-${base:-HEAD~}}")
+      against=${AGAINST:-${base:-HEAD~}}
+      flags=(--diff --format markdown --against "$against")
       # A promotion to another branch brings frozen children that have passed this check on the default one.
       if [[ -n $base && ${GITHUB_BASE_REF} != "$MAIN" ]] && git -C "$DIRECTORY" cat-file -e "origin/$MAIN" 2>/dev/null; then
         flags+=(--trust "origin/$MAIN")
       fi
       [[ -z $DENY ]] || flags+=(--deny "$DENY")
       [[ $CHECK != true ]] || flags+=(--check)
-      report=$(mktemp "$RUNNER_TEMP/beget.XXXXXX") code=0
+      [[ $FETCH == false ]] || flags+=(--fetch)
+      report=$(mktemp "$RUNNER_TEMP/beget.XXXXXX") code=0 locked=0
+      [[ $FETCH != locked ]] || beget -C "$DIRECTORY" fetch --locked --against "$against" || locked=$?
       beget -C "$DIRECTORY" render "${flags[@]}" >"$report" || code=$?
+      if [[ $locked == 1 ]]; then printf '\n**beget.lock is out of date.** Run beget fetch, and commit it.\n' >>"$report"; fi
+      [[ $code != 0 ]] || code=$locked
       cat "$report" >>"$GITHUB_STEP_SUMMARY"
       printf 'exit-code=%s\nreport=%s\n' "$code" "$report" >>"$GITHUB_OUTPUT"
+      [[ ! -d $CACHE ]] || echo has-cache=true >>"$GITHUB_OUTPUT"
+  - name: Save the cache
+    if: inputs.cache == 'true' && steps.render.outputs.has-cache && steps.restore.outputs.cache-hit != 'true'
+    uses: actions/cache/save@v4
+    with:
+      path: ${{ steps.cache.outputs.folder }}
+      key: ${{ steps.restore.outputs.cache-primary-key }}
   - name: Comment
     if: inputs.comment == 'true' && github.event.pull_request.number
     shell: bash

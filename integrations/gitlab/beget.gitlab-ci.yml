@@ -1,5 +1,6 @@
 # Checks the rendered output, gates on risks, and keeps one report on the merge request.
-# The job's image needs beget, git, curl and jq. With BEGET_TOKEN, a token with the `api` scope, it comments.
+# The job's image needs beget, git, curl and jq, and Helm and Kustomize if the inputs use them.
+# With BEGET_TOKEN, a token with the `api` scope, it comments.
 beget:
   rules:
   - if: $CI_PIPELINE_SOURCE == "merge_request_event"
@@ -7,6 +8,12 @@ beget:
     GIT_DEPTH: "0"
     BEGET_DIRECTORY: .
     BEGET_DENY: data-loss,rejected
+    # GitLab keeps only what is in the project's folder.
+    BEGET_CACHE: $CI_PROJECT_DIR/.beget-cache
+  cache:
+    key: beget
+    paths: [.beget-cache]
+    when: always
   script:
   - |
     # A merged-results pipeline or a train builds on the target branch's tip, not on the request's own base.
@@ -16,8 +23,12 @@ beget:
     if [ "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" != "$CI_DEFAULT_BRANCH" ] && git fetch -q origin "$CI_DEFAULT_BRANCH"; then
       trusted=FETCH_HEAD
     fi
+    # Each job hands its cache on, so old files must go. One that is still needed comes again.
+    if [ -d .beget-cache ]; then find .beget-cache -type f -mtime +30 -delete; fi
+    # A request could commit a cache with results of its own making.
+    if [ -n "$(git ls-files .beget-cache)" ]; then echo ".beget-cache must not be committed."; exit 2; fi
     code=0
-    beget -C "$BEGET_DIRECTORY" render --check --diff --format markdown \
+    beget -C "$BEGET_DIRECTORY" render --fetch --check --diff --format markdown \
       --against "$base" --trust "$trusted" --deny "$BEGET_DENY" >beget.md || code=$?
     api() { curl --fail --silent --show-error --header "PRIVATE-TOKEN: $BEGET_TOKEN" "$@"; }
     comment() {

@@ -52,6 +52,10 @@ pub fn say(line: &str) {
         .ok();
 }
 
+pub fn say_waiting() {
+    say("Waiting for another run of beget in this folder.");
+}
+
 /// Takes problems that are tidy.
 pub fn tell(found: &[Problem]) {
     let mut text = if stderr_has_color() {

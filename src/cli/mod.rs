@@ -4,6 +4,7 @@ mod advice;
 mod console;
 mod expand;
 mod explain;
+mod fetch;
 mod init;
 mod publish;
 mod render;
@@ -69,6 +70,8 @@ enum Command {
     Render(render::Args),
     /// Print the objects that `render` would write, as one stream
     Expand(expand::Args),
+    /// Download the charts, artifacts and Git revisions that the inputs name, and record them in beget.lock
+    Fetch(fetch::Args),
     /// Put an environment's output on a branch, in a registry or in an archive
     Publish(publish::Args),
     /// Answer Metacontroller's sync requests with the same logic
@@ -137,6 +140,7 @@ fn run(cli: Cli) -> Outcome {
     match cli.command {
         Command::Render(args) => render::run(&args, global),
         Command::Expand(args) => expand::run(&args, global),
+        Command::Fetch(args) => fetch::run(&args, global),
         Command::Publish(args) => publish::run(&args, global),
         Command::Serve(args) => serve::run(&args, global),
         Command::Init(args) => init::run(&args),

@@ -1,14 +1,14 @@
 //! `beget render`.
 
-use super::advice;
 use super::console::{self, Progress};
 use super::review::{Conclusion, Review};
-use super::{Exit, Global, Outcome, usage};
+use super::{Exit, Global, Outcome, advice, fetch, usage};
 use crate::pattern::Pattern;
 use crate::plan::{Gate, Plan};
 use crate::problem::{Code, Problem, has_errors};
 use crate::render::Unvouched;
 use crate::report::Format;
+use crate::sources::Resolve;
 use crate::sys::disk::LockFor;
 use crate::sys::git::{Git, Snapshot, Version};
 use crate::sys::write;
@@ -36,6 +36,9 @@ pub struct Args {
     /// Read everything from Git's index, and exit 1 if the staged output is out of date
     #[arg(long)]
     staged: bool,
+    /// First download the sources that are missing, and record them in beget.lock
+    #[arg(long, conflicts_with = "staged")]
+    fetch: bool,
     /// Render again whenever an input changes
     #[arg(long, conflicts_with_all = ["check", "staged", "thaw"])]
     watch: bool,
@@ -122,20 +125,21 @@ fn render(args: &Args, global: Global) -> Result<Conclusion, Vec<Problem>> {
     let review = &args.review;
     args.refuse_a_gate_that_always_passes()?;
     let root = workspace::find_root()?;
-    let purpose = if args.writes() {
+    let purpose = if args.writes() || args.fetch {
         LockFor::Writing
     } else {
         LockFor::Reading
     };
-    let _lock = workspace::lock(&root, purpose, || {
-        console::say("Waiting for another run of beget in this folder.")
-    });
+    let _lock = workspace::lock(&root, purpose, console::say_waiting);
     let from = if args.staged {
         ReadFrom::Index
     } else {
         ReadFrom::Disk
     };
-    let workspace = Workspace::open(root, from, global.engines())?;
+    let mut workspace = Workspace::open(root, from, global.engines())?;
+    if args.fetch {
+        fetch::start(&mut workspace, Resolve::Unlocked)?;
+    }
     let environments = workspace.environments_with_output(&args.environments)?;
     let gate = Gate {
         deny: &review.deny,
@@ -145,6 +149,9 @@ fn render(args: &Args, global: Global) -> Result<Conclusion, Vec<Problem>> {
     };
 
     let against = against(&workspace, args)?;
+    if args.fetch {
+        fetch::before_render(&workspace, &args.environments, &against)?;
+    }
     let trusted = trusted_output(&workspace, args)?;
     let mut options = args.options(&workspace, &against);
     options.trusted = trusted.as_ref().map(|output| output as &dyn Tree);
@@ -175,9 +182,7 @@ fn render(args: &Args, global: Global) -> Result<Conclusion, Vec<Problem>> {
 
 fn against(workspace: &Workspace, args: &Args) -> Result<Against, Problem> {
     if let Some(revision) = &args.against {
-        let git = Git::find(&workspace.root)?;
-        let commit = git.resolve(revision)?;
-        return Ok(Against::Revision(workspace.open_revision(git, &commit)?));
+        return workspace.against(revision);
     }
     if args.review.deny.is_empty() {
         return Ok(Against::Folder);

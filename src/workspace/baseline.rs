@@ -64,6 +64,13 @@ fn suspect(why: impl Into<String>, hint: &'static str) -> Absence {
 }
 
 impl Workspace {
+    /// What `--against` names.
+    pub fn against(&self, revision: &str) -> Result<Against, Problem> {
+        let git = Git::find(&self.root)?;
+        let commit = git.resolve(revision)?;
+        Ok(Against::Revision(self.open_revision(git, &commit)?))
+    }
+
     /// `commit` has both the settings and the output.
     pub fn open_revision(&self, git: Git, commit: &str) -> Result<Revision, Problem> {
         Revision::open(self, git, commit, commit)

@@ -23,20 +23,6 @@ pub(super) struct Then {
 }
 
 impl Workspace {
-    /// Renders all of an environment, with its previews on both sides, for what that makes the engines ask for.
-    pub fn look_at(&self, environment: &Environment, against: &Against) -> Vec<Problem> {
-        let loaded = self.load(environment);
-        let mut problems = Vec::new();
-        let written = self.written_today(&loaded, &mut problems);
-        problems.extend(loaded.preview(&written, Checks::None, &|_| ()).problems);
-        match self.then(&loaded, against) {
-            Ok(Some(then)) => problems.extend(then.preview(Checks::None).problems),
-            Ok(None) => {}
-            Err(problem) => problems.push(problem),
-        }
-        loaded.with_problems(problems)
-    }
-
     /// All of the output, without reading or comparing the stored one.
     pub(super) fn written_today(&self, loaded: &Loaded, problems: &mut Vec<Problem>) -> Rendered {
         let head = self.output_at(Version::Head);

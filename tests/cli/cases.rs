@@ -21,7 +21,8 @@ macro_rules! cases {
 }
 
 fn run(folder: &str, case: &str) {
-    let repo = Repo::new();
+    let mut repo = Repo::new();
+    repo.use_programs_in("../bin");
     let setup = format!("testdata/cli/{folder}/{SETUP}");
     if Path::new(ROOT).join(&setup).exists() {
         script::run(&repo, &setup);
@@ -611,6 +612,20 @@ cases! {
         curly_quotes
         files_joined_with_their_byte_order_marks
         no_break_spaces_as_indentation
+    }
+    sources {
+        a_baseline_keeps_what_an_uncommitted_lock_loses
+        a_baseline_without_a_lock_is_fetched_too
+        a_damaged_cache_is_fetched_again
+        a_failure_stops_no_other_source
+        a_range_keeps_its_version_until_an_update
+        against_names_the_baseline
+        an_edited_lock_hides_no_bump
+        an_entry_goes_only_after_a_whole_fetch
+        an_input_cannot_steer_git
+        bumps_of_neighbours_merge
+        each_sort_of_git_ref_is_resolved
+        replaced_content_is_refused
     }
     sparse {
         a_base_and_a_chart_must_be_whole

@@ -4,6 +4,7 @@ mod admission;
 mod architecture;
 mod cases;
 mod faults;
+mod fetch;
 mod fleet;
 mod project;
 mod properties;

@@ -46,6 +46,10 @@ fn action(repo: &mut Repo, inputs: &[(&str, &str)]) -> i32 {
     let action = read("action.yml");
     repo.ok("rm -f ../outputs ../summary");
     for step in items(&action["runs"]["steps"]) {
+        // Only GitHub can restore and save a cache.
+        if step["uses"].is_string() {
+            continue;
+        }
         if let Some(variables) = step["env"].as_object() {
             for (name, expression) in variables {
                 let value = evaluate(expression.as_str().unwrap(), repo, &action, inputs);
@@ -73,7 +77,7 @@ fn evaluate(expression: &str, repo: &Repo, action: &Value, inputs: &[(&str, &str
             Some((_, given)) => given.to_string(),
             None => action["inputs"][input]["default"].as_str().unwrap().into(),
         },
-        ["steps", "render", "outputs", output] => {
+        ["steps", _, "outputs", output] => {
             let prefix = format!("{output}=");
             let outputs = repo.read("../outputs");
             let value = outputs.lines().find_map(|line| line.strip_prefix(&prefix));
@@ -131,7 +135,10 @@ fn set_up_gitlab(repo: &mut Repo) -> Forge {
     let forge = Forge::start(repo);
     let job = &read("integrations/gitlab/beget.gitlab-ci.yml")["beget"];
     for (name, value) in job["variables"].as_object().unwrap() {
-        repo.set(name, value.as_str().unwrap());
+        repo.set(
+            name,
+            value.as_str().unwrap().replace("$CI_PROJECT_DIR", "."),
+        );
     }
     let base = repo.ok("git rev-parse HEAD");
     repo.set("CI_MERGE_REQUEST_DIFF_BASE_SHA", base.trim());

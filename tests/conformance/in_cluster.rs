@@ -22,6 +22,12 @@ fn the_platform_example_applies_and_applies_again_after_an_edit_to_each_kind() {
 }
 
 #[test]
+fn missing_crds_are_saved_from_a_cluster() {
+    let cluster = Cluster::start().with_crds("cert-manager");
+    script::run(&cluster.repo, "testdata/conformance/servers/fetch_crds.txt");
+}
+
+#[test]
 fn awkward_strings_come_back_through_kubectl_and_kustomize() {
     let cluster = Cluster::start();
     let strings = serde_json::from_str(&read_project_file("testdata/yaml/strings.json")).unwrap();

@@ -38,6 +38,19 @@ fn an_artifact_is_pushed_with_and_without_a_password_and_pulled_back() {
     script::run(&repo, "testdata/conformance/servers/registry.txt");
 }
 
+#[test]
+fn what_helm_has_pushed_is_fetched_with_helms_login() {
+    let mut repo = Repo::new();
+    repo.write("../passwords", PASSWORDS);
+    let _server = registry(
+        &mut repo,
+        "LOCKED",
+        "",
+        "auth: {htpasswd: {realm: test, path: ../passwords}}",
+    );
+    script::run(&repo, "testdata/conformance/servers/sources.txt");
+}
+
 /// Docker's recipe for a registry makes a certificate that is its own CA.
 #[test]
 fn a_self_signed_certificate_is_trusted_only_if_it_is_named_and_valid() {

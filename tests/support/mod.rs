@@ -95,6 +95,12 @@ impl Repo {
         self.variables.insert(name.to_owned(), value.into());
     }
 
+    /// Puts a folder first on `PATH`, for scripts and stand-ins.
+    pub fn use_programs_in(&mut self, folder: &str) {
+        let path = format!("{}:{}", self.path(folder).display(), self.variables["PATH"]);
+        self.set("PATH", path);
+    }
+
     pub fn path(&self, path: &str) -> PathBuf {
         self.home.path().join("repo").join(path)
     }

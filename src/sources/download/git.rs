@@ -4,7 +4,7 @@ use super::{Download, Wanted};
 use crate::problem::Problem;
 use crate::remote::{GitRef, Range, Version, fault, is_commit, no_such_version};
 use crate::sources::store::Store;
-use crate::sys::git::remote::RemoteRepository;
+use crate::sys::git::download::RemoteRepository;
 
 const TAGS: &str = "refs/tags/";
 const BRANCHES: &str = "refs/heads/";

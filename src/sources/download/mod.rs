@@ -95,9 +95,10 @@ impl Network {
     fn mirror_of(&self, url: &str) -> Option<String> {
         let mirror = self.mirrors.find(url)?;
         if is_folder(&mirror)
-            && let Ok(folder) = Url::from_file_path(self.root.join(&mirror))
+            && let Ok(folder) = Url::from_file_path(self.root.join(&mirror)).map(String::from)
         {
-            return Some(folder.into());
+            // Parsing takes out each `..`.
+            return Url::parse(&folder).ok().map(String::from);
         }
         Some(mirror)
     }

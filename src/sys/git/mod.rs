@@ -3,10 +3,10 @@
 mod attributes;
 mod blobs;
 mod checkout;
+pub mod download;
 mod export;
 mod filters;
 mod listing;
-pub mod remote;
 mod remotes;
 mod snapshot;
 mod store;

@@ -1,0 +1,194 @@
+//! Saves into `crds` the CRDs that the output needs and lacks, from a cluster.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::Workspace;
+use crate::config::Environment;
+use crate::input::is_manifest_name;
+use crate::object::{GROUP, GroupKind};
+use crate::problem::{Code, Problem};
+use crate::render::Definitions;
+use crate::rendered::{Previews, Rendered};
+use crate::schema::Lookup;
+use crate::sys::{disk, process};
+use crate::tree::{self, Tree};
+use crate::value::{Value, from_json, value};
+use crate::{secrets, yaml};
+
+const TIMEOUT: Duration = Duration::from_secs(120);
+const COLUMNS: &str =
+    "--output=custom-columns=NAME:.metadata.name,KIND:.spec.names.kind,GROUP:.spec.group";
+/// A CRD in one of Kubernetes' own groups is not valid without it.
+const APPROVAL: &str = "api-approved.kubernetes.io";
+
+/// For each kind, the folders that should get its CRD. `None` stands for an environment with no such folder.
+#[derive(Default)]
+pub struct MissingCrds(BTreeMap<GroupKind, BTreeSet<Option<String>>>);
+
+#[derive(Default)]
+pub struct SavedCrds {
+    pub files: Vec<String>,
+    pub problems: Vec<Problem>,
+}
+
+struct Kubectl<'a> {
+    workspace: &'a Workspace,
+    context: Option<&'a str>,
+}
+
+impl MissingCrds {
+    pub(super) fn add(
+        &mut self,
+        definitions: &Definitions,
+        written: &Rendered,
+        previews: &Previews,
+    ) -> Result<(), Problem> {
+        let cluster = definitions.cluster(&[&written.crds[..], &previews.crds[..]].concat());
+        let folder = folder_of(&definitions.environment);
+        for family in written
+            .families
+            .iter()
+            .chain(&written.appliers)
+            .chain(&previews.families)
+        {
+            for object in family.objects(&cluster)? {
+                let of = &object.id.of;
+                if of.group != GROUP
+                    && matches!(
+                        cluster.catalog.lookup(of, object.version()),
+                        Lookup::Unknown
+                    )
+                {
+                    self.0.entry(of.clone()).or_default().insert(folder.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Workspace {
+    pub fn save_crds(
+        &self,
+        missing: &MissingCrds,
+        context: Option<&str>,
+    ) -> Result<SavedCrds, Problem> {
+        let kubectl = Kubectl {
+            workspace: self,
+            context,
+        };
+        let names = kubectl.crd_names()?;
+        let mut saved = SavedCrds::default();
+        for (of, folders) in &missing.0 {
+            let Some(name) = names.get(&of.to_string()) else {
+                let warning =
+                    Problem::warning(Code::NoSchema, format!("the cluster has no CRD for `{of}`"));
+                saved.problems.push(
+                    warning.hint("get it from its operator's release, or from another --context"),
+                );
+                continue;
+            };
+            let text = yaml::emit(&kubectl.crd(name)?);
+            for folder in folders {
+                match self.save_crd(of, folder.as_deref(), &text) {
+                    Ok(file) => saved.files.push(file),
+                    Err(problem) => saved.problems.push(problem),
+                }
+            }
+        }
+        Ok(saved)
+    }
+
+    fn save_crd(
+        &self,
+        of: &GroupKind,
+        folder: Option<&str>,
+        text: &str,
+    ) -> Result<String, Problem> {
+        let Some(folder) = folder else {
+            let problem = Problem::new(
+                Code::Config,
+                format!("`crds` names no folder to save `{of}` in"),
+            );
+            return Err(problem.hint("add one in beget.yaml"));
+        };
+        let file = tree::join(folder, &format!("{of}.yaml"));
+        for step in tree::way_to(folder) {
+            if !matches!(self.disk.entry(step), Ok(None)) {
+                tree::resolve(&*self.disk, step)?;
+            }
+        }
+        if !matches!(self.disk.entry(&file), Ok(None)) {
+            let message = format!("`{file}` exists, and does not hold the CRD of `{of}`");
+            return Err(Problem::new(Code::Io, message).hint("rename it or delete it"));
+        }
+        disk::replace(&self.root.join(&file), text.as_bytes())?;
+        Ok(file)
+    }
+}
+
+impl Kubectl<'_> {
+    /// By `Kind.group`. A CRD's name has the plural, which cannot be guessed.
+    fn crd_names(&self) -> Result<BTreeMap<String, String>, Problem> {
+        let listing = self.get_crds(&["--no-headers", COLUMNS])?;
+        let mut names = BTreeMap::new();
+        for line in String::from_utf8_lossy(&listing).lines() {
+            if let [name, kind, group] = line.split_whitespace().collect::<Vec<_>>()[..] {
+                names.insert(format!("{kind}.{group}"), name.to_owned());
+            }
+        }
+        Ok(names)
+    }
+
+    /// Without what differs from one cluster, or one day, to the next.
+    fn crd(&self, name: &str) -> Result<Value, Problem> {
+        let json = self.get_crds(&["--output=json", "--", name])?;
+        let live = from_json(&json)
+            .map_err(|_| Problem::new(Code::Io, format!("`kubectl` gave no JSON for `{name}`")))?;
+        let mut crd = value!({"apiVersion": live["apiVersion"].clone(), "kind": live["kind"].clone(), "metadata": {"name": name}});
+        if let Some(approval) = live["metadata"]["annotations"].get(APPROVAL) {
+            crd.entry("metadata")
+                .entry("annotations")
+                .set(APPROVAL, approval.clone());
+        }
+        let mut spec = live["spec"].clone();
+        if spec.at("conversion.webhook.clientConfig.caBundle").is_set() {
+            spec.entry("conversion")
+                .entry("webhook")
+                .entry("clientConfig")
+                .remove("caBundle");
+        }
+        crd.set("spec", spec);
+        Ok(crd)
+    }
+
+    fn get_crds(&self, arguments: &[&str]) -> Result<Vec<u8>, Problem> {
+        let mut command = process::command(
+            &self.workspace.root,
+            &["kubectl", "get", "customresourcedefinitions"],
+        );
+        command.args(self.context.map(|context| format!("--context={context}")));
+        command.args(arguments);
+        match process::run(&mut command, Vec::new(), TIMEOUT) {
+            Ok(printed) => Ok(printed.stdout),
+            Err(error) => {
+                let problem =
+                    Problem::new(Code::Io, format!("`kubectl` {}", error.failure.describe()));
+                let problem =
+                    problem.hint("--crds needs kubectl on PATH, and a context that may list CRDs");
+                Err(secrets::with_stderr(problem, &error.stderr))
+            }
+        }
+    }
+}
+
+/// The first entry of `crds` that is not a file.
+fn folder_of(environment: &Environment) -> Option<String> {
+    let mut paths = environment.crds.iter().map(|entry| &entry.path);
+    paths.find(|path| !is_manifest_name(path)).cloned()
+}

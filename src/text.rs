@@ -107,6 +107,11 @@ pub fn plural(noun: &str) -> String {
     format!("{noun}s")
 }
 
+pub fn capitalized(text: &str) -> String {
+    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+    first.to_uppercase() + rest
+}
+
 /// `1,234,567`.
 pub fn thousands(number: usize) -> String {
     if number < 1000 {

@@ -1,7 +1,7 @@
 //! The rules of Flux's kustomize-controller. `settings` is a Kustomization's `spec`, or null.
 
 use super::Kind::Flux;
-use super::{Effect, Outcome, PlainUpdate, Reason};
+use super::{Effect, Leaving, Outcome, PlainUpdate, Reason};
 use crate::object::Object;
 use crate::value::Value;
 
@@ -26,8 +26,19 @@ pub fn ignores(object: &Object) -> Option<Reason> {
     marked(object, RECONCILE, "disabled").or_else(|| marked(object, SSA, "Ignore"))
 }
 
+pub fn spares(settings: &Value, object: &Object, leaving: Leaving) -> Option<Reason> {
+    match leaving {
+        Leaving::Pruned => spares_from_pruning(settings, object),
+        Leaving::PrunedPerhapsBy(earlier) => {
+            spares_from_pruning(earlier, object)?;
+            spares_from_pruning(settings, object)
+        }
+        Leaving::With(kustomization) => spares_from_deletion(kustomization, object),
+    }
+}
+
 /// `reconcile: disabled` would protect too, but Flux never applies an object that has it, so the cluster's may lack it.
-pub fn spares_from_pruning(settings: &Value, object: &Object) -> Option<Reason> {
+fn spares_from_pruning(settings: &Value, object: &Object) -> Option<Reason> {
     if let Some(reason) = marked(object, PRUNE, "disabled") {
         return Some(reason);
     }
@@ -37,7 +48,7 @@ pub fn spares_from_pruning(settings: &Value, object: &Object) -> Option<Reason> 
     None
 }
 
-pub fn spares_from_deletion(kustomization: &Object, object: &Object) -> Option<Reason> {
+fn spares_from_deletion(kustomization: &Object, object: &Object) -> Option<Reason> {
     if let Some(reason) = marked(object, PRUNE, "disabled") {
         return Some(reason);
     }

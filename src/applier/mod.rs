@@ -1,8 +1,11 @@
-//! What Flux and Argo CD do with an object, where that is more than to apply it. `tests/appliers` holds these rules
-//! against the real controllers.
+//! What Flux, Argo CD, Helm and Metacontroller do with an object, where that is more than to apply it. `tests/appliers`
+//! holds the rules of the first three against the real controllers.
 
 mod argo_cd;
 mod flux;
+mod handler;
+pub mod helm;
+pub mod metacontroller;
 pub mod nested;
 pub mod order;
 pub mod room;
@@ -11,6 +14,8 @@ pub mod ttl;
 
 use std::fmt;
 
+pub use flux::is_suspended;
+pub use handler::{Actor, Handler, Manager};
 pub use template::Template;
 
 pub use crate::config::file::ApplierKind as Kind;
@@ -28,7 +33,7 @@ pub struct Applier {
 /// What one applier does with an object, and why.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
-    pub by: Kind,
+    pub by: Actor,
     pub effect: Effect,
     pub reason: Reason,
 }
@@ -58,6 +63,10 @@ pub enum Reason {
     Setting(&'static str),
     /// Kustomize drops the object.
     NotBuilt,
+    /// It is one of Helm's hooks, for another event.
+    NotItsTurn,
+    /// Anything else, in words.
+    Stated(String),
 }
 
 /// What the server would say to a plain update.
@@ -81,7 +90,7 @@ pub enum Leaving<'a> {
     Pruned,
     /// It has left the folder, and the same change gives this `spec` up for the template's. Either may come first.
     PrunedPerhapsBy(&'a Value),
-    /// This Kustomization or Application, which applied it, is deleted.
+    /// This parent, such as the Kustomization or Application that applied it, is deleted.
     With(&'a Object),
 }
 
@@ -131,7 +140,7 @@ impl Applier {
 
     /// Whether Argo CD meets the server's refusal before it gets to recreate the object. `None` if that is not known.
     pub fn stops_before(&self, outcome: &Outcome, object: &Object) -> Option<bool> {
-        let argo_cd_recreates = outcome.by == Kind::ArgoCd && outcome.effect == Effect::Recreates;
+        let argo_cd_recreates = outcome.by == Actor::ArgoCd && outcome.effect == Effect::Recreates;
         // A hook is never compared.
         if !argo_cd_recreates || argo_cd::hook(object).is_some() {
             return Some(false);
@@ -163,17 +172,10 @@ impl Applier {
     /// Why an applier leaves an object in the cluster after it has left Git, if it does.
     pub fn keeps(&self, kind: Kind, object: &Object, leaving: Leaving) -> Option<Reason> {
         match (kind, leaving) {
-            (Kind::Flux, Leaving::PrunedPerhapsBy(earlier)) => {
-                flux::spares_from_pruning(earlier, object)?;
-                flux::spares_from_pruning(self.settings(), object)
-            }
+            (Kind::Flux, _) => flux::spares(self.settings(), object, leaving),
             (Kind::ArgoCd, Leaving::PrunedPerhapsBy(earlier)) => {
                 argo_cd::spares_from_pruning(earlier, object)?;
                 argo_cd::spares_from_pruning(self.settings(), object)
-            }
-            (Kind::Flux, Leaving::Pruned) => flux::spares_from_pruning(self.settings(), object),
-            (Kind::Flux, Leaving::With(kustomization)) => {
-                flux::spares_from_deletion(kustomization, object)
             }
             (Kind::ArgoCd, Leaving::Pruned) => {
                 argo_cd::spares_from_pruning(self.settings(), object)
@@ -214,11 +216,7 @@ impl Kind {
     }
 
     fn outcome(self, effect: Effect, reason: Reason) -> Outcome {
-        Outcome {
-            by: self,
-            effect,
-            reason,
-        }
+        Actor::from(self).outcome(effect, reason)
     }
 
     fn ignores(self, object: &Object) -> Option<Reason> {
@@ -231,10 +229,17 @@ impl Kind {
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Kind::Flux => "Flux",
-            Kind::ArgoCd => "Argo CD",
-        })
+        Actor::from(*self).fmt(f)
+    }
+}
+
+impl Reason {
+    /// The same, where the settings are a previewed parent's and not the template's.
+    fn of_parent(self, parent: &Object) -> Reason {
+        match self {
+            Reason::Setting(setting) => Reason::Stated(format!("{setting} in {}", parent.id)),
+            other => other,
+        }
     }
 }
 
@@ -246,6 +251,8 @@ impl fmt::Display for Reason {
             Reason::Marked(mark) | Reason::ForHelm(mark) => write!(f, "`{mark}`"),
             Reason::NotBuilt => write!(f, "`{LOCAL_CONFIG}`"),
             Reason::Setting(setting) => write!(f, "{setting} in `applier.template`"),
+            Reason::NotItsTurn => f.write_str("its `helm.sh/hook`"),
+            Reason::Stated(words) => f.write_str(words),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Runs that the cluster deletes once they have ended. An applier makes them again, and so they run without end.
 
-use super::{Applier, Kind, argo_cd};
+use super::{Actor, Handler, argo_cd};
 use crate::admission::made::{ArgoConfig, ArgoConfigs};
 use crate::object::{GroupKind, Object};
 use crate::problem::{Code, Problem};
@@ -9,7 +9,7 @@ use crate::value::{FieldPath, Value};
 /// The field that deletes a run, and the appliers that would make it again.
 pub struct EndlessRun {
     pub field: &'static str,
-    pub by: Vec<Kind>,
+    pub by: Vec<Actor>,
 }
 
 pub fn is_run(of: &GroupKind) -> bool {
@@ -17,7 +17,7 @@ pub fn is_run(of: &GroupKind) -> bool {
 }
 
 impl EndlessRun {
-    pub fn of(applier: &Applier, object: &Object) -> Option<EndlessRun> {
+    pub fn of(handler: Handler, object: &Object) -> Option<EndlessRun> {
         if !is_run(&object.id.of) {
             return None;
         }
@@ -29,8 +29,8 @@ impl EndlessRun {
         } else {
             return None;
         };
-        let kinds = applier.kinds().iter().copied();
-        let by: Vec<Kind> = kinds.filter(|kind| makes_again(*kind, object)).collect();
+        let mut by = handler.actors().to_vec();
+        by.retain(|actor| makes_again(handler, *actor, object));
         if by.is_empty() {
             return None;
         }
@@ -41,7 +41,7 @@ impl EndlessRun {
     pub fn appliers(&self) -> String {
         self.by
             .iter()
-            .map(Kind::to_string)
+            .map(Actor::to_string)
             .collect::<Vec<_>>()
             .join(" or ")
     }
@@ -83,12 +83,16 @@ pub fn controller_setting(object: &Object) -> Option<Problem> {
 }
 
 /// Whether an applier makes an object again once it is gone.
-fn makes_again(kind: Kind, object: &Object) -> bool {
+fn makes_again(handler: Handler, actor: Actor, object: &Object) -> bool {
+    if let Handler::Helm(release) = handler {
+        return release.corrects_drift(object);
+    }
     // Argo CD does not miss a hook.
-    if kind == Kind::ArgoCd && argo_cd::hook(object).is_some() {
+    if actor == Actor::ArgoCd && argo_cd::hook(object).is_some() {
         return false;
     }
-    kind.ignores(object).is_none()
+    let applier = actor.applier();
+    applier.is_none_or(|kind| kind.ignores(object).is_none())
 }
 
 fn has_ttl_strategy(spec: &Value) -> bool {

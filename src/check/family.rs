@@ -7,16 +7,25 @@ use super::across::one_in_default;
 use super::build;
 use super::server::containers;
 use crate::applier::ttl::{self, EndlessRun};
-use crate::applier::{Effect, Kind, Outcome};
+use crate::applier::{Effect, Handler, Kind, Outcome};
 use crate::object::{Id, Object, Scope};
 use crate::problem::{Code, Problem, Severity};
-use crate::rendered::{Cluster, Origin, Summary};
+use crate::rendered::{Cluster, Origin, Preview, Summary};
 use crate::stakes;
 use crate::value::Value;
 
 /// Adds the warnings to the family's summary, at their levels and with their places.
-pub fn family(cluster: &Cluster, origin: &Origin, objects: &[Object], summary: &mut Summary) {
-    if let Origin::Parent(_) = origin {
+pub fn family(
+    cluster: &Cluster,
+    origin: &Origin,
+    preview: Option<&Preview>,
+    objects: &[Object],
+    summary: &mut Summary,
+) {
+    let handler = cluster.handler(preview);
+    // Only the output has yet to be built and decrypted.
+    let is_written = preview.is_none();
+    if is_written && let Origin::Parent(_) = origin {
         for twin in twins_in_default(cluster, objects) {
             summary
                 .warnings
@@ -24,15 +33,17 @@ pub fn family(cluster: &Cluster, origin: &Origin, objects: &[Object], summary: &
         }
     }
     for object in objects {
-        summary
-            .warnings
-            .extend(rare_control(cluster, origin, object));
         let mut found = Vec::new();
-        if let Some(repeated) = EndlessRun::of(&cluster.applier, object) {
+        if let Some(repeated) = EndlessRun::of(handler, object) {
             found.push(repeated.warning(object));
         }
-        found.extend(undecrypted(cluster, object));
-        found.extend(at_every_sync(cluster, object));
+        if is_written {
+            summary
+                .warnings
+                .extend(rare_control(cluster, origin, object));
+            found.extend(undecrypted(cluster, object));
+        }
+        found.extend(at_every_sync(cluster, handler, object));
         if object.id.of.is("Service") {
             found.extend(unknown_target_ports(object, objects));
         }
@@ -104,25 +115,30 @@ pub(super) fn undecrypted(cluster: &Cluster, object: &Object) -> Option<Problem>
     }
 }
 
-fn at_every_sync(cluster: &Cluster, object: &Object) -> Option<Problem> {
-    let Outcome { by, effect, reason } = cluster.applier.at_every_sync(object)?;
+fn at_every_sync(cluster: &Cluster, handler: Handler, object: &Object) -> Option<Problem> {
+    let Outcome { by, effect, reason } = handler.at_every_sync(object)?;
+    let sync = by.sync();
     let id = &object.id;
     let problem = match effect {
         Effect::Recreates => {
             let loss = stakes::lost_by_deleting(cluster, object)?;
-            let message = format!("because of {reason}, {by} deletes {id} at every sync, {loss}");
+            let message = format!("because of {reason}, {by} deletes {id} at every {sync}, {loss}");
             Problem::new(Code::Recreated, message)
         }
         Effect::Replaces => {
             let field = stakes::lost_by_replacing(object)?;
             let message = format!(
-                "because of {reason}, {by} replaces {id} at every sync, and is refused for its `{field}`"
+                "because of {reason}, {by} replaces {id} at every {sync}, and is refused for its `{field}`"
             );
             Problem::new(Code::Replaced, message)
         }
         _ => return None,
     };
-    Some(problem.hint("take that away; a change to any other object starts a sync"))
+    let hint = match handler {
+        Handler::Helm(_) => "take that away; any change to the chart or its values is an upgrade",
+        _ => "take that away; a change to any other object starts a sync",
+    };
+    Some(problem.hint(hint))
 }
 
 /// Each `targetPort` that names a port which none of the selected pods among the Service's siblings has.

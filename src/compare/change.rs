@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::Previewed;
+use crate::applier::{Applier, Handler};
 use crate::diff::FieldChange;
 use crate::layout::{self, Folder};
 use crate::object::Id;
-use crate::rendered::Manifest;
+use crate::rendered::{Cluster, Manifest};
 use crate::risk::Risk;
 use crate::value::FieldPath;
 
@@ -51,8 +53,9 @@ pub struct Owner {
     pub state: ParentState,
     pub is_frozen: bool,
     pub folder: Folder,
-    /// The folder, from beget.yaml's.
+    /// The folder, from beget.yaml's. That of a previewed family only tells it from others, and is not to be shown.
     pub path: String,
+    pub preview: Option<Box<Previewed>>,
 }
 
 /// What has become of a parent since the baseline. Plain objects count as untouched. Reports list the states
@@ -91,6 +94,26 @@ impl Deref for OwnedManifest {
 }
 
 impl Owner {
+    pub fn handler<'a>(&'a self, cluster: &'a Cluster) -> Handler<'a> {
+        match &self.preview {
+            Some(previewed) => previewed.handler(cluster),
+            None => cluster.handler(None),
+        }
+    }
+
+    /// Whether one Kustomization, Application or controller has the objects of both.
+    pub(super) fn is_applied_with(&self, other: &Owner, applier: &Applier) -> bool {
+        if self.preview.is_some() || other.preview.is_some() {
+            return self.folder == other.folder;
+        }
+        applier.template.is_none() || self.folder.top == other.folder.top
+    }
+
+    /// The same parent is another owner once its preview has started or ended.
+    pub(super) fn is_same_as(&self, other: &Owner) -> bool {
+        self.parent == other.parent && self.preview.is_some() == other.preview.is_some()
+    }
+
     pub fn holds_appliers(&self) -> bool {
         self.folder.top == layout::APPLIERS
     }
@@ -155,10 +178,26 @@ impl Change {
         self.risks = risks.into();
     }
 
+    pub(super) fn remove_risk(&mut self, risk: Risk) {
+        let mut risks = std::mem::take(&mut self.risks).into_vec();
+        risks.retain(|consequence| consequence.risk != risk);
+        self.risks = risks.into();
+    }
+
+    pub fn is_previewed(&self) -> bool {
+        self.owner().preview.is_some()
+    }
+
+    /// Whether it moves from or to a previewed family.
+    pub(super) fn is_handover(&self) -> bool {
+        self.moved_from()
+            .is_some_and(|from| from.preview.is_some() || self.is_previewed())
+    }
+
     /// The owner that the object had, if that was another.
     pub fn moved_from(&self) -> Option<&Owner> {
         let before = &self.difference.as_ref()?.before.owner;
-        let is_move = self.action == Action::Changed && before.parent != self.owner().parent;
+        let is_move = self.action == Action::Changed && !before.is_same_as(self.owner());
         is_move.then_some(before)
     }
 
@@ -197,6 +236,7 @@ impl Change {
             state: ParentState::Untouched,
             is_frozen: false,
             path: project.into(),
+            preview: None,
         };
         let empty_file = Contents {
             files: Vec::new(),

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::judge::{self, ParsedManifest};
-use super::{Action, Change, Comparison, Difference, Found, OwnedManifest, Owner, ParentState};
+use super::{
+    Action, Change, Comparison, Difference, Found, OwnedManifest, Owner, ParentState, Previewed,
+};
+use crate::applier::Handler;
 use crate::diff;
 use crate::layout::{self, Record};
 use crate::object::{GroupKind, Id};
@@ -34,19 +37,24 @@ pub fn changes(comparison: &Comparison, before: Option<&Family>, after: Option<&
     let Some(family) = after.or(before) else {
         return Found::default();
     };
+    let previewed = Previewed::of(before, after);
+    let is_rearranged = previewed.as_ref().is_some_and(Previewed::is_rearranged);
     if let (Some(before), Some(after)) = (before, after)
         && before.files.is_shared_with(&after.files)
+        && !is_rearranged
     {
         return Found::default();
     }
     let earlier = Unpacked::of(before);
     let wanted = Unpacked::of(after);
-    let owner = Arc::new(owner(
-        comparison,
-        family,
-        &earlier.contents,
-        &wanted.contents,
-    ));
+    let mut owner = owner(comparison, family, &earlier.contents, &wanted.contents);
+    if let Some(previewed) = previewed {
+        owner.state = after.map_or(ParentState::Gone, |_| previewed.state());
+        owner.file = after.map(|_| previewed.latest.parent.source.file().into());
+        owner.is_frozen = false;
+        owner.preview = Some(Box::new(previewed));
+    }
+    let owner = Arc::new(owner);
     let mut found = Found::default();
     if before.is_none() && !family.summary.new_manifests.is_empty() {
         for manifest in &family.summary.new_manifests {
@@ -59,13 +67,16 @@ pub fn changes(comparison: &Comparison, before: Option<&Family>, after: Option<&
                 .push(judge::added(comparison, object, &mut found.problems));
         }
     } else {
+        // Helm goes through all of a release's objects and hooks, whichever one has changed.
+        let is_release = matches!(owner.handler(comparison.cluster), Handler::Helm(_));
+        let reads_all = is_rearranged || (is_release && !earlier.has_the_files_of(&wanted));
         let is_replaced = |file: &File| {
             let successor = wanted.contents.file(&file.name);
-            successor.is_none_or(|successor| !earlier.contents.has(successor))
+            reads_all || successor.is_none_or(|successor| !earlier.contents.has(successor))
         };
         let old = earlier.read(comparison.cluster, &owner, is_replaced);
         let new = wanted.read(comparison.cluster, &owner, |file| {
-            !earlier.contents.has(file)
+            reads_all || !earlier.contents.has(file)
         });
         found = pair(comparison, old, new.objects);
     }
@@ -165,6 +176,7 @@ fn owner(comparison: &Comparison, family: &Family, earlier: &Contents, wanted: &
         is_frozen: then.children.is_some() || now.children.is_some(),
         folder: family.folder.clone(),
         path: family.folder.below(&comparison.wanted.root),
+        preview: None,
     }
 }
 
@@ -181,6 +193,11 @@ impl Unpacked {
             },
             None => Unpacked::default(),
         }
+    }
+
+    fn has_the_files_of(&self, other: &Unpacked) -> bool {
+        let files = &other.contents.files;
+        self.contents.files.len() == files.len() && files.iter().all(|file| self.contents.has(file))
     }
 
     fn read(

@@ -29,18 +29,20 @@ pub fn added(
     problems: &mut Vec<Problem>,
 ) -> Change {
     let cluster = comparison.cluster;
+    let handler = manifest.owner.handler(cluster);
+    let is_ordinary = manifest.is_ordinary && manifest.owner.preview.is_none();
     let mut risks = Vec::new();
     // A first render adds every object, and would otherwise read each one back.
-    if !manifest.is_ordinary || has_cel_rules(cluster, &manifest) {
+    if !is_ordinary || has_cel_rules(cluster, &manifest) {
         let object = manifest.object();
-        for warning in warnings::not_applied(&cluster.applier.ignoring(&object), &object) {
+        for warning in warnings::not_applied(&handler.ignoring(&object), &object) {
             problems.extend(comparison.warn(&manifest.owner, &object, warning));
         }
         let origin = comparison.origin(&manifest.owner);
         let levels = origin.levels_for(&object, &cluster.levels);
         let mut refusals = check::creation(&cluster.catalog, &object, &levels);
         refusals.extend(check::waived_errors(cluster, &object, &levels));
-        risks.extend(risks::of_creating(cluster, &object, &refusals));
+        risks.extend(risks::of_creating(cluster, handler, &object, &refusals));
     }
     // A frozen parent's sentence comes before the applier's, where both have the same risk.
     risks.splice(0..0, risks::of_addition(comparison, &manifest));
@@ -86,7 +88,8 @@ pub fn changed(
     let origin = comparison.origin(owner);
     let levels = origin.levels_for(&new.object, &cluster.levels);
     let mut refusals = Vec::new();
-    let apply = cluster.applier.apply(&new.object);
+    let handler = owner.handler(cluster);
+    let apply = handler.apply(&new.object);
     for problem in check::update(&cluster.catalog, &old.object, &new.object, apply, &levels) {
         if problem.is_error() {
             refusals.push(problem);
@@ -102,9 +105,10 @@ pub fn changed(
     let update = ManifestUpdate {
         old: &old,
         new: &new,
+        handler,
         shape,
         differs: !fields.is_empty(),
-        outcomes: cluster.applier.update(&old.object, &new.object, plain),
+        outcomes: handler.update(&old.object, &new.object, plain),
         refusals,
     };
     for warning in warnings::of_update(cluster, &update) {
@@ -115,7 +119,7 @@ pub fn changed(
     if !update.differs && risks.iter().any(|one| one.risk != Risk::Access) {
         fields = diff::compare_exactly(&old.object, &new.object, shape);
     }
-    if fields.is_empty() && risks.is_empty() && old.manifest.owner.parent == owner.parent {
+    if fields.is_empty() && risks.is_empty() && old.manifest.owner.is_same_as(owner) {
         return None;
     }
     fields.shrink_to_fit();

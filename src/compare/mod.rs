@@ -7,6 +7,7 @@ mod folder;
 mod judge;
 mod moves;
 mod outcomes;
+mod previews;
 mod pruning;
 mod renames;
 mod returns;
@@ -17,6 +18,7 @@ mod warnings;
 use rayon::prelude::*;
 
 pub use change::{Action, Change, Consequence, Difference, OwnedManifest, Owner, ParentState};
+pub use previews::Previewed;
 pub use returns::{Departed, History, mark_returns};
 
 use crate::object::Object;
@@ -56,36 +58,53 @@ pub fn compare(comparison: &Comparison, problems: &mut Vec<Problem>) -> Result<C
         .map(|folder| folder::changes(comparison, baseline.family(folder), wanted.family(folder)))
         .collect();
 
-    let mut changes = Vec::with_capacity(by_folder.iter().map(|found| found.changes.len()).sum());
-    let mut blind_spots = Vec::new();
-    for found in by_folder {
-        blind_spots.extend(found.blind_spots);
-        changes.extend(found.changes);
-        problems.extend(found.problems);
+    let mut found = Found::default();
+    let number = by_folder.iter().map(|one| one.changes.len()).sum();
+    found.changes.reserve_exact(number);
+    for one in by_folder {
+        found.extend(one);
     }
-    moves::join(comparison, &mut changes, problems);
-    copies::drop_removals(comparison, &mut changes);
-    renames::mark(comparison, &mut changes);
-    risks::across::mark(comparison, &mut changes, problems)?;
-
-    let of_appliers = folder::changes(
-        comparison,
-        baseline.appliers.as_ref(),
-        wanted.appliers.as_ref(),
-    );
-    changes.extend(of_appliers.changes);
-    problems.extend(of_appliers.problems);
-    blind_spots.extend(of_appliers.blind_spots);
-    admission::mark(comparison, &mut changes, problems)?;
-    stages::mark(comparison, &mut changes, problems)?;
-    pruning::revise(comparison, &mut changes);
+    let judged = judge_together(comparison, &mut found);
+    problems.append(&mut found.problems);
+    judged?;
     Ok(Compared {
-        changes,
-        blind_spots,
+        changes: found.changes,
+        blind_spots: found.blind_spots,
     })
 }
 
+fn judge_together(comparison: &Comparison, found: &mut Found) -> Result<(), Problem> {
+    moves::join(comparison, &mut found.changes, &mut found.problems);
+    copies::drop_removals(comparison, &mut found.changes);
+    renames::mark(comparison, &mut found.changes);
+    risks::across::mark(comparison, &mut found.changes, &mut found.problems)?;
+
+    found.extend(folder::changes(
+        comparison,
+        comparison.baseline.appliers.as_ref(),
+        comparison.wanted.appliers.as_ref(),
+    ));
+    admission::mark(comparison, &mut found.changes, &mut found.problems)?;
+    stages::mark(comparison, &mut found.changes, &mut found.problems)?;
+    pruning::revise(comparison, &mut found.changes);
+    previews::revise(comparison, found);
+    Ok(())
+}
+
+impl Found {
+    fn extend(&mut self, other: Found) {
+        self.changes.extend(other.changes);
+        self.problems.extend(other.problems);
+        self.blind_spots.extend(other.blind_spots);
+    }
+}
+
 impl Comparison<'_> {
+    fn has_previews(&self) -> bool {
+        let mut families = self.wanted.families.iter().chain(&self.baseline.families);
+        families.any(|family| family.preview.is_some())
+    }
+
     fn origin(&self, owner: &Owner) -> &Origin {
         match self.wanted.family(&owner.folder) {
             Some(family) => &family.origin,

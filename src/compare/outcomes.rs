@@ -3,7 +3,7 @@
 use super::Consequence;
 use super::risks::{ManifestUpdate, access_lost_with, lost_with, rejected};
 use crate::applier::ttl::{self, EndlessRun};
-use crate::applier::{Effect, Outcome, Reason};
+use crate::applier::{Effect, Handler, Outcome, Reason};
 use crate::object::Object;
 use crate::problem::Problem;
 use crate::rendered::Cluster;
@@ -11,9 +11,9 @@ use crate::risk::Risk;
 use crate::stakes;
 
 /// What a new object does once it is in the cluster.
-pub fn of_addition(cluster: &Cluster, object: &Object) -> Vec<Consequence> {
-    let mut risks = Vec::from_iter(endless_runs(cluster, object));
-    let Some(outcome) = cluster.applier.at_every_sync(object) else {
+pub fn of_addition(cluster: &Cluster, handler: Handler, object: &Object) -> Vec<Consequence> {
+    let mut risks = Vec::from_iter(endless_runs(handler, object));
+    let Some(outcome) = handler.at_every_sync(object) else {
         return risks;
     };
     if outcome.effect == Effect::Replaces {
@@ -23,8 +23,10 @@ pub fn of_addition(cluster: &Cluster, object: &Object) -> Vec<Consequence> {
         && let Some(loss) = stakes::lost_by_deleting(cluster, object)
     {
         let Outcome { by, reason, .. } = &outcome;
-        let effect =
-            format!("is deleted and made anew by {by} at every sync, because of {reason}, {loss}.");
+        let sync = by.sync();
+        let effect = format!(
+            "is deleted and made anew by {by} at every {sync}, because of {reason}, {loss}."
+        );
         risks.push(Consequence::new(Risk::DataLoss, effect));
     }
     risks
@@ -40,18 +42,23 @@ pub fn of_update(cluster: &Cluster, update: &ManifestUpdate) -> Vec<Consequence>
                 .map(|refusal| refused_update(update, refusal)),
         );
     }
-    if update.differs || !update.refusals.is_empty() {
+    if update.differs || update.is_swept_along() || !update.refusals.is_empty() {
         for outcome in &update.outcomes {
             risks.extend(of_outcome(cluster, update, outcome));
         }
     }
     if update.differs
         && !update.is_skipped()
-        && EndlessRun::of(&cluster.applier, &update.old.object).is_none()
+        && EndlessRun::of(update.handler, &update.old.object).is_none()
     {
-        risks.extend(endless_runs(cluster, &update.new.object));
+        risks.extend(endless_runs(update.handler, &update.new.object));
     }
     risks
+}
+
+pub fn has_pods(object: &Object) -> bool {
+    let of = &object.id.of;
+    of.is("Pod") || (of.group == "apps" && object.value.at("spec.template").is_set())
 }
 
 fn of_outcome(cluster: &Cluster, update: &ManifestUpdate, outcome: &Outcome) -> Vec<Consequence> {
@@ -90,6 +97,12 @@ fn is_in_doubt(cluster: &Cluster, outcome: &Outcome) -> bool {
 /// A refusal, and what the other applier would do instead.
 fn refused_update(update: &ManifestUpdate, refusal: &Problem) -> Consequence {
     let mut consequence = rejected(refusal);
+    if let Handler::Helm(release) = update.handler
+        && release.is_forced()
+    {
+        let aside = " `upgrade.force` does not help, as Helm deletes no object for it.";
+        consequence.effect.to_mut().push_str(aside);
+    }
     let other = update
         .outcomes
         .iter()
@@ -132,13 +145,11 @@ fn of_deletion(
             format!("is {action} by {by}, because of {reason}, {ending}."),
         )
     };
-    let has_pods = new.id.of.is("Pod")
-        || (new.id.of.group == "apps" && new.value.at("spec.template").is_set());
     if let Some(loss) = lost_with(cluster, &update.old.manifest, &update.old.object) {
         Some(ending_in(Risk::DataLoss, loss))
     } else if ttl::is_run(&new.id.of) && comes_back {
         Some(ending_in(Risk::Rerun, "and so it runs again"))
-    } else if has_pods {
+    } else if has_pods(new) {
         Some(ending_in(Risk::Restart, "and so its pods all stop at once"))
     } else {
         None
@@ -148,17 +159,18 @@ fn of_deletion(
 fn of_replacement(object: &Object, outcome: &Outcome) -> Option<Consequence> {
     let Outcome { by, reason, .. } = outcome;
     let field = stakes::lost_by_replacing(object)?;
+    let sync = by.sync();
     let effect = format!(
-        "will be refused at every later sync: {by} replaces it, because of {reason}, and that would take away the \
+        "will be refused at every later {sync}: {by} replaces it, because of {reason}, and that would take away the \
          `{field}` that the cluster has set."
     );
     Some(Consequence::new(Risk::Rejected, effect))
 }
 
-fn endless_runs(cluster: &Cluster, object: &Object) -> Option<Consequence> {
-    let repeated = EndlessRun::of(&cluster.applier, object)?;
+fn endless_runs(handler: Handler, object: &Object) -> Option<Consequence> {
+    let repeated = EndlessRun::of(handler, object)?;
     // A TTL is a risk only if it is one under every applier that may be in use.
-    if repeated.by != cluster.applier.kinds() {
+    if repeated.by != handler.actors() {
         return None;
     }
     let by = repeated.appliers();

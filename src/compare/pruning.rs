@@ -5,16 +5,16 @@ use std::collections::{HashMap, HashSet};
 use super::risks::across::unbuilt;
 use super::risks::lost_with;
 use super::{Action, Change, Comparison, Consequence, OwnedManifest};
-use crate::applier::{Applier, Kind, Leaving, nested};
+use crate::applier::{Actor, Handler, Kind, Leaving, nested};
 use crate::object::Object;
 use crate::rendered::Cluster;
 use crate::risk::Risk;
 use crate::value::{Str, Value};
 
 /// Says who deletes an object that has left Git.
-pub fn protection(applier: &Applier, object: &Object, leaving: Leaving) -> String {
-    let keeps = |kind| applier.keeps(kind, object, leaving);
-    if let Some(kind) = applier.kind {
+pub fn protection(handler: Handler, object: &Object, leaving: Leaving) -> String {
+    let keeps = |actor| handler.keeps(actor, object, leaving);
+    if let Some(kind) = handler.actor() {
         return match keeps(kind) {
             Some(reason) => format!(
                 "{kind} does not delete it, because of {reason}: it stays until deleted by hand."
@@ -22,7 +22,7 @@ pub fn protection(applier: &Applier, object: &Object, leaving: Leaving) -> Strin
             None => format!("No annotation stops {kind} from deleting it."),
         };
     }
-    let sentence = match (keeps(Kind::Flux).is_some(), keeps(Kind::ArgoCd).is_some()) {
+    let sentence = match (keeps(Actor::Flux).is_some(), keeps(Actor::ArgoCd).is_some()) {
         (true, true) => {
             "Its annotations stop Flux and Argo CD from deleting it: it stays until deleted by hand."
         }
@@ -34,7 +34,7 @@ pub fn protection(applier: &Applier, object: &Object, leaving: Leaving) -> Strin
 }
 
 /// What the whole set of changes deletes, that takes other objects with it.
-struct Deletions<'a> {
+pub struct Deletions<'a> {
     cluster: &'a Cluster,
     /// The top folders that there will be, sorted.
     tops: Vec<String>,
@@ -58,6 +58,9 @@ pub fn revise(comparison: &Comparison, changes: &mut [Change]) {
     }
     let deletions = Deletions::among(comparison, changes);
     for change in changes {
+        if change.is_previewed() || change.is_handover() {
+            continue;
+        }
         let further = if change.is_removal() {
             deletions.reword_loss(change);
             deletions.of_cascade(change)
@@ -73,7 +76,7 @@ pub fn revise(comparison: &Comparison, changes: &mut [Change]) {
 }
 
 impl<'a> Deletions<'a> {
-    fn among(comparison: &Comparison<'a>, changes: &[Change]) -> Deletions<'a> {
+    pub fn among(comparison: &Comparison<'a>, changes: &[Change]) -> Deletions<'a> {
         let mut deletions = Deletions {
             cluster: comparison.cluster,
             tops: comparison.wanted.tops(),
@@ -95,7 +98,7 @@ impl<'a> Deletions<'a> {
         }
         for change in removals.filter(|change| change.id().of.is("Namespace")) {
             let namespace = change.object.object();
-            if !comparison.cluster.applier.builds(&namespace) {
+            if change.is_previewed() || !comparison.cluster.applier.builds(&namespace) {
                 continue;
             }
             let deleting = deletions.deleting(&change.object, &namespace);
@@ -112,7 +115,7 @@ impl<'a> Deletions<'a> {
             .is_ok()
     }
 
-    fn leaving(&self, manifest: &OwnedManifest) -> Leaving<'_> {
+    pub fn leaving(&self, manifest: &OwnedManifest) -> Leaving<'_> {
         let top = &manifest.owner.folder.top;
         if let Some(applier) = self.appliers.get(top) {
             return Leaving::With(applier);
@@ -156,7 +159,11 @@ impl<'a> Deletions<'a> {
             .flatten();
         let fate = match with_namespace.find(|kind| !directly.contains(kind)) {
             Some(kind) => format!("No annotation saves it, as {kind} deletes its Namespace."),
-            None => protection(&self.cluster.applier, &object, self.leaving(&change.object)),
+            None => protection(
+                self.cluster.handler(None),
+                &object,
+                self.leaving(&change.object),
+            ),
         };
         consequence.effect = format!("is removed, {loss}. {fate}").into();
     }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Action, Change, Comparison, risks};
 use crate::applier::room::{self, QuotaUsage};
-use crate::applier::{Applier, Effect, Kind, PlainUpdate};
+use crate::applier::{Actor, Applier, Effect, Handler, Kind, PlainUpdate};
 use crate::check;
 use crate::layout::Folder;
 use crate::object::{GroupKind, Id, Object};
@@ -21,18 +21,30 @@ pub struct Blocked {
     pub refusal: Problem,
 }
 
+/// A namespace's quotas, as one Kustomization meets them. Another makes room in its own time, and this one tries again.
+#[derive(PartialEq, Eq, Hash)]
+struct Room<'a> {
+    namespace: &'a str,
+    /// `None` for the output.
+    previewed: Option<&'a Folder>,
+}
+
 pub fn mark(
     comparison: &Comparison,
     changes: &mut [Change],
     problems: &mut Vec<Problem>,
 ) -> Result<(), Problem> {
     let applier = &comparison.cluster.applier;
-    if applier.kind.is_some() {
+    let has_previews = comparison.has_previews();
+    if applier.kind.is_some() || has_previews {
         for blocked in before_what_they_need(comparison, changes) {
-            changes[blocked.position].add_risk(risks::rejected(&blocked.refusal));
+            let change = &mut changes[blocked.position];
+            if change.owner().handler(comparison.cluster).actor().is_some() {
+                change.add_risk(risks::rejected(&blocked.refusal));
+            }
         }
     }
-    if !applier.may_be(Kind::Flux) {
+    if !applier.may_be(Kind::Flux) && !has_previews {
         return Ok(());
     }
     let mut in_the_dry_run = over_the_earlier_quota(comparison, changes)?;
@@ -49,17 +61,17 @@ pub fn mark_in_the_dry_run(
     changes: &mut [Change],
     problems: &mut Vec<Problem>,
 ) {
-    let applier = &comparison.cluster.applier;
     for Blocked { position, refusal } in blocked {
         let change = &mut changes[position];
         let object = change.object.object();
-        if flux_skips(applier, change, &object) {
+        let handler = change.owner().handler(comparison.cluster);
+        if !handler.may_be(Actor::Flux) || flux_skips(handler, change, &object) {
             continue;
         }
         let Some(warning) = comparison.warn(change.owner(), &object, refusal.clone()) else {
             continue;
         };
-        if applier.kind.is_some() {
+        if handler.actor().is_some() {
             change.add_risk(risks::rejected(&refusal));
         } else {
             problems.push(warning);
@@ -67,14 +79,14 @@ pub fn mark_in_the_dry_run(
     }
 }
 
-fn flux_skips(applier: &Applier, change: &Change, object: &Object) -> bool {
+fn flux_skips(handler: Handler, change: &Change, object: &Object) -> bool {
     let outcomes = match change.earlier() {
-        Some(earlier) => applier.update(&earlier.object(), object, PlainUpdate::Accepted),
-        None => applier.ignoring(object),
+        Some(earlier) => handler.update(&earlier.object(), object, PlainUpdate::Accepted),
+        None => handler.ignoring(object),
     };
     outcomes
         .iter()
-        .any(|outcome| outcome.by == Kind::Flux && outcome.effect == Effect::Skips)
+        .any(|outcome| outcome.by == Actor::Flux && outcome.effect == Effect::Skips)
 }
 
 /// The changes that meet an obstacle, as what they need is new too.
@@ -141,12 +153,12 @@ fn over_the_earlier_quota(
 /// By namespace, the positions of the changes that take more of a quota where another change may free some.
 fn growing_into_new_room(changes: &[Change]) -> BTreeMap<&str, Vec<usize>> {
     let quota = GroupKind::new("", "ResourceQuota");
-    let mut freeing: HashSet<&str> = HashSet::new();
+    let mut freeing: HashSet<Room> = HashSet::new();
     for change in changes {
         let id = change.id();
         let may_shrink = id.of == quota || id.of.group == "apps";
         if change.is_removal() || (may_shrink && change.difference.is_some()) {
-            freeing.insert(&id.namespace);
+            freeing.insert(Room::of(change));
         }
     }
     let mut growing: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
@@ -154,14 +166,23 @@ fn growing_into_new_room(changes: &[Change]) -> BTreeMap<&str, Vec<usize>> {
         let Id { of, namespace, .. } = change.id();
         let may_grow = change.action == Action::Added
             || (change.action == Action::Changed && of.is("PersistentVolumeClaim"));
-        if may_grow && !namespace.is_empty() && freeing.contains(namespace.as_str()) {
+        if may_grow && !namespace.is_empty() && freeing.contains(&Room::of(change)) {
             growing.entry(namespace).or_default().push(position);
         }
     }
     growing
 }
 
-/// A namespace's objects in its own top folder, before the change.
+impl Room<'_> {
+    fn of(change: &Change) -> Room<'_> {
+        Room {
+            namespace: &change.id().namespace,
+            previewed: change.is_previewed().then_some(&change.owner().folder),
+        }
+    }
+}
+
+/// A namespace's objects in its own top folder and in previews, before the change.
 fn earlier_objects(comparison: &Comparison, namespace: &str) -> Result<Vec<Object>, Problem> {
     let top = Folder::top_of(namespace);
     let families = &comparison.baseline.families;
@@ -171,6 +192,11 @@ fn earlier_objects(comparison: &Comparison, namespace: &str) -> Result<Vec<Objec
         .take_while(|family| family.folder.top == top);
     let mut folders = (comparison.left_out_below)(&top)?;
     folders.extend(below_top.map(|family| family.files.unpack()));
+    for family in families {
+        if family.preview.is_some() && family.folder.top != top {
+            folders.push(family.files.unpack());
+        }
+    }
     let files = folders.iter().flat_map(|contents| &contents.files);
     let objects = files.flat_map(|file| objects_in(&file.text));
     Ok(objects
@@ -217,8 +243,7 @@ fn held_by_another(
             continue;
         };
         // Another Kustomization frees it in its own time, and this one tries again.
-        let has_same_applier =
-            applier.template.is_none() || holder.owner().folder.top == change.owner().folder.top;
+        let has_same_applier = holder.owner().is_applied_with(change.owner(), applier);
         if holder.id() != change.id() && has_same_applier {
             let message = format!(
                 "Flux tries this {} before it prunes or applies anything, when {} still has {holding}",

@@ -31,9 +31,12 @@ pub fn not_applied(outcomes: &[Outcome], object: &Object) -> Vec<Problem> {
         let message = match effect {
             // That has the warning `local-config`.
             _ if *reason == Reason::NotBuilt => continue,
+            // Each version of a chart relabels its hooks, which are not meant to run now.
+            _ if *reason == Reason::NotItsTurn => continue,
             Effect::Skips => format!("{by} does not apply the change to {id}, because of {reason}"),
             Effect::Prunes => {
-                format!("{by} prunes {id}, and no sync makes it again, because of {reason}")
+                let sync = by.sync();
+                format!("{by} prunes {id}, and no {sync} makes it again, because of {reason}")
             }
             _ => continue,
         };
@@ -45,7 +48,7 @@ pub fn not_applied(outcomes: &[Outcome], object: &Object) -> Vec<Problem> {
 /// Says what a change takes away that would have kept data in a later one.
 fn unprotected(cluster: &Cluster, update: &ManifestUpdate) -> Option<Problem> {
     let new = &update.new.object;
-    let lost = lost_safeguards(cluster, &update.old.object, new);
+    let lost = lost_safeguards(cluster, update.handler, &update.old.object, new);
     let field = lost.first()?.field.clone();
     let effects: Vec<&str> = lost.iter().map(|safeguard| safeguard.without_it).collect();
     let warning = |subject: String| {
@@ -64,9 +67,11 @@ fn unprotected(cluster: &Cluster, update: &ManifestUpdate) -> Option<Problem> {
 /// The earlier output says nothing of an object whose updates were skipped until now.
 fn no_longer_skipped(cluster: &Cluster, update: &ManifestUpdate) -> Option<Problem> {
     let old = &update.old.object;
-    let until_now = cluster.applier.update(old, old, PlainUpdate::Accepted);
+    let earlier = update.old.manifest.owner.handler(cluster);
+    let until_now = earlier.update(old, old, PlainUpdate::Accepted);
     for (earlier, now) in until_now.iter().zip(&update.outcomes) {
-        if earlier.effect == Effect::Skips && now.effect != Effect::Skips {
+        let was_skipped = earlier.effect == Effect::Skips && earlier.reason != Reason::NotItsTurn;
+        if was_skipped && now.effect != Effect::Skips {
             let message = format!(
                 "{} has skipped {} because of {}, so this may change more than the diff shows",
                 earlier.by, old.id, earlier.reason

@@ -3,6 +3,8 @@
 use super::observed::Observed;
 use super::resource::ResourceType;
 use super::{Controller, related, response};
+use crate::applier::Manager;
+use crate::applier::metacontroller::ChildRules;
 use crate::logic::{Context, Expander, Expansion, Guess, Observation, ParentEdit};
 use crate::object::Object;
 use crate::problem::{Code, Problem};
@@ -65,6 +67,14 @@ impl<T: Transport> Expander for Hook<T> {
 
     fn is_external(&self) -> bool {
         true
+    }
+
+    fn manager(&self) -> Manager {
+        if !self.controller.is_from_file() {
+            return Manager::Other;
+        }
+        let rules = ChildRules(self.controller.child_rules().to_vec());
+        Manager::Metacontroller(rules.into())
     }
 
     fn makes_room(&self) -> bool {

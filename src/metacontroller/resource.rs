@@ -3,6 +3,7 @@
 use crate::logic::{Context, Guess};
 use crate::object::{GroupKind, split_api_version};
 use crate::problem::{Code, Problem};
+use crate::text::capitalized;
 use crate::value::Value;
 
 pub struct ResourceType {
@@ -66,14 +67,6 @@ fn singular(resource: &str) -> String {
         }
     }
     resource.to_owned()
-}
-
-fn capitalized(word: &str) -> String {
-    let mut characters = word.chars();
-    match characters.next() {
-        Some(first) => first.to_uppercase().chain(characters).collect(),
-        None => String::new(),
-    }
 }
 
 #[cfg(test)]

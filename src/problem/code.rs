@@ -169,7 +169,7 @@ codes! {
     NotAnObject: "not-an-object", Error, Nobody,
         "A document lacks `apiVersion`, `kind` or `metadata.name`.";
     NotApplied: "not-applied", Warning, RepositoryOrObject,
-        "An annotation makes the applier skip a change.";
+        "A change does not reach the cluster, because of an annotation or of [who manages it](preview-risks.md).";
     NotChecked: "not-checked", Note, RepositoryOrObject,
         "beget cannot tell what the server will do. Where it cannot tell what the applier will do, this is a warning.";
     NotCheckedOut: "not-checked-out", Error, Nobody,
@@ -213,9 +213,9 @@ codes! {
     Range: "range", Error, RepositoryOrObject,
         "A number is out of bounds.";
     Recreated: "recreated", Warning, RepositoryOrObject,
-        "Argo CD deletes an object that holds data at every sync.";
+        "An object that holds data is deleted at every sync or upgrade, or any object as it [changes owner](preview-risks.md#moves).";
     Replaced: "replaced", Warning, RepositoryOrObject,
-        "Argo CD replaces an object at every sync, and the server refuses that.";
+        "Argo CD or Helm replaces an object at every sync or upgrade, and the server refuses that.";
     Required: "required", Error, RepositoryOrObject,
         "A field is missing.";
     RespelledNumber: "respelled-number", Warning, Nobody,
@@ -240,6 +240,8 @@ codes! {
         "Flux cannot substitute the variables of `postBuild`.";
     Tenant: "tenant", Error, Nobody,
         "A tenant's object reaches too far. As a warning, its annotation is overruled, or its folder's name takes a namespace.";
+    TwoManagers: "two-managers", Warning, RepositoryOrObject,
+        "An object gets a new owner, while the controller of its earlier parent still manages it.";
     Uncommitted: "uncommitted", Warning, Nobody,
         "`publish --branch` leaves uncommitted changes out.";
     UndefinedVariable: "undefined-variable", Error, RepositoryOrObject,

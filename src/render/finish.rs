@@ -17,7 +17,7 @@ use crate::layout::{Folder, Record};
 use crate::object::Object;
 use crate::problem::{Code, Problem, has_errors};
 use crate::rendered::{
-    Cluster, Contents, Family, Held, LaidOut, Manifest, Origin, Packed, Summary, blame,
+    Cluster, Contents, Family, Held, LaidOut, Manifest, Origin, Packed, Preview, Summary, blame,
 };
 use crate::value::Value;
 use crate::yaml;
@@ -94,7 +94,7 @@ impl Renderer<'_> {
             claims: parent.claims,
             status: parent.status,
             held: held.map(Box::new),
-            ..self.summarize(draft, &origin, &folder, &files, cluster)
+            ..self.summarize(draft, &origin, None, &folder, &files, cluster)
         };
         Finished {
             family: Family {
@@ -167,12 +167,13 @@ impl Renderer<'_> {
         &self,
         draft: Draft,
         origin: &Origin,
+        preview: Option<&Preview>,
         folder: &Folder,
         files: &Packed,
         cluster: &Cluster,
     ) -> Summary {
         let mut summary = Summary::of(&draft.objects);
-        check::family(cluster, origin, &draft.objects, &mut summary);
+        check::family(cluster, origin, preview, &draft.objects, &mut summary);
         if self.in_baseline(folder).is_none() {
             summary.new_manifests = manifests(&draft, files, cluster);
         }
@@ -330,5 +331,5 @@ fn is_ordinary(cluster: &Cluster, object: &Object) -> bool {
     !object.has_own_levels()
         && applier.ignoring(object).is_empty()
         && applier.at_every_sync(object).is_none()
-        && EndlessRun::of(applier, object).is_none()
+        && EndlessRun::of(cluster.handler(None), object).is_none()
 }

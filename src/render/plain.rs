@@ -160,7 +160,7 @@ impl Renderer<'_> {
         draft.laid_out.contents.list(&Record::default());
         let files = self.pack(&draft.laid_out.contents, &folder);
         let origin = Origin::Plain(members.into_iter().map(|plain| plain.input).collect());
-        let summary = Arc::new(self.summarize(draft, &origin, &folder, &files, cluster));
+        let summary = Arc::new(self.summarize(draft, &origin, None, &folder, &files, cluster));
         Finished {
             family: Family {
                 folder,

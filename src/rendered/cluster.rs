@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::applier::Applier;
+use super::Preview;
+use crate::applier::helm::Release;
+use crate::applier::metacontroller::Metacontroller;
+use crate::applier::{Applier, Handler, Manager};
 use crate::config::Placed;
 use crate::object::{GroupKind, Object, Scope};
 use crate::problem::Levels;
@@ -23,6 +26,28 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// Whose rules hold for a family that is previewed so, or else for the output.
+    pub fn handler<'a>(&'a self, preview: Option<&'a Preview>) -> Handler<'a> {
+        let Some(preview) = preview else {
+            return Handler::Applier(&self.applier);
+        };
+        let parent = &preview.parent.object;
+        match &preview.manager {
+            Manager::KustomizeController => Handler::Kustomization(parent),
+            Manager::HelmController => Handler::Helm(Release {
+                parent,
+                crds: &preview.chart_crds,
+                earlier_crds: &preview.chart_crds,
+                reinstalled_for: None,
+            }),
+            Manager::Metacontroller(rules) => Handler::Metacontroller(Metacontroller {
+                rules,
+                catalog: &self.catalog,
+            }),
+            Manager::Other => Handler::OtherController,
+        }
+    }
+
     pub fn scope(&self, kind: &GroupKind) -> Option<Scope> {
         match self.parent_kinds.get(kind) {
             Some(scope) => Some(*scope),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Family;
+use crate::applier::Manager;
 use crate::input::Input;
 use crate::object::Id;
 use crate::problem::Problem;
@@ -43,15 +44,6 @@ pub struct Preview {
     pub chart_crds: BTreeSet<Str>,
     /// The Secrets that its logic read. Their values may be anywhere in the children.
     pub secrets: Vec<Arc<Input>>,
-}
-
-/// Who creates, updates and deletes a previewed parent's children.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Manager {
-    KustomizeController,
-    HelmController,
-    /// Such as Metacontroller.
-    Other,
 }
 
 impl Previews {

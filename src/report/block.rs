@@ -34,6 +34,8 @@ impl<'a> ChangeBlock<'a> {
         let names = name_many(&self.members, MOST_NAMES_IN_TITLE);
         if first.renamed_from().is_some() {
             format!("{names}, each renamed")
+        } else if let Some(event) = start_or_end_of_preview(first) {
+            format!("{names}, each {event}")
         } else if first.moved_from().is_some() {
             format!("{names}, each moved from another parent")
         } else {
@@ -61,6 +63,30 @@ impl<'a> ChangeBlock<'a> {
 }
 
 fn title_of_one(change: &Change) -> String {
+    let name = name_and_past(change);
+    let owner = change.owner();
+    let Some(previewed) = &owner.preview else {
+        return name;
+    };
+    let file = previewed.file_of(change.id());
+    if file == previewed.latest.parent.source.file() {
+        return name;
+    }
+    format!("{name} ({file})")
+}
+
+/// For an object that stays with its parent, and gets another manager.
+fn start_or_end_of_preview(change: &Change) -> Option<&'static str> {
+    if change.moved_from()?.parent != change.owner().parent {
+        None
+    } else if change.is_previewed() {
+        Some("left to the controller")
+    } else {
+        Some("taken over from the controller")
+    }
+}
+
+fn name_and_past(change: &Change) -> String {
     let id = change.id();
     if let Some(old) = change.renamed_from() {
         if old.namespace == id.namespace {
@@ -68,6 +94,8 @@ fn title_of_one(change: &Change) -> String {
         } else {
             format!("{id}, renamed from {}", old.qualified_name())
         }
+    } else if let Some(event) = start_or_end_of_preview(change) {
+        format!("{id}, {event}")
     } else if let Some(owner) = change.moved_from() {
         format!("{id}, moved from {}", owner_name(owner))
     } else {

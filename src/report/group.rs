@@ -15,15 +15,28 @@ const MOST_PARENTS_IN_TITLE: usize = 2;
 /// One parent's blocks, or those that many parents share.
 pub struct OwnerGroup<'a> {
     pub title: String,
-    pub cause: Cause<'a>,
+    cause: Cause<'a>,
+    previews: Share,
     pub blocks: Vec<ChangeBlock<'a>>,
 }
 
+/// How many of a group's owners are previewed.
+#[derive(Clone, Copy)]
+enum Share {
+    None,
+    Some,
+    All,
+}
+
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cause<'a> {
+enum Cause<'a> {
     ApplierTemplate,
     NoParent,
     Platform,
+    /// A previewed parent is as it was, so what it reads has changed: files, a chart, values or its logic.
+    Sources {
+        file: Option<&'a str>,
+    },
     OneParent {
         event: ParentEvent,
         file: Option<&'a str>,
@@ -32,7 +45,7 @@ pub enum Cause<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum ParentEvent {
+enum ParentEvent {
     Added,
     Edited,
     Removed,
@@ -94,7 +107,28 @@ impl<'a> OwnerGroup<'a> {
         OwnerGroup {
             title: title(ownership, cause, first, &owners),
             cause,
+            previews: Share::of(&owners),
             blocks,
+        }
+    }
+
+    /// What follows the title.
+    pub fn remark(&self) -> String {
+        match self.previews {
+            Share::None => self.cause.to_string(),
+            Share::Some => format!("partly a preview; {}", self.cause),
+            Share::All => format!("preview; {}", self.cause),
+        }
+    }
+}
+
+impl Share {
+    fn of(owners: &[&Owner]) -> Share {
+        let previewed = owners.iter().filter(|owner| owner.preview.is_some());
+        match previewed.count() {
+            0 => Share::None,
+            number if number == owners.len() => Share::All,
+            _ => Share::Some,
         }
     }
 }
@@ -108,6 +142,10 @@ impl<'a> Cause<'a> {
             return Cause::NoParent;
         }
         if owners.iter().any(|owner| is_untouched(owner)) {
+            if let Share::All = Share::of(owners) {
+                let file = first.file.as_deref().filter(|_| owners.len() == 1);
+                return Cause::Sources { file };
+            }
             return Cause::Platform;
         }
         if owners.iter().any(|owner| owner.state != first.state) {
@@ -135,6 +173,10 @@ impl fmt::Display for Cause<'_> {
             Cause::ApplierTemplate => f.write_str("from applier.template"),
             Cause::NoParent => f.write_str("no parent"),
             Cause::Platform => f.write_str("the platform changed"),
+            Cause::Sources { file: None } => f.write_str("their sources changed"),
+            Cause::Sources { file: Some(file) } => {
+                write!(f, "sources changed for the parent in {file}")
+            }
             Cause::OneParent { event, file } => match file {
                 Some(file) => write!(f, "parent {event} in {file}"),
                 None => write!(f, "parent {event}"),

@@ -141,7 +141,7 @@ fn write_environment(page: &mut String, plan: &Plan) {
     }
     for group in &section.groups {
         let title = html(&group.title);
-        let cause = html(&group.cause.to_string());
+        let cause = html(&group.remark());
         *page += &format!("<div class=\"group\"><h3>{title} <small>{cause}</small></h3>\n");
         for block in &group.blocks {
             let disclosure = if is_short || block.is_folded() {
@@ -209,7 +209,12 @@ fn member_list(members: &[&Change]) -> String {
     for change in members {
         let id = html(&change.id().to_string());
         let owner = html(&owner_name(change.owner()));
-        list += &format!("<li>{id} <small>{owner}</small></li>");
+        let mark = if change.is_previewed() {
+            ", preview"
+        } else {
+            ""
+        };
+        list += &format!("<li>{id} <small>{owner}{mark}</small></li>");
     }
     list + "</ul></details>"
 }

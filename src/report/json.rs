@@ -33,6 +33,11 @@ struct ChangeRow<'a> {
     kind: &'a str,
     namespace: Option<&'a str>,
     name: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    preview: bool,
+    /// For a previewed object, the file that a person would edit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     moved_from: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,6 +135,7 @@ fn inert_json(json: &str) -> String {
 fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> ChangeRow<'a> {
     let id = change.id();
     let parent = change.owner().parent.as_ref();
+    let previewed = change.owner().preview.as_ref();
     let effects = effect_rows(report, plan, change);
     let mut risks: Vec<&str> = effects.iter().map(|effect| effect.risk).collect();
     risks.dedup();
@@ -148,6 +154,8 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
         kind: &id.of.kind,
         namespace: (!id.namespace.is_empty()).then_some(id.namespace.as_str()),
         name: &id.name,
+        preview: change.is_previewed(),
+        file: previewed.map(|previewed| previewed.file_of(id)),
         moved_from,
         renamed_from: change.renamed_from().map(|old| old.name.as_str()),
         fields: change.fields().iter().map(field_row).collect(),

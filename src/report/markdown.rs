@@ -132,7 +132,7 @@ impl<'a> Comment<'a> {
     /// Adds as many of a group's blocks as fit, and gives their number.
     fn add_group(&mut self, group: &OwnerGroup, opening_tag: &str, limit: usize) -> usize {
         let title = sentence(&group.title);
-        let cause = sentence(&group.cause.to_string());
+        let cause = sentence(&group.remark());
         let summary = format!("{opening_tag}<summary><b>{title}</b> ({cause})</summary>\n\n");
         let room = limit.saturating_sub(self.text.len() + summary.len() + ROOM_TO_CLOSE_GROUP);
         let mut body = String::new();

@@ -78,6 +78,9 @@ struct Counts {
     changed: usize,
     removed: usize,
     held: usize,
+    /// How many of the changes are to previewed objects.
+    #[serde(skip_serializing_if = "is_zero")]
+    previewed: usize,
     #[serde(skip)]
     is_stale: bool,
     #[serde(skip)]
@@ -136,6 +139,10 @@ pub fn tally(plan: &Plan) -> String {
     Counts::of([plan]).describe()
 }
 
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
 impl Counts {
     fn of<'a>(plans: impl IntoIterator<Item = &'a Plan>) -> Counts {
         let mut counts = Counts::default();
@@ -144,6 +151,7 @@ impl Counts {
             counts.has_blind_spots |= !plan.blind_spots.is_empty();
             counts.held += plan.held.len();
             for change in &plan.changes {
+                counts.previewed += usize::from(change.is_previewed());
                 match change.action {
                     Action::Added => counts.added += 1,
                     Action::Changed => counts.changed += 1,
@@ -164,6 +172,14 @@ impl Counts {
         }
         if self.removed > 0 {
             parts.push(format!("{} removed", thousands(self.removed)));
+        }
+        if self.previewed > 0 {
+            let is_all = self.previewed == self.added + self.changed + self.removed;
+            parts.push(if is_all {
+                "all previewed".into()
+            } else {
+                format!("{} of them previewed", thousands(self.previewed))
+            });
         }
         if self.is_stale {
             parts.push("output out of date".into());

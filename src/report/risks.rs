@@ -53,7 +53,12 @@ pub fn statements(report: &Report, detail: Detail) -> Vec<RiskStatement> {
             Vec::new()
         };
         for subject in &subjects {
-            statements.push(topic.statement(subject.only_parent(), subject.sentence(topic.risk)));
+            let mut statement =
+                topic.statement(subject.only_parent(), subject.sentence(topic.risk));
+            if subject.changes.iter().all(|change| change.is_previewed()) {
+                statement.place += " (preview)";
+            }
+            statements.push(statement);
         }
         if !unstated.is_empty() {
             let changes = unstated.iter().map(|subject| subject.changes.len()).sum();

@@ -68,7 +68,7 @@ fn write_risk_heading(page: &mut Page, statement: &RiskStatement) {
 fn write_section(page: &mut Page, section: &Section) {
     for group in &section.groups {
         page.write(BOLD, &format!("  {}", group.title));
-        page.write_line(DIM, &format!(" ({})", group.cause));
+        page.write_line(DIM, &format!(" ({})", group.remark()));
         for block in &group.blocks {
             let title = format!("    {} {}", block.sign.symbol(), block.title());
             page.write_line(paint(block.sign).bold(), &title);

@@ -60,6 +60,10 @@ fn path(prefix: &str, manifest: Option<&OwnedManifest>) -> String {
     let Some(manifest) = manifest else {
         return "/dev/null".into();
     };
-    let file = layout::file_name(&manifest.id);
+    let id = &manifest.id;
+    if let Some(previewed) = &manifest.owner.preview {
+        return format!("{prefix}/{} (preview of {id})", previewed.file_of(id));
+    }
+    let file = layout::file_name(id);
     format!("{prefix}/{}/{file}", manifest.owner.path)
 }

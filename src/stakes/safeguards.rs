@@ -2,7 +2,7 @@
 
 use super::lost_by_deleting;
 use super::stateful_set::{self, When};
-use crate::applier::{Kind, Leaving, nested};
+use crate::applier::{Actor, Handler, Kind, Leaving, nested};
 use crate::object::Object;
 use crate::rendered::Cluster;
 use crate::value::{FieldPath, Value};
@@ -32,10 +32,15 @@ pub struct Safeguard {
 }
 
 /// Those that an update takes away.
-pub fn lost_safeguards(cluster: &Cluster, old: &Object, new: &Object) -> Vec<Safeguard> {
+pub fn lost_safeguards(
+    cluster: &Cluster,
+    handler: Handler,
+    old: &Object,
+    new: &Object,
+) -> Vec<Safeguard> {
     let mut lost = not_among(
-        of_the_object_itself(cluster, old),
-        &of_the_object_itself(cluster, new),
+        of_the_object_itself(handler, old),
+        &of_the_object_itself(handler, new),
     );
     if !lost.is_empty() && lost_by_deleting(cluster, new).is_none() {
         lost.clear();
@@ -67,19 +72,22 @@ fn of_what_it_holds(object: &Object) -> Vec<Safeguard> {
     found
 }
 
-fn of_the_object_itself(cluster: &Cluster, object: &Object) -> Vec<Safeguard> {
-    let applier = &cluster.applier;
+fn of_the_object_itself(handler: Handler, object: &Object) -> Vec<Safeguard> {
     let mut found = Vec::new();
-    for kind in applier.kinds() {
-        if applier.keeps(*kind, object, Leaving::Pruned).is_some() {
-            let without_it = match kind {
-                Kind::Flux => "Flux will delete it once it leaves Git",
-                Kind::ArgoCd => "Argo CD will delete it once it leaves Git",
+    for actor in handler.actors() {
+        if handler.keeps(*actor, object, Leaving::Pruned).is_some() {
+            let without_it = match actor {
+                Actor::Flux => "Flux will delete it once it leaves Git",
+                Actor::ArgoCd => "Argo CD will delete it once it leaves Git",
+                Actor::Helm => "Helm will delete it once it leaves the release",
+                Actor::Metacontroller | Actor::OtherController => continue,
             };
             found.push(Safeguard::new(without_it, "metadata"));
         }
     }
-    if applier.outlives_its_application(object) {
+    if let Handler::Applier(applier) = handler
+        && applier.outlives_its_application(object)
+    {
         let without_it = "Argo CD will delete it with its Application";
         found.push(Safeguard::new(without_it, "metadata"));
     }

@@ -4,9 +4,10 @@ use super::text_or;
 use crate::object::Object;
 
 const CHART: &str = "spec.chart.spec.chart";
+const TARGET: &str = "spec.targetNamespace";
 
 pub fn redirects(old: &Object, new: &Object) -> Option<&'static str> {
-    for field in ["spec.targetNamespace", "spec.storageNamespace"] {
+    for field in [TARGET, "spec.storageNamespace"] {
         if namespace(old, field) != namespace(new, field) {
             return Some(field);
         }
@@ -14,10 +15,30 @@ pub fn redirects(old: &Object, new: &Object) -> Option<&'static str> {
     if release_name(old) != release_name(new) {
         return Some("spec.releaseName");
     }
-    if chart_name(old)? != chart_name(new)? {
+    if chart_name(old)? != chart_name(new)? && reinstalls_another_chart(new) {
         return Some(CHART);
     }
     None
+}
+
+/// Whether a chart of another name would be installed anew, while the two do not say their charts' names.
+pub fn may_hide_another_chart(old: &Object, new: &Object) -> bool {
+    (chart_name(old).is_none() || chart_name(new).is_none()) && reinstalls_another_chart(new)
+}
+
+pub fn is_same_release(one: &Object, other: &Object) -> bool {
+    release_name(one) == release_name(other) && namespace(one, TARGET) == namespace(other, TARGET)
+}
+
+/// Whether an object has the marks by which Helm knows it as the release's own.
+pub fn is_named_by(release: &Object, object: &Object) -> bool {
+    object.value.at("metadata.labels")["app.kubernetes.io/managed-by"] == "Helm"
+        && object.annotation("meta.helm.sh/release-name") == release_name(release)
+        && object.annotation("meta.helm.sh/release-namespace") == namespace(release, TARGET)
+}
+
+fn reinstalls_another_chart(release: &Object) -> bool {
+    *release.value.at("spec.upgrade.chartNameChangeStrategy") != "InPlaceUpdate"
 }
 
 fn namespace<'a>(release: &'a Object, field: &str) -> &'a str {

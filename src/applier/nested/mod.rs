@@ -1,8 +1,8 @@
 //! Objects that apply others: Flux's Kustomization and HelmRelease, and Argo CD's Application and ApplicationSet.
-//! beget does not see what they apply, so it takes that to hold data.
+//! Unless they are previewed, beget does not see what they apply, so it takes that to hold data.
 
 mod application_set;
-mod helm_release;
+pub mod helm_release;
 
 use std::collections::HashSet;
 

@@ -1,6 +1,7 @@
 //! What shows only across families. Each check starts from the summaries, and reads objects back only to word a problem.
 
 mod duplicates;
+mod late_crds;
 mod order;
 mod references;
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::applier::Kind;
+use super::late_crds;
 use crate::applier::order::{self, SyncStep};
+use crate::applier::{Applier, Kind};
 use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::rendered::{Cluster, Family, Rendered, identity_hash};
@@ -20,20 +21,20 @@ pub struct Obstacle {
 
 /// Where and when every object is applied, by the hash of its identity.
 struct Schedule<'a> {
-    tops: HashMap<u64, &'a str>,
+    families: HashMap<u64, &'a Family>,
     steps: HashMap<u64, Option<SyncStep>>,
 }
 
 pub fn obstacles(rendered: &Rendered, cluster: &Cluster) -> Vec<Obstacle> {
+    let mut obstacles = late_crds::obstacles(rendered, cluster);
     if rendered
         .families
         .iter()
         .all(|family| family.summary.early.is_empty())
     {
-        return Vec::new();
+        return obstacles;
     }
     let schedule = Schedule::of(rendered);
-    let mut obstacles = Vec::new();
     for family in &rendered.families {
         for object in &family.summary.early {
             obstacles.extend(schedule.obstacles_of(object, family, cluster));
@@ -42,30 +43,60 @@ pub fn obstacles(rendered: &Rendered, cluster: &Cluster) -> Vec<Obstacle> {
     obstacles
 }
 
+pub(super) fn are_applied_together(applier: &Applier, one: &Family, other: &Family) -> bool {
+    if one.preview.is_some() || other.preview.is_some() {
+        return one.folder == other.folder;
+    }
+    applier.template.is_none() || one.folder.top == other.folder.top
+}
+
+impl Obstacle {
+    /// `None` if its check is off.
+    pub(super) fn new(
+        cluster: &Cluster,
+        family: &Family,
+        object: &Object,
+        needed: &Id,
+        by: Kind,
+        refusal: Problem,
+    ) -> Option<Obstacle> {
+        let warning = family
+            .origin
+            .warn(&cluster.levels, object, refusal.clone())?;
+        Some(Obstacle {
+            object: object.id.clone(),
+            needed: needed.clone(),
+            by,
+            refusal,
+            warning: warning.with_note("only a cluster that already has it gets past this"),
+        })
+    }
+}
+
 impl<'a> Schedule<'a> {
     fn of(rendered: &'a Rendered) -> Schedule<'a> {
-        let mut tops = HashMap::new();
+        let mut families = HashMap::new();
         let mut steps = HashMap::new();
         for family in &rendered.families {
             for identity in &family.summary.identities {
-                tops.insert(*identity, family.folder.top.as_str());
+                families.insert(*identity, family);
             }
             for unusual in &family.summary.steps {
                 steps.insert(unusual.identity, unusual.step);
             }
         }
-        Schedule { tops, steps }
+        Schedule { families, steps }
     }
 
     fn obstacles_of(&self, object: &Object, family: &Family, cluster: &Cluster) -> Vec<Obstacle> {
         let mut obstacles = Vec::new();
         for need in order::needs(object) {
             let identity = identity_hash(&need.needed);
-            let Some(top) = self.tops.get(&identity) else {
+            let Some(maker) = self.families.get(&identity) else {
                 continue;
             };
             // What another applier makes only has to be waited for.
-            if cluster.applier.template.is_some() && *top != family.folder.top {
+            if !are_applied_together(&cluster.applier, family, maker) {
                 continue;
             }
             let needed_at = self
@@ -74,19 +105,17 @@ impl<'a> Schedule<'a> {
                 .copied()
                 .flatten()
                 .unwrap_or_default();
-            for kind in cluster.applier.kinds() {
-                if let Some(refusal) = order::obstacle(*kind, object, &need, needed_at)
-                    && let Some(warning) =
-                        family.origin.warn(&cluster.levels, object, refusal.clone())
-                {
-                    obstacles.push(Obstacle {
-                        object: object.id.clone(),
-                        needed: need.needed.clone(),
-                        by: *kind,
+            let actors = cluster.handler(family.preview.as_deref()).actors();
+            for kind in actors.iter().filter_map(|actor| actor.applier()) {
+                if let Some(refusal) = order::obstacle(kind, object, &need, needed_at) {
+                    obstacles.extend(Obstacle::new(
+                        cluster,
+                        family,
+                        object,
+                        &need.needed,
+                        kind,
                         refusal,
-                        warning: warning
-                            .with_note("only a cluster that already has it gets past this"),
-                    });
+                    ));
                 }
             }
         }

@@ -7,7 +7,7 @@ use super::index::namespace_of;
 use super::remark::Remark;
 use super::survey::Survey;
 use crate::admission::{Objection, Past, Standing, Verdict};
-use crate::applier::{Effect, PlainUpdate};
+use crate::applier::{Effect, Handler, PlainUpdate};
 use crate::check;
 use crate::compare::{Action, Change, Consequence};
 use crate::object::{Id, Object};
@@ -83,7 +83,8 @@ impl<'a> Changes<'a> {
             return Past::None;
         };
         let old = earlier.object();
-        if is_made_anew(cluster, &old, &change.object.object()) {
+        let handler = change.owner().handler(cluster);
+        if is_made_anew(cluster, handler, &old, &change.object.object()) {
             return Past::None;
         }
         Past::Other(old)
@@ -162,9 +163,9 @@ fn may_cause_unnamed(change: &Change, code: Code) -> bool {
 }
 
 /// Whether the applier deletes the object and creates it again, which admission judges as a create.
-fn is_made_anew(cluster: &Cluster, old: &Object, new: &Object) -> bool {
+fn is_made_anew(cluster: &Cluster, handler: Handler, old: &Object, new: &Object) -> bool {
     let recreates = |plain| {
-        let outcomes = cluster.applier.update(old, new, plain);
+        let outcomes = handler.update(old, new, plain);
         outcomes.iter().any(|one| one.effect == Effect::Recreates)
     };
     if recreates(PlainUpdate::Accepted) {
@@ -175,7 +176,7 @@ fn is_made_anew(cluster: &Cluster, old: &Object, new: &Object) -> bool {
             &cluster.catalog,
             old,
             new,
-            cluster.applier.apply(new),
+            handler.apply(new),
             &cluster.levels,
         ))
 }

@@ -8,7 +8,7 @@ use super::index::{Entry, Group, Index};
 use super::remark::Remark;
 use super::survey::{Raised, Survey};
 use crate::admission::{Standing, Stops};
-use crate::applier::Kind;
+use crate::applier::Actor;
 use crate::compare::stages::Blocked;
 use crate::compare::{Action, Change};
 use crate::object::{GroupKind, Id};
@@ -29,8 +29,10 @@ impl DryRun<'_, '_> {
             .shared
             .iter()
             .chain(self.of_rules.in_namespace(namespace));
-        self.cluster.applier.may_be(Kind::Flux)
-            && positions.any(|position| may_loosen(self.changes.at(*position)))
+        positions.any(|position| {
+            let change = self.changes.at(*position);
+            change.owner().handler(self.cluster).may_be(Actor::Flux) && may_loosen(change)
+        })
     }
 
     /// `earlier` is the survey of the baseline, and `remarks` say what is refused after the change as well.
@@ -83,16 +85,14 @@ impl DryRun<'_, '_> {
 
     /// Another Kustomization applies the rule in its own time, and this one tries again.
     fn is_applied_with_its_rule(&self, position: usize, raised: &Raised, namespace: &str) -> bool {
-        if self.cluster.applier.template.is_none() {
-            return true;
-        }
-        let top = &self.changes.at(position).owner().folder.top;
+        let applier = &self.cluster.applier;
+        let owner = self.changes.at(position).owner();
         let causes = self
             .changes
             .causes(&raised.objection, namespace, self.of_rules);
         causes
             .iter()
-            .all(|cause| self.changes.at(*cause).owner().folder.top == *top)
+            .all(|cause| owner.is_applied_with(self.changes.at(*cause).owner(), applier))
     }
 }
 

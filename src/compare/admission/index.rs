@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::admission::UNKNOWN;
 use crate::admission::is_shared_rule;
+use crate::applier::Handler;
 use crate::layout::{self, INDEX};
 use crate::object::{GroupKind, Id, Object, Scope};
 use crate::placeholder;
@@ -250,9 +251,12 @@ impl Entry<'_> {
         {
             make_placeholders_unknown(&mut object);
         }
-        let applier = &cluster.applier;
-        let is_applied = applier.ignoring(&object).len() < applier.kinds().len();
-        is_applied.then_some(object)
+        self.handler(cluster).creates(&object).then_some(object)
+    }
+
+    pub fn handler<'h>(&'h self, cluster: &'h Cluster) -> Handler<'h> {
+        let family = self.holder.family;
+        cluster.handler(family.and_then(|family| family.preview.as_deref()))
     }
 
     fn parse(&self, cluster: &Cluster) -> Option<Object> {

@@ -54,7 +54,7 @@ impl<'a> Wording<'a> {
         let problem = levels.apply(self.placed(entries, &raised, &object));
         let mut consequence = None;
         if objection.finding.verdict != Verdict::NotChecked {
-            consequence = self.consequence(&raised, &object, &levels);
+            consequence = self.consequence(entry, &raised, &object, &levels);
         }
         // An error needs no risk. Only a tenant's annotation can have left one of a new object's refusal.
         if problem.as_ref().is_some_and(Problem::is_error) {
@@ -132,6 +132,7 @@ impl<'a> Wording<'a> {
 
     fn consequence(
         &self,
+        entry: &Entry,
         raised: &Raised,
         object: &Object,
         levels: &Levels,
@@ -156,8 +157,8 @@ impl<'a> Wording<'a> {
             }
             Stops::Apply if raised.standing == Standing::New => Some(risks::rejected(&refusal)),
             Stops::Apply => {
-                let applier = &self.cluster.applier;
-                let outcomes = applier.update(object, object, PlainUpdate::Accepted);
+                let handler = entry.handler(self.cluster);
+                let outcomes = handler.update(object, object, PlainUpdate::Accepted);
                 let is_sent = outcomes.iter().any(|one| one.effect != Effect::Skips);
                 is_sent.then(|| risks::rejected(&refusal))
             }

@@ -12,7 +12,7 @@ use crate::admission::{
     self, Judged, Minimums, Objection, Objects, Past, Setting, Standing, Stops, UNKNOWN, World,
     made, stored,
 };
-use crate::applier::Kind;
+use crate::applier::{Actor, Handler};
 use crate::object::{GroupKind, Id, Object};
 use crate::rendered::Cluster;
 
@@ -160,9 +160,10 @@ impl<'a> Survey<'a> {
             .with_min_len(32)
             .map(|position| {
                 let entry = &entries[*position];
-                let object = as_sent(cluster, entry.object(cluster)?);
+                let handler = entry.handler(cluster);
+                let object = as_sent(handler, entry.object(cluster)?);
                 let past = match past_of(&entry.id) {
-                    Past::Other(old) => Past::Other(as_sent(cluster, old)),
+                    Past::Other(old) => Past::Other(as_sent(handler, old)),
                     past => past,
                 };
                 Some(admission::judge(&setting, object, past))
@@ -257,8 +258,8 @@ fn raise(
 }
 
 /// Flux labels every object with its Kustomization.
-fn as_sent(cluster: &Cluster, mut object: Object) -> Object {
-    if cluster.applier.kind == Some(Kind::Flux) {
+fn as_sent(handler: Handler, mut object: Object) -> Object {
+    if handler.actor() == Some(Actor::Flux) {
         let labels = object.value.entry("metadata").entry("labels");
         labels.set("kustomize.toolkit.fluxcd.io/name", UNKNOWN);
         labels.set("kustomize.toolkit.fluxcd.io/namespace", UNKNOWN);

@@ -2,7 +2,7 @@
 
 use super::ManifestUpdate;
 use crate::applier::{Kind, nested};
-use crate::compare::OwnedManifest;
+use crate::compare::{Comparison, OwnedManifest, previews};
 use crate::object::{Id, Object};
 use crate::rendered::Cluster;
 use crate::stakes::{self, stateful_set};
@@ -29,7 +29,7 @@ pub fn lost_with(
     stakes::lost_by_deleting(cluster, object)
 }
 
-pub fn of_update(update: &ManifestUpdate) -> Option<String> {
+pub fn of_update(comparison: &Comparison, update: &ManifestUpdate) -> Option<String> {
     let old = &update.old.object;
     let new = &update.new.object;
     if stateful_set::loses_claims(old, new) {
@@ -40,6 +40,9 @@ pub fn of_update(update: &ManifestUpdate) -> Option<String> {
         return None;
     }
     let field = nested::redirects(old, new)?;
+    if previews::sees_both_sides(comparison, &new.id) {
+        return None;
+    }
     Some(format!(
         "gets another `{field}`, so what it has installed until now may be deleted, claims included."
     ))

@@ -16,17 +16,20 @@ pub use data_loss::lost_with;
 use super::judge::ParsedManifest;
 use super::pruning::protection;
 use super::{Comparison, Consequence, OwnedManifest, Owner, ParentState, outcomes};
-use crate::applier::{Effect, Leaving, Outcome};
+use crate::applier::{Effect, Handler, Leaving, Outcome};
 use crate::object::Object;
 use crate::problem::Problem;
 use crate::rendered::Cluster;
 use crate::risk::Risk;
 use crate::schema::Shape;
+use crate::text::capitalized;
 
 /// One object before and after a change.
 pub struct ManifestUpdate<'a> {
     pub old: &'a ParsedManifest,
     pub new: &'a ParsedManifest,
+    /// That of the new one.
+    pub handler: Handler<'a>,
     pub shape: Option<Shape<'a>>,
     /// Whether they differ in meaning.
     pub differs: bool,
@@ -46,7 +49,13 @@ impl ManifestUpdate<'_> {
 
     /// Whether Kustomize passes on both versions. If it drops only one, the cluster sees a removal or an addition.
     pub fn is_built(&self, cluster: &Cluster) -> bool {
-        cluster.applier.builds(&self.old.object) && cluster.applier.builds(&self.new.object)
+        let earlier = self.old.manifest.owner.handler(cluster);
+        earlier.builds(&self.old.object) && self.handler.builds(&self.new.object)
+    }
+
+    /// Whether it is handled though it has not changed, as Helm does in an upgrade that its siblings cause.
+    pub fn is_swept_along(&self) -> bool {
+        matches!(self.handler, Handler::Helm(_))
     }
 
     pub fn is_skipped(&self) -> bool {
@@ -68,20 +77,25 @@ pub fn of_addition(comparison: &Comparison, manifest: &OwnedManifest) -> Vec<Con
     if let Some(effect) = access::of_addition(manifest) {
         risks.push(Consequence::new(Risk::Access, effect));
     }
-    let applier = &comparison.cluster.applier;
-    if !risks.is_empty() && !manifest.is_ordinary && !applier.builds(&manifest.object()) {
+    let handler = manifest.owner.handler(comparison.cluster);
+    if !risks.is_empty() && !manifest.is_ordinary && !handler.builds(&manifest.object()) {
         return Vec::new();
     }
     risks
 }
 
 /// What the server and the applier make of a new object that is not an ordinary one.
-pub fn of_creating(cluster: &Cluster, object: &Object, refusals: &[Problem]) -> Vec<Consequence> {
-    if !cluster.applier.builds(object) {
+pub fn of_creating(
+    cluster: &Cluster,
+    handler: Handler,
+    object: &Object,
+    refusals: &[Problem],
+) -> Vec<Consequence> {
+    if !handler.builds(object) {
         return Vec::new();
     }
     let mut risks: Vec<Consequence> = refusals.iter().map(rejected).collect();
-    risks.extend(outcomes::of_addition(cluster, object));
+    risks.extend(outcomes::of_addition(cluster, handler, object));
     risks
 }
 
@@ -90,11 +104,12 @@ pub fn of_removal(comparison: &Comparison, old: &ParsedManifest) -> Vec<Conseque
     let of = &old.object.id.of;
     let owner = &old.manifest.owner;
     let mut risks = Vec::new();
-    if !cluster.applier.builds(&old.object) {
+    let handler = owner.handler(cluster);
+    if !handler.builds(&old.object) {
         return risks;
     }
     if let Some(loss) = lost_with(cluster, &old.manifest, &old.object) {
-        let fate = protection(&cluster.applier, &old.object, Leaving::Pruned);
+        let fate = protection(handler, &old.object, Leaving::Pruned);
         risks.push(Consequence::new(
             Risk::DataLoss,
             format!("is removed, {loss}. {fate}"),
@@ -126,7 +141,7 @@ pub fn of_update(comparison: &Comparison, update: &ManifestUpdate) -> Vec<Conseq
     }
     let mut risks = outcomes::of_update(cluster, update);
     if update.is_sent() {
-        if let Some(effect) = data_loss::of_update(update) {
+        if let Some(effect) = data_loss::of_update(comparison, update) {
             risks.push(Consequence::new(Risk::DataLoss, effect));
         }
         if let Some(effect) = restart::of_update(update) {
@@ -155,8 +170,7 @@ pub fn rejected(refusal: &Problem) -> Consequence {
     }
     effect += &format!(": {}.", refusal.message.trim_end_matches('.'));
     if let Some(hint) = &refusal.hint {
-        let (first, rest) = hint.split_at(hint.ceil_char_boundary(1));
-        effect += &format!(" {}{rest}.", first.to_uppercase());
+        effect += &format!(" {}.", capitalized(hint));
     }
     Consequence::new(Risk::Rejected, effect)
 }

@@ -89,7 +89,7 @@ impl Renderer<'_> {
                 objects,
                 laid_out,
             };
-            summary = self.summarize(draft, &origin, &folder, &files, cluster);
+            summary = self.summarize(draft, &origin, Some(preview), &folder, &files, cluster);
             self.hide_input_secrets(&mut summary.verdicts);
             self.hide_input_secrets(&mut summary.warnings);
         }

@@ -87,7 +87,8 @@ fn relabelled<'a>(
             labels.before.set(NAME_LABEL, object.id.name.clone());
             labels.after.set(NAME_LABEL, object.id.name.clone());
         }
-        if labels.before != labels.after && comparison.cluster.applier.builds(&object) {
+        let handler = change.owner().handler(comparison.cluster);
+        if labels.before != labels.after && handler.builds(&object) {
             found.push(Relabelled { change, labels });
         }
     }

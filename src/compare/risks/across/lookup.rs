@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::compare::Comparison;
 use crate::object::Object;
 use crate::problem::Problem;
-use crate::rendered::{Cluster, Contents, File, Rendered, objects_in};
+use crate::rendered::{Cluster, Contents, File, Preview, Rendered, objects_in};
 
 /// A render of some parents is meant to be quick, so it does not read the others' folders in a larger environment.
 pub const MOST_TOPS_TO_READ: usize = 200;
@@ -39,7 +39,7 @@ pub fn everywhere<S: Search>(
     if is_complete {
         for top in tops {
             for contents in (comparison.left_out_below)(top)? {
-                found.extend(in_folder(comparison.cluster, &contents, search));
+                found.extend(in_folder(comparison.cluster, None, &contents, search));
             }
         }
     }
@@ -50,7 +50,14 @@ pub fn in_families<S: Search>(cluster: &Cluster, rendered: &Rendered, search: &S
     rendered
         .families
         .par_iter()
-        .flat_map_iter(|family| in_folder(cluster, &family.files.unpack(), search))
+        .flat_map_iter(|family| {
+            in_folder(
+                cluster,
+                family.preview.as_deref(),
+                &family.files.unpack(),
+                search,
+            )
+        })
         .collect()
 }
 
@@ -59,14 +66,20 @@ pub fn kind_label(file: &File) -> &str {
     file.name.split('_').next().unwrap_or_default()
 }
 
-fn in_folder<S: Search>(cluster: &Cluster, contents: &Contents, search: &S) -> Vec<S::Found> {
+fn in_folder<S: Search>(
+    cluster: &Cluster,
+    preview: Option<&Preview>,
+    contents: &Contents,
+    search: &S,
+) -> Vec<S::Found> {
+    let handler = cluster.handler(preview);
     let mut found = Vec::new();
     for file in &contents.files {
         if !search.may_be_in(file) {
             continue;
         }
         for object in objects_in(&file.text) {
-            if cluster.applier.builds(&object) {
+            if handler.builds(&object) {
                 found.extend(search.read(&cluster.scoped(object)));
             }
         }

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::applier::{Applier, ttl};
+use crate::applier::ttl;
 use crate::compare::renames::without_hash;
 use crate::compare::{Action, Change, Comparison, Consequence, Owner, ParentState};
 use crate::layout::Folder;
 use crate::object::{GroupKind, Id, Object};
-use crate::rendered::Rendered;
+use crate::rendered::{Cluster, Rendered};
 use crate::risk::Risk;
 use crate::value::{Str, Value};
 
@@ -100,8 +100,8 @@ fn parent_clues(rendered: &Rendered, owner: &Owner) -> Vec<ParentClue> {
 }
 
 fn mark_runs(comparison: &Comparison, changes: &mut [Change]) {
-    let applier = &comparison.cluster.applier;
-    let gone = runs_gone(applier, changes);
+    let cluster = comparison.cluster;
+    let gone = runs_gone(cluster, changes);
     for change in changes {
         if change.action != Action::Added {
             continue;
@@ -113,7 +113,7 @@ fn mark_runs(comparison: &Comparison, changes: &mut [Change]) {
         if let Some(earlier) = run_clues(&run)
             .iter()
             .find_map(|clue| of_its_kind.get(clue))
-            && is_applied(applier, &run)
+            && change.owner().handler(cluster).creates(&run)
         {
             add_rerun(
                 change,
@@ -124,14 +124,14 @@ fn mark_runs(comparison: &Comparison, changes: &mut [Change]) {
 }
 
 /// For each kind, the first removed run with each clue.
-fn runs_gone(applier: &Applier, changes: &[Change]) -> HashMap<GroupKind, HashMap<RunClue, Id>> {
+fn runs_gone(cluster: &Cluster, changes: &[Change]) -> HashMap<GroupKind, HashMap<RunClue, Id>> {
     let mut gone: HashMap<GroupKind, HashMap<RunClue, Id>> = HashMap::new();
     for change in changes {
         if !change.is_removal() || !ttl::is_run(&change.id().of) {
             continue;
         }
         let run = change.object.object();
-        if is_applied(applier, &run) {
+        if change.owner().handler(cluster).creates(&run) {
             let of_its_kind = gone.entry(run.id.of.clone()).or_default();
             for clue in run_clues(&run) {
                 of_its_kind.entry(clue).or_insert_with(|| run.id.clone());
@@ -139,10 +139,6 @@ fn runs_gone(applier: &Applier, changes: &[Change]) -> HashMap<GroupKind, HashMa
         }
     }
     gone
-}
-
-fn is_applied(applier: &Applier, run: &Object) -> bool {
-    applier.ignoring(run).len() < applier.kinds().len()
 }
 
 fn run_clues(run: &Object) -> Vec<RunClue> {

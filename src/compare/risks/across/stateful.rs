@@ -49,8 +49,9 @@ pub fn mark(comparison: &Comparison, changes: &mut [Change], problems: &mut Vec<
         if change.is_removal() && near.contains(&change.id().of) && !change.has_risk(Risk::DataLoss)
         {
             let object = change.object.object();
-            if cluster.applier.builds(&object) {
-                let fate = protection(&cluster.applier, &object, Leaving::Pruned);
+            let handler = change.owner().handler(cluster);
+            if handler.builds(&object) {
+                let fate = protection(handler, &object, Leaving::Pruned);
                 let effect = format!("is removed, and `stateful` nearly names its kind. {fate}");
                 change.add_risk(Consequence::new(Risk::DataLoss, effect));
             }

@@ -7,7 +7,7 @@ use crate::problem::Problem;
 use crate::value::FieldPath;
 
 pub fn reclassify(comparison: &Comparison, change: &mut Change, problems: &mut Vec<Problem>) {
-    if change.action != Action::Changed {
+    if change.action != Action::Changed || change.is_previewed() || change.is_handover() {
         return;
     }
     let annotation = FieldPath::from("metadata.annotations").key(LOCAL_CONFIG);

@@ -1,0 +1,139 @@
+//! A previewed family, on both sides of a change.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::applier::{Handler, Manager, nested};
+use crate::compare::ParentState;
+use crate::input::Input;
+use crate::object::Id;
+use crate::rendered::{Cluster, Family, Origin, Preview};
+
+pub struct Previewed {
+    /// As it will be, or as it was if the family is gone.
+    pub latest: Arc<Preview>,
+    pub earlier: Option<Arc<Preview>>,
+    /// The field for which helm-controller uninstalls the release, and installs another.
+    pub reinstalled_for: Option<&'static str>,
+    /// The children that are written in files of their own, today's first. Each list is sorted.
+    inputs: Vec<Vec<Arc<Input>>>,
+}
+
+impl Previewed {
+    pub fn of(before: Option<&Family>, after: Option<&Family>) -> Option<Previewed> {
+        let mut previewed = Previewed {
+            latest: after.or(before)?.preview.clone()?,
+            earlier: before.and_then(|family| family.preview.clone()),
+            reinstalled_for: None,
+            inputs: Vec::new(),
+        };
+        for family in after.into_iter().chain(before) {
+            if let Origin::Plain(inputs) = &family.origin {
+                previewed.inputs.push(inputs.clone());
+            }
+        }
+        if let (Some(before), Some(after)) = (before, after)
+            && previewed.latest.manager == Manager::HelmController
+        {
+            previewed.reinstalled_for = reinstalled_for(before, after);
+        }
+        Some(previewed)
+    }
+
+    pub fn handler<'a>(&'a self, cluster: &'a Cluster) -> Handler<'a> {
+        let mut handler = cluster.handler(Some(&self.latest));
+        if let Handler::Helm(release) = &mut handler
+            && let Some(earlier) = &self.earlier
+        {
+            release.earlier_crds = &earlier.chart_crds;
+            release.reinstalled_for = self.reinstalled_for;
+        }
+        handler
+    }
+
+    /// For a family that is still there.
+    pub fn state(&self) -> ParentState {
+        match &self.earlier {
+            None => ParentState::New,
+            Some(earlier) if earlier.parent.object.value == self.latest.parent.object.value => {
+                ParentState::Untouched
+            }
+            Some(_) => ParentState::Edited,
+        }
+    }
+
+    /// Whether Helm has work to do even if all the objects are the same.
+    pub fn is_rearranged(&self) -> bool {
+        let earlier = self.earlier.as_ref();
+        self.reinstalled_for.is_some()
+            || earlier.is_some_and(|earlier| earlier.chart_crds != self.latest.chart_crds)
+    }
+
+    /// The file that a person would edit to change a child.
+    pub fn file_of(&self, child: &Id) -> &str {
+        for inputs in &self.inputs {
+            if let Ok(position) = inputs.binary_search_by(|input| input.object.id.cmp(child)) {
+                return inputs[position].source.file();
+            }
+        }
+        self.latest.parent.source.file()
+    }
+}
+
+fn reinstalled_for(before: &Family, after: &Family) -> Option<&'static str> {
+    let old = &before.preview.as_ref()?.parent.object;
+    let new = &after.preview.as_ref()?.parent.object;
+    if let Some(field) = nested::helm_release::redirects(old, new) {
+        return Some(field);
+    }
+    if !nested::helm_release::may_hide_another_chart(old, new) {
+        return None;
+    }
+    let earlier = chart_names(before);
+    let later = chart_names(after);
+    let is_another = !earlier.is_empty() && !later.is_empty() && earlier.is_disjoint(&later);
+    is_another.then_some("spec.chartRef")
+}
+
+/// By the label `helm.sh/chart`, which most charts give their objects, as `NAME-VERSION`.
+fn chart_names(family: &Family) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for file in family.files.unpack().files {
+        for line in file.text.lines() {
+            if let Some(label) = line.strip_prefix("    helm.sh/chart: ") {
+                names.insert(without_version(label.trim_matches(['"', '\''])).to_owned());
+            }
+        }
+    }
+    names
+}
+
+fn without_version(label: &str) -> &str {
+    for (position, _) in label.match_indices('-') {
+        let rest = label[position + 1..].trim_start_matches('v');
+        let major = rest.split('.').next().unwrap_or_default();
+        if major.parse::<u64>().is_ok() {
+            return &label[..position];
+        }
+    }
+    label
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_charts_name_is_its_label_without_the_version() {
+        let cases = [
+            ("podinfo-6.5.0", "podinfo"),
+            ("cert-manager-v1.14.2", "cert-manager"),
+            ("app-1.2.3-rc.1", "app"),
+            ("k8s-2fa-proxy-0.1.0_abc", "k8s-2fa-proxy"),
+            ("plain", "plain"),
+        ];
+        for (label, name) in cases {
+            assert_eq!(without_version(label), name);
+        }
+    }
+}

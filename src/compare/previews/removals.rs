@@ -1,0 +1,124 @@
+//! The risks of a removal, by whether the object is really deleted.
+
+use std::collections::BTreeMap;
+
+use super::fates::{Deletion, Fate, Fates};
+use super::{MOST_NAMED, preview_of, warn};
+use crate::applier::helm::{self, Event};
+use crate::applier::{Handler, ttl};
+use crate::compare::risks::lost_with;
+use crate::compare::{Change, Comparison, Consequence, Found, ParentState};
+use crate::object::Id;
+use crate::problem::{Code, Problem};
+use crate::risk::Risk;
+use crate::text::{capitalized, listing};
+
+/// Objects that stay share a warning if this is equal.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Leftovers {
+    parent: Id,
+    cause: String,
+}
+
+pub fn revise(comparison: &Comparison, found: &mut Found, fates: &Fates) {
+    let mut leftovers: BTreeMap<Leftovers, Vec<String>> = BTreeMap::new();
+    for change in found.changes.iter_mut().filter(|one| one.is_removal()) {
+        let Some(fate) = fates.of(change.id()) else {
+            continue;
+        };
+        if change.owner().preview.is_some() {
+            match fate {
+                Fate::Deleted(deletion) => of_deleted(comparison, change, deletion),
+                Fate::Kept(cause) => {
+                    of_kept(comparison, change, cause);
+                    if is_left_over(comparison, change) {
+                        let key = Leftovers {
+                            parent: change.approved_as().clone(),
+                            cause: cause.clone(),
+                        };
+                        let names = leftovers.entry(key).or_default();
+                        names.push(change.id().to_string());
+                    }
+                }
+            }
+            of_delete_hook(comparison, change, fates);
+        }
+        if is_judged_by_its_children(comparison, change.id()) {
+            change.remove_risk(Risk::DataLoss);
+        }
+    }
+    for (Leftovers { parent, cause }, names) in leftovers {
+        let message = format!(
+            "what leaves {parent} stays in the cluster, as {cause}: {}",
+            listing(names.into_iter(), MOST_NAMED)
+        );
+        let warning = Problem::new(Code::NotApplied, message);
+        let latest = preview_of(comparison.wanted, &parent);
+        if let Some(preview) = latest.or(preview_of(comparison.baseline, &parent)) {
+            found.problems.extend(warn(comparison, preview, warning));
+        }
+    }
+}
+
+/// Flux's first Kustomization is previewed even once it has left its own folder.
+fn is_judged_by_its_children(comparison: &Comparison, id: &Id) -> bool {
+    preview_of(comparison.baseline, id).is_some() && preview_of(comparison.wanted, id).is_none()
+}
+
+fn of_deleted(comparison: &Comparison, change: &mut Change, deletion: &Deletion) {
+    let cluster = comparison.cluster;
+    let object = change.object.object();
+    let Some(loss) = lost_with(cluster, &change.object, &object) else {
+        return;
+    };
+    change.remove_risk(Risk::DataLoss);
+    if let Handler::Helm(release) = change.owner().handler(cluster)
+        && release.orphans_dependents()
+        && deletion.is_uninstall()
+        && object.id.of.is("StatefulSet.apps")
+    {
+        return;
+    }
+    let how = capitalized(&deletion.describe("it"));
+    let effect = format!("is removed, {loss}. {how}.");
+    change.add_risk(Consequence::new(Risk::DataLoss, effect));
+}
+
+/// Pods that go on without their claim have lost its data, though it can be had back.
+fn of_kept(comparison: &Comparison, change: &mut Change, cause: &str) {
+    change.risks = Box::default();
+    let object = change.object.object();
+    let is_claim = object.id.of.is("PersistentVolumeClaim");
+    if is_claim
+        && change.owner().state != ParentState::Gone
+        && let Some(loss) = lost_with(comparison.cluster, &change.object, &object)
+    {
+        let effect = format!("is removed, {loss}. It stays until deleted by hand, as {cause}.");
+        change.add_risk(Consequence::new(Risk::DataLoss, effect));
+    }
+}
+
+fn is_left_over(comparison: &Comparison, change: &Change) -> bool {
+    let object = change.object.object();
+    let handler = change.owner().handler(comparison.cluster);
+    let has_passed = matches!(handler, Handler::Helm(_)) && helm::is_passing_hook(&object);
+    handler.creates(&object) && !has_passed
+}
+
+/// Such a hook is often there to delete what the release has made.
+fn of_delete_hook(comparison: &Comparison, change: &mut Change, fates: &Fates) {
+    let Handler::Helm(release) = change.owner().handler(comparison.cluster) else {
+        return;
+    };
+    let parent = release.parent;
+    let is_uninstalled = matches!(fates.of(&parent.id), Some(Fate::Deleted(_)))
+        && change.owner().state == ParentState::Gone
+        && !crate::applier::is_suspended(parent);
+    if is_uninstalled
+        && ttl::is_run(&change.id().of)
+        && release.runs(&change.object.object(), Event::Delete)
+    {
+        let effect = format!("is a hook that Helm runs when it uninstalls {}.", parent.id);
+        change.add_risk(Consequence::new(Risk::Rerun, effect));
+    }
+}

@@ -201,7 +201,7 @@ impl Release<'_> {
     }
 
     fn setting(self, field: &str) -> Reason {
-        Reason::Stated(format!("`{field}` in {}", self.parent.id))
+        Reason::Stated(format!("`{field}` in {}", self.parent.id.as_parent()))
     }
 
     fn spec(&self) -> &Value {

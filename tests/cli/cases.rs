@@ -498,6 +498,14 @@ cases! {
         without_a_committed_output
         without_git
     }
+    preview_risks {
+        a_child_follows_its_update_method
+        an_omitted_child_is_deleted_whatever_its_annotations
+        children_go_with_their_parent
+        ending_a_preview_deletes_what_the_applier_adopts
+        every_format_marks_a_preview
+        starting_a_preview_prunes_what_was_written
+    }
     publish {
         a_deletion_is_denied
         a_file_that_is_no_archive_is_never_overwritten

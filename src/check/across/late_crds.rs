@@ -51,8 +51,9 @@ pub fn obstacles(rendered: &Rendered, cluster: &Cluster) -> Vec<Obstacle> {
 
 fn refusal(object: &Id, parent: &Id) -> Problem {
     let message = format!(
-        "Flux tries this {} before it applies {parent}, which brings its CRD, and then applies nothing",
-        object.of.kind
+        "Flux tries this {} before it applies {}, which brings its CRD, and then applies nothing",
+        object.of.kind,
+        parent.as_parent()
     );
     Problem::new(Code::ApplyOrder, message)
         .hint("move it to another Kustomization, with `dependsOn` on this one")

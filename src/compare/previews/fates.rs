@@ -16,7 +16,7 @@ pub const MOST_LEVELS: usize = 64;
 #[derive(Clone)]
 pub enum Fate {
     Deleted(Deletion),
-    /// Why it stays, as it follows "as".
+    /// Why it stays, as it follows "because".
     Kept(String),
 }
 
@@ -24,9 +24,12 @@ pub enum Fate {
 pub enum Deletion {
     /// `None` if the applier may be either.
     Pruned(Option<Actor>),
+    /// The same change turns pruning off.
+    PrunedFirst(Actor),
     WithParent {
         by: Actor,
-        parent: Id,
+        /// As an approval names it.
+        parent: String,
     },
     Reinstall {
         field: &'static str,
@@ -86,6 +89,9 @@ impl Deletion {
             Deletion::Pruned(Some(Actor::Helm)) => format!("Helm deletes {it} in the upgrade"),
             Deletion::Pruned(Some(by)) if by.applier().is_some() => format!("{by} prunes {it}"),
             Deletion::Pruned(Some(by)) => format!("{by} deletes {it}, whatever the annotations"),
+            Deletion::PrunedFirst(by) => {
+                format!("{by} may prune {it} before it gets the new `prune: false`")
+            }
             Deletion::WithParent { by, parent } => match by {
                 Actor::Helm => format!("Helm deletes {it} when it uninstalls {parent}"),
                 Actor::Flux | Actor::ArgoCd => format!("{by} deletes {it} with {parent}"),
@@ -104,7 +110,7 @@ impl Deletion {
         match self {
             Deletion::WithParent { by, .. } => *by == Actor::Helm,
             Deletion::Reinstall { .. } => true,
-            Deletion::Pruned(_) | Deletion::WithNamespace => false,
+            Deletion::Pruned(_) | Deletion::PrunedFirst(_) | Deletion::WithNamespace => false,
         }
     }
 }
@@ -146,7 +152,7 @@ impl Tracer<'_> {
             }
             let deletion = Deletion::WithParent {
                 by,
-                parent: parent.id.clone(),
+                parent: parent.id.as_parent(),
             };
             return decide(handler, object, Leaving::With(parent), deletion);
         }
@@ -159,21 +165,25 @@ impl Tracer<'_> {
         }
         let earlier = previewed.earlier.as_ref().unwrap_or(&previewed.latest);
         let leaving = Leaving::PrunedPerhapsBy(&earlier.parent.object.value["spec"]);
-        decide(handler, object, leaving, Deletion::Pruned(Some(by)))
+        let deletion = match handler.keeps(by, object, Leaving::Pruned) {
+            Some(_) => Deletion::PrunedFirst(by),
+            None => Deletion::Pruned(Some(by)),
+        };
+        decide(handler, object, leaving, deletion)
     }
 
     /// For a parent whose previewed family is gone. `None` if it is deleted.
     fn why_it_stays(&self, parent: &Id, level: usize) -> Option<String> {
         let change = self.changes.get(parent);
         let Some(removal) = change.filter(|change| change.is_removal()) else {
-            return Some(format!("{parent} stays"));
+            return Some(format!("{} stays", parent.as_parent()));
         };
         if level > MOST_LEVELS {
             return None;
         }
         match self.fate(&removal.object, level + 1) {
             Fate::Deleted(_) => None,
-            Fate::Kept(_) => Some(format!("{parent} is not deleted")),
+            Fate::Kept(_) => Some(format!("{} is not deleted", parent.as_parent())),
         }
     }
 }
@@ -183,9 +193,9 @@ fn decide(handler: Handler, object: &Object, leaving: Leaving, deletion: Deletio
     let mut causes = Vec::new();
     for actor in handler.actors() {
         match handler.keeps(*actor, object, leaving) {
-            Some(reason) => causes.push(format!("{actor} keeps it for {reason}")),
+            Some(reason) => causes.push(format!("of {reason}")),
             None => return Fate::Deleted(deletion),
         }
     }
-    Fate::Kept(causes.join(", and "))
+    Fate::Kept(causes.join(" and "))
 }

@@ -18,6 +18,8 @@ use crate::risk::Risk;
 use crate::stakes;
 use crate::text::{capitalized, listing};
 
+const ORPHAN_BY_HAND: &str = "first stop the controller, and take the children from their parent with `kubectl delete --cascade=orphan`";
+
 /// What to add to the changes.
 #[derive(Default)]
 pub struct Judged {
@@ -150,11 +152,12 @@ impl Handover<'_> {
         let from = name(self.from);
         let to = name(self.to);
         if let Fate::Deleted(deletion) = self.fate {
-            let what = format!("what moves from {from} to {to}");
+            let how = self.deletion(deletion, "it");
             let mut warning = Problem::new(
                 Code::Recreated,
-                format!("{}: {names}", self.deletion(deletion, &what)),
+                format!("what moves from {from} to {to} may be deleted on the way: {names}"),
             );
+            warning = warning.with_note(how);
             if let Handler::Helm(release) = self.taker()
                 && !release.corrects_drift(&self.earlier.object())
             {
@@ -164,10 +167,9 @@ impl Handover<'_> {
             }
             return Some(warning.hint(self.safe_way(deletion)));
         }
-        if let Some(giver) = self.giver_that_goes_on(fates) {
+        if self.giver_goes_on(fates) {
             let message = format!(
-                "{} stays in the cluster, so its controller and that of {to} both manage {names}",
-                giver.parent.object.id
+                "{from} stays in the cluster, and its controller goes on managing what moves to {to}: {names}"
             );
             let hint = match self.giver() {
                 Handler::Kustomization(_) | Handler::Helm(_) => "suspend it, and then delete it",
@@ -185,12 +187,14 @@ impl Handover<'_> {
         Some(Problem::new(Code::NotApplied, message).hint(hint))
     }
 
-    /// A parent that is previewed no more, though it still runs in the cluster.
-    fn giver_that_goes_on(&self, fates: &Fates) -> Option<&Preview> {
-        let giver = &self.from.preview.as_ref()?.latest;
+    /// Whether it leaves a parent that is previewed no more, though that still runs in the cluster.
+    fn giver_goes_on(&self, fates: &Fates) -> bool {
+        let Some(previewed) = &self.from.preview else {
+            return false;
+        };
+        let giver = &previewed.latest;
         let is_deleted = matches!(fates.of(&giver.parent.object.id), Some(Fate::Deleted(_)));
-        let goes_on = self.from.state == ParentState::Gone && !is_deleted && !is_on_hold(giver);
-        goes_on.then_some(giver)
+        self.from.state == ParentState::Gone && !is_deleted && !is_on_hold(giver)
     }
 
     fn movement(&self) -> String {
@@ -250,11 +254,9 @@ impl Handover<'_> {
     }
 }
 
-const ORPHAN_BY_HAND: &str = "first stop the controller, and take the children from their parent with `kubectl delete --cascade=orphan`";
-
 fn name(owner: &Owner) -> String {
     match &owner.preview {
-        Some(previewed) => previewed.latest.parent.object.id.to_string(),
+        Some(previewed) => previewed.latest.parent.object.id.as_parent(),
         None => "the output".into(),
     }
 }

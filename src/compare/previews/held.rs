@@ -10,7 +10,7 @@ use crate::problem::{Code, Problem};
 use crate::rendered::{BlindSpot, Preview};
 use crate::text::count;
 
-/// By parent, why nothing happens, as it follows "as".
+/// By parent, why nothing happens, as it follows "because".
 pub struct Held(HashMap<Id, String>);
 
 impl Held {
@@ -61,8 +61,9 @@ impl Held {
         }
         for (parent, number) in numbers {
             let message = format!(
-                "what changes in {} of {parent} is not applied, as {}",
+                "what changes in {} of {} is not applied, because {}",
                 count(number, "object"),
+ parent.as_parent(),
                 self.0[&parent]
             );
             let warning = Problem::new(Code::NotApplied, message);
@@ -87,7 +88,7 @@ impl Held {
         if let Some(cause) = self.cause(change.owner()) {
             return Some(cause.into());
         }
-        is_skipped(comparison, change).then(|| format!("the change to {} is not", change.id()))
+        is_skipped(comparison, change).then(|| format!("the change to {} is not applied", change.id().as_parent()))
     }
 }
 
@@ -112,7 +113,7 @@ pub fn resumed(comparison: &Comparison) -> Vec<BlindSpot> {
         let id = &preview.parent.object.id;
         if !is_on_hold(preview) && preview_of(comparison.baseline, id).is_some_and(is_on_hold) {
             let message = format!(
-                "{id} is resumed, and so applies all that has changed while it was suspended, which this diff does not show"
+                "{} is resumed, and applies all that has changed since it was suspended, which this diff does not show", id.as_parent()
             );
             let warning = Problem::new(Code::NotCompared, message)
                 .at(preview.parent.location())
@@ -136,7 +137,7 @@ fn suspension(comparison: &Comparison, preview: &Preview) -> Option<String> {
     if was_running && preview.manager == Manager::KustomizeController {
         return None;
     }
-    Some(format!("{id} is suspended"))
+    Some(format!("{} is suspended", id.as_parent()))
 }
 
 /// In another kind, `suspend` may mean anything.

@@ -32,7 +32,7 @@ pub fn revise(comparison: &Comparison, found: &mut Found) {
     let fates = Fates::among(comparison, &found.changes, &held);
     let handovers = handovers::judge(comparison, &found.changes, &fates);
     stale_crds::mark(comparison, &mut found.changes, &held);
-    removals::revise(comparison, found, &fates);
+    removals::revise(comparison, found, &fates, &held);
     handovers.add_to(found);
     held.revise(comparison, found);
 }
@@ -65,3 +65,6 @@ fn warn(comparison: &Comparison, preview: &Preview, warning: Problem) -> Option<
     }
     Some(warning.at(parent.location()))
 }
+
+#[cfg(test)]
+mod tests;

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::fates::{Deletion, Fate, Fates};
+use super::held::Held;
 use super::{MOST_NAMED, preview_of, warn};
 use crate::applier::helm::{self, Event};
-use crate::applier::{Handler, ttl};
+use crate::applier::{Handler, is_suspended, ttl};
 use crate::compare::risks::lost_with;
 use crate::compare::{Change, Comparison, Consequence, Found, ParentState};
 use crate::object::Id;
@@ -20,7 +21,7 @@ struct Leftovers {
     cause: String,
 }
 
-pub fn revise(comparison: &Comparison, found: &mut Found, fates: &Fates) {
+pub fn revise(comparison: &Comparison, found: &mut Found, fates: &Fates, held: &Held) {
     let mut leftovers: BTreeMap<Leftovers, Vec<String>> = BTreeMap::new();
     for change in found.changes.iter_mut().filter(|one| one.is_removal()) {
         let Some(fate) = fates.of(change.id()) else {
@@ -31,7 +32,7 @@ pub fn revise(comparison: &Comparison, found: &mut Found, fates: &Fates) {
                 Fate::Deleted(deletion) => of_deleted(comparison, change, deletion),
                 Fate::Kept(cause) => {
                     of_kept(comparison, change, cause);
-                    if is_left_over(comparison, change) {
+                    if held.cause(change.owner()).is_none() && is_left_over(comparison, change) {
                         let key = Leftovers {
                             parent: change.approved_as().clone(),
                             cause: cause.clone(),
@@ -49,7 +50,8 @@ pub fn revise(comparison: &Comparison, found: &mut Found, fates: &Fates) {
     }
     for (Leftovers { parent, cause }, names) in leftovers {
         let message = format!(
-            "what leaves {parent} stays in the cluster, as {cause}: {}",
+            "what leaves {} stays in the cluster, because {cause}: {}",
+ parent.as_parent(),
             listing(names.into_iter(), MOST_NAMED)
         );
         let warning = Problem::new(Code::NotApplied, message);
@@ -93,7 +95,7 @@ fn of_kept(comparison: &Comparison, change: &mut Change, cause: &str) {
         && change.owner().state != ParentState::Gone
         && let Some(loss) = lost_with(comparison.cluster, &change.object, &object)
     {
-        let effect = format!("is removed, {loss}. It stays until deleted by hand, as {cause}.");
+        let effect = format!("is removed, {loss}. It stays until deleted by hand, because {cause}.");
         change.add_risk(Consequence::new(Risk::DataLoss, effect));
     }
 }
@@ -113,12 +115,12 @@ fn of_delete_hook(comparison: &Comparison, change: &mut Change, fates: &Fates) {
     let parent = release.parent;
     let is_uninstalled = matches!(fates.of(&parent.id), Some(Fate::Deleted(_)))
         && change.owner().state == ParentState::Gone
-        && !crate::applier::is_suspended(parent);
+        && !is_suspended(parent);
     if is_uninstalled
         && ttl::is_run(&change.id().of)
         && release.runs(&change.object.object(), Event::Delete)
     {
-        let effect = format!("is a hook that Helm runs when it uninstalls {}.", parent.id);
+        let effect = format!("is a hook that Helm runs when it uninstalls {}.", parent.id.as_parent());
         change.add_risk(Consequence::new(Risk::Rerun, effect));
     }
 }

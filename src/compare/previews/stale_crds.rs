@@ -48,7 +48,7 @@ fn why_stale(comparison: &Comparison, change: &Change, held: &Held) -> Option<St
         return None;
     }
     if let Some(cause) = held.cause(owner) {
-        return Some(format!("the cluster keeps the earlier CRD, as {cause}"));
+        return Some(format!("the cluster keeps the earlier CRD, because {cause}"));
     }
     if !is_skipped(comparison, change) {
         return None;
@@ -56,7 +56,7 @@ fn why_stale(comparison: &Comparison, change: &Change, held: &Held) -> Option<St
     Some(match owner.handler(comparison.cluster) {
         Handler::Helm(release) => format!(
             "the cluster keeps the earlier CRD, unless {} has `upgrade.crds: CreateReplace`",
-            release.parent.id
+            release.parent.id.as_parent()
         ),
         _ => "the cluster keeps the earlier CRD, as its change is not applied".into(),
     })

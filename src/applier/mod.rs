@@ -237,7 +237,9 @@ impl Reason {
     /// The same, where the settings are a previewed parent's and not the template's.
     fn of_parent(self, parent: &Object) -> Reason {
         match self {
-            Reason::Setting(setting) => Reason::Stated(format!("{setting} in {}", parent.id.as_parent())),
+            Reason::Setting(setting) => {
+                Reason::Stated(format!("{setting} in {}", parent.id.as_parent()))
+            }
             other => other,
         }
     }

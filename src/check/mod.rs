@@ -68,7 +68,9 @@ pub fn of_families(rendered: &Rendered, problems: &mut Vec<Problem>) {
             .chain(&family.summary.warnings)
         {
             if seen.insert(problem) {
-                problems.push(problem.clone());
+                let mut problem = problem.clone();
+                problem.is_in_preview = family.preview.is_some() && !problem.is_note_on_a_kind();
+                problems.push(problem);
             }
         }
     }

@@ -114,8 +114,10 @@ impl Comparison<'_> {
 
     /// A warning about a wanted object, at the level that is asked for, and placed at its input.
     fn warn(&self, owner: &Owner, object: &Object, warning: Problem) -> Option<Problem> {
-        self.origin(owner)
-            .warn(&self.cluster.levels, object, warning)
+        let origin = self.origin(owner);
+        let mut warning = origin.warn(&self.cluster.levels, object, warning)?;
+        warning.is_in_preview = owner.preview.is_some();
+        Some(warning)
     }
 }
 

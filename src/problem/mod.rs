@@ -46,6 +46,8 @@ pub struct Details {
     pub environments: Vec<String>,
     /// Whether it comes from where beget runs and not from the inputs, as when a program is missing or a hook is down.
     pub is_circumstantial: bool,
+    /// Whether it is about what a controller makes, and beget only previews.
+    pub is_in_preview: bool,
 }
 
 /// Another place that matters to a problem.
@@ -96,6 +98,7 @@ impl Problem {
             notes: Vec::new(),
             environments: Vec::new(),
             is_circumstantial: false,
+            is_in_preview: false,
         }))
     }
 

@@ -27,7 +27,10 @@ fn command(problem: &Problem, path: &dyn Fn(&str) -> String) -> String {
         Some(location) => location_properties(location, path),
         None => Vec::new(),
     };
-    let title = format!("beget {}", problem.code);
+    let mut title = format!("beget {}", problem.code);
+    if problem.is_in_preview {
+        title += " (preview)";
+    }
     properties.push(format!("title={}", escape_property(&title)));
     let message = escape_data(&message(problem));
     format!("::{level} {}::{message}\n", properties.join(","))

@@ -82,27 +82,27 @@ impl Fates {
 }
 
 impl Deletion {
-    /// As a clause, with `it` for the object.
-    pub fn describe(&self, it: &str) -> String {
+    /// As a clause.
+    pub fn describe(&self) -> String {
         match self {
-            Deletion::Pruned(None) => format!("the applier prunes {it}"),
-            Deletion::Pruned(Some(Actor::Helm)) => format!("Helm deletes {it} in the upgrade"),
-            Deletion::Pruned(Some(by)) if by.applier().is_some() => format!("{by} prunes {it}"),
-            Deletion::Pruned(Some(by)) => format!("{by} deletes {it}, whatever the annotations"),
+            Deletion::Pruned(None) => "the applier prunes it".into(),
+            Deletion::Pruned(Some(Actor::Helm)) => "Helm deletes it in the upgrade".into(),
+            Deletion::Pruned(Some(by)) if by.applier().is_some() => format!("{by} prunes it"),
+            Deletion::Pruned(Some(by)) => format!("{by} deletes it"),
             Deletion::PrunedFirst(by) => {
-                format!("{by} may prune {it} before it gets the new `prune: false`")
+                format!("{by} may prune it before it gets the new `prune: false`")
             }
             Deletion::WithParent { by, parent } => match by {
-                Actor::Helm => format!("Helm deletes {it} when it uninstalls {parent}"),
-                Actor::Flux | Actor::ArgoCd => format!("{by} deletes {it} with {parent}"),
+                Actor::Helm => format!("Helm deletes it when it uninstalls {parent}"),
+                Actor::Flux | Actor::ArgoCd => format!("{by} deletes it with {parent}"),
                 Actor::Metacontroller | Actor::OtherController => {
-                    format!("the garbage collector deletes {it} with the owner, {parent}")
+                    format!("the garbage collector deletes it with the owner, {parent}")
                 }
             },
             Deletion::Reinstall { field } => {
-                format!("Helm deletes {it} when it uninstalls the release for the new `{field}`")
+                format!("Helm deletes it when it uninstalls the release for the new `{field}`")
             }
-            Deletion::WithNamespace => format!("the cluster deletes {it} with the Namespace"),
+            Deletion::WithNamespace => "the cluster deletes it with the Namespace".into(),
         }
     }
 

@@ -110,7 +110,7 @@ impl Handover<'_> {
             let effect = format!(
                 "{}. {}, {ending}. {}.",
                 self.movement(),
-                capitalized(&self.deletion(deletion, "it")),
+                capitalized(&self.deletion(deletion)),
                 capitalized(&self.safe_way(deletion))
             );
             risks.push(Consequence::new(risk, effect));
@@ -152,7 +152,7 @@ impl Handover<'_> {
         let from = name(self.from);
         let to = name(self.to);
         if let Fate::Deleted(deletion) = self.fate {
-            let how = self.deletion(deletion, "it");
+            let how = self.deletion(deletion);
             let mut warning = Problem::new(
                 Code::Recreated,
                 format!("what moves from {from} to {to} may be deleted on the way: {names}"),
@@ -208,8 +208,8 @@ impl Handover<'_> {
     }
 
     /// An applier spares what another of its kind has labelled since, and so does an uninstall.
-    fn deletion(&self, deletion: &Deletion, it: &str) -> String {
-        let described = deletion.describe(it);
+    fn deletion(&self, deletion: &Deletion) -> String {
+        let described = deletion.describe();
         let is_race = match self.taker().actor() {
             Some(Actor::Helm) => deletion.is_uninstall(),
             _ => self.giver().may_be(Actor::Flux) && self.taker().may_be(Actor::Flux),

@@ -63,7 +63,7 @@ impl Held {
             let message = format!(
                 "what changes in {} of {} is not applied, because {}",
                 count(number, "object"),
- parent.as_parent(),
+                parent.as_parent(),
                 self.0[&parent]
             );
             let warning = Problem::new(Code::NotApplied, message);
@@ -88,7 +88,8 @@ impl Held {
         if let Some(cause) = self.cause(change.owner()) {
             return Some(cause.into());
         }
-        is_skipped(comparison, change).then(|| format!("the change to {} is not applied", change.id().as_parent()))
+        is_skipped(comparison, change)
+            .then(|| format!("the change to {} is not applied", change.id().as_parent()))
     }
 }
 
@@ -113,7 +114,8 @@ pub fn resumed(comparison: &Comparison) -> Vec<BlindSpot> {
         let id = &preview.parent.object.id;
         if !is_on_hold(preview) && preview_of(comparison.baseline, id).is_some_and(is_on_hold) {
             let message = format!(
-                "{} is resumed, and applies all that has changed since it was suspended, which this diff does not show", id.as_parent()
+                "{} is resumed, and applies all that has changed since it was suspended, which this diff does not show",
+                id.as_parent()
             );
             let warning = Problem::new(Code::NotCompared, message)
                 .at(preview.parent.location())

@@ -57,7 +57,8 @@ fn by_id(changes: &[Change]) -> HashMap<&Id, &Change> {
 fn warn(comparison: &Comparison, preview: &Preview, warning: Problem) -> Option<Problem> {
     let parent = &preview.parent;
     let levels = parent.levels_for(&parent.object, &comparison.cluster.levels);
-    let warning = parent.object.levels(&levels).apply(warning)?;
+    let mut warning = parent.object.levels(&levels).apply(warning)?;
+    warning.is_in_preview = true;
     let is_gone = preview_of(comparison.wanted, &parent.object.id).is_none();
     // The lines of the baseline's file are not today's.
     if is_gone {

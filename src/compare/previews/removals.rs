@@ -51,7 +51,7 @@ pub fn revise(comparison: &Comparison, found: &mut Found, fates: &Fates, held: &
     for (Leftovers { parent, cause }, names) in leftovers {
         let message = format!(
             "what leaves {} stays in the cluster, because {cause}: {}",
- parent.as_parent(),
+            parent.as_parent(),
             listing(names.into_iter(), MOST_NAMED)
         );
         let warning = Problem::new(Code::NotApplied, message);
@@ -81,7 +81,7 @@ fn of_deleted(comparison: &Comparison, change: &mut Change, deletion: &Deletion)
     {
         return;
     }
-    let how = capitalized(&deletion.describe("it"));
+    let how = capitalized(&deletion.describe());
     let effect = format!("is removed, {loss}. {how}.");
     change.add_risk(Consequence::new(Risk::DataLoss, effect));
 }
@@ -95,7 +95,8 @@ fn of_kept(comparison: &Comparison, change: &mut Change, cause: &str) {
         && change.owner().state != ParentState::Gone
         && let Some(loss) = lost_with(comparison.cluster, &change.object, &object)
     {
-        let effect = format!("is removed, {loss}. It stays until deleted by hand, because {cause}.");
+        let effect =
+            format!("is removed, {loss}. It stays until deleted by hand, because {cause}.");
         change.add_risk(Consequence::new(Risk::DataLoss, effect));
     }
 }
@@ -120,7 +121,10 @@ fn of_delete_hook(comparison: &Comparison, change: &mut Change, fates: &Fates) {
         && ttl::is_run(&change.id().of)
         && release.runs(&change.object.object(), Event::Delete)
     {
-        let effect = format!("is a hook that Helm runs when it uninstalls {}.", parent.id.as_parent());
+        let effect = format!(
+            "is a hook that Helm runs when it uninstalls {}.",
+            parent.id.as_parent()
+        );
         change.add_risk(Consequence::new(Risk::Rerun, effect));
     }
 }

@@ -48,7 +48,9 @@ fn why_stale(comparison: &Comparison, change: &Change, held: &Held) -> Option<St
         return None;
     }
     if let Some(cause) = held.cause(owner) {
-        return Some(format!("the cluster keeps the earlier CRD, because {cause}"));
+        return Some(format!(
+            "the cluster keeps the earlier CRD, because {cause}"
+        ));
     }
     if !is_skipped(comparison, change) {
         return None;

@@ -351,7 +351,15 @@ cases! {
         an_input_and_the_output_are_read_as_checked_out
         line_ends_encodings_and_ids_are_converted
     }
+    helm_cache {
+        a_broken_cache_changes_only_the_time
+        a_refusal_is_kept_and_a_crash_is_not
+        a_second_answer_is_asked_for_only_if_it_may_differ
+        an_unchanged_chart_is_never_run_again
+        only_a_crd_that_a_chart_asks_for_runs_it_again
+    }
     helm_and_kustomize {
+        a_version_needs_a_repository
         a_chart_outside_the_repository_is_refused
         a_missing_helm_says_how_to_get_it
         a_remote_base_is_refused

@@ -126,3 +126,9 @@ fn the_guides_steps_keep_a_claim_under_the_garbage_collector() {
         "testdata/conformance/servers/leaving.txt",
     );
 }
+
+#[test]
+fn a_chart_sees_the_api_versions_that_helm_finds_on_the_server() {
+    let cluster = Cluster::start();
+    script::run(&cluster.repo, "testdata/conformance/servers/discovery.txt");
+}

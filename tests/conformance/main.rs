@@ -2,6 +2,7 @@
 
 mod admission;
 mod browser;
+mod cache;
 mod ci;
 mod cluster;
 mod differential;
@@ -47,4 +48,4 @@ fn repo() -> Repo {
     repo
 }
 
-scripts!("conformance", |name| script::run(&repo(), name), crds disk engines examples helm install kustomize pre_commit race sshd upgrade);
+scripts!("conformance", |name| script::run(&repo(), name), crds disk engines examples helm helm_capabilities helm_clock helm_copies helm_numbers install kustomize pre_commit race sshd upgrade);

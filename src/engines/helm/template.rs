@@ -15,6 +15,30 @@ use crate::problem::{Code, Problem};
 use crate::schema::Catalog;
 use crate::value::{FieldPath, Value};
 
+/// Every supported release lists these too. They are requests or subresources, so the catalog has no schema for them.
+const NEVER_STORED: [&str; 20] = [
+    "apps/v1/Scale",
+    "authentication.k8s.io/v1",
+    "authentication.k8s.io/v1/SelfSubjectReview",
+    "authentication.k8s.io/v1/TokenReview",
+    "authorization.k8s.io/v1",
+    "authorization.k8s.io/v1/LocalSubjectAccessReview",
+    "authorization.k8s.io/v1/SelfSubjectAccessReview",
+    "authorization.k8s.io/v1/SelfSubjectRulesReview",
+    "authorization.k8s.io/v1/SubjectAccessReview",
+    "v1/Binding",
+    "v1/ComponentStatus",
+    "v1/Eviction",
+    "v1/NodeProxyOptions",
+    "v1/PodAttachOptions",
+    "v1/PodExecOptions",
+    "v1/PodPortForwardOptions",
+    "v1/PodProxyOptions",
+    "v1/Scale",
+    "v1/ServiceProxyOptions",
+    "v1/TokenRequest",
+];
+
 pub struct Release<'a> {
     pub name: &'a str,
     pub namespace: &'a str,
@@ -139,6 +163,7 @@ impl Question<'_> {
     fn api_versions(&self, of_own_crds: &BTreeSet<String>) -> BTreeSet<String> {
         let surroundings = self.context.surroundings;
         let mut served = Catalog::new(self.context.catalog.release().clone()).api_versions();
+        served.extend(NEVER_STORED.map(String::from));
         // Helm splits its flag at commas.
         for list in self.release.api_versions {
             served.extend(

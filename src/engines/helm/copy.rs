@@ -70,9 +70,8 @@ impl Changes<'_> {
     fn prelude(&self) -> String {
         let mut pairs = Vec::new();
         for action in self.loose_actions {
-            // `toYaml` may have folded the line.
-            let words: Vec<String> = action.split_whitespace().map(regex::escape).collect();
-            pairs.push(literal(&words.join(r"\s+")));
+            let words: Vec<&str> = action.split_ascii_whitespace().collect();
+            pairs.push(literal(&words.join(" ")));
             pairs.push(literal(&self.pins().apply(action)));
         }
         PRELUDE

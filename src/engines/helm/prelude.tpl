@@ -34,9 +34,14 @@
 
 {{- define "beget.tpl" }}
   {{- if and (kindIs "string" .value) (contains "{{" (toString .value)) }}
-    {{- $text := .value }}
-    {{- range $pattern, $pinned := dict %LOOSE_ACTIONS% }}
-      {{- $text = regexReplaceAllLiteral $pattern $text $pinned }}
+    {{- $pinned := dict %LOOSE_ACTIONS% }}
+    {{- $pattern := "\\{\\{(?:\"(?:[^\"\\\\]|\\\\.)*\"|`[^`]*`|[^\"`}])*\\}\\}" }}
+    {{- $between := regexSplit $pattern .value -1 }}
+    {{- $text := first $between }}
+    {{- range $index, $action := regexFindAll $pattern .value -1 }}
+      {{- /* `toYaml` may have folded the line. */}}
+      {{- $unfolded := regexReplaceAllLiteral "\\s+" $action " " }}
+      {{- $text = print $text (get $pinned $unfolded | default $action) (index $between (add1 $index)) }}
     {{- end }}
     {{- $_ := set . "value" $text }}
   {{- end }}

@@ -45,7 +45,9 @@ pub struct Survey {
     /// Whether a `values.schema.json` refers to another document.
     pub has_remote_schema: bool,
     /// The actions that need a pin and are not in a template, so that only `tpl` can run them.
-    pub loose_actions: BTreeSet<String>,
+    loose_pins: BTreeSet<String>,
+    /// Those outside a template that call `tpl` in their turn.
+    loose_tpl_calls: BTreeSet<String>,
 }
 
 impl Survey {
@@ -57,6 +59,14 @@ impl Survey {
 
     pub fn may_vary(&self) -> bool {
         self.is_random || self.reads_clock
+    }
+
+    /// The actions to rewrite in what `tpl` is given.
+    pub fn loose_actions(&self) -> BTreeSet<String> {
+        if self.loose_pins.is_empty() {
+            return BTreeSet::new();
+        }
+        &self.loose_pins | &self.loose_tpl_calls
     }
 
     pub fn add_values(&mut self, values: &Value) {
@@ -139,7 +149,9 @@ impl Survey {
             }
             let written = &text[action.whole];
             if pins::is_needed_in(written) {
-                self.loose_actions.insert(written.to_owned());
+                self.loose_pins.insert(written.to_owned());
+            } else if action.calls.iter().any(|call| call.function(text) == "tpl") {
+                self.loose_tpl_calls.insert(written.to_owned());
             }
         }
     }
@@ -221,7 +233,7 @@ mod tests {
             (survey.reads_helm_version, "helm"),
         ];
         found.extend(flags.iter().filter(|flag| flag.0).map(|flag| flag.1));
-        found.extend(survey.loose_actions.iter().map(String::as_str));
+        found.extend(survey.loose_pins.iter().map(String::as_str));
         found.join(" ")
     }
 

@@ -189,6 +189,7 @@ impl Question<'_> {
 
     fn answer(&self, api_versions: &BTreeSet<String>) -> Result<Templated, Problem> {
         let kube_version = self.kube_version();
+        let loose_actions = self.survey.loose_actions();
         let first = Invocation {
             chart: self.chart,
             release: self.release,
@@ -200,7 +201,7 @@ impl Question<'_> {
                 is_other_helm: false,
                 checks_values: self.release.checks_values,
                 api_versions: api_versions.len(),
-                loose_actions: &self.survey.loose_actions,
+                loose_actions: &loose_actions,
             },
             is_second: false,
         };

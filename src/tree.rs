@@ -203,14 +203,6 @@ pub fn read_inside(tree: &dyn Tree, path: &str) -> Result<Vec<u8>, Problem> {
     Ok(bytes)
 }
 
-/// For a file that another program will read, and would embed whatever it holds.
-pub fn require_content(tree: &dyn Tree, path: &str) -> Result<(), Problem> {
-    let start = tree
-        .read_start(path)
-        .map_err(|error| Problem::io("read", path, &error))?;
-    refuse_placeholder(path, &start)
-}
-
 /// Refuses what Git leaves in a file's place when its filter has not run.
 pub fn refuse_placeholder(path: &str, start: &[u8]) -> Result<(), Problem> {
     if is_lfs_pointer(start) {

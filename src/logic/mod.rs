@@ -73,6 +73,8 @@ pub struct Expansion {
     pub written_in: Vec<Option<Source>>,
     /// The names of the CRDs that come from a chart's `crds/`.
     pub chart_crds: BTreeSet<Str>,
+    /// Whether another program is sure to give the same again, and so need not be asked twice.
+    pub is_repeatable: bool,
 }
 
 /// A kind that the logic had to guess for want of its CRD, which may yet turn up among the children.

@@ -1,27 +1,21 @@
 //! What a render of some parents needs to know of the others. They are not expanded, but their folders say it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::Stored;
 use super::listing::{Listing, read_index};
 use crate::layout::{self, Folder};
+use crate::object::Object;
 use crate::problem::{Code, Problem};
 use crate::rendered::{Family, Rendered, objects_in, source_name};
-use crate::schema::{Crd, Release};
 use crate::tree::Tree;
 
 const CRD: &str = "CustomResourceDefinition";
 
 /// The CRDs that some folders hold. One that has not been rendered yet holds none.
-pub fn crds_in(
-    tree: &dyn Tree,
-    root: &str,
-    folders: &[Folder],
-    release: &Release,
-) -> Result<Vec<Arc<Crd>>, Problem> {
+pub fn crds_in(tree: &dyn Tree, root: &str, folders: &[Folder]) -> Result<Vec<Object>, Problem> {
     let lists_a_crd = |path: &String| {
         let index = read_index(tree, path).unwrap_or_default();
         let listed = layout::read_index(&index).resources;
@@ -34,9 +28,7 @@ pub fn crds_in(
         .collect();
     let mut crds = Vec::new();
     for path in paths {
-        for object in Listing::read(tree, &path)?.ours.objects_of_kind(CRD) {
-            crds.extend(Crd::from_object(&object, release));
-        }
+        crds.extend(Listing::read(tree, &path)?.ours.objects_of_kind(CRD));
     }
     Ok(crds)
 }

@@ -66,7 +66,7 @@ pub struct Parent {
     pub claims: Vec<Claim>,
     /// What its hook wants in its status.
     pub status: Value,
-    /// Whether another program had a part in its children.
+    /// Whether another program had a part in its children, and might give others if asked again.
     pub is_external: bool,
     /// Whether some of its children are missing.
     pub has_failed: bool,
@@ -74,6 +74,8 @@ pub struct Parent {
     pub unfollowed: Vec<Problem>,
     /// The names of the CRDs that come from a chart's `crds/`.
     pub chart_crds: BTreeSet<Str>,
+    /// Those of them that another parent's folder has.
+    pub crds_held_elsewhere: BTreeSet<Str>,
     pub frozen: Frozen,
     /// Of all that it yields, nested parents included.
     pub size: Size,
@@ -142,6 +144,7 @@ impl Renderer<'_> {
             has_failed: false,
             unfollowed: Vec::new(),
             chart_crds: BTreeSet::new(),
+            crds_held_elsewhere: BTreeSet::new(),
             frozen: Frozen::No,
             size: Size::default(),
             counted_problem_bytes: 0,
@@ -299,8 +302,12 @@ impl Descent<'_> {
             surroundings: preview.unwrap_or(&among_inputs),
             is_preview: preview.is_some(),
         };
-        self.expanded.parent.is_external |= kind.logic.is_external();
-        match kind.logic.expand(&parent, &context) {
+        let outcome = kind.logic.expand(&parent, &context);
+        let is_repeatable = outcome
+            .as_ref()
+            .is_ok_and(|expansion| expansion.is_repeatable);
+        self.expanded.parent.is_external |= kind.logic.is_external() && !is_repeatable;
+        match outcome {
             Ok(expansion) => Some(expansion),
             Err(problems) => {
                 let problems = self.at_their_levels(problems, levels);
@@ -361,8 +368,8 @@ impl Descent<'_> {
         }
         if is_top {
             parent.status = std::mem::take(&mut expansion.parent.status);
-            parent.chart_crds = std::mem::take(&mut expansion.chart_crds);
         }
+        parent.chart_crds.append(&mut expansion.chart_crds);
     }
 
     fn identify(&mut self, parent: &Object, expansion: Expansion) -> Vec<Child> {

@@ -30,6 +30,7 @@ mod redaction;
 mod repeat;
 mod selection;
 mod settle;
+mod shared_crds;
 #[cfg(test)]
 mod tests;
 mod totals;
@@ -199,6 +200,7 @@ impl<'a> Renderer<'a> {
         }
         require_within_limits(&totals, &finished, &[])?;
 
+        self.share_crds(&mut waiting)?;
         rendered.crds = self.learn_crds(&waiting)?;
         let mut cluster = self.definitions.cluster(&rendered.crds);
         let mut plain = self.plain_objects(&cluster, &rendered.crds, problems);

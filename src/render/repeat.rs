@@ -31,20 +31,22 @@ impl Renderer<'_> {
         } else {
             &self.definitions.catalog
         };
+        let ask_again = |attempt| {
+            let mut expanded = self.expand(input, attempt, catalog);
+            expanded.parent.crds_held_elsewhere = parent.crds_held_elsewhere.clone();
+            self.settle(expanded, cluster)
+        };
         if self.can_observe_at_once(parent, first) {
             let observation = Observation {
                 children: first,
                 status: &parent.status,
             };
-            let second = self.settle(
-                self.expand(input, Attempt::Observing(observation), catalog),
-                cluster,
-            );
+            let second = ask_again(Attempt::Observing(observation));
             if is_settled(parent, first, &second) {
                 return Vec::new();
             }
         }
-        let second = self.settle(self.expand(input, Attempt::Repeat, catalog), cluster);
+        let second = ask_again(Attempt::Repeat);
         let mut problems = second.parent.problems;
         if has_errors(&problems) {
             self.count_limits(&problems);

@@ -7,6 +7,7 @@ use super::plain::Plain;
 use super::{Definitions, Renderer};
 use crate::input::{Input, Inputs};
 use crate::layout::Folder;
+use crate::object::Object;
 use crate::output::{self, Part};
 use crate::pattern::Pattern;
 use crate::problem::{Code, Problem};
@@ -78,18 +79,27 @@ pub fn stored_crds(
     selection: &Selection,
     output: &dyn Tree,
 ) -> Result<Vec<Arc<Crd>>, Problem> {
+    let release = definitions.catalog.release();
+    let objects = stored_crd_objects(definitions, inputs, selection, output)?;
+    let crds = objects
+        .iter()
+        .filter_map(|object| Crd::from_object(object, release));
+    Ok(crds.collect())
+}
+
+pub fn stored_crd_objects(
+    definitions: &Definitions,
+    inputs: &Inputs,
+    selection: &Selection,
+    output: &dyn Tree,
+) -> Result<Vec<Object>, Problem> {
     let mut folders = Vec::new();
     for input in inputs.all() {
         if definitions.is_parent(input) && !selection.has(input) {
             folders.push(Folder::of_parent(&input.object.id));
         }
     }
-    output::crds_in(
-        output,
-        &definitions.root,
-        &folders,
-        definitions.catalog.release(),
-    )
+    output::crds_in(output, &definitions.root, &folders)
 }
 
 impl Renderer<'_> {

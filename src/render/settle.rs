@@ -29,6 +29,10 @@ impl Renderer<'_> {
         let mut seen = HashSet::with_capacity(children.len());
         let mut objects = Vec::with_capacity(children.len());
         for child in children {
+            let id = &child.object.id;
+            if id.of.is_crd() && parent.crds_held_elsewhere.contains(&id.name) {
+                continue;
+            }
             match self.settle_child(&parent.input, child, &cluster.catalog, &mut seen) {
                 Ok(object) => objects.extend(object),
                 Err(mut problem) => {

@@ -9,6 +9,7 @@ use super::Renderer;
 use super::expand::{Child, Expanded, Parent, Role};
 use super::frozen::Frozen;
 use super::settle::Settled;
+use super::shared_crds::CrdCopy;
 use super::totals::Load;
 use crate::logic::compact::{Compact, Values};
 use crate::object::Object;
@@ -18,9 +19,10 @@ use crate::schema::Crd;
 use crate::value::Str;
 
 pub struct Waiting {
-    parent: Parent,
+    pub parent: Parent,
     /// The CRDs that the cluster will get from it.
     pub crds: Vec<Arc<Crd>>,
+    pub crd_copies: Vec<CrdCopy>,
     slots: Box<[Slot]>,
     /// The packed children, as the text of a [`Compact`].
     packed: PackedText,
@@ -46,7 +48,12 @@ impl Renderer<'_> {
     pub(super) fn put_aside(&self, mut expanded: Expanded) -> Waiting {
         let parent = &mut expanded.parent;
         parent.counted_problem_bytes = parent.problems.iter().map(Problem::bytes).sum();
-        let crds = self.crds_of(&expanded);
+        let definitions = self.crds_of(&expanded);
+        let release = self.definitions.catalog.release();
+        let crds = definitions
+            .iter()
+            .filter_map(|object| Crd::from_object(object, release))
+            .collect();
         let mut slots = Vec::with_capacity(expanded.children.len());
         let mut compact = Compact::default();
         for child in expanded.children {
@@ -61,6 +68,7 @@ impl Renderer<'_> {
         Waiting {
             parent: expanded.parent,
             crds,
+            crd_copies: definitions.iter().map(CrdCopy::of).collect(),
             slots: slots.into(),
             packed: self.waiting_room.pack_text(compact.text()),
         }
@@ -95,11 +103,13 @@ impl Renderer<'_> {
                 }
             }
         }
-        let expanded = self.correct_guesses(Expanded { parent, children }, &cluster.catalog);
+        let held_elsewhere = std::mem::take(&mut parent.crds_held_elsewhere);
+        let mut expanded = self.correct_guesses(Expanded { parent, children }, &cluster.catalog);
+        expanded.parent.crds_held_elsewhere = held_elsewhere;
         self.settle(expanded, cluster)
     }
 
-    fn crds_of(&self, expanded: &Expanded) -> Vec<Arc<Crd>> {
+    fn crds_of(&self, expanded: &Expanded) -> Vec<Object> {
         let mut definitions = Vec::new();
         if let Frozen::InPlace(files) = &expanded.parent.frozen {
             definitions = files.unpack().objects_of_kind("CustomResourceDefinition");
@@ -120,10 +130,6 @@ impl Renderer<'_> {
                 definitions.extend(settled.unwrap_or_default());
             }
         }
-        let release = self.definitions.catalog.release();
         definitions
-            .iter()
-            .filter_map(|object| Crd::from_object(object, release))
-            .collect()
     }
 }

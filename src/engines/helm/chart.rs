@@ -7,8 +7,6 @@ use super::archive;
 use super::role::Role;
 use crate::problem::{Code, Problem};
 use crate::tree::{self, Entry, Tree};
-use crate::value::Value;
-use crate::yaml::{self, Duplicates};
 
 /// Helm's own limit is 100 MiB, after `.helmignore`.
 pub const MOST_BYTES: usize = 256 << 20;
@@ -23,8 +21,6 @@ pub struct Chart {
     pub path: String,
     /// What stands for the content of `tree`, where that is known without reading it.
     pub digest: Option<String>,
-    /// Files in place of the chart's own or beside them, by their path from its folder.
-    pub overlay: Vec<(String, Vec<u8>)>,
 }
 
 /// All of a chart, in memory.
@@ -36,63 +32,33 @@ pub struct Content {
 }
 
 impl Chart {
-    /// Its `Chart.yaml`.
-    pub fn metadata(&self) -> Result<Value, Problem> {
-        let name = tree::join(&self.path, "Chart.yaml");
-        let Some(bytes) = self.file("Chart.yaml")? else {
-            let message = format!("`{}` is not a chart: it has no Chart.yaml", self.path);
-            return Err(Problem::new(Code::MissingPath, message));
-        };
-        let text = yaml::decode(&name, &bytes)?;
-        let mut problems = Vec::new();
-        let documents = yaml::read_text(&name, &text, Duplicates::Warn, &mut problems);
-        if let Some(error) = problems.into_iter().find(Problem::is_error) {
-            return Err(error);
-        }
-        let first = documents.into_iter().next();
-        Ok(first.map(|document| document.value).unwrap_or_default())
-    }
-
     /// One file, by its path from the chart's folder.
     pub fn file(&self, path: &str) -> Result<Option<Vec<u8>>, Problem> {
-        let path = tree::normalize(path);
-        if let Some((_, content)) = self.overlay.iter().rfind(|(name, _)| *name == path) {
-            return Ok(Some(content.clone()));
-        }
         let top = tree::resolve(&*self.tree, &self.path)?;
         if top.entry != Entry::Folder {
-            return Ok(self.unpack()?.remove(&path));
+            return Ok(self.unpack()?.remove(path));
         }
-        match tree::read_inside(&*self.tree, &tree::join(&top.path, &path)) {
+        match tree::read_inside(&*self.tree, &tree::join(&top.path, path)) {
             Ok(content) => Ok(Some(content)),
             Err(problem) if problem.code == Code::MissingPath => Ok(None),
             Err(problem) => Err(problem),
         }
     }
 
-    /// Every file, through any links, with the overlay.
+    /// Every file, through any links.
     pub fn content(&self) -> Result<Content, Problem> {
         let top = tree::resolve(&*self.tree, &self.path)?;
-        let mut content = if top.entry == Entry::Folder {
-            Content {
+        if top.entry == Entry::Folder {
+            Ok(Content {
                 files: read_folder(&*self.tree, &top.path)?,
                 is_packaged: false,
-            }
+            })
         } else {
-            Content {
+            Ok(Content {
                 files: self.unpack()?,
                 is_packaged: true,
-            }
-        };
-        for (path, bytes) in &self.overlay {
-            let path = tree::normalize(path);
-            if !tree::is_within(&path, "") {
-                let message = format!("`{path}` leads out of the chart");
-                return Err(Problem::new(Code::OutsideRepository, message));
-            }
-            content.files.insert(path, bytes.clone());
+            })
         }
-        Ok(content)
     }
 
     fn unpack(&self) -> Result<Files, Problem> {

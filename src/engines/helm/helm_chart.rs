@@ -81,7 +81,6 @@ fn local_chart(tools: &Tools, spec: &HelmChart) -> Result<Chart, Problem> {
         tree: tools.files.clone(),
         path: resolved.path,
         digest: None,
-        overlay: Vec::new(),
     })
 }
 
@@ -104,7 +103,6 @@ fn remote_chart(tools: &Tools, repository: &str, spec: &HelmChart) -> Result<Cha
         tree: fetched.files,
         path,
         digest: Some(fetched.digest),
-        overlay: Vec::new(),
     })
 }
 
@@ -184,6 +182,7 @@ fn empty_values_files(files: &[ValuesFile], chart: &Chart) -> Vec<Problem> {
 fn without_release_hooks(templated: Templated) -> Expansion {
     let mut expansion = Expansion {
         warnings: templated.warnings,
+        is_repeatable: !templated.may_vary,
         ..Expansion::default()
     };
     for crd in &templated.crds {

@@ -34,10 +34,6 @@ impl<'a> Opened<'a> {
         if let Some(digest) = &chart.digest {
             hash.add(digest);
             hash.add(&chart.path);
-            for (path, bytes) in &chart.overlay {
-                hash.add(path);
-                hash.add(bytes);
-            }
         } else {
             let read = content.insert(chart.content()?);
             hash.add(read.is_packaged.to_string());

@@ -163,6 +163,7 @@ fn children(rendering: &Rendering, parent: &Object) -> Result<Expansion, Problem
     let templated = rendering.template()?;
     let mut expansion = Expansion {
         namespace: Some(rendering.namespace.into()),
+        is_repeatable: !templated.may_vary,
         ..Expansion::default()
     };
     for warning in templated.warnings {

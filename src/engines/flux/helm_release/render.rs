@@ -115,7 +115,6 @@ impl Rendering<'_> {
             tree: self.chart.files.tree.clone(),
             path: String::new(),
             digest: self.chart.files.digest.clone(),
-            overlay: Vec::new(),
         };
         let release = Release {
             numbers: Numbers::Floats {

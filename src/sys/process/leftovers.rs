@@ -1,6 +1,8 @@
 //! Keeps track of process groups and temporary folders, so that a signal leaves none behind.
 
 use std::collections::BTreeSet;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, Once};
 
@@ -22,13 +24,14 @@ pub struct Leftovers {
     folders: BTreeSet<PathBuf>,
 }
 
-/// A temporary folder that an interrupt removes too.
+/// A temporary folder that an interrupt removes too. It may hold Secrets, so only its owner can enter it.
 pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
     pub fn new() -> Result<Scratch, Problem> {
         let folder = tempfile::Builder::new()
             .prefix("beget-")
+            .permissions(Permissions::from_mode(0o700))
             .tempdir()
             .map_err(|error| Problem::io("create", "a temporary folder", &error))?;
         lock().folders.insert(folder.path().into());

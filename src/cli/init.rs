@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::{Exit, Outcome, console, usage};
 use crate::config::FILE_NAME;
-use crate::input::find_clusters;
+use crate::input::{Clusters, find_clusters};
 use crate::sys::disk::{self, Disk};
 use crate::text::count;
+use crate::tree::join;
 use crate::yaml::emit_scalar;
 
 struct StarterFile {
@@ -71,7 +72,10 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 fn for_flux(folder: &Path) -> Outcome {
-    let clusters = find_clusters(&Disk::open(folder)?);
+    let Clusters {
+        top,
+        folders: clusters,
+    } = find_clusters(&Disk::open(folder)?);
     if clusters.is_empty() {
         let hint = "run it at the top of the repository, or write `environments: {prod: {flux: PATH}}` in a beget.yaml";
         return Err(usage("there is no Kustomization of Flux's in this folder")
@@ -85,9 +89,10 @@ fn for_flux(folder: &Path) -> Outcome {
         let path = emit_scalar(&path.into());
         environments += &format!("  {name}:\n    flux: {path}\n");
     }
-    let file = folder.join(FILE_NAME);
+    let name = join(&top, FILE_NAME);
+    let file = folder.join(&name);
     if file.symlink_metadata().is_ok() {
-        let message = format!("`{FILE_NAME}` exists already, so nothing was written");
+        let message = format!("`{name}` exists already, so nothing was written");
         let note = format!(
             "these would go below `environments`:\n{}",
             environments.trim_end()
@@ -95,8 +100,12 @@ fn for_flux(folder: &Path) -> Outcome {
         return Err(usage(message).with_note(note).into());
     }
     disk::replace(&file, [FOR_FLUX, &environments].concat().as_bytes())?;
+    let mut next = String::from("Next,");
+    if !top.is_empty() {
+        next = format!("Flux's paths start at `{top}`. In that folder,");
+    }
     console::print(&format!(
-        "Wrote {FILE_NAME}, with {}:\n{environments}\nNext, run `beget fetch`. Then edit a file, and run `beget render --diff`.\n",
+        "Wrote {name}, with {}:\n{environments}\n{next} run `beget fetch`. Then edit a file, and run `beget render --diff`.\n",
         count(clusters.len(), "cluster")
     ))?;
     Ok(Exit::Fine)

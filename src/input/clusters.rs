@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::object::{FLUX_KUSTOMIZATION, HELM_RELEASE, Object, flatten};
-use crate::tree::{Entry, Tree, is_within, join, normalize, split};
+use crate::tree::{Entry, Tree, below, is_within, join, normalize, split, way_to};
 use crate::value::Value;
 use crate::yaml;
 
@@ -12,10 +12,19 @@ const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml
 /// What `flux bootstrap` writes.
 const BOOTSTRAP_FILES: [&str; 2] = ["gotk-components.yaml", "gotk-sync.yaml"];
 
+pub struct Clusters {
+    /// The folder at which Flux's paths start. It is not the top if only that folder is pushed as an artifact.
+    pub top: String,
+    /// Each cluster's folder from there, by a name for its environment.
+    pub folders: BTreeMap<String, String>,
+}
+
 /// What the repository's files say.
 #[derive(Default)]
 struct Signs {
-    /// The folders that bootstrap or the Flux Operator name.
+    /// The folders that hold bootstrap's files.
+    bootstrapped: BTreeSet<String>,
+    /// The paths that bootstrap or the Flux Operator sync.
     synced: BTreeSet<String>,
     /// The files that hold a Kustomization of Flux's.
     holders: BTreeSet<String>,
@@ -25,25 +34,39 @@ struct Signs {
     listed: BTreeMap<String, Vec<String>>,
 }
 
-/// Each cluster's folder, by a name for its environment.
-pub fn find_clusters(tree: &dyn Tree) -> BTreeMap<String, String> {
+pub fn find_clusters(tree: &dyn Tree) -> Clusters {
     let mut signs = Signs::default();
     signs.read_folder(tree, "");
-    let mut folders = signs.synced.clone();
-    folders.retain(|folder| {
-        folder.is_empty() || matches!(tree.entry(folder), Ok(Some(Entry::Folder)))
-    });
-    // A file that nothing applies may as well be an app that is switched off, so these count only beside a sure one.
-    let beside: BTreeSet<String> = folders.iter().map(|one| split(one).0.to_owned()).collect();
-    for folder in signs.unapplied_folders() {
-        let is_inside = |known: &String| is_within(&folder, known);
-        if beside.is_empty()
-            || (beside.contains(split(&folder).0) && !folders.iter().any(is_inside))
-        {
-            folders.insert(folder);
-        }
+    let top = signs.top(tree);
+    signs.start_paths_at(&top);
+    let mut folders = signs.bootstrapped.clone();
+    folders.extend(
+        signs
+            .synced
+            .iter()
+            .filter(|path| is_folder(tree, path))
+            .cloned(),
+    );
+    let mut others = signs.unapplied_folders();
+    // One that applies only what is below it is most likely an app that is switched off.
+    if !folders.is_empty() || others.iter().any(|folder| signs.reaches_out(folder)) {
+        others.retain(|folder| signs.reaches_out(folder));
     }
-    named(&folders)
+    // Where some are sure, the others count only beside those.
+    if !folders.is_empty() {
+        others.retain(|other| folders.iter().any(|sure| split(sure).0 == split(other).0));
+    }
+    others.retain(|other| !folders.iter().any(|sure| is_within(other, sure)));
+    folders.extend(others);
+    let from_top = folders.iter().filter_map(|folder| below(folder, &top));
+    Clusters {
+        folders: named(&from_top.map(String::from).collect()),
+        top,
+    }
+}
+
+fn is_folder(tree: &dyn Tree, path: &str) -> bool {
+    path.is_empty() || matches!(tree.entry(path), Ok(Some(Entry::Folder)))
 }
 
 impl Signs {
@@ -72,13 +95,16 @@ impl Signs {
         let (folder, name) = split(path);
         let (above, folder_name) = split(folder);
         if BOOTSTRAP_FILES.contains(&name) && folder_name == FLUX_SYSTEM {
-            self.synced.insert(above.into());
+            self.bootstrapped.insert(above.into());
         }
         for document in yaml::read(path, bytes, &mut Vec::new()) {
             if KUSTOMIZATION_FILES.contains(&name) && document.value["spec"].is_null() {
                 self.listed
                     .insert(folder.into(), listed_in(folder, &document.value));
             }
+            // The values of the chart that installs a FluxInstance.
+            let synced = document.value.at("instance.sync.path").as_str();
+            self.synced.extend(synced.map(normalize));
             for item in flatten(document.value) {
                 if let Ok(object) = Object::new(item.value) {
                     self.read_object(path, &object);
@@ -105,6 +131,51 @@ impl Signs {
             }
         }
         self.synced.extend(synced.as_str().map(normalize));
+    }
+
+    /// The folder below which most of the paths exist.
+    fn top(&self, tree: &dyn Tree) -> String {
+        let found_below = |top: &str| {
+            let paths = self.applied.keys().chain(&self.synced);
+            paths
+                .filter(|path| !path.is_empty() && is_folder(tree, &join(top, path)))
+                .count()
+        };
+        let candidates: BTreeSet<&str> = self
+            .holders
+            .iter()
+            .flat_map(|file| way_to(split(file).0).take(2))
+            .collect();
+        let mut best = "";
+        for candidate in candidates {
+            if found_below(candidate) > found_below(best) {
+                best = candidate;
+            }
+        }
+        best.into()
+    }
+
+    fn start_paths_at(&mut self, top: &str) {
+        self.synced = self
+            .synced
+            .iter()
+            .map(|path| normalize(&join(top, path)))
+            .collect();
+        for (path, holders) in std::mem::take(&mut self.applied) {
+            let from_top = if path.is_empty() {
+                path
+            } else {
+                join(top, &path)
+            };
+            self.applied.insert(from_top, holders);
+        }
+    }
+
+    /// Whether a folder leads to a Kustomization that applies what is outside it.
+    fn reaches_out(&self, folder: &str) -> bool {
+        self.applied.iter().any(|(path, holders)| {
+            !is_within(path, folder) && holders.iter().any(|file| self.leads_to(folder, file))
+        })
     }
 
     /// The topmost folders that lead to a Kustomization, and that no Kustomization outside them applies.
@@ -312,6 +383,15 @@ mod tests {
                 vec![("flux-system/gotk-sync.yaml", applies("flux-system", "./"))],
                 "cluster=",
             ),
+            (
+                "one folder is pushed as an artifact, and an app is switched off",
+                vec![
+                    ("k8s/clusters/a/ks.yaml", applies("apps", "./apps/on")),
+                    ("k8s/apps/on/ks.yaml", applies("on", "./apps/on/app")),
+                    ("k8s/apps/off/ks.yaml", applies("off", "./apps/off/app")),
+                ],
+                "k8s: a=clusters/a",
+            ),
             ("no Flux", vec![("a.yaml", "{".into())], ""),
         ];
         for (name, files, expected) in cases {
@@ -319,10 +399,14 @@ mod tests {
                 .into_iter()
                 .map(|(path, text)| (path.into(), text.into()));
             let found = find_clusters(&Memory(files.collect()));
-            let listed: Vec<String> = found
+            let mut listed: Vec<String> = found
+                .folders
                 .iter()
                 .map(|(name, path)| format!("{name}={path}"))
                 .collect();
+            if !found.top.is_empty() {
+                listed.insert(0, format!("{}:", found.top));
+            }
             assert_eq!(listed.join(" "), expected, "{name}");
         }
     }

@@ -15,7 +15,7 @@ mod walk;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-pub use clusters::find_clusters;
+pub use clusters::{Clusters, find_clusters};
 pub use empty::{empty_file, is_left_empty};
 pub use fence::Fence;
 pub use links::{Route, TenantFolders};

@@ -258,6 +258,8 @@ codes! {
         "A pattern in `freeze` matches no input.";
     UnmatchedPatch: "unmatched-patch", Error, Nobody,
         "A patch matches nothing.";
+    UnmatchedPreview: "unmatched-preview", Note, Nobody,
+        "A pattern in `preview` matches no input.";
     UnmatchedStateful: "unmatched-stateful", Warning, Nobody,
         "An entry of `stateful` nearly names a kind, or fits several.";
     Unprotected: "unprotected", Warning, RepositoryOrObject,

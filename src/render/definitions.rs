@@ -19,6 +19,8 @@ pub struct Definitions {
     pub environment: Environment,
     /// The environment's folder in the output.
     pub root: String,
+    /// The folder of beget.yaml, from the top of the work tree.
+    pub path_in_git: String,
     pub applier: Arc<Applier>,
     /// Kubernetes' own kinds, and the CRDs in `crds` and among the inputs.
     pub catalog: Catalog,

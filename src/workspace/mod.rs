@@ -260,6 +260,7 @@ impl Workspace {
         let definitions = Definitions {
             environment: environment.clone(),
             root: join(&self.config.output, &environment.name),
+            path_in_git: self.path_in_git(),
             applier: Arc::new(applier),
             catalog,
             kinds,

@@ -6,6 +6,7 @@ use super::history::HeadHistory;
 use super::{Against, Loaded, Workspace};
 use crate::compare::History;
 use crate::config::{Coverage, Environment};
+use crate::input::Input;
 use crate::object::Id;
 use crate::output::{Part, Stored};
 use crate::pattern::Pattern;
@@ -62,7 +63,7 @@ impl Workspace {
                 .plan_environment(&mut loaded, gate, options, &head)
                 .unwrap_or_else(|problems| Plan::failed(&environment.name, problems));
             plan.problems = loaded.with_problems(plan.problems);
-            plan.problems.extend(unmatched_freezes(&loaded));
+            plan.problems.extend(unmatched_settings(&loaded));
             plans.push(plan);
             last = Some(loaded.definitions);
         }
@@ -309,22 +310,34 @@ fn unmatched<'a>(patterns: &'a [Pattern], plans: &'a [Plan]) -> impl Iterator<It
     })
 }
 
-fn unmatched_freezes(loaded: &Loaded) -> Vec<Problem> {
+/// A note for each pattern in `freeze` or `preview` that matches no input.
+fn unmatched_settings(loaded: &Loaded) -> Vec<Problem> {
     let mut notes = Vec::new();
     for (of, kind) in &loaded.definitions.environment.kinds {
-        let Some(Coverage::Only(patterns)) = &kind.freeze else {
-            continue;
-        };
         let inputs = loaded.inputs.list(of, None);
-        for pattern in patterns {
-            if !inputs.is_empty() && !inputs.iter().any(|input| pattern.matches(&input.object.id)) {
-                let note = Problem::new(
-                    Code::UnmatchedFreeze,
-                    format!("`{pattern}` in `freeze` matches no input"),
-                );
-                notes.push(kind.place.below("freeze").blame(note));
-            }
+        for pattern in unmatched_patterns(&kind.freeze, inputs) {
+            let message = format!("`{pattern}` in `freeze` matches no input");
+            let note = Problem::new(Code::UnmatchedFreeze, message);
+            notes.push(kind.place.below("freeze").blame(note));
+        }
+        for pattern in unmatched_patterns(&kind.preview, inputs) {
+            let message = format!("`{pattern}` in `preview` matches no input");
+            let note = Problem::new(Code::UnmatchedPreview, message);
+            notes.push(kind.place.below("preview").blame(note));
         }
     }
     notes
+}
+
+fn unmatched_patterns<'a>(
+    setting: &'a Option<Coverage>,
+    inputs: &[Arc<Input>],
+) -> Vec<&'a Pattern> {
+    let Some(Coverage::Only(patterns)) = setting else {
+        return Vec::new();
+    };
+    let is_unmatched = |pattern: &&Pattern| {
+        !inputs.is_empty() && !inputs.iter().any(|input| pattern.matches(&input.object.id))
+    };
+    patterns.iter().filter(is_unmatched).collect()
 }

@@ -10,7 +10,7 @@ use crate::problem::Problem;
 use crate::render::Definitions;
 use crate::rendered::{Cluster, Family, Origin, Rendered, objects_in};
 use crate::schema::Crd;
-use crate::tree::normalize;
+use crate::tree::{join, normalize};
 use crate::value::{Value, value};
 
 const FLUX_SYSTEM: &str = "flux-system";
@@ -29,6 +29,8 @@ pub struct Start {
     pub crds: Vec<Arc<Crd>>,
     /// The Kustomization that Flux begins with.
     pub root: Option<Arc<Input>>,
+    /// Its folder, as a GitRepository and as an OCIRepository of this repository have it.
+    root_paths: Vec<String>,
 }
 
 impl Start {
@@ -36,9 +38,13 @@ impl Start {
         let environment = &definitions.environment;
         let mut start = Start {
             crds: written.crds.clone(),
-            root: environment.flux.as_ref().map(made_up_root).transpose()?,
             ..Start::default()
         };
+        if let Some(setting) = &environment.flux {
+            let from_top = normalize(&join(&definitions.path_in_git, &setting.value));
+            start.root = Some(made_up_root(setting, &from_top)?);
+            start.root_paths = vec![from_top, setting.value.clone()];
+        }
         let cluster = definitions.cluster(&written.crds);
         for family in &written.families {
             for object in objects_that_matter(environment, family, &cluster) {
@@ -60,7 +66,7 @@ impl Start {
             return Ok(());
         };
         let has_same_path = |child: &&Arc<Input>| {
-            child.object.id.of.is(FLUX_KUSTOMIZATION) && path_of(child) == path_of(root)
+            child.object.id.of.is(FLUX_KUSTOMIZATION) && self.root_paths.contains(&path_of(child))
         };
         let has_same_id = |child: &&Arc<Input>| child.object.id == root.object.id;
         let mut candidates = children.iter().filter(has_same_path);
@@ -90,10 +96,10 @@ pub fn holds_previewed_parent(definitions: &Definitions, written: &Rendered) -> 
     })
 }
 
-fn made_up_root(setting: &Placed<String>) -> Result<Arc<Input>, Problem> {
+fn made_up_root(setting: &Placed<String>, from_top: &str) -> Result<Arc<Input>, Problem> {
     let metadata = value!({"name": FLUX_SYSTEM, "namespace": FLUX_SYSTEM});
     let source = value!({"kind": "GitRepository", "name": FLUX_SYSTEM});
-    let path = format!("./{}", setting.value);
+    let path = format!("./{from_top}");
     let spec = value!({"path": path, "prune": true, "sourceRef": source});
     let object = Object::new(value!({
         "apiVersion": "kustomize.toolkit.fluxcd.io/v1",

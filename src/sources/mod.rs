@@ -80,11 +80,11 @@ impl Sources {
     /// The error has the code `unfetched` if only a fetch is lacking. It has no place, unless `beget.lock` is at fault.
     pub fn open(&self, remote: &Remote) -> Result<Fetched, Problem> {
         let opened = self.pin_and_open(remote);
-        if let Some(fetcher) = &self.shared.fetcher {
-            match self.baseline {
-                None => fetcher.record_today(remote, &opened),
-                Some(_) => fetcher.record_baseline(remote, &opened),
-            }
+        match (&self.shared.fetcher, &self.baseline) {
+            (Some(fetcher), None) => fetcher.record_today(remote, &opened),
+            (Some(fetcher), Some(_)) => fetcher.record_baseline(remote, &opened),
+            (None, Some(_)) => return opened.map_err(with_hint_for_baseline),
+            (None, None) => {}
         }
         opened
     }
@@ -197,4 +197,11 @@ fn unfetched(remote: &Remote, lack: &str) -> Problem {
     Problem::new(Code::Unfetched, format!("{remote} {lack}"))
         .hint("run `beget fetch`, or `beget render --fetch`")
         .circumstantial()
+}
+
+fn with_hint_for_baseline(problem: Problem) -> Problem {
+    if problem.code != Code::Unfetched {
+        return problem;
+    }
+    problem.hint("run `beget fetch` with the same --against, or `beget render --fetch`")
 }

@@ -276,6 +276,32 @@ fn a_passing_failure_is_retried_and_a_lasting_one_is_named() {
     assert_eq!(repo.ok("beget fetch >&2; seen"), "  from: 1.0.0\n");
 }
 
+/// Such a server cannot give a part of a history, or a commit by its hash.
+#[test]
+fn a_git_repository_is_read_from_a_busy_server_of_plain_files() {
+    let repo = repo("https://charts.example.com");
+    repo.ok("commit-chart one; commit-chart two; cd ../git/app; git tag v1 HEAD~; git update-server-info");
+    let folder = repo.path("../git/app/.git");
+    let mut is_busy = true;
+    let url = mock::serve(move |_, request| {
+        if std::mem::take(&mut is_busy) {
+            return Reply::status(503);
+        }
+        let path = request
+            .path
+            .trim_start_matches("/app/")
+            .split('?')
+            .next()
+            .unwrap();
+        match std::fs::read(folder.join(path)) {
+            Ok(content) => Reply::status(200).body(content),
+            Err(_) => Reply::status(404),
+        }
+    });
+    let script = format!("from-git {url}/app '{{tag: v1}}'; beget fetch >&2; seen");
+    assert_eq!(repo.ok(&script), "  from: one\n");
+}
+
 #[test]
 fn runs_that_share_a_cache_do_not_disturb_each_other() {
     let site = Site::new();

@@ -48,7 +48,11 @@ fn location_properties(location: &Location, path: &dyn Fn(&str) -> String) -> Ve
 fn message(problem: &Problem) -> String {
     let mut lines = vec![problem.message.clone()];
     if let Some(object) = &problem.object {
-        lines.push(format!("in {object}, at `{}`", problem.path));
+        if problem.path.is_empty() {
+            lines.push(format!("in {object}"));
+        } else {
+            lines.push(format!("in {object}, at `{}`", problem.path));
+        }
     }
     if parent_that_met(problem).is_some()
         && let Some(in_logic) = &problem.location

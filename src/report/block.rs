@@ -34,7 +34,12 @@ impl<'a> ChangeBlock<'a> {
         let names = name_many(&self.members, MOST_NAMES_IN_TITLE);
         if first.renamed_from().is_some() {
             format!("{names}, each renamed")
-        } else if let Some(event) = start_or_end_of_preview(first) {
+        } else if let Some(event) = start_or_end_of_preview(first)
+            && self
+                .members
+                .iter()
+                .all(|change| start_or_end_of_preview(change) == Some(event))
+        {
             format!("{names}, each {event}")
         } else if first.moved_from().is_some() {
             format!("{names}, each moved from another parent")

@@ -53,6 +53,7 @@ cases! {
     argo_cd_risks: "argo-cd", "risks", &[];
     flux_order: "flux", "flux_order", &[];
     flux_admission: "flux", "flux_admission", &[];
+    flux_helm_risks: "flux", "flux_helm_risks", &[], HELM_CONTROLLER = "1";
     flux_workflow_defaults: "flux", "workflow_defaults", &[];
     flux_annotations: "flux", "flux_annotations", &[];
     flux_sops: "flux", "flux_sops", &[];

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 RUNS = int(os.environ.get("RUNS", "5"))
+missed: list[str] = []
 
 
 @dataclass(frozen=True, order=True)
@@ -23,6 +24,12 @@ class Cost:
 
     def __str__(self) -> str:
         return f"{self.wall:.3f} | {self.cpu:.3f} | {self.mebibytes:.0f}"
+
+
+def target(what: str, is_met: bool) -> None:
+    print(f"- {'met' if is_met else 'MISSED'}: {what}", flush=True)
+    if not is_met:
+        missed.append(what)
 
 
 def finish(process: subprocess.Popen[bytes], started: float, code: int = 0) -> Cost:

@@ -1,8 +1,9 @@
-"""run.py [peers] [growth] [serve] [admission]: builds beget and measures it.
+"""run.py [peers] [growth] [serve] [admission] [charts]: builds beget and measures it.
 
 Exits 1 if a target is missed or the objects differ.
 
 Needs a C compiler, Git, helm, PyYAML and pydantic. It also times cue, rjsonnet and kcl-lib where they are installed.
+`charts` needs only Git, helm, kustomize and Go. BEGET and FLATE name programs to measure, which are then not built.
 """
 
 import http.client
@@ -20,24 +21,20 @@ from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
+import charts
 import guarded
 from fleet import replace, tenant
-from measure import Cost, finish, kibibytes, measure, workers_mebibytes
+from measure import Cost, finish, kibibytes, measure, missed, target, workers_mebibytes
 from peers import HELM, WORKLOAD
 
 HERE = Path(__file__).resolve().parent
-BEGET = str(Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target")).resolve() / "release" / "beget")
+BUILT = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target")).resolve()
+BEGET = os.path.abspath(os.environ.get("BEGET", BUILT / "release" / "beget"))
 PEERS = [sys.executable, str(HERE / "peers.py")]
 EXPECTED = "14000 3e250aacde80"
 GIT = "git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0 -c maintenance.auto=false"
-missed: list[str] = []
+GO = {"GOTOOLCHAIN": "go1.27.3", "CGO_ENABLED": "0"}
 numbers = count()
-
-
-def target(what: str, is_met: bool) -> None:
-    print(f"- {'met' if is_met else 'MISSED'}: {what}", flush=True)
-    if not is_met:
-        missed.append(what)
 
 
 def fleet(scratch: Path, size: int) -> Path:
@@ -222,9 +219,18 @@ def serve(scratch: Path) -> None:
     target(f"{errors} errors, in {peak:.1f} MiB (30), of which workers add {workers:.1f}", errors == 0 and peak <= 30)
 
 
+def flux_charts(scratch: Path) -> None:
+    flate = os.path.abspath(os.environ.get("FLATE", BUILT / "flate"))
+    if "FLATE" not in os.environ:
+        build = ["go", "build", "-o", flate, "github.com/home-operations/flate/cmd/flate"]
+        subprocess.run(build, cwd=HERE / "flate", env=os.environ | GO, check=True)
+    charts.run(scratch / "charts", BEGET, flate)
+
+
 if __name__ == "__main__":
-    subprocess.run(["cargo", "build", "--release", "--locked", "--quiet"], cwd=HERE.parent, check=True)
-    parts = {"peers": against_peers, "growth": growth, "serve": serve, "admission": admission}
+    if "BEGET" not in os.environ:
+        subprocess.run(["cargo", "build", "--release", "--locked", "--quiet"], cwd=HERE.parent, check=True)
+    parts = {"peers": against_peers, "growth": growth, "serve": serve, "admission": admission, "charts": flux_charts}
     with tempfile.TemporaryDirectory(prefix="beget-bench-") as name:
         for part in sys.argv[1:] or parts:
             parts[part](Path(name))

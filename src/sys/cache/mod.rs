@@ -5,7 +5,6 @@ mod store;
 mod version;
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -59,18 +58,7 @@ impl Cache {
 
     /// What `run` gives, or gave before with the same version of `program`. `inputs` is a digest of all that it reads.
     ///
-    /// Other threads may wait for `run`, so it must not use rayon.
-    pub fn run(
-        &self,
-        program: &str,
-        inputs: &str,
-        run: impl FnOnce() -> Result<Printed, RunError>,
-    ) -> Result<Printed, RunError> {
-        let Ok(outcome) = self.prepare_and_run::<Infallible>(program, inputs, || Ok(run()));
-        outcome
-    }
-
-    /// The same, where `run` may fail before it starts the program.
+    /// `run` may fail before it starts the program. Other threads may wait for it, so it must not use rayon.
     pub fn prepare_and_run<E>(
         &self,
         program: &str,

@@ -57,10 +57,11 @@ pub fn is_in_field(object: &Object, text: &str) -> bool {
     is_in_text(text) || is_in_text(&decoded(object, text))
 }
 
-/// Whether such a string is one placeholder, and nothing else.
-pub fn is_whole_field(object: &Object, text: &str) -> bool {
-    let is_whole = |text: &str| text.starts_with(PREFIX) && !text.contains(char::is_whitespace);
-    is_whole(text) || is_whole(&decoded(object, text))
+/// Whether a text is one placeholder and nothing else, as it is or in base64.
+pub fn is_whole(text: &str) -> bool {
+    let is_one = |text: &str| text.starts_with(PREFIX) && !text.contains(char::is_whitespace);
+    let bytes = STANDARD.decode(text).unwrap_or_default();
+    is_one(text) || is_one(&String::from_utf8_lossy(&bytes))
 }
 
 /// It is empty unless the object is a Secret, and the text is base64.

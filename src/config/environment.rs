@@ -7,7 +7,7 @@ use globset::{Glob, GlobBuilder, GlobSet};
 use super::{
     DEFAULT_CRDS, KindConfig, Kubernetes, Parents, Place, Placed, file, kind, relative_path,
 };
-use crate::object::{GROUP, GroupKind, Id};
+use crate::object::{GROUP, GroupKind, Id, RESOURCE_SET};
 use crate::problem::{Code, Levels, Problem};
 use crate::risk::{Approval, StatefulKind};
 use crate::schema::Release;
@@ -66,7 +66,8 @@ impl Environment {
         let Some(kind) = self.kinds.get(&id.of) else {
             // No controller knows the two kinds that name files.
             let names_files = matches!(id.of.kind.as_str(), "HelmChart" | "KustomizeBase");
-            return self.flux.is_some() && id.of.group == GROUP && !names_files;
+            let has_controller = (id.of.group == GROUP && !names_files) || id.of.is(RESOURCE_SET);
+            return self.flux.is_some() && has_controller;
         };
         self.flux.is_some()
             || kind

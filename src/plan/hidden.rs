@@ -5,8 +5,6 @@ use std::sync::Arc;
 
 use crate::compare::{Change, OwnedManifest};
 use crate::layout;
-use crate::object::Object;
-use crate::placeholder;
 use crate::rendered::{Manifest, Packer, Previews};
 use crate::secrets::{self, Values};
 use crate::value::Value;
@@ -23,7 +21,7 @@ pub fn values_read(sides: [&Previews; 2]) -> Values {
     secrets.dedup_by(|one, other| Arc::ptr_eq(one, other));
     let mut values = Values::default();
     for secret in secrets {
-        values.add_object(&without_placeholders(&secret.object));
+        values.add_object(&secret.object);
     }
     values
 }
@@ -66,14 +64,4 @@ fn hide_in_manifest(owned: &mut OwnedManifest, values: &Values) {
     let text = layout::object_text(&hidden, owned.owner.parent.as_ref());
     let file = Packer::without_dictionary().pack_text(&text);
     owned.manifest = Arc::new(Manifest::new(&hidden, file));
-}
-
-fn without_placeholders(secret: &Object) -> Object {
-    let mut known = secret.clone();
-    for key in ["data", "stringData"] {
-        if let Some(Value::Map(entries)) = known.value.get_mut(key) {
-            entries.retain(|_, value| !placeholder::is_whole_field(secret, value.text()));
-        }
-    }
-    known
 }

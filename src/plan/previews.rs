@@ -73,7 +73,16 @@ impl<'a> PreviewPair<'a> {
         check::of_families(&view, problems);
         self.excuse_known(problems);
         let objects = check::Objects::after(&view, problems);
-        check::across_families(&view, cluster, objects, problems);
+        let mut across = Vec::new();
+        check::across_families(&view, cluster, objects, &mut across);
+        let is_all_seen = self.today.parents.values().all(|looked| looked.is_seen);
+        for mut problem in across {
+            if problem.code == Code::MissingReference && !is_all_seen {
+                problem =
+                    problem.with_note("it may come from a parent whose children beget cannot see");
+            }
+            problems.push(problem);
+        }
         self.excuse_known(problems);
         view
     }

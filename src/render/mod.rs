@@ -43,7 +43,7 @@ use rayon::prelude::*;
 
 pub use definitions::Definitions;
 pub use frozen::Unvouched;
-pub use preview::{Checks, PreviewRequest, holds_previewed_parent, preview};
+pub use preview::{Checks, SettledPreviews, holds_previewed_parent, preview};
 pub use redaction::hide_secrets;
 pub use selection::{Selection, stored_crds};
 

@@ -5,8 +5,8 @@ use super::nested;
 use super::signs::is_misplaced_value;
 use super::words::{has_random_word, is_common, is_credential_key};
 use crate::object::Object;
-use crate::syntax;
 use crate::value::{Value, from_json};
+use crate::{placeholder, syntax};
 
 #[derive(Default)]
 pub struct Values(pub(super) Vec<Known>);
@@ -157,6 +157,10 @@ impl Values {
 
     /// A value may be a whole file of settings, and logic may take it apart.
     fn add_with_fields(&mut self, text: &str, certainty: Certainty) {
+        // It hides a value, and is none.
+        if placeholder::is_whole(text) {
+            return;
+        }
         self.add_whole(text, certainty);
         if text.starts_with('{')
             && let Ok(json) = from_json(text.as_bytes())

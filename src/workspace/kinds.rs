@@ -6,11 +6,12 @@ use super::{Engines, Workspace};
 use crate::builtins::{BUILTINS, Builtin, Logic};
 use crate::config::{Engine, Environment, KindConfig};
 use crate::engines::{
-    Controller, Exec, FluxKustomization, Helm, HelmRelease, Hook, KustomizeBuild, Starlark, Webhook,
+    Controller, Exec, FluxKustomization, Helm, HelmRelease, Hook, KustomizeBuild, ResourceSet,
+    Starlark, Webhook,
 };
 use crate::input::{self, Input};
 use crate::logic::{Canary, Context, Expander, Expansion, Kind, Kinds, ParentSchema, SpecSchema};
-use crate::object::{GROUP, GroupKind, Object, Scope};
+use crate::object::{GROUP, GroupKind, Object, RESOURCE_SET, Scope};
 use crate::problem::{Code, Problem};
 use crate::schema::Catalog;
 use crate::sys::Files;
@@ -45,6 +46,10 @@ pub fn load(
             GroupKind::new(GROUP, builtin.name),
             load_builtin(workspace, builtin, catalog),
         );
+    }
+    if environment.flux.is_some() {
+        let kind = flux_kind(Arc::new(ResourceSet), "ResourceSet");
+        kinds.insert(GroupKind::parse(RESOURCE_SET), kind);
     }
     for (of, config) in &environment.kinds {
         let loader = Loader {

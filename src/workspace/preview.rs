@@ -1,6 +1,6 @@
 //! Renders an environment's previews, as they are today and as they were at the baseline's commit.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{Against, Loaded, Workspace, kinds};
 use crate::config::{self, Config, Environment};
@@ -8,7 +8,7 @@ use crate::object::Id;
 use crate::output::Stored;
 use crate::plan::Side;
 use crate::problem::{Code, Problem, has_errors};
-use crate::render::{self, Checks, Earlier, PreviewRequest, Selection};
+use crate::render::{self, Checks, Earlier, Selection, SettledPreviews};
 use crate::rendered::{Previews, Rendered};
 use crate::sys::git::{SHALLOW, Snapshot, Version};
 use crate::sys::process::locked;
@@ -18,6 +18,7 @@ use crate::tree::{Tree, normalize};
 pub(super) struct Then {
     loaded: Loaded,
     written: Rendered,
+    settled: OnceLock<SettledPreviews>,
     /// Why some of it may be missing.
     pub doubt: Option<Problem>,
 }
@@ -65,6 +66,7 @@ impl Workspace {
         (!baseline.is_empty()).then(|| Then {
             loaded: self.load(&today.definitions.environment),
             written: baseline.with_families(&[]),
+            settled: OnceLock::new(),
             doubt: None,
         })
     }
@@ -211,6 +213,7 @@ impl Workspace {
         Then {
             loaded,
             written,
+            settled: OnceLock::new(),
             doubt,
         }
     }
@@ -222,7 +225,13 @@ impl Then {
     }
 
     pub fn preview(&self, checks: Checks) -> Previews {
-        self.loaded.preview(&self.written, checks, &|_| ())
+        let Loaded {
+            definitions,
+            inputs,
+            ..
+        } = &self.loaded;
+        let settle = || render::preview(definitions, inputs, &self.written, &|_| ());
+        self.settled.get_or_init(settle).finish(definitions, checks)
     }
 
     pub fn checked(&self) -> Side {
@@ -255,11 +264,7 @@ impl Loaded {
         checks: Checks,
         progress: &(dyn Fn(usize) + Sync),
     ) -> Previews {
-        let request = PreviewRequest {
-            written,
-            checks,
-            progress,
-        };
-        render::preview(&self.definitions, &self.inputs, &request)
+        let settled = render::preview(&self.definitions, &self.inputs, written, progress);
+        settled.finish(&self.definitions, checks)
     }
 }

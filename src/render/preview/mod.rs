@@ -12,22 +12,29 @@ mod start;
 mod varying;
 mod world;
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
+use self::family::Finished;
+use self::outcome::Outcome;
 use self::rounds::Rounds;
 use self::start::Start;
+use self::world::World;
 use super::{Definitions, Renderer, Request, Selection};
 use crate::input::Inputs;
+use crate::object::Id;
+use crate::problem::Problem;
 use crate::rendered::{Previews, Rendered};
 
 pub use start::holds_previewed_parent;
 
-pub struct PreviewRequest<'a> {
-    /// All that the applier gets from beget.
-    pub written: &'a Rendered,
-    pub checks: Checks,
-    /// Called with the number of parents that are known so far, each time that one is done.
-    pub progress: &'a (dyn Fn(usize) + Sync),
+/// What the previewed parents give, before it is checked.
+pub struct SettledPreviews {
+    world: World,
+    outcomes: BTreeMap<Id, Outcome>,
+    /// Why they have not all settled.
+    failure: Option<Problem>,
 }
 
 /// A baseline's children need none, until today's have a problem.
@@ -37,44 +44,51 @@ pub enum Checks {
     None,
 }
 
-pub fn preview(definitions: &Definitions, inputs: &Inputs, request: &PreviewRequest) -> Previews {
-    let start = match Start::of(definitions, request.written) {
-        Ok(start) => start,
-        Err(problem) => {
-            return Previews {
-                problems: vec![problem],
-                ..Previews::default()
-            };
+/// `written` is all that the applier gets from beget. `progress` is called with the number of runs that are known so
+/// far, each time that one is done.
+pub fn preview(
+    definitions: &Definitions,
+    inputs: &Inputs,
+    written: &Rendered,
+    progress: &(dyn Fn(usize) + Sync),
+) -> SettledPreviews {
+    let mut rounds = Rounds::new(definitions, inputs, Start::of(definitions, written));
+    let failure = rounds.settle(progress).err();
+    SettledPreviews {
+        world: rounds.world(),
+        outcomes: rounds.into_outcomes(),
+        failure,
+    }
+}
+
+impl SettledPreviews {
+    pub fn finish(&self, definitions: &Definitions, checks: Checks) -> Previews {
+        let cluster = definitions.cluster(&self.world.crds);
+        let all_objects = self.world.as_inputs();
+        let request = Request::fresh(Selection::All);
+        let renderer = Renderer::new(definitions, &all_objects, &request);
+        let parents = self.world.parents.par_iter();
+        let finished: Vec<Finished> = parents
+            .filter_map(|parent| {
+                let outcome = self.outcomes.get(&parent.input.object.id)?;
+                Some(renderer.finish_preview(parent, outcome, &cluster, checks))
+            })
+            .collect();
+        let mut previews = Previews {
+            crds: self.world.crds.clone(),
+            problems: Vec::from_iter(self.failure.clone()),
+            ..Previews::default()
+        };
+        for one in finished {
+            previews.families.extend(one.family);
+            previews.problems.extend(one.problems);
+            let id = one.looked.preview.parent.object.id.clone();
+            previews.parents.insert(id, one.looked);
         }
-    };
-    let mut rounds = Rounds::new(definitions, inputs, start);
-    let mut previews = Previews::default();
-    if let Err(problem) = rounds.settle(request.progress) {
-        previews.problems.push(problem);
+        previews
+            .families
+            .sort_by(|one, other| one.folder.cmp(&other.folder));
+        renderer.hide_input_secrets(&mut previews.problems);
+        previews
     }
-    let world = rounds.world();
-    let cluster = definitions.cluster(&world.crds);
-    let all_objects = world.as_inputs();
-    let fresh = Request::fresh(Selection::All);
-    let renderer = Renderer::new(definitions, &all_objects, &fresh);
-    let finished: Vec<_> = world
-        .parents
-        .par_iter()
-        .filter_map(|parent| {
-            let outcome = rounds.outcome(&parent.input.object.id)?;
-            Some(renderer.finish_preview(parent, outcome, &cluster, request.checks))
-        })
-        .collect();
-    for one in finished {
-        previews.families.extend(one.family);
-        previews.problems.extend(one.problems);
-        let id = one.looked.preview.parent.object.id.clone();
-        previews.parents.insert(id, one.looked);
-    }
-    previews
-        .families
-        .sort_by(|one, other| one.folder.cmp(&other.folder));
-    renderer.hide_input_secrets(&mut previews.problems);
-    previews.crds = world.crds;
-    previews
 }

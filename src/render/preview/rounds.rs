@@ -68,8 +68,8 @@ impl<'a> Rounds<'a> {
         World::new(self.definitions, &self.start, &self.outcomes, served)
     }
 
-    pub fn outcome(&self, parent: &Id) -> Option<&Outcome> {
-        self.outcomes.get(parent)
+    pub fn into_outcomes(self) -> BTreeMap<Id, Outcome> {
+        self.outcomes
     }
 
     /// Kustomizations go first, then charts, as each brings what the next looks for. So most parents run once.

@@ -34,7 +34,7 @@ pub struct Start {
 }
 
 impl Start {
-    pub fn of(definitions: &Definitions, written: &Rendered) -> Result<Start, Problem> {
+    pub fn of(definitions: &Definitions, written: &Rendered) -> Start {
         let environment = &definitions.environment;
         let mut start = Start {
             crds: written.crds.clone(),
@@ -42,7 +42,7 @@ impl Start {
         };
         if let Some(setting) = &environment.flux {
             let from_top = normalize(&join(&definitions.path_in_git, &setting.value));
-            start.root = Some(made_up_root(setting, &from_top)?);
+            start.root = Some(made_up_root(setting, &from_top));
             start.root_paths = vec![from_top, setting.value.clone()];
         }
         let cluster = definitions.cluster(&written.crds);
@@ -56,7 +56,7 @@ impl Start {
                 }
             }
         }
-        Ok(start)
+        start
     }
 
     /// Takes the Kustomization among the root's children that applies the root's own folder, as `flux bootstrap` writes
@@ -96,18 +96,27 @@ pub fn holds_previewed_parent(definitions: &Definitions, written: &Rendered) -> 
     })
 }
 
-fn made_up_root(setting: &Placed<String>, from_top: &str) -> Result<Arc<Input>, Problem> {
+/// Whether the real one decrypts is not known, so this one does.
+fn made_up_root(setting: &Placed<String>, from_top: &str) -> Arc<Input> {
     let metadata = value!({"name": FLUX_SYSTEM, "namespace": FLUX_SYSTEM});
     let source = value!({"kind": "GitRepository", "name": FLUX_SYSTEM});
     let path = format!("./{from_top}");
-    let spec = value!({"path": path, "prune": true, "sourceRef": source});
-    let object = Object::new(value!({
-        "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
-        "kind": "Kustomization",
-        "metadata": metadata,
-        "spec": spec
-    }))?;
-    Ok(Arc::new(Input::made(object, setting.place.source(), &[])))
+    let decryption = value!({"provider": "sops"});
+    let spec = value!({"path": path, "prune": true, "sourceRef": source, "decryption": decryption});
+    let object = Object {
+        id: Id {
+            of: GroupKind::parse(FLUX_KUSTOMIZATION),
+            namespace: FLUX_SYSTEM.into(),
+            name: FLUX_SYSTEM.into(),
+        },
+        value: value!({
+            "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
+            "kind": "Kustomization",
+            "metadata": metadata,
+            "spec": spec
+        }),
+    };
+    Arc::new(Input::made(object, setting.place.source(), &[]))
 }
 
 fn path_of(kustomization: &Input) -> String {

@@ -27,17 +27,26 @@ fn write_change<'a>(page: &mut Page, change: &'a Change, successions: &Successio
         (Action::RenamedAway, _) => {}
         (Action::Removed, _) => {
             write_header(page, Some(object), None);
-            write_hunks(page, &successions.text(change), "");
+            write_hunks(page, as_shown(object, &successions.text(change)), "");
         }
         (Action::Added | Action::Changed, None) => {
             write_header(page, None, Some(object));
-            write_hunks(page, "", &successions.text(change));
+            write_hunks(page, "", as_shown(object, &successions.text(change)));
         }
         (Action::Added | Action::Changed, Some(difference)) => {
             write_header(page, Some(&difference.before), Some(object));
             let files = shown::versions(&difference.before, object);
-            write_hunks(page, &files.before, &files.after);
+            let before = as_shown(&difference.before, &files.before);
+            write_hunks(page, before, as_shown(object, &files.after));
         }
+    }
+}
+
+/// No file is generated for a previewed object, so it goes without the line that says so.
+fn as_shown<'a>(manifest: &OwnedManifest, text: &'a str) -> &'a str {
+    match text.split_once('\n') {
+        Some((first, rest)) if manifest.owner.preview.is_some() && layout::is_mark(first) => rest,
+        _ => text,
     }
 }
 

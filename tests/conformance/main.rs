@@ -10,6 +10,7 @@ mod expressions;
 mod forge;
 mod gate;
 mod in_cluster;
+mod kustomizations;
 mod mutate;
 mod patches;
 mod registry;

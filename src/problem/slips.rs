@@ -105,10 +105,16 @@ pub fn template(text: &str) -> Option<&'static str> {
 
 /// What an error's own text shows of its cause.
 pub(super) fn cause(problem: &Problem) -> Option<String> {
-    // The reader knows more of the first two, and logic has its own words.
+    // The reader knows more of the first two, and logic and substitution have their own words.
     let has_own_cause = matches!(
         problem.code,
-        Code::YamlSyntax | Code::YamlKey | Code::BreaksBuild | Code::Logic | Code::Limit
+        Code::YamlSyntax
+            | Code::YamlKey
+            | Code::BreaksBuild
+            | Code::Logic
+            | Code::Limit
+            | Code::Substitution
+            | Code::UndefinedVariable
     );
     if has_own_cause || !problem.is_error() {
         return None;

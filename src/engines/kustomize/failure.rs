@@ -56,6 +56,12 @@ fn pattern(text: &str) -> Regex {
 }
 
 fn explain(error: &RunError, bundle: &Bundle, folder: &str) -> Problem {
+    // Only the end of Go's stack trace is left, which says nothing of the input.
+    if error.stderr.contains("\nmain.main()") {
+        let problem = program::failed(PROGRAM, &error.failure, "");
+        return problem
+            .hint("it has crashed, as it may on an object with a malformed `kind` or `metadata`");
+    }
     let is_refusal = matches!(error.failure, process::Failure::Exit(_));
     let Some((_, chain)) = error.stderr.split_once("Error: ").filter(|_| is_refusal) else {
         return program::failed(PROGRAM, &error.failure, &readable(&error.stderr));
@@ -66,7 +72,10 @@ fn explain(error: &RunError, bundle: &Bundle, folder: &str) -> Problem {
     {
         return fault;
     }
-    let problem = program::failed(PROGRAM, &error.failure, &readable(cause.words));
+    let mut problem = program::failed(PROGRAM, &error.failure, &readable(cause.words));
+    if cause.resource.is_some() && cause.words.starts_with("missing ") {
+        problem = problem.hint("each document needs `apiVersion`, `kind` and `metadata.name`; under Flux, a folder without a kustomization gives all its YAML files");
+    }
     let Some(file) = cause.file(bundle) else {
         return problem;
     };

@@ -152,8 +152,13 @@ impl<'a> Gatherer<'a> {
     }
 
     fn warn_if_empty(&mut self, file: &str) {
-        if let Some(name) = self.bundle.in_repository(file)
-            && is_left_empty(name, &self.bundle.files.0[file])
+        let content = &self.bundle.files.0[file];
+        // This spares nearly every file a parse.
+        let text = String::from_utf8_lossy(content);
+        let has_object = text.contains("\nkind: ") && !text.contains("items");
+        if !has_object
+            && let Some(name) = self.bundle.in_repository(file)
+            && is_left_empty(name, content)
         {
             let warning = empty_file(name).hint(
                 "any objects that it held are removed; if that is meant, take it out of the kustomization",

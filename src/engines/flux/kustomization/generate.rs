@@ -198,6 +198,7 @@ fn speaks_of_patch(stderr: &str) -> bool {
         "Patch",
         "operation does not apply",
         "testing value",
+        " for path: ",
         "no matches for Id",
     ];
     signs.iter().any(|sign| stderr.contains(sign))

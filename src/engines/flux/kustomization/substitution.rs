@@ -190,14 +190,14 @@ impl Lookup for Substitution {
         }
         let absent = &self.variables.absent;
         if absent.is_empty() {
-            if used == Use::WithoutDefault {
+            if used == Use::Bare {
                 self.undefined.insert(name.into());
             }
             return String::new();
         }
         // A default is a value that its author has thought of as valid. An empty one may only quiet strict mode.
         let takes_default = match used {
-            Use::WithoutDefault => false,
+            Use::Bare => false,
             Use::WithEmptyDefault => absent.iter().all(|holder| holder.is_optional),
             Use::WithDefault => true,
         };

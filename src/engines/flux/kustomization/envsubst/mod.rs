@@ -17,7 +17,8 @@ pub trait Lookup {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
-    WithoutDefault,
+    /// With no default.
+    Bare,
     WithEmptyDefault,
     WithDefault,
 }
@@ -107,7 +108,7 @@ impl Variable {
         let used = match self.function {
             Function::Default if arguments.iter().all(String::is_empty) => Use::WithEmptyDefault,
             Function::Default => Use::WithDefault,
-            _ => Use::WithoutDefault,
+            _ => Use::Bare,
         };
         let value = lookup.value(&self.name, used);
         let looks_inside = !matches!(self.function, Function::Plain | Function::Default);

@@ -18,7 +18,7 @@ impl Lookup for Strict {
             "e" => String::new(),
             "secret" => placeholder::new("secret", "ciphertext"),
             _ => {
-                self.has_failed |= used == Use::WithoutDefault;
+                self.has_failed |= used == Use::Bare;
                 String::new()
             }
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Actor::Helm;
 use super::{Apply, Effect, Leaving, Outcome, Reason, flux};
-use crate::object::Object;
+use crate::object::{Id, Object};
 use crate::value::{Str, Value};
 
 pub const KEEP: &str = "helm.sh/resource-policy: keep";
@@ -20,6 +20,8 @@ pub struct Release<'a> {
     pub crds: &'a BTreeSet<Str>,
     /// The same before the change.
     pub earlier_crds: &'a BTreeSet<Str>,
+    /// The Namespace that `install.createNamespace` has made before the change.
+    pub created_namespace: Option<&'a Id>,
     /// The field for which the change uninstalls the release, and installs another.
     pub reinstalled_for: Option<&'static str>,
 }
@@ -92,6 +94,9 @@ impl Release<'_> {
     pub fn keeps(self, object: &Object, leaving: Leaving) -> Option<Reason> {
         if is_among(self.earlier_crds, object) {
             return Some(Reason::Stated("its place in the chart's `crds/`".into()));
+        }
+        if self.created_namespace == Some(&object.id) {
+            return Some(self.setting("install.createNamespace"));
         }
         if is_hook(object) {
             return Some(Reason::Marked(HOOK.into()));

@@ -101,6 +101,17 @@ impl<'a> PreviewPair<'a> {
         }
         let spots = self.blind_spots(wanted, &plan.changes);
         plan.blind_spots.extend(spots);
+        for (id, today) in &self.today.parents {
+            if let Some(earlier) = self.earlier.parents.get(id)
+                && let Some(warning) = stale_chart(earlier, today)
+                && plan
+                    .changes
+                    .iter()
+                    .any(|change| change.owner().parent.as_ref() == Some(id))
+            {
+                plan.problems.push(warning);
+            }
+        }
         let values = hidden::values_read([self.today, self.earlier]);
         if !values.is_empty() {
             secrets::redact(&mut plan.problems, &values);
@@ -333,6 +344,21 @@ fn unfollowed_change<'a>(earlier: &'a Looked, today: &'a Looked) -> Option<&'a F
         }
     }
     None
+}
+
+fn stale_chart(earlier: &Looked, today: &Looked) -> Option<Problem> {
+    let before = earlier.edition.as_ref()?;
+    let after = today.edition.as_ref()?;
+    if before.label != after.label || before.content == after.content {
+        return None;
+    }
+    let parent = &today.preview.parent;
+    let message = format!(
+        "the chart of {} changes and its version does not, so Flux keeps the earlier chart",
+        parent.object.id.as_parent()
+    );
+    let warning = Problem::new(Code::NotApplied, message).at(parent.location());
+    Some(warning.hint("raise `version` in Chart.yaml, or set `reconcileStrategy: Revision`"))
 }
 
 fn spot(looked: &Looked, what: &str) -> BlindSpot {

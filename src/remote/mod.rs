@@ -5,7 +5,7 @@ pub mod archive;
 mod index;
 pub mod lock;
 mod mirrors;
-mod version;
+pub mod version;
 
 use std::fmt;
 

@@ -14,7 +14,7 @@ use crate::logic::{AmongInputs, Context, Expansion, Guess, Kind, Observation, Su
 use crate::object::{Id, Object, flatten};
 use crate::placeholder;
 use crate::problem::{Code, Levels, Problem, Severity, has_errors};
-use crate::rendered::{Claim, Manager, blame};
+use crate::rendered::{Claim, Edition, Manager, blame};
 use crate::schema::Catalog;
 use crate::tree::MAX_BYTES;
 use crate::value::{MAX_VALUES, Size, Str, Value};
@@ -76,6 +76,7 @@ pub struct Parent {
     pub chart_crds: BTreeSet<Str>,
     /// Those of them that another parent's folder has.
     pub crds_held_elsewhere: BTreeSet<Str>,
+    pub edition: Option<Edition>,
     pub frozen: Frozen,
     /// Of all that it yields, nested parents included.
     pub size: Size,
@@ -145,6 +146,7 @@ impl Renderer<'_> {
             unfollowed: Vec::new(),
             chart_crds: BTreeSet::new(),
             crds_held_elsewhere: BTreeSet::new(),
+            edition: None,
             frozen: Frozen::No,
             size: Size::default(),
             counted_problem_bytes: 0,
@@ -368,6 +370,7 @@ impl Descent<'_> {
         }
         if is_top {
             parent.status = std::mem::take(&mut expansion.parent.status);
+            parent.edition = expansion.edition.take();
         }
         parent.chart_crds.append(&mut expansion.chart_crds);
     }

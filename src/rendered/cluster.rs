@@ -38,6 +38,7 @@ impl Cluster {
                 parent,
                 crds: &preview.chart_crds,
                 earlier_crds: &preview.chart_crds,
+                created_namespace: preview.created_namespace.as_ref(),
                 reinstalled_for: None,
             }),
             Manager::Metacontroller(rules) => Handler::Metacontroller(Metacontroller {

@@ -32,6 +32,16 @@ pub struct Looked {
     pub fingerprint: String,
     /// A problem for each of its fields that is not followed, whatever level that has.
     pub unfollowed: Vec<Problem>,
+    pub edition: Option<Edition>,
+}
+
+/// A chart in Git that Flux packages again only when its label changes, whatever its files do.
+#[derive(Clone)]
+pub struct Edition {
+    /// Its name and version, and all that the release says of it.
+    pub label: String,
+    /// A digest of its files.
+    pub content: String,
 }
 
 pub struct Preview {
@@ -42,6 +52,8 @@ pub struct Preview {
     pub made_by: Option<Id>,
     /// The names of the CRDs in a chart's `crds/`, which are no part of the release.
     pub chart_crds: BTreeSet<Str>,
+    /// The child that `install.createNamespace` makes, which is no part of the release either.
+    pub created_namespace: Option<Id>,
     /// The Secrets that its logic read. Their values may be anywhere in the children.
     pub secrets: Vec<Arc<Input>>,
 }

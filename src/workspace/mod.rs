@@ -28,7 +28,7 @@ pub use revision::Revision;
 
 use crate::applier::Applier;
 use crate::config::{self, Config, Environment, Placed};
-use crate::engines::{KustomizeComponent, Servers, Tools};
+use crate::engines::{KustomizeComponent, Servers, Tools, flux_prefix};
 use crate::input::{self, Input, Inputs};
 use crate::logic::LastStep;
 use crate::patch::Patches;
@@ -257,7 +257,7 @@ impl Workspace {
                 Applier::default()
             }
         };
-        let definitions = Definitions {
+        let mut definitions = Definitions {
             environment: environment.clone(),
             root: join(&self.config.output, &environment.name),
             path_in_git: self.path_in_git(),
@@ -267,6 +267,9 @@ impl Workspace {
             patches,
             last_step,
         };
+        if environment.flux.is_some() {
+            definitions.path_in_git = flux_prefix(&self.tools());
+        }
         let inputs = definitions.admit_all(inputs, &mut problems);
         Loaded {
             definitions,

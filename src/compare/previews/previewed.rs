@@ -46,6 +46,7 @@ impl Previewed {
             && let Some(earlier) = &self.earlier
         {
             release.earlier_crds = &earlier.chart_crds;
+            release.created_namespace = earlier.created_namespace.as_ref();
             release.reinstalled_for = self.reinstalled_for;
         }
         handler

@@ -155,6 +155,7 @@ impl<'a> Side<'a> {
             manager,
             made_by: made_by.cloned(),
             chart_crds: crds.map(|name| name.text().into()).collect(),
+            created_namespace: None,
             secrets: Vec::new(),
         };
         let objects = self.objects(&entry["gives"], Some(&parent.id));

@@ -35,6 +35,7 @@ impl Renderer<'_> {
             manager: outcome.manager.clone(),
             made_by: parent.made_by.clone(),
             chart_crds: outcome.chart_crds.clone(),
+            created_namespace: outcome.created_namespace.clone(),
             secrets: outcome.answers.secrets(),
         });
         let mut problems = outcome.problems.clone();
@@ -52,6 +53,7 @@ impl Renderer<'_> {
                 is_seen: outcome.is_seen,
                 fingerprint: outcome.answers.fingerprint(&parent.input),
                 unfollowed: outcome.unfollowed.clone(),
+                edition: outcome.edition.clone(),
             },
             problems,
         }

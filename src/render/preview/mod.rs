@@ -6,6 +6,7 @@
 //! 3. `family` checks the children, and makes them look like any other family.
 
 mod family;
+mod namespaces;
 mod outcome;
 mod rounds;
 mod start;
@@ -54,8 +55,12 @@ pub fn preview(
 ) -> SettledPreviews {
     let mut rounds = Rounds::new(definitions, inputs, Start::of(definitions, written));
     let failure = rounds.settle(progress).err();
+    let world = rounds.world();
+    for (release, namespace) in namespaces::created(&world, written) {
+        rounds.add_namespace(&release, namespace);
+    }
     SettledPreviews {
-        world: rounds.world(),
+        world,
         outcomes: rounds.into_outcomes(),
         failure,
     }

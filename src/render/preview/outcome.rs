@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::varying;
 use super::world::{Answers, Asked, World};
 use crate::input::Input;
-use crate::object::{Object, Scope};
+use crate::object::{Id, Object, Scope};
 use crate::problem::{Code, Problem};
 use crate::render::Renderer;
 use crate::render::expand::{Attempt, Child, Expanded, Role, Setting};
 use crate::render::settle::yielded_twice;
-use crate::rendered::Manager;
+use crate::rendered::{Edition, Manager};
 use crate::schema::{Catalog, Crd};
 use crate::value::Str;
 
@@ -22,6 +22,8 @@ pub struct Outcome {
     pub is_seen: bool,
     pub children: Vec<Arc<Input>>,
     pub chart_crds: BTreeSet<Str>,
+    pub created_namespace: Option<Id>,
+    pub edition: Option<Edition>,
     pub crds_of_chart: Vec<Arc<Crd>>,
     pub other_crds: Vec<Arc<Crd>>,
     pub problems: Vec<Problem>,
@@ -57,6 +59,8 @@ impl Renderer<'_> {
             is_seen: !parent.has_failed,
             children: Vec::with_capacity(children.len()),
             chart_crds: parent.chart_crds,
+            created_namespace: None,
+            edition: parent.edition,
             crds_of_chart: Vec::new(),
             other_crds: Vec::new(),
             problems: parent.problems,

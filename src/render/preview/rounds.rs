@@ -72,6 +72,13 @@ impl<'a> Rounds<'a> {
         self.outcomes
     }
 
+    pub fn add_namespace(&mut self, release: &Id, namespace: Arc<Input>) {
+        if let Some(outcome) = self.outcomes.get_mut(release) {
+            outcome.created_namespace = Some(namespace.object.id.clone());
+            outcome.children.push(namespace);
+        }
+    }
+
     /// Kustomizations go first, then charts, as each brings what the next looks for. So most parents run once.
     fn due(&self, world: &World) -> Vec<Arc<Input>> {
         let mut by_turn: BTreeMap<u8, Vec<Arc<Input>>> = BTreeMap::new();

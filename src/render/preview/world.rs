@@ -8,7 +8,8 @@ use super::start::Start;
 use crate::digest::{digest, sha256};
 use crate::input::{Input, Inputs};
 use crate::logic::Surroundings;
-use crate::object::{GroupKind, Id};
+use crate::object::{GroupKind, Id, Object};
+use crate::placeholder;
 use crate::render::Definitions;
 use crate::rendered::Manager;
 use crate::schema::{Catalog, Crd};
@@ -121,6 +122,10 @@ impl World {
         Inputs::of_shared(applied)
     }
 
+    pub fn holds(&self, id: &Id) -> bool {
+        self.objects.contains_key(id)
+    }
+
     pub fn size(&self) -> usize {
         self.objects.len()
     }
@@ -227,11 +232,11 @@ impl Answers {
         all_served.is_none_or(|given| given == world.api_versions())
     }
 
-    /// The Secrets that were found by name.
+    /// The Secrets that were found by name, and the ConfigMaps whose content is as little known.
     pub fn secrets(&self) -> Vec<Arc<Input>> {
         let found = self.objects.values().flatten();
         found
-            .filter(|input| input.object.id.of.is_secret())
+            .filter(|input| is_opaque(&input.object))
             .cloned()
             .collect()
     }
@@ -245,6 +250,11 @@ impl Answers {
         listing.extend(self.contents.iter().map(String::as_str));
         sha256(listing)
     }
+}
+
+fn is_opaque(object: &Object) -> bool {
+    let is_unknown = || object.is_encrypted() || placeholder::is_in(&object.value["data"]);
+    object.id.of.is_secret() || (object.id.of.is("ConfigMap") && is_unknown())
 }
 
 pub fn is_same(one: &Arc<Input>, other: &Arc<Input>) -> bool {

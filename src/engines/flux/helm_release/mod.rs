@@ -82,7 +82,9 @@ impl HelmRelease {
         let values = Values::gather(&release, context, warnings);
         let chart = find_chart(&Resolver::new(tools, context), &release)?;
         if values.is_err() {
-            context.surroundings.note_content(&chart.content_digest()?);
+            context
+                .surroundings
+                .note_content(&chart.content_digest(&tools.cache)?);
         }
         warnings.extend(chart.files.warnings.iter().cloned());
         let values = values?;
@@ -106,8 +108,9 @@ impl HelmRelease {
         }
         if let Some(target) = &target
             && release.spec["install"]["createNamespace"].is_true()
+            && !context.is_preview
         {
-            create_namespace(target, context, &mut expansion);
+            warnings.extend(unwritten_namespace(target, context));
         }
         Ok(expansion)
     }
@@ -164,6 +167,7 @@ fn children(rendering: &Rendering, parent: &Object) -> Result<Expansion, Problem
     let mut expansion = Expansion {
         namespace: Some(rendering.namespace.into()),
         is_repeatable: !templated.may_vary,
+        edition: rendering.chart.edition.clone(),
         ..Expansion::default()
     };
     for warning in templated.warnings {
@@ -208,24 +212,19 @@ fn add_crds(crds: Vec<Value>, manifests: &[Value], chart_field: &str, expansion:
     }
 }
 
-/// Helm makes it once and never deletes it. As a child in the output, it would be pruned with the release.
-fn create_namespace(name: &str, context: &Context, expansion: &mut Expansion) {
-    if context.is_preview {
-        return;
-    }
+/// Helm never deletes it, but an applier would prune it with the release. In a preview, `render` adds it.
+fn unwritten_namespace(name: &str, context: &Context) -> Option<Problem> {
     let id = Id {
         of: GroupKind::parse("Namespace"),
         namespace: Str::default(),
         name: name.into(),
     };
-    if context.inputs.get(&id).is_none() {
-        let message = format!("beget does not write the Namespace `{name}` for a release");
-        let warning =
-            Problem::new(Code::MissingReference, message).key("spec.install.createNamespace");
-        expansion
-            .warnings
-            .push(warning.hint("add the Namespace to the inputs"));
+    if context.inputs.get(&id).is_some() {
+        return None;
     }
+    let message = format!("beget does not write the Namespace `{name}` for a release");
+    let warning = Problem::new(Code::MissingReference, message).key("spec.install.createNamespace");
+    Some(warning.hint("add the Namespace to the inputs"))
 }
 
 /// Helm quotes a value that breaks a template or the chart's schema, and any may be meant for a Secret.

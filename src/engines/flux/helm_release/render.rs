@@ -114,7 +114,7 @@ impl Rendering<'_> {
         let chart = template::Chart {
             tree: self.chart.files.tree.clone(),
             path: String::new(),
-            digest: self.chart.files.digest.clone(),
+            digest: self.chart.digest(),
         };
         let release = Release {
             numbers: Numbers::Floats {

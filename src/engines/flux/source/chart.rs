@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::declared::Declared;
 use super::fields::Field::{self, Followed, Inert, Nested};
 use super::table::Table;
@@ -12,6 +14,8 @@ use crate::object::Id;
 use crate::placeholder;
 use crate::problem::{Code, Problem};
 use crate::remote::Remote;
+use crate::rendered::Edition;
+use crate::sys::cache::Cache;
 use crate::tree::{self, Entry};
 use crate::value::{Value, value};
 use crate::yaml;
@@ -62,8 +66,19 @@ pub struct Chart {
     pub files: Artifact,
     /// Its `Chart.yaml`.
     pub metadata: Value,
+    /// The same, as it is written.
+    text: String,
     /// Whether it comes from an archive, which `.helmignore` has no more to do with.
     pub is_packaged: bool,
+    /// Set if source-controller does not notice every change to it.
+    pub edition: Option<Edition>,
+}
+
+/// Where a chart is in an artifact, and the text of its `Chart.yaml`.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    folder: String,
+    text: String,
 }
 
 /// Where a HelmChart's `valuesFiles` are looked for.
@@ -109,6 +124,9 @@ pub fn built(resolver: &Resolver, helm_chart: &Declared) -> Result<Chart, Proble
     if !build.is_empty() {
         chart.set_build(&build.join("."));
     }
+    if source.of.kind != "HelmRepository" && helm_chart.spec["reconcileStrategy"] != "Revision" {
+        chart.edition = edition(resolver, &chart, helm_chart);
+    }
     chart.files.warnings.extend(helm_chart.unfollowed(FIELDS));
     Ok(chart)
 }
@@ -140,10 +158,10 @@ pub(super) fn at_path(
 ) -> Result<Chart, Problem> {
     match view::entry(&*source.tree, path)? {
         None => Err(view::missing(&*source.view, path)),
-        Some(Entry::Folder) => Chart::in_folder(resolver, source, path),
+        Some(Entry::Folder) => Chart::new(resolver, source, Header::in_folder(source, path)?),
         Some(_) => {
             let archive = resolver.derive(&format!("unpack {path}"), &[source], || {
-                Ok(Arc::new(Table::unpack(&*source.tree, path)?))
+                view::unpack(&*source.tree, path)
             })?;
             Chart::in_archive(resolver, &archive)
         }
@@ -216,6 +234,19 @@ fn in_artifact(
     })
 }
 
+/// A file that cannot be read matters only if Helm needs it, and is reported then.
+fn edition(resolver: &Resolver, chart: &Chart, helm_chart: &Declared) -> Option<Edition> {
+    Some(Edition {
+        label: format!(
+            "{} {} {}",
+            chart.metadata["name"],
+            chart.version(),
+            helm_chart.spec
+        ),
+        content: chart.content_digest(&resolver.tools.cache).ok()?,
+    })
+}
+
 /// What `valuesFiles` put in place of the chart's `values.yaml`.
 fn default_values(helm_chart: &Declared, source: &Artifact) -> Result<Option<Value>, Problem> {
     let mut fields = Vec::new();
@@ -285,7 +316,10 @@ fn short_hash(
         Revision::Version => None,
         _ if !resolver.context.is_preview => None,
         Revision::Future => Some(placeholder::new("commit", "commit")),
-        Revision::OfContent => Some(placeholder::new("digest", &chart.content_digest()?)),
+        Revision::OfContent => Some(placeholder::new(
+            "digest",
+            &chart.content_digest(&resolver.tools.cache)?,
+        )),
     })
 }
 
@@ -300,11 +334,17 @@ fn precedence(text: &str) -> Option<semver::Version> {
 }
 
 impl Chart {
-    /// It differs whenever a file does.
-    pub fn content_digest(&self) -> Result<String, Problem> {
-        if let Some(digest) = &self.files.digest {
-            return Ok(digest.clone());
+    /// It differs just if a file does, whatever else the source holds.
+    pub fn content_digest(&self, cache: &Cache) -> Result<String, Problem> {
+        match &self.files.digest {
+            Some(digest) => {
+                cache.remember(&format!("files of chart {digest}"), || self.hash_files())
+            }
+            None => self.hash_files(),
         }
+    }
+
+    fn hash_files(&self) -> Result<String, Problem> {
         let mut listing = String::new();
         for path in view::files_below(&*self.files.tree, "")? {
             let bytes = self.files.tree.read(&path);
@@ -314,54 +354,55 @@ impl Chart {
         Ok(sha256(listing))
     }
 
+    /// What stands for its files, if that is known without reading them again.
+    pub fn digest(&self) -> Option<String> {
+        match &self.edition {
+            Some(edition) => Some(edition.content.clone()),
+            None => self.files.digest.clone(),
+        }
+    }
+
     /// Its `values.yaml`, as far as that can be read.
     pub fn default_values(&self) -> Value {
         values::first(values::documents_of_file(&*self.files.tree, VALUES_FILE).unwrap_or_default())
     }
 
-    fn version(&self) -> String {
+    pub fn version(&self) -> String {
         match &self.metadata["version"] {
             Value::Str(text) => text.to_string(),
             number => number.to_string(),
         }
     }
 
-    /// Helm takes the first folder off each path of an archive, whatever its name.
+    /// The archive stays packed if the cache knows it.
     fn in_archive(resolver: &Resolver, archive: &Artifact) -> Result<Chart, Problem> {
-        for (name, entry) in view::list(&*archive.tree, "")? {
-            if name == CHART_FILE {
-                let message =
-                    "the archive has `Chart.yaml` at its top, and Helm needs it in a folder";
-                return Err(Problem::new(Code::InvalidSpec, message));
+        let header = match &archive.digest {
+            Some(digest) => {
+                let key = format!("header of chart {digest}");
+                resolver
+                    .tools
+                    .cache
+                    .remember(&key, || Header::in_archive(archive))?
             }
-            if entry == Entry::Folder
-                && view::entry(&*archive.tree, &tree::join(&name, CHART_FILE))?.is_some()
-            {
-                let mut chart = Chart::in_folder(resolver, archive, &name)?;
-                chart.is_packaged = true;
-                return Ok(chart);
-            }
-        }
-        let problem = Problem::new(
-            Code::MissingPath,
-            "the archive has no folder with a `Chart.yaml`",
-        );
-        Err(problem.hint("if an artifact has several layers, name the chart's in `layerSelector`"))
+            None => Header::in_archive(archive)?,
+        };
+        let mut chart = Chart::new(resolver, archive, header)?;
+        chart.is_packaged = true;
+        Ok(chart)
     }
 
-    fn in_folder(resolver: &Resolver, source: &Artifact, folder: &str) -> Result<Chart, Problem> {
-        let path = tree::join(folder, CHART_FILE);
-        if view::entry(&*source.tree, &path)?.is_none() {
-            return Err(view::missing(&*source.view, &path));
-        }
+    fn new(resolver: &Resolver, source: &Artifact, header: Header) -> Result<Chart, Problem> {
+        let Header { folder, text } = header;
         let files = resolver.derive(&format!("folder {folder}"), &[source], || {
-            Ok(Arc::new(Mounted::on(source.view.clone(), folder)))
+            Ok(Arc::new(Mounted::on(source.view.clone(), &folder)))
         })?;
-        let metadata = values::first(values::documents_of_file(&*source.tree, &path)?);
+        let name = format!("`{}`", tree::join(&folder, CHART_FILE));
         Ok(Chart {
             files,
-            metadata,
+            metadata: values::first(values::documents(&name, &text)?),
+            text,
             is_packaged: false,
+            edition: None,
         })
     }
 
@@ -372,9 +413,8 @@ impl Chart {
             return;
         };
         self.metadata.set("version", format!("{version}+{build}"));
-        let text = self.files.tree.read(CHART_FILE).unwrap_or_default();
-        let text = with_version(&String::from_utf8_lossy(&text), &self.metadata);
-        self.replace(CHART_FILE, text);
+        self.text = with_version(&self.text, &self.metadata);
+        self.replace(CHART_FILE, self.text.clone());
     }
 
     pub(super) fn replace(&mut self, name: &str, text: String) {
@@ -396,6 +436,39 @@ impl Chart {
         }
         files.warnings = std::mem::take(&mut self.files.warnings);
         self.files = files;
+    }
+}
+
+impl Header {
+    /// Helm takes the first folder off each path of an archive, whatever its name.
+    fn in_archive(archive: &Artifact) -> Result<Header, Problem> {
+        for (name, _) in view::list(&*archive.tree, "")? {
+            if name == CHART_FILE {
+                let message =
+                    "the archive has `Chart.yaml` at its top, and Helm needs it in a folder";
+                return Err(Problem::new(Code::InvalidSpec, message));
+            }
+            if view::entry(&*archive.tree, &tree::join(&name, CHART_FILE))?.is_some() {
+                return Header::in_folder(archive, &name);
+            }
+        }
+        let problem = Problem::new(
+            Code::MissingPath,
+            "the archive has no folder with a `Chart.yaml`",
+        );
+        Err(problem.hint("if an artifact has several layers, name the chart's in `layerSelector`"))
+    }
+
+    fn in_folder(source: &Artifact, folder: &str) -> Result<Header, Problem> {
+        let path = tree::join(folder, CHART_FILE);
+        if view::entry(&*source.tree, &path)?.is_none() {
+            return Err(view::missing(&*source.view, &path));
+        }
+        let bytes = tree::read_inside(&*source.tree, &path)?;
+        Ok(Header {
+            folder: folder.into(),
+            text: yaml::decode(&path, &bytes)?,
+        })
     }
 }
 

@@ -236,8 +236,11 @@ impl Copier<'_> {
     }
 
     fn extract(&mut self, archive: &str, to: &str) -> Result<(), Problem> {
-        for (path, content) in Table::unpack(&*self.operation.source.tree, archive)?.files {
-            self.put(&tree::join(to, &path), content)?;
+        let unpacked = view::unpack(&*self.operation.source.tree, archive)?;
+        for path in view::files_below(&*unpacked, "")? {
+            let destination = tree::join(to, &path);
+            let view = unpacked.clone();
+            self.put(&destination, Content::Copy { view, path })?;
         }
         Ok(())
     }

@@ -11,6 +11,8 @@ use crate::yaml::Source;
 pub struct Declared {
     pub id: Id,
     pub spec: Value,
+    /// Whether it is the cluster's own source, and no file defines it. Then `spec` is empty.
+    pub is_installers: bool,
     /// The way to `spec` in its document.
     path: FieldPath,
     /// `None` if that is the parent's own, or if there is none.
@@ -26,6 +28,7 @@ impl Declared {
         Declared {
             id: input.object.id.clone(),
             spec,
+            is_installers: false,
             path: "spec".into(),
             document: Some(input.source.clone()),
         }
@@ -36,6 +39,7 @@ impl Declared {
         Declared {
             id,
             spec,
+            is_installers: false,
             path: path.into(),
             document: None,
         }

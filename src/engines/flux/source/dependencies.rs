@@ -4,6 +4,7 @@ use super::chart::{self, Chart};
 use super::{Artifact, Resolver, values, view};
 use crate::problem::{Code, Problem};
 use crate::remote::Remote;
+use crate::remote::version::{Range, Version};
 use crate::tree::{self, Entry};
 use crate::value::Value;
 
@@ -83,19 +84,21 @@ fn find(
 ) -> Result<Chart, Problem> {
     let name = dependency["name"].text();
     let repository = dependency["repository"].text();
-    if repository.is_empty() {
-        return chart::at_path(
-            resolver,
-            source,
-            &view::confined(&format!("{folder}/{SUBCHARTS}/{name}")),
-        );
-    }
-    if let Some(path) = repository.strip_prefix("file://") {
-        return chart::at_path(
-            resolver,
-            source,
-            &view::confined(&format!("{folder}/{path}")),
-        );
+    let range = match &dependency["version"] {
+        Value::Null => "*".to_owned(),
+        Value::Str(text) => text.to_string(),
+        number => number.to_string(),
+    };
+    let in_subcharts = tree::join(SUBCHARTS, name);
+    let local_path = match repository {
+        "" => Some(in_subcharts.as_str()),
+        url => url.strip_prefix("file://"),
+    };
+    if let Some(path) = local_path {
+        let subchart =
+            chart::at_path(resolver, source, &view::confined(&tree::join(folder, path)))?;
+        require_version(&subchart, &range)?;
+        return Ok(subchart);
     }
     if !repository.contains("://") {
         let message =
@@ -103,17 +106,23 @@ fn find(
         return Err(Problem::new(Code::InvalidSpec, message)
             .hint("write the repository's URL in Chart.yaml"));
     }
-    let version = match &dependency["version"] {
-        Value::Null => "*".to_owned(),
-        Value::Str(text) => text.to_string(),
-        number => number.to_string(),
-    };
     let remote = Remote::Chart {
         repository: repository.into(),
         name: name.into(),
-        version,
+        version: range,
     };
     chart::fetched(resolver, &remote)
+}
+
+fn require_version(subchart: &Chart, range: &str) -> Result<(), Problem> {
+    let version = subchart.version();
+    let allowed = Range::parse(range)?;
+    if Version::parse(&version).is_none_or(|version| allowed.contains(&version)) {
+        return Ok(());
+    }
+    let message = format!("it has version {version}, and `{range}` is wanted");
+    Err(Problem::new(Code::InvalidSpec, message)
+        .hint("correct Chart.yaml, or run `helm dependency update` for a new Chart.lock"))
 }
 
 /// source-controller adds them after it has applied `.helmignore`, and Helm would apply it again.

@@ -85,11 +85,14 @@ pub fn artifact(resolver: &Resolver, repository: &Declared) -> Result<Artifact, 
 }
 
 fn clone(resolver: &Resolver, repository: &Declared) -> Result<Artifact, Problem> {
+    if own::is_root(repository) {
+        return Ok(of_cluster(resolver, repository));
+    }
     if !is_own(resolver, repository) {
         return fetched(resolver, repository, reference(repository)?);
     }
     let Some(pin) = pin(resolver, repository)? else {
-        return Ok(own::checkout(resolver));
+        return Ok(own::checkout(resolver.tools));
     };
     let in_clone = match &pin {
         GitRef::Commit(commit) => own::at_revision(resolver, commit),
@@ -110,10 +113,24 @@ fn clone(resolver: &Resolver, repository: &Declared) -> Result<Artifact, Problem
     Ok(artifact)
 }
 
+/// Its own manifest is among the files that it brings, so even if it is pinned, the checkout is its next revision.
+fn of_cluster(resolver: &Resolver, repository: &Declared) -> Artifact {
+    let mut artifact = own::checkout(resolver.tools);
+    if !is_on_branch(&repository.spec) {
+        let message = format!(
+            "{} follows no branch, so a merge alone changes nothing in the cluster",
+            repository.name()
+        );
+        let note = Problem::note(Code::NotChecked, message)
+            .hint("beget shows what the checkout gives once `ref` leads to it");
+        artifact.warnings.push(repository.at("ref", note));
+    }
+    artifact
+}
+
 fn is_own(resolver: &Resolver, repository: &Declared) -> bool {
     let url = repository.spec["url"].text();
-    own::is_root(resolver.context, &repository.id)
-        || own::is_remote(resolver, url)
+    own::is_remote(resolver, url)
         || is_same_repository(url, own::bootstrap_spec(resolver.context)["url"].text())
 }
 

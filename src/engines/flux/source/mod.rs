@@ -21,7 +21,7 @@ mod view;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-pub use own::is_this_repository;
+pub use own::{flux_prefix, is_this_repository};
 
 use crate::digest::sha256;
 use crate::engines::Tools;

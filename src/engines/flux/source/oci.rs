@@ -39,7 +39,7 @@ const FIELDS: &[Field] = &[
 ];
 
 pub fn artifact(resolver: &Resolver, repository: &Declared) -> Result<Artifact, Problem> {
-    let layer = if is_pushed_from_here(resolver, repository) {
+    let layer = if is_pushed_from_here(repository) {
         pushed(resolver)
     } else {
         fetched(resolver, repository)?
@@ -61,14 +61,16 @@ pub fn artifact(resolver: &Resolver, repository: &Declared) -> Result<Artifact, 
 }
 
 /// What the cluster is synchronised from is built from these files. To read the last push would hide every edit.
-fn is_pushed_from_here(resolver: &Resolver, repository: &Declared) -> bool {
-    repository.spec["ref"]["digest"].text().is_empty()
-        && own::is_root(resolver.context, &repository.id)
+fn is_pushed_from_here(repository: &Declared) -> bool {
+    repository.spec["ref"]["digest"].text().is_empty() && own::is_root(repository)
 }
 
 /// Nothing says which folder is pushed, so it is taken to be beget.yaml's.
 fn pushed(resolver: &Resolver) -> Artifact {
-    let folder = Mounted::on(own::checkout(resolver).view, &own::prefix(resolver));
+    let folder = Mounted::on(
+        own::checkout(resolver.tools).view,
+        &own::flux_prefix(resolver.tools),
+    );
     Artifact::new(Arc::new(folder), "pushed".into())
 }
 

@@ -9,6 +9,7 @@ use super::declared::Declared;
 use super::url::is_same_repository;
 use super::view::{Foreign, View};
 use super::{Artifact, GROUP, Resolver, Revision};
+use crate::engines::Tools;
 use crate::logic::Context;
 use crate::object::{GroupKind, Id, Object};
 use crate::sys::git::{self, Git, Snapshot, Version};
@@ -36,16 +37,18 @@ fn is_bootstrap(id: &Id) -> bool {
 }
 
 /// Whether the cluster is synchronised from this source.
-pub fn is_root(context: &Context, id: &Id) -> bool {
-    is_bootstrap(id) || is_sync_of_instance(context, id)
+pub fn is_root(source: &Declared) -> bool {
+    source.is_installers || is_bootstrap(&source.id)
 }
 
 /// The source of the cluster, where it is an installer that makes it.
 pub fn undeclared(context: &Context, id: &Id) -> Option<Declared> {
-    if !is_root(context, id) {
+    if !is_bootstrap(id) && !is_sync_of_instance(context, id) {
         return None;
     }
-    Some(Declared::in_parent(id.clone(), value!({}), ""))
+    let mut source = Declared::in_parent(id.clone(), value!({}), "");
+    source.is_installers = true;
+    Some(source)
 }
 
 /// The `spec` of the GitRepository that `flux bootstrap` has written, or else null.
@@ -83,8 +86,7 @@ fn is_sync_of_instance(context: &Context, id: &Id) -> bool {
 }
 
 /// The version that is being rendered, from the top of its work tree.
-pub fn checkout(resolver: &Resolver) -> Artifact {
-    let tools = resolver.tools;
+pub fn checkout(tools: &Tools) -> Artifact {
     let view = tools.served.checkout.get_or_init(|| {
         let mut checkout = Checkout {
             files: tools.files.clone(),
@@ -101,12 +103,13 @@ pub fn checkout(resolver: &Resolver) -> Artifact {
     Artifact::new(view.clone(), "checkout".into())
 }
 
-/// The way from the top of [`checkout`] to beget.yaml's folder.
-pub fn prefix(resolver: &Resolver) -> String {
-    let prefix = git::prefix(&resolver.tools.root);
-    match checkout(resolver).in_repository(&prefix) {
-        Some(path) if path.is_empty() => prefix,
-        _ => String::new(),
+/// The way to beget.yaml's folder from where a GitRepository's paths start.
+pub fn flux_prefix(tools: &Tools) -> String {
+    let prefix = git::prefix(&tools.root);
+    if prefix.is_empty() || checkout(tools).in_repository(&prefix).as_deref() == Some("") {
+        prefix
+    } else {
+        String::new()
     }
 }
 

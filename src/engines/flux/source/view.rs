@@ -3,7 +3,8 @@
 use std::io;
 use std::sync::Arc;
 
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
+use crate::remote::archive::{Format, Unpacked};
 use crate::tree::{self, Entry, Tree};
 
 pub trait View: Tree {
@@ -63,6 +64,16 @@ pub fn list(tree: &dyn Tree, folder: &str) -> Result<Vec<(String, Entry)>, Probl
 pub fn entry(tree: &dyn Tree, path: &str) -> Result<Option<Entry>, Problem> {
     tree.entry(path)
         .map_err(|error| Problem::io("read", path, &error))
+}
+
+/// The files of a `.tgz`.
+pub fn unpack(tree: &dyn Tree, archive: &str) -> Result<Arc<dyn View>, Problem> {
+    let bytes = tree::read_inside(tree, archive)?;
+    let unpacked = Unpacked::new(&bytes, Format::Layer).map_err(|fault| {
+        let message = format!("cannot unpack `{archive}`: {}", fault.message);
+        Problem::new(Code::InvalidSpec, message)
+    })?;
+    Ok(Arc::new(Foreign(Arc::new(unpacked))))
 }
 
 /// Says that `path` does not exist, and why if it can.

@@ -7,7 +7,7 @@ use globset::{Glob, GlobBuilder, GlobSet};
 use super::{
     DEFAULT_CRDS, KindConfig, Kubernetes, Parents, Place, Placed, file, kind, relative_path,
 };
-use crate::object::{GROUP, GroupKind, Id, RESOURCE_SET};
+use crate::object::{FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, RESOURCE_SET};
 use crate::problem::{Code, Levels, Problem};
 use crate::risk::{Approval, StatefulKind};
 use crate::schema::Release;
@@ -82,6 +82,18 @@ impl Environment {
             kinds: BTreeMap::new(),
             ..self.clone()
         }
+    }
+
+    /// With each kind's logic giving its children, as a test of that logic needs.
+    pub fn without_previews(mut self) -> Environment {
+        if self.flux.take().is_some() {
+            self.kinds
+                .retain(|of, _| !of.is(FLUX_KUSTOMIZATION) && !of.is(HELM_RELEASE));
+        }
+        for kind in self.kinds.values_mut() {
+            kind.preview = None;
+        }
+        self
     }
 
     /// Whether `render` plans it.

@@ -13,6 +13,7 @@ use crate::value::Value;
 pub fn values_read(sides: [&Previews; 2]) -> Values {
     let mut secrets = Vec::new();
     for previews in sides {
+        secrets.extend(previews.readable_secrets.iter().cloned());
         for looked in previews.parents.values() {
             secrets.extend(looked.preview.secrets.iter().cloned());
         }
@@ -27,6 +28,13 @@ pub fn values_read(sides: [&Previews; 2]) -> Values {
 }
 
 pub fn hide(change: &mut Change, values: &Values) {
+    if !change.is_previewed()
+        && change
+            .moved_from()
+            .is_none_or(|owner| owner.preview.is_none())
+    {
+        return;
+    }
     hide_in_manifest(&mut change.object, values);
     for consequence in &mut change.risks {
         let mut effect = Value::from(&*consequence.effect);

@@ -1,6 +1,6 @@
 //! Sets today's previews beside the baseline's: which can be compared, and which problems are no news.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -32,6 +32,7 @@ pub struct PreviewPair<'a> {
     /// With none, all is of interest.
     patterns: &'a [Pattern],
     known: OnceLock<HashSet<Fault>>,
+    secret_values: OnceLock<secrets::Values>,
 }
 
 /// A problem, wherever its lines have moved.
@@ -58,6 +59,7 @@ impl<'a> PreviewPair<'a> {
             checked,
             patterns,
             known: OnceLock::new(),
+            secret_values: OnceLock::new(),
         }
     }
 
@@ -84,6 +86,7 @@ impl<'a> PreviewPair<'a> {
             problems.push(problem);
         }
         self.excuse_known(problems);
+        secrets::redact(problems, self.secret_values());
         view
     }
 
@@ -112,12 +115,17 @@ impl<'a> PreviewPair<'a> {
                 plan.problems.push(warning);
             }
         }
-        let values = hidden::values_read([self.today, self.earlier]);
+        let values = self.secret_values();
         if !values.is_empty() {
-            secrets::redact(&mut plan.problems, &values);
+            secrets::redact(&mut plan.problems, values);
             let changes = plan.changes.par_iter_mut();
-            changes.for_each(|change| hidden::hide(change, &values));
+            changes.for_each(|change| hidden::hide(change, values));
         }
+    }
+
+    fn secret_values(&self) -> &secrets::Values {
+        self.secret_values
+            .get_or_init(|| hidden::values_read([self.today, self.earlier]))
     }
 
     pub(super) fn has_baseline(&self) -> bool {
@@ -176,20 +184,17 @@ impl<'a> PreviewPair<'a> {
             // The folder may be ahead of the commit that the previews are from.
             let is_taken_over = baseline.family(&Folder::of_parent(parent)).is_some();
             let is_out_of_sight = !self.today.is_seen(parent)
-                && self
-                    .earlier
-                    .lineage(parent)
-                    .any(|id| unseen.contains_key(id));
+                && self.earlier.lineage(parent).any(|id| unseen.contains(id));
             !is_taken_over && !is_out_of_sight
         });
         baseline.with_families(&families)
     }
 
     /// The baseline's parents that are still in the cluster, with children that beget does not know.
-    fn unseen_today(&self, wanted: &Rendered) -> BTreeMap<&Id, &Looked> {
-        let mut unseen = BTreeMap::new();
+    fn unseen_today(&self, wanted: &Rendered) -> BTreeSet<&Id> {
+        let mut unseen = BTreeSet::new();
         let mut present: Option<HashSet<u64>> = None;
-        for (id, looked) in &self.earlier.parents {
+        for id in self.earlier.parents.keys() {
             let is_unseen = match self.today.parents.get(id) {
                 Some(today) => !today.is_seen,
                 // Its kind may have lost its logic in beget.yaml, which the cluster does not notice.
@@ -200,7 +205,7 @@ impl<'a> PreviewPair<'a> {
                 }
             };
             if is_unseen {
-                unseen.insert(id, looked);
+                unseen.insert(id);
             }
         }
         unseen
@@ -214,22 +219,22 @@ impl<'a> PreviewPair<'a> {
                 spots.extend(blind_spot(self.earlier.parents.get(id), today));
             }
         }
-        let unseen = self.unseen_today(wanted);
         for change in changes {
-            let id = change.id();
-            let Some(earlier) = self.earlier.parents.get(id) else {
-                continue;
-            };
-            if change.is_removal() && !earlier.is_seen {
-                spots.push(spot_without_place(
-                    id,
-                    "is removed, and beget cannot see what goes with it",
-                ));
-            } else if unseen.contains_key(id) && !self.today.parents.contains_key(id) {
-                spots.push(spot_without_place(
-                    id,
-                    "changes, and its kind is no longer previewed",
-                ));
+            let earlier = self.earlier.parents.get(change.id());
+            if change.is_removal() && earlier.is_some_and(|looked| !looked.is_seen) {
+                let what = "is removed, and beget cannot see what goes with it";
+                spots.push(spot_without_place(change.id(), what));
+            }
+        }
+        let mut dropped_kinds = BTreeSet::new();
+        for id in self.unseen_today(wanted) {
+            if !self.today.parents.contains_key(id) && dropped_kinds.insert(&id.of) {
+                let message = format!(
+                    "`{}` is no longer previewed, so nothing looks at its children",
+                    id.of
+                );
+                let hint = "take it out of beget.yaml in a change of its own";
+                spots.push(Problem::new(Code::NotCompared, message).hint(hint).into());
             }
         }
         spots
@@ -315,6 +320,12 @@ fn blind_spot(earlier: Option<&Looked>, today: &Looked) -> Option<BlindSpot> {
     let Some(earlier) = earlier else {
         return (!today.is_seen).then(|| spot(today, "is new, and beget cannot see its children"));
     };
+    if !today.other_copies.is_empty() && today.other_copies != earlier.other_copies {
+        return Some(spot(
+            today,
+            "is applied in several forms, and one that beget does not expand changes",
+        ));
+    }
     if earlier.is_seen && today.is_seen {
         let field = unfollowed_change(earlier, today)?;
         let what = format!("changes through `{field}`, which beget does not follow");

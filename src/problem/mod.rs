@@ -44,7 +44,7 @@ pub struct Details {
     /// A traceback, or the tail of a program's stderr.
     pub notes: Vec<String>,
     pub environments: Vec<String>,
-    /// Whether it comes from where beget runs and not from the inputs, as when a program is missing or a hook is down.
+    /// Whether it says only that beget could not look, as when a program is missing or a hook is down.
     pub is_circumstantial: bool,
     /// Whether it is about what a controller makes, and beget only previews.
     pub is_in_preview: bool,

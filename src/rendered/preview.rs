@@ -19,6 +19,8 @@ pub struct Previews {
     /// Those of the output, and those among the previewed children.
     pub crds: Vec<Arc<Crd>>,
     pub parents: BTreeMap<Id, Looked>,
+    /// The Secrets among the inputs, if logic has run that does not say which it reads.
+    pub readable_secrets: Vec<Arc<Input>>,
     /// What the logic said, or what kept it from giving children.
     pub problems: Vec<Problem>,
 }
@@ -30,6 +32,8 @@ pub struct Looked {
     pub is_seen: bool,
     /// A digest of the parent and of what its logic read.
     pub fingerprint: String,
+    /// A digest of each other copy of it that is applied too and that differs. Those are not expanded.
+    pub other_copies: Vec<String>,
     /// A problem for each of its fields that is not followed, whatever level that has.
     pub unfollowed: Vec<Problem>,
     pub edition: Option<Edition>,

@@ -5,7 +5,7 @@ use super::runs::Runs;
 use super::values::Values;
 use super::words::is_prose;
 use crate::problem::{Code, Details, Location, Problem};
-use crate::value::{FieldPath, Step, Value};
+use crate::value::{FieldPath, Step, Str, Value};
 
 /// Hides these values, and those of any Secret that logic has printed whole. A source line that has one is dropped.
 pub fn redact(problems: &mut [Problem], values: &Values) {
@@ -26,48 +26,62 @@ pub fn redact(problems: &mut [Problem], values: &Values) {
     }
 }
 
-/// Hides these values in each string and each number.
+/// Hides these values in each string, number and key.
 pub fn hide_in(value: &mut Value, values: &Values) {
-    let mut leaves = Vec::new();
-    collect_leaves(value, &mut leaves);
-    let texts: Vec<String> = leaves.iter().map(|leaf| spelling(leaf)).collect();
+    let mut texts = Vec::new();
+    collect_texts(value, &mut texts);
     let runs = Runs::new(values, &Vec::from_iter(texts.iter().map(String::as_str)));
-    for (leaf, text) in leaves.into_iter().zip(&texts) {
-        if runs.are_in(text) {
-            *leaf = runs.hide(text).into();
-        }
-    }
+    hide_runs_in(value, &runs);
 }
 
 /// A list's item is named by one of its values.
 pub fn hide_in_path(path: &mut FieldPath, values: &Values) {
     for step in &mut path.0 {
-        if let Step::Item(name) = step {
-            *name = Runs::new(values, &[name]).hide(name).into();
+        match step {
+            Step::Key(key) if is_prose(key) => {}
+            Step::Key(name) | Step::Item(name) => {
+                *name = Runs::new(values, &[name]).hide(name).into();
+            }
+            _ => {}
         }
     }
 }
 
-fn collect_leaves<'v>(value: &'v mut Value, leaves: &mut Vec<&'v mut Value>) {
+fn collect_texts(value: &Value, texts: &mut Vec<String>) {
+    texts.extend(spelling(value));
+    for item in value.items() {
+        collect_texts(item, texts);
+    }
+    for (key, field) in value.entries() {
+        texts.push(key.to_string());
+        collect_texts(field, texts);
+    }
+}
+
+fn hide_runs_in(value: &mut Value, runs: &Runs) {
+    if let Some(text) = spelling(value)
+        && runs.are_in(&text)
+    {
+        *value = runs.hide(&text).into();
+    }
+    for item in value.items_mut() {
+        hide_runs_in(item, runs);
+    }
+    let keys: Vec<Str> = value.entries().iter().map(|(key, _)| key.clone()).collect();
+    for key in keys {
+        hide_runs_in(value.entry(&key), runs);
+        if !is_prose(&key) && runs.are_in(&key) {
+            let field = value.remove(&key).unwrap_or_default();
+            value.set(&runs.hide(&key), field);
+        }
+    }
+}
+
+fn spelling(value: &Value) -> Option<String> {
     match value {
-        Value::Str(_) | Value::Int(_) | Value::Float(_) => leaves.push(value),
-        Value::Map(fields) => {
-            for (_, field) in fields.iter_mut() {
-                collect_leaves(field, leaves);
-            }
-        }
-        _ => {
-            for item in value.items_mut() {
-                collect_leaves(item, leaves);
-            }
-        }
-    }
-}
-
-fn spelling(leaf: &Value) -> String {
-    match leaf.as_str() {
-        Some(text) => text.into(),
-        None => leaf.to_string(),
+        Value::Str(text) => Some(text.to_string()),
+        Value::Int(_) | Value::Float(_) => Some(value.to_string()),
+        _ => None,
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::preview::Then;
 use super::revision::{Revision, Settings};
-use super::{Loaded, PlanOptions, Workspace};
+use super::{Against, Loaded, PlanOptions, Workspace};
 use crate::object::Id;
 use crate::pattern::Pattern;
 use crate::plan::{self, Gate, Plan, PreviewPair};
@@ -65,7 +65,12 @@ impl Workspace {
         options: &PlanOptions,
     ) -> Result<Option<Sides>, Vec<Problem>> {
         let definitions = &loaded.definitions;
-        let then = if definitions.environment.has_previews() {
+        let is_artifact = matches!(options.against, Against::Artifact);
+        let then = if is_artifact && definitions.environment.has_previews() && !baseline.is_empty()
+        {
+            // `HEAD` is what is being published, and the artifact does not say which commit it came from.
+            self.then_by_output(loaded, baseline)
+        } else if definitions.environment.has_previews() {
             let at_commit = self.then(loaded, options.against)?;
             at_commit.or_else(|| self.then_by_output(loaded, baseline))
         } else if differs(baseline, wanted) {

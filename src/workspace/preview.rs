@@ -63,8 +63,14 @@ impl Workspace {
 
     /// Where no commit has the environment, its earlier output still has the parents.
     pub(super) fn then_by_output(&self, today: &Loaded, baseline: &Rendered) -> Option<Then> {
-        (!baseline.is_empty()).then(|| Then {
-            loaded: self.load(&today.definitions.environment),
+        if baseline.is_empty() {
+            return None;
+        }
+        // No lock names the earlier sources, so no fetch would bring them. A change to such a parent is a blind spot.
+        let mut environment = today.definitions.environment.clone();
+        environment.checks.set(Code::Unfetched.name(), "off").ok()?;
+        Some(Then {
+            loaded: self.load(&environment),
             written: baseline.with_families(&[]),
             settled: OnceLock::new(),
             doubt: None,

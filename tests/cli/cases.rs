@@ -495,10 +495,14 @@ cases! {
         a_broken_parent_is_a_note_until_it_changes
         a_change_of_logic_is_shown
         a_flux_environment_takes_no_parents
+        a_kind_that_loses_its_preview_is_a_blind_spot
         a_named_parent_is_previewed_alone
         a_previewed_child_of_another_parent
         a_problem_of_the_baseline_is_a_note
+        a_secret_that_logic_reads_is_hidden
+        a_test_runs_previewed_logic
         a_varying_field_is_left_out
+        an_archive_gives_the_earlier_parents
         expand_prints_previews_when_asked
         init_finds_the_clusters
         only_the_listed_parents

@@ -52,6 +52,7 @@ impl Renderer<'_> {
                 preview,
                 is_seen: outcome.is_seen,
                 fingerprint: outcome.answers.fingerprint(&parent.input),
+                other_copies: parent.other_copies.clone(),
                 unfollowed: outcome.unfollowed.clone(),
                 edition: outcome.edition.clone(),
             },

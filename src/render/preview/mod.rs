@@ -14,6 +14,7 @@ mod varying;
 mod world;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -23,7 +24,7 @@ use self::rounds::Rounds;
 use self::start::Start;
 use self::world::World;
 use super::{Definitions, Renderer, Request, Selection};
-use crate::input::Inputs;
+use crate::input::{Input, Inputs};
 use crate::object::Id;
 use crate::problem::Problem;
 use crate::rendered::{Previews, Rendered};
@@ -34,6 +35,7 @@ pub use start::holds_previewed_parent;
 pub struct SettledPreviews {
     world: World,
     outcomes: BTreeMap<Id, Outcome>,
+    readable_secrets: Vec<Arc<Input>>,
     /// Why they have not all settled.
     failure: Option<Problem>,
 }
@@ -60,6 +62,7 @@ pub fn preview(
         rounds.add_namespace(&release, namespace);
     }
     SettledPreviews {
+        readable_secrets: rounds.readable_secrets(&world),
         world,
         outcomes: rounds.into_outcomes(),
         failure,
@@ -81,6 +84,7 @@ impl SettledPreviews {
             .collect();
         let mut previews = Previews {
             crds: self.world.crds.clone(),
+            readable_secrets: self.readable_secrets.clone(),
             problems: Vec::from_iter(self.failure.clone()),
             ..Previews::default()
         };

@@ -10,7 +10,7 @@ use super::outcome::Outcome;
 use super::start::Start;
 use super::world::{World, is_same};
 use crate::input::{Input, Inputs};
-use crate::object::Id;
+use crate::object::{GroupKind, Id};
 use crate::problem::{Code, Problem};
 use crate::render::{Definitions, Renderer, Request, Selection};
 use crate::rendered::Manager;
@@ -66,6 +66,19 @@ impl<'a> Rounds<'a> {
     pub fn world(&self) -> World {
         let served = self.api_versions.clone();
         World::new(self.definitions, &self.start, &self.outcomes, served)
+    }
+
+    pub fn readable_secrets(&self, world: &World) -> Vec<Arc<Input>> {
+        let mut outcomes = self.outcomes.values();
+        if !outcomes.any(|outcome| turn(&outcome.manager) == LAST_TURN) {
+            return Vec::new();
+        }
+        let secret = GroupKind::new("", "Secret");
+        [
+            self.inputs.list(&secret, None),
+            world.applied().list(&secret, None),
+        ]
+        .concat()
     }
 
     pub fn into_outcomes(self) -> BTreeMap<Id, Outcome> {
@@ -198,4 +211,5 @@ fn unsettled(parent: &Input) -> Problem {
     Problem::new(Code::Cycle, message)
         .at(parent.location())
         .hint("does it give its own kind under a new name each time, or change what it reads?")
+        .circumstantial()
 }

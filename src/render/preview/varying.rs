@@ -7,6 +7,7 @@ use crate::object::Object;
 use crate::placeholder::VARYING;
 use crate::problem::{Code, Problem};
 use crate::render::expand::Expanded;
+use crate::syntax;
 use crate::text::listing;
 use crate::value::{FieldPath, Str, Value};
 
@@ -69,6 +70,7 @@ pub fn leave_out(first: &mut Expanded, mut second: Expanded) {
 /// Names each field that it masks.
 fn mask(object: &mut Object, other: &Object) -> Vec<String> {
     let mut paths = Vec::new();
+    let as_given = object.value["data"].clone();
     mask_value(
         &mut object.value,
         &other.value,
@@ -78,9 +80,11 @@ fn mask(object: &mut Object, other: &Object) -> Vec<String> {
     if object.id.of.is_secret()
         && let Some(Value::Map(data)) = object.value.get_mut("data")
     {
-        for (_, value) in data.iter_mut() {
+        for (key, value) in data.iter_mut() {
             if value.text().contains(VARYING) {
-                *value = STANDARD.encode(VARYING).into();
+                let text = decoded(&as_given[key.as_str()]);
+                let other_text = decoded(&other.value["data"][key.as_str()]);
+                *value = STANDARD.encode(common_text(&text, &other_text)).into();
             }
         }
     }
@@ -112,7 +116,7 @@ fn mask_value(value: &mut Value, other: &Value, path: FieldPath, masked: &mut Ve
             }
         }
         (Value::Str(text), Value::Str(other)) => {
-            *value = common_lines(text, other).into();
+            *value = common_text(text, other).into();
             masked.push(path);
         }
         _ => {
@@ -122,17 +126,46 @@ fn mask_value(value: &mut Value, other: &Value, path: FieldPath, masked: &mut Ve
     }
 }
 
-/// A file with one random line is still worth comparing. A key has another number of lines now and then.
-fn common_lines(text: &str, other: &str) -> String {
-    let has_key = text.contains("-----BEGIN");
-    if has_key || text.split('\n').count() != other.split('\n').count() {
+fn decoded(base64: &Value) -> String {
+    let bytes = syntax::base64(base64.text()).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).into()
+}
+
+/// A file with one random word is still worth comparing. A key has another number of lines now and then.
+fn common_text(text: &str, other: &str) -> String {
+    if text.contains("-----BEGIN") || text.split('\n').count() != other.split('\n').count() {
         return VARYING.into();
     }
-    let pairs = text.split('\n').zip(other.split('\n'));
-    let lines: Vec<&str> = pairs
-        .map(|(line, other)| if line == other { line } else { VARYING })
-        .collect();
+    let mut lines = Vec::new();
+    for (line, other) in text.split('\n').zip(other.split('\n')) {
+        if line == other {
+            lines.push(line.to_owned());
+        } else {
+            lines.push(common_line(line, other));
+        }
+    }
     lines.join("\n")
+}
+
+/// Random characters may hold a blank, so only what stands before and after all that differs is kept.
+fn common_line(line: &str, other: &str) -> String {
+    let words: Vec<&str> = line.split(' ').collect();
+    let others: Vec<&str> = other.split(' ').collect();
+    let before = count_equal(words.iter(), others.iter());
+    let after = count_equal(words[before..].iter().rev(), others[before..].iter().rev());
+    [&words[..before], &[VARYING], &words[words.len() - after..]]
+        .concat()
+        .join(" ")
+}
+
+fn count_equal<'a>(
+    these: impl Iterator<Item = &'a &'a str>,
+    those: impl Iterator<Item = &'a &'a str>,
+) -> usize {
+    these
+        .zip(those)
+        .take_while(|(one, other)| one == other)
+        .count()
 }
 
 /// Whole words only, since two random ones may start alike.
@@ -193,6 +226,12 @@ mod tests {
                 "a\nb\n".into(),
                 "a\nc\n".into(),
                 "a\nbeget-unknown-varies\n".into(),
+            ),
+            (
+                "a word",
+                "run --id x1 --db a".into(),
+                "run --id y 2 --db a".into(),
+                "run --id beget-unknown-varies --db a".into(),
             ),
             (
                 "a certificate",

@@ -33,6 +33,8 @@ pub struct World {
 pub struct Reached {
     pub input: Arc<Input>,
     pub made_by: Option<Id>,
+    /// A digest of each later copy that differs.
+    pub other_copies: Vec<String>,
 }
 
 /// Answers one parent's logic, and remembers what it said.
@@ -98,7 +100,15 @@ impl World {
 
     fn add(&mut self, definitions: &Definitions, input: &Arc<Input>, made_by: Option<&Id>) {
         let id = &input.object.id;
-        if self.objects.contains_key(id) {
+        if let Some(first) = self.objects.get(id) {
+            if !is_same(first, input)
+                && let Some(parent) = self
+                    .parents
+                    .iter_mut()
+                    .find(|one| one.input.object.id == *id)
+            {
+                parent.other_copies.push(digest(&input.object.value));
+            }
             return;
         }
         self.objects.insert(id.clone(), input.clone());
@@ -106,6 +116,7 @@ impl World {
             self.parents.push(Reached {
                 input: input.clone(),
                 made_by: made_by.cloned(),
+                other_copies: Vec::new(),
             });
         }
     }

@@ -17,6 +17,8 @@ pub struct Environments {
     /// The own settings of each environment that has an output.
     by_name: BTreeMap<String, Value>,
     shared_stateful: Value,
+    /// Whether `preview` is set anywhere.
+    pub may_preview: bool,
     /// The folder of each environment that has `flux`.
     pub flux: BTreeMap<String, String>,
 }
@@ -45,6 +47,7 @@ impl Environments {
             output: normalize(file["output"].as_str().unwrap_or(DEFAULT_OUTPUT)),
             by_name: environments,
             flux,
+            may_preview: file.find(&mut |part| part["preview"].is_set()).is_some(),
             shared_stateful: file["stateful"].clone(),
         })
     }

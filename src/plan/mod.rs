@@ -89,6 +89,14 @@ pub fn plan_previews(environment: &str, cluster: &Cluster, previews: &PreviewPai
     if has_errors(&plan.problems) {
         return plan;
     }
+    // That the baseline was no better is no excuse here.
+    if wanted.families.is_empty() {
+        let message = format!(
+            "beget can see nothing of `{environment}`, as its first folder cannot be built"
+        );
+        plan.problems.push(Problem::new(Code::Empty, message));
+        return plan;
+    }
     plan.objects = Some(wanted.families.iter().map(Family::size).sum());
     let comparison = Comparison {
         baseline: &previews.earlier_view(&nothing, &wanted),

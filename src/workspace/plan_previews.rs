@@ -5,12 +5,16 @@ use std::collections::BTreeSet;
 use super::preview::Then;
 use super::revision::{Revision, Settings};
 use super::{Against, Loaded, PlanOptions, Workspace};
+use crate::config::FILE_NAME;
 use crate::object::Id;
+use crate::output::Environments;
 use crate::pattern::Pattern;
 use crate::plan::{self, Gate, Plan, PreviewPair};
 use crate::problem::{Code, Problem, has_errors};
 use crate::render::{self, Checks};
 use crate::rendered::{Cluster, Previews, Rendered};
+use crate::sys::git::{Snapshot, Version};
+use crate::tree::Tree;
 
 pub(super) struct Sides {
     today: Previews,
@@ -73,8 +77,8 @@ impl Workspace {
         } else if definitions.environment.has_previews() {
             let at_commit = self.then(loaded, options.against)?;
             at_commit.or_else(|| self.then_by_output(loaded, baseline))
-        } else if differs(baseline, wanted) {
-            // The last preview may be ending. Where Git fails, a repository without previews goes on as it always has.
+        } else if self.may_end_a_preview(baseline, wanted, options.against) {
+            // Where Git fails, a repository without previews goes on as it always has.
             match self.then(loaded, options.against) {
                 Ok(Some(then)) => Some(then),
                 Ok(None) | Err(_) => return Ok(None),
@@ -99,6 +103,29 @@ impl Workspace {
             return Err(problems);
         }
         Ok(Some(Sides::render(loaded, &whole, then, options)))
+    }
+
+    /// For an environment without previews. It must cost next to nothing, as most never had one.
+    fn may_end_a_preview(&self, baseline: &Rendered, wanted: &Rendered, against: &Against) -> bool {
+        match against {
+            Against::Revision(revision) | Against::Branch(revision) => {
+                matches!(&revision.settings, Settings::Read(earlier) if earlier.may_preview)
+            }
+            _ => differs(baseline, wanted) && self.head_may_preview(),
+        }
+    }
+
+    fn head_may_preview(&self) -> bool {
+        if !self
+            .root
+            .ancestors()
+            .any(|folder| folder.join(".git").exists())
+        {
+            return false;
+        }
+        let head = Snapshot::new(self.root.clone(), Version::Head, Some(FILE_NAME));
+        let bytes = head.read(FILE_NAME).unwrap_or_default();
+        Environments::parse(&bytes).is_some_and(|earlier| earlier.may_preview)
     }
 
     /// Flux goes on applying a folder that beget.yaml no longer names.

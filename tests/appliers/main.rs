@@ -57,6 +57,8 @@ cases! {
     flux_workflow_defaults: "flux", "workflow_defaults", &[];
     flux_annotations: "flux", "flux_annotations", &[];
     flux_sops: "flux", "flux_sops", &[];
+    flux_kustomizations: "flux", "flux_kustomizations", &[], HELM_CONTROLLER = "1";
+    flux_helm_releases: "flux", "flux_helm_releases", &[], HELM_CONTROLLER = "1";
     argo_cd_order: "argo-cd", "argo_cd_order", &[];
     argo_cd_hooks: "argo-cd", "argo_cd_hooks", &[];
     argo_cd_options: "argo-cd", "argo_cd_options", &[];

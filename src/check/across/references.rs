@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use rayon::prelude::*;
 
 use crate::object::Object;
+use crate::placeholder;
 use crate::problem::{Code, Problem};
 use crate::rendered::{Cluster, Fact, Family, Referent, Rendered, facts};
 use crate::text::nearest;
@@ -143,6 +144,9 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
             }
             continue;
         }
+        if placeholder::is_in_text(name) {
+            continue;
+        }
         // Otherwise, nothing suggests that it was meant to be in this repository.
         let has_sibling = known.values().any(|other| other.family == family);
         if has_sibling || nearest(name, known.keys().copied()).is_some() {
@@ -164,6 +168,9 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
 
 fn missing_port(service: &str, port: &Str, ports: &[Str]) -> Option<Problem> {
     if port.is_empty() || ports.is_empty() || ports.contains(port) {
+        return None;
+    }
+    if placeholder::is_in_text(port) || ports.iter().any(|one| placeholder::is_in_text(one)) {
         return None;
     }
     let message = format!("the Service `{service}` has no port `{port}`");

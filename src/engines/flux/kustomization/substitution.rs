@@ -16,6 +16,7 @@ use crate::{placeholder, secrets};
 
 const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
 const MOST_NAMES_LISTED: usize = 8;
+const LARGEST_EXACT_FLOAT: u64 = 1 << f64::MANTISSA_DIGITS;
 const HOW_TO_KEEP: &str = "to keep it as it is, write `$${`, or annotate the object with `kustomize.toolkit.fluxcd.io/substitute: disabled`";
 
 struct Substitution {
@@ -64,6 +65,7 @@ pub fn apply(
             Ok(None) => {}
             Err(failure) => failures.push(failure),
         }
+        round_integers(&mut child.value);
     }
     if !undefined.is_empty() && !strictness::is_strict(tools, context) {
         for problem in &mut undefined {
@@ -90,6 +92,22 @@ pub fn apply(
 fn opts_out(child: &Child) -> bool {
     let metadata = &child.value["metadata"];
     metadata["labels"][OPT_OUT] == "disabled" || metadata["annotations"][OPT_OUT] == "disabled"
+}
+
+/// Flux reads each object again with its numbers as floats, and prints those in as few digits as identify them.
+fn round_integers(value: &mut Value) {
+    match value {
+        Value::Int(number) if number.unsigned_abs() > LARGEST_EXACT_FLOAT => {
+            let printed = (*number as f64).to_string();
+            *number = printed.parse().unwrap_or(*number);
+        }
+        Value::Map(fields) => {
+            for (_, field) in fields.iter_mut() {
+                round_integers(field);
+            }
+        }
+        _ => value.items_mut().iter_mut().for_each(round_integers),
+    }
 }
 
 impl Substitution {

@@ -66,6 +66,7 @@ pub fn run(args: &Args, global: Global) -> Outcome {
         environments: &args.environments,
         against: &against,
         wants_crds: args.crds,
+        precedes_render: false,
     };
     let result = fetch(&workspace, &request)?;
     let mut lines = changes(&result);
@@ -128,6 +129,7 @@ pub fn before_render(
         environments,
         against,
         wants_crds: false,
+        precedes_render: true,
     };
     let result = fetch(workspace, &request)?;
     let lines = changes(&result);

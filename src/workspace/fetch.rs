@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::missing_crds::MissingCrds;
+use super::plan_previews::Sides;
 use super::{Against, Engines, Workspace, kinds};
 use crate::config::Environment;
 use crate::problem::{Code, Problem, Severity, tidy};
@@ -12,6 +13,7 @@ use crate::remote::{Lock, Remote};
 use crate::render::Checks;
 use crate::sources::{Event, FetchOptions, Record, Resolve};
 use crate::sys::disk;
+use crate::sys::process::locked;
 use crate::text::count;
 
 pub struct FetchRequest<'a> {
@@ -20,6 +22,8 @@ pub struct FetchRequest<'a> {
     pub against: &'a Against,
     /// Whether to find the kinds that have no CRD, which takes reading every object again.
     pub wants_crds: bool,
+    /// Whether the same workspace is planned next, against the same baseline.
+    pub precedes_render: bool,
 }
 
 pub struct FetchResult {
@@ -118,20 +122,28 @@ impl Workspace {
         };
         let mut problems = Vec::new();
         let written = self.written_today(&loaded, &mut problems);
-        let previews = loaded.preview(&written, Checks::None, &|_| ());
+        let then = self
+            .then(&loaded, request.against)
+            .unwrap_or_else(|problem| {
+                findings.fatal.push(problem);
+                None
+            });
+        // The render that follows would only work out the same previews again.
+        let is_kept =
+            request.precedes_render && environment.flux.is_some() && findings.fatal.is_empty();
+        let checks = if is_kept { Checks::All } else { Checks::None };
+        let sides = Sides::render(&loaded, &written, then, checks, &|_| ());
         if request.wants_crds
             && let Err(problem) =
                 findings
                     .missing_crds
-                    .add(&loaded.definitions, &written, &previews)
+                    .add(&loaded.definitions, &written, &sides.today)
         {
             findings.fatal.push(problem);
         }
-        problems.extend(previews.problems);
-        match self.then(&loaded, request.against) {
-            Ok(Some(then)) => drop(then.preview(Checks::None)),
-            Ok(None) => {}
-            Err(problem) => findings.fatal.push(problem),
+        problems.extend(sides.today.problems.iter().cloned());
+        if is_kept {
+            locked(&self.fetched_sides).insert(environment.name.clone(), sides);
         }
         let of_loading = loaded.with_problems(Vec::new());
         findings

@@ -56,6 +56,8 @@ pub struct Workspace {
     revisions: Mutex<HashMap<String, Arc<dyn Files>>>,
     /// By revision, the repository as the previews are compared with it.
     baselines: Mutex<HashMap<String, Option<Arc<Workspace>>>>,
+    /// By `flux` environment, the previews that a fetch has just worked out.
+    fetched_sides: Mutex<HashMap<String, plan_previews::Sides>>,
     servers: Arc<Servers>,
 }
 
@@ -159,6 +161,7 @@ impl Workspace {
             crds: crds::Cache::default(),
             revisions: Mutex::default(),
             baselines: Mutex::default(),
+            fetched_sides: Mutex::default(),
             servers: Arc::default(),
         })
     }

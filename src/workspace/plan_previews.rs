@@ -14,10 +14,11 @@ use crate::problem::{Code, Problem, has_errors};
 use crate::render::{self, Checks};
 use crate::rendered::{Cluster, Previews, Rendered};
 use crate::sys::git::{Snapshot, Version};
+use crate::sys::process::locked;
 use crate::tree::Tree;
 
 pub(super) struct Sides {
-    today: Previews,
+    pub today: Previews,
     /// It knows the previews' CRDs.
     cluster: Cluster,
     then: Option<Then>,
@@ -32,8 +33,14 @@ impl Workspace {
         options: &PlanOptions,
     ) -> Result<Plan, Vec<Problem>> {
         let name = &loaded.definitions.environment.name;
-        let then = self.then(loaded, options.against)?;
-        let sides = Sides::render(loaded, &Rendered::default(), then, options);
+        let fetched = locked(&self.fetched_sides).remove(name);
+        let sides = match fetched {
+            Some(sides) => sides,
+            None => {
+                let then = self.then(loaded, options.against)?;
+                Sides::to_plan(loaded, &Rendered::default(), then, options)
+            }
+        };
         let mut plan = sides.plan(options.parents, |cluster, pair| {
             plan::plan_previews(name, cluster, pair)
         });
@@ -87,7 +94,7 @@ impl Workspace {
             return Ok(None);
         };
         if !wanted.is_partial {
-            return Ok(Some(Sides::render(loaded, wanted, then, options)));
+            return Ok(Some(Sides::to_plan(loaded, wanted, then, options)));
         }
         let was_previewed = |id: &Id| then.as_ref().is_some_and(|then| then.previews(id));
         let bears_on_previews = render::holds_previewed_parent(definitions, wanted)
@@ -102,7 +109,7 @@ impl Workspace {
         if has_errors(&problems) {
             return Err(problems);
         }
-        Ok(Some(Sides::render(loaded, &whole, then, options)))
+        Ok(Some(Sides::to_plan(loaded, &whole, then, options)))
     }
 
     /// For an environment without previews. It must cost next to nothing, as most never had one.
@@ -157,15 +164,25 @@ impl Workspace {
 }
 
 impl Sides {
-    /// One after the other, as a hook that beget starts has one address for both.
-    fn render(
+    fn to_plan(
         loaded: &Loaded,
         written: &Rendered,
         then: Option<Then>,
         options: &PlanOptions,
     ) -> Sides {
         let progress = (options.progress_for)(&loaded.definitions.environment);
-        let today = loaded.preview(written, Checks::All, &*progress);
+        Sides::render(loaded, written, then, Checks::All, &*progress)
+    }
+
+    /// One after the other, as a hook that beget starts has one address for both. `checks` is for today's.
+    pub fn render(
+        loaded: &Loaded,
+        written: &Rendered,
+        then: Option<Then>,
+        checks: Checks,
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Sides {
+        let today = loaded.preview(written, checks, progress);
         let mut earlier = Previews::default();
         if let Some(then) = &then {
             earlier = then.preview(Checks::None);

@@ -127,6 +127,7 @@ impl Workspace {
             crds: Default::default(),
             revisions: Default::default(),
             baselines: Default::default(),
+            fetched_sides: Default::default(),
             servers: self.servers.clone(),
         }))
     }

@@ -54,6 +54,7 @@ cases! {
     flux_order: "flux", "flux_order", &[];
     flux_admission: "flux", "flux_admission", &[];
     flux_helm_risks: "flux", "flux_helm_risks", &[], HELM_CONTROLLER = "1";
+    flux_takeover: "flux", "flux_takeover", &[], HELM_CONTROLLER = "1";
     flux_workflow_defaults: "flux", "workflow_defaults", &[];
     flux_annotations: "flux", "flux_annotations", &[];
     flux_sops: "flux", "flux_sops", &[];

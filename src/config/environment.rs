@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use globset::{Glob, GlobBuilder, GlobSet};
 
 use super::{
-    DEFAULT_CRDS, KindConfig, Kubernetes, Parents, Place, Placed, file, kind, relative_path,
+    DEFAULT_CRDS, Engine, KindConfig, Kubernetes, Parents, Place, Placed, file, kind, relative_path,
 };
 use crate::object::{FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, RESOURCE_SET};
 use crate::problem::{Code, Levels, Problem};
@@ -94,6 +94,11 @@ impl Environment {
             kind.preview = None;
         }
         self
+    }
+
+    pub fn starts_a_hook(&self) -> bool {
+        let mut engines = self.kinds.values().map(|kind| &kind.engine);
+        engines.any(|engine| matches!(engine, Engine::Webhook { start: Some(_), .. }))
     }
 
     /// Whether `render` plans it.

@@ -70,6 +70,21 @@ impl Kind {
         Ok(())
     }
 
+    /// For a kind without a schema whose CRD has turned up in a preview. Its controller sees the CRD's defaults.
+    pub fn with_crd_from(&self, catalog: &Catalog, of: &GroupKind) -> Option<Kind> {
+        if !matches!(self.schema, ParentSchema::None) {
+            return None;
+        }
+        Some(Kind {
+            scope: catalog.scope(of)?,
+            schema: ParentSchema::Crd(catalog.clone()),
+            logic: self.logic.clone(),
+            freeze: None,
+            canary: None,
+            ..*self
+        })
+    }
+
     pub fn freezes(&self, parent: &Id) -> bool {
         self.freeze
             .as_ref()

@@ -1,5 +1,6 @@
 //! All that renders an environment but its inputs, and how an input is let in.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::applier::Applier;
@@ -36,16 +37,18 @@ impl Definitions {
         for crd in crds {
             catalog.add(crd.clone());
         }
+        let mut parent_kinds = BTreeMap::new();
+        for (of, kind) in &self.kinds {
+            if self.environment.flux.is_none() || catalog.scope(of).is_none() {
+                parent_kinds.insert(of.clone(), kind.scope);
+            }
+        }
         Cluster {
             catalog,
             applier: self.applier.clone(),
             levels: self.environment.checks.clone(),
             stateful: self.environment.stateful.clone(),
-            parent_kinds: self
-                .kinds
-                .iter()
-                .map(|(of, kind)| (of.clone(), kind.scope))
-                .collect(),
+            parent_kinds,
         }
     }
 
@@ -124,6 +127,10 @@ impl Definitions {
 
     pub(super) fn scope(&self, catalog: &Catalog, id: &Id) -> Option<Scope> {
         match self.kind(id) {
+            // Its CRD may be among what Flux applies.
+            Some(kind) if self.environment.flux.is_some() => {
+                catalog.scope(&id.of).or(Some(kind.scope))
+            }
             Some(kind) => Some(kind.scope),
             None => catalog.scope(&id.of),
         }

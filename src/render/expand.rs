@@ -167,7 +167,15 @@ impl Renderer<'_> {
             },
         };
         if let Some(kind) = self.definitions.kind(&input.object.id) {
-            descent.parent(kind, &input.object, &spec_digest);
+            let mut with_crd = None;
+            if descent.is_preview() {
+                with_crd = kind.with_crd_from(setting.catalog, &input.object.id.of);
+            }
+            descent.parent(
+                with_crd.as_ref().unwrap_or(kind),
+                &input.object,
+                &spec_digest,
+            );
         }
         descent.expanded
     }

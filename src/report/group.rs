@@ -173,9 +173,9 @@ impl fmt::Display for Cause<'_> {
             Cause::ApplierTemplate => f.write_str("from applier.template"),
             Cause::NoParent => f.write_str("no parent"),
             Cause::Platform => f.write_str("the platform changed"),
-            Cause::Sources { file: None } => f.write_str("their sources changed"),
+            Cause::Sources { file: None } => f.write_str("what they read has changed"),
             Cause::Sources { file: Some(file) } => {
-                write!(f, "sources changed for the parent in {file}")
+                write!(f, "parent unchanged in {file}")
             }
             Cause::OneParent { event, file } => match file {
                 Some(file) => write!(f, "parent {event} in {file}"),

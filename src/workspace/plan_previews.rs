@@ -174,7 +174,7 @@ impl Sides {
         Sides::render(loaded, written, then, Checks::All, &*progress)
     }
 
-    /// One after the other, as a hook that beget starts has one address for both. `checks` is for today's.
+    /// `checks` is for today's.
     pub fn render(
         loaded: &Loaded,
         written: &Rendered,
@@ -182,11 +182,17 @@ impl Sides {
         checks: Checks,
         progress: &(dyn Fn(usize) + Sync),
     ) -> Sides {
-        let today = loaded.preview(written, checks, progress);
-        let mut earlier = Previews::default();
-        if let Some(then) = &then {
-            earlier = then.preview(Checks::None);
-        }
+        let of_today = || loaded.preview(written, checks, progress);
+        let of_baseline = || match &then {
+            Some(then) => then.preview(Checks::None),
+            None => Previews::default(),
+        };
+        // A hook that beget starts has one address for both.
+        let (today, earlier) = if loaded.definitions.environment.starts_a_hook() {
+            (of_today(), of_baseline())
+        } else {
+            rayon::join(of_today, of_baseline)
+        };
         Sides {
             cluster: loaded.definitions.cluster(&today.crds),
             today,

@@ -186,7 +186,9 @@ fn changes(result: &FetchResult) -> Vec<String> {
 
 fn short_name(pin: &Pin) -> String {
     let revision = pin.revision.trim_start_matches("sha256:");
-    if revision.is_empty() {
+    if revision.is_empty() && pin.version.is_empty() {
+        format!("{:.12}", pin.digest.trim_start_matches("sha256:"))
+    } else if revision.is_empty() {
         pin.version.clone()
     } else if pin.version.is_empty() {
         format!("{revision:.12}")

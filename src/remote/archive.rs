@@ -18,6 +18,9 @@ const MOST_FILES: usize = 200_000;
 /// Linux takes no longer one.
 const LONGEST_PATH: usize = 4096;
 
+/// The path at which a single remote file is read.
+pub const ONLY_FILE: &str = "file";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     /// A `.tar.gz` with one folder.
@@ -26,6 +29,8 @@ pub enum Format {
     Layer,
     /// What [`pack_file`] makes.
     Commit,
+    /// No archive, but the content of [`ONLY_FILE`].
+    File,
 }
 
 pub struct Unpacked {
@@ -39,6 +44,7 @@ impl Format {
             Remote::Chart { .. } => Format::Chart,
             Remote::Artifact { .. } => Format::Layer,
             Remote::Git { .. } => Format::Commit,
+            Remote::File { .. } => Format::File,
         }
     }
 }
@@ -70,11 +76,12 @@ impl Unpacked {
         let bytes = match format {
             Format::Chart => gunzip(archive, MOST_CHART_BYTES)?,
             Format::Layer => gunzip(archive, MOST_BYTES)?,
-            Format::Commit => archive.to_vec(),
+            Format::Commit | Format::File => archive.to_vec(),
         };
         let files = match format {
             Format::Chart | Format::Layer => files_in_tar(&bytes, format)?,
             Format::Commit => files_in_commit(&bytes)?,
+            Format::File => BTreeMap::from([(ONLY_FILE.into(), 0..bytes.len())]),
         };
         if let Some(both) = files
             .keys()

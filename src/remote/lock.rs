@@ -24,7 +24,7 @@ pub struct Lock(pub BTreeMap<Remote, Pin>);
 pub struct Pin {
     /// A chart's version, an artifact's tag, or a commit's branch or tag. It may be empty.
     pub version: String,
-    /// A manifest's digest or a commit. It is empty for a chart in a Helm repository.
+    /// A manifest's digest or a commit. It is empty for a file, and for a chart in a Helm repository.
     pub revision: String,
     /// Of the archive, as `sha256:…`.
     pub digest: String,
@@ -110,6 +110,7 @@ impl Pin {
             Remote::Chart { .. } if self.revision.is_empty() => true,
             Remote::Chart { .. } | Remote::Artifact { .. } => is_oci_digest(&self.revision),
             Remote::Git { .. } => is_commit(&self.revision),
+            Remote::File { .. } => self.revision.is_empty(),
         };
         has_valid_revision && is_oci_digest(&self.digest)
     }
@@ -129,6 +130,7 @@ impl Pin {
                 GitRef::Commit(commit) => self.revision == *commit,
                 GitRef::Default | GitRef::Name(_) => true,
             },
+            Remote::File { .. } => true,
         }
     }
 
@@ -176,6 +178,12 @@ pub fn entry_text(remote: &Remote, pin: &Pin) -> String {
                 }
             }
         }
+        Remote::File { url, query } => {
+            write("file", url);
+            if let Some(query) = query {
+                write("query", query);
+            }
+        }
         Remote::Git { url, reference } => {
             write("git", url);
             match reference {
@@ -205,6 +213,12 @@ fn parse_remote(entry: &Value) -> Option<Remote> {
             repository: field("repository")?,
             name,
             version: field("version")?,
+        });
+    }
+    if let Some(url) = field("file") {
+        return Some(Remote::File {
+            url,
+            query: field("query"),
         });
     }
     if let Some(url) = field("artifact") {
@@ -260,6 +274,8 @@ mod tests {
             add(artifact(ArtifactRef::Tag(word.clone())), &word, &digest);
             add(artifact(ArtifactRef::Semver { range: "*".into(), filter: Some(word.clone()) }), "1.0.0_a", &digest);
             add(artifact(ArtifactRef::Digest(digest.clone())), "", &digest);
+            add(Remote::file(&word), "", "");
+            add(Remote::file(&format!("{word}?a")), "", "");
             add(git(GitRef::Default), "", &commit);
             add(git(GitRef::Branch(word.clone())), &word, &commit);
             add(git(GitRef::Tag(word.clone())), &word, &commit);

@@ -14,7 +14,7 @@ pub use lock::{Lock, Pin};
 pub use mirrors::{Mirrors, is_folder};
 pub use version::{Range, Version};
 
-use crate::digest::{is_hex, is_oci_digest};
+use crate::digest::{is_hex, is_oci_digest, oci_digest};
 use crate::problem::{Code, Problem};
 
 /// As it is asked for. A range or a tag is not yet resolved, and no mirror is applied.
@@ -37,6 +37,11 @@ pub enum Remote {
     Git {
         url: String,
         reference: GitRef,
+    },
+    File {
+        url: String,
+        /// A digest of the URL's query, if it has one. The query may choose a version, and may be a token.
+        query: Option<String>,
     },
 }
 
@@ -64,10 +69,20 @@ pub enum GitRef {
 }
 
 impl Remote {
+    pub fn file(url: &str) -> Remote {
+        let query = url.split_once('?').map(|(_, query)| query);
+        Remote::File {
+            url: url.into(),
+            query: query.map(|query| oci_digest(query.as_bytes())),
+        }
+    }
+
     pub fn url(&self) -> &str {
         match self {
             Remote::Chart { repository, .. } => repository,
-            Remote::Artifact { url, .. } | Remote::Git { url, .. } => url,
+            Remote::Artifact { url, .. } | Remote::Git { url, .. } | Remote::File { url, .. } => {
+                url
+            }
         }
     }
 
@@ -78,7 +93,8 @@ impl Remote {
             repository: url, ..
         }
         | Remote::Artifact { url, .. }
-        | Remote::Git { url, .. }) = &mut public;
+        | Remote::Git { url, .. }
+        | Remote::File { url, .. }) = &mut public;
         *url = address::public(url);
         public
     }
@@ -101,6 +117,7 @@ impl Remote {
                     ArtifactRef::Tag(_) | ArtifactRef::Semver { .. } => Ok(()),
                 }
             }
+            Remote::File { url, .. } => address::check(url, &["https", "http"]),
             Remote::Git { url, reference } => {
                 address::check(url, &["https", "http", "ssh"])?;
                 match reference {
@@ -130,6 +147,7 @@ impl fmt::Display for Remote {
                 ArtifactRef::Semver { range, .. } => write!(f, "the artifact {url} {range}"),
                 ArtifactRef::Digest(digest) => write!(f, "the artifact {url}@{digest}"),
             },
+            Remote::File { .. } => write!(f, "the file {url}"),
             Remote::Git { reference, .. } => match reference {
                 GitRef::Default => write!(f, "the default branch of {url}"),
                 GitRef::Branch(name) => write!(f, "the branch `{name}` of {url}"),

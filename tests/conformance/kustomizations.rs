@@ -16,6 +16,7 @@ scripts!(
     a_folder_without_a_kustomization
     a_problem_is_where_a_person_would_edit
     a_remote_base_comes_from_the_cache
+    a_remote_file_comes_from_the_cache
     all_that_is_read_is_in_the_key
     beget_can_write_the_children
     encrypted_values_are_placeholders

@@ -6,10 +6,12 @@ use super::FILE_NAMES;
 use super::bundle::Bundle;
 use super::origin::Origin;
 use super::references::{self, Reference, Role, field_of};
-use super::remote_base::{RemoteBase, is_file_url, looks_remote};
+use super::remote_base::{RemoteBase, is_file_url, is_web_url, looks_remote};
 use crate::input::{empty_file, is_left_empty};
 use crate::object::{LOCAL_CONFIG, flatten};
 use crate::problem::{Code, Problem};
+use crate::remote::archive::ONLY_FILE;
+use crate::remote::{Remote, address};
 use crate::sources::Sources;
 use crate::sys::cache::Cache;
 use crate::text::without_credentials;
@@ -120,17 +122,16 @@ impl<'a> Gatherer<'a> {
     }
 
     fn follow_remote(&mut self, reference: &str, role: Role) -> Result<String, Problem> {
-        let shown = without_credentials(reference);
-        let copy_it = "what it holds could change with no commit; copy it into the repository, as `kustomize localize` does";
         let RemoteBases::Open(sources) = self.remote_bases else {
-            let message = format!("`{shown}` is remote");
-            return Err(Problem::new(Code::OutsideRepository, message).hint(copy_it));
+            return Err(self.refusal(reference));
         };
-        let may_be_base =
-            matches!(role, Role::Resource | Role::Component) && !is_file_url(reference);
+        let may_be_folder = matches!(role, Role::Resource | Role::Component | Role::Plugin);
+        if is_file_url(reference) || (is_web_url(reference) && !may_be_folder) {
+            return self.add_remote_file(sources, reference, role);
+        }
+        let may_be_base = matches!(role, Role::Resource | Role::Component);
         let Some(base) = RemoteBase::parse(reference).filter(|_| may_be_base) else {
-            let message = format!("beget does not download `{shown}`");
-            return Err(Problem::new(Code::NotFollowed, message).hint(copy_it));
+            return Err(self.refusal(reference));
         };
         let origin = Origin::remote(&sources.open(&base.repository)?);
         let top = Folder {
@@ -138,6 +139,42 @@ impl<'a> Gatherer<'a> {
             path: "",
         };
         self.follow(top, &format!("./{}", base.folder), role)
+    }
+
+    /// The copy keeps its name, which a generator takes for the key.
+    fn add_remote_file(
+        &mut self,
+        sources: &Sources,
+        url: &str,
+        role: Role,
+    ) -> Result<String, Problem> {
+        let origin = Origin::remote(&sources.open(&Remote::file(url))?);
+        let public = address::public(url);
+        let (_, name) = tree::split(&public);
+        let file = origin.in_bundle(if name == "." { ONLY_FILE } else { name });
+        self.bundle
+            .files
+            .0
+            .insert(file.clone(), origin.read(ONLY_FILE)?);
+        self.named.push(Named {
+            path: file.clone(),
+            role,
+        });
+        Ok(file)
+    }
+
+    fn refusal(&self, remote: &str) -> Problem {
+        let shown = without_credentials(remote);
+        let problem = match self.remote_bases {
+            RemoteBases::Refuse => {
+                Problem::new(Code::OutsideRepository, format!("`{shown}` is remote"))
+            }
+            RemoteBases::Open(_) => Problem::new(
+                Code::NotFollowed,
+                format!("beget does not download `{shown}`"),
+            ),
+        };
+        problem.hint("what it holds could change with no commit; copy it into the repository, as `kustomize localize` does")
     }
 
     fn add_file(&mut self, origin: &Origin, path: &str) -> Result<String, Problem> {
@@ -215,7 +252,9 @@ impl<'a> Gatherer<'a> {
                 let copy = localized.get_or_insert_with(|| kustomization.clone());
                 let field_path = kustomization.path_of(field).unwrap_or_default();
                 if let Some(entry) = field_path.follow_mut(copy) {
-                    *entry = format!("{}{target}", "../".repeat(file.matches('/').count())).into();
+                    let key = field.text().strip_suffix(path).unwrap_or_default();
+                    let way_up = "../".repeat(file.matches('/').count());
+                    *entry = format!("{key}{way_up}{target}").into();
                 }
             }
         }
@@ -255,6 +294,10 @@ impl<'a> Gatherer<'a> {
     fn follow_plugins(&mut self, folder: Folder, settings: Vec<Value>) -> Result<(), Problem> {
         for plugin in settings.into_iter().flat_map(flatten) {
             for reference in references::in_plugin(&plugin.value) {
+                // Only a kustomization is rewritten to name the copy, so Kustomize would download this itself.
+                if looks_remote(reference.path) {
+                    return Err(self.refusal(reference.path));
+                }
                 self.follow(folder, reference.path, reference.role)?;
             }
         }

@@ -22,16 +22,23 @@ pub fn looks_remote(reference: &str) -> bool {
         || (first_segment.contains('@') && !rest.is_empty())
 }
 
+pub fn is_web_url(reference: &str) -> bool {
+    reference.starts_with("https://") || reference.starts_with("http://")
+}
+
 /// Kustomize first tries to download any such URL, and clones it if that gives no manifests. Offline, its form must tell.
 pub fn is_file_url(reference: &str) -> bool {
     let Ok(url) = url::Url::parse(reference) else {
         return false;
     };
-    if !matches!(url.scheme(), "http" | "https") {
+    if !is_web_url(reference) {
         return false;
     }
     let path = url.path();
     if path.ends_with(".yaml") || path.ends_with(".yml") || path.ends_with(".json") {
+        return true;
+    }
+    if path.contains("/releases/download/") || path.contains("/releases/latest/download/") {
         return true;
     }
     let has_ref = url.query_pairs().any(|(key, _)| key == "ref");

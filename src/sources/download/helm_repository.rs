@@ -1,20 +1,15 @@
 //! A chart in a Helm repository: an `index.yaml`, and the archives that it names.
 
-use std::fs::File;
 use std::sync::Arc;
 
 use url::Url;
 
+use super::web::{Site, parse, unavailable};
 use super::{Download, Network, Wanted, is_oci, oci};
 use crate::digest::{is_oci_digest, oci_digest};
-use crate::problem::{Code, Problem};
+use crate::problem::Problem;
 use crate::remote::{ChartVersion, Index, address, archive, fault};
-use crate::sys::disk::read_limited;
-use crate::sys::http;
-use crate::sys::registry::{
-    Client, Header, MOST_REDIRECTS, Purpose, RegistryRequest, Scheme, is_redirect, retry,
-};
-use crate::text::reason;
+use crate::sys::registry::Header;
 
 const MOST_INDEX_BYTES: usize = 256 << 20;
 const GZIP_MARK: [u8; 2] = [0x1f, 0x8b];
@@ -129,88 +124,11 @@ impl<'a> Repository<'a> {
         Ok(url)
     }
 
-    fn get(&self, mut url: Url, headers: &[Header]) -> Result<Vec<u8>, Problem> {
-        if url.scheme() == "file" {
-            return read_file(&url);
-        }
-        let name = address::public(url.as_str());
-        let scheme = if url.scheme() == "http" {
-            Scheme::PlainHttp
-        } else {
-            Scheme::Https
+    fn get(&self, url: Url, headers: &[Header]) -> Result<Vec<u8>, Problem> {
+        let site = Site {
+            logins: &self.network.logins,
+            url: &self.url,
         };
-        for _ in 0..=MOST_REDIRECTS {
-            let client = Client::new(
-                &http::host_and_port(&url),
-                scheme,
-                Purpose::FetchFromHelmRepository,
-            );
-            let request = self.request(&url, headers);
-            let reply = client.send(&request)?;
-            if reply.status == 200 {
-                return Ok(reply.body);
-            }
-            if !is_redirect(reply.status, &request.method) {
-                return Err(refusal(&client, reply.status, &name));
-            }
-            url = client.resolve(&reply.url, &reply.location)?;
-        }
-        Err(unavailable(format!("{name} redirects too often")))
+        site.get(url, headers)
     }
-
-    /// The repository's login goes to its own host, and another host gets only its own.
-    fn request(&self, url: &Url, headers: &[Header]) -> RegistryRequest<'static> {
-        let logins = &self.network.logins;
-        let mut login = logins.find(url);
-        if login.is_none() && url.origin() == self.url.origin() {
-            login = logins.find(&self.url);
-        }
-        let mut request = RegistryRequest::get(url.clone(), headers.to_vec());
-        request.url.set_username("").ok();
-        request.url.set_password(None).ok();
-        if let Some(login) = login {
-            request
-                .headers
-                .push(Header::basic_authorization(&login.user, &login.password));
-        }
-        request
-    }
-}
-
-fn parse(url: &str) -> Result<Url, Problem> {
-    match Url::parse(url) {
-        Ok(parsed) if matches!(parsed.scheme(), "https" | "http" | "file") => Ok(parsed),
-        _ => Err(fault(format!(
-            "`{}` cannot be a Helm repository",
-            address::public(url)
-        ))),
-    }
-}
-
-fn read_file(url: &Url) -> Result<Vec<u8>, Problem> {
-    let path = url
-        .to_file_path()
-        .map_err(|()| fault(format!("`{url}` is not a path")))?;
-    File::open(&path).and_then(read_limited).map_err(|error| {
-        unavailable(format!(
-            "cannot read `{}`: {}",
-            path.display(),
-            reason(&error)
-        ))
-    })
-}
-
-fn refusal(client: &Client, status: u16, name: &str) -> Problem {
-    let problem = client.problem(&format!("answered {status} for {name}"));
-    if retry::is_transient_status(status) {
-        problem.hint("it is busy or out of order; try again later")
-    } else if matches!(status, 401 | 403) {
-        problem.hint("give your login with `helm repo add --username`, or in ~/.netrc")
-    } else {
-        problem
-    }
-}
-
-fn unavailable(message: String) -> Problem {
-    Problem::new(Code::Unfetched, message).circumstantial()
 }

@@ -3,6 +3,7 @@
 mod git;
 mod helm_repository;
 mod oci;
+mod web;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -88,6 +89,7 @@ impl Network {
                 reference, layer, ..
             } => oci::artifact(&self.store, url, reference, layer.as_deref(), wanted),
             Remote::Git { reference, .. } => git::commit(&self.store, url, reference, wanted),
+            Remote::File { .. } => web::file(&self.logins, url),
         }
     }
 

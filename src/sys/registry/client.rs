@@ -31,7 +31,7 @@ pub enum Scheme {
 pub enum Purpose {
     Publish,
     FetchFromRegistry,
-    FetchFromHelmRepository,
+    FetchFromServer,
 }
 
 pub struct Client {
@@ -166,7 +166,7 @@ impl Client {
     pub fn problem(&self, what: &str) -> Problem {
         let noun = match self.purpose {
             Purpose::Publish | Purpose::FetchFromRegistry => "registry",
-            Purpose::FetchFromHelmRepository => "server",
+            Purpose::FetchFromServer => "server",
         };
         let message = format!("the {noun} {} {what}", self.host);
         match self.purpose {

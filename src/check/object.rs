@@ -201,6 +201,10 @@ fn as_stored<'a>(object: &'a Object, served: Served) -> Cow<'a, Value> {
     if served.ignores_status && value.get("status").is_some() {
         value.to_mut().remove("status");
     }
+    // Generators leave it blank, and its type is that of `spec.names`, whose fields are required.
+    if object.id.of.is_crd() && value.at("status.acceptedNames").is_set() {
+        value.to_mut().entry("status").remove("acceptedNames");
+    }
     value
 }
 

@@ -10,7 +10,7 @@ mod tools;
 mod webhook;
 
 pub use exec::Exec;
-pub use flux::{FluxKustomization, HelmRelease, ResourceSet, flux_prefix, is_this_repository};
+pub use flux::{FluxKustomization, HelmRelease, ResourceSet, flux_prefix};
 pub use helm::Helm;
 pub use kustomize::{KustomizeBuild, KustomizeComponent};
 pub use starlark::Starlark;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::object::{FLUX_KUSTOMIZATION, HELM_RELEASE, Object, flatten};
+use crate::object::{FLUX_INSTANCE, FLUX_KUSTOMIZATION, HELM_RELEASE, Object, flatten};
 use crate::tree::{Entry, Tree, below, is_within, join, normalize, split, way_to};
 use crate::value::Value;
 use crate::yaml;
@@ -30,6 +30,8 @@ struct Signs {
     holders: BTreeSet<String>,
     /// By folder that a Kustomization applies, the files that hold those.
     applied: BTreeMap<String, Vec<String>>,
+    /// The paths in a source that may hold only one folder of the repository.
+    maybe_pushed: BTreeSet<String>,
     /// By folder, what its kustomization.yaml lists.
     listed: BTreeMap<String, Vec<String>>,
 }
@@ -117,13 +119,20 @@ impl Signs {
         let of = &object.id.of;
         let spec = &object.value["spec"];
         let mut synced = &Value::Null;
-        if of.is("FluxInstance.fluxcd.controlplane.io") {
+        if of.is(FLUX_INSTANCE) {
             synced = spec.at("sync.path");
         } else if of.is(HELM_RELEASE) {
             // The chart that installs a FluxInstance.
             synced = spec.at("values.instance.sync.path");
         } else if of.is(FLUX_KUSTOMIZATION) {
             let folder = normalize(spec["path"].text());
+            // A clone is whole, and a generated artifact has a layout of its own.
+            if !matches!(
+                spec.at("sourceRef.kind").text(),
+                "GitRepository" | "ExternalArtifact"
+            ) {
+                self.maybe_pushed.insert(folder.clone());
+            }
             self.holders.insert(file.into());
             self.applied.entry(folder).or_default().push(file.into());
             if object.id.name == FLUX_SYSTEM && object.id.namespace == FLUX_SYSTEM {
@@ -136,7 +145,7 @@ impl Signs {
     /// The folder below which most of the paths exist.
     fn top(&self, tree: &dyn Tree) -> String {
         let found_below = |top: &str| {
-            let paths = self.applied.keys().chain(&self.synced);
+            let paths = self.maybe_pushed.iter().chain(&self.synced);
             paths
                 .filter(|path| !path.is_empty() && is_folder(tree, &join(top, path)))
                 .count()
@@ -391,6 +400,17 @@ mod tests {
                     ("k8s/apps/off/ks.yaml", applies("off", "./apps/off/app")),
                 ],
                 "k8s: a=clusters/a",
+            ),
+            (
+                "a path in a generated artifact has the cluster's name",
+                vec![
+                    ("clusters/prod/flux-system/gotk-sync.yaml", "# later".into()),
+                    (
+                        "clusters/prod/apps.yaml",
+                        applies("apps", "./prod, sourceRef: {kind: ExternalArtifact}"),
+                    ),
+                ],
+                "prod=clusters/prod",
             ),
             ("no Flux", vec![("a.yaml", "{".into())], ""),
         ];

@@ -10,7 +10,7 @@ use crate::schema::Catalog;
 /// In a preview, the answers grow as other parents expand, and logic runs again if one that it was given has changed.
 /// So it should ask no more than it needs.
 pub trait Surroundings: Sync {
-    /// A ConfigMap, a Secret, or one of Flux's objects.
+    /// A ConfigMap, a Secret, or one of Flux's objects. In a `flux` environment, any object.
     fn find(&self, id: &Id) -> Option<Arc<Input>>;
 
     /// All of one such kind, sorted.

@@ -95,7 +95,9 @@ pub fn template(text: &str) -> Option<&'static str> {
     } else if text.contains("{{") {
         Some(BRACES)
     } else if text.contains("${") {
-        Some("`${` looks like a variable for envsubst or Flux, which beget does not fill in")
+        Some(
+            "`${` looks like a variable, which beget fills in only for a Flux Kustomization with `postBuild`",
+        )
     } else if text.contains("#@ ") {
         Some(YTT)
     } else {
@@ -159,7 +161,7 @@ mod tests {
             ("“db”", Some("a curly quote (U+201C)")),
             ("my–db", Some("a typographic character (U+2013)")),
             ("d\u{430}ta", Some("a Greek or Cyrillic letter (U+0430)")),
-            ("${NAME}", Some("envsubst")),
+            ("${NAME}", Some("postBuild")),
             ("'{{ name }}'", Some("Helm or Jinja")),
             ("#@ data.values.name", Some("ytt")),
             ("база", None),

@@ -529,7 +529,10 @@ impl Descent<'_> {
                         problem.also(format!("while expanding {parent}"), self.input.location());
                 } else {
                     problem.message = format!("cannot expand {parent}: {}", problem.message);
-                    problem = problem.at(self.input.location());
+                    let names_own_key = problem.on_key && about.id == self.input.object.id;
+                    if !names_own_key {
+                        problem = problem.at(self.input.location());
+                    }
                 }
             }
             self.keep(blame(self.input, about, problem));

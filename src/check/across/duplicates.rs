@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use rayon::prelude::*;
 
 use crate::input::Input;
-use crate::object::Id;
+use crate::object::{GroupKind, Id};
 use crate::problem::{Code, Problem};
 use crate::rendered::{Claim, Cluster, Family, Origin, Rendered, identity_hash};
+use crate::value::Str;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Occurrence {
@@ -18,7 +19,11 @@ struct Occurrence {
 pub fn duplicate_objects(rendered: &Rendered, cluster: &Cluster) -> Vec<Problem> {
     let mut all = Vec::new();
     for (index, family) in rendered.families.iter().enumerate() {
+        let shared = shared_crds(family);
         for identity in &family.summary.identities {
+            if shared.contains(identity) {
+                continue;
+            }
             all.push(Occurrence {
                 identity: *identity,
                 family: index,
@@ -43,6 +48,21 @@ pub fn duplicate_objects(rendered: &Rendered, cluster: &Cluster) -> Vec<Problem>
         .collect();
     problems.extend(plain_twins(rendered, &all));
     problems
+}
+
+/// Those of a previewed chart's `crds/`. Helm does not own them, so something else may apply them too.
+fn shared_crds(family: &Family) -> Vec<u64> {
+    let Some(preview) = &family.preview else {
+        return Vec::new();
+    };
+    let identity = |name: &Str| {
+        identity_hash(&Id {
+            of: GroupKind::new("apiextensions.k8s.io", "CustomResourceDefinition"),
+            namespace: Str::default(),
+            name: name.clone(),
+        })
+    };
+    preview.chart_crds.iter().map(identity).collect()
 }
 
 /// The plain objects that differ from another only in having `default`, or nothing, for a namespace. `all` is sorted.

@@ -9,4 +9,4 @@ mod source;
 pub use helm_release::HelmRelease;
 pub use kustomization::FluxKustomization;
 pub use resource_set::ResourceSet;
-pub use source::{Served, flux_prefix, is_this_repository};
+pub use source::{Served, flux_prefix};

@@ -162,7 +162,7 @@ impl<'a> Rounds<'a> {
     }
 
     fn take(&mut self, outcome: Outcome, world: &World) -> Result<(), Problem> {
-        let id = outcome.parent.object.id.clone();
+        let mut id = outcome.parent.object.id.clone();
         self.behind.remove(&id);
         match outcome.manager {
             Manager::KustomizeController => self.leave_others_behind(),
@@ -175,6 +175,10 @@ impl<'a> Rounds<'a> {
         let root = self.start.root.as_ref();
         if root.is_some_and(|root| root.object.id == id) {
             self.start.adopt_root(&outcome.children)?;
+            // Its source may be among these children, so they stand for its own until it has run.
+            if let Some(adopted) = &self.start.root {
+                id = adopted.object.id.clone();
+            }
         }
         self.outcomes.insert(id, outcome);
         Ok(())

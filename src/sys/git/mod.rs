@@ -114,6 +114,17 @@ impl Git {
         output(&mut self.command(arguments), &[]).map(text)
     }
 
+    /// That of `origin`. A clone made for CI does not record it, and then these are the usual ones that it has.
+    pub fn default_branches(&self) -> Vec<String> {
+        const ORIGIN: &str = "refs/remotes/origin/";
+        if let Ok(target) = self.run(&["symbolic-ref", "--quiet", &format!("{ORIGIN}HEAD")]) {
+            return vec![target.trim_start_matches(ORIGIN).into()];
+        }
+        let mut usual = vec!["main".to_owned(), "master".to_owned()];
+        usual.retain(|name| self.commit(&format!("{ORIGIN}{name}")).is_some());
+        usual
+    }
+
     /// The commit that a revision names, if there is one.
     pub fn commit(&self, revision: &str) -> Option<String> {
         self.run(&[

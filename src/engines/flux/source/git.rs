@@ -8,7 +8,7 @@ use super::fields::Field::{self, Followed, Inert, Nested};
 use super::table::Table;
 use super::url::is_same_repository;
 use super::view::{self, Foreign, Mounted, Unreadable, View};
-use super::{Artifact, Resolver, Revision, own};
+use super::{Artifact, Resolver, Revision, branch, own};
 use crate::problem::{Code, Problem};
 use crate::remote::{GitRef, Remote};
 use crate::sys::git::submodule_paths;
@@ -116,7 +116,7 @@ fn clone(resolver: &Resolver, repository: &Declared) -> Result<Artifact, Problem
 /// Its own manifest is among the files that it brings, so even if it is pinned, the checkout is its next revision.
 fn of_cluster(resolver: &Resolver, repository: &Declared) -> Artifact {
     let mut artifact = own::checkout(resolver.tools);
-    if !is_on_branch(&repository.spec) {
+    if !branch::is_on_branch(&repository.spec) {
         let message = format!(
             "{} follows no branch, so a merge alone changes nothing in the cluster",
             repository.name()
@@ -136,36 +136,10 @@ fn is_own(resolver: &Resolver, repository: &Declared) -> bool {
 
 /// The revision of this repository that a source stays at, whatever is merged.
 fn pin(resolver: &Resolver, repository: &Declared) -> Result<Option<GitRef>, Problem> {
-    let spec = &repository.spec;
-    if !is_on_branch(spec) {
-        return reference(repository).map(Some);
+    if branch::is_merged_into(resolver, &repository.spec) {
+        return Ok(None);
     }
-    let bootstrap = own::bootstrap_spec(resolver.context);
-    if let Some(branch) = written_branch(spec)
-        && let Some(merged_into) = written_branch(&bootstrap)
-        && is_on_branch(&bootstrap)
-        && is_same_repository(spec["url"].text(), bootstrap["url"].text())
-        && branch != merged_into
-    {
-        return reference(repository).map(Some);
-    }
-    Ok(None)
-}
-
-fn is_on_branch(spec: &Value) -> bool {
-    let has = |field: &str| spec["ref"][field].is_set() && spec["ref"][field] != "";
-    if has("commit") {
-        false
-    } else if has("name") {
-        spec["ref"]["name"].text().starts_with("refs/heads/")
-    } else {
-        !has("tag") && !has("semver")
-    }
-}
-
-fn written_branch(spec: &Value) -> Option<&str> {
-    let by_name = spec["ref"]["name"].text().strip_prefix("refs/heads/");
-    by_name.or(spec["ref"]["branch"].as_str())
+    reference(repository).map(Some)
 }
 
 /// In the order of source-controller's code, where `tag` comes before `semver`.

@@ -1,6 +1,7 @@
 //! The files that source-controller would serve for one of its objects.
 
 mod archive;
+mod branch;
 pub mod chart;
 mod copy;
 pub mod declared;
@@ -21,7 +22,7 @@ mod view;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-pub use own::{flux_prefix, is_this_repository};
+pub use own::flux_prefix;
 
 use crate::digest::sha256;
 use crate::engines::Tools;
@@ -72,6 +73,7 @@ enum Revision {
 pub struct Served {
     checkout: OnceLock<Arc<dyn View>>,
     remotes: OnceLock<Vec<String>>,
+    default_branches: OnceLock<Vec<String>>,
     /// By their recipes.
     artifacts: Mutex<HashMap<String, Arc<Made>>>,
 }

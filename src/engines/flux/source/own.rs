@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::declared::Declared;
@@ -11,23 +10,13 @@ use super::view::{Foreign, View};
 use super::{Artifact, GROUP, Resolver, Revision};
 use crate::engines::Tools;
 use crate::logic::Context;
-use crate::object::{GroupKind, Id, Object};
+use crate::object::{FLUX_INSTANCE, GroupKind, Id};
 use crate::sys::git::{self, Git, Snapshot, Version};
 use crate::tree::{self, Entry, Tree};
 use crate::value::{Value, value};
 
 /// The name and the namespace of the source that `flux bootstrap` and flux-operator make.
 const BOOTSTRAP: &str = "flux-system";
-const FLUX_INSTANCE: &str = "FluxInstance.fluxcd.controlplane.io";
-
-/// Whether a source's files are those of the repository that holds `root`, at whichever revision.
-pub fn is_this_repository(root: &Path, source: &Object) -> bool {
-    if is_bootstrap(&source.id) {
-        return true;
-    }
-    let url = source.value["spec"]["url"].text();
-    source.id.of == GroupKind::new(GROUP, "GitRepository") && is_among(url, &git::remote_urls(root))
-}
 
 fn is_bootstrap(id: &Id) -> bool {
     id.of.group == GROUP
@@ -66,10 +55,6 @@ pub fn is_remote(resolver: &Resolver, url: &str) -> bool {
         .served
         .remotes
         .get_or_init(|| git::remote_urls(&tools.root));
-    is_among(url, remotes)
-}
-
-fn is_among(url: &str, remotes: &[String]) -> bool {
     remotes.iter().any(|remote| is_same_repository(url, remote))
 }
 

@@ -7,9 +7,9 @@ use base64::engine::general_purpose::STANDARD;
 
 use crate::digest::sha256;
 use crate::object::Object;
+use crate::secrets::PLACEHOLDER_PREFIX as PREFIX;
 use crate::value::Value;
 
-const PREFIX: &str = "beget-unknown-";
 const LONGEST_NAME: usize = 16;
 const HASH_DIGITS: usize = 6;
 
@@ -55,13 +55,6 @@ pub fn is_in_object(object: &Object) -> bool {
 /// For one of an object's strings, which in a Secret may be base64.
 pub fn is_in_field(object: &Object, text: &str) -> bool {
     is_in_text(text) || is_in_text(&decoded(object, text))
-}
-
-/// Whether a text is one placeholder and nothing else, as it is or in base64.
-pub fn is_whole(text: &str) -> bool {
-    let is_one = |text: &str| text.starts_with(PREFIX) && !text.contains(char::is_whitespace);
-    let bytes = STANDARD.decode(text).unwrap_or_default();
-    is_one(text) || is_one(&String::from_utf8_lossy(&bytes))
 }
 
 /// It is empty unless the object is a Secret, and the text is base64.

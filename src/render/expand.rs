@@ -1,24 +1,23 @@
 //! Runs one parent's logic, and that of each child which is a parent in its turn.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::frozen::Frozen;
+use super::expanded::{Attempt, Child, Expanded, Parent, Role, Setting};
 use super::guesses::OpenGuess;
 use super::totals::{MOST_PROBLEMS_BESIDE_EXCESS, ProblemBudget};
 use super::{Renderer, parent};
 use crate::builtins::MAX_CHILDREN;
 use crate::digest::digest;
 use crate::input::Input;
-use crate::logic::{AmongInputs, Context, Expansion, Guess, Kind, Observation, Surroundings};
+use crate::logic::{AmongInputs, Context, Expansion, Guess, Kind};
 use crate::object::{Id, Object, flatten};
 use crate::placeholder;
 use crate::problem::{Code, Levels, Problem, Severity, has_errors};
-use crate::rendered::{Claim, Edition, Manager, blame};
+use crate::rendered::{Manager, blame};
 use crate::schema::Catalog;
 use crate::tree::MAX_BYTES;
-use crate::value::{MAX_VALUES, Size, Str, Value};
-use crate::yaml::Source;
+use crate::value::{MAX_VALUES, Size};
 
 const MAX_NESTING: usize = 16;
 /// Of all that one input yields, through all its nested parents.
@@ -29,76 +28,6 @@ const MAX_SIZE: Size = Size {
 /// No more nested parents are expanded after so many errors.
 const MOST_ERRORS: usize = 100;
 const KEEP_PREVIEWING: &str = "leave this parent to its controller, with `preview` in beget.yaml";
-
-#[derive(Clone, Copy)]
-pub enum Attempt<'a> {
-    First,
-    /// To see whether the answer holds.
-    Repeat,
-    /// The same, but the top parent's hook observes its first answer.
-    Observing(Observation<'a>),
-}
-
-/// What logic is run with.
-#[derive(Clone, Copy)]
-pub struct Setting<'a> {
-    pub attempt: Attempt<'a>,
-    pub catalog: &'a Catalog,
-    /// The cluster, if the children are only looked at.
-    pub preview: Option<&'a dyn Surroundings>,
-}
-
-pub struct Expanded {
-    pub parent: Parent,
-    /// In the order of the logic. The nested parents are not among them, unless they are kept.
-    pub children: Vec<Child>,
-}
-
-/// All that goes with a parent from step to step, but its children.
-pub struct Parent {
-    pub input: Arc<Input>,
-    /// The digest of its `spec` as written.
-    pub spec_digest: String,
-    pub problems: Vec<Problem>,
-    pub guesses: Vec<OpenGuess>,
-    /// Whether its logic was given the CRDs that are children too.
-    pub has_seen_all_crds: bool,
-    pub claims: Vec<Claim>,
-    /// What its hook wants in its status.
-    pub status: Value,
-    /// Whether another program had a part in its children, and might give others if asked again.
-    pub is_external: bool,
-    /// Whether some of its children are missing.
-    pub has_failed: bool,
-    /// The problems with the code `not-followed`, before any level is applied.
-    pub unfollowed: Vec<Problem>,
-    /// The names of the CRDs that come from a chart's `crds/`.
-    pub chart_crds: BTreeSet<Str>,
-    /// Those of them that another parent's folder has.
-    pub crds_held_elsewhere: BTreeSet<Str>,
-    pub edition: Option<Edition>,
-    pub frozen: Frozen,
-    /// Of all that it yields, nested parents included.
-    pub size: Size,
-    /// How much of its problems is in the totals already, if it has had to wait.
-    pub counted_problem_bytes: usize,
-}
-
-#[derive(Clone)]
-pub struct Child {
-    pub object: Object,
-    pub role: Role,
-    /// The document that a person would edit, if its logic knows of one.
-    pub written_in: Option<Box<Source>>,
-}
-
-#[derive(Clone)]
-pub enum Role {
-    /// It is as the logic gave it. If it needs a namespace, it gets this one.
-    Given { namespace: Str },
-    /// A parent that is to be applied too. It has been settled already.
-    KeptParent,
-}
 
 /// The way down from one input through its nested parents.
 struct Descent<'a> {
@@ -133,24 +62,7 @@ impl Renderer<'_> {
 
     pub(super) fn expand_in(&self, input: &Arc<Input>, setting: Setting) -> Expanded {
         let spec_digest = digest(&input.written()["spec"]);
-        let parent = Parent {
-            input: input.clone(),
-            spec_digest: spec_digest.clone(),
-            problems: Vec::new(),
-            guesses: Vec::new(),
-            has_seen_all_crds: false,
-            claims: Vec::new(),
-            status: Value::Null,
-            is_external: false,
-            has_failed: false,
-            unfollowed: Vec::new(),
-            chart_crds: BTreeSet::new(),
-            crds_held_elsewhere: BTreeSet::new(),
-            edition: None,
-            frozen: Frozen::No,
-            size: Size::default(),
-            counted_problem_bytes: 0,
-        };
+        let parent = Parent::new(input.clone(), spec_digest.clone());
         let mut descent = Descent {
             renderer: self,
             input,

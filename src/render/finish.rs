@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Renderer;
-use super::expand::Parent;
+use super::expanded::Parent;
 use super::frozen::{self, Frozen};
 use super::settle::Settled;
 use super::totals::{Load, ProblemBudget};

@@ -4,7 +4,7 @@
 //! word of a reviewed baseline, and are held to the same limits and checks as any others.
 
 use super::Renderer;
-use super::expand::Parent;
+use super::expanded::Parent;
 use crate::input::Input;
 use crate::layout::Folder;
 use crate::object::Object;

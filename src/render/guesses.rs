@@ -2,7 +2,7 @@
 //! then turn up among the children.
 
 use super::Renderer;
-use super::expand::{Attempt, Expanded, Parent};
+use super::expanded::{Attempt, Expanded, Parent};
 use crate::object::GroupKind;
 use crate::problem::Problem;
 use crate::schema::Catalog;

@@ -17,6 +17,7 @@
 mod appliers;
 mod definitions;
 mod expand;
+mod expanded;
 mod finish;
 mod frozen;
 mod guesses;
@@ -47,7 +48,7 @@ pub use preview::{Checks, SettledPreviews, holds_previewed_parent, preview};
 pub use redaction::hide_secrets;
 pub use selection::{Selection, stored_crds};
 
-use self::expand::{Attempt, Expanded};
+use self::expanded::{Attempt, Expanded};
 use self::finish::Finished;
 use self::plain::Checked;
 use self::settle::Settled;

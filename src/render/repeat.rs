@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Renderer;
-use super::expand::{Attempt, Parent};
+use super::expanded::{Attempt, Parent};
 use super::settle::Settled;
 use crate::diff;
 use crate::logic::Observation;

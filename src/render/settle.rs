@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Renderer;
-use super::expand::{Child, Expanded, Parent, Role};
+use super::expanded::{Child, Expanded, Parent, Role};
 use crate::check;
 use crate::input::Input;
 use crate::object::{Id, Object, Scope};

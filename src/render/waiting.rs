@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Renderer;
-use super::expand::{Child, Expanded, Parent, Role};
+use super::expanded::{Child, Expanded, Parent, Role};
 use super::frozen::Frozen;
 use super::settle::Settled;
 use super::shared_crds::CrdCopy;

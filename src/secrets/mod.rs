@@ -43,5 +43,7 @@ pub use source::{Private, has_several_fields, may_be_fragment, starlark_line};
 pub use values::Values;
 pub use words::has_random_word;
 
+/// How a preview's stand-in for an unknown value starts.
+pub const PLACEHOLDER_PREFIX: &str = "beget-unknown-";
 /// What stands for a value.
 const HIDDEN: &str = "(hidden)";

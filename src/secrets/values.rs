@@ -1,12 +1,13 @@
 //! Gathers the values that are to be kept out of messages.
 
+use super::PLACEHOLDER_PREFIX;
 use super::embedded::{self, Search};
 use super::nested;
 use super::signs::is_misplaced_value;
 use super::words::{has_random_word, is_common, is_credential_key};
 use crate::object::Object;
+use crate::syntax;
 use crate::value::{Value, from_json};
-use crate::{placeholder, syntax};
 
 #[derive(Default)]
 pub struct Values(pub(super) Vec<Known>);
@@ -145,6 +146,9 @@ impl Values {
 
     /// As written, and decoded if it is base64.
     fn add_text(&mut self, text: &str, certainty: Certainty) {
+        if is_placeholder(text) {
+            return;
+        }
         self.add_with_fields(text, certainty);
         let Some(bytes) = syntax::base64(text.trim()) else {
             return;
@@ -157,10 +161,6 @@ impl Values {
 
     /// A value may be a whole file of settings, and logic may take it apart.
     fn add_with_fields(&mut self, text: &str, certainty: Certainty) {
-        // It hides a value, and is none.
-        if placeholder::is_whole(text) {
-            return;
-        }
         self.add_whole(text, certainty);
         if text.starts_with('{')
             && let Ok(json) = from_json(text.as_bytes())
@@ -195,4 +195,12 @@ fn password_in_url(text: &str) -> Option<&str> {
     let (credentials, _) = after_scheme.rsplit_once('@')?;
     let (_, password) = credentials.split_once(':')?;
     Some(password)
+}
+
+/// As it is, or in base64. It stands for a value, and is none.
+fn is_placeholder(text: &str) -> bool {
+    let is_one =
+        |text: &str| text.starts_with(PLACEHOLDER_PREFIX) && !text.contains(char::is_whitespace);
+    let decoded = syntax::base64(text).unwrap_or_default();
+    is_one(text) || is_one(&String::from_utf8_lossy(&decoded))
 }

@@ -91,7 +91,11 @@ impl Workspace {
         let written = self.written_today(&loaded, &mut problems);
         let previews = loaded.preview(&written, Checks::All, &|_| ());
         let cluster = loaded.definitions.cluster(&previews.crds);
-        let checked = || Some(self.then(&loaded, &Against::Folder).ok()??.checked());
+        // Where Git fails, nothing is excused.
+        let checked = || match self.then(&loaded, &Against::Folder) {
+            Ok(Some(then)) => Some(then.checked()),
+            Ok(None) | Err(_) => None,
+        };
         let no_previews = Previews::default();
         let pair = PreviewPair::new(&previews, &no_previews, &checked, &[]);
         let view = pair.check(&written, &cluster, &mut problems);

@@ -9,7 +9,7 @@ use crate::input::Input;
 use crate::object::{Id, Object, Scope};
 use crate::problem::{Code, Problem};
 use crate::render::Renderer;
-use crate::render::expand::{Attempt, Child, Expanded, Role, Setting};
+use crate::render::expanded::{Attempt, Child, Expanded, Role, Setting};
 use crate::render::settle::yielded_twice;
 use crate::rendered::{Edition, Manager};
 use crate::schema::{Catalog, Crd};

@@ -6,7 +6,7 @@ use base64::engine::general_purpose::STANDARD;
 use crate::object::Object;
 use crate::placeholder::VARYING;
 use crate::problem::{Code, Problem};
-use crate::render::expand::Expanded;
+use crate::render::expanded::Expanded;
 use crate::syntax;
 use crate::text::listing;
 use crate::value::{FieldPath, Str, Value};

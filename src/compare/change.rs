@@ -184,6 +184,12 @@ impl Change {
         self.risks = risks.into();
     }
 
+    pub fn add_to_each_risk(&mut self, sentence: &str) {
+        for consequence in &mut self.risks {
+            consequence.effect = format!("{} {sentence}", consequence.effect).into();
+        }
+    }
+
     pub fn is_previewed(&self) -> bool {
         self.owner().preview.is_some()
     }

@@ -23,6 +23,17 @@ pub struct Previews {
     pub readable_secrets: Vec<Arc<Input>>,
     /// What the logic said, or what kept it from giving children.
     pub problems: Vec<Problem>,
+    /// Only a `flux` environment has one.
+    pub root: Option<Root>,
+}
+
+/// Where Flux begins.
+#[derive(Clone)]
+pub struct Root {
+    /// The first Kustomization, which is among the parents.
+    pub id: Id,
+    /// The environment's folder, from the top of the repository.
+    pub folder: String,
 }
 
 /// How far beget got with one previewed parent.

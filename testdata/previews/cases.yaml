@@ -174,6 +174,18 @@ case: A release is suspended and changed at once
 before: [{is: shop, gives: [web, claim]}]
 after: [{is: shop, and: [suspended], gives: [{is: web, and: [reselected]}]}]
 ---
+case: What piles up under a suspended release keeps its risks
+before: [{is: shop, and: [suspended], gives: [claim, web]}]
+after: [{is: shop, and: [suspended], gives: [{is: web, and: [reselected]}]}]
+---
+case: So does a release that leaves a suspended Kustomization
+before: [{is: apps, and: [suspended], gives: [{is: shop, gives: [claim]}]}]
+after: [{is: apps, and: [suspended], gives: []}]
+---
+case: What moves out of a suspended Kustomization is not pruned
+before: [{is: apps, and: [suspended], gives: [claim]}, {is: infra, gives: []}]
+after: [{is: apps, and: [suspended], gives: []}, {is: infra, gives: [claim]}]
+---
 case: A release is resumed
 before: [{is: shop, and: [suspended], gives: [web]}]
 after: [{is: shop, gives: [web]}]

@@ -512,6 +512,7 @@ cases! {
     }
     preview_risks {
         a_child_follows_its_update_method
+        a_change_of_controller_is_a_blind_spot
         an_omitted_child_is_deleted_whatever_its_annotations
         children_go_with_their_parent
         ending_a_preview_deletes_what_the_applier_adopts

@@ -156,8 +156,12 @@ impl Tracer<'_> {
             };
             return decide(handler, object, Leaving::With(parent), deletion);
         }
-        if let Some(cause) = self.held.cause(&manifest.owner) {
-            return Fate::Kept(cause.into());
+        // A removal only waits, but what moves has its new owner by then.
+        let change = self.changes.get(&object.id);
+        if let Some(cause) = self.held.cause(&manifest.owner)
+            && change.is_some_and(|change| change.is_handover())
+        {
+            return Fate::Kept(cause.to_string());
         }
         if let Some(field) = previewed.reinstalled_for {
             let deletion = Deletion::Reinstall { field };

@@ -1,6 +1,7 @@
-//! The families whose changes do not reach the cluster: the parent is suspended, or its own change is not applied.
+//! The families whose changes do not reach the cluster yet: the parent is suspended, or its own change is not applied.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 
 use super::{by_id, preview_of, warn};
 use crate::applier::{Effect, Manager, PlainUpdate, is_suspended};
@@ -10,8 +11,15 @@ use crate::problem::{Code, Problem};
 use crate::rendered::{BlindSpot, Preview};
 use crate::text::count;
 
-/// By parent, why nothing happens, as it follows "because".
-pub struct Held(HashMap<Id, String>);
+/// By parent.
+pub struct Held(HashMap<Id, Cause>);
+
+/// Why nothing happens, as it follows "because".
+#[derive(Clone)]
+pub enum Cause {
+    Suspended(Id),
+    ChangeSkipped(Id),
+}
 
 impl Held {
     pub fn among(comparison: &Comparison, changes: &[Change]) -> Held {
@@ -36,27 +44,36 @@ impl Held {
                 }
                 held.0.extend(cause.map(|cause| (id.clone(), cause)));
             }
+            for (id, change) in &changes {
+                if change.is_removal()
+                    && preview_of(comparison.baseline, id).is_some()
+                    && let Some(cause) = held.cause(change.owner()).cloned()
+                {
+                    held.0.insert((*id).clone(), cause);
+                }
+            }
             if held.0.len() == known {
                 return held;
             }
         }
     }
 
-    pub fn cause(&self, owner: &Owner) -> Option<&str> {
+    pub fn cause(&self, owner: &Owner) -> Option<&Cause> {
         let parent = &owner.preview.as_ref()?.latest.parent.object.id;
-        self.0.get(parent).map(String::as_str)
+        self.0.get(parent)
     }
 
-    /// A move keeps its risks, which come from the owner that it leaves.
+    /// The risks stay, as no later diff shows them: not the one that resumes the parent, nor one that gives its objects
+    /// another owner. Those of a move come from the owner that it leaves, and do not wait.
     pub fn revise(&self, comparison: &Comparison, found: &mut Found) {
         let mut numbers: BTreeMap<Id, usize> = BTreeMap::new();
         for change in &mut found.changes {
-            if self.cause(change.owner()).is_none() {
+            let Some(cause) = self.cause(change.owner()) else {
                 continue;
-            }
+            };
             *numbers.entry(change.approved_as().clone()).or_default() += 1;
             if change.moved_from().is_none() {
-                change.risks = Box::default();
+                change.add_to_each_risk(&cause.postponement());
             }
         }
         for (parent, number) in numbers {
@@ -67,7 +84,8 @@ impl Held {
                 self.0[&parent]
             );
             let warning = Problem::new(Code::NotApplied, message);
-            if let Some(preview) = preview_of(comparison.wanted, &parent) {
+            let latest = preview_of(comparison.wanted, &parent);
+            if let Some(preview) = latest.or(preview_of(comparison.baseline, &parent)) {
                 found.problems.extend(warn(comparison, preview, warning));
             }
         }
@@ -78,7 +96,7 @@ impl Held {
         comparison: &Comparison,
         preview: &Preview,
         change: &Change,
-    ) -> Option<String> {
+    ) -> Option<Cause> {
         let is_new = change.action == Action::Added;
         // A Kustomization that is in the cluster applies its files, whatever becomes of a change to itself.
         let follows_its_spec = preview.manager != Manager::KustomizeController;
@@ -86,10 +104,30 @@ impl Held {
             return None;
         }
         if let Some(cause) = self.cause(change.owner()) {
-            return Some(cause.into());
+            return Some(cause.clone());
         }
-        is_skipped(comparison, change)
-            .then(|| format!("the change to {} is not applied", change.id().as_parent()))
+        is_skipped(comparison, change).then(|| Cause::ChangeSkipped(change.id().clone()))
+    }
+}
+
+impl Cause {
+    fn postponement(&self) -> String {
+        let end = match self {
+            Cause::Suspended(_) => "it is resumed or taken over",
+            Cause::ChangeSkipped(_) => "it is",
+        };
+        format!("That waits because {self}, and may happen once {end}.")
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Cause::Suspended(id) => write!(formatter, "{} is suspended", id.as_parent()),
+            Cause::ChangeSkipped(id) => {
+                write!(formatter, "the change to {} is not applied", id.as_parent())
+            }
+        }
     }
 }
 
@@ -129,7 +167,7 @@ pub fn resumed(comparison: &Comparison) -> Vec<BlindSpot> {
     spots
 }
 
-fn suspension(comparison: &Comparison, preview: &Preview) -> Option<String> {
+fn suspension(comparison: &Comparison, preview: &Preview) -> Option<Cause> {
     if !is_on_hold(preview) {
         return None;
     }
@@ -139,7 +177,7 @@ fn suspension(comparison: &Comparison, preview: &Preview) -> Option<String> {
     if was_running && preview.manager == Manager::KustomizeController {
         return None;
     }
-    Some(format!("{} is suspended", id.as_parent()))
+    Some(Cause::Suspended(id.clone()))
 }
 
 /// In another kind, `suspend` may mean anything.

@@ -1,5 +1,6 @@
 //! What happens to previewed objects that shows only beside what happens to their parents, and to each other.
 
+mod controllers;
 mod fates;
 mod handovers;
 mod held;
@@ -28,6 +29,8 @@ pub fn revise(comparison: &Comparison, found: &mut Found) {
         return;
     }
     found.blind_spots.extend(held::resumed(comparison));
+    let spots = controllers::blind_spots(comparison, &found.changes);
+    found.blind_spots.extend(spots);
     let held = Held::among(comparison, &found.changes);
     let fates = Fates::among(comparison, &found.changes, &held);
     let handovers = handovers::judge(comparison, &found.changes, &fates);

@@ -1,6 +1,6 @@
 //! Objects that fit a CRD only as it is after a change which does not reach the cluster.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::held::{Held, is_skipped};
 use crate::applier::Handler;
@@ -14,12 +14,16 @@ pub fn mark(comparison: &Comparison, changes: &mut [Change], held: &Held) {
     let cluster = comparison.cluster;
     let mut catalog = cluster.catalog.clone();
     let mut hints: HashMap<GroupKind, String> = HashMap::new();
+    let mut only_waiting: HashSet<GroupKind> = HashSet::new();
     for change in changes.iter() {
         if let Some(hint) = why_stale(comparison, change, held)
             && let Some(earlier) = change.earlier()
             && let Some(crd) = Crd::from_object(&earlier.object(), catalog.release())
         {
             hints.insert(crd.of.clone(), hint);
+            if !is_skipped(comparison, change) {
+                only_waiting.insert(crd.of.clone());
+            }
             catalog.add(crd);
         }
     }
@@ -27,7 +31,9 @@ pub fn mark(comparison: &Comparison, changes: &mut [Change], held: &Held) {
         let Some(hint) = hints.get(&change.id().of) else {
             continue;
         };
-        if is_skipped(comparison, change) {
+        let waits_too =
+            only_waiting.contains(&change.id().of) && held.cause(change.owner()).is_some();
+        if waits_too || is_skipped(comparison, change) {
             continue;
         }
         let mut refusals = errors(comparison, &catalog, &change.object.object());

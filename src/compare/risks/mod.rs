@@ -144,7 +144,9 @@ pub fn of_update(comparison: &Comparison, update: &ManifestUpdate) -> Vec<Conseq
         if let Some(effect) = data_loss::of_update(comparison, update) {
             risks.push(Consequence::new(Risk::DataLoss, effect));
         }
-        if let Some(effect) = restart::of_update(update) {
+        let is_refused_in_preview =
+            !update.refusals.is_empty() && update.new.manifest.owner.preview.is_some();
+        if !is_refused_in_preview && let Some(effect) = restart::of_update(update) {
             risks.push(Consequence::new(Risk::Restart, effect));
         }
     }

@@ -27,7 +27,7 @@ use super::{Definitions, Renderer, Request, Selection};
 use crate::input::{Input, Inputs};
 use crate::object::Id;
 use crate::problem::Problem;
-use crate::rendered::{Previews, Rendered};
+use crate::rendered::{Previews, Rendered, Root};
 
 pub use start::holds_previewed_parent;
 
@@ -38,6 +38,8 @@ pub struct SettledPreviews {
     readable_secrets: Vec<Arc<Input>>,
     /// Why they have not all settled.
     failure: Option<Problem>,
+    root: Option<Root>,
+    warning_of_root: Option<Problem>,
 }
 
 /// A baseline's children need none, until today's have a problem.
@@ -64,6 +66,8 @@ pub fn preview(
     SettledPreviews {
         readable_secrets: rounds.readable_secrets(&world),
         world,
+        root: rounds.start().as_root(),
+        warning_of_root: rounds.start().warning.clone(),
         outcomes: rounds.into_outcomes(),
         failure,
     }
@@ -86,8 +90,12 @@ impl SettledPreviews {
             crds: self.world.crds.clone(),
             readable_secrets: self.readable_secrets.clone(),
             problems: Vec::from_iter(self.failure.clone()),
+            root: self.root.clone(),
             ..Previews::default()
         };
+        if let Some(warning) = self.warning_of_root.clone() {
+            previews.problems.extend(cluster.levels.apply(warning));
+        }
         for one in finished {
             previews.families.extend(one.family);
             previews.problems.extend(one.problems);

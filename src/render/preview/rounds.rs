@@ -68,6 +68,10 @@ impl<'a> Rounds<'a> {
         World::new(self.definitions, &self.start, &self.outcomes, served)
     }
 
+    pub fn start(&self) -> &Start {
+        &self.start
+    }
+
     pub fn readable_secrets(&self, world: &World) -> Vec<Arc<Input>> {
         let mut outcomes = self.outcomes.values();
         if !outcomes.any(|outcome| turn(&outcome.manager) == LAST_TURN) {

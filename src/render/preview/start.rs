@@ -6,9 +6,9 @@ use crate::config::{Environment, Placed};
 use crate::input::Input;
 use crate::layout;
 use crate::object::{FLUX_KUSTOMIZATION, GroupKind, Id, Object};
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::render::Definitions;
-use crate::rendered::{Cluster, Family, Origin, Rendered, objects_in};
+use crate::rendered::{Cluster, Family, Origin, Rendered, Root, objects_in};
 use crate::schema::Crd;
 use crate::tree::{join, normalize};
 use crate::value::{Value, value};
@@ -31,6 +31,8 @@ pub struct Start {
     pub root: Option<Arc<Input>>,
     /// Its folder, as a GitRepository and as an OCIRepository of this repository have it.
     root_paths: Vec<String>,
+    /// Says so if the folder's own `flux-system` applies another folder.
+    pub warning: Option<Problem>,
 }
 
 impl Start {
@@ -73,7 +75,9 @@ impl Start {
         let same = candidates.clone().find(has_same_id);
         if let Some(real) = same.or_else(|| candidates.find(|child| may_be_root(child))) {
             self.root = Some(real.clone());
-        } else if children.iter().any(|child| has_same_id(&child)) {
+        } else if let Some(namesake) = children.iter().find(has_same_id) {
+            self.warning
+                .get_or_insert_with(|| applies_another_folder(namesake));
             // That one applies another folder, so the made-up one needs another name.
             let mut renamed = root.object.value.clone();
             renamed.entry("metadata").set("name", "bootstrap");
@@ -83,6 +87,13 @@ impl Start {
             }));
         }
         Ok(())
+    }
+
+    pub fn as_root(&self) -> Option<Root> {
+        Some(Root {
+            id: self.root.as_ref()?.object.id.clone(),
+            folder: self.root_paths.first()?.clone(),
+        })
     }
 }
 
@@ -117,6 +128,18 @@ fn made_up_root(setting: &Placed<String>, from_top: &str) -> Arc<Input> {
         }),
     };
     Arc::new(Input::made(object, setting.place.source(), &[]))
+}
+
+fn applies_another_folder(kustomization: &Input) -> Problem {
+    let message = format!(
+        "{} applies `./{}`, and not this environment's folder",
+        kustomization.object.id.as_parent(),
+        path_of(kustomization)
+    );
+    Problem::new(Code::NotFollowed, message)
+        .at(kustomization.location())
+        .with_note("beget takes the folder to be applied too, by a Kustomization that it calls `bootstrap`")
+        .hint("unless something else applies the folder, set `flux` in beget.yaml to that path")
 }
 
 fn path_of(kustomization: &Input) -> String {

@@ -1,5 +1,9 @@
 //! Sets today's previews beside the baseline's: which can be compared, and which problems are no news.
 
+mod blind_spots;
+mod root;
+mod stale_charts;
+
 use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
@@ -7,12 +11,12 @@ use rayon::prelude::*;
 
 use super::{Plan, hidden};
 use crate::check;
-use crate::compare::{Change, Comparison, compare};
+use crate::compare::{Comparison, compare};
 use crate::layout::Folder;
 use crate::object::Id;
 use crate::pattern::Pattern;
 use crate::problem::{Code, Problem, Severity};
-use crate::rendered::{BlindSpot, Cluster, Looked, Previews, Rendered, identity_hash};
+use crate::rendered::{Cluster, Previews, Rendered, identity_hash};
 use crate::secrets;
 use crate::value::FieldPath;
 
@@ -71,6 +75,11 @@ impl<'a> PreviewPair<'a> {
         problems: &mut Vec<Problem>,
     ) -> Rendered {
         let view = written.with_families(&self.today.families);
+        // Any other problem may only follow from this one.
+        if let Some(problem) = root::turned_away(self.earlier, self.today) {
+            problems.push(problem);
+            return view;
+        }
         problems.extend(self.problems());
         check::of_families(&view, problems);
         self.excuse_known(problems);
@@ -104,17 +113,9 @@ impl<'a> PreviewPair<'a> {
         }
         let spots = self.blind_spots(wanted, &plan.changes);
         plan.blind_spots.extend(spots);
-        for (id, today) in &self.today.parents {
-            if let Some(earlier) = self.earlier.parents.get(id)
-                && let Some(warning) = stale_chart(earlier, today)
-                && plan
-                    .changes
-                    .iter()
-                    .any(|change| change.owner().parent.as_ref() == Some(id))
-            {
-                plan.problems.push(warning);
-            }
-        }
+        let spots = root::blind_spots(self.earlier, self.today, &plan.changes);
+        plan.blind_spots.extend(spots);
+        stale_charts::mark(self.earlier, self.today, plan);
         let values = self.secret_values();
         if !values.is_empty() {
             secrets::redact(&mut plan.problems, values);
@@ -211,35 +212,6 @@ impl<'a> PreviewPair<'a> {
         unseen
     }
 
-    /// Each change to a parent whose children are not known on both sides, or to what is not followed of one.
-    fn blind_spots(&self, wanted: &Rendered, changes: &[Change]) -> Vec<BlindSpot> {
-        let mut spots = Vec::new();
-        for (id, today) in &self.today.parents {
-            if self.is_of_interest(id, wanted) {
-                spots.extend(blind_spot(self.earlier.parents.get(id), today));
-            }
-        }
-        for change in changes {
-            let earlier = self.earlier.parents.get(change.id());
-            if change.is_removal() && earlier.is_some_and(|looked| !looked.is_seen) {
-                let what = "is removed, and beget cannot see what goes with it";
-                spots.push(spot_without_place(change.id(), what));
-            }
-        }
-        let mut dropped_kinds = BTreeSet::new();
-        for id in self.unseen_today(wanted) {
-            if !self.today.parents.contains_key(id) && dropped_kinds.insert(&id.of) {
-                let message = format!(
-                    "`{}` is no longer previewed, so nothing looks at its children",
-                    id.of
-                );
-                let hint = "take it out of beget.yaml in a change of its own";
-                spots.push(Problem::new(Code::NotCompared, message).hint(hint).into());
-            }
-        }
-        spots
-    }
-
     /// Whether a previewed parent is named, or comes from one that is.
     fn is_of_interest(&self, parent: &Id, wanted: &Rendered) -> bool {
         if self.patterns.is_empty() {
@@ -314,75 +286,4 @@ fn identities(view: &Rendered) -> HashSet<u64> {
     families
         .flat_map(|family| family.summary.identities.iter().copied())
         .collect()
-}
-
-fn blind_spot(earlier: Option<&Looked>, today: &Looked) -> Option<BlindSpot> {
-    let Some(earlier) = earlier else {
-        return (!today.is_seen).then(|| spot(today, "is new, and beget cannot see its children"));
-    };
-    if !today.other_copies.is_empty() && today.other_copies != earlier.other_copies {
-        return Some(spot(
-            today,
-            "is applied in several forms, and one that beget does not expand changes",
-        ));
-    }
-    if earlier.is_seen && today.is_seen {
-        let field = unfollowed_change(earlier, today)?;
-        let what = format!("changes through `{field}`, which beget does not follow");
-        return Some(spot(today, &what));
-    }
-    if today.is_seen {
-        let what = "could not be expanded in the baseline, so all its children look new";
-        return Some(spot(today, what));
-    }
-    let has_changed = earlier.is_seen || earlier.fingerprint != today.fingerprint;
-    has_changed.then(|| spot(today, "changes, and beget cannot see its children"))
-}
-
-/// A field that is not followed and that differs, or that may name a Secret which does.
-fn unfollowed_change<'a>(earlier: &'a Looked, today: &'a Looked) -> Option<&'a FieldPath> {
-    let before = &earlier.preview.parent.object.value;
-    let after = &today.preview.parent.object.value;
-    let changed_secrets: Vec<&str> = today.preview.secrets_unlike(&earlier.preview).collect();
-    for problem in earlier.unfollowed.iter().chain(&today.unfollowed) {
-        let path = &problem.path;
-        let names_changed_secret = path.follow(after).is_some_and(|field| {
-            let found = field.find(&mut |value| changed_secrets.contains(&value.text()));
-            found.is_some()
-        });
-        if path.follow(before) != path.follow(after) || names_changed_secret {
-            return Some(path);
-        }
-    }
-    None
-}
-
-fn stale_chart(earlier: &Looked, today: &Looked) -> Option<Problem> {
-    let before = earlier.edition.as_ref()?;
-    let after = today.edition.as_ref()?;
-    if before.label != after.label || before.content == after.content {
-        return None;
-    }
-    let parent = &today.preview.parent;
-    let message = format!(
-        "the chart of {} changes and its version does not, so Flux keeps the earlier chart",
-        parent.object.id.as_parent()
-    );
-    let warning = Problem::new(Code::NotApplied, message).at(parent.location());
-    Some(warning.hint("raise `version` in Chart.yaml, or set `reconcileStrategy: Revision`"))
-}
-
-fn spot(looked: &Looked, what: &str) -> BlindSpot {
-    let parent = &looked.preview.parent;
-    let mut spot = spot_without_place(&parent.object.id, what);
-    spot.warning = spot.warning.at(parent.location());
-    spot
-}
-
-fn spot_without_place(parent: &Id, what: &str) -> BlindSpot {
-    let message = format!("{} {what}", parent.as_parent());
-    BlindSpot {
-        warning: Problem::new(Code::NotCompared, message),
-        about: vec![parent.clone()],
-    }
 }

@@ -2,8 +2,11 @@
 //!
 //! A placeholder is a lower-case DNS label, so that it passes through Kustomize, YAML and most templates as a string.
 
+use std::sync::LazyLock;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use regex::Regex;
 
 use crate::digest::sha256;
 use crate::object::Object;
@@ -15,6 +18,12 @@ const HASH_DIGITS: usize = 6;
 
 /// For a value that differs each time that its logic runs.
 pub const VARYING: &str = "beget-unknown-varies";
+
+/// The first group is all but the hash.
+static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+    let named = format!("({PREFIX}[a-z0-9-]{{0,{LONGEST_NAME}}})-[0-9a-f]{{{HASH_DIGITS}}}");
+    Regex::new(&format!("{named}|{VARYING}")).expect("the pattern is valid")
+});
 
 /// `name` is for people. `identity` is what changes when the value does, such as its ciphertext, or else where it is.
 pub fn new(name: &str, identity: &str) -> String {
@@ -57,8 +66,48 @@ pub fn is_in_field(object: &Object, text: &str) -> bool {
     is_in_text(text) || is_in_text(&decoded(object, text))
 }
 
+/// Whether a text is one placeholder and nothing else.
+pub fn is_whole(text: &str) -> bool {
+    all_in(text).next() == Some(text)
+}
+
+pub fn all_in(text: &str) -> impl Iterator<Item = &str> {
+    PATTERN.find_iter(text).map(|found| found.as_str())
+}
+
+/// Whether an object has this very placeholder among its strings.
+pub fn shows_in(object: &Object, placeholder: &str) -> bool {
+    let has_it =
+        |text: &str| text.contains(placeholder) || decoded(object, text).contains(placeholder);
+    object
+        .value
+        .find(&mut |value| has_it(value.text()))
+        .is_some()
+}
+
+/// Whether two texts differ at most in what changes when a file is encrypted anew.
+pub fn is_same_but_for_hashes(one: &str, other: &str) -> bool {
+    PATTERN.replace_all(one, "$1") == PATTERN.replace_all(other, "$1")
+}
+
+/// Whether the real values behind two texts can be equal, going by how each starts and ends.
+pub fn may_be_same(one: &str, other: &str) -> bool {
+    if !is_in_text(one) && !is_in_text(other) {
+        return one == other;
+    }
+    let ones: Vec<&str> = PATTERN.split(one).collect();
+    let others: Vec<&str> = PATTERN.split(other).collect();
+    if all_in(one).eq(all_in(other)) {
+        return ones == others;
+    }
+    let starts = [ones[0], others[0]];
+    let ends = [ones[ones.len() - 1], others[others.len() - 1]];
+    (starts[0].starts_with(starts[1]) || starts[1].starts_with(starts[0]))
+        && (ends[0].ends_with(ends[1]) || ends[1].ends_with(ends[0]))
+}
+
 /// It is empty unless the object is a Secret, and the text is base64.
-fn decoded(object: &Object, text: &str) -> String {
+pub fn decoded(object: &Object, text: &str) -> String {
     if !object.id.of.is_secret() {
         return String::new();
     }

@@ -1,7 +1,9 @@
 //! Makes the change of one object, with its risks and its warnings.
 
 use super::risks::{self, ManifestUpdate};
-use super::{Action, Change, Comparison, Consequence, Difference, OwnedManifest, warnings};
+use super::{
+    Action, Change, Comparison, Consequence, Difference, OwnedManifest, previews, warnings,
+};
 use crate::applier::PlainUpdate;
 use crate::object::Object;
 use crate::problem::{Levels, Problem};
@@ -90,11 +92,20 @@ pub fn changed(
     let mut refusals = Vec::new();
     let handler = owner.handler(cluster);
     let apply = handler.apply(&new.object);
-    for problem in check::update(&cluster.catalog, &old.object, &new.object, apply, &levels) {
+    let check_from =
+        |old: &Object| check::update(&cluster.catalog, old, &new.object, apply, &levels);
+    for problem in check_from(&old.object) {
         if problem.is_error() {
             refusals.push(problem);
         } else {
             problems.push(origin.place(&new.object, problem));
+        }
+    }
+    if owner.preview.is_some() || old.manifest.owner.preview.is_some() {
+        let excused =
+            previews::excuse_refusals(&old.object, &new.object, &mut refusals, check_from);
+        for warning in excused {
+            problems.extend(comparison.warn(owner, &new.object, warning));
         }
     }
     let plain = if refusals.is_empty() {

@@ -3,12 +3,19 @@
 #
 # An object is the name of a sample from this document. Or it `is` one, merged with the samples in `and` and with its own
 # `metadata`, `spec` and `data`. With `gives` it is a previewed parent, and `crds` names those of its chart's `crds/`.
+# A side that is `{flux: OBJECTS}` is a `flux` environment, whose `root` gives those.
+root: {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: root, namespace: a}, spec: {prune: true}}
 apps: {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: a}, spec: {prune: true}}
 infra: {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: infra, namespace: a}, spec: {prune: true}}
 shop: {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop, namespace: a}, spec: {interval: 1h}}
 store: {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: store, namespace: a}, spec: {interval: 1h}}
 namespace: {apiVersion: v1, kind: Namespace, metadata: {name: a}}
 settings: {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: a}, data: {a: one}}
+password: {apiVersion: v1, kind: Secret, metadata: {name: password, namespace: a}, data: {pw: YmVnZXQtdW5rbm93bi1wdy0xMTExMTE=}}
+external: {apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: password, namespace: a}}
+source: {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: code, namespace: a}}
+after-infra: {spec: {dependsOn: [{name: infra}]}}
+with-password: {spec: {valuesFrom: [{kind: Secret, name: password, valuesKey: pw, targetPath: auth.pw}]}}
 account: {apiVersion: v1, kind: ServiceAccount, metadata: {name: runner, namespace: a}}
 claim:
   apiVersion: v1
@@ -281,3 +288,105 @@ after: [{is: apps, gives: [{is: service, metadata: {name: two}}]}]
 case: Another Kustomization waits for it
 before: [{is: apps, gives: [service]}, {is: infra, gives: []}]
 after: [{is: apps, gives: []}, {is: infra, gives: [{is: service, metadata: {name: two}}]}]
+---
+case: A dependency is mistyped
+before: {flux: [{is: apps, and: [after-infra], gives: []}, {is: infra, gives: []}]}
+after: {flux: [{is: apps, spec: {dependsOn: [{name: infro}]}, gives: []}, {is: infra, gives: []}]}
+---
+case: A dependency may come from a parent that is not seen
+before: {flux: [{is: shop, gives: []}, infra]}
+after: {flux: [{is: shop, spec: {dependsOn: [{name: db}]}, gives: []}, infra]}
+---
+case: Beside an output, the cluster may have a dependency
+before: [{is: apps, gives: []}]
+after: [{is: apps, and: [after-infra], gives: []}]
+---
+case: A dependency that was missing before is no risk
+before: {flux: [{is: apps, and: [after-infra], gives: []}]}
+after: {flux: [{is: apps, and: [after-infra], spec: {interval: 1m}, gives: []}]}
+---
+case: Dependencies close a circle
+before: {flux: [{is: apps, and: [after-infra], gives: []}, {is: infra, gives: []}]}
+after: {flux: [{is: apps, and: [after-infra], gives: []}, {is: infra, spec: {dependsOn: [{name: apps}]}, gives: []}]}
+---
+case: A dependency is renamed
+before: {flux: [{is: apps, and: [after-infra], gives: []}, {is: infra, gives: []}]}
+after: {flux: [{is: apps, and: [after-infra], gives: []}, {is: infra, metadata: {name: base}, gives: []}]}
+---
+case: A required Secret is deleted, and an optional ConfigMap
+before:
+  flux:
+  - password
+  - settings
+  - {is: shop, and: [with-password], gives: []}
+  - {is: store, spec: {valuesFrom: [{kind: ConfigMap, name: settings, optional: true}]}, gives: []}
+after:
+  flux:
+  - {is: shop, and: [with-password], gives: []}
+  - {is: store, spec: {valuesFrom: [{kind: ConfigMap, name: settings, optional: true}]}, gives: []}
+---
+case: A required Secret leaves and is not pruned
+before: {flux: [{is: password, and: [unpruned]}, {is: shop, and: [with-password], gives: []}]}
+after: {flux: [{is: shop, and: [with-password], gives: []}]}
+---
+case: An ExternalSecret takes over a required Secret
+before: {flux: [password, {is: shop, and: [with-password], gives: []}]}
+after: {flux: [external, {is: shop, and: [with-password], gives: []}]}
+---
+case: A source is deleted
+before: {flux: [source, {is: apps, spec: {sourceRef: {kind: GitRepository, name: code}}}]}
+after: {flux: [{is: apps, spec: {sourceRef: {kind: GitRepository, name: code}}}]}
+---
+case: A reference turns away from a Secret that is still here
+before: {flux: [password, {is: shop, and: [with-password], gives: []}]}
+after: {flux: [password, {is: shop, spec: {valuesFrom: [{kind: Secret, name: pasword}]}, gives: []}]}
+---
+case: The cluster may have what a new reference names, and does have what another parent needs
+before: {flux: [{is: apps, gives: []}, {is: shop, and: [with-password], gives: []}]}
+after:
+  flux:
+  - {is: apps, spec: {postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}, {kind: Secret, name: password}]}}, gives: []}
+  - {is: shop, and: [with-password], gives: []}
+---
+case: An immutable field gets another placeholder, with and without force
+before:
+- {is: apps, gives: [{is: claim, spec: {storageClassName: beget-unknown-class-111111}}]}
+- {is: infra, spec: {force: true}, gives: [{is: claim, metadata: {name: logs}, spec: {storageClassName: fast}}]}
+after:
+- {is: apps, gives: [{is: claim, spec: {storageClassName: beget-unknown-class-222222}}]}
+- {is: infra, spec: {force: true}, gives: [{is: claim, metadata: {name: logs}, spec: {storageClassName: beget-unknown-class-222222}}]}
+---
+case: What is known of an immutable field changes too
+before: [{is: apps, gives: [{is: claim, spec: {storageClassName: beget-unknown-zone-111111-ssd}}]}]
+after: [{is: apps, gives: [{is: claim, spec: {storageClassName: beget-unknown-zone-222222-hdd}}]}]
+---
+case: The names of a release and of its claim get another placeholder
+before: [{is: shop, spec: {releaseName: beget-unknown-app-111111}, gives: [{is: claim, metadata: {name: beget-unknown-app-111111-data}}]}]
+after: [{is: shop, spec: {releaseName: beget-unknown-app-222222}, gives: [{is: claim, metadata: {name: beget-unknown-app-222222-data}}]}]
+---
+case: Unknown values change, of which one shows in the children
+before:
+  flux:
+  - password
+  - is: shop
+    and: [with-password]
+    spec: {values: {host: beget-unknown-host-111111, persistence: {enabled: beget-unknown-persist-111111}}}
+    gives: [{is: settings, data: {a: beget-unknown-host-111111}}]
+after:
+  flux:
+  - {is: password, data: {pw: YmVnZXQtdW5rbm93bi1wdy0yMjIyMjI=}}
+  - is: shop
+    and: [with-password]
+    spec: {values: {host: beget-unknown-host-222222, persistence: {enabled: beget-unknown-persist-222222}}}
+    gives: [{is: settings, data: {a: beget-unknown-host-222222}}]
+---
+case: Only one of four namespaces is not known to exist
+before: {flux: [settings]}
+after:
+  flux:
+  - settings
+  - account
+  - {is: account, metadata: {namespace: kube-system}}
+  - {is: namespace, metadata: {name: blog}}
+  - {is: account, metadata: {namespace: blog}}
+  - {is: shop, metadata: {namespace: blogs}, gives: [{is: account, metadata: {namespace: blogs}}]}

@@ -4,16 +4,24 @@ mod controllers;
 mod fates;
 mod handovers;
 mod held;
+mod namespaces;
+mod needs;
 mod previewed;
 mod removals;
 mod stale_crds;
+mod stalls;
+mod stock;
+mod unknown_values;
+mod unknowns;
 
 use std::collections::HashMap;
 
 pub use previewed::Previewed;
+pub use unknowns::excuse_refusals;
 
 use self::fates::Fates;
 use self::held::Held;
+use self::stock::Stock;
 use super::{Change, Comparison, Found};
 use crate::layout::Folder;
 use crate::object::Id;
@@ -37,6 +45,11 @@ pub fn revise(comparison: &Comparison, found: &mut Found) {
     stale_crds::mark(comparison, &mut found.changes, &held);
     removals::revise(comparison, found, &fates, &held);
     handovers.add_to(found);
+    let stock = Stock::of(comparison.wanted, comparison.cluster);
+    stalls::mark(comparison, found, &stock, &fates);
+    namespaces::warn_of_missing(comparison, found, &stock);
+    unknowns::excuse_losses(comparison, found);
+    unknown_values::warn_of_changed(comparison, found);
     held.revise(comparison, found);
 }
 

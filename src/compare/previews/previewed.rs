@@ -84,6 +84,7 @@ impl Previewed {
 fn reinstalled_for(before: &Family, after: &Family) -> Option<&'static str> {
     let old = &before.preview.as_ref()?.parent.object;
     let new = &after.preview.as_ref()?.parent.object;
+    let old = &super::unknowns::aligned(old, new);
     if let Some(field) = nested::helm_release::redirects(old, new) {
         return Some(field);
     }

@@ -15,7 +15,7 @@ use crate::object::{FLUX_KUSTOMIZATION, HELM_RELEASE, Id, Object};
 use crate::problem::Levels;
 use crate::rendered::{Cluster, Family, LaidOut, Origin, Packer, Preview, Rendered, Summary};
 use crate::schema::{Catalog, Release};
-use crate::value::Value;
+use crate::value::{Value, value};
 use crate::{check, yaml};
 
 const CASES: &str = include_str!("../../../testdata/previews/cases.yaml");
@@ -106,13 +106,20 @@ impl<'a> Side<'a> {
             samples,
             drafts: Vec::new(),
         };
-        let objects = side.objects(entries, None);
-        side.drafts.push(Draft {
-            folder: Folder::of_plain(&Id::parse("ConfigMap/a/any").unwrap()),
-            parent: None,
-            preview: None,
-            objects,
-        });
+        if entries["flux"].is_set() {
+            let root = samples["root"].clone();
+            let gives = entries["flux"].clone();
+            let entry = value!({"gives": gives});
+            side.add_preview(&Object::new(root).unwrap(), &entry, None);
+        } else {
+            let objects = side.objects(entries, None);
+            side.drafts.push(Draft {
+                folder: Folder::of_plain(&Id::parse("ConfigMap/a/any").unwrap()),
+                parent: None,
+                preview: None,
+                objects,
+            });
+        }
         side.drafts
             .sort_by(|one, other| one.folder.cmp(&other.folder));
         side

@@ -131,7 +131,12 @@ pub fn before_render(
         wants_crds: false,
         precedes_render: true,
     };
-    let result = fetch(workspace, &request)?;
+    // Threads that have no download to wait for only slow the render.
+    let result = if workspace.sources.are_nearly_cached() {
+        workspace.fetch(&request)?
+    } else {
+        fetch(workspace, &request)?
+    };
     let lines = changes(&result);
     if lines.is_empty() {
         return Ok(());

@@ -147,7 +147,7 @@ codes! {
     MissingPath: "missing-path", Error, Nobody,
         "A path does not exist.";
     MissingReference: "missing-reference", Warning, RepositoryOrObject,
-        "A Service, claim, port or realm is missing beside its siblings, or a template's path is not where the output is.";
+        "A Service, claim, port or realm is missing beside its siblings, Flux waits for something that is not there, or a template's path is not where the output is.";
     MovedOutput: "moved-output", Warning, Nobody,
         "An environment's output was at another path, where its applier may still look.";
     Name: "name", Error, RepositoryOrObject,
@@ -179,7 +179,7 @@ codes! {
     NotFollowed: "not-followed", Warning, RepositoryOrObject,
         "beget does not follow a field or a source of a previewed parent, so its children may be others.";
     NotRepeatable: "not-repeatable", Error, Nobody,
-        "Outside logic answered differently when asked twice.";
+        "Outside logic answered differently when asked twice. In a preview, it is a note.";
     OneSidedRule: "one-sided-rule", Warning, RepositoryOrObject,
         "Only one of two Apps has the rule for a call.";
     OutputFormat: "output-format", Error, Nobody,

@@ -89,6 +89,18 @@ impl Sources {
         opened
     }
 
+    /// Whether the cache seems to have all that the lock names but one, as after a single bump.
+    pub fn are_nearly_cached(&self) -> bool {
+        let Ok(Lock(pins)) = &self.shared.lock else {
+            return false;
+        };
+        let store = &self.shared.store;
+        let missing = pins
+            .iter()
+            .filter(|(remote, pin)| !store.may_have(remote, pin));
+        !pins.is_empty() && missing.count() <= 1
+    }
+
     /// What has been asked for so far. It is empty unless these sources are fetching.
     pub fn record(&self) -> Record {
         self.shared

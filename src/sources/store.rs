@@ -33,6 +33,11 @@ impl Store {
         self.archive(&pin.digest)
     }
 
+    /// A quick guess, which does not look at the archive.
+    pub fn may_have(&self, remote: &Remote, pin: &Pin) -> bool {
+        self.read_file(&seen_path(remote, pin)).is_some()
+    }
+
     /// `digest` is well formed.
     pub fn archive(&self, digest: &str) -> Option<Vec<u8>> {
         let bytes = self.read_file(&archive_path(digest))?;

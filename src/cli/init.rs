@@ -78,9 +78,11 @@ fn for_flux(folder: &Path) -> Outcome {
     } = find_clusters(&Disk::open(folder)?);
     if clusters.is_empty() {
         let hint = "run it at the top of the repository, or write `environments: {prod: {flux: PATH}}` in a beget.yaml";
-        return Err(usage("there is no Kustomization of Flux's in this folder")
-            .hint(hint)
-            .into());
+        return Err(
+            usage("no valid YAML file below this folder holds a Kustomization of Flux's")
+                .hint(hint)
+                .into(),
+        );
     }
     let mut environments = String::new();
     for (name, path) in &clusters {

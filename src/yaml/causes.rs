@@ -128,7 +128,7 @@ mod tests {
             (OBJECT.replace("db", "{{ .Values.name }}"), "Helm"),
             (OBJECT.replace("db", "{{ name }}-db"), "Jinja"),
             (format!("{{% if on %}}\n{OBJECT}"), "Jinja"),
-            (format!("{OBJECT}${{EXTRA}}\n"), "envsubst"),
+            (format!("{OBJECT}${{EXTRA}}\n"), "postBuild"),
             (format!("{OBJECT}{OBJECT}"), "`---`"),
             (format!("{OBJECT}>>>>>>> main\n"), "merge conflict"),
             (format!("{OBJECT}# a\u{2028}data: {{}}\n"), "line break"),

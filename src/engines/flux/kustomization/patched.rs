@@ -83,13 +83,19 @@ impl Patches {
         }
     }
 
+    /// Parsing uses rayon, whose waiting thread could come here again. So it is done before the lock is taken.
+    fn parsed(&self) -> &Parsed {
+        if let Some(parsed) = self.parsed.get() {
+            return parsed;
+        }
+        let mut holders = Vec::from_iter(self.spec.clone());
+        holders.extend(self.kustomizations.iter().flat_map(parse));
+        let files = self.files.iter().flat_map(parse).collect();
+        self.parsed.get_or_init(|| Parsed { holders, files })
+    }
+
     fn find(&self, sought: Sought) -> Option<Location> {
-        let parsed = self.parsed.get_or_init(|| {
-            let mut holders = Vec::from_iter(self.spec.clone());
-            holders.extend(self.kustomizations.iter().flat_map(parse));
-            let files = self.files.iter().flat_map(parse).collect();
-            Parsed { holders, files }
-        });
+        let parsed = self.parsed();
         for Document { value, source } in &parsed.holders {
             if let Some(field) = sought
                 .in_inline_patches(value)

@@ -30,6 +30,9 @@ fn rests_on_placeholder(object: &Object, problem: &Problem) -> bool {
     if placeholder::is_in_text(&problem.message) {
         return true;
     }
+    if object.id.of.is_secret() && problem.path.starts_with("type") {
+        return has_unknown_login(object);
+    }
     // A field may seem to be missing below a placeholder, which stands for a whole mapping.
     let mut path = problem.path.clone();
     while path.follow(&object.value).is_none() {
@@ -44,10 +47,58 @@ fn rests_on_placeholder(object: &Object, problem: &Problem) -> bool {
     }
 }
 
+/// Only these types of Secret have a rule for what an entry holds.
+fn has_unknown_login(secret: &Object) -> bool {
+    let key = match secret.value["type"].text() {
+        "kubernetes.io/dockerconfigjson" => ".dockerconfigjson",
+        "kubernetes.io/dockercfg" => ".dockercfg",
+        other => return placeholder::is_in_text(other),
+    };
+    let holders = [&secret.value["data"], &secret.value["stringData"]];
+    holders
+        .iter()
+        .any(|entries| placeholder::is_in_field(secret, entries[key].text()))
+}
+
 /// Whether a rule with this code may go by values further down than the field that it names.
 fn reads_all_below(code: Code) -> bool {
     matches!(
         code,
         Code::Cel | Code::Conflict | Code::Duplicate | Code::Format | Code::Selector
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::problem::Levels;
+    use crate::schema::{Catalog, Release};
+    use crate::value::value;
+
+    #[test]
+    fn an_encrypted_login_is_not_refused_for_what_it_holds() {
+        let cases = [
+            ("encrypted", value!({".dockerconfigjson": "ENC[a]"}), 0),
+            ("under another key", value!({"config": "ENC[a]"}), 1),
+            (
+                "plain, and no JSON",
+                value!({".dockerconfigjson": "YQ==", "b": "ENC[a]"}),
+                1,
+            ),
+        ];
+        for (name, data, expected) in cases {
+            let metadata = value!({"name": "a", "namespace": "a"});
+            let written = value!({
+                "apiVersion": "v1", "kind": "Secret", "metadata": metadata,
+                "type": "kubernetes.io/dockerconfigjson", "data": data
+            });
+            let secret = placeholder::decrypted(&Object::new(written).unwrap());
+            let catalog = Catalog::new(Release::embedded());
+            let mut problems = crate::check::object(&catalog, &secret, &Levels::default());
+            problems.retain(|problem| {
+                holds_in_preview(&Manager::KustomizeController, &secret, problem)
+            });
+            assert_eq!(problems.len(), expected, "{name}");
+        }
+    }
 }

@@ -214,6 +214,16 @@ impl Renderer<'_> {
 
 /// What the API server would say to each object, placed at the input.
 pub fn verdicts(cluster: &Cluster, input: &Input, objects: &[Object]) -> Vec<Problem> {
+    verdicts_that(cluster, input, objects, |_| true)
+}
+
+/// Only those that hold are placed, which takes parsing the input again.
+pub fn verdicts_that(
+    cluster: &Cluster,
+    input: &Input,
+    objects: &[Object],
+    holds: impl Fn(&Problem) -> bool,
+) -> Vec<Problem> {
     let mut verdicts = Vec::new();
     let mut has_failed = false;
     let mut budget = ProblemBudget::default();
@@ -224,6 +234,9 @@ pub fn verdicts(cluster: &Cluster, input: &Input, objects: &[Object]) -> Vec<Pro
         }
         let levels = input.levels_for(object, &cluster.levels);
         for problem in check::object(&cluster.catalog, object, &levels) {
+            if !holds(&problem) {
+                continue;
+            }
             // `serve` leaves these out, so they must hide no other.
             has_failed |= problem.is_error() && problem.code != Code::BreaksBuild;
             if problem.is_note_on_a_kind() && !noted_kinds.insert(&object.id.of) {

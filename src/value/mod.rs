@@ -6,6 +6,7 @@
 mod json;
 mod path;
 mod size;
+mod tagged;
 
 use std::hash::{Hash, Hasher};
 use std::ops::Index;
@@ -13,6 +14,7 @@ use std::ops::Index;
 pub use json::{JsonText, from_json, from_json_stream, has_too_many_values};
 pub use path::{FieldPath, Step};
 pub use size::{MAX_VALUES, Size};
+pub use tagged::Tagged;
 
 /// A string that needs no allocation up to 24 bytes, which covers nearly every key.
 pub type Str = compact_str::CompactString;

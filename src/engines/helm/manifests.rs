@@ -1,9 +1,13 @@
 //! Reads what `helm template` prints.
 
+use serde::{Deserialize, Serialize};
+
 use super::role::Role;
+use crate::digest::sha256;
 use crate::object::flatten;
 use crate::problem::Problem;
-use crate::value::{Str, Value};
+use crate::sys::cache::Cache;
+use crate::value::{Str, Tagged, Value};
 use crate::yaml::{self, Duplicates, Limit, Load};
 
 /// One object, and not a list.
@@ -20,7 +24,52 @@ impl Manifest {
     }
 }
 
-pub fn read(output: &str, warnings: &mut Vec<Problem>) -> Result<Vec<Manifest>, Problem> {
+/// A [`Manifest`] in the cache.
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    value: Tagged,
+    template: Str,
+}
+
+/// Parsing would be the largest part of a run in which Helm need not start, so the objects are cached too.
+pub fn read(
+    cache: &Cache,
+    output: &str,
+    warnings: &mut Vec<Problem>,
+) -> Result<Vec<Manifest>, Problem> {
+    let inputs = format!("objects of Helm's output {}", sha256(output));
+    if let Some(kept) = cache.recall::<Vec<Kept>>(&inputs) {
+        return Ok(kept.into_iter().map(Manifest::from).collect());
+    }
+    let mut found = Vec::new();
+    let manifests = parse(output, &mut found)?;
+    // The cache has no form for problems.
+    if found.is_empty() {
+        cache.keep(&inputs, &Vec::from_iter(manifests.iter().map(Kept::from)));
+    }
+    warnings.append(&mut found);
+    Ok(manifests)
+}
+
+impl From<&Manifest> for Kept {
+    fn from(manifest: &Manifest) -> Kept {
+        Kept {
+            value: Tagged::from(&manifest.value),
+            template: manifest.template.clone(),
+        }
+    }
+}
+
+impl From<Kept> for Manifest {
+    fn from(kept: Kept) -> Manifest {
+        Manifest {
+            value: kept.value.into(),
+            template: kept.template,
+        }
+    }
+}
+
+fn parse(output: &str, warnings: &mut Vec<Problem>) -> Result<Vec<Manifest>, Problem> {
     let mut manifests = Vec::new();
     let mut load = Load::default();
     for (template, text) in by_template(output) {

@@ -293,7 +293,7 @@ impl Question<'_> {
             may_vary: self.survey.may_vary(),
             ..Templated::default()
         };
-        let objects = manifests::read(output, &mut templated.warnings)?;
+        let objects = manifests::read(&self.tools.cache, output, &mut templated.warnings)?;
         let namespace = self.release.namespace;
         for object in copies::merge(objects, namespace, self.context, &mut templated.warnings)? {
             if object.is_from_crds() {

@@ -1,5 +1,6 @@
 //! Makes a family of a previewed parent's children.
 
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use super::Checks;
@@ -12,7 +13,7 @@ use crate::layout::{Folder, Record};
 use crate::object::Object;
 use crate::problem::Problem;
 use crate::render::Renderer;
-use crate::render::finish::{Draft, metadata_digest, verdicts};
+use crate::render::finish::{Draft, metadata_digest, verdicts_that};
 use crate::rendered::{Cluster, Family, LaidOut, Looked, Manager, Origin, Preview, Summary};
 
 pub struct Finished {
@@ -116,9 +117,8 @@ impl Renderer<'_> {
         let mut found = Vec::new();
         for object in objects {
             let input = origin.input_of(&object.id).unwrap_or(&preview.parent);
-            let mut of_object = verdicts(cluster, input, std::slice::from_ref(object));
-            of_object.retain(|problem| check::holds_in_preview(&preview.manager, object, problem));
-            found.extend(of_object);
+            let holds = |problem: &_| check::holds_in_preview(&preview.manager, object, problem);
+            found.extend(verdicts_that(cluster, input, from_ref(object), holds));
         }
         self.hide_own_secrets(&preview.parent.object.id, objects, &mut found);
         found

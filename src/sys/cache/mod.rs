@@ -68,7 +68,7 @@ impl Cache {
         let Some(version) = self.versions.of(program, &self.store) else {
             return run();
         };
-        let key = sha256(format!("{}\0{program}\0{version}\0{inputs}", self.build));
+        let key = self.key(&format!("{program}\0{version}\0{inputs}"));
         if let Some(known) = self.store.get(&key).and_then(entry::decode) {
             return Ok(known);
         }
@@ -91,17 +91,28 @@ impl Cache {
         inputs: &str,
         compute: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        let key = sha256(format!("{}\0{inputs}", self.build));
-        if let Some(bytes) = self.store.get(&key)
-            && let Ok(known) = postcard::from_bytes(&bytes)
-        {
+        if let Some(known) = self.recall(inputs) {
             return Ok(known);
         }
         let computed = compute()?;
-        if let Ok(bytes) = postcard::to_stdvec(&computed) {
-            self.store.put(&key, bytes);
-        }
+        self.keep(inputs, &computed);
         Ok(computed)
+    }
+
+    /// What [`Cache::keep`] was given for these `inputs`.
+    pub fn recall<T: DeserializeOwned>(&self, inputs: &str) -> Option<T> {
+        let bytes = self.store.get(&self.key(inputs))?;
+        postcard::from_bytes(&bytes).ok()
+    }
+
+    pub fn keep<T: Serialize>(&self, inputs: &str, result: &T) {
+        if let Ok(bytes) = postcard::to_stdvec(result) {
+            self.store.put(&self.key(inputs), bytes);
+        }
+    }
+
+    fn key(&self, inputs: &str) -> String {
+        sha256(format!("{}\0{inputs}", self.build))
     }
 }
 

@@ -41,14 +41,14 @@ pub fn find_clusters(tree: &dyn Tree) -> Clusters {
     signs.read_folder(tree, "");
     let top = signs.top(tree);
     signs.start_paths_at(&top);
-    let mut folders = signs.bootstrapped.clone();
-    folders.extend(
-        signs
-            .synced
-            .iter()
-            .filter(|path| is_folder(tree, path))
-            .cloned(),
-    );
+    let mut folders = signs.synced.clone();
+    folders.retain(|path| is_folder(tree, path));
+    for folder in &signs.bootstrapped {
+        // Some sync only the folder that has bootstrap's files, and then the one above it is no second cluster.
+        if !folders.contains(&join(folder, FLUX_SYSTEM)) {
+            folders.insert(folder.clone());
+        }
+    }
     let mut others = signs.unapplied_folders();
     // One that applies only what is below it is most likely an app that is switched off.
     if !folders.is_empty() || others.iter().any(|folder| signs.reaches_out(folder)) {
@@ -275,7 +275,8 @@ fn listed_in(folder: &str, kustomization: &Value) -> Vec<String> {
 fn named(folders: &BTreeSet<String>) -> BTreeMap<String, String> {
     let mut by_name = BTreeMap::new();
     for folder in folders {
-        let mut parts: Vec<&str> = folder.split('/').collect();
+        let own = folder.strip_suffix("/flux-system").unwrap_or(folder);
+        let mut parts: Vec<&str> = own.split('/').collect();
         let last = parts[parts.len() - 1];
         parts.retain(|part| {
             !folders
@@ -342,6 +343,14 @@ mod tests {
                 "bootstrap's files are still empty",
                 vec![("clusters/prod/flux-system/gotk-sync.yaml", "# later".into())],
                 "prod=clusters/prod",
+            ),
+            (
+                "only the folder with bootstrap's files is synced",
+                vec![(
+                    "clusters/prod/flux-system/gotk-sync.yaml",
+                    applies("flux-system", "./clusters/prod/flux-system"),
+                )],
+                "prod=clusters/prod/flux-system",
             ),
             (
                 "the operator",

@@ -49,6 +49,7 @@ struct Fault<'a> {
 impl Fault<'_> {
     fn of(problem: &Problem) -> Fault<'_> {
         let end_of_message = match problem.message.rsplit_once(": ") {
+            _ if problem.code == Code::Unfetched => "",
             Some((_, end)) => end,
             None => &problem.message,
         };

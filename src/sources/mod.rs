@@ -23,8 +23,12 @@ use crate::tree::Tree;
 /// The remote sources of one version of the repository, as its `beget.lock` has them.
 pub struct Sources {
     shared: Arc<Shared>,
-    /// The commit's own lock, if this is the baseline.
-    baseline: Option<Result<Lock, Problem>>,
+    baseline: Option<Baseline>,
+}
+
+struct Baseline {
+    commit: String,
+    lock: Result<Lock, Problem>,
 }
 
 /// A source in the cache.
@@ -69,11 +73,14 @@ impl Sources {
         Ok(Sources::of_today(Ok(lock), store, Some(fetcher)))
     }
 
-    /// For the commit that has `files`. It goes by that commit's lock, then by today's, then by what a fetch has found.
-    pub fn for_baseline(&self, files: &dyn Tree) -> Arc<Sources> {
+    /// They go by that commit's lock, then by today's, then by what a fetch has found for that commit.
+    pub fn for_baseline(&self, commit: String, files: &dyn Tree) -> Arc<Sources> {
         Arc::new(Sources {
             shared: self.shared.clone(),
-            baseline: Some(Lock::read(files)),
+            baseline: Some(Baseline {
+                commit,
+                lock: Lock::read(files),
+            }),
         })
     }
 
@@ -129,24 +136,27 @@ impl Sources {
         let Some(baseline) = &self.baseline else {
             return match shared.todays_pin(remote)? {
                 Some(pin) => shared.open(remote, &pin),
-                None => shared.open(remote, &shared.resolve(remote, "is not in beget.lock")?),
+                None => shared.open(remote, &shared.resolve(remote)?),
             };
         };
         let public = remote.without_credentials();
-        if let Some(pin) = baseline.as_ref().map_err(Problem::clone)?.0.get(&public) {
+        let Lock(pins) = baseline.lock.as_ref().map_err(Problem::clone)?;
+        if let Some(pin) = pins.get(&public) {
             return shared.open(remote, pin);
         }
         let pin = match shared
             .todays_pin(remote)?
-            .or_else(|| shared.earlier_pin(&public))
+            .or_else(|| shared.earlier_pin(&baseline.commit, &public))
         {
             Some(pin) => pin,
-            None => shared.resolve(remote, "is not in the cache")?,
+            None => shared.resolve(remote)?,
         };
         let fetched = shared.open(remote, &pin)?;
         // Today's lock may be about to lose it.
         if shared.fetcher.is_some() {
-            shared.store.keep_baseline_pin(&public, &pin)?;
+            shared
+                .store
+                .keep_baseline_pin(&baseline.commit, &public, &pin)?;
         }
         Ok(fetched)
     }
@@ -169,18 +179,17 @@ impl Shared {
         Ok(lock.0.get(&public).cloned())
     }
 
-    fn earlier_pin(&self, public: &Remote) -> Option<Pin> {
+    fn earlier_pin(&self, commit: &str, public: &Remote) -> Option<Pin> {
         if self.fetcher.as_ref().is_some_and(Fetcher::resolves_anew) {
             return None;
         }
-        self.store.baseline_pin(public)
+        self.store.baseline_pin(commit, public)
     }
 
-    /// `lack` says what is wrong if there is to be no fetch.
-    fn resolve(&self, remote: &Remote, lack: &str) -> Result<Pin, Problem> {
+    fn resolve(&self, remote: &Remote) -> Result<Pin, Problem> {
         match &self.fetcher {
             Some(fetcher) => fetcher.resolve(remote),
-            None => Err(unfetched(remote, lack)),
+            None => Err(unfetched(remote, "is not in beget.lock")),
         }
     }
 

@@ -50,15 +50,20 @@ impl Store {
     }
 
     /// Only one whose archive is here, which also shows that the record is not damaged.
-    pub fn baseline_pin(&self, remote: &Remote) -> Option<Pin> {
-        let bytes = self.read_file(&baseline_path(remote))?;
+    pub fn baseline_pin(&self, commit: &str, remote: &Remote) -> Option<Pin> {
+        let bytes = self.read_file(&baseline_path(commit, remote))?;
         let pin = Lock::parse(&bytes).ok()?.0.remove(remote)?;
         self.read(remote, &pin).map(|_| pin)
     }
 
-    pub fn keep_baseline_pin(&self, remote: &Remote, pin: &Pin) -> Result<(), Problem> {
+    pub fn keep_baseline_pin(
+        &self,
+        commit: &str,
+        remote: &Remote,
+        pin: &Pin,
+    ) -> Result<(), Problem> {
         let record = Lock([(remote.clone(), pin.clone())].into());
-        self.write_file(&baseline_path(remote), record.text().as_bytes())
+        self.write_file(&baseline_path(commit, remote), record.text().as_bytes())
     }
 
     fn read_file(&self, path: &str) -> Option<Vec<u8>> {
@@ -94,9 +99,8 @@ fn seen_path(remote: &Remote, pin: &Pin) -> String {
     format!("seen/{}", sha256(lock::entry_text(remote, pin)))
 }
 
-fn baseline_path(remote: &Remote) -> String {
-    format!(
-        "baselines/{}",
-        sha256(lock::entry_text(remote, &Pin::default()))
-    )
+/// By commit, so that what one repository has fetched does not change what another's baseline is.
+fn baseline_path(commit: &str, remote: &Remote) -> String {
+    let entry = lock::entry_text(remote, &Pin::default());
+    format!("baselines/{}", sha256(format!("{commit} {entry}")))
 }

@@ -107,8 +107,8 @@ impl Workspace {
                 format!("this clone lacks {revision:.12}, which the previews are compared with");
             return Err(Problem::new(Code::Git, message).hint(SHALLOW));
         };
-        let files =
-            Arc::new(Snapshot::new(self.root.clone(), Version::Commit(commit), None).opened()?);
+        let version = Version::Commit(commit.clone());
+        let files = Arc::new(Snapshot::new(self.root.clone(), version, None).opened()?);
         // On the first day, beget.yaml is not committed yet. One that is not valid has never rendered anything.
         let is_committed = matches!(files.entry(config::FILE_NAME), Ok(Some(_)));
         let config = match is_committed.then(|| Config::read(&*files)) {
@@ -119,7 +119,7 @@ impl Workspace {
         Ok(Some(Workspace {
             root: self.root.clone(),
             disk: self.disk.clone(),
-            sources: self.sources.for_baseline(&*files),
+            sources: self.sources.for_baseline(commit, &*files),
             files,
             config,
             engines: self.engines,

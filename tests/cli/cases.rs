@@ -644,8 +644,10 @@ cases! {
         an_edited_lock_hides_no_bump
         an_entry_goes_only_after_a_whole_fetch
         an_input_cannot_steer_git
+        another_repositorys_fetch_changes_no_baseline
         bumps_of_neighbours_merge
         each_sort_of_git_ref_is_resolved
+        many_missing_sources_get_a_line_each
         replaced_content_is_refused
     }
     sparse {

@@ -11,6 +11,7 @@ pub const GROUP: &str = "beget.dev";
 pub const FLUX_KUSTOMIZATION: &str = "Kustomization.kustomize.toolkit.fluxcd.io";
 pub const RESOURCE_SET: &str = "ResourceSet.fluxcd.controlplane.io";
 pub const HELM_RELEASE: &str = "HelmRelease.helm.toolkit.fluxcd.io";
+pub const FLUX_SOURCES: &str = "source.toolkit.fluxcd.io";
 pub const FLUX_INSTANCE: &str = "FluxInstance.fluxcd.controlplane.io";
 
 pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::applier::nested::bootstrap_source;
 use crate::input::{Input, Inputs};
 use crate::object::{GroupKind, Id};
 use crate::schema::Catalog;
@@ -15,6 +16,9 @@ pub trait Surroundings: Sync {
 
     /// All of one such kind, sorted.
     fn list(&self, of: &GroupKind) -> Vec<Arc<Input>>;
+
+    /// The source of the Kustomization that Flux begins with.
+    fn root_source(&self) -> Id;
 
     /// Whether the cluster serves `group/version`, or `group/version/Kind`.
     fn serves(&self, api_version: &str) -> bool;
@@ -39,6 +43,10 @@ impl Surroundings for AmongInputs<'_> {
 
     fn list(&self, of: &GroupKind) -> Vec<Arc<Input>> {
         self.inputs.list(of, None).to_vec()
+    }
+
+    fn root_source(&self) -> Id {
+        bootstrap_source()
     }
 
     fn serves(&self, api_version: &str) -> bool {

@@ -5,6 +5,7 @@ pub mod archive;
 mod index;
 pub mod lock;
 mod mirrors;
+mod repository;
 pub mod version;
 
 use std::fmt;
@@ -12,6 +13,7 @@ use std::fmt;
 pub use index::{ChartVersion, Index, no_such_version};
 pub use lock::{Lock, Pin};
 pub use mirrors::{Mirrors, is_folder};
+pub use repository::is_same_repository;
 pub use version::{Range, Version};
 
 use crate::digest::{is_hex, is_oci_digest, oci_digest};

@@ -12,22 +12,47 @@ use crate::logic::{Kind, Kinds, LastStep};
 use crate::object::{GROUP, GroupKind, Id, Object, Scope};
 use crate::patch::Patches;
 use crate::problem::{Code, Problem};
+use crate::remote::is_same_repository;
 use crate::rendered::Cluster;
 use crate::schema::{Catalog, Crd};
 use crate::text::is_near;
+use crate::tree::{Entry, Tree, below};
 
 pub struct Definitions {
     pub environment: Environment,
     /// The environment's folder in the output.
     pub root: String,
-    /// The folder of beget.yaml, from the top of the work tree.
-    pub path_in_git: String,
+    pub checkout: Checkout,
     pub applier: Arc<Applier>,
     /// Kubernetes' own kinds, and the CRDs in `crds` and among the inputs.
     pub catalog: Catalog,
     pub kinds: Kinds,
     pub patches: Patches,
     pub last_step: Option<Box<dyn LastStep>>,
+}
+
+/// What tells a source of Flux's for this repository. Only a `flux` environment needs it.
+#[derive(Default)]
+pub struct Checkout {
+    /// The folder of beget.yaml, from where a GitRepository's paths start.
+    pub path_in_git: String,
+    pub files: Option<Arc<dyn Tree>>,
+    pub remote_urls: Vec<String>,
+}
+
+impl Checkout {
+    pub fn has_remote(&self, url: &str) -> bool {
+        let mut remotes = self.remote_urls.iter();
+        remotes.any(|remote| is_same_repository(url, remote))
+    }
+
+    /// `path` is as a GitRepository has it. Only those below beget.yaml's folder count.
+    pub fn has_folder(&self, path: &str) -> bool {
+        let (Some(files), Some(own)) = (&self.files, below(path, &self.path_in_git)) else {
+            return false;
+        };
+        !own.is_empty() && matches!(files.entry(own), Ok(Some(Entry::Folder)))
+    }
 }
 
 impl Definitions {

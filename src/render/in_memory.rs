@@ -231,7 +231,7 @@ impl Repository {
         }
         Definitions {
             root: ROOT.into(),
-            path_in_git: String::new(),
+            checkout: Default::default(),
             applier: Arc::default(),
             catalog: Catalog::new(environment.kubernetes.release()),
             kinds: Kinds::from([(of, kind)]),

@@ -42,7 +42,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-pub use definitions::Definitions;
+pub use definitions::{Checkout, Definitions};
 pub use frozen::Unvouched;
 pub use preview::{Checks, SettledPreviews, holds_previewed_parent, preview};
 pub use redaction::hide_secrets;

@@ -34,6 +34,10 @@ pub struct Root {
     pub id: Id,
     /// The environment's folder, from the top of the repository.
     pub folder: String,
+    /// What its `sourceRef` names.
+    pub source: Id,
+    /// `None` if it is an installer that makes that.
+    pub declared_source: Option<Arc<Input>>,
 }
 
 /// How far beget got with one previewed parent.

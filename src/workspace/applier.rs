@@ -46,7 +46,7 @@ impl Workspace {
 
     /// The folder of beget.yaml, from the top of the work tree. It is part of the output, so it does not depend on
     /// whether the `git` program is there, or trusts the folder.
-    pub(super) fn path_in_git(&self) -> String {
+    fn path_in_git(&self) -> String {
         let mut folders = self.root.ancestors();
         let Some(top) = folders.find(|folder| folder.join(".git").exists()) else {
             return String::new();

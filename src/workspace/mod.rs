@@ -33,12 +33,12 @@ use crate::input::{self, Input, Inputs};
 use crate::logic::LastStep;
 use crate::patch::Patches;
 use crate::problem::{Code, Problem};
-use crate::render::Definitions;
+use crate::render::{Checkout, Definitions};
 use crate::sources::Sources;
 use crate::sys::Files;
 use crate::sys::cache::{Cache, Results};
 use crate::sys::disk::{Disk, LockFor};
-use crate::sys::git::{Snapshot, Version};
+use crate::sys::git::{Snapshot, Version, remote_urls};
 use crate::tree::{Memory, Tree, join};
 
 pub struct Workspace {
@@ -263,7 +263,7 @@ impl Workspace {
         let mut definitions = Definitions {
             environment: environment.clone(),
             root: join(&self.config.output, &environment.name),
-            path_in_git: self.path_in_git(),
+            checkout: Checkout::default(),
             applier: Arc::new(applier),
             catalog,
             kinds,
@@ -271,7 +271,11 @@ impl Workspace {
             last_step,
         };
         if environment.flux.is_some() {
-            definitions.path_in_git = flux_prefix(&self.tools());
+            definitions.checkout = Checkout {
+                path_in_git: flux_prefix(&self.tools()),
+                files: Some(self.files.clone()),
+                remote_urls: remote_urls(&self.root),
+            };
         }
         let inputs = definitions.admit_all(inputs, &mut problems);
         Loaded {

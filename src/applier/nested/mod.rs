@@ -7,9 +7,11 @@ pub mod helm_release;
 use std::collections::HashSet;
 
 use super::{Kind, argo_cd, flux};
-use crate::object::Object;
+use crate::object::{FLUX_SOURCES, GroupKind, Id, Object};
 use crate::tree::normalize;
 use crate::value::{FieldPath, Value};
+
+pub const FLUX_SYSTEM: &str = "flux-system";
 
 /// The fields of one of an Application's sources that decide which objects it gives.
 const OF_A_SOURCE: [&str; 7] = [
@@ -115,17 +117,35 @@ fn of_kustomization(old: &Object, new: &Object) -> Option<&'static str> {
 }
 
 fn has_other_source(old: &Object, new: &Object) -> bool {
-    source_reference(old) != source_reference(new)
+    source_of(old) != source_of(new)
 }
 
-fn source_reference(kustomization: &Object) -> [&str; 3] {
+/// What a Kustomization's `sourceRef` names.
+pub fn source_of(kustomization: &Object) -> Id {
     let reference = kustomization.value.at("spec.sourceRef");
-    let namespace = text_or(&reference["namespace"], &kustomization.id.namespace);
-    [
-        reference["kind"].text(),
-        namespace,
-        reference["name"].text(),
-    ]
+    Id {
+        of: GroupKind::new(FLUX_SOURCES, reference["kind"].text()),
+        namespace: text_or(&reference["namespace"], &kustomization.id.namespace).into(),
+        name: reference["name"].text().into(),
+    }
+}
+
+/// The cluster's own source, as `flux bootstrap` and flux-operator name it.
+pub fn bootstrap_source() -> Id {
+    Id {
+        of: GroupKind::new(FLUX_SOURCES, "GitRepository"),
+        namespace: FLUX_SYSTEM.into(),
+        name: FLUX_SYSTEM.into(),
+    }
+}
+
+/// It may be an OCIRepository too.
+pub fn is_bootstrap_source(id: &Id) -> bool {
+    is_repository(id) && id.namespace == FLUX_SYSTEM && id.name == FLUX_SYSTEM
+}
+
+pub fn is_repository(id: &Id) -> bool {
+    id.of.group == FLUX_SOURCES && matches!(id.of.kind.as_str(), "GitRepository" | "OCIRepository")
 }
 
 /// For the `spec` of two Applications. Another revision is taken for a later state of the same objects.

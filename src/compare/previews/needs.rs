@@ -1,10 +1,8 @@
 //! What a Kustomization or a HelmRelease names, and cannot go on without.
 
-use crate::object::{GroupKind, Id, Object};
+use crate::object::{FLUX_SOURCES, GroupKind, Id, Object};
 use crate::placeholder;
 use crate::value::{FieldPath, Value};
-
-const SOURCES: &str = "source.toolkit.fluxcd.io";
 
 pub struct Need {
     pub id: Id,
@@ -42,7 +40,7 @@ pub fn of(parent: &Object) -> Vec<Need> {
         "spec.chart.spec.sourceRef",
     ] {
         list.add(Role::Access, path.into(), |kind| {
-            GroupKind::new(SOURCES, kind)
+            GroupKind::new(FLUX_SOURCES, kind)
         });
     }
     for path in ["spec.decryption.secretRef", "spec.kubeConfig.secretRef"] {

@@ -17,7 +17,7 @@ use super::judge::ParsedManifest;
 use super::pruning::protection;
 use super::{Comparison, Consequence, OwnedManifest, Owner, ParentState, outcomes};
 use crate::applier::{Effect, Handler, Leaving, Outcome};
-use crate::object::Object;
+use crate::object::{FLUX_INSTANCE, Object};
 use crate::problem::Problem;
 use crate::rendered::Cluster;
 use crate::risk::Risk;
@@ -125,6 +125,12 @@ pub fn of_removal(comparison: &Comparison, old: &ParsedManifest) -> Vec<Conseque
         risks.push(Consequence::new(
             Risk::Restart,
             "is deleted, and what runs in it stops.",
+        ));
+    }
+    if of.is(FLUX_INSTANCE) {
+        risks.push(Consequence::new(
+            Risk::Stalled,
+            "is removed, so the operator uninstalls Flux, and no later change is applied.",
         ));
     }
     if let Some(effect) = access::of_removal(&old.object) {

@@ -1,19 +1,25 @@
 //! Changes to where Flux begins. beget takes that to be one folder of the checkout, on each side.
 
+use regex::Regex;
+
+use crate::applier::nested::is_bootstrap_source;
 use crate::compare::Change;
-use crate::object::Id;
+use crate::object::{FLUX_INSTANCE, Id, Object};
 use crate::problem::{Code, Problem, Severity};
 use crate::rendered::{BlindSpot, Previews};
 use crate::tree::normalize;
+use crate::value::Value;
 
-const FLUX_INSTANCE: &str = "FluxInstance.fluxcd.controlplane.io";
 const OF_A_SOURCE: &[&str] = &["spec.url", "spec.ref"];
 const OF_AN_INSTANCE: &[&str] = &[
     "spec.sync.kind",
+    "spec.sync.name",
     "spec.sync.url",
     "spec.sync.ref",
     "spec.sync.path",
 ];
+const COMPARE_THERE: &str =
+    "check out what it leads to, and pass --against with the commit that the cluster has";
 
 /// An error if the Kustomization that applied the environment's folder now names another than beget.yaml does.
 pub fn turned_away(earlier: &Previews, today: &Previews) -> Option<Problem> {
@@ -40,10 +46,12 @@ pub fn turned_away(earlier: &Previews, today: &Previews) -> Option<Problem> {
 
 pub fn blind_spots(earlier: &Previews, today: &Previews, changes: &[Change]) -> Vec<BlindSpot> {
     let mut spots = Vec::from_iter(moved_folder(earlier, today));
+    spots.extend(other_source(earlier, today));
     for change in changes {
         let id = change.id();
         if id.of.is(FLUX_INSTANCE) {
             spots.extend(redirected(change, OF_AN_INSTANCE));
+            spots.extend(patched(change));
         } else if is_source_of_cluster(id, today) {
             spots.extend(redirected(change, OF_A_SOURCE));
         }
@@ -75,45 +83,95 @@ fn moved_folder(earlier: &Previews, today: &Previews) -> Option<BlindSpot> {
     })
 }
 
+/// Each side's source is taken for the checkout, so one that leads elsewhere would show no other change.
+fn other_source(earlier: &Previews, today: &Previews) -> Option<BlindSpot> {
+    let before = earlier.root.as_ref()?;
+    let after = today.root.as_ref()?;
+    if before.source == after.source {
+        return None;
+    }
+    if let (Some(old), Some(new)) = (&before.declared_source, &after.declared_source)
+        && changed_field(&old.object, &new.object, OF_A_SOURCE).is_none()
+    {
+        return None;
+    }
+    let message = format!(
+        "the cluster's source changes from {} to {}, so Flux may get other files than those that beget has compared",
+        before.source.as_parent(),
+        after.source.as_parent()
+    );
+    let warning = Problem::new(Code::NotCompared, message)
+        .at(today.parents.get(&after.id)?.preview.parent.location())
+        .hint(COMPARE_THERE);
+    Some(BlindSpot {
+        warning,
+        about: vec![after.id.clone()],
+    })
+}
+
+fn changed_field<'a>(before: &Object, after: &Object, fields: &[&'a str]) -> Option<&'a str> {
+    let differs = |field: &&str| before.value.at(field) != after.value.at(field);
+    fields.iter().copied().find(differs)
+}
+
 fn redirected(change: &Change, fields: &[&str]) -> Option<BlindSpot> {
     let before = change.difference.as_ref()?.before.object();
     let after = change.object.object();
-    let field = fields
-        .iter()
-        .find(|field| before.value.at(field) != after.value.at(field))?;
+    let field = changed_field(&before, &after, fields)?;
     let message = format!(
         "`{field}` changes in {}, so Flux may get other files than those that beget has compared",
         after.id.as_parent()
     );
-    let warning = Problem::new(Code::NotCompared, message).hint(
-        "check out what it leads to, and pass --against with the commit that the cluster has",
-    );
+    let warning = Problem::new(Code::NotCompared, message).hint(COMPARE_THERE);
     Some(BlindSpot {
         warning,
         about: vec![after.id],
     })
 }
 
+/// The operator applies a FluxInstance's patches to the source and the Kustomization that it makes, and beget does not.
+fn patched(change: &Change) -> Option<BlindSpot> {
+    let before = change.difference.as_ref()?.before.object();
+    let after = change.object.object();
+    if patches_of_sync(&before) == patches_of_sync(&after) {
+        return None;
+    }
+    let message = format!(
+        "a patch of {} changes that may be for the cluster's source or its first Kustomization",
+        after.id.as_parent()
+    );
+    let warning = Problem::new(Code::NotCompared, message)
+        .with_note("beget does not follow a FluxInstance's patches");
+    Some(BlindSpot {
+        warning,
+        about: vec![after.id],
+    })
+}
+
+/// Leaves out those that can only be for another kind, such as a controller's Deployment.
+fn patches_of_sync(instance: &Object) -> Vec<&Value> {
+    const KINDS: [&str; 4] = ["Bucket", "GitRepository", "Kustomization", "OCIRepository"];
+    let mut patches = Vec::new();
+    for patch in instance.value.at("spec.kustomize.patches").items() {
+        let kind = patch.at("target.kind").text();
+        let may_match = if patch["target"].is_null() {
+            patch["patch"].text().contains(".toolkit.fluxcd.io/")
+        } else {
+            let pattern = Regex::new(&format!("^(?:{kind})$"));
+            let matches = |pattern: Regex| KINDS.iter().any(|one| pattern.is_match(one));
+            kind.is_empty() || pattern.map_or(true, matches)
+        };
+        if may_match {
+            patches.push(patch);
+        }
+    }
+    patches
+}
+
 /// The one that `flux bootstrap` writes, or that the first Kustomization names.
 fn is_source_of_cluster(id: &Id, previews: &Previews) -> bool {
-    let is_source = id.of.is("GitRepository.source.toolkit.fluxcd.io")
-        || id.of.is("OCIRepository.source.toolkit.fluxcd.io");
-    if !is_source {
-        return false;
-    }
-    if id.namespace == "flux-system" && id.name == "flux-system" {
-        return true;
-    }
     let root = previews.root.as_ref();
-    let Some(looked) = root.and_then(|root| previews.parents.get(&root.id)) else {
-        return false;
-    };
-    let kustomization = &looked.preview.parent.object;
-    let reference = kustomization.value.at("spec.sourceRef");
-    let namespace = reference["namespace"].as_str();
-    id.of.kind == reference["kind"].text()
-        && id.name == reference["name"].text()
-        && id.namespace == namespace.unwrap_or(&kustomization.id.namespace)
+    is_bootstrap_source(id) || root.is_some_and(|root| root.source == *id)
 }
 
 fn path_of(previews: &Previews, kustomization: &Id) -> Option<String> {

@@ -1,6 +1,6 @@
 //! What the controllers in the cluster will make of the previewed parents. None of it is written.
 //!
-//! 1. `start` finds what is applied: the output, or the folder where Flux begins.
+//! 1. `start` finds what is applied: the output, or the folder where Flux begins, which is the matter of `root`.
 //! 2. `rounds` expands each previewed parent one level, as its controller would. Its children may be parents, or what
 //!    another parent's logic looks for, so that goes on until nothing changes.
 //! 3. `family` checks the children, and makes them look like any other family.
@@ -8,6 +8,7 @@
 mod family;
 mod namespaces;
 mod outcome;
+mod root;
 mod rounds;
 mod start;
 mod varying;
@@ -39,7 +40,7 @@ pub struct SettledPreviews {
     /// Why they have not all settled.
     failure: Option<Problem>,
     root: Option<Root>,
-    warning_of_root: Option<Problem>,
+    remarks_on_root: Vec<Problem>,
 }
 
 /// A baseline's children need none, until today's have a problem.
@@ -63,11 +64,13 @@ pub fn preview(
     for (release, namespace) in namespaces::created(&world, written) {
         rounds.add_namespace(&release, namespace);
     }
+    let beginning = rounds.start().root.as_ref();
+    let remarks = beginning.map(|root| root.remarks(&world, &definitions.checkout));
     SettledPreviews {
         readable_secrets: rounds.readable_secrets(&world),
+        root: beginning.map(|root| root.as_root(&world)),
         world,
-        root: rounds.start().as_root(),
-        warning_of_root: rounds.start().warning.clone(),
+        remarks_on_root: remarks.unwrap_or_default(),
         outcomes: rounds.into_outcomes(),
         failure,
     }
@@ -93,8 +96,8 @@ impl SettledPreviews {
             root: self.root.clone(),
             ..Previews::default()
         };
-        if let Some(warning) = self.warning_of_root.clone() {
-            previews.problems.extend(cluster.levels.apply(warning));
+        for remark in self.remarks_on_root.clone() {
+            previews.problems.extend(cluster.levels.apply(remark));
         }
         for one in finished {
             previews.families.extend(one.family);

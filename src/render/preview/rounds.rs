@@ -176,13 +176,13 @@ impl<'a> Rounds<'a> {
             }
             _ => {}
         }
-        let root = self.start.root.as_ref();
-        if root.is_some_and(|root| root.object.id == id) {
-            self.start.adopt_root(&outcome.children)?;
-            // Its source may be among these children, so they stand for its own until it has run.
-            if let Some(adopted) = &self.start.root {
-                id = adopted.object.id.clone();
+        if let Some(root) = &mut self.start.root {
+            if *root.id() == id {
+                root.adopt(&outcome.children, &self.definitions.checkout)?;
+                // Its source may be among these children, so they stand for its own until it has run.
+                id = root.id().clone();
             }
+            root.look_for_source(&outcome.children);
         }
         self.outcomes.insert(id, outcome);
         Ok(())

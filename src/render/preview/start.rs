@@ -2,22 +2,19 @@
 
 use std::sync::Arc;
 
-use crate::config::{Environment, Placed};
+use super::root::Beginning;
+use crate::config::Environment;
 use crate::input::Input;
 use crate::layout;
-use crate::object::{FLUX_KUSTOMIZATION, GroupKind, Id, Object};
-use crate::problem::{Code, Problem};
+use crate::object::{FLUX_SOURCES, GroupKind, Id, Object};
 use crate::render::Definitions;
-use crate::rendered::{Cluster, Family, Origin, Rendered, Root, objects_in};
+use crate::rendered::{Cluster, Family, Origin, Rendered, objects_in};
 use crate::schema::Crd;
-use crate::tree::{join, normalize};
-use crate::value::{Value, value};
 
-const FLUX_SYSTEM: &str = "flux-system";
 /// The kinds that a controller looks for.
 const LOOKED_FOR: [&str; 2] = ["ConfigMap", "Secret"];
 const FLUX_GROUPS: [&str; 3] = [
-    "source.toolkit.fluxcd.io",
+    FLUX_SOURCES,
     "source.extensions.fluxcd.io",
     "fluxcd.controlplane.io",
 ];
@@ -27,12 +24,8 @@ pub struct Start {
     /// The previewed parents in the output, and what their controllers may look for there.
     pub written: Vec<Arc<Input>>,
     pub crds: Vec<Arc<Crd>>,
-    /// The Kustomization that Flux begins with.
-    pub root: Option<Arc<Input>>,
-    /// Its folder, as a GitRepository and as an OCIRepository of this repository have it.
-    root_paths: Vec<String>,
-    /// Says so if the folder's own `flux-system` applies another folder.
-    pub warning: Option<Problem>,
+    /// Only a `flux` environment has one.
+    pub root: Option<Beginning>,
 }
 
 impl Start {
@@ -43,9 +36,7 @@ impl Start {
             ..Start::default()
         };
         if let Some(setting) = &environment.flux {
-            let from_top = normalize(&join(&definitions.path_in_git, &setting.value));
-            start.root = Some(made_up_root(setting, &from_top));
-            start.root_paths = vec![from_top, setting.value.clone()];
+            start.root = Some(Beginning::made_up(setting, &definitions.checkout));
         }
         let cluster = definitions.cluster(&written.crds);
         for family in &written.families {
@@ -60,41 +51,6 @@ impl Start {
         }
         start
     }
-
-    /// Takes the Kustomization among the root's children that applies the root's own folder, as `flux bootstrap` writes
-    /// one. Its patches and its decryption hold for that folder.
-    pub fn adopt_root(&mut self, children: &[Arc<Input>]) -> Result<(), Problem> {
-        let Some(root) = &self.root else {
-            return Ok(());
-        };
-        let has_same_path = |child: &&Arc<Input>| {
-            child.object.id.of.is(FLUX_KUSTOMIZATION) && self.root_paths.contains(&path_of(child))
-        };
-        let has_same_id = |child: &&Arc<Input>| child.object.id == root.object.id;
-        let mut candidates = children.iter().filter(has_same_path);
-        let same = candidates.clone().find(has_same_id);
-        if let Some(real) = same.or_else(|| candidates.find(|child| may_be_root(child))) {
-            self.root = Some(real.clone());
-        } else if let Some(namesake) = children.iter().find(has_same_id) {
-            self.warning
-                .get_or_insert_with(|| applies_another_folder(namesake));
-            // That one applies another folder, so the made-up one needs another name.
-            let mut renamed = root.object.value.clone();
-            renamed.entry("metadata").set("name", "bootstrap");
-            self.root = Some(Arc::new(Input {
-                object: Object::new(renamed)?,
-                ..Input::clone(root)
-            }));
-        }
-        Ok(())
-    }
-
-    pub fn as_root(&self) -> Option<Root> {
-        Some(Root {
-            id: self.root.as_ref()?.object.id.clone(),
-            folder: self.root_paths.first()?.clone(),
-        })
-    }
 }
 
 /// Whether any object in this output is left to a controller.
@@ -105,51 +61,6 @@ pub fn holds_previewed_parent(definitions: &Definitions, written: &Rendered) -> 
         let objects = objects_that_matter(environment, family, &cluster);
         objects.iter().any(|one| environment.previews(&one.id))
     })
-}
-
-/// Whether the real one decrypts is not known, so this one does.
-fn made_up_root(setting: &Placed<String>, from_top: &str) -> Arc<Input> {
-    let metadata = value!({"name": FLUX_SYSTEM, "namespace": FLUX_SYSTEM});
-    let source = value!({"kind": "GitRepository", "name": FLUX_SYSTEM});
-    let path = format!("./{from_top}");
-    let decryption = value!({"provider": "sops"});
-    let spec = value!({"path": path, "prune": true, "sourceRef": source, "decryption": decryption});
-    let object = Object {
-        id: Id {
-            of: GroupKind::parse(FLUX_KUSTOMIZATION),
-            namespace: FLUX_SYSTEM.into(),
-            name: FLUX_SYSTEM.into(),
-        },
-        value: value!({
-            "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
-            "kind": "Kustomization",
-            "metadata": metadata,
-            "spec": spec
-        }),
-    };
-    Arc::new(Input::made(object, setting.place.source(), &[]))
-}
-
-fn applies_another_folder(kustomization: &Input) -> Problem {
-    let message = format!(
-        "{} applies `./{}`, and not this environment's folder",
-        kustomization.object.id.as_parent(),
-        path_of(kustomization)
-    );
-    Problem::new(Code::NotFollowed, message)
-        .at(kustomization.location())
-        .with_note("beget takes the folder to be applied too, by a Kustomization that it calls `bootstrap`")
-        .hint("unless something else applies the folder, set `flux` in beget.yaml to that path")
-}
-
-fn path_of(kustomization: &Input) -> String {
-    normalize(kustomization.object.value.at("spec.path").text())
-}
-
-/// A tenant's Kustomization may well name the same path, such as `./`, in a repository of its own.
-fn may_be_root(kustomization: &Input) -> bool {
-    let object = &kustomization.object;
-    !path_of(kustomization).is_empty() && object.value.at("spec.kubeConfig") == &Value::Null
 }
 
 /// It goes by the files' names, so that a fleet's other objects are not parsed.

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::outcome::Outcome;
+use super::root::Beginning;
 use super::start::Start;
+use crate::applier::nested::bootstrap_source;
 use crate::digest::{digest, sha256};
 use crate::input::{Input, Inputs};
 use crate::logic::Surroundings;
@@ -20,6 +22,7 @@ pub struct World {
     /// Of two for one kind, the later counts.
     pub crds: Vec<Arc<Crd>>,
     pub catalog: Catalog,
+    root_source: Id,
     /// Of two with one identity, the first that was reached.
     objects: BTreeMap<Id, Arc<Input>>,
     /// What Flux's Kustomizations apply.
@@ -47,6 +50,7 @@ pub struct Asked<'a> {
 pub struct Answers {
     objects: BTreeMap<Id, Option<Arc<Input>>>,
     lists: BTreeMap<GroupKind, Vec<Arc<Input>>>,
+    root_source: Option<Id>,
     served: BTreeMap<String, bool>,
     all_served: Option<BTreeSet<String>>,
     /// Digests of the files that were read.
@@ -61,16 +65,19 @@ impl World {
         outcomes: &BTreeMap<Id, Outcome>,
         earlier_api_versions: BTreeSet<String>,
     ) -> World {
+        let root = start.root.as_ref();
         let mut world = World {
             parents: Vec::new(),
             crds: Vec::new(),
             catalog: definitions.catalog.clone(),
+            root_source: root.map_or_else(bootstrap_source, Beginning::source_id),
             objects: BTreeMap::new(),
             applied: Vec::new(),
             api_versions: OnceLock::new(),
             earlier_api_versions,
         };
-        for input in start.root.iter().chain(&start.written) {
+        let first = root.map(|root| &root.kustomization);
+        for input in first.into_iter().chain(&start.written) {
             world.add(definitions, input, None);
         }
         let mut crds = start.crds.clone();
@@ -90,6 +97,10 @@ impl World {
             // Helm leaves a CRD alone that someone else has made, so those in a chart's `crds/` come first.
             world.crds.extend(outcome.crds_of_chart.iter().cloned());
             crds.extend(outcome.other_crds.iter().cloned());
+        }
+        if let Some(source) = root.and_then(|root| root.source.clone()) {
+            let id = source.object.id.clone();
+            world.objects.entry(id).or_insert(source);
         }
         world.crds.extend(crds);
         for crd in &world.crds {
@@ -131,6 +142,10 @@ impl World {
         let mut applied = self.applied.clone();
         applied.retain(|input| seen.insert(input.object.id.clone()));
         Inputs::of_shared(applied)
+    }
+
+    pub fn get(&self, id: &Id) -> Option<Arc<Input>> {
+        self.objects.get(id).cloned()
     }
 
     pub fn holds(&self, id: &Id) -> bool {
@@ -184,7 +199,7 @@ impl<'a> Asked<'a> {
 
 impl Surroundings for Asked<'_> {
     fn find(&self, id: &Id) -> Option<Arc<Input>> {
-        let found = self.world.objects.get(id).cloned();
+        let found = self.world.get(id);
         self.remember(|answers| {
             answers.objects.insert(id.clone(), found.clone());
         });
@@ -197,6 +212,12 @@ impl Surroundings for Asked<'_> {
             answers.lists.insert(of.clone(), found.clone());
         });
         found
+    }
+
+    fn root_source(&self) -> Id {
+        let source = &self.world.root_source;
+        self.remember(|answers| answers.root_source = Some(source.clone()));
+        source.clone()
     }
 
     fn serves(&self, api_version: &str) -> bool {
@@ -224,7 +245,7 @@ impl Answers {
     /// Whether this world would say the same.
     pub fn hold_in(&self, world: &World) -> bool {
         for (id, given) in &self.objects {
-            let now = world.objects.get(id).cloned();
+            let now = world.get(id);
             if !are_same(given.as_slice(), now.as_slice()) {
                 return false;
             }
@@ -233,6 +254,11 @@ impl Answers {
             if !are_same(given, &world.list(of)) {
                 return false;
             }
+        }
+        if let Some(given) = &self.root_source
+            && *given != world.root_source
+        {
+            return false;
         }
         for (api_version, was_served) in &self.served {
             if world.api_versions().contains(api_version) != *was_served {

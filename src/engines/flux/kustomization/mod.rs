@@ -9,19 +9,18 @@ mod shape;
 mod spec;
 mod strictness;
 mod substitution;
+mod unseen;
 mod variables;
 mod written_in;
 
 use super::source::{self, Artifact};
-use crate::digest::sha256;
+use crate::applier::nested::source_of;
 use crate::engines::Tools;
 use crate::engines::kustomize::{Gatherer, Origin, Provenance, RemoteBases};
 use crate::logic::{Context, Expander, Expansion};
 use crate::object::Object;
-use crate::placeholder;
 use crate::problem::{Code, Problem};
 use crate::rendered::Manager;
-use crate::tree::{Entry, Tree, join, normalize};
 use crate::value::{FieldPath, Str, Value};
 use crate::yaml::Source;
 use generate::Root;
@@ -72,9 +71,10 @@ impl FluxKustomization {
         problems: &mut Vec<Problem>,
     ) -> Result<Vec<Child>, Vec<Problem>> {
         let FluxKustomization(tools) = self;
-        let spec =
-            spec::read(parent, problems).inspect_err(|_| self.note_files(parent, context))?;
-        let artifact = source::artifact(tools, context, &spec::source(parent))
+        let spec = spec::read(parent, problems)
+            .inspect_err(|_| unseen::note_files(self, parent, context))?;
+        let artifact = source::artifact(tools, context, &source_of(parent))
+            .inspect_err(|_| unseen::note_same_path_here(tools, &spec, context))
             .map_err(|problem| at_field(problem, "spec.sourceRef"))?;
         problems.extend(artifact.warnings.iter().cloned());
         let origin = Origin::new(artifact.tree.clone(), artifact);
@@ -105,42 +105,6 @@ impl FluxKustomization {
             metadata::apply(&spec["commonMetadata"], child, problems);
         }
         Ok(children)
-    }
-
-    /// For one that is not followed, so that an edit of what it applies does not pass for no change.
-    fn note_files(&self, parent: &Object, context: &Context) {
-        let mut in_this_cluster = parent.clone();
-        if in_this_cluster
-            .value
-            .entry("spec")
-            .remove("kubeConfig")
-            .is_some()
-        {
-            self.children(&in_this_cluster, context, &mut Vec::new())
-                .ok();
-            return;
-        }
-        let Ok(artifact) = source::artifact(&self.0, context, &spec::source(parent)) else {
-            return;
-        };
-        let parts = parent.value.at("spec.path").text().split('/');
-        let known: Vec<&str> = parts
-            .take_while(|part| !placeholder::is_in_text(part))
-            .collect();
-        note_folder(&*artifact.tree, &normalize(&known.join("/")), context);
-    }
-}
-
-fn note_folder(tree: &dyn Tree, folder: &str, context: &Context) {
-    for (name, entry) in tree.list(folder).unwrap_or_default() {
-        let path = join(folder, &name);
-        if entry == Entry::Folder {
-            note_folder(tree, &path, context);
-        } else if let Ok(bytes) = tree.read(&path) {
-            context
-                .surroundings
-                .note_content(&format!("{path} {}", sha256(bytes)));
-        }
     }
 }
 

@@ -2,8 +2,7 @@
 
 use super::not_followed;
 use super::shape::{self, Fault, Misfit, SELECTOR, Shape, TEXTS};
-use crate::engines::flux::source;
-use crate::object::{Id, Object};
+use crate::object::Object;
 use crate::placeholder;
 use crate::problem::{Code, Problem};
 use crate::value::{FieldPath, Value};
@@ -122,19 +121,6 @@ pub fn read(parent: &Object, warnings: &mut Vec<Problem>) -> Result<Value, Vec<P
     } else {
         Err(failures)
     }
-}
-
-pub fn source(parent: &Object) -> Id {
-    let reference = &parent.value["spec"]["sourceRef"];
-    let namespace = match reference["namespace"].text() {
-        "" => parent.id.namespace.as_str(),
-        named => named,
-    };
-    source::id(
-        reference["kind"].text(),
-        namespace,
-        reference["name"].text(),
-    )
 }
 
 fn wrong_type(field: FieldPath, wanted: &str, found: &Value) -> Problem {

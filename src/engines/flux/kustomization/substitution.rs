@@ -131,6 +131,12 @@ impl Substitution {
         };
         let parsed = yaml::parse(Source::new(&"".into(), &substituted, 1), Duplicates::Warn);
         if let Some(document) = parsed.document {
+            let has_name = |object: &Value| !object.at("metadata.name").text().is_empty();
+            if has_name(&child.value) && !has_name(&document.value) {
+                let message = "this name is empty or no string once its variables are substituted";
+                let problem = Problem::new(Code::Substitution, message);
+                return Err(child.place(problem, "metadata.name".into()));
+            }
             return Ok(Some(document.value));
         }
         // The reader's own words are left out, as they may quote a Secret.

@@ -1,13 +1,13 @@
 //! Which branch of this repository the checkout stands for.
 
-use super::declared::Declared;
-use super::url::is_same_repository;
 use super::{Resolver, own};
-use crate::object::{FLUX_INSTANCE, FLUX_KUSTOMIZATION, GroupKind};
+use crate::object::{FLUX_INSTANCE, GroupKind};
+use crate::remote::is_same_repository;
 use crate::sys::git::Git;
-use crate::tree::{join, normalize};
 use crate::value::Value;
 
+/// What source-controller clones if `ref` names nothing, whatever the remote's `HEAD` is.
+pub const DEFAULT_BRANCH: &str = "master";
 const BRANCHES: &str = "refs/heads/";
 
 /// Whether a GitRepository of this repository follows the branch that a change is merged into. In doubt, it does.
@@ -15,13 +15,10 @@ pub fn is_merged_into(resolver: &Resolver, spec: &Value) -> bool {
     if !is_on_branch(spec) {
         return false;
     }
-    let Some(branch) = written_branch(spec) else {
-        return true;
-    };
+    let branch = branch_of(spec);
     let url = spec["url"].text();
-    let of_cluster = branch_in(&own::bootstrap_spec(resolver.context), url)
-        .or_else(|| branch_of_instance(resolver, url))
-        .or_else(|| branch_of_own_folder(resolver, url));
+    let of_cluster = branch_in(&own::root_spec(resolver.context), url)
+        .or_else(|| branch_of_instance(resolver, url));
     if let Some(of_cluster) = of_cluster {
         return branch == of_cluster;
     }
@@ -44,9 +41,12 @@ pub fn is_on_branch(spec: &Value) -> bool {
     }
 }
 
-fn written_branch(spec: &Value) -> Option<&str> {
+fn branch_of(spec: &Value) -> &str {
     let by_name = spec["ref"]["name"].text().strip_prefix(BRANCHES);
-    by_name.or(spec["ref"]["branch"].as_str())
+    match by_name.unwrap_or(spec["ref"]["branch"].text()) {
+        "" => DEFAULT_BRANCH,
+        branch => branch,
+    }
 }
 
 /// The branch that a GitRepository's `spec` follows, if it is for `url`.
@@ -54,7 +54,7 @@ fn branch_in(spec: &Value, url: &str) -> Option<String> {
     if !is_on_branch(spec) || !is_same_repository(url, spec["url"].text()) {
         return None;
     }
-    written_branch(spec).map(String::from)
+    Some(branch_of(spec).into())
 }
 
 fn branch_of_instance(resolver: &Resolver, url: &str) -> Option<String> {
@@ -63,23 +63,6 @@ fn branch_of_instance(resolver: &Resolver, url: &str) -> Option<String> {
         let sync = instance.object.value.at("spec.sync");
         if is_same_repository(url, sync["url"].text()) {
             return sync["ref"].text().strip_prefix(BRANCHES).map(String::from);
-        }
-    }
-    None
-}
-
-/// That of the source from which a Kustomization applies the environment's folder, whatever its name.
-fn branch_of_own_folder(resolver: &Resolver, url: &str) -> Option<String> {
-    let surroundings = &resolver.context.surroundings;
-    let setting = resolver.context.environment.flux.as_ref()?;
-    let folder = normalize(&join(&own::flux_prefix(resolver.tools), &setting.value));
-    for kustomization in surroundings.list(&GroupKind::parse(FLUX_KUSTOMIZATION)) {
-        if normalize(kustomization.object.value.at("spec.path").text()) == folder
-            && let Ok(id) = Declared::of(&kustomization).reference("sourceRef")
-            && let Some(source) = surroundings.find(&id)
-            && let Some(branch) = branch_in(&source.object.value["spec"], url)
-        {
-            return Some(branch);
         }
     }
     None

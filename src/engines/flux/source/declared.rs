@@ -45,6 +45,11 @@ impl Declared {
         }
     }
 
+    /// The one that it is written in.
+    pub fn file(&self) -> Option<&str> {
+        self.document.as_ref().map(Source::file)
+    }
+
     pub fn name(&self) -> String {
         name_of(&self.id)
     }

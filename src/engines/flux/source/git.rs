@@ -6,17 +6,13 @@ use super::archive::Archive;
 use super::declared::Declared;
 use super::fields::Field::{self, Followed, Inert, Nested};
 use super::table::Table;
-use super::url::is_same_repository;
 use super::view::{self, Foreign, Mounted, Unreadable, View};
 use super::{Artifact, Resolver, Revision, branch, own};
 use crate::problem::{Code, Problem};
-use crate::remote::{GitRef, Remote};
+use crate::remote::{GitRef, Remote, is_same_repository};
 use crate::sys::git::submodule_paths;
-use crate::tree::Entry;
+use crate::tree::{Entry, join, normalize};
 use crate::value::Value;
-
-/// What source-controller clones if `ref` names nothing, whatever the remote's `HEAD` is.
-const DEFAULT_BRANCH: &str = "master";
 
 const FIELDS: &[Field] = &[
     Followed("url"),
@@ -85,11 +81,14 @@ pub fn artifact(resolver: &Resolver, repository: &Declared) -> Result<Artifact, 
 }
 
 fn clone(resolver: &Resolver, repository: &Declared) -> Result<Artifact, Problem> {
-    if own::is_root(repository) {
+    if own::is_root(resolver.context, repository) {
         return Ok(of_cluster(resolver, repository));
     }
     if !is_own(resolver, repository) {
-        return fetched(resolver, repository, reference(repository)?);
+        let copy = fetched(resolver, repository, reference(repository)?)?;
+        if !is_copy_of_checkout(resolver, repository, &copy) {
+            return Ok(copy);
+        }
     }
     let Some(pin) = pin(resolver, repository)? else {
         return Ok(own::checkout(resolver.tools));
@@ -131,7 +130,20 @@ fn of_cluster(resolver: &Resolver, repository: &Declared) -> Artifact {
 fn is_own(resolver: &Resolver, repository: &Declared) -> bool {
     let url = repository.spec["url"].text();
     own::is_remote(resolver, url)
-        || is_same_repository(url, own::bootstrap_spec(resolver.context)["url"].text())
+        || own::url_of_cluster(resolver.context).is_some_and(|own| is_same_repository(url, &own))
+}
+
+/// In a fork where no file says what the cluster's source is, the sign is that the copy has this very manifest too.
+fn is_copy_of_checkout(resolver: &Resolver, repository: &Declared, copy: &Artifact) -> bool {
+    let Some(file) = repository.file() else {
+        return false;
+    };
+    if own::url_of_cluster(resolver.context).is_some() {
+        return false;
+    }
+    let path = normalize(&join(&own::flux_prefix(resolver.tools), file));
+    let text = copy.tree.read(&path).unwrap_or_default();
+    String::from_utf8_lossy(&text).contains(repository.spec["url"].text())
 }
 
 /// The revision of this repository that a source stays at, whatever is merged.
@@ -160,7 +172,9 @@ fn reference(repository: &Declared) -> Result<GitRef, Problem> {
         return Ok(GitRef::Semver(range));
     }
     let branch = repository.optional("ref.branch")?;
-    Ok(GitRef::Branch(branch.unwrap_or(DEFAULT_BRANCH.into())))
+    Ok(GitRef::Branch(
+        branch.unwrap_or(branch::DEFAULT_BRANCH.into()),
+    ))
 }
 
 fn fetched(

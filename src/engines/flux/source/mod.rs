@@ -15,26 +15,23 @@ mod name_pattern;
 mod oci;
 mod own;
 mod table;
-mod url;
 pub mod values;
 mod view;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-pub use own::flux_prefix;
+pub use own::{checkout, flux_prefix, url_of_cluster};
 
 use crate::digest::sha256;
 use crate::engines::Tools;
 use crate::logic::Context;
-use crate::object::{GroupKind, Id};
+use crate::object::{FLUX_SOURCES, GroupKind, Id};
 use crate::problem::{Code, Problem};
 use crate::sys::process::locked;
 use crate::tree::Tree;
 use declared::Declared;
 use view::View;
-
-const GROUP: &str = "source.toolkit.fluxcd.io";
 
 #[derive(Clone)]
 pub struct Artifact {
@@ -98,7 +95,7 @@ pub fn artifact(tools: &Tools, context: &Context, source: &Id) -> Result<Artifac
 /// The identity of one of source-controller's objects.
 pub fn id(kind: &str, namespace: &str, name: &str) -> Id {
     Id {
-        of: GroupKind::new(GROUP, kind),
+        of: GroupKind::new(FLUX_SOURCES, kind),
         namespace: namespace.into(),
         name: name.into(),
     }

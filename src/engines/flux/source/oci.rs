@@ -39,7 +39,7 @@ const FIELDS: &[Field] = &[
 ];
 
 pub fn artifact(resolver: &Resolver, repository: &Declared) -> Result<Artifact, Problem> {
-    let layer = if is_pushed_from_here(repository) {
+    let layer = if is_pushed_from_here(resolver, repository) {
         pushed(resolver)
     } else {
         fetched(resolver, repository)?
@@ -61,8 +61,17 @@ pub fn artifact(resolver: &Resolver, repository: &Declared) -> Result<Artifact, 
 }
 
 /// What the cluster is synchronised from is built from these files. To read the last push would hide every edit.
-fn is_pushed_from_here(repository: &Declared) -> bool {
-    repository.spec["ref"]["digest"].text().is_empty() && own::is_root(repository)
+fn is_pushed_from_here(resolver: &Resolver, repository: &Declared) -> bool {
+    if !repository.spec["ref"]["digest"].text().is_empty() {
+        return false;
+    }
+    if own::is_root(resolver.context, repository) {
+        return true;
+    }
+    let of_root = own::root_spec(resolver.context);
+    of_root["url"].is_set()
+        && of_root["url"] == repository.spec["url"]
+        && of_root["ref"] == repository.spec["ref"]
 }
 
 /// Nothing says which folder is pushed, so it is taken to be beget.yaml's.

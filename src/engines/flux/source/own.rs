@@ -5,34 +5,25 @@ use std::io;
 use std::sync::Arc;
 
 use super::declared::Declared;
-use super::url::is_same_repository;
 use super::view::{Foreign, View};
-use super::{Artifact, GROUP, Resolver, Revision};
+use super::{Artifact, Resolver, Revision};
+use crate::applier::nested::{is_bootstrap_source, is_repository};
 use crate::engines::Tools;
 use crate::logic::Context;
 use crate::object::{FLUX_INSTANCE, GroupKind, Id};
+use crate::remote::is_same_repository;
 use crate::sys::git::{self, Git, Snapshot, Version};
 use crate::tree::{self, Entry, Tree};
 use crate::value::{Value, value};
 
-/// The name and the namespace of the source that `flux bootstrap` and flux-operator make.
-const BOOTSTRAP: &str = "flux-system";
-
-fn is_bootstrap(id: &Id) -> bool {
-    id.of.group == GROUP
-        && matches!(id.of.kind.as_str(), "GitRepository" | "OCIRepository")
-        && id.namespace == BOOTSTRAP
-        && id.name == BOOTSTRAP
-}
-
 /// Whether the cluster is synchronised from this source.
-pub fn is_root(source: &Declared) -> bool {
-    source.is_installers || is_bootstrap(&source.id)
+pub fn is_root(context: &Context, source: &Declared) -> bool {
+    source.is_installers || is_named_as_root(context, &source.id)
 }
 
 /// The source of the cluster, where it is an installer that makes it.
 pub fn undeclared(context: &Context, id: &Id) -> Option<Declared> {
-    if !is_bootstrap(id) && !is_sync_of_instance(context, id) {
+    if !is_named_as_root(context, id) && !is_sync_of_instance(context, id) {
         return None;
     }
     let mut source = Declared::in_parent(id.clone(), value!({}), "");
@@ -40,13 +31,30 @@ pub fn undeclared(context: &Context, id: &Id) -> Option<Declared> {
     Some(source)
 }
 
-/// The `spec` of the GitRepository that `flux bootstrap` has written, or else null.
-pub fn bootstrap_spec(context: &Context) -> Value {
-    let id = super::id("GitRepository", BOOTSTRAP, BOOTSTRAP);
-    match context.surroundings.find(&id) {
+/// The first Kustomization applies a folder of the checkout, so its source is this repository, even in a fork.
+fn is_named_as_root(context: &Context, id: &Id) -> bool {
+    is_bootstrap_source(id) || (is_repository(id) && context.surroundings.root_source() == *id)
+}
+
+/// The `spec` of the first Kustomization's source, or else null.
+pub fn root_spec(context: &Context) -> Value {
+    let surroundings = context.surroundings;
+    match surroundings.find(&surroundings.root_source()) {
         Some(input) => input.object.value["spec"].clone(),
         None => Value::Null,
     }
+}
+
+/// That of the source which the cluster is synchronised from, if a file says it.
+pub fn url_of_cluster(context: &Context) -> Option<String> {
+    if let Some(url) = root_spec(context)["url"].as_str() {
+        return Some(url.into());
+    }
+    let instances = context.surroundings.list(&GroupKind::parse(FLUX_INSTANCE));
+    let url = instances
+        .iter()
+        .find_map(|instance| instance.object.value.at("spec.sync.url").as_str());
+    url.map(String::from)
 }
 
 pub fn is_remote(resolver: &Resolver, url: &str) -> bool {

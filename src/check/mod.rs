@@ -21,7 +21,7 @@ pub use across::obstacles;
 pub use build::{misreadings, parent_name};
 pub use family::family;
 pub use object::{creation, object, update, waived_errors};
-pub use previewed::holds_in_preview;
+pub use previewed::{doubt_for_unknown_values, holds_in_preview};
 pub use server::check_metadata;
 pub use tenants::{own_object, taken_namespaces};
 

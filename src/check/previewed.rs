@@ -2,8 +2,8 @@
 
 use crate::object::Object;
 use crate::placeholder;
-use crate::problem::{Code, Problem};
-use crate::rendered::Manager;
+use crate::problem::{Code, Problem, Severity};
+use crate::rendered::{Manager, Preview};
 use crate::value::{Step, Value};
 
 pub fn holds_in_preview(manager: &Manager, object: &Object, problem: &Problem) -> bool {
@@ -15,6 +15,29 @@ pub fn holds_in_preview(manager: &Manager, object: &Object, problem: &Problem) -
         }
         _ => !rests_on_placeholder(object, problem),
     }
+}
+
+/// A file of values that beget lacks may set what is missing, or replace a default. It cannot replace `spec.values`.
+pub fn doubt_for_unknown_values(preview: &Preview, object: &Object, problem: &mut Problem) {
+    let may_lack_values = preview
+        .release
+        .as_ref()
+        .is_some_and(|one| one.may_lack_values);
+    let is_of_template = matches!(problem.code, Code::UnknownField | Code::ApiVersion);
+    if !may_lack_values || !problem.is_error() || is_of_template {
+        return;
+    }
+    if let Some(refused) = problem.path.follow(&object.value)
+        && refused.is_set()
+    {
+        let written = preview.parent.object.value.at("spec.values");
+        if written.find(&mut |value| value == refused).is_some() {
+            return;
+        }
+    }
+    problem.severity = Severity::Warning;
+    let note = "the release may have values that beget does not know, and that mend this";
+    problem.notes.push(note.into());
 }
 
 fn rests_on_placeholder(object: &Object, problem: &Problem) -> bool {

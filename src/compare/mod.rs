@@ -18,7 +18,7 @@ mod warnings;
 use rayon::prelude::*;
 
 pub use change::{Action, Change, Consequence, Difference, OwnedManifest, Owner, ParentState};
-pub use previews::Previewed;
+pub use previews::{Previewed, makes_secret};
 pub use returns::{Departed, History, mark_returns};
 
 use crate::object::Object;

@@ -13,7 +13,7 @@ pub use surroundings::{AmongInputs, Surroundings};
 
 use crate::object::{GroupKind, Object};
 use crate::problem::Problem;
-use crate::rendered::{Claim, Edition, Manager};
+use crate::rendered::{Claim, Manager, ReleaseFacts};
 use crate::value::{Str, Value};
 use crate::yaml::Source;
 
@@ -75,7 +75,7 @@ pub struct Expansion {
     pub chart_crds: BTreeSet<Str>,
     /// Whether another program is sure to give the same again, and so need not be asked twice.
     pub is_repeatable: bool,
-    pub edition: Option<Edition>,
+    pub release: Option<ReleaseFacts>,
 }
 
 /// A kind that the logic had to guess for want of its CRD, which may yet turn up among the children.

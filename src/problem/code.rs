@@ -85,7 +85,7 @@ codes! {
     Duplicate: "duplicate", Error, RepositoryOrObject,
         "A list has the same item or key twice.";
     DuplicateClaim: "duplicate-claim", Error, Nobody,
-        "Two parents claim one realm, client ID, IAM role or SSH host.";
+        "Two parents claim one realm, client ID, IAM role, SSH host or Helm release.";
     DuplicateHost: "duplicate-host", Warning, RepositoryOrObject,
         "Two objects claim one host.";
     DuplicateKey: "duplicate-key", Error, Nobody,

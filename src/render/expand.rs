@@ -290,7 +290,7 @@ impl Descent<'_> {
         }
         if is_top {
             parent.status = std::mem::take(&mut expansion.parent.status);
-            parent.edition = expansion.edition.take();
+            parent.release = expansion.release.take();
         }
         parent.chart_crds.append(&mut expansion.chart_crds);
     }

@@ -9,7 +9,7 @@ use crate::input::Input;
 use crate::logic::{Observation, Surroundings};
 use crate::object::Object;
 use crate::problem::Problem;
-use crate::rendered::{Claim, Edition};
+use crate::rendered::{Claim, ReleaseFacts};
 use crate::schema::Catalog;
 use crate::value::{Size, Str, Value};
 use crate::yaml::Source;
@@ -60,7 +60,7 @@ pub struct Parent {
     pub chart_crds: BTreeSet<Str>,
     /// Those of them that another parent's folder has.
     pub crds_held_elsewhere: BTreeSet<Str>,
-    pub edition: Option<Edition>,
+    pub release: Option<ReleaseFacts>,
     pub frozen: Frozen,
     /// Of all that it yields, nested parents included.
     pub size: Size,
@@ -99,7 +99,7 @@ impl Parent {
             unfollowed: Vec::new(),
             chart_crds: BTreeSet::new(),
             crds_held_elsewhere: BTreeSet::new(),
-            edition: None,
+            release: None,
             frozen: Frozen::No,
             size: Size::default(),
             counted_problem_bytes: 0,

@@ -51,7 +51,20 @@ pub struct Looked {
     pub other_copies: Vec<String>,
     /// A problem for each of its fields that is not followed, whatever level that has.
     pub unfollowed: Vec<Problem>,
+}
+
+/// What only the logic of a HelmRelease knows of it.
+#[derive(Clone, Default)]
+pub struct ReleaseFacts {
+    /// Its name, as Chart.yaml has it.
+    pub chart: Str,
     pub edition: Option<Edition>,
+    /// A digest of those that are known.
+    pub values: String,
+    /// Whether it is sure to have values that beget has not given the chart.
+    pub lacks_values: bool,
+    /// The same, or an optional file of values may exist in the cluster.
+    pub may_lack_values: bool,
 }
 
 /// A chart in Git that Flux packages again only when its label changes, whatever its files do.
@@ -75,6 +88,7 @@ pub struct Preview {
     pub created_namespace: Option<Id>,
     /// The Secrets that its logic read. Their values may be anywhere in the children.
     pub secrets: Vec<Arc<Input>>,
+    pub release: Option<ReleaseFacts>,
 }
 
 impl Previews {

@@ -2,7 +2,7 @@
 # in verdicts.txt, which `UPDATE=1 cargo test --lib previews` rewrites.
 #
 # An object is the name of a sample from this document. Or it `is` one, merged with the samples in `and` and with its own
-# `metadata`, `spec` and `data`. With `gives` it is a previewed parent, and `crds` names those of its chart's `crds/`.
+# `metadata`, `spec` and `data`. With `gives` it is a previewed parent. `chart` names its chart, and `crds` those in `crds/`.
 # A side that is `{flux: OBJECTS}` is a `flux` environment, whose `root` gives those.
 root: {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: root, namespace: a}, spec: {prune: true}}
 apps: {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: a}, spec: {prune: true}}
@@ -169,13 +169,13 @@ case: Another release name loses nothing if there is no data
 before: [{is: shop, gives: [settings]}]
 after: [{is: shop, spec: {releaseName: other}, gives: [{is: settings, metadata: {name: other}}]}]
 ---
-case: Another chart behind a chartRef shows in the label
-before: [{is: shop, gives: [{is: claim, metadata: {labels: {helm.sh/chart: shop-1.0.0}}}]}]
-after: [{is: shop, gives: [{is: claim, metadata: {labels: {helm.sh/chart: store-1.0.0}}}]}]
+case: Another chart behind a chartRef is installed anew
+before: [{is: shop, chart: shop, gives: [{is: claim, metadata: {labels: {helm.sh/chart: shop-1.0.0}}}]}]
+after: [{is: shop, chart: store, gives: [{is: claim, metadata: {labels: {helm.sh/chart: store-1.0.0}}}]}]
 ---
 case: Another chart may be taken in place
-before: [{is: shop, spec: {chart: {spec: {chart: shop}}}, gives: [claim]}]
-after: [{is: shop, spec: {chart: {spec: {chart: store}}, upgrade: {chartNameChangeStrategy: InPlaceUpdate}}, gives: [claim]}]
+before: [{is: shop, chart: shop, spec: {chart: {spec: {chart: shop}}}, gives: [claim]}]
+after: [{is: shop, chart: store, spec: {chart: {spec: {chart: store}}, upgrade: {chartNameChangeStrategy: InPlaceUpdate}}, gives: [claim]}]
 ---
 case: A release is suspended and changed at once
 before: [{is: shop, gives: [web, claim]}]

@@ -4,26 +4,47 @@ use super::text_or;
 use crate::object::Object;
 
 const CHART: &str = "spec.chart.spec.chart";
+const STORAGE: &str = "spec.storageNamespace";
 const TARGET: &str = "spec.targetNamespace";
 
+/// It goes by what the two say of their charts, for one whose chart has not been read.
 pub fn redirects(old: &Object, new: &Object) -> Option<&'static str> {
-    for field in [TARGET, "spec.storageNamespace"] {
+    if let Some(field) = moves_release(old, new) {
+        return Some(field);
+    }
+    if chart_name(old)? == chart_name(new)? {
+        return None;
+    }
+    reinstalls_another_chart(new)
+}
+
+pub fn moves_release(old: &Object, new: &Object) -> Option<&'static str> {
+    for field in [TARGET, STORAGE] {
         if namespace(old, field) != namespace(new, field) {
             return Some(field);
         }
     }
-    if release_name(old) != release_name(new) {
-        return Some("spec.releaseName");
-    }
-    if chart_name(old)? != chart_name(new)? && reinstalls_another_chart(new) {
-        return Some(CHART);
-    }
-    None
+    (release_name(old) != release_name(new)).then_some("spec.releaseName")
 }
 
-/// Whether a chart of another name would be installed anew, while the two do not say their charts' names.
-pub fn may_hide_another_chart(old: &Object, new: &Object) -> bool {
-    (chart_name(old).is_none() || chart_name(new).is_none()) && reinstalls_another_chart(new)
+/// The field that names the chart, if a chart of another name is installed anew.
+pub fn reinstalls_another_chart(release: &Object) -> Option<&'static str> {
+    if *release.value.at("spec.upgrade.chartNameChangeStrategy") == "InPlaceUpdate" {
+        None
+    } else if release.value.at(CHART).is_set() {
+        Some(CHART)
+    } else {
+        Some("spec.chartRef")
+    }
+}
+
+/// Names what Helm stores of it.
+pub fn record(release: &Object) -> String {
+    let storage = namespace(release, STORAGE);
+    format!(
+        "the Helm release `{}` in `{storage}`",
+        release_name(release)
+    )
 }
 
 pub fn is_same_release(one: &Object, other: &Object) -> bool {
@@ -35,10 +56,6 @@ pub fn is_named_by(release: &Object, object: &Object) -> bool {
     object.value.at("metadata.labels")["app.kubernetes.io/managed-by"] == "Helm"
         && object.annotation("meta.helm.sh/release-name") == release_name(release)
         && object.annotation("meta.helm.sh/release-namespace") == namespace(release, TARGET)
-}
-
-fn reinstalls_another_chart(release: &Object) -> bool {
-    *release.value.at("spec.upgrade.chartNameChangeStrategy") != "InPlaceUpdate"
 }
 
 fn namespace<'a>(release: &'a Object, field: &str) -> &'a str {

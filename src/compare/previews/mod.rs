@@ -17,6 +17,7 @@ mod unknowns;
 use std::collections::HashMap;
 
 pub use previewed::Previewed;
+pub use stock::makes_secret;
 pub use unknowns::excuse_refusals;
 
 use self::fates::Fates;

@@ -1,6 +1,5 @@
 //! A previewed family, on both sides of a change.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::applier::{Handler, Manager, nested};
@@ -82,60 +81,15 @@ impl Previewed {
 }
 
 fn reinstalled_for(before: &Family, after: &Family) -> Option<&'static str> {
-    let old = &before.preview.as_ref()?.parent.object;
-    let new = &after.preview.as_ref()?.parent.object;
-    let old = &super::unknowns::aligned(old, new);
-    if let Some(field) = nested::helm_release::redirects(old, new) {
+    let earlier = before.preview.as_ref()?;
+    let later = after.preview.as_ref()?;
+    let new = &later.parent.object;
+    let old = &super::unknowns::aligned(&earlier.parent.object, new);
+    if let Some(field) = nested::helm_release::moves_release(old, new) {
         return Some(field);
     }
-    if !nested::helm_release::may_hide_another_chart(old, new) {
+    if earlier.release.as_ref()?.chart == later.release.as_ref()?.chart {
         return None;
     }
-    let earlier = chart_names(before);
-    let later = chart_names(after);
-    let is_another = !earlier.is_empty() && !later.is_empty() && earlier.is_disjoint(&later);
-    is_another.then_some("spec.chartRef")
-}
-
-/// By the label `helm.sh/chart`, which most charts give their objects, as `NAME-VERSION`.
-fn chart_names(family: &Family) -> BTreeSet<String> {
-    let mut names = BTreeSet::new();
-    for file in family.files.unpack().files {
-        for line in file.text.lines() {
-            if let Some(label) = line.strip_prefix("    helm.sh/chart: ") {
-                names.insert(without_version(label.trim_matches(['"', '\''])).to_owned());
-            }
-        }
-    }
-    names
-}
-
-fn without_version(label: &str) -> &str {
-    for (position, _) in label.match_indices('-') {
-        let rest = label[position + 1..].trim_start_matches('v');
-        let major = rest.split('.').next().unwrap_or_default();
-        if major.parse::<u64>().is_ok() {
-            return &label[..position];
-        }
-    }
-    label
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_charts_name_is_its_label_without_the_version() {
-        let cases = [
-            ("podinfo-6.5.0", "podinfo"),
-            ("cert-manager-v1.14.2", "cert-manager"),
-            ("app-1.2.3-rc.1", "app"),
-            ("k8s-2fa-proxy-0.1.0_abc", "k8s-2fa-proxy"),
-            ("plain", "plain"),
-        ];
-        for (label, name) in cases {
-            assert_eq!(without_version(label), name);
-        }
-    }
+    nested::helm_release::reinstalls_another_chart(new)
 }

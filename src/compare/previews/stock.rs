@@ -108,7 +108,7 @@ pub fn objects_of(family: &Family, cluster: &Cluster) -> Vec<Object> {
     family.objects(cluster).unwrap_or_default()
 }
 
-fn makes_secret(object: &Object, secret: &Id) -> bool {
+pub fn makes_secret(object: &Object, secret: &Id) -> bool {
     SECRET_MAKERS.iter().any(|(kind, field)| {
         let name = object.value.at(field).as_str().unwrap_or(&object.id.name);
         object.id.of.is(kind) && object.id.namespace == secret.namespace && secret.name == name

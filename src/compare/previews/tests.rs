@@ -13,7 +13,9 @@ use crate::input::Input;
 use crate::layout::{Folder, Record};
 use crate::object::{FLUX_KUSTOMIZATION, HELM_RELEASE, Id, Object};
 use crate::problem::Levels;
-use crate::rendered::{Cluster, Family, LaidOut, Origin, Packer, Preview, Rendered, Summary};
+use crate::rendered::{
+    Cluster, Family, LaidOut, Origin, Packer, Preview, ReleaseFacts, Rendered, Summary,
+};
 use crate::schema::{Catalog, Release};
 use crate::value::{Value, value};
 use crate::{check, yaml};
@@ -164,6 +166,10 @@ impl<'a> Side<'a> {
             chart_crds: crds.map(|name| name.text().into()).collect(),
             created_namespace: None,
             secrets: Vec::new(),
+            release: Some(ReleaseFacts {
+                chart: entry["chart"].text().into(),
+                ..ReleaseFacts::default()
+            }),
         };
         let objects = self.objects(&entry["gives"], Some(&parent.id));
         self.drafts.push(Draft {

@@ -6,7 +6,7 @@ use super::stock::objects_of;
 use super::unknowns::aligned;
 use super::{MOST_NAMED, by_id, warn};
 use crate::applier::Manager;
-use crate::applier::nested::helm_release::redirects;
+use crate::applier::nested::helm_release::moves_release;
 use crate::compare::{Change, Comparison, Found};
 use crate::object::{GroupKind, Id, Object};
 use crate::problem::{Code, Problem};
@@ -67,8 +67,8 @@ pub fn warn_of_changed(comparison: &Comparison, found: &mut Found) {
 }
 
 fn of_identity(old: &Object, new: &Object) -> Option<Problem> {
-    let field = redirects(old, new)?;
-    if redirects(&aligned(old, new), new).is_some() {
+    let field = moves_release(old, new)?;
+    if moves_release(&aligned(old, new), new).is_some() {
         return None;
     }
     let message = format!(

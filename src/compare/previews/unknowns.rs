@@ -27,6 +27,10 @@ pub fn excuse_refusals(
     refusals: &mut Vec<Problem>,
     check_update_from: impl Fn(&Object) -> Vec<Problem>,
 ) -> Vec<Problem> {
+    // Its name differs in each upgrade, so it is made anew.
+    if new.id.name.contains(placeholder::VARYING) {
+        refusals.clear();
+    }
     if refusals.is_empty() {
         return Vec::new();
     }

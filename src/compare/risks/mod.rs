@@ -4,6 +4,7 @@ mod access;
 pub mod across;
 mod data_loss;
 mod defaults;
+mod flux_operator;
 mod permissions;
 mod pod_security;
 mod restart;
@@ -17,7 +18,7 @@ use super::judge::ParsedManifest;
 use super::pruning::protection;
 use super::{Comparison, Consequence, OwnedManifest, Owner, ParentState, outcomes};
 use crate::applier::{Effect, Handler, Leaving, Outcome};
-use crate::object::{FLUX_INSTANCE, Object};
+use crate::object::Object;
 use crate::problem::Problem;
 use crate::rendered::Cluster;
 use crate::risk::Risk;
@@ -127,11 +128,8 @@ pub fn of_removal(comparison: &Comparison, old: &ParsedManifest) -> Vec<Conseque
             "is deleted, and what runs in it stops.",
         ));
     }
-    if of.is(FLUX_INSTANCE) {
-        risks.push(Consequence::new(
-            Risk::Stalled,
-            "is removed, so the operator uninstalls Flux, and no later change is applied.",
-        ));
+    if let Some(effect) = flux_operator::of_removal(&old.object) {
+        risks.push(Consequence::new(Risk::Stalled, effect));
     }
     if let Some(effect) = access::of_removal(&old.object) {
         risks.push(Consequence::new(Risk::Access, effect));
@@ -163,6 +161,9 @@ pub fn of_update(comparison: &Comparison, update: &ManifestUpdate) -> Vec<Conseq
             Risk::Rerun,
             "changes under a frozen parent, even if it is still running.",
         ));
+    }
+    if let Some(effect) = flux_operator::of_update(&update.old.object, &update.new.object) {
+        risks.push(Consequence::new(Risk::Stalled, effect));
     }
     if let Some(effect) = access::of_update(cluster, update) {
         risks.push(Consequence::new(Risk::Access, effect));

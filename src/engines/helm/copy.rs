@@ -18,6 +18,8 @@ pub struct Changes<'a> {
     pub clock: Clock,
     /// Whether the chart is shown the next patch release of Helm.
     pub is_other_helm: bool,
+    /// Whether `.Release.Revision` is that of a later upgrade.
+    pub is_later_revision: bool,
     pub checks_values: bool,
     /// How many Helm is given.
     pub api_versions: usize,
@@ -78,6 +80,7 @@ impl Changes<'_> {
             .replace("%CLOCK%", self.clock.expression())
             .replace("%API_VERSIONS%", &self.api_versions.to_string())
             .replace("%IS_OTHER_HELM%", &self.is_other_helm.to_string())
+            .replace("%IS_LATER_REVISION%", &self.is_later_revision.to_string())
             .replace("%LOOSE_ACTIONS%", &pairs.join(" "))
     }
 }

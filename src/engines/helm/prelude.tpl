@@ -71,3 +71,8 @@
 
 {{- $capabilities := dict "APIVersions" $served "KubeVersion" $kubernetes "HelmVersion" $helm "Helm" .Capabilities }}
 {{- include "beget.capabilities" (dict "chart" . "capabilities" $capabilities) }}
+
+{{- /* All the charts share one `.Release`. */}}
+{{- if %IS_LATER_REVISION% }}
+  {{- $_ := set .Release "Revision" 2 }}
+{{- end }}

@@ -42,6 +42,7 @@ pub struct Survey {
     pub is_random: bool,
     pub reads_clock: bool,
     pub reads_helm_version: bool,
+    pub reads_revision: bool,
     /// Whether a `values.schema.json` refers to another document.
     pub has_remote_schema: bool,
     /// The actions that need a pin and are not in a template, so that only `tpl` can run them.
@@ -197,6 +198,7 @@ impl Survey {
         }
         self.asks_for_any |= own.contains("APIVersions");
         self.reads_helm_version |= own.contains("HelmVersion");
+        self.reads_revision |= own.ends_with(".Release.Revision");
         self.reads_clock |= pins::is_now(own);
         self.is_random |= own.starts_with("rand") || RANDOM.contains(&own);
     }

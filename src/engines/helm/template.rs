@@ -199,13 +199,14 @@ impl Question<'_> {
             changes: Changes {
                 clock: Clock::Early,
                 is_other_helm: false,
+                is_later_revision: false,
                 checks_values: self.release.checks_values,
                 api_versions: api_versions.len(),
                 loose_actions: &loose_actions,
             },
             is_second: false,
         };
-        if self.context.is_repeat && self.survey.may_vary() {
+        if self.context.is_repeat && self.may_vary() {
             return self.read(&self.second_output(first)?);
         }
         let output = self.output(first)?;
@@ -230,9 +231,19 @@ impl Question<'_> {
         }
     }
 
+    fn may_vary(&self) -> bool {
+        self.survey.may_vary() || self.has_revisions()
+    }
+
+    /// Children that beget writes belong to no release, so their revision stays 1.
+    fn has_revisions(&self) -> bool {
+        self.survey.reads_revision && self.context.is_preview
+    }
+
     fn second_output(&self, first: Invocation) -> Result<String, Problem> {
         let mut second = first;
         second.is_second = true;
+        second.changes.is_later_revision = self.has_revisions();
         let mut late = second;
         late.changes.clock = Clock::Late;
         match self.output(late) {
@@ -290,7 +301,7 @@ impl Question<'_> {
 
     fn read(&self, output: &str) -> Result<Templated, Problem> {
         let mut templated = Templated {
-            may_vary: self.survey.may_vary(),
+            may_vary: self.may_vary(),
             ..Templated::default()
         };
         let objects = manifests::read(&self.tools.cache, output, &mut templated.warnings)?;

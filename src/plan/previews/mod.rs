@@ -1,8 +1,8 @@
 //! Sets today's previews beside the baseline's: which can be compared, and which problems are no news.
 
 mod blind_spots;
+mod releases;
 mod root;
-mod stale_charts;
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
@@ -115,7 +115,7 @@ impl<'a> PreviewPair<'a> {
         plan.blind_spots.extend(spots);
         let spots = root::blind_spots(self.earlier, self.today, &plan.changes);
         plan.blind_spots.extend(spots);
-        stale_charts::mark(self.earlier, self.today, plan);
+        releases::mark(self.earlier, self.today, plan);
         let values = self.secret_values();
         if !values.is_empty() {
             secrets::redact(&mut plan.problems, values);

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use crate::applier::nested::is_bootstrap_source;
-use crate::compare::Change;
+use crate::compare::{Action, Change};
 use crate::object::{FLUX_INSTANCE, Id, Object};
 use crate::problem::{Code, Problem, Severity};
 use crate::rendered::{BlindSpot, Previews};
@@ -49,7 +49,9 @@ pub fn blind_spots(earlier: &Previews, today: &Previews, changes: &[Change]) -> 
     spots.extend(other_source(earlier, today));
     for change in changes {
         let id = change.id();
-        if id.of.is(FLUX_INSTANCE) {
+        if change.action == Action::Added && newly_declares_source(change, earlier) {
+            spots.push(declared(id));
+        } else if id.of.is(FLUX_INSTANCE) {
             spots.extend(redirected(change, OF_AN_INSTANCE));
             spots.extend(patched(change));
         } else if is_source_of_cluster(id, today) {
@@ -109,8 +111,40 @@ fn other_source(earlier: &Previews, today: &Previews) -> Option<BlindSpot> {
     })
 }
 
+/// For an object that is added.
+fn newly_declares_source(change: &Change, earlier: &Previews) -> bool {
+    let Some(before) = &earlier.root else {
+        return false;
+    };
+    if change.id().of.is(FLUX_INSTANCE) {
+        return change.object.object().value.at("spec.sync").is_set();
+    }
+    *change.id() == before.source
+}
+
+fn declared(id: &Id) -> BlindSpot {
+    let message = format!(
+        "{} is new and says where Flux gets its files, which may be others than those that beget has compared",
+        id.as_parent()
+    );
+    let warning = Problem::new(Code::NotCompared, message)
+        .hint("compare it with what the cluster has now, and then approve it");
+    BlindSpot {
+        warning,
+        about: vec![id.clone()],
+    }
+}
+
 fn changed_field<'a>(before: &Object, after: &Object, fields: &[&'a str]) -> Option<&'a str> {
-    let differs = |field: &&str| before.value.at(field) != after.value.at(field);
+    let differs = |field: &&str| {
+        let old = before.value.at(field);
+        let new = after.value.at(field);
+        if field.ends_with(".path") {
+            normalize(old.text()) != normalize(new.text())
+        } else {
+            old != new
+        }
+    };
     fields.iter().copied().find(differs)
 }
 

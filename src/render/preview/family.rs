@@ -6,6 +6,8 @@ use std::sync::Arc;
 use super::Checks;
 use super::outcome::Outcome;
 use super::world::Reached;
+use crate::applier::is_suspended;
+use crate::applier::nested::helm_release;
 use crate::check;
 use crate::digest::digest;
 use crate::input::Input;
@@ -14,7 +16,7 @@ use crate::object::Object;
 use crate::problem::Problem;
 use crate::render::Renderer;
 use crate::render::finish::{Draft, metadata_digest, verdicts_that};
-use crate::rendered::{Cluster, Family, LaidOut, Looked, Manager, Origin, Preview, Summary};
+use crate::rendered::{Claim, Cluster, Family, LaidOut, Looked, Manager, Origin, Preview, Summary};
 
 pub struct Finished {
     /// `None` if the children are not known.
@@ -38,6 +40,7 @@ impl Renderer<'_> {
             chart_crds: outcome.chart_crds.clone(),
             created_namespace: outcome.created_namespace.clone(),
             secrets: outcome.answers.secrets(),
+            release: outcome.release.clone(),
         });
         let mut problems = outcome.problems.clone();
         let children = self.settle_previewed(outcome, &cluster.catalog, &mut problems);
@@ -55,7 +58,6 @@ impl Renderer<'_> {
                 fingerprint: outcome.answers.fingerprint(&parent.input),
                 other_copies: parent.other_copies.clone(),
                 unfollowed: outcome.unfollowed.clone(),
-                edition: outcome.edition.clone(),
             },
             problems,
         }
@@ -97,6 +99,7 @@ impl Renderer<'_> {
             self.hide_input_secrets(&mut summary.verdicts);
             self.hide_input_secrets(&mut summary.warnings);
         }
+        summary.claims.extend(claim_of_release(preview));
         Family {
             folder,
             parent: Some(id.clone()),
@@ -118,9 +121,24 @@ impl Renderer<'_> {
         for object in objects {
             let input = origin.input_of(&object.id).unwrap_or(&preview.parent);
             let holds = |problem: &_| check::holds_in_preview(&preview.manager, object, problem);
-            found.extend(verdicts_that(cluster, input, from_ref(object), holds));
+            for mut verdict in verdicts_that(cluster, input, from_ref(object), holds) {
+                check::doubt_for_unknown_values(preview, object, &mut verdict);
+                found.push(verdict);
+            }
         }
         self.hide_own_secrets(&preview.parent.object.id, objects, &mut found);
         found
     }
+}
+
+/// Two HelmReleases with one record would each upgrade it to their own chart.
+fn claim_of_release(preview: &Preview) -> Option<Claim> {
+    let release = &preview.parent.object;
+    if preview.manager != Manager::HelmController || is_suspended(release) {
+        return None;
+    }
+    Some(Claim {
+        what: helm_release::record(release),
+        field: "spec.releaseName".into(),
+    })
 }

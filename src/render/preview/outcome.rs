@@ -11,7 +11,7 @@ use crate::problem::{Code, Problem};
 use crate::render::Renderer;
 use crate::render::expanded::{Attempt, Child, Expanded, Role, Setting};
 use crate::render::settle::yielded_twice;
-use crate::rendered::{Edition, Manager};
+use crate::rendered::{Manager, ReleaseFacts};
 use crate::schema::{Catalog, Crd};
 use crate::value::Str;
 
@@ -23,7 +23,7 @@ pub struct Outcome {
     pub children: Vec<Arc<Input>>,
     pub chart_crds: BTreeSet<Str>,
     pub created_namespace: Option<Id>,
-    pub edition: Option<Edition>,
+    pub release: Option<ReleaseFacts>,
     pub crds_of_chart: Vec<Arc<Crd>>,
     pub other_crds: Vec<Arc<Crd>>,
     pub problems: Vec<Problem>,
@@ -60,7 +60,7 @@ impl Renderer<'_> {
             children: Vec::with_capacity(children.len()),
             chart_crds: parent.chart_crds,
             created_namespace: None,
-            edition: parent.edition,
+            release: parent.release,
             crds_of_chart: Vec::new(),
             other_crds: Vec::new(),
             problems: parent.problems,

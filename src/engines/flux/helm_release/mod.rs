@@ -13,13 +13,13 @@ use std::collections::BTreeSet;
 use super::source::chart::{self, Chart};
 use super::source::declared::Declared;
 use super::source::{self, Resolver};
-use crate::digest::sha256;
+use crate::digest::{digest, sha256};
 use crate::engines::Tools;
 use crate::logic::{Context, Expander, Expansion};
 use crate::object::{GroupKind, Id, Object};
 use crate::placeholder;
 use crate::problem::{Code, Problem, Severity};
-use crate::rendered::Manager;
+use crate::rendered::{Manager, ReleaseFacts};
 use crate::secrets;
 use crate::value::{Str, Value};
 use render::Rendering;
@@ -167,7 +167,7 @@ fn children(rendering: &Rendering, parent: &Object) -> Result<Expansion, Problem
     let mut expansion = Expansion {
         namespace: Some(rendering.namespace.into()),
         is_repeatable: !templated.may_vary,
-        edition: rendering.chart.edition.clone(),
+        release: Some(summary(rendering)),
         ..Expansion::default()
     };
     for warning in templated.warnings {
@@ -187,6 +187,18 @@ fn children(rendering: &Rendering, parent: &Object) -> Result<Expansion, Problem
     }
     expansion.children.extend(manifests);
     Ok(expansion)
+}
+
+fn summary(rendering: &Rendering) -> ReleaseFacts {
+    let values = rendering.values;
+    let is_preserved = rendering.spec["upgrade"]["preserveValues"].is_true();
+    ReleaseFacts {
+        chart: rendering.chart.metadata["name"].text().into(),
+        edition: rendering.chart.edition.clone(),
+        values: digest(&values.merged),
+        lacks_values: values.lacks_a_file || is_preserved,
+        may_lack_values: values.is_partial || is_preserved,
+    }
 }
 
 /// helm-controller applies them by itself, with no post-renderer.

@@ -19,6 +19,8 @@ pub struct Values {
     pub own: Value,
     /// Whether the cluster may have a file of values that is not among these.
     pub is_partial: bool,
+    /// Whether it is sure to.
+    pub lacks_a_file: bool,
     /// Where a `targetPath` has put an integer. A chart gets every other number as a float.
     pub integers: Vec<FieldPath>,
     /// What has come from Secrets.
@@ -52,6 +54,7 @@ impl Values {
             merged: value!({}),
             own: release.spec["values"].clone(),
             is_partial: false,
+            lacks_a_file: false,
             integers: Vec::new(),
             from_secrets: Vec::new(),
         };
@@ -100,6 +103,7 @@ impl Values {
             }
             Content::OnlyInCluster => {
                 self.is_partial = true;
+                self.lacks_a_file = true;
                 let message = format!(
                     "only the cluster has {name}, so the chart is rendered without those values"
                 );
@@ -110,6 +114,7 @@ impl Values {
         if is_whole_placeholder(&text) && (is_file || !context.is_preview) {
             context.surroundings.note_content(&text);
             self.is_partial = true;
+            self.lacks_a_file = true;
             let message = format!(
                 "{name} is encrypted or not known, so the chart is rendered without those values"
             );

@@ -1,7 +1,6 @@
 //! Which branch of this repository the checkout stands for.
 
 use super::{Resolver, own};
-use crate::object::{FLUX_INSTANCE, GroupKind};
 use crate::remote::is_same_repository;
 use crate::sys::git::Git;
 use crate::value::Value;
@@ -17,9 +16,7 @@ pub fn is_merged_into(resolver: &Resolver, spec: &Value) -> bool {
     }
     let branch = branch_of(spec);
     let url = spec["url"].text();
-    let of_cluster = branch_in(&own::root_spec(resolver.context), url)
-        .or_else(|| branch_of_instance(resolver, url));
-    if let Some(of_cluster) = of_cluster {
+    if let Some(of_cluster) = branch_in(&own::root_spec(resolver.context), url) {
         return branch == of_cluster;
     }
     let tools = resolver.tools;
@@ -55,15 +52,4 @@ fn branch_in(spec: &Value, url: &str) -> Option<String> {
         return None;
     }
     Some(branch_of(spec).into())
-}
-
-fn branch_of_instance(resolver: &Resolver, url: &str) -> Option<String> {
-    let surroundings = &resolver.context.surroundings;
-    for instance in surroundings.list(&GroupKind::parse(FLUX_INSTANCE)) {
-        let sync = instance.object.value.at("spec.sync");
-        if is_same_repository(url, sync["url"].text()) {
-            return sync["ref"].text().strip_prefix(BRANCHES).map(String::from);
-        }
-    }
-    None
 }

@@ -11,8 +11,9 @@ use super::{Artifact, Resolver, Revision, branch, own};
 use crate::problem::{Code, Problem};
 use crate::remote::{GitRef, Remote, is_same_repository};
 use crate::sys::git::submodule_paths;
-use crate::tree::{Entry, join, normalize};
+use crate::tree::{Entry, Tree, join, normalize};
 use crate::value::Value;
+use crate::yaml;
 
 const FIELDS: &[Field] = &[
     Followed("url"),
@@ -133,17 +134,37 @@ fn is_own(resolver: &Resolver, repository: &Declared) -> bool {
         || own::url_of_cluster(resolver.context).is_some_and(|own| is_same_repository(url, &own))
 }
 
-/// In a fork where no file says what the cluster's source is, the sign is that the copy has this very manifest too.
+/// In a fork where no file says what the cluster's source is, the sign is that the copy has this very manifest too: in
+/// the same file, or in the environment's folder.
 fn is_copy_of_checkout(resolver: &Resolver, repository: &Declared, copy: &Artifact) -> bool {
-    let Some(file) = repository.file() else {
+    let (Some(file), Some(folder)) = (repository.file(), &resolver.context.environment.flux) else {
         return false;
     };
     if own::url_of_cluster(resolver.context).is_some() {
         return false;
     }
-    let path = normalize(&join(&own::flux_prefix(resolver.tools), file));
-    let text = copy.tree.read(&path).unwrap_or_default();
-    String::from_utf8_lossy(&text).contains(repository.spec["url"].text())
+    let prefix = own::flux_prefix(resolver.tools);
+    let from_top = |path: &str| normalize(&join(&prefix, path));
+    has_manifest(&*copy.tree, &from_top(file), repository)
+        || has_manifest(&*copy.tree, &from_top(&folder.value), repository)
+}
+
+/// In the file at `path`, or in any below it.
+fn has_manifest(tree: &dyn Tree, path: &str, repository: &Declared) -> bool {
+    if let Ok(entries) = tree.list(path) {
+        let mut paths = entries.iter().map(|(name, _)| join(path, name));
+        return paths.any(|below| has_manifest(tree, &below, repository));
+    }
+    let url = repository.spec["url"].text();
+    let bytes = tree.read(path).unwrap_or_default();
+    if !String::from_utf8_lossy(&bytes).contains(url) {
+        return false;
+    }
+    let documents = yaml::read(path, &bytes, &mut Vec::new());
+    documents.iter().any(|document| {
+        *document.value.at("metadata.name") == repository.id.name.as_str()
+            && *document.value.at("spec.url") == url
+    })
 }
 
 /// The revision of this repository that a source stays at, whatever is merged.

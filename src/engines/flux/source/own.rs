@@ -36,25 +36,26 @@ fn is_named_as_root(context: &Context, id: &Id) -> bool {
     is_bootstrap_source(id) || (is_repository(id) && context.surroundings.root_source() == *id)
 }
 
-/// The `spec` of the first Kustomization's source, or else null.
+/// The `spec` of the source that the cluster is synchronised from, or null if no file says it.
 pub fn root_spec(context: &Context) -> Value {
     let surroundings = context.surroundings;
-    match surroundings.find(&surroundings.root_source()) {
-        Some(input) => input.object.value["spec"].clone(),
-        None => Value::Null,
+    if let Some(input) = surroundings.find(&surroundings.root_source()) {
+        return input.object.value["spec"].clone();
     }
+    for instance in surroundings.list(&GroupKind::parse(FLUX_INSTANCE)) {
+        let sync = instance.object.value.at("spec.sync");
+        let reference = match sync["kind"].text() {
+            "GitRepository" => value!({"name": sync["ref"].clone()}),
+            "OCIRepository" => value!({"tag": sync["ref"].clone()}),
+            _ => continue,
+        };
+        return value!({"url": sync["url"].clone(), "ref": reference});
+    }
+    Value::Null
 }
 
-/// That of the source which the cluster is synchronised from, if a file says it.
 pub fn url_of_cluster(context: &Context) -> Option<String> {
-    if let Some(url) = root_spec(context)["url"].as_str() {
-        return Some(url.into());
-    }
-    let instances = context.surroundings.list(&GroupKind::parse(FLUX_INSTANCE));
-    let url = instances
-        .iter()
-        .find_map(|instance| instance.object.value.at("spec.sync.url").as_str());
-    url.map(String::from)
+    root_spec(context)["url"].as_str().map(String::from)
 }
 
 pub fn is_remote(resolver: &Resolver, url: &str) -> bool {

@@ -65,6 +65,16 @@ pub struct ReleaseFacts {
     pub lacks_values: bool,
     /// The same, or an optional file of values may exist in the cluster.
     pub may_lack_values: bool,
+    pub upgrade: Upgrade,
+}
+
+/// What a chart does in an upgrade and not in the install that is previewed.
+#[derive(Clone, Default)]
+pub struct Upgrade {
+    /// That may be only because `lookup` finds nothing.
+    pub fails: bool,
+    /// The names of the claims that it gives only in an install.
+    pub dropped_claims: BTreeSet<String>,
 }
 
 /// A chart in Git that Flux packages again only when its label changes, whatever its files do.

@@ -20,6 +20,7 @@ pub struct Changes<'a> {
     pub is_other_helm: bool,
     /// Whether `.Release.Revision` is that of a later upgrade.
     pub is_later_revision: bool,
+    pub is_upgrade: bool,
     pub checks_values: bool,
     /// How many Helm is given.
     pub api_versions: usize,
@@ -81,6 +82,7 @@ impl Changes<'_> {
             .replace("%API_VERSIONS%", &self.api_versions.to_string())
             .replace("%IS_OTHER_HELM%", &self.is_other_helm.to_string())
             .replace("%IS_LATER_REVISION%", &self.is_later_revision.to_string())
+            .replace("%IS_UPGRADE%", &self.is_upgrade.to_string())
             .replace("%LOOSE_ACTIONS%", &pairs.join(" "))
     }
 }

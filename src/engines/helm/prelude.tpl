@@ -76,3 +76,7 @@
 {{- if %IS_LATER_REVISION% }}
   {{- $_ := set .Release "Revision" 2 }}
 {{- end }}
+{{- if %IS_UPGRADE% }}
+  {{- $_ := set .Release "IsUpgrade" true }}
+  {{- $_ := set .Release "IsInstall" false }}
+{{- end }}

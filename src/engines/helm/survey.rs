@@ -43,6 +43,8 @@ pub struct Survey {
     pub reads_clock: bool,
     pub reads_helm_version: bool,
     pub reads_revision: bool,
+    /// Whether it tells an upgrade from an install.
+    pub reads_step: bool,
     /// Whether a `values.schema.json` refers to another document.
     pub has_remote_schema: bool,
     /// The actions that need a pin and are not in a template, so that only `tpl` can run them.
@@ -199,6 +201,8 @@ impl Survey {
         self.asks_for_any |= own.contains("APIVersions");
         self.reads_helm_version |= own.contains("HelmVersion");
         self.reads_revision |= own.ends_with(".Release.Revision");
+        self.reads_step |=
+            own.ends_with(".Release.IsUpgrade") || own.ends_with(".Release.IsInstall");
         self.reads_clock |= pins::is_now(own);
         self.is_random |= own.starts_with("rand") || RANDOM.contains(&own);
     }

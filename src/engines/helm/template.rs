@@ -12,6 +12,7 @@ use super::{copies, manifests};
 use crate::engines::Tools;
 use crate::logic::Context;
 use crate::problem::{Code, Problem};
+use crate::rendered::Upgrade;
 use crate::schema::Catalog;
 use crate::value::{FieldPath, Value};
 
@@ -84,6 +85,20 @@ pub struct Templated {
     pub warnings: Vec<Problem>,
     /// Whether a second answer could differ.
     pub may_vary: bool,
+    /// Only a preview asks for it.
+    pub upgrade: Upgrade,
+}
+
+impl Templated {
+    fn claims(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        for object in &self.manifests {
+            if object["kind"] == "PersistentVolumeClaim" {
+                names.insert(object.at("metadata.name").text().to_owned());
+            }
+        }
+        names
+    }
 }
 
 impl<'a> Release<'a> {
@@ -200,6 +215,7 @@ impl Question<'_> {
                 clock: Clock::Early,
                 is_other_helm: false,
                 is_later_revision: false,
+                is_upgrade: false,
                 checks_values: self.release.checks_values,
                 api_versions: api_versions.len(),
                 loose_actions: &loose_actions,
@@ -217,7 +233,32 @@ impl Question<'_> {
                 .hint("give everyone the same Helm, or remove the field with a patch");
             templated.warnings.push(warning);
         }
+        if self.survey.reads_step && self.context.is_preview {
+            templated.upgrade = self.as_upgrade(first, &templated)?;
+        }
         Ok(templated)
+    }
+
+    fn as_upgrade(
+        &self,
+        mut invocation: Invocation,
+        install: &Templated,
+    ) -> Result<Upgrade, Problem> {
+        invocation.changes.is_upgrade = true;
+        match self
+            .output(invocation)
+            .and_then(|output| self.read(&output))
+        {
+            Ok(upgrade) => Ok(Upgrade {
+                fails: false,
+                dropped_claims: &install.claims() - &upgrade.claims(),
+            }),
+            Err(problem) if problem.is_circumstantial => Err(problem),
+            Err(_) => Ok(Upgrade {
+                fails: true,
+                ..Upgrade::default()
+            }),
+        }
     }
 
     /// A cluster's has all three numbers, which only Helm 3 fills in.

@@ -44,6 +44,9 @@ pub fn mark(earlier: &Previews, today: &Previews, plan: &mut Plan) {
         if has_stale_chart(&before, &after) {
             mark_stale_chart(&before, &after, plan);
         }
+        if let Some(warning) = worse_upgrade(&before, &after) {
+            plan.blind_spots.push(blind_spot(id, warning));
+        }
         if before.release.lacks_values
             && let Some(what) = unseen_change(&before, &after, &plan.changes)
         {
@@ -106,6 +109,24 @@ fn mark_stale_chart(before: &Side, after: &Side, plan: &mut Plan) {
         let outcome = "keeps the earlier chart";
         plan.problems.push(warning(Code::NotApplied, outcome));
     }
+}
+
+/// What both sides do is no matter, as many charts fail every upgrade in which `lookup` finds no earlier password.
+fn worse_upgrade(before: &Side, after: &Side) -> Option<Problem> {
+    let old = &before.release.upgrade;
+    let new = &after.release.upgrade;
+    let what = if new.fails && !old.fails {
+        "fails".to_owned()
+    } else {
+        let claim = new.dropped_claims.difference(&old.dropped_claims).next()?;
+        format!("leaves out the claim `{claim}`")
+    };
+    let message = format!(
+        "in an upgrade, the chart of {} now {what}, and the diff shows only an install",
+        after.object().id.as_parent()
+    );
+    let warning = Problem::new(Code::NotCompared, message).at(after.preview.parent.location());
+    Some(warning.hint("see what it does with `.Release.IsUpgrade` and `.Release.IsInstall`, and then approve the release"))
 }
 
 /// What may take away objects that only the unknown values have asked for.

@@ -19,7 +19,7 @@ use crate::logic::{Context, Expander, Expansion};
 use crate::object::{GroupKind, Id, Object};
 use crate::placeholder;
 use crate::problem::{Code, Problem, Severity};
-use crate::rendered::{Manager, ReleaseFacts};
+use crate::rendered::{Manager, ReleaseFacts, Upgrade};
 use crate::secrets;
 use crate::value::{Str, Value};
 use render::Rendering;
@@ -167,7 +167,7 @@ fn children(rendering: &Rendering, parent: &Object) -> Result<Expansion, Problem
     let mut expansion = Expansion {
         namespace: Some(rendering.namespace.into()),
         is_repeatable: !templated.may_vary,
-        release: Some(summary(rendering)),
+        release: Some(facts(rendering, templated.upgrade)),
         ..Expansion::default()
     };
     for warning in templated.warnings {
@@ -189,7 +189,7 @@ fn children(rendering: &Rendering, parent: &Object) -> Result<Expansion, Problem
     Ok(expansion)
 }
 
-fn summary(rendering: &Rendering) -> ReleaseFacts {
+fn facts(rendering: &Rendering, upgrade: Upgrade) -> ReleaseFacts {
     let values = rendering.values;
     let is_preserved = rendering.spec["upgrade"]["preserveValues"].is_true();
     ReleaseFacts {
@@ -198,6 +198,7 @@ fn summary(rendering: &Rendering) -> ReleaseFacts {
         values: digest(&values.merged),
         lacks_values: values.lacks_a_file || is_preserved,
         may_lack_values: values.is_partial || is_preserved,
+        upgrade,
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Beginning {
     paths: [String; 2],
     /// Says so if the folder's own `flux-system` applies another folder.
     warning: Option<Problem>,
+    /// Says so if the cluster's artifact is made from a folder below beget.yaml's.
+    misplaced_config: Option<Problem>,
 }
 
 /// Why a Kustomization that names the environment's folder is taken for the first. A later reason is a better one.
@@ -49,6 +51,7 @@ impl Beginning {
             source: None,
             paths: [from_top, setting.value.clone()],
             warning: None,
+            misplaced_config: None,
         }
     }
 
@@ -70,6 +73,10 @@ impl Beginning {
         if let Some(real) = self.likeliest_in(&folder) {
             self.kustomization = real.clone();
             return Ok(());
+        }
+        let [_, from_config] = &self.paths;
+        if let Some(top) = folder.pushed_top(from_config) {
+            self.misplaced_config = Some(misplaced_config(top).at(self.kustomization.location()));
         }
         let mut value = self.kustomization.object.value.clone();
         if let Some(namesake) = folder.get(self.id()) {
@@ -110,6 +117,7 @@ impl Beginning {
     /// What has been assumed.
     pub fn remarks(&self, world: &World, checkout: &Checkout) -> Vec<Problem> {
         let mut remarks = Vec::from_iter(self.warning.clone());
+        remarks.extend(self.misplaced_config.clone());
         remarks.extend(self.note_on_source(world, checkout));
         remarks
     }
@@ -192,6 +200,30 @@ impl<'a> Folder<'a> {
         }
         let most_used = |source: &Id| Reverse(self.users_of(source).count());
         sources.into_iter().min_by_key(most_used)
+    }
+
+    /// The folder above `own_path` at which an OCIRepository's paths start, if that is not beget.yaml's. One of its
+    /// Kustomizations then applies the environment's folder from there, and another a second folder.
+    fn pushed_top<'p>(&self, own_path: &'p str) -> Option<&'p str> {
+        for kustomization in self.kustomizations() {
+            let source = source_of(&kustomization.object);
+            let path = path_of(kustomization);
+            let Some(top) = own_path.strip_suffix(&format!("/{path}")) else {
+                continue;
+            };
+            let is_only_below_top = |other: String| {
+                let from_config = join(&self.checkout.path_in_git, &other);
+                let from_top = join(&join(&self.checkout.path_in_git, top), &other);
+                other != path
+                    && self.checkout.has_folder(&from_top)
+                    && !self.checkout.has_folder(&from_config)
+            };
+            let mut paths = self.users_of(&source).map(|one| path_of(one));
+            if source.of.kind == "OCIRepository" && paths.any(is_only_below_top) {
+                return Some(top);
+            }
+        }
+        None
     }
 
     fn is_this_repository(&self, source: &Id) -> bool {
@@ -279,6 +311,18 @@ fn applies_another_folder(kustomization: &Input) -> Problem {
         .at(kustomization.location())
         .with_note("beget takes the folder to be applied too, by a Kustomization that it calls `bootstrap`")
         .hint("unless something else applies the folder, set `flux` in beget.yaml to that path")
+}
+
+/// beget would read the last push in place of the checkout, so no baseline excuses it.
+fn misplaced_config(top: &str) -> Problem {
+    let message = format!(
+        "the cluster's artifact is made from `{top}`, so beget would see no edit from here"
+    );
+    Problem::new(Code::Config, message)
+        .hint(format!(
+            "move beget.yaml to `{top}`, and let `flux` start there"
+        ))
+        .circumstantial()
 }
 
 fn path_of(kustomization: &Input) -> String {

@@ -159,7 +159,9 @@ impl Fetcher {
             &download.pin,
             &download.archive,
         )?;
-        locked(&self.record).downloads += usize::from(is_new);
+        if is_new {
+            locked(&self.record).downloads += 1;
+        }
         Ok(download)
     }
 }

@@ -76,7 +76,8 @@ impl GoTypes {
         const COUNT: usize = (NEWEST - OLDEST + 1) as usize;
         static RELEASES: [OnceLock<GoTypes>; COUNT] = [const { OnceLock::new() }; COUNT];
         let minor = minor.clamp(OLDEST, NEWEST);
-        RELEASES[(minor - OLDEST) as usize].get_or_init(|| GoTypes::read(minor))
+        let position = (minor - OLDEST) as usize;
+        RELEASES[position].get_or_init(|| GoTypes::read(minor))
     }
 
     pub fn get(&self, index: TypeIndex) -> &GoType {

@@ -16,8 +16,10 @@ pub fn nested_loops(expression: &str) -> usize {
     for (offset, character) in expression.char_indices() {
         if character == '(' {
             let before = expression[..offset].trim_end();
-            let is_loop = LOOPS.iter().any(|name| before.ends_with(name));
-            let loops = open[open.len() - 1] + usize::from(is_loop);
+            let mut loops = open[open.len() - 1];
+            if LOOPS.iter().any(|name| before.ends_with(name)) {
+                loops += 1;
+            }
             most = most.max(loops);
             open.push(loops);
         } else if character == ')' && open.len() > 1 {

@@ -120,7 +120,9 @@ impl<'a> Loop<'_, 'a> {
     fn exists_one(&self) -> Outcome<'a> {
         let mut count = 0;
         for position in 0..self.length {
-            count += usize::from(self.holds(position)?);
+            if self.holds(position)? {
+                count += 1;
+            }
         }
         Ok(Datum::Bool(count == 1))
     }

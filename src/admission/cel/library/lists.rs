@@ -253,7 +253,8 @@ fn slice<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {
         return Err(Stop::Error("index out of range"));
     }
     let items = list.ordered()?.to_vec()?;
-    Ok(Datum::list(items[*start as usize..*end as usize].to_vec()))
+    let range = *start as usize..*end as usize;
+    Ok(Datum::list(items[range].to_vec()))
 }
 
 fn range<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {

@@ -79,7 +79,10 @@ pub fn format<'a>(arguments: &[Datum<'a>]) -> Outcome<'a> {
         match piece {
             Piece::Text(text) => formatted += text,
             Piece::Clause { verb, precision } => {
-                formatted += &clause(verb, precision, &values.next().ok_or(BAD_CLAUSE)??)?;
+                let Some(value) = values.next() else {
+                    return Err(BAD_CLAUSE);
+                };
+                formatted += &clause(verb, precision, &value?)?;
             }
         }
     }

@@ -236,7 +236,10 @@ impl View for Archive {
                 "`{absent}` is a symbolic link, and Flux leaves those out of a source"
             ));
         }
-        let folder = self.folder(tree::split(absent).0).ok()??;
+        let (above, _) = tree::split(absent);
+        let Ok(Some(folder)) = self.folder(above) else {
+            return None;
+        };
         let rule = &self.rule_against(&folder, absent, &entry)?.text;
         Some(format!(
             "Flux leaves `{absent}` out of the source, by the ignore rule `{rule}`"

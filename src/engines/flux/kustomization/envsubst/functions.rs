@@ -71,7 +71,9 @@ fn substring(value: &str, offset: &str, length: Option<&str>) -> Option<String> 
         Some(length) if length < 0 => size + length,
         Some(length) => start.saturating_add(length),
     };
-    let bytes = &value.as_bytes()[start as usize..end.clamp(start, size) as usize];
+    let end = end.clamp(start, size);
+    let range = start as usize..end as usize;
+    let bytes = &value.as_bytes()[range];
     Some(String::from_utf8_lossy(bytes).into())
 }
 

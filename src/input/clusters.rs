@@ -30,8 +30,8 @@ struct Signs {
     holders: BTreeSet<String>,
     /// By folder that a Kustomization applies, the files that hold those.
     applied: BTreeMap<String, Vec<String>>,
-    /// The paths in a source that may hold only one folder of the repository.
-    maybe_pushed: BTreeSet<String>,
+    /// The part of `applied` whose source may hold only one folder of the repository.
+    maybe_pushed: BTreeMap<String, Vec<String>>,
     /// By folder, what its kustomization.yaml lists.
     listed: BTreeMap<String, Vec<String>>,
 }
@@ -131,7 +131,8 @@ impl Signs {
                 spec.at("sourceRef.kind").text(),
                 "GitRepository" | "ExternalArtifact"
             ) {
-                self.maybe_pushed.insert(folder.clone());
+                let holders = self.maybe_pushed.entry(folder.clone()).or_default();
+                holders.push(file.into());
             }
             self.holders.insert(file.into());
             self.applied.entry(folder).or_default().push(file.into());
@@ -142,14 +143,8 @@ impl Signs {
         self.synced.extend(synced.as_str().map(normalize));
     }
 
-    /// The folder below which most of the paths exist.
+    /// The folder at which most of the paths start.
     fn top(&self, tree: &dyn Tree) -> String {
-        let found_below = |top: &str| {
-            let paths = self.maybe_pushed.iter().chain(&self.synced);
-            paths
-                .filter(|path| !path.is_empty() && is_folder(tree, &join(top, path)))
-                .count()
-        };
         let candidates: BTreeSet<&str> = self
             .holders
             .iter()
@@ -157,11 +152,35 @@ impl Signs {
             .collect();
         let mut best = "";
         for candidate in candidates {
-            if found_below(candidate) > found_below(best) {
+            let fits_more = self.paths_from(candidate, tree) > self.paths_from(best, tree);
+            if fits_more && !self.is_entered_from_outside(candidate) {
                 best = candidate;
             }
         }
         best.into()
+    }
+
+    /// How many paths speak for an artifact that is made from `top`.
+    fn paths_from(&self, top: &str, tree: &dyn Tree) -> usize {
+        let mut paths = BTreeSet::from_iter(&self.synced);
+        for (path, holders) in &self.maybe_pushed {
+            // The artifact holds its Kustomizations. And `./staging` in `clusters/staging` is as likely a folder in
+            // an app's own artifact.
+            let folder = join(top, path);
+            let is_witness = |file: &String| is_within(file, top) && !is_within(file, &folder);
+            if holders.iter().any(is_witness) {
+                paths.insert(path);
+            }
+        }
+        paths.retain(|path| !path.is_empty() && is_folder(tree, &join(top, path)));
+        paths.len()
+    }
+
+    /// Whether a Kustomization outside a folder applies a part of it. A cluster then begins outside it too.
+    fn is_entered_from_outside(&self, folder: &str) -> bool {
+        self.applied.iter().any(|(path, holders)| {
+            is_within(path, folder) && holders.iter().any(|file| !is_within(file, folder))
+        })
     }
 
     fn start_paths_at(&mut self, top: &str) {
@@ -322,6 +341,14 @@ mod tests {
         )
     }
 
+    fn clones(name: &str, path: &str) -> String {
+        applies(name, &format!("{path}, sourceRef: {{kind: GitRepository}}"))
+    }
+
+    fn pulls(name: &str, path: &str) -> String {
+        applies(name, &format!("{path}, sourceRef: {{kind: OCIRepository}}"))
+    }
+
     #[test]
     fn a_cluster_is_found_in_each_layout() {
         let instance = "{apiVersion: fluxcd.controlplane.io/v1, kind: FluxInstance, metadata: {name: flux}, \
@@ -418,6 +445,32 @@ mod tests {
                         "clusters/prod/apps.yaml",
                         applies("apps", "./prod, sourceRef: {kind: ExternalArtifact}"),
                     ),
+                ],
+                "prod=clusters/prod",
+            ),
+            (
+                "a tenant's patch names a path that has the cluster's name",
+                vec![
+                    ("clusters/prod/flux-system/gotk-sync.yaml", "# later".into()),
+                    ("clusters/prod/tenants.yaml", clones("tenants", "./tenants")),
+                    ("tenants/patch.yaml", applies("team", "./prod")),
+                ],
+                "prod=clusters/prod",
+            ),
+            (
+                "a path in an app's own artifact has the cluster's name",
+                vec![
+                    ("clusters/prod/flux-system/gotk-sync.yaml", "# later".into()),
+                    ("clusters/prod/web.yaml", pulls("web", "./prod")),
+                ],
+                "prod=clusters/prod",
+            ),
+            (
+                "a path in an app's own artifact has the name of a folder beside it",
+                vec![
+                    ("clusters/prod/apps.yaml", clones("apps", "./apps/prod")),
+                    ("apps/prod/web.yaml", pulls("web", "./base")),
+                    ("apps/base/namespace.yaml", String::new()),
                 ],
                 "prod=clusters/prod",
             ),

@@ -151,7 +151,9 @@ impl Counts {
             counts.has_blind_spots |= !plan.blind_spots.is_empty();
             counts.held += plan.held.len();
             for change in &plan.changes {
-                counts.previewed += usize::from(change.is_previewed());
+                if change.is_previewed() {
+                    counts.previewed += 1;
+                }
                 match change.action {
                     Action::Added => counts.added += 1,
                     Action::Changed => counts.changed += 1,

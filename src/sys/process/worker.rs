@@ -238,9 +238,10 @@ impl Link {
     }
 
     pub fn receive(&mut self) -> io::Result<Vec<u8>> {
-        let mut length = [0; 4];
-        self.incoming.read_exact(&mut length)?;
-        let mut message = vec![0; u32::from_le_bytes(length) as usize];
+        let mut header = [0; 4];
+        self.incoming.read_exact(&mut header)?;
+        let length = u32::from_le_bytes(header) as usize;
+        let mut message = vec![0; length];
         self.incoming.read_exact(&mut message)?;
         Ok(message)
     }

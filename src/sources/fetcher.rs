@@ -1,6 +1,6 @@
 //! One fetch: downloads each source once, keeps it in the cache, and records what was asked for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -43,8 +43,8 @@ pub struct Record {
     pub baseline: BTreeMap<Remote, Option<Problem>>,
     /// What was looked up, for either.
     pub resolved: BTreeMap<Remote, Pin>,
-    /// How many archives were not in the cache.
-    pub downloads: usize,
+    /// The digests of the archives that were not in the cache. Two sources may bring the same one, at the same time.
+    pub downloaded: BTreeSet<String>,
 }
 
 pub struct Fetcher {
@@ -160,7 +160,8 @@ impl Fetcher {
             &download.archive,
         )?;
         if is_new {
-            locked(&self.record).downloads += 1;
+            let digest = download.pin.digest.clone();
+            locked(&self.record).downloaded.insert(digest);
         }
         Ok(download)
     }

@@ -98,7 +98,7 @@ impl Workspace {
                 .values()
                 .filter(|failure| failure.is_none())
                 .count(),
-            downloads: record.downloads,
+            downloads: record.downloaded.len(),
             old_lock: record.lock,
             missing_crds: findings.missing_crds,
             problems,

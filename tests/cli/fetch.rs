@@ -312,6 +312,36 @@ fn runs_that_share_a_cache_do_not_disturb_each_other() {
     assert_eq!(repo.ok(script), "  from: 1.0.0\n".repeat(4));
 }
 
+#[test]
+fn an_archive_that_many_sources_bring_is_one_download() {
+    let site = Site::new();
+    site.put("/index.yaml", index(&[("app", "app.tgz")]));
+    site.put("/app.tgz", chart("app", "1.0.0"));
+    let repo = repo(&site.url);
+    for patch in 1..=8 {
+        let spec = format!(
+            "{{repository: '{}', chart: app, version: '<1.0.{patch}'}}",
+            site.url
+        );
+        let metadata = format!("{{name: app, namespace: n{patch}}}");
+        repo.write(
+            &format!("parents/app{patch}.yaml"),
+            format!(
+                "{{apiVersion: beget.dev/v1, kind: HelmChart, metadata: {metadata}, spec: {spec}}}"
+            ),
+        );
+    }
+    for cache in 1..=5 {
+        let script = format!(
+            "rm -f beget.lock; BEGET_CACHE=../cache{cache} beget fetch 2>&1 | grep sources,"
+        );
+        assert_eq!(
+            repo.ok(&script),
+            "8 sources, 1 download. Wrote beget.lock.\n"
+        );
+    }
+}
+
 fn demand_token(own: &str, request: &mock::Request) -> Option<Reply> {
     let authorization = request.header("authorization");
     if request.path.starts_with("/token?") && authorization == format!("Basic {LOGIN}") {

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use super::mesh::Mesh;
 use super::{App, PORT_NAME, app_label};
 use crate::builtins::build::Build;
-use crate::builtins::manifest::{non_empty, strings};
-use crate::builtins::workload::{PodVolumes, image_pull_secrets};
+use crate::builtins::manifest::non_empty;
+use crate::builtins::workload::{PodVolumes, image_pull_secrets, security};
 
 const DEFAULT_PORT: i32 = 8080;
 
@@ -55,13 +55,8 @@ pub fn template(build: &mut Build, app: &App, mesh: Mesh) -> core::PodTemplateSp
         volumes: Some(storage.volumes),
         service_account_name: Some(build.name.into()),
         security_context: Some(core::PodSecurityContext {
-            run_as_non_root: Some(true),
-            run_as_user: app.run_as_user.map(i64::from),
-            seccomp_profile: Some(core::SeccompProfile {
-                type_: "RuntimeDefault".into(),
-                localhost_profile: None,
-            }),
-            ..Default::default()
+            run_as_user: user(build, app),
+            ..security::restricted_pod()
         }),
         image_pull_secrets: image_pull_secrets(&app.image_pull_secrets),
         ..app.runtime.pod()
@@ -69,6 +64,15 @@ pub fn template(build: &mut Build, app: &App, mesh: Mesh) -> core::PodTemplateSp
     core::PodTemplateSpec {
         metadata: Some(metadata),
         spec: Some(spec),
+    }
+}
+
+/// Without one, the image's user runs it.
+fn user(build: &Build, app: &App) -> Option<i64> {
+    match app.run_as_user {
+        Some(user) => Some(i64::from(user)),
+        None if security::is_restricted(build) => Some(security::DEFAULT_USER),
+        None => None,
     }
 }
 
@@ -85,13 +89,8 @@ fn container(app: &App, name: &str, mounts: Vec<core::VolumeMount>) -> core::Con
         liveness_probe: app.liveness.as_ref().map(Probe::to_probe),
         startup_probe: app.startup.as_ref().map(Probe::to_probe),
         security_context: Some(core::SecurityContext {
-            allow_privilege_escalation: Some(false),
-            capabilities: Some(core::Capabilities {
-                drop: Some(strings(["ALL"])),
-                add: None,
-            }),
             read_only_root_filesystem: Some(!app.writable_root),
-            ..Default::default()
+            ..security::restricted_container()
         }),
         volume_mounts: Some(mounts),
         ..app.runtime.container(name, &app.image)

@@ -51,7 +51,10 @@ pub struct Project {
     volumes: Vec<volume::Volume>,
     /// Standard apps from `values.apps`. Each gets an Ingress at `<app>.<project>.<domain>`.
     apps: Vec<String>,
-    /// More labels for the Namespace, such as its Pod Security level.
+    /// The Pod Security Standard that the namespace enforces. Under `restricted`, nothing runs as root.
+    #[schemars(extend("enum" = ["privileged", "baseline", "restricted"]))]
+    pod_security: Option<String>,
+    /// More labels for the Namespace.
     namespace_labels: Labels,
     /// More annotations for the Namespace.
     namespace_annotations: Labels,
@@ -88,6 +91,9 @@ impl Project {
     fn add_namespace(&self, build: &mut Build) {
         let mut labels = self.namespace_labels.clone();
         labels.extend(build.labels());
+        if let Some(level) = &self.pod_security {
+            labels.insert("pod-security.kubernetes.io/enforce".into(), level.clone());
+        }
         let mut metadata = build.cluster_meta(build.name);
         metadata.labels = Some(labels);
         metadata.annotations = Some(self.namespace_annotations.clone());

@@ -3,6 +3,7 @@
 mod env;
 mod mount;
 mod resources;
+pub mod security;
 
 use std::collections::BTreeMap;
 

@@ -519,6 +519,10 @@ cases! {
         every_format_marks_a_preview
         starting_a_preview_prunes_what_was_written
     }
+    projects {
+        a_volume_comes_from_a_storage_class_or_nfs
+        a_volume_is_checked_field_by_field
+    }
     publish {
         a_deletion_is_denied
         a_file_that_is_no_archive_is_never_overwritten

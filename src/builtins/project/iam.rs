@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::volume::{Access, S3, Volume};
+use super::storage::{Access, S3};
+use super::volume::Volume;
 use crate::builtins::build::Build;
 use crate::builtins::child_type::ChildType;
 use crate::builtins::manifest::{VERBATIM, annotated, non_empty};

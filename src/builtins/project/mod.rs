@@ -4,6 +4,7 @@ mod apps;
 mod iam;
 mod quota;
 mod roles;
+mod storage;
 mod volume;
 
 use k8s_openapi::api::core::v1 as core;
@@ -47,7 +48,7 @@ pub struct Project {
     quota: Quota,
     /// More rights for the project's IAM role, which already reaches the project's S3 volumes.
     iam: Option<iam::Iam>,
-    /// Storage that exists outside the cluster. Each becomes a claim with the same name.
+    /// Storage from a storage class, or that exists outside the cluster. Each becomes a claim with the same name.
     volumes: Vec<volume::Volume>,
     /// Standard apps from `values.apps`. Each gets an Ingress at `<app>.<project>.<domain>`.
     apps: Vec<String>,

@@ -1,4 +1,4 @@
-//! A Project's volumes: each a PersistentVolume and the claim that is bound to it.
+//! A Project's volumes: each a claim, and its PersistentVolume unless a storage class provides that.
 
 use std::collections::BTreeMap;
 
@@ -7,18 +7,28 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::storage::{Access, Fsx, Nfs, S3, Smb, Source};
 use crate::builtins::amount::Amount;
-use crate::builtins::build::Build;
-use crate::builtins::manifest::{PROTECTED, annotated, non_empty, string_map, strings};
+use crate::builtins::build::{Build, invalid};
+use crate::builtins::manifest::{PROTECTED, annotated, non_empty, strings};
+use crate::quantity;
 
-/// Set one of `smb`, `s3` and `fsx`.
+const ACCESS_MODES: [&str; 4] = [
+    "ReadWriteOnce",
+    "ReadWriteOncePod",
+    "ReadWriteMany",
+    "ReadOnlyMany",
+];
+
+/// Set one of `storageClass`, `nfs`, `smb`, `s3` and `fsx`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Volume {
-    /// The claim's name, by which Jobs and Containers mount it.
+    /// The claim's name, by which Jobs, Containers and Apps mount it.
     #[schemars(extend("format" = "k8s-short-name"))]
     pub name: String,
-    /// The size to declare. These drivers do not enforce it, and it cannot change later. The default is 1Gi.
+    /// The default is 1Gi. A volume of a storage class gets this size, and can grow if the class allows it. For any
+    /// other it limits nothing, and cannot change.
     size: Option<Amount>,
     /// Makes the volume read-only, in IAM too.
     #[serde(default)]
@@ -26,6 +36,16 @@ pub struct Volume {
     /// More mount options for the driver, such as `uid=1000`.
     #[serde(default)]
     mount_options: Vec<String>,
+    /// How a volume of `storageClass` or `nfs` can be mounted. It cannot change later. The default for a storage
+    /// class is `ReadWriteOnce`, which is one node at a time.
+    #[serde(default)]
+    #[schemars(extend("items" = {"type": "string", "enum": ACCESS_MODES}))]
+    access_modes: Vec<String>,
+    /// The StorageClass that provisions a new, empty volume. It cannot change later.
+    #[schemars(extend("format" = "k8s-long-name"))]
+    storage_class: Option<String>,
+    /// An export of an NFS server.
+    nfs: Option<Nfs>,
     /// A share on an SMB server.
     smb: Option<Smb>,
     /// An S3 bucket, through Mountpoint, reached with the project's IAM role.
@@ -34,78 +54,20 @@ pub struct Volume {
     fsx: Option<Fsx>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Smb {
-    /// The server's host name or address.
-    #[schemars(pattern(r"^[^/\\\s]+$"))]
-    server: String,
-    /// The share's name.
-    #[schemars(pattern(r"^[^/\\]"))]
-    share: String,
-    /// An existing folder within the share.
-    sub_dir: Option<String>,
-    /// A Secret in the project's namespace with the keys `username` and `password`, and optionally `domain`.
-    #[schemars(extend("format" = "k8s-long-name"))]
-    secret: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct S3 {
-    /// The bucket's name.
-    #[schemars(pattern(r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$"))]
-    pub bucket: String,
-    /// Limits the volume and the role to one folder of the bucket, such as `raw/`.
-    // A wildcard would widen the policy, and a space or a comma would start another mount option.
-    #[schemars(pattern(r"^[^/*?$,\s][^*?$,\s]*$"))]
-    prefix: Option<String>,
-    /// The bucket's region. The default is `values.aws.region`.
-    #[schemars(extend("format" = "k8s-short-name"))]
-    region: Option<String>,
-    /// The ARN of the KMS key that encrypts the bucket, for the role to use.
-    #[schemars(pattern(r"^arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/[A-Za-z0-9-]+$"))]
-    pub kms_key: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Fsx {
-    /// The ID that AWS gave the file system.
-    #[schemars(pattern(r"^fs-[0-9a-f]{8,}$"))]
-    file_system_id: String,
-    /// The mount name that AWS gave it. The default is `fsx`, which only SCRATCH_1 has.
-    mount_name: Option<String>,
-    /// The default is `<fileSystemId>.fsx.<region>.amazonaws.com`.
-    dns_name: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    ReadOnly,
-    ReadWrite,
-}
-
-/// What a CSI driver needs to mount a volume.
-struct Source {
-    csi: core::CSIPersistentVolumeSource,
-    default_options: Vec<String>,
-}
-
 pub fn add_all(build: &mut Build, volumes: &[Volume]) {
     build.require_unique(volumes.iter().map(|volume| &volume.name), |index| {
         format!("spec.volumes[{index}].name")
     });
     for (index, volume) in volumes.iter().enumerate() {
+        volume.check(build, &format!("spec.volumes[{index}]"));
         // Neither part can hold a dot, so no two projects derive one name.
         let volume_name = format!("{}.{}", build.name, volume.name);
-        let Some(source) = volume.source(build, &volume_name) else {
-            let field = format!("spec.volumes[{index}]");
-            build.refuse(field, "set exactly one of `smb`, `s3` and `fsx`");
-            continue;
-        };
-        volume.add_persistent_volume(build, &volume_name, source);
-        volume.add_claim(build, volume_name);
+        if let Some(source) = volume.source(build, &volume_name) {
+            volume.add_persistent_volume(build, &volume_name, source);
+            volume.add_claim(build, Some(volume_name));
+        } else {
+            volume.add_claim(build, None);
+        }
     }
 }
 
@@ -122,14 +84,63 @@ impl Volume {
         }
     }
 
-    /// A pod that mounts two equal handles hangs, so each holds the PersistentVolume's name.
-    fn source(&self, build: &mut Build, volume_name: &str) -> Option<Source> {
-        match (&self.smb, &self.s3, &self.fsx) {
-            (Some(smb), None, None) => Some(smb.source(build, volume_name, self.access())),
-            (None, Some(s3), None) => Some(s3.source(build, volume_name, self.access())),
-            (None, None, Some(fsx)) => Some(fsx.source(build, volume_name, self.access())),
-            _ => None,
+    fn check(&self, build: &mut Build, at: &str) {
+        let sources = [
+            self.storage_class.is_some(),
+            self.nfs.is_some(),
+            self.smb.is_some(),
+            self.s3.is_some(),
+            self.fsx.is_some(),
+        ];
+        if sources.iter().filter(|is_set| **is_set).count() != 1 {
+            let message = "set exactly one of `storageClass`, `nfs`, `smb`, `s3` and `fsx`";
+            build.refuse(at, message);
+            return;
         }
+        if let Some(size) = &self.size
+            && size.size() <= quantity::Quantity::default()
+        {
+            build.refuse(format!("{at}.size"), "`size` must be more than zero");
+        }
+        if self.storage_class.is_some() && !self.mount_options.is_empty() {
+            let message = "a volume of a storage class has the mount options of that class";
+            let problem = invalid(format!("{at}.mountOptions"), message)
+                .hint("set `mountOptions` in the StorageClass");
+            build.report(problem);
+        }
+        self.check_access_modes(build, &format!("{at}.accessModes"));
+    }
+
+    fn check_access_modes(&self, build: &mut Build, at: &str) {
+        let modes = &self.access_modes;
+        if !modes.is_empty() && self.storage_class.is_none() && self.nfs.is_none() {
+            let problem = invalid(at, "`accessModes` is only for `storageClass` and `nfs`")
+                .hint("any number of nodes can mount this volume; to keep them from writing, set `readOnly`");
+            build.report(problem);
+        }
+        build.require_unique(modes, |index| format!("{at}[{index}]"));
+        if modes.len() > 1 && modes.iter().any(|mode| mode == "ReadWriteOncePod") {
+            build.refuse(at, "`ReadWriteOncePod` cannot go with another mode");
+        }
+    }
+
+    /// `None` if a provisioner makes the PersistentVolume. A pod that mounts two equal CSI handles hangs, so each
+    /// holds the PersistentVolume's name.
+    fn source(&self, build: &mut Build, volume_name: &str) -> Option<Source> {
+        let access = self.access();
+        if let Some(nfs) = &self.nfs {
+            return Some(nfs.source(access));
+        }
+        if let Some(smb) = &self.smb {
+            return Some(smb.source(build, volume_name, access));
+        }
+        if let Some(s3) = &self.s3 {
+            return Some(s3.source(build, volume_name, access));
+        }
+        if let Some(fsx) = &self.fsx {
+            return Some(fsx.source(build, volume_name, access));
+        }
+        None
     }
 
     fn add_persistent_volume(&self, build: &mut Build, volume_name: &str, source: Source) {
@@ -142,14 +153,10 @@ impl Volume {
                 name: Some(self.name.clone()),
                 ..Default::default()
             }),
-            csi: Some(core::CSIPersistentVolumeSource {
-                read_only: self.read_only.then_some(true),
-                ..source.csi
-            }),
             mount_options: non_empty(options),
             persistent_volume_reclaim_policy: Some("Retain".into()),
             storage_class_name: Some(String::new()),
-            ..Default::default()
+            ..source.spec
         };
         build.add(core::PersistentVolume {
             metadata: annotated(build.cluster_meta(volume_name), PROTECTED),
@@ -158,16 +165,16 @@ impl Volume {
         });
     }
 
-    fn add_claim(&self, build: &mut Build, volume_name: String) {
+    fn add_claim(&self, build: &mut Build, volume_name: Option<String>) {
         let spec = core::PersistentVolumeClaimSpec {
             access_modes: Some(self.access_modes()),
             resources: Some(core::VolumeResourceRequirements {
                 requests: Some(self.capacity()),
                 limits: None,
             }),
-            // Without it, the claim would get the cluster's default class.
-            storage_class_name: Some(String::new()),
-            volume_name: Some(volume_name),
+            // Without even an empty one, the claim would get the cluster's default class.
+            storage_class_name: Some(self.storage_class.clone().unwrap_or_default()),
+            volume_name,
             ..Default::default()
         };
         build.add(core::PersistentVolumeClaim {
@@ -178,6 +185,15 @@ impl Volume {
     }
 
     fn access_modes(&self) -> Vec<String> {
+        if !self.access_modes.is_empty() {
+            // The server takes another order for a change, and refuses it.
+            let mut modes = self.access_modes.clone();
+            modes.sort();
+            return modes;
+        }
+        if self.storage_class.is_some() {
+            return strings(["ReadWriteOnce"]);
+        }
         // The FSx driver has no ReadOnlyMany.
         if self.read_only && self.fsx.is_none() {
             strings(["ReadOnlyMany"])
@@ -192,110 +208,6 @@ impl Volume {
             None => Quantity("1Gi".into()),
         };
         BTreeMap::from([("storage".into(), size)])
-    }
-}
-
-impl Smb {
-    fn source(&self, build: &Build, volume_name: &str, access: Access) -> Source {
-        let share = format!("//{}/{}", self.server, self.share);
-        let mut attributes = string_map([("source", &share)]);
-        if let Some(folder) = &self.sub_dir {
-            attributes.insert("subDir".into(), folder.clone());
-        }
-        let csi = core::CSIPersistentVolumeSource {
-            driver: "smb.csi.k8s.io".into(),
-            volume_handle: volume_name.into(),
-            volume_attributes: Some(attributes),
-            node_stage_secret_ref: Some(core::SecretReference {
-                name: Some(self.secret.clone()),
-                namespace: Some(build.namespace.into()),
-            }),
-            ..Default::default()
-        };
-        let mut default_options = strings(["dir_mode=0777", "file_mode=0777", "noserverino"]);
-        if access == Access::ReadOnly {
-            default_options.push("ro".into());
-        }
-        Source {
-            csi,
-            default_options,
-        }
-    }
-}
-
-impl S3 {
-    /// Empty, or ending in `/`. Without the slash, `raw` would reach `raw-private` too.
-    pub fn prefix(&self) -> String {
-        match &self.prefix {
-            None => String::new(),
-            Some(prefix) if prefix.ends_with('/') => prefix.clone(),
-            Some(prefix) => format!("{prefix}/"),
-        }
-    }
-
-    fn source(&self, build: &mut Build, volume_name: &str, access: Access) -> Source {
-        let cluster_region = build.region();
-        let csi = core::CSIPersistentVolumeSource {
-            driver: "s3.csi.aws.com".into(),
-            volume_handle: volume_name.into(),
-            volume_attributes: Some(string_map([
-                ("bucketName", &self.bucket),
-                ("authenticationSource", "pod"),
-                ("stsRegion", cluster_region),
-            ])),
-            ..Default::default()
-        };
-        let region = self.region.as_deref().unwrap_or(cluster_region);
-        let mut default_options = vec![format!("region {region}")];
-        if self.prefix.is_some() {
-            default_options.push(format!("prefix {}", self.prefix()));
-        }
-        default_options.push("allow-other".into());
-        match access {
-            Access::ReadOnly => default_options.push("read-only".into()),
-            Access::ReadWrite => {
-                default_options.extend(strings(["allow-delete", "allow-overwrite"]))
-            }
-        }
-        Source {
-            csi,
-            default_options,
-        }
-    }
-}
-
-impl Fsx {
-    fn source(&self, build: &mut Build, volume_name: &str, access: Access) -> Source {
-        let dns_name = match &self.dns_name {
-            Some(name) => name.clone(),
-            None => self.default_dns_name(build.region()),
-        };
-        let csi = core::CSIPersistentVolumeSource {
-            driver: "fsx.csi.aws.com".into(),
-            volume_handle: format!("{}.{volume_name}", self.file_system_id),
-            volume_attributes: Some(string_map([
-                ("dnsname", &dns_name),
-                ("mountname", self.mount_name.as_deref().unwrap_or("fsx")),
-            ])),
-            ..Default::default()
-        };
-        let mut default_options = strings(["flock"]);
-        if access == Access::ReadOnly {
-            default_options.push("ro".into());
-        }
-        Source {
-            csi,
-            default_options,
-        }
-    }
-
-    fn default_dns_name(&self, region: &str) -> String {
-        let domain = if region.starts_with("cn-") {
-            "amazonaws.com.cn"
-        } else {
-            "amazonaws.com"
-        };
-        format!("{}.fsx.{region}.{domain}", self.file_system_id)
     }
 }
 

@@ -9,6 +9,7 @@ mod check;
 mod cli;
 mod compare;
 mod config;
+mod cron;
 mod describe;
 mod diff;
 mod digest;

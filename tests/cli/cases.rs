@@ -383,6 +383,11 @@ cases! {
         github_actions_gets_annotations
         strings_that_look_like_something_else_stay_strings
     }
+    jobs {
+        a_restricted_project_gets_pods_without_root
+        a_schedule_gives_a_cron_workflow
+        mistakes_in_a_schedule
+    }
     kinds {
         a_container_needs_whole_ssh_keys
         a_file_system_needs_sizes_that_aws_takes

@@ -1,6 +1,7 @@
 //! What a Workflow needs for the sake of Argo Workflows' controller, rather than of the Job.
 
 use crate::builtins::build::Build;
+use crate::builtins::workload::security;
 use crate::quantity;
 use crate::value::{Value, value};
 
@@ -55,11 +56,32 @@ fn drop_empty_strings(value: &mut Value) {
     }
 }
 
-/// A `podSpecPatch`, if the Project's quota would refuse every pod without one.
-///
-/// Argo adds the containers `init` and `wait`, by default with no requests, and a quota on a resource's requests
-/// refuses a pod in which any container has none.
-pub fn executor_requests(build: &Build) -> Option<String> {
+/// A `podSpecPatch` for the containers `init` and `wait` that Argo adds, if the Project would refuse them as they are.
+pub fn executor_patch(build: &Build) -> Option<String> {
+    let mut settings = Value::Null;
+    if let Some(requests) = executor_requests(build) {
+        settings.set("resources", value!({"requests": requests}));
+    }
+    if security::is_restricted(build) {
+        settings.set(
+            "securityContext",
+            Value::of(&security::restricted_container()),
+        );
+    }
+    if settings.is_null() {
+        return None;
+    }
+    let named = |name: &str| {
+        let mut container = settings.clone();
+        container.set("name", name);
+        container
+    };
+    let patch = value!({"initContainers": [named("init")], "containers": [named("wait")]});
+    Some(patch.to_string())
+}
+
+/// By default they have none, and a quota on a resource's requests refuses a pod in which any container has none.
+fn executor_requests(build: &Build) -> Option<Value> {
     let quota = build.project()?.value.at("spec.quota");
     let mut requests = Value::Null;
     for (resource, amount) in EXECUTOR_REQUESTS {
@@ -71,14 +93,7 @@ pub fn executor_requests(build: &Build) -> Option<String> {
             requests.set(resource, amount);
         }
     }
-    if requests.is_null() {
-        return None;
-    }
-    let patch = value!({
-        "initContainers": [{"name": "init", "resources": {"requests": requests}}],
-        "containers": [{"name": "wait", "resources": {"requests": requests}}],
-    });
-    Some(patch.to_string())
+    requests.is_set().then_some(requests)
 }
 
 #[cfg(test)]

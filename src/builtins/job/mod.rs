@@ -2,11 +2,13 @@
 
 mod argo;
 mod graph;
+mod schedule;
 mod step;
 mod tags;
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::api::core::v1 as core;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -14,15 +16,19 @@ use super::build::{Build, invalid};
 use super::child_type::ChildType;
 use super::manifest::{VERBATIM, annotated, non_empty};
 use super::spec::Spec;
-use super::workload::{Mount, Runtime, SERVICE_ACCOUNT, claim_volumes, image_pull_secrets};
+use super::workload::{
+    Mount, Runtime, SERVICE_ACCOUNT, claim_volumes, image_pull_secrets, security,
+};
 use crate::digest::fit;
 use crate::problem::{Code, Problem};
 use crate::syntax::{self, Syntax};
 use crate::value::{FieldPath, Size, Value, value};
 use graph::Graph;
+use schedule::Schedule;
 use step::CompiledStep;
 
 const WORKFLOW: ChildType = ChildType::new("argoproj.io/v1alpha1", "Workflow");
+const CRON_WORKFLOW: ChildType = ChildType::new("argoproj.io/v1alpha1", "CronWorkflow");
 
 /// In capitals, so that no step can have the same name.
 const ENTRYPOINT: &str = "DAG";
@@ -52,6 +58,14 @@ pub struct Job {
     /// The containers to run.
     #[schemars(length(min = 1, max = 200))]
     steps: Vec<Step>,
+    /// When to run, again and again, such as `0 2 * * *`. Without it, the Job runs once.
+    schedule: Option<Schedule>,
+    /// The container image of each step that names none.
+    #[schemars(length(min = 1))]
+    image: Option<String>,
+    /// The user that the steps run as. It is the image's, or 1000 in a `restricted` Project.
+    #[schemars(range(min = 1))]
+    run_as_user: Option<i32>,
     /// Strings by name. A step uses one as `{{parameters.NAME}}`.
     #[serde(default)]
     parameters: BTreeMap<String, String>,
@@ -80,9 +94,9 @@ struct Step {
     /// The steps that must succeed first.
     #[serde(default)]
     needs: Vec<String>,
-    /// The container image.
+    /// The container image, in place of the Job's.
     #[schemars(length(min = 1))]
-    image: String,
+    image: Option<String>,
     /// The program and its first arguments. Without it, Argo asks the image's registry for the entrypoint.
     #[serde(default)]
     command: Vec<String>,
@@ -107,7 +121,7 @@ struct Step {
 }
 
 impl Spec for Job {
-    const CHILDREN: &[ChildType] = &[WORKFLOW];
+    const CHILDREN: &[ChildType] = &[WORKFLOW, CRON_WORKFLOW];
 
     fn expand(self, build: &mut Build) {
         self.runtime.check(build, "spec");
@@ -126,11 +140,16 @@ impl Spec for Job {
             "activeDeadlineSeconds": deadline,
             "parallelism": self.parallelism,
             "imagePullSecrets": image_pull_secrets(&self.image_pull_secrets),
-            "podSpecPatch": argo::executor_requests(build),
+            "podSpecPatch": argo::executor_patch(build),
+            "securityContext": self.pod_security(build),
             "podMetadata": {"labels": build.labels()},
             "volumes": non_empty(volumes),
         });
         spec.set("templates", templates(steps));
+        if let Some(schedule) = &self.schedule {
+            schedule.add_cron_workflow(build, spec);
+            return;
+        }
         // An applier makes a deleted Workflow again and reruns nothing for an edited one, so each spec gets a name of
         // its own, and no TTL.
         let name = format!("{}-{}", fit(build.name, 52), &build.context.digest[..10]);
@@ -157,6 +176,26 @@ impl Job {
             steps.push(step);
         }
         steps
+    }
+
+    /// Argo's own containers get the same user, so they can read what a step writes.
+    fn pod_security(&self, build: &Build) -> Option<core::PodSecurityContext> {
+        let is_restricted = security::is_restricted(build);
+        let user = match self.run_as_user {
+            Some(user) => i64::from(user),
+            None if is_restricted => security::DEFAULT_USER,
+            None => return None,
+        };
+        let mut context = core::PodSecurityContext::default();
+        if is_restricted {
+            context = security::restricted_pod();
+        }
+        context.run_as_user = Some(user);
+        context.run_as_group = Some(user);
+        // A new volume belongs to root. Without the policy, each pod would walk all its files before it starts.
+        context.fs_group = Some(security::DEFAULT_USER);
+        context.fs_group_change_policy = Some("OnRootMismatch".into());
+        Some(context)
     }
 
     fn check_parameters(&self, build: &mut Build) {

@@ -7,9 +7,9 @@ use k8s_openapi::api::core::v1 as core;
 use super::graph::Graph;
 use super::tags::Tags;
 use super::{Job, PARAMETER_NAME, Step, arguments, deadline_seconds, parameter_list};
-use crate::builtins::build::Build;
+use crate::builtins::build::{Build, invalid};
 use crate::builtins::manifest::non_empty;
-use crate::builtins::workload::{Runtime, Variable, volume_mounts};
+use crate::builtins::workload::{Runtime, Variable, security, volume_mounts};
 use crate::syntax;
 use crate::value::{FieldPath, Value, value};
 
@@ -103,10 +103,10 @@ impl Compiler<'_> {
 
     fn container(&mut self, build: &mut Build, runtime: &Runtime) -> core::Container {
         let step = self.step;
-        let image = self
-            .tags
-            .translate(build, &self.field("image"), &step.image);
-        let mut container = runtime.container("main", &image);
+        let mut container = runtime.container("main", &self.image(build));
+        if security::is_restricted(build) {
+            container.security_context = Some(security::restricted_container());
+        }
         container.command = non_empty(self.translate_list(build, "command", &step.command));
         container.args = non_empty(self.translate_list(build, "args", &step.args));
         if let Some(folder) = &step.working_dir {
@@ -115,6 +115,18 @@ impl Compiler<'_> {
         }
         container.volume_mounts = non_empty(self.mounts(build));
         container
+    }
+
+    fn image(&mut self, build: &mut Build) -> String {
+        if let Some(image) = &self.step.image {
+            return self.tags.translate(build, &self.field("image"), image);
+        }
+        if let Some(image) = &self.job.image {
+            return self.tags.translate(build, &"spec.image".into(), image);
+        }
+        let problem = invalid(self.at, format!("`{}` has no `image`", self.step.name));
+        build.report(problem.hint("set it here, or in `spec.image` for all steps"));
+        String::new()
     }
 
     fn translate_list(&mut self, build: &mut Build, key: &str, words: &[String]) -> Vec<String> {

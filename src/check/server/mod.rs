@@ -14,7 +14,6 @@ mod autoscaling;
 mod batch;
 mod coordination;
 mod core;
-mod cron;
 mod csi;
 pub mod custom_resource;
 mod devices;

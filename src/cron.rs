@@ -1,4 +1,4 @@
-//! A CronJob's schedule, as the API server's parser reads it.
+//! A schedule, as the one parser of the API server and of Argo Workflows reads it.
 
 use crate::syntax;
 
@@ -75,6 +75,20 @@ pub fn check_schedule(schedule: &str) -> Result<(), String> {
         field.check(column)?;
     }
     Ok(())
+}
+
+/// A valid schedule with single spaces, and with numbers for the names of months and days.
+pub fn in_numbers(schedule: &str) -> String {
+    let mut columns: Vec<String> = schedule.split_whitespace().map(String::from).collect();
+    if columns.len() == FIELDS.len() {
+        for (field, column) in FIELDS.iter().zip(&mut columns) {
+            column.make_ascii_lowercase();
+            for (number, word) in (field.least..).zip(field.words) {
+                *column = column.replace(word, &number.to_string());
+            }
+        }
+    }
+    columns.join(" ")
 }
 
 /// The database finds a name in any case, but only its own spelling passes.
@@ -179,6 +193,12 @@ mod tests {
         for (schedule, why) in cases {
             assert_eq!(check_schedule(schedule), Err(why.into()), "{schedule}");
         }
+    }
+
+    #[test]
+    fn names_become_numbers() {
+        assert_eq!(in_numbers(" 0  2 * Jan,DEC sun-fri"), "0 2 * 1,12 0-5");
+        assert_eq!(in_numbers("@monthly"), "@monthly");
     }
 
     proptest! {

@@ -1,0 +1,115 @@
+//! A Job's `schedule`, and the CronWorkflow that starts its runs.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{CRON_WORKFLOW, deadline_seconds};
+use crate::builtins::build::{Build, invalid};
+use crate::builtins::manifest::{VERBATIM, annotated};
+use crate::cron;
+use crate::digest::fit;
+use crate::value::{Value, value};
+
+/// Argo adds the time to it for each run's name, which must fit in a label.
+const LONGEST_NAME: usize = 52;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Schedule {
+    Cron(String),
+    Settings(Settings),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Settings {
+    /// Minute, hour, day of the month, month and day of the week, as in `0 2 * * mon-fri`; or `@daily` and the like.
+    cron: String,
+    /// Such as `Europe/Oslo`. Without it, that of Argo's controller, which is usually UTC.
+    time_zone: Option<String>,
+    /// What happens when a run is due while the last one goes on: `Forbid`, the default, leaves the new one out,
+    /// `Replace` stops the old one, and `Allow` runs both.
+    #[schemars(extend("enum" = ["Forbid", "Replace", "Allow"]))]
+    concurrency_policy: Option<String>,
+    /// Starts no more runs. One that has started goes on.
+    #[serde(default)]
+    suspend: bool,
+    /// How late a run may still start, such as `30m`, after Argo's controller was down.
+    starting_deadline: Option<String>,
+}
+
+impl Schedule {
+    /// It keeps its name when the Job changes. Each run has its own copy of `workflow_spec`, so none is disturbed.
+    pub fn add_cron_workflow(&self, build: &mut Build, workflow_spec: Value) {
+        let mut spec = value!({
+            "concurrencyPolicy": "Forbid",
+            "workflowMetadata": {"labels": build.labels()},
+        });
+        spec.set("workflowSpec", workflow_spec);
+        match self {
+            Schedule::Cron(cron) => spec.set("schedules", schedules(build, "spec.schedule", cron)),
+            Schedule::Settings(settings) => settings.write(build, &mut spec),
+        }
+        let metadata = annotated(build.meta(&fit(build.name, LONGEST_NAME)), VERBATIM);
+        build.add_custom(CRON_WORKFLOW, metadata, spec);
+    }
+}
+
+impl Settings {
+    fn write(&self, build: &mut Build, spec: &mut Value) {
+        spec.set(
+            "schedules",
+            schedules(build, "spec.schedule.cron", &self.cron),
+        );
+        if let Some(zone) = &self.time_zone {
+            if !cron::is_time_zone(zone) {
+                let problem = invalid(
+                    "spec.schedule.timeZone",
+                    format!("`{zone}` is not a time zone"),
+                );
+                build.report(problem.hint("write it as in `Europe/Oslo` or `UTC`"));
+            }
+            spec.set("timezone", zone.as_str());
+        }
+        if let Some(policy) = &self.concurrency_policy {
+            spec.set("concurrencyPolicy", policy.as_str());
+        }
+        if self.suspend {
+            spec.set("suspend", true);
+        }
+        let deadline = self.starting_deadline.as_deref();
+        if let Some(seconds) = deadline_seconds(build, "spec.schedule.startingDeadline", deadline) {
+            spec.set("startingDeadlineSeconds", seconds);
+        }
+    }
+}
+
+fn schedules(build: &mut Build, at: &str, written: &str) -> Value {
+    let written = written.trim();
+    // Argo's parser knows the names of days and months, but its CRD takes only numbers.
+    let schedule = cron::in_numbers(written);
+    let mut verdict = cron::check_schedule(written);
+    if verdict.is_ok() && !fits_the_crd(&schedule) {
+        verdict = Err("Argo Workflows takes only whole numbers without a sign".into());
+    }
+    if let Err(why) = verdict {
+        let hint = if written.contains("TZ") {
+            "write `schedule: {cron: \"0 2 * * *\", timeZone: Europe/Oslo}`"
+        } else {
+            "`0 2 * * *` is each day at 02:00"
+        };
+        build.report(invalid(at, format!("`{written}` is not a schedule: {why}")).hint(hint));
+    }
+    value!([schedule])
+}
+
+/// Of a schedule that the parser takes, whether the pattern in Argo's CRD does too.
+fn fits_the_crd(schedule: &str) -> bool {
+    if let Some(interval) = schedule.strip_prefix("@every ") {
+        return interval.ends_with(['h', 'm', 's']) && !interval.contains(['.', '+', '-', 'μ']);
+    }
+    schedule.starts_with('@')
+        || schedule
+            .chars()
+            .all(|c| c.is_ascii_digit() || "*,/?- ".contains(c))
+}

@@ -9,7 +9,7 @@ use crate::metacontroller::{self, Resource};
 use crate::object::{GroupKind, Scope, join_api_version, split_api_version};
 use crate::problem::{Code, Problem, has_errors};
 use crate::render::{self, Definitions, OtherCrds, Request, Selection};
-use crate::schema::{Catalog, Defaults, to_structural};
+use crate::schema::{Catalog, Defaults, move_references, to_structural};
 use crate::value::{Value, value};
 
 /// One kind of one environment.
@@ -111,6 +111,10 @@ impl Subject<'_> {
 
     fn structural_schema(&self, kind: &Kind) -> Result<Value, Problem> {
         let anything = value!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        let catalog = match &kind.schema {
+            ParentSchema::Crd(own) => own,
+            _ => &self.definitions.catalog,
+        };
         let mut schema = if let ParentSchema::Spec(spec) = &kind.schema {
             // The server writes defaults into `spec`, which would change a frozen parent's digest.
             let defaults = if kind.freeze.is_some() {
@@ -119,7 +123,7 @@ impl Subject<'_> {
                 Defaults::Keep
             };
             value!({"type": "object", "properties": {"spec": to_structural(&spec.source, defaults)}})
-        } else if let Some(schema) = self.schema_in(&self.definitions.catalog)? {
+        } else if let Some(schema) = self.schema_in(catalog)? {
             schema
         } else {
             value!({"type": "object", "properties": {"spec": anything}})
@@ -206,21 +210,6 @@ impl Subject<'_> {
 fn around_spec(mut spec: Value) -> Value {
     spec.remove("$schema");
     spec.remove("$id");
-    rebase_references(&mut spec);
+    move_references(&mut spec, "#/properties/spec");
     value!({"type": "object", "additionalProperties": false, "properties": {"spec": spec, "status": {}}})
-}
-
-/// The schema of `spec` is no longer the root.
-fn rebase_references(schema: &mut Value) {
-    if let Some(pointer) = schema["$ref"].text().strip_prefix('#') {
-        schema.set("$ref", format!("#/properties/spec{pointer}"));
-    }
-    for item in schema.items_mut() {
-        rebase_references(item);
-    }
-    if let Value::Map(map) = schema {
-        for (_, below) in map.iter_mut() {
-            rebase_references(below);
-        }
-    }
 }

@@ -119,6 +119,8 @@ pub struct Kind {
     pub controller: Option<String>,
     /// A JSON Schema for `spec`. Without it, the schema comes from the kind's CRD.
     pub schema: Option<String>,
+    /// Adds fields to the kind and changes its children, whichever engine it has.
+    pub extend: Option<Extension>,
     /// The default is the CRD's scope, or else `Namespaced`.
     pub scope: Option<Scope>,
     /// Keeps children as first rendered until the parent's `spec` changes: for all parents, or for those listed.
@@ -127,11 +129,19 @@ pub struct Kind {
     pub keep: Option<bool>,
     /// Leaves the parents to their controller, and only checks and shows their children: for all, or for those listed.
     pub preview: Option<AllOrSome>,
-    /// Takes the logic and the schema from this Git revision.
+    /// Takes the logic, the schema and the extension from this Git revision.
     #[serde(rename = "ref")]
     pub revision: Option<String>,
     /// The parents that use today's logic in spite of `ref`.
     pub canary: Option<Vec<String>>,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+pub struct Extension {
+    /// A Starlark file that defines `extend(parent, children, ctx)`, which returns the final children.
+    pub starlark: Option<String>,
+    /// A JSON Schema, whose `properties` are added to `spec`.
+    pub schema: Option<String>,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Place, file, relative_path};
+use super::{Extension, Place, file, relative_path};
 use crate::object::{FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, Scope};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
@@ -39,6 +39,7 @@ pub struct KindConfig {
     pub engine: Engine,
     pub controller: Option<String>,
     pub schema: Option<String>,
+    pub extension: Option<Extension>,
     pub scope: Option<Scope>,
     /// `None` leaves it to the kind.
     pub freeze: Option<Coverage>,
@@ -163,6 +164,7 @@ impl KindConfig {
     /// What may be the paths of its logic and its schema. A command's words need not be.
     pub fn possible_files(&self) -> Vec<&str> {
         let mut files: Vec<&String> = self.controller.iter().chain(&self.schema).collect();
+        files.extend(self.extension.iter().flat_map(Extension::files));
         match &self.engine {
             Engine::Starlark(file) => files.push(file),
             Engine::Exec { command, .. } => files.extend(command),
@@ -192,6 +194,7 @@ impl KindConfig {
         }
         let controller = optional_path(&kind.controller, &place.below("controller"), problems);
         let schema = optional_path(&kind.schema, &place.below("schema"), problems);
+        let extension = Extension::resolve(kind.extend.as_ref(), place.below("extend"), problems);
         let engine = resolve_engine(of, &kind, &place, problems)?;
         check_keys_apply(written, &engine, &place)?;
         let freeze = Coverage::resolve(&kind.freeze, &place.below("freeze"))?;
@@ -201,6 +204,7 @@ impl KindConfig {
             engine,
             controller,
             schema,
+            extension,
             scope: kind.scope,
             freeze,
             preview,
@@ -232,8 +236,16 @@ fn check_name(of: &GroupKind, place: &Place, release: &Release) -> Result<(), Pr
 fn check_keys_apply(written: &Value, engine: &Engine, place: &Place) -> Result<(), Problem> {
     match engine {
         Engine::Builtin(_) | Engine::FluxKustomization | Engine::HelmRelease => {
-            let keys = ["controller", "schema", "scope", "ref", "canary"];
-            refuse_keys(written, &keys, "a built-in kind", place)
+            refuse_keys(written, &["controller", "scope"], "a built-in kind", place)?;
+            refuse_keys(written, &["schema"], "a built-in kind", place).map_err(|problem| {
+                problem.hint("to add fields to it, write `extend: {schema: FILE}`")
+            })?;
+            // An environment may take the extension away and still inherit its `ref`.
+            if place.below("extend").is_written() {
+                return Ok(());
+            }
+            let described = "a built-in kind without `extend`";
+            refuse_keys(written, &["ref", "canary"], described, place)
         }
         Engine::Starlark(_) => refuse_keys(written, &["controller"], "a Starlark kind", place),
         Engine::Exec { .. } | Engine::Webhook { .. } => Ok(()),

@@ -1,6 +1,7 @@
 //! `beget.yaml`, checked and resolved into one set of settings for each environment.
 
 mod environment;
+mod extension;
 pub mod file;
 mod kind;
 mod kubernetes;
@@ -14,6 +15,7 @@ mod version;
 use std::collections::BTreeMap;
 
 pub use environment::{CrdPath, Environment};
+pub use extension::Extension;
 pub use kind::{Coverage, Engine, KindConfig};
 pub use kubernetes::Kubernetes;
 pub use parents::Parents;

@@ -78,6 +78,12 @@ impl Place {
         nearest.cloned().unwrap_or_default()
     }
 
+    /// Whether the setting is there, if only as null.
+    pub(super) fn is_written(&self) -> bool {
+        let mut candidates = self.candidates.iter();
+        candidates.any(|path| path.follow(&self.document.value).is_some())
+    }
+
     pub fn is_at_top_level(&self) -> bool {
         let mut candidates = self.candidates.iter();
         !candidates.any(|path| path.starts_with("environments"))

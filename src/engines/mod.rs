@@ -1,6 +1,7 @@
 //! Logic that is not built in: a file for each engine.
 
 mod exec;
+mod extended;
 mod flux;
 mod helm;
 mod kustomize;
@@ -10,6 +11,7 @@ mod tools;
 mod webhook;
 
 pub use exec::Exec;
+pub use extended::Extended;
 pub use flux::{FluxKustomization, HelmRelease, ResourceSet, flux_prefix};
 pub use helm::Helm;
 pub use kustomize::{KustomizeBuild, KustomizeComponent};

@@ -38,6 +38,11 @@ pub trait Expander: Send + Sync {
         false
     }
 
+    /// Whether an extension has the last word on the children, so that they may be of any kind.
+    fn is_extended(&self) -> bool {
+        false
+    }
+
     /// Who does its work in the cluster, while a parent is previewed.
     fn manager(&self) -> Manager {
         Manager::Other

@@ -87,10 +87,10 @@ impl Renderer<'_> {
         secrets::redact(problems, &values);
     }
 
-    /// No other built-in kind makes a Secret of its parent's fields.
+    /// No other built-in kind makes a Secret of its parent's fields, but an extension may.
     fn input_that_may_feed_secret(&self, parent: &Id) -> Option<&Input> {
-        let builtin = self.definitions.kind(parent)?.builtin;
-        if builtin.is_some_and(|name| name != "HelmChart") {
+        let kind = self.definitions.kind(parent)?;
+        if kind.builtin.is_some_and(|name| name != "HelmChart") && !kind.logic.is_extended() {
             return None;
         }
         match &self.request.selection {

@@ -140,8 +140,41 @@ impl Crd {
     }
 
     pub fn version(&self, name: &str) -> Result<Option<&CrdVersion>, Problem> {
+        Ok(self.versions()?.iter().find(|version| version.name == name))
+    }
+
+    /// The same CRD, with each version's `openAPIV3Schema` changed.
+    pub fn with_schemas(
+        &self,
+        change: impl Fn(&Value) -> Result<Value, Problem>,
+    ) -> Result<Crd, Problem> {
+        let mut versions = Vec::new();
+        for version in self.versions()? {
+            versions.push(CrdVersion {
+                name: version.name.clone(),
+                source: change(&version.source)?,
+                ignores_status: version.ignores_status,
+                scale: version.scale.clone(),
+                server: version.server.clone(),
+                deprecation: version.deprecation.clone(),
+                compiled: OnceLock::new(),
+            });
+        }
+        Ok(Crd {
+            of: self.of.clone(),
+            plural: self.plural.clone(),
+            served: self.served.clone(),
+            storage: self.storage.clone(),
+            unparsed: None,
+            server: self.server.clone(),
+            versions: OnceLock::from(Ok(versions)),
+            ..*self
+        })
+    }
+
+    fn versions(&self) -> Result<&[CrdVersion], Problem> {
         match self.versions.get_or_init(|| self.parse_versions()) {
-            Ok(versions) => Ok(versions.iter().find(|version| version.name == name)),
+            Ok(versions) => Ok(versions),
             Err(problem) => Err(problem.clone()),
         }
     }

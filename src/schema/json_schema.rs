@@ -102,7 +102,7 @@ fn subschemas(schema: &Value) -> Vec<&Value> {
 }
 
 /// Follows a reference within one file: `#` and a JSON Pointer.
-fn follow<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+pub(super) fn follow<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
     if reference != "#" && !reference.starts_with("#/") {
         return None;
     }

@@ -1,5 +1,6 @@
 //! One schema model for Kubernetes' own types, CRDs and JSON Schema, and the walks over it.
 
+mod added;
 mod catalog;
 mod cel;
 mod compile;
@@ -22,6 +23,7 @@ mod validate;
 
 use std::sync::Arc;
 
+pub use added::{AddedFields, move_references};
 pub use catalog::{Catalog, Lookup, Served};
 pub use cel::{Analysis, Analyzer, Purpose, Subject};
 pub use crd::{Crd, CrdVersion};

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::extension::Extender;
 use super::{Engines, Workspace};
 use crate::builtins::{BUILTINS, Builtin, Logic};
 use crate::config::{Engine, Environment, KindConfig};
@@ -151,7 +152,7 @@ impl Loader<'_> {
                 faults.extend(found.clone());
                 Kind {
                     schema: ParentSchema::Unloaded,
-                    ..self.with_logic(Arc::new(Broken(found)), self.catalog)
+                    ..self.broken(found)
                 }
             }
         };
@@ -162,7 +163,28 @@ impl Loader<'_> {
         }
     }
 
+    /// To other kinds, a built-in one stays what it is even if its extension is broken.
+    fn broken(&self, faults: Vec<Problem>) -> Kind {
+        let logic = Arc::new(Broken(faults));
+        if let Engine::Builtin(name) = &self.config.engine
+            && let Ok(builtin) = Builtin::find(name)
+        {
+            return builtin.kind(logic, self.catalog.release().clone());
+        }
+        self.with_logic(logic, self.catalog)
+    }
+
     fn read(&self, files: Arc<dyn Files>, catalog: &Catalog) -> Result<Kind, Vec<Problem>> {
+        let extender = Extender {
+            of: self.of,
+            config: self.config,
+            files: &*files,
+            catalog,
+        };
+        extender.extend(self.read_engine(files.clone(), catalog)?)
+    }
+
+    fn read_engine(&self, files: Arc<dyn Files>, catalog: &Catalog) -> Result<Kind, Vec<Problem>> {
         let workspace = self.workspace;
         let at = |key: &'static str| move |problem| self.config.place.below(key).blame(problem);
         let logic: Arc<dyn Expander> = match self.config.engine.clone() {
@@ -249,7 +271,9 @@ impl Loader<'_> {
     /// The kind with its logic and schema as of a revision.
     fn pinned(&self, revision: &str) -> Result<Kind, Vec<Problem>> {
         let place = self.config.place.below("ref");
-        if let Engine::Webhook { start: None, .. } = self.config.engine {
+        if let Engine::Webhook { start: None, .. } = self.config.engine
+            && self.config.extension.is_none()
+        {
             let problem = place.error("`ref` cannot pin a hook that beget does not start");
             return Err(problem.hint("give the webhook a `start`").into());
         }

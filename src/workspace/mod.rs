@@ -5,6 +5,7 @@ mod applier;
 mod baseline;
 mod crds;
 mod expand;
+mod extension;
 mod fetch;
 mod history;
 mod kinds;

@@ -295,6 +295,9 @@ cases! {
         a_schema_as_a_controller
         a_schema_as_a_crd
     }
+    extend {
+        a_project_gets_a_field_a_label_and_a_child
+    }
     fixtures {
         an_unknown_test_is_refused
         changed_logic_fails_until_the_test_is_updated

@@ -1,4 +1,4 @@
-//! In a worker: loads files and calls their `expand`, one order after another.
+//! In a worker: loads files and calls their `expand` or `extend`, one order after another.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -7,14 +7,14 @@ use starlark::environment::Module;
 use starlark::values::{OwnedFrozenValue, Value as Star};
 
 use super::convert::{from_starlark, to_starlark};
+use super::failure::EvalFailure;
 use super::host::{self, Host};
-use super::protocol::{Fault, Order, Outcome, ProgramId, Report, Setting};
+use super::protocol::{Fault, Function, Order, Outcome, ProgramId, Report, Setting};
 use super::sandbox::Sandbox;
 use super::{library, loader};
 use crate::logic::compact::Compact;
 use crate::problem::{Code, Problem};
 use crate::sys::process::worker::Link;
-use crate::value::Value;
 
 /// An order that takes longer may have used much memory, which an idle worker should not keep.
 const LONG_ORDER: Duration = Duration::from_millis(20);
@@ -27,7 +27,8 @@ struct Interpreter {
 
 struct Program {
     file: String,
-    expand: OwnedFrozenValue,
+    function: Function,
+    code: OwnedFrozenValue,
 }
 
 pub fn follow_orders(link: Link) {
@@ -49,18 +50,22 @@ impl Interpreter {
     fn follow(&mut self, order: Order, host: &Host) -> Outcome {
         let sandbox = Sandbox::new();
         let result = match order {
-            Order::Load { program, file } => {
-                self.load(program, file, host).map(|()| Compact::default())
-            }
+            Order::Load {
+                program,
+                file,
+                function,
+            } => self
+                .load(program, file, function, host)
+                .map(|()| Compact::default()),
             Order::Expand {
                 program,
-                parent,
+                arguments,
                 setting,
             } => {
                 if let Some(setting) = setting {
                     self.setting = setting;
                 }
-                self.programs[&program].expand(&parent.value(), &self.setting, &sandbox)
+                self.programs[&program].call(&arguments, &self.setting, &sandbox)
             }
         };
         Outcome {
@@ -69,48 +74,72 @@ impl Interpreter {
         }
     }
 
-    fn load(&mut self, id: ProgramId, file: String, host: &Host) -> Result<(), Problem> {
+    fn load(
+        &mut self,
+        id: ProgramId,
+        file: String,
+        function: Function,
+        host: &Host,
+    ) -> Result<(), Problem> {
         let module = loader::load(host, &file)?;
-        match module.get("expand") {
-            Ok(expand) if expand.value().get_type() == "function" => {
-                self.programs.insert(id, Program { file, expand });
+        match module.get(function.name()) {
+            Ok(code) if code.value().get_type() == "function" => {
+                self.programs.insert(
+                    id,
+                    Program {
+                        file,
+                        function,
+                        code,
+                    },
+                );
                 Ok(())
             }
             _ => {
-                let message = format!("`{file}` defines no function `expand`");
-                Err(Problem::new(Code::Starlark, message).in_file(&file).hint(
-                    "a kind needs `def expand(parent, ctx)`, which returns the list of children",
-                ))
+                let message = format!("`{file}` defines no function `{}`", function.name());
+                Err(Problem::new(Code::Starlark, message)
+                    .in_file(&file)
+                    .hint(function.usage()))
             }
         }
     }
 }
 
 impl Program {
-    fn expand(
+    fn call(
         &self,
-        parent: &Value,
+        given: &Compact,
         setting: &Setting,
         sandbox: &Sandbox,
     ) -> Result<Compact, Problem> {
         Module::with_temp_heap(|module| {
             let heap = module.heap();
             let mut eval = sandbox.evaluator(&module);
-            let arguments = [to_starlark(heap, parent), library::ctx(heap, setting)];
-            let function = heap.access_owned_frozen_value(&self.expand);
+            let mut arguments = Vec::new();
+            for value in given.values() {
+                arguments.push(to_starlark(heap, &value));
+            }
+            arguments.push(library::ctx(heap, setting));
+            let function = heap.access_owned_frozen_value(&self.code);
             match eval.eval_function(function, &arguments, &[]) {
-                Ok(returned) => as_data(returned).map_err(|problem| problem.in_file(&self.file)),
-                Err(error) => Err(sandbox
-                    .failure(&eval, error)
-                    .problem(Code::Logic, &self.file)),
+                Ok(returned) => self.as_data(returned),
+                Err(error) => Err(self.explain(&sandbox.failure(&eval, error))),
             }
         })
     }
-}
 
-fn as_data(returned: Star) -> Result<Compact, Problem> {
-    from_starlark(returned).map_err(|error| {
-        let message = format!("what `expand` returned {error}");
-        Problem::new(Code::Logic, message.trim_end_matches(','))
-    })
+    fn as_data(&self, returned: Star) -> Result<Compact, Problem> {
+        from_starlark(returned).map_err(|error| {
+            let message = format!("what `{}` returned {error}", self.function.name());
+            Problem::new(Code::Logic, message.trim_end_matches(',')).in_file(&self.file)
+        })
+    }
+
+    fn explain(&self, failure: &EvalFailure) -> Problem {
+        let problem = failure.problem(Code::Logic, &self.file);
+        // Only beget's own call is at no line of a file.
+        if failure.limit.is_none() && failure.location().is_none() {
+            return problem.hint(self.function.usage());
+        }
+        problem
+    }
 }

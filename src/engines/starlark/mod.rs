@@ -31,7 +31,7 @@ use std::time::{Duration, Instant};
 use signal_hook::consts::SIGKILL;
 
 use self::pool::{Failure, GRACE, Pool, Size};
-use self::protocol::{Fault, Outcome, ProgramId};
+use self::protocol::{Fault, Function, Outcome, ProgramId};
 use self::sandbox::{Limit, MOST_TIME};
 use self::session::Session;
 use self::sources::{Shelf, Sources};
@@ -52,6 +52,7 @@ static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 pub struct Starlark {
     id: ProgramId,
     file: String,
+    function: Function,
     sources: Sources,
     /// The worker that loading it takes.
     size: Size,
@@ -61,7 +62,70 @@ pub struct Starlark {
 
 impl Expander for Starlark {
     fn expand(&self, parent: &Object, context: &Context) -> Result<Expansion, Vec<Problem>> {
-        let work = |session: &mut Session, deadline| self.call(session, parent, context, deadline);
+        self.run(&[&parent.value], context)
+    }
+
+    fn makes_room(&self) -> bool {
+        true
+    }
+}
+
+impl Starlark {
+    pub fn load(tree: &dyn Tree, file: &str) -> Result<Starlark, Problem> {
+        Starlark::load_within(tree, file, Function::Expand, TIME_UNTIL_KILLED)
+    }
+
+    pub fn load_extension(tree: &dyn Tree, file: &str) -> Result<Starlark, Problem> {
+        Starlark::load_within(tree, file, Function::Extend, TIME_UNTIL_KILLED)
+    }
+
+    /// For what [`Starlark::load_extension`] has loaded. `children` is a list.
+    pub fn extend(
+        &self,
+        parent: &Object,
+        children: &Value,
+        context: &Context,
+    ) -> Result<Expansion, Vec<Problem>> {
+        self.run(&[&parent.value, children], context)
+    }
+
+    /// All that a worker process does.
+    pub fn work(stdout: BorrowedFd) {
+        // There is nobody to tell but the host, which sees the worker end.
+        worker::run(stdout, interpreter::follow_orders).ok();
+    }
+
+    fn load_within(
+        tree: &dyn Tree,
+        file: &str,
+        function: Function,
+        time: Duration,
+    ) -> Result<Starlark, Problem> {
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let pool = Pool::shared();
+        let mut sources = Sources::default();
+        let mut shelf = Shelf::Tree(tree, &mut sources);
+        let work = |session: &mut Session, deadline| {
+            session.load(id, file, function, &mut shelf, deadline)
+        };
+        let finished = pool
+            .run(Size::Small, time, work)
+            .map_err(|failure| explain(failure, file))?;
+        finished.result.returned?;
+        Ok(Starlark {
+            id,
+            file: file.into(),
+            function,
+            sources,
+            size: finished.size,
+            time,
+            pool,
+        })
+    }
+
+    fn run(&self, arguments: &[&Value], context: &Context) -> Result<Expansion, Vec<Problem>> {
+        let work =
+            |session: &mut Session, deadline| self.call(session, arguments, context, deadline);
         let Outcome { returned, printed } = match self.pool.run(self.size, self.time, work) {
             Ok(finished) => finished.result,
             Err(failure) => return Err(explain(failure, &self.file).into()),
@@ -87,69 +151,40 @@ impl Expander for Starlark {
         }
     }
 
-    fn makes_room(&self) -> bool {
-        true
-    }
-}
-
-impl Starlark {
-    pub fn load(tree: &dyn Tree, file: &str) -> Result<Starlark, Problem> {
-        Starlark::load_within(tree, file, TIME_UNTIL_KILLED)
-    }
-
-    /// All that a worker process does.
-    pub fn work(stdout: BorrowedFd) {
-        // There is nobody to tell but the host, which sees the worker end.
-        worker::run(stdout, interpreter::follow_orders).ok();
-    }
-
-    fn load_within(tree: &dyn Tree, file: &str, time: Duration) -> Result<Starlark, Problem> {
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let pool = Pool::shared();
-        let mut sources = Sources::default();
-        let mut shelf = Shelf::Tree(tree, &mut sources);
-        let work = |session: &mut Session, deadline| session.load(id, file, &mut shelf, deadline);
-        let finished = pool
-            .run(Size::Small, time, work)
-            .map_err(|failure| explain(failure, file))?;
-        finished.result.returned?;
-        Ok(Starlark {
-            id,
-            file: file.into(),
-            sources,
-            size: finished.size,
-            time,
-            pool,
-        })
-    }
-
     fn call(
         &self,
         session: &mut Session,
-        parent: &Object,
+        arguments: &[&Value],
         context: &Context,
         deadline: Instant,
     ) -> Result<Outcome, Stop> {
         if !session.has_loaded(self.id) {
             let mut shelf = Shelf::Recorded(&self.sources);
-            let loaded = session.load(self.id, &self.file, &mut shelf, deadline)?;
+            let loaded = session.load(self.id, &self.file, self.function, &mut shelf, deadline)?;
             if loaded.returned.is_err() {
                 return Ok(loaded);
             }
         }
-        session.expand(self.id, &parent.value, context, deadline)
+        session.expand(self.id, arguments, context, deadline)
     }
 
     fn children(&self, returned: Result<Compact, Fault>) -> Result<Vec<Value>, Problem> {
-        let problem = match returned?.value() {
+        let returned = match returned?.value() {
             Value::List(children) => return Ok(children),
-            Value::Null => Problem::new(Code::Logic, "`expand` returned None, not a list")
-                .hint("is a `return` missing? For no children, return []"),
-            other => {
-                let message = format!("`expand` returned {}, not a list", other.type_name());
-                Problem::new(Code::Logic, message).hint("return the list of children")
-            }
+            other => other,
         };
+        let found = if returned.is_null() {
+            "None"
+        } else {
+            returned.type_name()
+        };
+        let hint = match self.function {
+            _ if returned.is_set() => "return the list of children",
+            Function::Expand => "is a `return` missing? For no children, return []",
+            Function::Extend => "end it with `return children`, also if it changes them in place",
+        };
+        let message = format!("`{}` returned {found}, not a list", self.function.name());
+        let problem = Problem::new(Code::Logic, message).hint(hint);
         Err(problem.in_file(&self.file))
     }
 }

@@ -18,13 +18,22 @@ pub enum Order {
     Load {
         program: ProgramId,
         file: String,
+        function: Function,
     },
     Expand {
         program: ProgramId,
-        parent: Compact,
+        /// Those before `ctx`.
+        arguments: Compact,
         /// `None` if it is that of the worker's last expansion.
         setting: Option<Setting>,
     },
+}
+
+/// What beget calls in a file.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Function {
+    Expand,
+    Extend,
 }
 
 /// The fields of `ctx`.
@@ -58,7 +67,7 @@ pub enum Report {
 
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
-    /// What `expand` returned. It is empty after a `Load`.
+    /// What the function returned. It is empty after a `Load`.
     pub returned: Result<Compact, Fault>,
     pub printed: Vec<String>,
 }
@@ -108,6 +117,27 @@ pub fn encode(message: &impl Serialize) -> Vec<u8> {
 
 pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> io::Result<T> {
     postcard::from_bytes(bytes).map_err(io::Error::other)
+}
+
+impl Function {
+    pub fn name(self) -> &'static str {
+        match self {
+            Function::Expand => "expand",
+            Function::Extend => "extend",
+        }
+    }
+
+    /// How it is written, as a hint.
+    pub fn usage(self) -> &'static str {
+        match self {
+            Function::Expand => {
+                "a kind needs `def expand(parent, ctx)`, which returns the list of children"
+            }
+            Function::Extend => {
+                "an extension needs `def extend(parent, children, ctx)`, which returns the final list of children"
+            }
+        }
+    }
 }
 
 impl Query {

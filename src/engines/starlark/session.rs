@@ -8,7 +8,9 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::lookup::Lookup;
-use super::protocol::{self, Fault, Listing, Order, Outcome, ProgramId, Query, Report, Setting};
+use super::protocol::{
+    self, Fault, Function, Listing, Order, Outcome, ProgramId, Query, Report, Setting,
+};
 use super::sources::Shelf;
 use crate::config::Environment;
 use crate::input::Input;
@@ -62,11 +64,16 @@ impl Session {
         &mut self,
         program: ProgramId,
         file: &str,
+        function: Function,
         shelf: &mut Shelf,
         deadline: Instant,
     ) -> Result<Outcome, Stop> {
-        let file = file.into();
-        self.send(&Order::Load { program, file }, deadline)?;
+        let order = Order::Load {
+            program,
+            file: file.into(),
+            function,
+        };
+        self.send(&order, deadline)?;
         loop {
             match self.receive(deadline)? {
                 Report::Source { file } => {
@@ -87,13 +94,17 @@ impl Session {
     pub fn expand(
         &mut self,
         program: ProgramId,
-        parent: &Value,
+        arguments: &[&Value],
         context: &Context,
         deadline: Instant,
     ) -> Result<Outcome, Stop> {
+        let mut compact = Compact::default();
+        for argument in arguments {
+            compact.push(argument);
+        }
         let order = Order::Expand {
             program,
-            parent: Compact::of(parent),
+            arguments: compact,
             setting: self.change_setting(context.environment),
         };
         self.send(&order, deadline)?;

@@ -149,7 +149,7 @@ fn one_long_step_is_ended_at_the_deadline() {
     assert_eq!((problem.code, &*problem.message), (Code::Limit, too_late));
 
     let at_top_level = tree(&[("a.star", ENDLESS_STEP)]);
-    let loaded = Starlark::load_within(&at_top_level, "a.star", time);
+    let loaded = Starlark::load_within(&at_top_level, "a.star", Function::Expand, time);
     let problem = loaded.err().unwrap();
     assert_eq!((problem.code, &*problem.message), (Code::Limit, too_late));
 }

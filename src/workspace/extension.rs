@@ -1,0 +1,116 @@
+//! Gives a kind what its `extend` names.
+
+use std::sync::Arc;
+
+use crate::config::{Extension, KindConfig};
+use crate::engines::{Extended, Starlark};
+use crate::logic::{Kind, ParentSchema, SpecSchema};
+use crate::object::GroupKind;
+use crate::problem::{Code, Problem};
+use crate::schema::{AddedFields, Catalog};
+use crate::tree::{self, Tree};
+use crate::value::{Value, value};
+use crate::yaml;
+
+/// Loads the extension of one entry of `kinds`.
+pub struct Extender<'a> {
+    pub of: &'a GroupKind,
+    pub config: &'a KindConfig,
+    pub files: &'a dyn Tree,
+    pub catalog: &'a Catalog,
+}
+
+impl Extender<'_> {
+    pub fn extend(&self, mut kind: Kind) -> Result<Kind, Vec<Problem>> {
+        let Some(Extension {
+            starlark,
+            schema,
+            place,
+        }) = &self.config.extension
+        else {
+            return Ok(kind);
+        };
+        let mut extended = Extended {
+            engine: kind.logic.clone(),
+            starlark: None,
+            hidden_fields: Vec::new(),
+            further_checks: None,
+            notes: Vec::new(),
+        };
+        if let Some(file) = starlark {
+            let loaded = Starlark::load_extension(self.files, file)
+                .map_err(|problem| place.below("starlark").blame(problem))?;
+            extended.starlark = Some(loaded);
+        }
+        if let Some(file) = schema {
+            let place = place.below("schema");
+            if self.catalog.release().has(self.of) {
+                let message = format!(
+                    "`{}` is Kubernetes' own, so it can have no more fields",
+                    self.of
+                );
+                return Err(place.error(message).hint("use an annotation").into());
+            }
+            let bytes =
+                tree::read_inside(self.files, file).map_err(|problem| place.blame(problem))?;
+            let document = yaml::read_one(file, &bytes)?;
+            self.add_fields(document.value, &mut kind, &mut extended)
+                .map_err(|problem| document.source.place(problem))?;
+        }
+        kind.logic = Arc::new(extended);
+        Ok(kind)
+    }
+
+    /// A problem's path points into `schema`.
+    fn add_fields(
+        &self,
+        schema: Value,
+        kind: &mut Kind,
+        extended: &mut Extended,
+    ) -> Result<(), Problem> {
+        let added = AddedFields::read(schema)?;
+        if kind.builtin.is_some() {
+            extended.hidden_fields = added.names();
+        }
+        let any_spec = value!({"type": "object"});
+        kind.schema = match &kind.schema {
+            ParentSchema::Spec(spec) => self.add_to_spec(&added, &spec.source)?,
+            ParentSchema::Crd(catalog) => {
+                extended.further_checks = Some(added.on_their_own()?);
+                ParentSchema::Crd(self.add_to_crd(&added, catalog)?)
+            }
+            ParentSchema::OwnChecks => self.add_to_spec(&added, &any_spec)?,
+            ParentSchema::None => {
+                extended.notes.push(self.only_added_fields_are_checked());
+                self.add_to_spec(&added, &any_spec)?
+            }
+            ParentSchema::Unloaded => ParentSchema::Unloaded,
+        };
+        Ok(())
+    }
+
+    fn add_to_spec(&self, added: &AddedFields, spec: &Value) -> Result<ParentSchema, Problem> {
+        let source = added.add_to_json_schema(spec, &self.of.kind)?;
+        let schema = SpecSchema::compile(source, self.catalog.release())?;
+        Ok(ParentSchema::lazily(|| schema))
+    }
+
+    /// Only this kind's parents are judged by the result. The cluster's CRD stays what it is.
+    fn add_to_crd(&self, added: &AddedFields, catalog: &Catalog) -> Result<Catalog, Problem> {
+        let mut extended = catalog.clone();
+        if let Some(crd) = catalog.crd(self.of) {
+            let crd = crd.with_schemas(|schema| added.add_to_structural(schema, &self.of.kind))?;
+            extended.add(Arc::new(crd));
+        }
+        Ok(extended)
+    }
+
+    fn only_added_fields_are_checked(&self) -> Problem {
+        let message = format!(
+            "parents of `{}` are checked only for the fields of its extension, as it has no schema",
+            self.of
+        );
+        Problem::new(Code::NoSchema, message)
+            .hint("give the kind a `schema` in beget.yaml, or put its CRD in `crds`")
+    }
+}

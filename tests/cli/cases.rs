@@ -387,9 +387,16 @@ cases! {
         strings_that_look_like_something_else_stay_strings
     }
     jobs {
+        a_job_has_at_most_200_templates
         a_restricted_project_gets_pods_without_root
         a_schedule_gives_a_cron_workflow
+        a_script_gets_shared_memory_and_a_folder_to_write_in
+        artifacts_pass_between_steps
+        fan_out_and_conditions
         mistakes_in_a_schedule
+        mistakes_in_fan_out_and_conditions
+        mistakes_in_finally
+        mistakes_in_scripts_artifacts_and_shared_memory
     }
     kinds {
         a_container_needs_whole_ssh_keys

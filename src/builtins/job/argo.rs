@@ -18,17 +18,24 @@ pub fn spell_as_stored(template: &mut Value) {
             template.set(always_written, value!({}));
         }
     }
-    for key in ["container", "tolerations"] {
+    for key in ["container", "script", "tolerations"] {
         if let Some(part) = template.get_mut(key) {
             drop_empty_strings(part);
         }
     }
-    if let Some(resources) = template
-        .get_mut("container")
-        .and_then(|container| container.get_mut("resources"))
-    {
-        resources
-            .map_strings(&|amount| quantity::canonical(amount).unwrap_or_else(|| amount.into()));
+    for key in ["container", "script"] {
+        if let Some(container) = template.get_mut(key) {
+            spell_quantities(container.get_mut("resources"));
+        }
+    }
+    if let Some(volumes) = template.get_mut("volumes") {
+        for volume in volumes.items_mut() {
+            spell_quantities(
+                volume
+                    .get_mut("emptyDir")
+                    .and_then(|empty| empty.get_mut("sizeLimit")),
+            );
+        }
     }
     let Some(tasks) = template.get_mut("dag").and_then(|dag| dag.get_mut("tasks")) else {
         return;
@@ -40,6 +47,12 @@ pub fn spell_as_stored(template: &mut Value) {
         if let Some(inline) = task.get_mut("inline") {
             spell_as_stored(inline);
         }
+    }
+}
+
+fn spell_quantities(amounts: Option<&mut Value>) {
+    if let Some(amounts) = amounts {
+        amounts.map_strings(&|amount| quantity::canonical(amount).unwrap_or_else(|| amount.into()));
     }
 }
 

@@ -8,9 +8,10 @@ use crate::problem::Problem;
 
 const MOST_CYCLES: usize = 20;
 
-/// A step is known by its index.
+/// A step is known by its index. Those of `finally` come after those of `steps`.
 pub struct Graph<'a> {
-    steps: &'a [Step],
+    steps: Vec<&'a Step>,
+    first_final: usize,
     indexes: HashMap<&'a str, usize>,
     /// For each step that has been visited, whether it depends on each other one, directly or not.
     ancestors: Vec<Option<Vec<bool>>>,
@@ -18,41 +19,64 @@ pub struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(steps: &'a [Step]) -> Graph<'a> {
-        let indexes = steps
+    pub fn new(steps: &'a [Step], finally: &'a [Step]) -> Graph<'a> {
+        let all: Vec<&Step> = steps.iter().chain(finally).collect();
+        let indexes = all
             .iter()
             .enumerate()
             .map(|(index, step)| (step.name.as_str(), index))
             .collect();
         let mut graph = Graph {
-            steps,
+            first_final: steps.len(),
             indexes,
-            ancestors: vec![None; steps.len()],
+            ancestors: vec![None; all.len()],
             cycles: Vec::new(),
+            steps: all,
         };
-        for step in 0..steps.len() {
+        for step in 0..graph.steps.len() {
             graph.visit(step, &mut Vec::new());
         }
         graph
     }
 
     pub fn check(&self, build: &mut Build) {
-        build.require_unique(self.steps.iter().map(|step| &step.name), |index| {
-            format!("spec.steps[{index}].name")
+        build.require_unique(self.steps().map(|step| &step.name), |index| {
+            format!("{}.name", self.path(index))
         });
-        for (index, step) in self.steps.iter().enumerate() {
-            build.require_unique(&step.needs, |position| need_field(index, position));
+        for (index, step) in self.steps().enumerate() {
+            build.require_unique(&step.needs, |position| self.need_field(index, position));
             for (position, need) in step.needs.iter().enumerate() {
                 if build.has_enough_errors() {
                     return;
                 }
-                if let Err(problem) = self.find(need) {
-                    build.report(problem.field(need_field(index, position)));
+                if let Err(problem) = self.check_need(index, need) {
+                    build.report(problem.field(self.need_field(index, position)));
                 }
             }
         }
         for cycle in &self.cycles {
             build.report(cycle.clone());
+        }
+    }
+
+    pub fn steps(&self) -> impl ExactSizeIterator<Item = &'a Step> {
+        self.steps.iter().copied()
+    }
+
+    pub fn step(&self, index: usize) -> &'a Step {
+        self.steps[index]
+    }
+
+    pub fn is_final(&self, step: usize) -> bool {
+        step >= self.first_final
+    }
+
+    /// Where the Job has the step.
+    pub fn path(&self, step: usize) -> String {
+        if self.is_final(step) {
+            format!("spec.finally[{}]", step - self.first_final)
+        } else {
+            format!("spec.steps[{step}]")
         }
     }
 
@@ -64,7 +88,31 @@ impl<'a> Graph<'a> {
         Err(refusal(format!("there is no step `{name}`")).choose_from(name, names))
     }
 
-    pub fn depends(&self, step: usize, on: usize) -> bool {
+    pub fn ends_before(&self, earlier: usize, later: usize) -> bool {
+        if self.is_final(earlier) == self.is_final(later) {
+            self.depends(later, earlier)
+        } else {
+            self.is_final(later)
+        }
+    }
+
+    fn check_need(&self, step: usize, name: &str) -> Result<(), Problem> {
+        let need = self.find(name)?;
+        if self.is_final(need) == self.is_final(step) {
+            return Ok(());
+        }
+        if self.is_final(need) {
+            return Err(refusal(format!(
+                "`{name}` is in `finally`, which runs last"
+            )));
+        }
+        let problem = refusal(format!(
+            "a step of `finally` cannot need `{name}`, as it runs however that ends"
+        ));
+        Err(problem.hint("leave it out; for a run that went well, write `when: \"{{workflow.status}} == Succeeded\"`"))
+    }
+
+    fn depends(&self, step: usize, on: usize) -> bool {
         self.ancestors[step]
             .as_ref()
             .is_some_and(|ancestors| ancestors[on])
@@ -81,6 +129,9 @@ impl<'a> Graph<'a> {
             let Some(&need) = self.indexes.get(name.as_str()) else {
                 continue;
             };
+            if self.is_final(need) != self.is_final(step) {
+                continue;
+            }
             // It is listed twice, or another need has led to it.
             if ancestors[need] && !trail.contains(&need) {
                 continue;
@@ -90,7 +141,7 @@ impl<'a> Graph<'a> {
                 if self.cycles.len() < MOST_CYCLES {
                     let message = self.describe_cycle(step, &trail[start..]);
                     self.cycles
-                        .push(invalid(need_field(step, position), message));
+                        .push(invalid(self.need_field(step, position), message));
                 }
                 continue;
             }
@@ -111,10 +162,10 @@ impl<'a> Graph<'a> {
         }
         format!("the steps form a cycle: {}", names.join(" needs "))
     }
-}
 
-fn need_field(step: usize, position: usize) -> String {
-    format!("spec.steps[{step}].needs[{position}]")
+    fn need_field(&self, step: usize, position: usize) -> String {
+        format!("{}.needs[{position}]", self.path(step))
+    }
 }
 
 #[cfg(test)]
@@ -134,7 +185,7 @@ mod tests {
     #[test]
     fn a_step_depends_on_what_its_needs_depend_on() {
         let steps = steps(&value!({"a": ["b"], "b": ["c", "unknown"], "c": [], "d": ["c"]}));
-        let graph = Graph::new(&steps);
+        let graph = Graph::new(&steps, &[]);
         let ancestors: Vec<Vec<usize>> = (0..4)
             .map(|step| (0..4).filter(|on| graph.depends(step, *on)).collect())
             .collect();
@@ -161,7 +212,7 @@ mod tests {
             ),
         ];
         for (name, needs, expected) in cases {
-            let cycles = Graph::new(&steps(&needs)).cycles;
+            let cycles = Graph::new(&steps(&needs), &[]).cycles;
             let lines: Vec<String> = cycles.iter().map(Problem::in_one_line).collect();
             assert_eq!(lines, expected, "{name}");
         }

@@ -1,10 +1,19 @@
 //! Job: a DAG of containers, compiled to an Argo Workflow.
 
 mod argo;
+mod artifacts;
+mod condition;
+mod dags;
+mod expression;
+mod fan_out;
 mod graph;
 mod schedule;
+mod scope;
+mod script;
 mod step;
+mod storage;
 mod tags;
+mod tokens;
 
 use std::collections::BTreeMap;
 
@@ -12,6 +21,7 @@ use k8s_openapi::api::core::v1 as core;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::amount::Amount;
 use super::build::{Build, invalid};
 use super::child_type::ChildType;
 use super::manifest::{VERBATIM, annotated, non_empty};
@@ -23,6 +33,9 @@ use crate::digest::fit;
 use crate::problem::{Code, Problem};
 use crate::syntax::{self, Syntax};
 use crate::value::{FieldPath, Size, Value, value};
+use artifacts::Artifacts;
+use condition::Condition;
+use fan_out::ForEach;
 use graph::Graph;
 use schedule::Schedule;
 use step::CompiledStep;
@@ -30,10 +43,6 @@ use step::CompiledStep;
 const WORKFLOW: ChildType = ChildType::new("argoproj.io/v1alpha1", "Workflow");
 const CRON_WORKFLOW: ChildType = ChildType::new("argoproj.io/v1alpha1", "CronWorkflow");
 
-/// In capitals, so that no step can have the same name.
-const ENTRYPOINT: &str = "DAG";
-/// Argo's limit on a Workflow's templates, and on a DAG's tasks.
-const MOST_TEMPLATES: usize = 200;
 /// Well above the 1.5 MiB that a cluster stores.
 const MAX_WORKFLOW: Size = Size {
     values: 300_000,
@@ -50,14 +59,18 @@ const PARAMETER_NAME: Syntax = Syntax {
     described: "letters, digits, `-` and `_`",
 };
 
-/// Containers that run once, in the order of their `needs`, as an Argo Workflow. A Job is frozen: it stays as first
-/// rendered until its `spec` changes, and then it is a new run.
+/// Containers that run in the order of their `needs`, once or on a schedule, as an Argo Workflow. A run is frozen: it
+/// stays as first rendered until the Job's `spec` changes, and then it is a new run.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Job {
     /// The containers to run.
     #[schemars(length(min = 1, max = 200))]
     steps: Vec<Step>,
+    /// Steps that run last, however the others ended. `{{workflow.status}}` tells them how.
+    #[serde(default)]
+    #[schemars(length(max = 200))]
+    finally: Vec<Step>,
     /// When to run, again and again, such as `0 2 * * *`. Without it, the Job runs once.
     schedule: Option<Schedule>,
     /// The container image of each step that names none.
@@ -91,7 +104,7 @@ pub struct Job {
 struct Step {
     /// The step's name, which other steps use in `needs`.
     name: String,
-    /// The steps that must succeed first.
+    /// The steps that must first succeed, or be skipped.
     #[serde(default)]
     needs: Vec<String>,
     /// The container image, in place of the Job's.
@@ -103,6 +116,19 @@ struct Step {
     /// Further arguments.
     #[serde(default)]
     args: Vec<String>,
+    /// A script, which `command` runs, or else its `#!` line or `sh -e`. It gets the `args`.
+    script: Option<String>,
+    /// Runs the step once for each item, which it gets as `{{item}}` or `{{item.KEY}}`. It is a list, or the tag of an
+    /// output or a parameter that holds a JSON list.
+    for_each: Option<ForEach>,
+    /// Skips the step unless this holds, as in `{{steps.check.outputs.ok}} == true`.
+    when: Option<Condition>,
+    /// The paths of files or folders that the step writes, by name. A later step gets the path of its copy as
+    /// `{{steps.STEP.artifacts.NAME}}`. They need Argo's artifact repository.
+    #[serde(default)]
+    artifacts: Artifacts,
+    /// The size of `/dev/shm`, such as `8Gi`. What is in it counts against the memory limit.
+    shared_memory: Option<Amount>,
     /// The folder to run in.
     working_dir: Option<String>,
     /// Files that the step writes, by name. A later step gets one's content as `{{steps.STEP.outputs.NAME}}`.
@@ -125,16 +151,15 @@ impl Spec for Job {
 
     fn expand(self, build: &mut Build) {
         self.runtime.check(build, "spec");
-        let graph = Graph::new(&self.steps);
+        let graph = Graph::new(&self.steps, &self.finally);
         graph.check(build);
         self.check_parameters(build);
 
         let steps = self.compile_steps(build, &graph);
         let deadline = deadline_seconds(build, "spec.timeout", self.timeout.as_deref());
-        let step_mounts = self.steps.iter().flat_map(|step| &step.volumes);
+        let step_mounts = graph.steps().flat_map(|step| &step.volumes);
         let volumes = claim_volumes(self.volumes.iter().chain(step_mounts));
         let mut spec = value!({
-            "entrypoint": ENTRYPOINT,
             "serviceAccountName": SERVICE_ACCOUNT,
             "arguments": arguments(&self.parameters),
             "activeDeadlineSeconds": deadline,
@@ -145,7 +170,7 @@ impl Spec for Job {
             "podMetadata": {"labels": build.labels()},
             "volumes": non_empty(volumes),
         });
-        spec.set("templates", templates(steps));
+        dags::add_templates(build, &graph, steps, &mut spec);
         if let Some(schedule) = &self.schedule {
             schedule.add_cron_workflow(build, spec);
             return;
@@ -161,7 +186,7 @@ impl Job {
     fn compile_steps(&self, build: &mut Build, graph: &Graph) -> Vec<CompiledStep> {
         let mut steps = Vec::new();
         let mut size = Size::default();
-        for index in 0..self.steps.len() {
+        for index in 0..graph.steps().len() {
             let step = step::compile(build, self, graph, index);
             size.add(Size::of(&step.template));
             if size.exceeds(MAX_WORKFLOW) {
@@ -178,16 +203,17 @@ impl Job {
         steps
     }
 
+    /// Who the steps run as, unless it is each image's own user.
+    fn user(&self, build: &Build) -> Option<i64> {
+        let default = security::is_restricted(build).then_some(security::DEFAULT_USER);
+        self.run_as_user.map(i64::from).or(default)
+    }
+
     /// Argo's own containers get the same user, so they can read what a step writes.
     fn pod_security(&self, build: &Build) -> Option<core::PodSecurityContext> {
-        let is_restricted = security::is_restricted(build);
-        let user = match self.run_as_user {
-            Some(user) => i64::from(user),
-            None if is_restricted => security::DEFAULT_USER,
-            None => return None,
-        };
+        let user = self.user(build)?;
         let mut context = core::PodSecurityContext::default();
-        if is_restricted {
+        if security::is_restricted(build) {
             context = security::restricted_pod();
         }
         context.run_as_user = Some(user);
@@ -207,41 +233,17 @@ impl Job {
     }
 }
 
-/// The DAG's template, and then each step's.
-fn templates(steps: Vec<CompiledStep>) -> Vec<Value> {
-    let mut templates = Vec::new();
-    let mut tasks = Vec::new();
-    let is_at_limit = steps.len() == MOST_TEMPLATES;
-    for (index, step) in steps.into_iter().enumerate() {
-        // The DAG is a template too, so at the limit the last step goes inside its task.
-        if is_at_limit && index == MOST_TEMPLATES - 1 {
-            tasks.push(step.into_inline_task());
-        } else {
-            templates.push(step.template);
-            tasks.push(step.task);
-        }
-    }
-    templates.insert(0, value!({"name": ENTRYPOINT, "dag": {"tasks": tasks}}));
-    for template in &mut templates {
-        argo::spell_as_stored(template);
-    }
-    templates
-}
-
-/// The `arguments` of a Workflow or a task.
+/// The Workflow's `arguments`.
 fn arguments(values: &BTreeMap<String, String>) -> Option<Value> {
-    let parameters = values
-        .iter()
-        .map(|(name, text)| value!({"name": name, "value": text}));
-    parameter_list(parameters.collect())
+    let parameters = non_empty(named_values(values))?;
+    Some(value!({"parameters": parameters}))
 }
 
-/// The shape of Argo's `arguments`, `inputs` and `outputs`.
-fn parameter_list(parameters: Vec<Value>) -> Option<Value> {
-    if parameters.is_empty() {
-        return None;
-    }
-    Some(value!({"parameters": parameters}))
+fn named_values(values: &BTreeMap<String, String>) -> Vec<Value> {
+    values
+        .iter()
+        .map(|(name, text)| value!({"name": name, "value": text}))
+        .collect()
 }
 
 fn deadline_seconds(build: &mut Build, at: &str, timeout: Option<&str>) -> Option<i64> {

@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::api::core::v1 as core;
 
+use super::artifacts::Output;
 use super::graph::Graph;
+use super::scope::{Scope, full_name};
+use super::storage::Storage;
 use super::tags::Tags;
-use super::{Job, PARAMETER_NAME, Step, arguments, deadline_seconds, parameter_list};
+use super::{Job, PARAMETER_NAME, Step, deadline_seconds, named_values, script};
 use crate::builtins::build::{Build, invalid};
 use crate::builtins::manifest::non_empty;
 use crate::builtins::workload::{Runtime, Variable, security, volume_mounts};
@@ -17,6 +20,8 @@ pub struct CompiledStep {
     pub template: Value,
     /// The DAG's task, which names the template.
     pub task: Value,
+    /// The outputs and artifacts that a step of `finally` takes from `steps`.
+    pub wanted_globals: BTreeSet<String>,
 }
 
 impl CompiledStep {
@@ -27,11 +32,27 @@ impl CompiledStep {
         self.task.set("inline", self.template);
         self.task
     }
+
+    /// Gives the whole Workflow each of the step's outputs and artifacts that is `wanted`.
+    pub fn make_global(&mut self, wanted: &BTreeSet<String>) {
+        let step = self.task["name"].text();
+        let Some(Value::Map(outputs)) = self.template.get_mut("outputs") else {
+            return;
+        };
+        for (_, list) in outputs.iter_mut() {
+            for product in list.items_mut() {
+                let name = full_name(step, product["name"].text());
+                if wanted.contains(&name) {
+                    product.set("globalName", name);
+                }
+            }
+        }
+    }
 }
 
 pub fn compile(build: &mut Build, job: &Job, graph: &Graph, index: usize) -> CompiledStep {
-    let step = &job.steps[index];
-    let at = format!("spec.steps[{index}]");
+    let step = graph.step(index);
+    let at = graph.path(index);
     build.require_syntax(format!("{at}.name"), &step.name, syntax::DNS_1035_LABEL);
     step.runtime.check(build, &at);
 
@@ -39,39 +60,29 @@ pub fn compile(build: &mut Build, job: &Job, graph: &Graph, index: usize) -> Com
         job,
         step,
         at: &at,
-        tags: Tags::new(job, graph, index),
+        tags: Tags::new(Scope::new(job, graph, index)),
     };
-    let runtime = compiler.runtime(build);
-    let container = compiler.container(build, &runtime);
-    let outputs = compiler.outputs(build);
-    let deadline = deadline_seconds(build, &format!("{at}.timeout"), step.timeout.as_deref());
-    let inputs = compiler.tags.into_inputs();
-
-    let input_names = inputs.keys().map(|name| value!({"name": name}));
-    let pod = runtime.pod();
-    let mut template = value!({
-        "name": step.name,
-        "container": container,
-        "inputs": parameter_list(input_names.collect()),
-        "outputs": parameter_list(outputs),
-        "activeDeadlineSeconds": deadline,
-        "nodeSelector": pod.node_selector,
-        "tolerations": pod.tolerations,
-    });
-    if let Some(limit @ 1..) = step.retries {
-        let strategy = value!({"limit": limit, "retryPolicy": "Always"});
-        template.set("retryStrategy", strategy);
+    let template = compiler.template(build);
+    let task = compiler.task(build);
+    CompiledStep {
+        template,
+        task,
+        wanted_globals: compiler.tags.scope.into_globals(),
     }
-    let task = value!({
-        "name": step.name,
-        "template": step.name,
-        "dependencies": non_empty(step.needs.clone()),
-        "arguments": arguments(&inputs),
-    });
-    CompiledStep { template, task }
 }
 
-/// Makes the parts of a template whose text may hold tags.
+/// The shape of Argo's `arguments`, `inputs` and `outputs`.
+fn parameters_and_artifacts(parameters: Vec<Value>, artifacts: Vec<Value>) -> Value {
+    value!({"parameters": non_empty(parameters), "artifacts": non_empty(artifacts)})
+}
+
+fn declarations(outputs: Vec<Output>) -> Vec<Value> {
+    outputs
+        .into_iter()
+        .map(|output| output.declaration)
+        .collect()
+}
+
 struct Compiler<'a> {
     job: &'a Job,
     step: &'a Step,
@@ -81,6 +92,93 @@ struct Compiler<'a> {
 }
 
 impl Compiler<'_> {
+    fn template(&mut self, build: &mut Build) -> Value {
+        let step = self.step;
+        let artifacts_field = self.field("artifacts");
+        // These come first, as an artifact's tag gives the path that they name.
+        step.artifacts
+            .take_inputs(build, &mut self.tags, &artifacts_field);
+        let runtime = self.runtime(build);
+        let mut container = self.container(build, &runtime);
+        let source = self.script(build, &mut container);
+        let outputs = self.outputs(build);
+        let artifacts = step
+            .artifacts
+            .compile_outputs(build, &mut self.tags, &artifacts_field);
+        let written: Vec<&Output> = outputs.iter().chain(&artifacts).collect();
+        let storage = self.storage(build, &container, &written);
+        container.volume_mounts = non_empty(storage.mounts);
+
+        let deadline = deadline_seconds(
+            build,
+            &format!("{}.timeout", self.at),
+            step.timeout.as_deref(),
+        );
+        let pod = runtime.pod();
+        let mut template = value!({
+            "name": step.name,
+            "inputs": self.inputs(),
+            "outputs": parameters_and_artifacts(declarations(outputs), declarations(artifacts)),
+            "volumes": non_empty(storage.volumes),
+            "activeDeadlineSeconds": deadline,
+            "nodeSelector": pod.node_selector,
+            "tolerations": pod.tolerations,
+        });
+        if let Some(source) = source {
+            template.set("script", Value::of(&container));
+            template.entry("script").set("source", source);
+        } else {
+            template.set("container", Value::of(&container));
+        }
+        if let Some(limit @ 1..) = step.retries {
+            let strategy = value!({"limit": limit, "retryPolicy": "Always"});
+            template.set("retryStrategy", strategy);
+        }
+        template
+    }
+
+    fn inputs(&self) -> Value {
+        let parameters = self
+            .tags
+            .parameters
+            .keys()
+            .map(|name| value!({"name": name}));
+        let artifacts = self
+            .tags
+            .artifacts
+            .values()
+            .map(|input| input.declaration.clone());
+        parameters_and_artifacts(parameters.collect(), artifacts.collect())
+    }
+
+    /// It passes what the template has been found to need, so it is made after that.
+    fn task(&mut self, build: &mut Build) -> Value {
+        let step = self.step;
+        let parameters = named_values(&self.tags.parameters);
+        let artifacts = self
+            .tags
+            .artifacts
+            .values()
+            .filter_map(|input| input.argument.clone());
+        let mut task = value!({
+            "name": step.name,
+            "template": step.name,
+            "dependencies": non_empty(step.needs.clone()),
+            "arguments": parameters_and_artifacts(parameters, artifacts.collect()),
+        });
+        if let Some(for_each) = &step.for_each {
+            let field = self.field("forEach");
+            for_each.add_to_task(build, &mut self.tags.scope, &field, &mut task);
+        }
+        if let Some(condition) = &step.when {
+            match condition.compile(&mut self.tags.scope) {
+                Ok(when) => task.set("when", when),
+                Err(problem) => build.report(problem.field(self.field("when"))),
+            }
+        }
+        task
+    }
+
     /// The step's runtime over the Job's.
     fn runtime(&mut self, build: &mut Build) -> Runtime {
         let mut own = self.step.runtime.clone();
@@ -113,8 +211,38 @@ impl Compiler<'_> {
             let field = self.field("workingDir");
             container.working_dir = Some(self.tags.translate(build, &field, folder));
         }
-        container.volume_mounts = non_empty(self.mounts(build));
         container
+    }
+
+    /// Has the container run the step's script, if it has one, and returns that.
+    fn script(&mut self, build: &mut Build, container: &mut core::Container) -> Option<String> {
+        let written = self.step.script.as_ref()?;
+        let field = self.field("script");
+        if let Err(problem) = script::check(written) {
+            build.report(problem.field(field.clone()));
+        }
+        let source = self.tags.translate(build, &field, written);
+        script::run_in(container, &source);
+        Some(source)
+    }
+
+    fn storage(
+        &self,
+        build: &mut Build,
+        container: &core::Container,
+        written: &[&Output],
+    ) -> Storage {
+        let mut storage = Storage::new(self.mounts(build));
+        if let Some(size) = &self.step.shared_memory {
+            storage.add_shared_memory(build, self.field("sharedMemory"), size, container);
+        }
+        for input in self.tags.artifacts.values() {
+            storage.add_artifact(build, input);
+        }
+        if self.job.user(build).is_some() {
+            storage.add_folders_for(build, written, container);
+        }
+        storage
     }
 
     fn image(&mut self, build: &mut Build) -> String {
@@ -148,14 +276,19 @@ impl Compiler<'_> {
         mounts
     }
 
-    fn outputs(&mut self, build: &mut Build) -> Vec<Value> {
+    fn outputs(&mut self, build: &mut Build) -> Vec<Output> {
         let mut outputs = Vec::new();
         for (name, path) in &self.step.outputs {
             let field = self.field("outputs").key(name);
             build.require_syntax(field.clone(), name, PARAMETER_NAME);
             build.require_syntax(field.clone(), path, syntax::ABSOLUTE_PATH);
             let path = self.tags.translate(build, &field, path);
-            outputs.push(value!({"name": name, "valueFrom": {"path": path}}));
+            let declaration = value!({"name": name, "valueFrom": {"path": path}});
+            outputs.push(Output {
+                path,
+                field,
+                declaration,
+            });
         }
         outputs
     }

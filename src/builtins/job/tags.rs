@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Job;
-use super::graph::Graph;
+use super::artifacts::{self, Input};
+use super::scope::{Known, PASSED_ON, Product, Reference, Scope};
 use crate::builtins::build::{Build, refusal};
 use crate::problem::Problem;
 use crate::text::nearest;
@@ -11,31 +11,24 @@ use crate::value::FieldPath;
 
 const OUR_PREFIXES: [&str; 2] = ["parameters", "steps"];
 const ARGO_PREFIXES: [&str; 6] = ["item", "inputs", "outputs", "pod", "workflow", "tasks"];
-/// Argo's own tags that resolve in every step.
-const PASSED_ON: [&str; 5] = [
-    "workflow.name",
-    "workflow.namespace",
-    "workflow.uid",
-    "workflow.creationTimestamp",
-    "pod.name",
-];
-const FORMS: &str = "a step can use `{{parameters.NAME}}`, `{{steps.STEP.outputs.NAME}}`, `{{workflow.name}}` and `{{pod.name}}`";
+/// In capitals, so that no output's input can have the same name.
+const ITEM_INPUT: &str = "ITEM";
 
-/// Translates the tags of one step to Argo's, and gathers the inputs that they need.
+/// Translates the tags in one step's template to Argo's, and gathers the inputs that they need.
 pub struct Tags<'a> {
-    job: &'a Job,
-    graph: &'a Graph<'a>,
-    step: usize,
-    inputs: BTreeMap<String, String>,
+    pub scope: Scope<'a>,
+    /// The template's input parameters, each with the task's argument for it.
+    pub parameters: BTreeMap<String, String>,
+    /// Its input artifacts, by their names.
+    pub artifacts: BTreeMap<String, Input>,
 }
 
 impl<'a> Tags<'a> {
-    pub fn new(job: &'a Job, graph: &'a Graph<'a>, step: usize) -> Tags<'a> {
+    pub fn new(scope: Scope<'a>) -> Tags<'a> {
         Tags {
-            job,
-            graph,
-            step,
-            inputs: BTreeMap::new(),
+            scope,
+            parameters: BTreeMap::new(),
+            artifacts: BTreeMap::new(),
         }
     }
 
@@ -44,7 +37,7 @@ impl<'a> Tags<'a> {
             if build.has_enough_errors() {
                 return None;
             }
-            match self.resolve(tag) {
+            match self.replacement(tag, at) {
                 Ok(replacement) => replacement,
                 Err(problem) => {
                     build.report(problem.field(at.clone()));
@@ -54,58 +47,89 @@ impl<'a> Tags<'a> {
         })
     }
 
-    /// The template's inputs, each with the task's argument for it.
-    pub fn into_inputs(self) -> BTreeMap<String, String> {
-        self.inputs
+    /// Gives the template an input, and returns its tag.
+    pub fn input(&mut self, name: &str, argument: String) -> String {
+        self.parameters.insert(name.into(), argument);
+        braced(&format!("inputs.parameters.{name}"))
+    }
+
+    pub fn take_artifact(
+        &mut self,
+        artifact: Product,
+        path: &str,
+        at: &FieldPath,
+    ) -> Result<(), Problem> {
+        let input = artifacts::input(&self.scope, artifact, path, at);
+        match self.artifacts.insert(self.scope.full_name(artifact), input) {
+            Some(_) => Err(refusal(format!("`{}` is listed twice", artifact.name))),
+            None => Ok(()),
+        }
     }
 
     /// `None` leaves the tag as it is.
-    fn resolve(&mut self, tag: &str) -> Result<Option<String>, Problem> {
-        let parameters = &self.job.parameters;
-        let parts: Vec<&str> = tag.split('.').collect();
-        match parts[..] {
-            ["parameters", name] | ["workflow", "parameters", name]
-                if parameters.contains_key(name) =>
-            {
-                Ok(Some(format!("workflow.parameters.{name}")))
+    fn replacement(&mut self, tag: &str, at: &FieldPath) -> Result<Option<String>, Problem> {
+        let known = match self.scope.resolve(tag)? {
+            Some(Reference::Known(known)) => known,
+            Some(Reference::Artifact(artifact)) => {
+                return self.artifact_path(artifact, at).map(Some);
             }
-            ["parameters", name] => {
-                let problem = refusal(format!("there is no parameter `{name}`"));
-                Err(problem.choose_from(name, parameters.keys().map(String::as_str)))
-            }
-            ["steps", source, "outputs", name] => {
-                self.check_output(source, name)?;
-                // A step's name has no `_`, so no two outputs share this.
-                let input = format!("{source}_{name}");
-                let argument = braced(&format!("tasks.{source}.outputs.parameters.{name}"));
-                self.inputs.insert(input.clone(), argument);
-                Ok(Some(format!("inputs.parameters.{input}")))
-            }
-            _ if is_left_alone(tag) => Ok(None),
-            _ => Err(refusal(format!("`{}` would not resolve", braced(tag))).hint(FORMS)),
-        }
+            Some(Reference::PodName) | None => return Ok(None),
+        };
+        let argument = self.scope.tag(known);
+        let input = match known {
+            Known::Run(_) => return Ok(None),
+            Known::Parameter(_) => return Ok(Some(argument)),
+            Known::Output(output) => self.scope.full_name(output),
+            Known::Item => ITEM_INPUT.into(),
+            Known::ItemKey(key) => format!("{ITEM_INPUT}_{key}"),
+        };
+        Ok(Some(self.input(&input, argument)))
     }
 
-    /// Checks that the step `source` has the output `name`, and is over before this step starts.
-    fn check_output(&self, source: &str, name: &str) -> Result<(), Problem> {
-        let source_index = self.graph.find(source)?;
-        let outputs = &self.job.steps[source_index].outputs;
-        if !outputs.contains_key(name) {
-            let problem = refusal(format!("`{source}` has no output `{name}`"));
-            return Err(problem.choose_from(name, outputs.keys().map(String::as_str)));
+    fn artifact_path(&mut self, artifact: Product, at: &FieldPath) -> Result<String, Problem> {
+        if let Some(taken) = self.artifacts.get(&self.scope.full_name(artifact)) {
+            return Ok(taken.path.clone());
         }
-        if self.graph.depends(self.step, source_index) {
-            return Ok(());
-        }
-        let user = &self.job.steps[self.step].name;
-        let mut problem = refusal(format!(
-            "`{user}` uses an output of `{source}`, but does not depend on it"
-        ));
-        if source_index != self.step {
-            problem = problem.hint(format!("add `{source}` to its `needs`"));
-        }
-        Err(problem)
+        let path = artifacts::default_path(&self.scope, artifact);
+        self.take_artifact(artifact, &path, at)?;
+        Ok(path)
     }
+}
+
+pub enum Piece<'t> {
+    Text(&'t str),
+    /// Without its braces.
+    Tag(&'t str),
+}
+
+/// Splits text in which each `{{` must start a tag.
+pub fn pieces(text: &str) -> Result<Vec<Piece<'_>>, Problem> {
+    let mut pieces = Vec::new();
+    let mut rest = text;
+    while let Some((before, opened)) = rest.split_once("{{") {
+        let (tag, after) = opened.split_once("}}").ok_or_else(never_closed)?;
+        if !before.is_empty() {
+            pieces.push(Piece::Text(before));
+        }
+        pieces.push(Piece::Tag(tag.trim()));
+        rest = after;
+    }
+    if !rest.is_empty() {
+        pieces.push(Piece::Text(rest));
+    }
+    Ok(pieces)
+}
+
+/// The tag that is all of `text`.
+pub fn only_tag(text: &str) -> Option<&str> {
+    match pieces(text.trim()).ok()?[..] {
+        [Piece::Tag(tag)] => Some(tag),
+        _ => None,
+    }
+}
+
+pub fn never_closed() -> Problem {
+    refusal("`{{` is never closed")
 }
 
 /// A parameter's value belongs to no step, so nothing in it is translated.
@@ -123,7 +147,7 @@ fn is_left_alone(tag: &str) -> bool {
 }
 
 /// Whether a tag is ours, Argo's, or a slip for ours. Any other, such as a Go template's, passes through.
-fn is_reserved(tag: &str) -> bool {
+pub fn is_reserved(tag: &str) -> bool {
     let Some((prefix, _)) = tag.split_once('.') else {
         return tag == "item";
     };
@@ -132,11 +156,11 @@ fn is_reserved(tag: &str) -> bool {
         || nearest(prefix, OUR_PREFIXES).is_some()
 }
 
-fn braced(tag: &str) -> String {
+pub fn braced(tag: &str) -> String {
     ["{{", tag, "}}"].concat()
 }
 
-/// Replaces each tag for which `replace` gives another.
+/// Replaces each tag for which `replace` gives a text.
 fn rewrite(text: &str, mut replace: impl FnMut(&str) -> Option<String>) -> String {
     let mut rewritten = String::with_capacity(text.len());
     for piece in text.split_inclusive("}}") {
@@ -144,7 +168,7 @@ fn rewrite(text: &str, mut replace: impl FnMut(&str) -> Option<String>) -> Strin
             && let Some(replacement) = replace(tag)
         {
             rewritten.push_str(before);
-            rewritten.push_str(&braced(&replacement));
+            rewritten.push_str(&replacement);
         } else {
             rewritten.push_str(piece);
         }
@@ -160,6 +184,9 @@ fn split_tag(piece: &str) -> Option<(&str, &str)> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Job;
+    use super::super::graph::Graph;
+    use super::super::scope::FORMS;
     use super::*;
     use crate::value::value;
 
@@ -173,7 +200,7 @@ mod tests {
             ("opened twice", "{{ {{a}}", "{{ {{b}}"),
         ];
         for (name, text, expected) in cases {
-            let rewritten = rewrite(text, |tag| (tag == "a").then(|| "b".into()));
+            let rewritten = rewrite(text, |tag| (tag == "a").then(|| braced("b")));
             assert_eq!(rewritten, expected, "{name}");
         }
     }
@@ -189,17 +216,17 @@ mod tests {
             ],
         });
         let job: Job = job.parse().unwrap();
-        let graph = Graph::new(&job.steps);
+        let graph = Graph::new(&job.steps, &[]);
         let slip = format!("`{{{{params.day}}}}` would not resolve ({FORMS})");
         let cases = [
-            ("parameters.day", Ok(Some("workflow.parameters.day"))),
+            ("parameters.day", Ok(Some("{{workflow.parameters.day}}"))),
             (
                 "workflow.parameters.day",
-                Ok(Some("workflow.parameters.day")),
+                Ok(Some("{{workflow.parameters.day}}")),
             ),
             (
                 "steps.first.outputs.id",
-                Ok(Some("inputs.parameters.first_id")),
+                Ok(Some("{{inputs.parameters.first_id}}")),
             ),
             ("pod.name", Ok(None)),
             (".Values.name", Ok(None)),
@@ -227,14 +254,15 @@ mod tests {
                 Err("`second` uses an output of `second`, but does not depend on it"),
             ),
         ];
-        let mut tags = Tags::new(&job, &graph, 1);
+        let mut tags = Tags::new(Scope::new(&job, &graph, 1));
         for (tag, expected) in cases {
-            let resolved = tags.resolve(tag).map_err(|problem| problem.in_one_line());
+            let resolved = tags.replacement(tag, &FieldPath::default());
+            let resolved = resolved.map_err(|problem| problem.in_one_line());
             let resolved = resolved.as_ref().map(Option::as_deref);
             assert_eq!(resolved.map_err(String::as_str), expected, "{tag}");
         }
         assert_eq!(
-            value!(tags.into_inputs()),
+            value!(tags.parameters),
             value!({"first_id": "{{tasks.first.outputs.parameters.id}}"})
         );
     }

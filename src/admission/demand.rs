@@ -35,6 +35,8 @@ pub struct Share {
     pub made_kind: Option<GroupKind>,
     /// What one of its pods takes.
     pub one_pod: Quantity,
+    /// What the items of a Workflow's largest loop take together.
+    pub fan_out: Quantity,
 }
 
 /// For how long its pods hold their share.
@@ -98,6 +100,13 @@ impl Demand {
             if object.id.of.is("Pod") {
                 share.one_pod = amount;
             }
+        }
+    }
+
+    pub fn add_fan_out(&mut self, setting: &Setting, pod: &Object, items: u64) {
+        for (limit, amount) in usage(setting, pod) {
+            let share = self.shares.entry(limit).or_default();
+            share.fan_out = share.fan_out.max(amount.times(items));
         }
     }
 

@@ -32,6 +32,8 @@ pub enum When {
     InRollout,
     /// There is room unless pods run of which Git cannot tell, such as a Job's.
     WhileAllRun,
+    /// Each pod of a Workflow has room, but not all the items of a loop together. Argo tries the rest again later.
+    InFanOut,
 }
 
 #[derive(Clone)]
@@ -289,6 +291,11 @@ impl<'a> Ledger<'a> {
         let total = lasting + part.now.made;
         if total > self.hard {
             self.report(part, total, part.making(), When::Always);
+            return;
+        }
+        let with_all_items = lasting + part.now.fan_out;
+        if with_all_items > self.hard {
+            self.report(part, with_all_items, Stops::Nothing, When::InFanOut);
         }
     }
 
@@ -318,12 +325,16 @@ impl<'a> Ledger<'a> {
         }
         let mut holders = self.holders.clone();
         holders.retain(|holder| holder.subject != part.subject);
+        let made = match when {
+            When::InFanOut => part.now.fan_out,
+            _ => part.now.made,
+        };
         self.found.push(Shortage {
             subject,
             limit: self.limit.clone(),
             hard: self.hard,
             total,
-            share: part.now.own + part.now.made,
+            share: part.now.own + made,
             stops,
             when,
             holders,

@@ -187,6 +187,10 @@ impl<'a> Walk<'a> {
             self.demand.is_in_doubt = true;
         }
         self.demand.add_made(self.setting, &object, count);
+        if made.items_at_once > 1 {
+            self.demand
+                .add_fan_out(self.setting, &object, made.items_at_once);
+        }
         let known = self.objections.len();
         self.follow(&object, count);
         if is_refused {

@@ -13,6 +13,7 @@ mod manifest;
 mod packaged;
 mod project;
 mod schema;
+mod slips;
 mod spec;
 mod ssh;
 mod values;
@@ -30,6 +31,7 @@ use crate::schema::Release;
 use crate::value::Value;
 use child_type::ChildType;
 pub use packaged::{HelmChart, KustomizeBase};
+pub use slips::advise_on_unknown_field;
 use spec::Spec;
 pub use spec::parse_spec;
 

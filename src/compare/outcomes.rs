@@ -149,6 +149,8 @@ fn of_deletion(
         Some(ending_in(Risk::DataLoss, loss))
     } else if ttl::is_run(&new.id.of) && comes_back {
         Some(ending_in(Risk::Rerun, "and so it runs again"))
+    } else if super::risks::is_schedule(&new.id.of) {
+        Some(ending_in(Risk::Rerun, "and its Workflows go with it"))
     } else if has_pods(new) {
         Some(ending_in(Risk::Restart, "and so its pods all stop at once"))
     } else {

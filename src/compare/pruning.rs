@@ -33,6 +33,12 @@ pub fn protection(handler: Handler, object: &Object, leaving: Leaving) -> String
     sentence.into()
 }
 
+/// Whether an object that has left Git stays in the cluster, whichever applier is in use.
+pub fn is_kept(handler: Handler, object: &Object) -> bool {
+    let keeps = |actor: &Actor| handler.keeps(*actor, object, Leaving::Pruned).is_some();
+    handler.actors().iter().all(keeps)
+}
+
 /// What the whole set of changes deletes, that takes other objects with it.
 pub struct Deletions<'a> {
     cluster: &'a Cluster,

@@ -13,6 +13,9 @@ use crate::value::Value;
 /// Asks whether so many more bytes of a result may become values. In `serve`, other requests may have the memory.
 pub type MakeRoom<'a> = &'a (dyn Fn(usize) -> Result<(), Problem> + Sync);
 
+/// Gives the PersistentVolumeClaims that a namespace's parents yield. It runs their logic, so ask only in need.
+pub type YieldedClaims<'a> = &'a (dyn Fn(&str) -> Vec<Object> + Sync);
+
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub environment: &'a Environment,
@@ -32,6 +35,8 @@ pub struct Context<'a> {
     pub surroundings: &'a dyn Surroundings,
     /// Whether the children are only looked at. Only then may they hold a placeholder.
     pub is_preview: bool,
+    /// `None` while the logic runs only to answer that question.
+    pub yielded_claims: Option<YieldedClaims<'a>>,
 }
 
 #[derive(Clone, Copy)]

@@ -92,8 +92,21 @@ impl Definitions {
         self.kinds.contains_key(&id.of) && !self.environment.previews(id)
     }
 
-    pub fn freezes(&self, id: &Id) -> bool {
-        self.kind(id).is_some_and(|kind| kind.freezes(id))
+    /// A Job with a schedule is frozen only if beget.yaml says so. Each of its runs has a copy of the CronWorkflow's
+    /// `spec` that nothing changes, and the next ones must suit the Project as it is by then.
+    pub fn freezes(&self, parent: &Object) -> bool {
+        let id = &parent.id;
+        let Some(kind) = self.kind(id) else {
+            return false;
+        };
+        let is_scheduled = kind.builtin == Some("Job") && parent.value.at("spec.schedule").is_set();
+        kind.freezes(id) && (!is_scheduled || self.sets_freeze(&id.of))
+    }
+
+    /// Whether beget.yaml says which of a kind's parents are frozen.
+    pub fn sets_freeze(&self, of: &GroupKind) -> bool {
+        let settings = self.environment.kinds.get(of);
+        settings.is_some_and(|kind| kind.freeze.is_some())
     }
 
     /// The inputs to render, and for logic to read.

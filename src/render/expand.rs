@@ -32,7 +32,7 @@ const KEEP_PREVIEWING: &str = "leave this parent to its controller, with `previe
 /// The way down from one input through its nested parents.
 struct Descent<'a> {
     renderer: &'a Renderer<'a>,
-    input: &'a Input,
+    input: &'a Arc<Input>,
     setting: Setting<'a>,
     /// The top parent and the nested ones that are being expanded.
     ancestors: Vec<Id>,
@@ -208,6 +208,9 @@ impl Descent<'_> {
             catalog,
             preview,
         } = self.setting;
+        let (renderer, input) = (self.renderer, self.input);
+        let yielded_claims =
+            |namespace: &str| renderer.claims_yielded_in(namespace, input, catalog);
         let context = Context {
             environment: &definitions.environment,
             inputs: self.renderer.inputs,
@@ -215,7 +218,7 @@ impl Descent<'_> {
             kinds: &definitions.kinds,
             digest: spec_digest,
             namespace: &written.id.namespace,
-            is_repeat: !matches!(attempt, Attempt::First),
+            is_repeat: !matches!(attempt, Attempt::First | Attempt::ForClaims),
             observed: match attempt {
                 Attempt::Observing(observation) if self.ancestors.is_empty() => Some(observation),
                 _ => None,
@@ -223,6 +226,10 @@ impl Descent<'_> {
             make_room: self.renderer.request.make_room,
             surroundings: preview.unwrap_or(&among_inputs),
             is_preview: preview.is_some(),
+            yielded_claims: match attempt {
+                Attempt::ForClaims => None,
+                _ => Some(&yielded_claims),
+            },
         };
         let outcome = kind.logic.expand(&parent, &context);
         let is_repeatable = outcome
@@ -372,14 +379,15 @@ impl Descent<'_> {
         if let Some(child) = patched
             && let Some(kind) = definitions.kind(&child.id)
         {
-            self.may_nest(&child.id)?;
+            self.may_nest(&child)?;
             self.parent(kind, &child, &spec_digest);
         }
         Ok(())
     }
 
-    fn may_nest(&self, nested: &Id) -> Result<(), Problem> {
+    fn may_nest(&self, child: &Object) -> Result<(), Problem> {
         let definitions = self.renderer.definitions;
+        let nested = &child.id;
         let top = &self.input.object.id;
         if self.ancestors.len() >= MAX_NESTING {
             let message = format!(
@@ -390,7 +398,7 @@ impl Descent<'_> {
                 .hint("does a kind yield its own kind, under a new name each time?"));
         }
         // Only a whole folder can be held.
-        if definitions.freezes(nested) && !definitions.freezes(top) {
+        if definitions.freezes(child) && !definitions.freezes(&self.input.object) {
             let message = format!(
                 "{} is frozen, but its parent {} is not",
                 nested.as_parent(),

@@ -21,6 +21,8 @@ pub enum Attempt<'a> {
     Repeat,
     /// The same, but the top parent's hook observes its first answer.
     Observing(Observation<'a>),
+    /// Only to learn which claims it yields, for another parent's sake.
+    ForClaims,
 }
 
 /// What logic is run with.

@@ -60,7 +60,7 @@ impl Parent {
 impl Renderer<'_> {
     pub(super) fn find_frozen(&self, parent: &mut Parent) {
         let id = &parent.input.object.id;
-        if !self.definitions.freezes(id) {
+        if !self.definitions.freezes(&parent.input.object) {
             return;
         }
         if !self.request.selection.has(&parent.input) {
@@ -185,8 +185,7 @@ impl Renderer<'_> {
     fn judge_seal(&self, found: Found, search: &Search) -> EarlierRun {
         let mut doubt = None;
         if found.seal == Seal::Missing {
-            let settings = self.definitions.environment.kinds.get(&search.parent.of);
-            let is_frozen_by_default = settings.is_none_or(|kind| kind.freeze.is_none());
+            let is_frozen_by_default = !self.definitions.sets_freeze(&search.parent.of);
             let was_sealed_otherwise = matches!(
                 self.in_fallbacks(search),
                 Ok(Some(other)) if other.seal == Seal::Intact && other.contents != found.contents

@@ -102,7 +102,7 @@ impl Renderer<'_> {
         // Whether a frozen parent's failure matters is decided when it is finished.
         let stops_the_step = |settled: &Settled| {
             has_errors(&settled.parent.problems)
-                && !self.definitions.freezes(&settled.parent.input.object.id)
+                && !self.definitions.freezes(&settled.parent.input.object)
         };
         if !parents.iter().any(stops_the_step) {
             return Ok(());

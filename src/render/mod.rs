@@ -15,6 +15,7 @@
 //! | Checking | the same, with children as the last step leaves them |
 
 mod appliers;
+mod claims;
 mod definitions;
 mod expand;
 mod expanded;
@@ -133,6 +134,7 @@ struct Renderer<'a> {
     over_limits: AtomicUsize,
     /// The values of the Secrets among the inputs, once a problem needs them.
     input_secrets: OnceLock<secrets::Values>,
+    claims: claims::KnownClaims,
 }
 
 /// A parent after the first step.
@@ -181,6 +183,7 @@ impl<'a> Renderer<'a> {
             waiting_room: Packer::default(),
             over_limits: AtomicUsize::new(0),
             input_secrets: OnceLock::new(),
+            claims: Default::default(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Defaults and validates a parent before its logic sees it.
 
+use crate::builtins::advise_on_unknown_field;
 use crate::check;
 use crate::logic::{Kind, ParentSchema};
 use crate::object::{Object, Scope};
@@ -48,7 +49,12 @@ pub fn prepare(
     if let Some(schema) = schema {
         schema.validate(&parent.value, &mut findings);
     }
-    problems.extend(findings.finish(&parent.value));
+    for mut problem in findings.finish(&parent.value) {
+        if let Some(builtin) = kind.builtin {
+            advise_on_unknown_field(builtin, &mut problem);
+        }
+        problems.push(problem);
+    }
     if let ParentSchema::None = kind.schema {
         let note = Problem::new(
             Code::NoSchema,

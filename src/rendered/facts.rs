@@ -122,6 +122,7 @@ impl<'v> Reader<'v, '_> {
         let templates = [
             spec.at("template.spec"),
             spec.at("jobTemplate.spec.template.spec"),
+            &spec["workflowSpec"],
         ];
         let pod = templates
             .into_iter()

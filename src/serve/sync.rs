@@ -57,7 +57,7 @@ pub fn answer(service: &Service, body: &[u8], make_room: MakeRoom) -> Result<Ans
     let parent = &request.parent;
     let mut today = service.render(parent.clone(), make_room);
     hide_observed_secrets(&request, &mut today.errors);
-    let is_frozen = service.definitions.freezes(&parent.id);
+    let is_frozen = service.definitions.freezes(parent);
     let mut children_digest = None;
     if is_frozen && today.errors.is_empty() {
         children_digest = Some(versioned_digest(&values(&today.children).into()));

@@ -581,6 +581,13 @@ cases! {
         it_may_come_back_as_it_was
         what_the_applier_pruned_is_new
     }
+    schedules {
+        a_deleted_claim_stalls_a_schedule
+        a_fan_out_that_must_wait_for_a_quota_is_a_note
+        a_schedule_follows_its_project_unless_it_is_frozen
+        a_schedule_whose_pods_are_refused_is_stalled
+        only_deleting_a_schedule_reaches_its_runs
+    }
     seals {
         a_lost_seal_is_not_made_anew
         a_new_parent_must_have_the_children_of_its_spec
@@ -774,5 +781,12 @@ cases! {
         one_step_over_the_memory_limit_is_reported_in_the_format_asked_for
         source_that_overflows_the_stack
         the_text_of_a_shared_list_outgrows_the_memory
+    }
+    workloads {
+        a_claim_for_one_node_is_not_for_several_pods
+        a_mistyped_claim_is_an_error_and_an_unknown_one_a_warning
+        a_wrong_unit_is_a_warning
+        any_claim_of_the_namespace_can_be_mounted
+        gpus_are_asked_for_by_their_resource
     }
 }

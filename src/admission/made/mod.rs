@@ -20,6 +20,8 @@ pub struct Made {
     pub object: Object,
     /// How many such it wants at one time. It is never 0.
     pub count: u64,
+    /// For a step of a Workflow, how many items of its loop would run together. Those that find no room wait.
+    pub items_at_once: u64,
     /// Set for a StatefulSet's claims, whose names are known: each replica's, in order. One that exists is taken over.
     /// Of a huge number of replicas, only the first are named.
     pub names: Vec<String>,
@@ -43,6 +45,7 @@ impl Made {
         Made {
             object,
             count,
+            items_at_once: 1,
             names: Vec::new(),
             sources,
             certainty: Certainty::Sure,

@@ -10,7 +10,7 @@ use super::mesh::Mesh;
 use super::{App, PORT_NAME, app_label};
 use crate::builtins::build::Build;
 use crate::builtins::manifest::non_empty;
-use crate::builtins::workload::{PodVolumes, image_pull_secrets, security};
+use crate::builtins::workload::{PodVolumes, check_sharing, image_pull_secrets, security};
 
 const DEFAULT_PORT: i32 = 8080;
 
@@ -46,6 +46,9 @@ pub fn template(build: &mut Build, app: &App, mesh: Mesh) -> core::PodTemplateSp
     };
     mesh.request_proxy(&mut metadata);
 
+    if app.replicas.may_be_several() {
+        check_sharing(build, &app.volumes, "spec.volumes", "the App's replicas");
+    }
     let mut storage = PodVolumes::new(build, &app.volumes);
     if app.volumes.iter().all(|mount| mount.mount_path != "/tmp") {
         storage.mount_empty_dir("/tmp", "beget-tmp");

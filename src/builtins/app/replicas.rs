@@ -35,6 +35,10 @@ impl Replicas {
         }
     }
 
+    pub fn may_be_several(&self) -> bool {
+        self.max() > 1
+    }
+
     /// Adds nothing if the number is fixed.
     pub fn add_autoscaler(&self, build: &mut Build) {
         if self.fixed().is_some() {

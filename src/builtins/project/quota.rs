@@ -8,6 +8,8 @@ use serde::Deserialize;
 
 use crate::builtins::amount::{Amount, quantities};
 use crate::builtins::build::Build;
+use crate::builtins::slips;
+use crate::problem::{Code, Problem};
 use crate::value::FieldPath;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -31,8 +33,54 @@ pub struct Quota {
 
 impl Quota {
     pub fn add(&self, build: &mut Build) {
+        self.check_amounts(build);
+        self.check_names(build);
         self.add_resource_quota(build);
         self.add_limit_range(build);
+    }
+
+    fn check_amounts(&self, build: &mut Build) {
+        let at = || FieldPath::from("spec.quota");
+        for (name, amount) in [
+            ("cpu", &self.cpu),
+            ("memory", &self.memory),
+            ("storage", &self.storage),
+        ] {
+            if let Some(amount) = amount
+                && let Some(warning) = slips::of_amount(name, amount)
+            {
+                build.report(warning.field(at().key(name)));
+            }
+        }
+        for (name, amount) in &self.hard {
+            if let Some(warning) = slips::of_amount(name, amount) {
+                build.report(warning.field(at().key("hard").key(name)));
+            }
+        }
+        for (name, amount) in &self.default_requests {
+            if let Some(warning) = slips::of_container(name, amount) {
+                build.report(warning.field(at().key("defaultRequests").key(name)));
+            }
+        }
+    }
+
+    /// A quota counts a device only as `requests.DOMAIN/NAME`.
+    fn check_names(&self, build: &mut Build) {
+        for name in self.hard.keys() {
+            let is_count = name.starts_with("count/") || name.contains(".k8s.io/");
+            let is_of_requests = name.starts_with("requests.") && name.contains('/');
+            if !slips::means_gpus(name) || is_count || is_of_requests {
+                continue;
+            }
+            let mut device = name.strip_prefix("limits.").unwrap_or(name);
+            if !device.contains('/') {
+                device = slips::GPU;
+            }
+            let warning = Problem::warning(Code::Quota, format!("`{name}` limits no GPUs"))
+                .key(FieldPath::from("spec.quota.hard").key(name))
+                .hint(format!("did you mean `requests.{device}`?"));
+            build.report(warning);
+        }
     }
 
     fn add_resource_quota(&self, build: &mut Build) {

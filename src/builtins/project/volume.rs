@@ -11,6 +11,7 @@ use super::storage::{Access, Fsx, Nfs, S3, Smb, Source};
 use crate::builtins::amount::Amount;
 use crate::builtins::build::{Build, invalid};
 use crate::builtins::manifest::{PROTECTED, annotated, non_empty, strings};
+use crate::builtins::slips;
 use crate::quantity;
 
 const ACCESS_MODES: [&str; 4] = [
@@ -101,6 +102,11 @@ impl Volume {
             && size.size() <= quantity::Quantity::default()
         {
             build.refuse(format!("{at}.size"), "`size` must be more than zero");
+        }
+        if let Some(size) = &self.size
+            && let Some(warning) = slips::of_amount("storage", size)
+        {
+            build.report(warning.field(format!("{at}.size")));
         }
         if self.storage_class.is_some() && !self.mount_options.is_empty() {
             let message = "a volume of a storage class has the mount options of that class";

@@ -1,5 +1,6 @@
 //! The part of a `spec` that App, Container and Job share, and the container and the pod that it describes.
 
+mod claim;
 mod env;
 mod mount;
 mod resources;
@@ -15,6 +16,7 @@ use super::build::Build;
 use super::manifest::non_empty;
 use crate::syntax;
 use crate::value::FieldPath;
+pub use claim::check_sharing;
 pub use env::{EnvSource, KeyRef, Variable};
 pub use mount::{Mount, PodVolumes, claim_volumes, volume_mounts};
 use resources::Resources;

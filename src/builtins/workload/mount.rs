@@ -1,4 +1,4 @@
-//! Mounts of a Project's volumes, and the pod's volumes behind them.
+//! Mounts of a Project's volumes and of other claims, and the pod's volumes behind them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,18 +6,28 @@ use k8s_openapi::api::core::v1 as core;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::builtins::build::{Build, refusal};
+use super::claim;
+use crate::builtins::build::Build;
+use crate::digest::{sha256, with_suffix};
 use crate::object::Object;
-use crate::problem::Problem;
 use crate::syntax;
 use crate::value::Value;
 
-/// One of the project's volumes, by name.
+const LONGEST_LABEL: usize = 63;
+/// The volumes that Argo Workflows adds to a pod.
+const TAKEN_NAMES: [&str; 4] = [
+    "argo-staging",
+    "input-artifacts",
+    "tmp-dir-argo",
+    "var-run-argo",
+];
+
+/// One of the project's volumes, or any other PersistentVolumeClaim of the namespace.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Mount {
-    /// The volume's name in the Project.
-    #[schemars(extend("format" = "k8s-short-name"))]
+    /// The volume's name in the Project, or the claim's.
+    #[schemars(extend("format" = "k8s-long-name"))]
     pub name: String,
     /// Where it appears in the container.
     #[schemars(pattern(r"^/"))]
@@ -26,6 +36,8 @@ pub struct Mount {
     sub_path: Option<String>,
     /// Mounts it read-only. A volume that is read-only in the Project always is.
     read_only: Option<bool>,
+    /// Says that the claim is made outside this repository, so that its name is not checked.
+    external: Option<bool>,
 }
 
 /// The volumes of a pod that has one container, and that container's mounts.
@@ -78,16 +90,18 @@ pub fn volume_mounts(build: &mut Build, mounts: &[Mount], at: &str) -> Vec<core:
         if let Some(volume) = volumes.get(mount.name.as_str()) {
             is_read_only |= volume["readOnly"].is_true();
         } else if let Some(project) = project
+            && mount.external != Some(true)
             && !build.has_enough_errors()
+            && let Some(problem) = claim::check_name(build, project, &mount.name)
         {
-            build.report(no_volume(project, &mount.name).field(format!("{at}[{index}].name")));
+            build.report(problem.field(format!("{at}[{index}].name")));
         }
         if let Some(sub_path) = &mount.sub_path {
             let field = format!("{at}[{index}].subPath");
             build.require_syntax(field, sub_path, syntax::RELATIVE_PATH);
         }
         volume_mounts.push(core::VolumeMount {
-            name: mount.name.clone(),
+            name: volume_name(&mount.name),
             mount_path: mount.mount_path.clone(),
             sub_path: mount.sub_path.clone(),
             read_only: is_read_only.then_some(true),
@@ -105,11 +119,12 @@ fn volumes_by_name(project: &Object) -> BTreeMap<&str, &Value> {
     volumes
 }
 
-fn no_volume(project: &Object, name: &str) -> Problem {
-    let volumes = project.value.at("spec.volumes").items();
-    let message = format!("Project/{} has no volume `{name}`", project.id.name);
-    let names = volumes.iter().map(|volume| volume["name"].text());
-    refusal(message).choose_from(name, names)
+/// A volume's name is a DNS label, and a claim's need not be.
+fn volume_name(claim: &str) -> String {
+    if syntax::is_dns_label(claim) && !TAKEN_NAMES.contains(&claim) {
+        return claim.into();
+    }
+    with_suffix(&claim.replace('.', "-"), &sha256(claim)[..8], LONGEST_LABEL)
 }
 
 /// The claims behind some mounts, each once.
@@ -123,7 +138,7 @@ pub fn claim_volumes<'a>(mounts: impl IntoIterator<Item = &'a Mount>) -> Vec<cor
 
 fn claim_volume(name: &str) -> core::Volume {
     core::Volume {
-        name: name.into(),
+        name: volume_name(name),
         persistent_volume_claim: Some(core::PersistentVolumeClaimVolumeSource {
             claim_name: name.into(),
             read_only: None,

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use crate::builtins::amount::{Amount, quantities};
 use crate::builtins::build::refusal;
 use crate::builtins::manifest::non_empty;
+use crate::builtins::slips;
 use crate::problem::Problem;
 use crate::quantity::Quantity;
 use crate::value::FieldPath;
@@ -45,9 +46,12 @@ impl Resources {
         let mut problems = Vec::new();
         for (key, amounts) in [("requests", &self.requests), ("limits", &self.limits)] {
             for (name, amount) in amounts {
+                let field = FieldPath::from(at).key("resources").key(key).key(name);
                 if let Err(problem) = self.check_amount(name, amount.size()) {
-                    let field = FieldPath::from(at).key("resources").key(key).key(name);
-                    problems.push(problem.field(field));
+                    problems.push(problem.field(field.clone()));
+                }
+                if let Some(warning) = slips::of_container(name, amount) {
+                    problems.push(warning.field(field));
                 }
             }
         }
@@ -56,7 +60,11 @@ impl Resources {
 
     fn check_amount(&self, name: &str, size: Quantity) -> Result<(), Problem> {
         if !(STANDARD.contains(&name) || is_huge_pages(name) || is_device(name)) {
-            return Err(refusal(format!("`{name}` is not a resource"))
+            let problem = refusal(format!("`{name}` is not a resource"));
+            if slips::means_gpus(name) {
+                return Err(problem.hint(format!("did you mean `{}`?", slips::GPU)));
+            }
+            return Err(problem
                 .hint("a device has a domain, as in `nvidia.com/gpu`")
                 .suggest(name, STANDARD));
         }

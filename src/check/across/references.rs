@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use crate::object::Object;
 use crate::placeholder;
 use crate::problem::{Code, Problem};
-use crate::rendered::{Cluster, Fact, Family, Referent, Rendered, facts};
+use crate::rendered::{Cluster, Fact, Family, Origin, Referent, Rendered, facts};
 use crate::text::nearest;
-use crate::value::{FieldPath, Str};
+use crate::value::{FieldPath, Str, Value};
 
 /// More claims on one host than this are compared only with the first ones.
 const MOST_RIVALS: usize = 100;
@@ -144,7 +144,7 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
             }
             continue;
         }
-        if placeholder::is_in_text(name) {
+        if placeholder::is_in_text(name) || is_external(&rendered.families[family], name) {
             continue;
         }
         // Otherwise, nothing suggests that it was meant to be in this repository.
@@ -164,6 +164,15 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
         }
     }
     found
+}
+
+/// Whether the parent's mount of this name says `external: true`, as a built-in kind's can.
+fn is_external(family: &Family, name: &str) -> bool {
+    let Origin::Parent(parent) = &family.origin else {
+        return false;
+    };
+    let mut says_so = |mount: &Value| mount["name"] == name && mount["external"].is_true();
+    parent.object.value["spec"].find(&mut says_so).is_some()
 }
 
 fn missing_port(service: &str, port: &Str, ports: &[Str]) -> Option<Problem> {

@@ -219,6 +219,9 @@ fn worded(raised: &Raised, subject: &Id) -> Problem {
         && objection.doubt == Doubt::None;
     problem.severity = if is_error {
         Severity::Error
+    } else if is_refused && objection.stops == Stops::Nothing && problem.severity == Severity::Note
+    {
+        Severity::Note
     } else {
         Severity::Warning
     };

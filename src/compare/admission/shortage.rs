@@ -3,7 +3,7 @@
 use super::index::Entry;
 use crate::admission::quota::show;
 use crate::admission::{Doubt, Finding, Judged, Objection, Rule, Setting, Shortage, Stops, When};
-use crate::problem::{Code, Problem};
+use crate::problem::{Code, Problem, Severity};
 use crate::quantity::Quantity;
 use crate::text::listing;
 use crate::value::FieldPath;
@@ -36,6 +36,13 @@ pub fn add_objections(
         let mut problem = Problem::new(Code::Quota, message(&quota.id.name, first))
             .field(subject.size_field.clone())
             .hint(hint(first.when));
+        let mut alike = alike;
+        if first.when == When::InFanOut {
+            problem.severity = Severity::Note;
+        } else {
+            // That items must wait is of no account beside a pod that never starts.
+            alike = &alike[..alike.partition_point(|one| one.when != When::InFanOut)];
+        }
         if let Some(note) = holders(subjects, first) {
             problem = problem.with_note(note);
         }
@@ -85,6 +92,7 @@ fn message(quota: &str, shortage: &Shortage) -> String {
         When::Always => "",
         When::WhileAllRun => " while all its pods run",
         When::InRollout => " during the rollout",
+        When::InFanOut => " to run all items of a step at once",
     };
     format!(
         "the namespace needs {} of `{}`{when}, which is {} over the {} of the quota `{quota}`",
@@ -106,6 +114,9 @@ fn excess(shortage: &Shortage) -> String {
 fn hint(when: When) -> &'static str {
     match when {
         When::Always | When::WhileAllRun => "ask for less, or raise the quota",
+        When::InFanOut => {
+            "Argo starts the rest as room comes free, and the run's timeout goes on meanwhile; `parallelism` limits how many it tries"
+        }
         When::InRollout => {
             "a new pod starts before an old one stops: set `maxUnavailable: 1`, or raise the quota"
         }

@@ -15,10 +15,10 @@ pub use access::of_removal as access_lost_with;
 pub use data_loss::lost_with;
 
 use super::judge::ParsedManifest;
-use super::pruning::protection;
+use super::pruning::{is_kept, protection};
 use super::{Comparison, Consequence, OwnedManifest, Owner, ParentState, outcomes};
 use crate::applier::{Effect, Handler, Leaving, Outcome};
-use crate::object::Object;
+use crate::object::{GroupKind, Object};
 use crate::problem::Problem;
 use crate::rendered::Cluster;
 use crate::risk::Risk;
@@ -69,7 +69,7 @@ impl ManifestUpdate<'_> {
 /// What follows from an added object's kind and its owner. A risk that needs its fields can read `manifest.object()`.
 pub fn of_addition(comparison: &Comparison, manifest: &OwnedManifest) -> Vec<Consequence> {
     let mut risks = Vec::new();
-    if is_running_frozen(&manifest.owner) {
+    if is_running_frozen(&manifest.owner) && !is_schedule(&manifest.id.of) {
         risks.push(Consequence::new(
             Risk::Rerun,
             "is added under a frozen parent, and so runs anew.",
@@ -116,7 +116,14 @@ pub fn of_removal(comparison: &Comparison, old: &ParsedManifest) -> Vec<Conseque
             format!("is removed, {loss}. {fate}"),
         ));
     }
-    if is_running_frozen(owner) {
+    if is_schedule(of) {
+        if !is_kept(handler, &old.object) {
+            risks.push(Consequence::new(
+                Risk::Rerun,
+                "is removed, and the cluster deletes its Workflows with it, even one that is still running.",
+            ));
+        }
+    } else if is_running_frozen(owner) {
         risks.push(Consequence::new(
             Risk::Rerun,
             "is removed from a frozen parent, even if it is still running.",
@@ -156,7 +163,8 @@ pub fn of_update(comparison: &Comparison, update: &ManifestUpdate) -> Vec<Conseq
     }
     let is_frozen = is_running_frozen(&update.new.manifest.owner)
         || is_running_frozen(&update.old.manifest.owner);
-    if update.differs && !update.is_skipped() && is_frozen {
+    if update.differs && !update.is_skipped() && is_frozen && !is_schedule(&update.new.object.id.of)
+    {
         risks.push(Consequence::new(
             Risk::Rerun,
             "changes under a frozen parent, even if it is still running.",
@@ -182,6 +190,11 @@ pub fn rejected(refusal: &Problem) -> Consequence {
         effect += &format!(" {}.", capitalized(hint));
     }
     Consequence::new(Risk::Rejected, effect)
+}
+
+/// A CronWorkflow owns the Workflows that it starts. Each has its own copy of the `spec`, so only a deletion reaches them.
+pub fn is_schedule(of: &GroupKind) -> bool {
+    of.is("CronWorkflow.argoproj.io")
 }
 
 /// Whether it is a frozen parent that was there before, and still is.

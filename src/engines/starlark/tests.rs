@@ -50,6 +50,7 @@ fn expand(logic: &Starlark, spec: Value, inputs: &Inputs) -> Result<Vec<Value>, 
         namespace: "",
         is_repeat: false,
         observed: None,
+        yielded_claims: None,
         surroundings: &crate::logic::AmongInputs {
             inputs,
             catalog: &catalog,

@@ -6,6 +6,7 @@
 mod config;
 mod containers;
 mod executor;
+mod loops;
 mod merge;
 mod patch;
 mod pod;
@@ -67,7 +68,7 @@ fn run(written: &Object, config: Option<&ArgoConfig>) -> Outcome {
         let sources = Sources::template(format!("spec.volumeClaimTemplates[{index}]"));
         outcome.made.push(Made::new(claim, 1, sources));
     }
-    for reached in reach::pod_templates(spec, &mut outcome.not_followed) {
+    for reached in reach::pod_templates(spec, &tags, &mut outcome.not_followed) {
         match pod::build(workflow, &reached, &tags, config) {
             Ok(pod) => outcome.made.push(pod),
             Err(path) => outcome.not_followed.push(path),

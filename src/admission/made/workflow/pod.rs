@@ -76,6 +76,7 @@ pub fn build(
 
     let mut made = draft.into_pod();
     tags.resolve_in(&mut made.object.value);
+    made.items_at_once = reached.at_once;
     made.certainty = if reached.is_conditional {
         Certainty::Conditional
     } else if config.is_some() {
@@ -192,6 +193,9 @@ impl Draft<'_> {
                 let volume = mapping([("name", name.clone()), ("persistentVolumeClaim", source)]);
                 self.add_volume(volume, format!("spec.volumeClaimTemplates[{index}]"));
             }
+        }
+        if !template.at("inputs.artifacts").items().is_empty() {
+            push(self.spec.entry("volumes"), empty_dir("input-artifacts"));
         }
         if wanted.contains(STAGING_VOLUME) {
             push(self.spec.entry("volumes"), empty_dir(STAGING_VOLUME));

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::loops;
+use super::tags::Tags;
 use crate::value::{FieldPath, Value};
 
 pub const POD_KINDS: [&str; 5] = ["container", "containerSet", "data", "resource", "script"];
 /// Each pod copies the Workflow's own settings, so their number needs a limit.
 const MOST_PODS: usize = 250;
 
+#[derive(Clone)]
 pub struct Reached<'a> {
     pub template: &'a Value,
     pub path: String,
@@ -16,10 +19,13 @@ pub struct Reached<'a> {
     pub caller_path: String,
     /// Whether only a `when` or a hook leads to it.
     pub is_conditional: bool,
+    /// How many of it the loops that lead to it start together, as far as that is known.
+    pub at_once: u64,
 }
 
 struct Search<'a, 'b> {
     templates: &'a [Value],
+    tags: &'b Tags<'b>,
     by_name: BTreeMap<&'a str, usize>,
     /// The conditional ones are last, so that a template that is also reached without a condition counts as such.
     waiting: VecDeque<Reached<'a>>,
@@ -27,10 +33,15 @@ struct Search<'a, 'b> {
 }
 
 /// In the order of their paths.
-pub fn pod_templates<'a>(spec: &'a Value, not_followed: &mut Vec<FieldPath>) -> Vec<Reached<'a>> {
+pub fn pod_templates<'a>(
+    spec: &'a Value,
+    tags: &Tags,
+    not_followed: &mut Vec<FieldPath>,
+) -> Vec<Reached<'a>> {
     let templates = spec["templates"].items();
     let mut search = Search {
         templates,
+        tags,
         by_name: BTreeMap::new(),
         waiting: VecDeque::new(),
         not_followed,
@@ -47,6 +58,7 @@ pub fn pod_templates<'a>(spec: &'a Value, not_followed: &mut Vec<FieldPath>) -> 
         caller: &Value::Null,
         caller_path: String::new(),
         is_conditional: false,
+        at_once: 1,
     };
     search.call_by_name(&spec["entrypoint"], "spec.entrypoint", &root, Runs::Always);
     search.call_by_name(&spec["onExit"], "spec.onExit", &root, Runs::Always);
@@ -54,10 +66,11 @@ pub fn pod_templates<'a>(spec: &'a Value, not_followed: &mut Vec<FieldPath>) -> 
 
     let mut seen = BTreeSet::new();
     let mut pods = Vec::new();
-    while let Some(reached) = search.waiting.pop_front() {
+    while let Some(mut reached) = search.waiting.pop_front() {
         if !seen.insert(reached.path.clone()) {
             continue;
         }
+        reached.at_once = loops::within_parallelism(reached.at_once, spec);
         if !POD_KINDS.iter().any(|kind| reached.template[kind].is_set()) {
             search.call_all(&reached);
         } else if pods.len() < MOST_PODS {
@@ -99,6 +112,11 @@ impl<'a> Search<'a, '_> {
             Runs::OnCondition
         } else {
             Runs::Always
+        };
+        let items = loops::within_parallelism(loops::items(step, self.tags), caller.template);
+        let caller = &Reached {
+            at_once: caller.at_once.saturating_mul(items),
+            ..caller.clone()
         };
         if step["inline"].is_set() {
             self.wait(&step["inline"], format!("{path}.inline"), caller, runs);
@@ -147,6 +165,7 @@ impl<'a> Search<'a, '_> {
             caller: caller.template,
             caller_path: caller.path.clone(),
             is_conditional: caller.is_conditional || runs == Runs::OnCondition,
+            at_once: caller.at_once,
         };
         if reached.is_conditional {
             self.waiting.push_back(reached);

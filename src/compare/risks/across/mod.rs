@@ -3,6 +3,7 @@
 //! Each looks at the rest of the environment only if there is a change that it could bear on.
 
 mod autoscalers;
+mod claims;
 mod labels;
 mod lookup;
 mod owners;
@@ -30,6 +31,7 @@ pub fn mark(
     owners::mark(comparison, changes);
     stateful::mark(comparison, changes, problems);
     autoscalers::mark(comparison, changes)?;
+    claims::mark(comparison, changes)?;
     pod_labels::mark(comparison, changes)?;
     labels::mark(comparison, changes)
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::applier::ttl;
 use crate::compare::renames::without_hash;
+use crate::compare::risks::is_schedule;
 use crate::compare::{Action, Change, Comparison, Consequence, Owner, ParentState};
 use crate::layout::Folder;
 use crate::object::{GroupKind, Id, Object};
@@ -71,7 +72,8 @@ fn mark_frozen_parents(comparison: &Comparison, changes: &mut [Change]) {
         );
         for change in family {
             // A child that only moves along stays as it is in the cluster.
-            if change.action == Action::Added || !change.fields().is_empty() {
+            let is_altered = change.action == Action::Added || !change.fields().is_empty();
+            if is_altered && !is_schedule(&change.id().of) {
                 add_rerun(change, effect.clone());
             }
         }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::logic::Kind;
-use crate::object::GroupKind;
+use crate::builtins::VERSION;
+use crate::logic::{Kind, ParentSchema, VersionListing};
+use crate::object::{GroupKind, join_api_version};
 use crate::problem::{Code, Problem};
 use crate::report::{inert, wrap};
 use crate::schema::{Shape, Type};
@@ -18,14 +19,65 @@ const DEEPEST_TYPE_NAME: usize = 4;
 pub fn kinds(all: BTreeMap<&GroupKind, &Kind>) -> String {
     let mut text = String::new();
     for (of, kind) in all {
-        text += &format!("{of}\n");
-        if let Ok(Some(schema)) = kind.schema.of(of, "v1") {
+        let mut served = kind.schema.versions(of);
+        served.retain(|version| version.is_served);
+        if has_versions_to_show(of, kind) {
+            let labels: Vec<String> = served.iter().map(version_label).collect();
+            text += &format!("{of}  {}\n", labels.join(", "));
+        } else {
+            text += &format!("{of}\n");
+        }
+        let best = served.first().map_or(VERSION, |version| &version.name);
+        if let Ok(Some(schema)) = kind.schema.of(of, best) {
             let description = kind_description(schema.root());
             let first_paragraph = description.split("\n\n").next().unwrap_or_default();
             text += &paragraphs(first_paragraph, "    ");
         }
     }
     text
+}
+
+/// Whether a parent's author has a choice of versions, or is warned of the only one.
+pub fn has_versions_to_show(of: &GroupKind, kind: &Kind) -> bool {
+    let mut served = kind.schema.versions(of);
+    served.retain(|version| version.is_served);
+    served.len() > 1 || served.iter().any(|version| version.deprecation.is_some())
+}
+
+/// A field in each of these versions that has it.
+pub fn field_by_version(
+    of: &GroupKind,
+    schemas: &ParentSchema,
+    versions: &[VersionListing],
+    fields: &[String],
+) -> Result<String, Problem> {
+    let mut sections = Vec::new();
+    let mut first_miss = None;
+    for version in versions.iter().filter(|version| version.is_served) {
+        let Some(schema) = schemas.of(of, &version.name)? else {
+            continue;
+        };
+        match field(of, schema.root(), fields) {
+            Ok(text) => {
+                let label = join_api_version(&of.group, &version_label(version));
+                let warning = paragraphs(version.deprecation.as_deref().unwrap_or_default(), "");
+                sections.push(format!("apiVersion: {label}\n{warning}{text}"));
+            }
+            Err(problem) => first_miss = first_miss.or(Some(problem)),
+        }
+    }
+    match first_miss {
+        Some(problem) if sections.is_empty() => Err(problem),
+        _ => Ok(sections.join("\n")),
+    }
+}
+
+fn version_label(version: &VersionListing) -> String {
+    let name = inert(&version.name);
+    match version.deprecation {
+        Some(_) => format!("{name} (deprecated)"),
+        None => name.into(),
+    }
 }
 
 /// `spec` may be left out of the path, and is what an empty path shows.

@@ -22,6 +22,7 @@ pub use build::{misreadings, parent_name};
 pub use family::family;
 pub use object::{creation, object, update, waived_errors};
 pub use previewed::{doubt_for_unknown_values, holds_in_preview};
+pub use release::deprecated_version;
 pub use server::check_metadata;
 pub use tenants::{own_object, taken_namespaces};
 

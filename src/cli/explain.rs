@@ -1,10 +1,12 @@
 //! `beget explain`.
 
-use super::{Exit, Outcome, console, no_schema};
+use super::{Exit, Outcome, console, no_schema, usage};
 use crate::describe::Subject;
-use crate::explain;
 use crate::logic::ParentSchema;
+use crate::object::{GROUP, GroupKind, split_api_version};
+use crate::problem::Problem;
 use crate::workspace::{Engines, FoundKind, KindFinder};
+use crate::{builtins, explain};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,6 +16,9 @@ pub struct Args {
     /// The environment whose kinds to use. The default is the first that has the kind
     #[arg(long = "env", value_name = "E")]
     environment: Option<String>,
+    /// Only this version of the kind, such as v2
+    #[arg(long, value_name = "VERSION", requires = "subject")]
+    api_version: Option<String>,
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -27,18 +32,42 @@ pub fn run(args: &Args) -> Outcome {
         loaded, of, fields, ..
     } = finder.find(subject)?;
     let definitions = &loaded.definitions;
-    let version = Subject {
+    let from_catalog = ParentSchema::Crd(definitions.catalog.clone());
+    let kind = definitions.kinds.get(&of);
+    let schemas = kind.map_or(&from_catalog, |kind| &kind.schema);
+    let subject = Subject {
         definitions,
         inputs: &loaded.inputs,
         of: &of,
-    }
-    .version();
-    let from_catalog = ParentSchema::Crd(definitions.catalog.clone());
-    let schemas = match definitions.kinds.get(&of) {
-        Some(kind) => &kind.schema,
-        None => &from_catalog,
+        only_version: version_asked_for(args.api_version.as_deref(), &of, schemas)?,
     };
-    let schema = schemas.of(&of, &version)?.ok_or_else(|| no_schema(&of))?;
-    console::print(&explain::field(&of, schema.root(), &fields)?)?;
+    let text = match kind {
+        Some(kind) if explain::has_versions_to_show(&of, kind) => {
+            explain::field_by_version(&of, schemas, &subject.versions(kind), &fields)?
+        }
+        _ => {
+            let schema = schemas.of(&of, &subject.version())?;
+            explain::field(&of, schema.ok_or_else(|| no_schema(&of))?.root(), &fields)?
+        }
+    };
+    console::print(&text)?;
     Ok(Exit::Fine)
+}
+
+/// What `--api-version` names. As for kubectl, it may have the group.
+pub(super) fn version_asked_for<'a>(
+    flag: Option<&'a str>,
+    of: &GroupKind,
+    schemas: &ParentSchema,
+) -> Result<Option<&'a str>, Problem> {
+    let Some(api_version) = flag else {
+        return Ok(None);
+    };
+    let (group, version) = split_api_version(api_version);
+    let is_of_another_group = !group.is_empty() && group != of.group;
+    if is_of_another_group || (of.group == GROUP && version != builtins::VERSION) {
+        return Err(usage(format!("`{of}` has no version `{api_version}`")));
+    }
+    schemas.of(of, version)?;
+    Ok(Some(version))
 }

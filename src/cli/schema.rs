@@ -1,5 +1,6 @@
 //! `beget schema`.
 
+use super::explain::version_asked_for;
 use super::{Exit, Global, Outcome, console, no_schema, usage};
 use crate::describe::Subject;
 use crate::render::OtherCrds;
@@ -17,6 +18,9 @@ pub struct Args {
     /// The environment whose kinds and values to use. The default is the first that has the kind
     #[arg(long = "env", value_name = "E")]
     environment: Option<String>,
+    /// Only this version of the kind, such as v2
+    #[arg(long, value_name = "VERSION")]
+    api_version: Option<String>,
     /// Where the controller finds `beget serve`
     #[arg(long, default_value = "http://beget.metacontroller:8080/sync")]
     url: String,
@@ -58,10 +62,14 @@ pub fn run(args: &Args, global: Global) -> Outcome {
         definitions,
         inputs: &loaded.inputs,
         of: &of,
+        only_version: version_asked_for(args.api_version.as_deref(), &of, &kind.schema)?,
     };
     let text = match args.form {
         Form::Json => as_json(&subject.json_schema(kind)?.ok_or_else(|| no_schema(&of))?),
-        Form::Crd => yaml::emit(&subject.crd(kind)?),
+        Form::Crd => {
+            console::tell(&subject.lost_in_storage(kind));
+            yaml::emit(&subject.crd(kind)?)
+        }
         Form::Controller => yaml::emit(&subject.controller(
             kind,
             OtherCrds::InOutput(&*workspace.disk),

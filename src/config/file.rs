@@ -117,8 +117,9 @@ pub struct Kind {
     pub webhook: Option<Webhook>,
     /// The hook's CompositeController or DecoratorController.
     pub controller: Option<String>,
-    /// A JSON Schema for `spec`. Without it, the schema comes from the kind's CRD.
-    pub schema: Option<String>,
+    /// A JSON Schema for `spec` or for the whole parent, or a CRD: one file, or one for each version. Without it, the
+    /// schema comes from the kind's CRD.
+    pub schema: Option<SchemaFiles>,
     /// Adds fields to the kind and changes its children, whichever engine it has.
     pub extend: Option<Extension>,
     /// The default is the CRD's scope, or else `Namespaced`.
@@ -142,6 +143,13 @@ pub struct Extension {
     pub starlark: Option<String>,
     /// A JSON Schema, whose `properties` are added to `spec`.
     pub schema: Option<String>,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum SchemaFiles {
+    One(String),
+    ByVersion(BTreeMap<String, String>),
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]

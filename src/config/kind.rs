@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::file::SchemaFiles;
 use super::{Extension, Place, file, relative_path};
 use crate::object::{FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, Scope};
 use crate::pattern::Pattern;
@@ -38,7 +39,7 @@ struct FluxKind {
 pub struct KindConfig {
     pub engine: Engine,
     pub controller: Option<String>,
-    pub schema: Option<String>,
+    pub schema: Option<SchemaFiles>,
     pub extension: Option<Extension>,
     pub scope: Option<Scope>,
     /// `None` leaves it to the kind.
@@ -163,7 +164,12 @@ pub(super) fn resolve_all(
 impl KindConfig {
     /// What may be the paths of its logic and its schema. A command's words need not be.
     pub fn possible_files(&self) -> Vec<&str> {
-        let mut files: Vec<&String> = self.controller.iter().chain(&self.schema).collect();
+        let mut files: Vec<&String> = self.controller.iter().collect();
+        match &self.schema {
+            Some(SchemaFiles::One(file)) => files.push(file),
+            Some(SchemaFiles::ByVersion(by_version)) => files.extend(by_version.values()),
+            None => {}
+        }
         files.extend(self.extension.iter().flat_map(Extension::files));
         match &self.engine {
             Engine::Starlark(file) => files.push(file),
@@ -193,7 +199,7 @@ impl KindConfig {
                 .hint("keep one of `builtin`, `starlark`, `exec` and `webhook`"));
         }
         let controller = optional_path(&kind.controller, &place.below("controller"), problems);
-        let schema = optional_path(&kind.schema, &place.below("schema"), problems);
+        let schema = resolve_schema(kind.schema.clone(), &place.below("schema"), problems)?;
         let extension = Extension::resolve(kind.extend.as_ref(), place.below("extend"), problems);
         let engine = resolve_engine(of, &kind, &place, problems)?;
         check_keys_apply(written, &engine, &place)?;
@@ -272,6 +278,39 @@ fn optional_path(
     problems: &mut Vec<Problem>,
 ) -> Option<String> {
     Some(relative_path(path.as_ref()?, place, problems))
+}
+
+fn resolve_schema(
+    mut written: Option<SchemaFiles>,
+    place: &Place,
+    problems: &mut Vec<Problem>,
+) -> Result<Option<SchemaFiles>, Problem> {
+    match &mut written {
+        None => {}
+        Some(SchemaFiles::One(file)) => *file = relative_path(file, place, problems),
+        Some(SchemaFiles::ByVersion(files)) if files.is_empty() => {
+            let problem = place.error("`schema` names no version");
+            return Err(problem.hint("write it as in `schema: {v1: kinds/v1.json}`"));
+        }
+        Some(SchemaFiles::ByVersion(files)) => {
+            for (version, file) in files {
+                let place = place.below_key(version);
+                check_version_name(version, &place)?;
+                *file = relative_path(file, &place, problems);
+            }
+        }
+    }
+    Ok(written)
+}
+
+/// The API server's rule for the name of a CRD's version.
+fn check_version_name(name: &str, place: &Place) -> Result<(), Problem> {
+    if syntax::is_dns_label(name) && name.starts_with(|c: char| c.is_ascii_lowercase()) {
+        return Ok(());
+    }
+    Err(place
+        .error(format!("`{name}` is not the name of a version"))
+        .hint("write it as in `v1` or `v2beta1`, with no group"))
 }
 
 fn parse_patterns(texts: &[String], place: &Place) -> Result<Vec<Pattern>, Problem> {

@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 
 pub use environment::{CrdPath, Environment};
 pub use extension::Extension;
+pub use file::SchemaFiles;
 pub use kind::{Coverage, Engine, KindConfig};
 pub use kubernetes::Kubernetes;
 pub use parents::Parents;

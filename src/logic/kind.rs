@@ -1,15 +1,14 @@
 //! A kind that has logic, as beget.yaml and the built-in kinds define it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use super::Expander;
+use super::{Expander, ParentSchema};
 use crate::config::Coverage;
 use crate::object::{GroupKind, Id, Scope};
 use crate::pattern::Pattern;
 use crate::problem::{Code, Problem};
-use crate::schema::{Catalog, Lookup, Release, Schema};
-use crate::value::Value;
+use crate::schema::Catalog;
 
 pub type Kinds = BTreeMap<GroupKind, Kind>;
 
@@ -30,25 +29,6 @@ pub struct Kind {
 pub struct Canary {
     pub parents: Vec<Pattern>,
     pub today: Kind,
-}
-
-pub enum ParentSchema {
-    None,
-    /// Its logic says what it cannot read, whichever release of the CRD the cluster has.
-    OwnChecks,
-    /// The kind failed to load, so its schema and its scope may be unknown.
-    Unloaded,
-    /// Made when first needed, as most runs use few of the built-in kinds.
-    Spec(Box<LazyLock<SpecSchema, Box<dyn FnOnce() -> SpecSchema + Send>>>),
-    /// A catalog that holds the kind's CRD.
-    Crd(Catalog),
-}
-
-/// A JSON Schema for `spec`.
-pub struct SpecSchema {
-    pub source: Value,
-    /// The same, compiled for the whole parent.
-    pub of_parent: Schema,
 }
 
 impl Kind {
@@ -89,32 +69,5 @@ impl Kind {
         self.freeze
             .as_ref()
             .is_some_and(|freeze| freeze.covers(parent))
-    }
-}
-
-impl ParentSchema {
-    pub fn lazily(make: impl FnOnce() -> SpecSchema + Send + 'static) -> ParentSchema {
-        ParentSchema::Spec(Box::new(LazyLock::new(Box::new(make))))
-    }
-
-    /// The schema of a whole parent. An error says that the version is not served.
-    pub fn of(&self, kind: &GroupKind, version: &str) -> Result<Option<&Schema>, Problem> {
-        match self {
-            ParentSchema::None | ParentSchema::OwnChecks | ParentSchema::Unloaded => Ok(None),
-            ParentSchema::Spec(spec) => Ok(Some(&spec.of_parent)),
-            ParentSchema::Crd(catalog) => match catalog.lookup(kind, version) {
-                Lookup::Found(served) => Ok(Some(served.schema)),
-                Lookup::Unknown => Ok(None),
-                Lookup::Refused(problem) => Err(problem),
-            },
-        }
-    }
-}
-
-impl SpecSchema {
-    /// An error's path points into `source`.
-    pub fn compile(source: Value, release: &Release) -> Result<SpecSchema, Problem> {
-        let of_parent = Schema::from_json_schema(&source)?.for_parent(release);
-        Ok(SpecSchema { source, of_parent })
     }
 }

@@ -3,13 +3,21 @@
 pub mod compact;
 mod context;
 mod kind;
+mod parent_schema;
+mod schema_file;
+mod spec_schema;
 mod surroundings;
+mod versions;
 
 use std::collections::BTreeSet;
 
 pub use context::{Context, MakeRoom, Observation};
-pub use kind::{Canary, Kind, Kinds, ParentSchema, SpecSchema};
+pub use kind::{Canary, Kind, Kinds};
+pub use parent_schema::ParentSchema;
+pub use schema_file::SchemaReader;
+pub use spec_schema::SpecSchema;
 pub use surroundings::{AmongInputs, Surroundings};
+pub use versions::{Version, VersionListing, Versions};
 
 use crate::object::{GroupKind, Object};
 use crate::problem::Problem;

@@ -192,13 +192,13 @@ impl Descent<'_> {
         levels: &Levels,
     ) -> Option<Expansion> {
         let mut problems = Vec::new();
-        let parent = parent::prepare(kind, written, levels, &mut problems);
+        let definitions = self.renderer.definitions;
+        let parent = parent::prepare(kind, written, &definitions.catalog, levels, &mut problems);
         let is_valid = !has_errors(&problems);
         self.report(written, problems);
         if !is_valid {
             return None;
         }
-        let definitions = self.renderer.definitions;
         let among_inputs = AmongInputs {
             inputs: self.renderer.inputs,
             catalog: &definitions.catalog,

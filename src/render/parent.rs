@@ -5,6 +5,7 @@ use crate::check;
 use crate::logic::{Kind, ParentSchema};
 use crate::object::{Object, Scope};
 use crate::problem::{Code, Levels, Problem};
+use crate::schema::Catalog;
 use crate::value::value;
 
 /// The parent with its defaults. Its problems go by field. Levels do not lower those with its schema, since a mistyped
@@ -12,6 +13,7 @@ use crate::value::value;
 pub fn prepare(
     kind: &Kind,
     written: &Object,
+    catalog: &Catalog,
     levels: &Levels,
     problems: &mut Vec<Problem>,
 ) -> Object {
@@ -27,14 +29,10 @@ pub fn prepare(
             return parent;
         }
     };
-    // Without a `spec`, its defaults and required fields still count, unless another key looks meant for it.
-    let is_mistyped = parent.value.entries().len() > 3 && parent.value.get("spec").is_none();
-    if matches!(kind.schema, ParentSchema::Spec(_))
-        && parent.value["spec"].is_null()
-        && !is_mistyped
-    {
-        parent.value.set("spec", value!({}));
+    if let Some(warning) = kind.schema.warning(of, written.version(), catalog) {
+        problems.extend(levels.apply(warning));
     }
+    add_empty_spec(kind, &mut parent);
     if kind.scope == Scope::Namespaced && parent.id.namespace.is_empty() {
         problems.push(missing_namespace(kind, written));
     }
@@ -66,6 +64,16 @@ pub fn prepare(
     problems.extend(written.faults_in_levels());
     problems.extend(levels.overruled());
     parent
+}
+
+/// Without a `spec`, its defaults and required fields still count, unless another key looks meant for it.
+fn add_empty_spec(kind: &Kind, parent: &mut Object) {
+    let schema = kind.schema.spec(parent.version());
+    let has_schema = schema.is_some_and(|schema| schema.source.is_set());
+    let is_mistyped = parent.value.entries().len() > 3 && parent.value.get("spec").is_none();
+    if has_schema && parent.value["spec"].is_null() && !is_mistyped {
+        parent.value.set("spec", value!({}));
+    }
 }
 
 fn missing_namespace(kind: &Kind, parent: &Object) -> Problem {

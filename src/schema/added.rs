@@ -1,6 +1,6 @@
 //! The fields that an extension adds to a kind's `spec`, and the schemas that result.
 
-use super::json_schema::follow;
+use super::json_schema::{follow, rebase_references};
 use super::{Defaults, Schema, to_structural};
 use crate::problem::{Code, Problem};
 use crate::value::{FieldPath, Str, Value, value};
@@ -134,7 +134,7 @@ impl AddedFields {
             key.push('_');
         }
         let mut document = self.document.clone();
-        move_references(&mut document, &format!("#/$defs/{key}"));
+        rebase_references(&mut document, "#", &format!("#/$defs/{key}"));
         for path in &self.parts {
             if let Some(part) = path.follow(&document) {
                 add_fields(spec, part);
@@ -232,19 +232,4 @@ fn append(list: &mut Value, item: Value) {
         items.push(item);
     }
     *list = items.into();
-}
-
-/// For a schema that is no longer the root of its document, but is at `place`.
-pub fn move_references(schema: &mut Value, place: &str) {
-    if let Some(pointer) = schema["$ref"].text().strip_prefix('#') {
-        schema.set("$ref", format!("{place}{pointer}"));
-    }
-    for item in schema.items_mut() {
-        move_references(item, place);
-    }
-    if let Value::Map(map) = schema {
-        for (_, below) in map.iter_mut() {
-            move_references(below, place);
-        }
-    }
 }

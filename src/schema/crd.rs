@@ -64,10 +64,7 @@ impl Crd {
             .collect();
         let mut versions = spec["versions"].items().iter();
         let storage = versions.find(|version| version["storage"].is_true());
-        let server = Server {
-            object_meta: release.object_meta.clone(),
-            minor: release.minor(),
-        };
+        let server = Server::of(release);
         Some(Crd {
             of,
             plural: spec["names"]["plural"].text().into(),
@@ -172,7 +169,7 @@ impl Crd {
         })
     }
 
-    fn versions(&self) -> Result<&[CrdVersion], Problem> {
+    pub fn versions(&self) -> Result<&[CrdVersion], Problem> {
         match self.versions.get_or_init(|| self.parse_versions()) {
             Ok(versions) => Ok(versions),
             Err(problem) => Err(problem.clone()),
@@ -196,13 +193,32 @@ impl Crd {
 
 impl CrdVersion {
     pub fn schema(&self) -> &Schema {
-        self.compiled.get_or_init(|| {
-            let mut schema = compile::structural(&self.source, self.server.object_meta.clone());
-            if self.server.minor < 36 {
-                compile::drop_int32(&mut schema.root);
-            }
-            schema
-        })
+        self.compiled
+            .get_or_init(|| self.server.compile(&self.source))
+    }
+}
+
+impl Schema {
+    /// Compiles the `openAPIV3Schema` of a CRD's version.
+    pub fn from_open_api(source: &Value, release: &Release) -> Schema {
+        Server::of(release).compile(source)
+    }
+}
+
+impl Server {
+    fn of(release: &Release) -> Server {
+        Server {
+            object_meta: release.object_meta.clone(),
+            minor: release.minor(),
+        }
+    }
+
+    fn compile(&self, source: &Value) -> Schema {
+        let mut schema = compile::structural(source, self.object_meta.clone());
+        if self.minor < 36 {
+            compile::drop_int32(&mut schema.root);
+        }
+        schema
     }
 }
 

@@ -121,3 +121,20 @@ pub(super) fn pointer_steps(reference: &str) -> impl Iterator<Item = String> {
     let steps = reference.split('/').skip(1);
     steps.map(|step| step.replace("~1", "/").replace("~0", "~"))
 }
+
+/// For a schema that has moved within its file: each `$ref` to `from`, or to what is below it, gets `to` in its place.
+pub fn rebase_references(schema: &mut Value, from: &str, to: &str) {
+    if let Some(rest) = schema["$ref"].text().strip_prefix(from)
+        && (rest.is_empty() || rest.starts_with('/'))
+    {
+        schema.set("$ref", format!("{to}{rest}"));
+    }
+    for item in schema.items_mut() {
+        rebase_references(item, from, to);
+    }
+    if let Value::Map(map) = schema {
+        for (_, below) in map.iter_mut() {
+            rebase_references(below, from, to);
+        }
+    }
+}

@@ -23,11 +23,12 @@ mod validate;
 
 use std::sync::Arc;
 
-pub use added::{AddedFields, move_references};
+pub use added::AddedFields;
 pub use catalog::{Catalog, Lookup, Served};
 pub use cel::{Analysis, Analyzer, Purpose, Subject};
 pub use crd::{Crd, CrdVersion};
 pub use fields::Misfit;
+pub use json_schema::rebase_references;
 pub use kubernetes::Release;
 pub use merge::Merge;
 pub use re2_syntax::fault_in_pattern;
@@ -209,6 +210,13 @@ impl Schema {
             definitions: self.definitions,
             object_meta: Some(release.object_meta.clone()),
         }
+    }
+
+    /// Makes a schema of a whole object leave `metadata` to Kubernetes.
+    pub fn for_resource(mut self, release: &Release) -> Schema {
+        self.root.is_resource = true;
+        self.object_meta = Some(release.object_meta.clone());
+        self
     }
 
     pub fn root(&self) -> Shape<'_> {

@@ -17,8 +17,12 @@ const KEPT: [&str; 12] = [
     "maxItems",
     "minProperties",
     "maxProperties",
-    "x-kubernetes-validations",
+    "x-kubernetes-map-type",
 ];
+const RULES: &str = "x-kubernetes-validations";
+const LIST_TYPE: &str = "x-kubernetes-list-type";
+const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
+const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 
 /// What becomes of the schema's `default` keywords.
@@ -52,6 +56,11 @@ impl<'a> Converter<'a> {
         if let Some(description) = schema.get("description") {
             node.set("description", description.clone());
         }
+        // The server cannot compile a rule for a value of no type.
+        if schema[RULES].is_set() && (node["type"].is_set() || node[INT_OR_STRING].is_set()) {
+            let rules = [node[RULES].items(), schema[RULES].items()].concat();
+            node.set(RULES, rules);
+        }
         // The API server refuses a CRD with a default that lacks a required field.
         let default = &schema["default"];
         if self.defaults == Defaults::Keep && default.is_set() && node["required"].is_null() {
@@ -61,6 +70,9 @@ impl<'a> Converter<'a> {
     }
 
     fn structure(&mut self, schema: &'a Value) -> Value {
+        if schema[INT_OR_STRING].is_true() {
+            return value!({INT_OR_STRING: true});
+        }
         let branches: Vec<&Value> = ["anyOf", "oneOf", "allOf"]
             .iter()
             .flat_map(|key| schema[key].items())
@@ -105,7 +117,10 @@ impl<'a> Converter<'a> {
         let mut node = constraints(schema);
         node.set("type", type_name);
         match type_name {
-            "array" => node.set("items", self.node(&schema["items"])),
+            "array" => {
+                node.set("items", self.node(&schema["items"]));
+                keep_list_type(schema, &mut node);
+            }
             "object" if schema["properties"].entries().is_empty() => {
                 self.add_free_keys(schema, &mut node)
             }
@@ -138,9 +153,28 @@ impl<'a> Converter<'a> {
         }
         // A CRD cannot give a schema for other fields beside its `properties`.
         let others = &schema["additionalProperties"];
-        if others.is_true() || others.as_map().is_some() || schema["patternProperties"].is_set() {
+        let allows_others = others.is_true() || others.as_map().is_some() || schema[OPEN].is_true();
+        if allows_others || schema["patternProperties"].is_set() {
             node.set(OPEN, true);
         }
+    }
+}
+
+/// A rule with `oldSelf` needs a list's keys. The server refuses a key that an item may lack, and a set of mappings.
+fn keep_list_type(schema: &Value, node: &mut Value) {
+    let item = &node["items"];
+    let is_always_set = |key: &Value| {
+        item["required"].items().contains(key) || item["properties"][key.text()]["default"].is_set()
+    };
+    let keys = schema[LIST_KEYS].items();
+    let is_scalar = !matches!(item["type"].text(), "" | "object" | "array");
+    match schema[LIST_TYPE].text() {
+        "map" if !keys.is_empty() && keys.iter().all(is_always_set) => {
+            node.set(LIST_TYPE, "map");
+            node.set(LIST_KEYS, keys.to_vec());
+        }
+        "set" if is_scalar => node.set(LIST_TYPE, "set"),
+        _ => {}
     }
 }
 

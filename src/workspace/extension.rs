@@ -7,7 +7,7 @@ use crate::engines::{Extended, Starlark};
 use crate::logic::{Kind, ParentSchema, SpecSchema};
 use crate::object::GroupKind;
 use crate::problem::{Code, Problem};
-use crate::schema::{AddedFields, Catalog};
+use crate::schema::{AddedFields, Catalog, Dialect};
 use crate::tree::{self, Tree};
 use crate::value::{Value, value};
 use crate::yaml;
@@ -74,7 +74,13 @@ impl Extender<'_> {
         }
         let any_spec = value!({"type": "object"});
         kind.schema = match &kind.schema {
-            ParentSchema::Spec(spec) => self.add_to_spec(&added, &spec.source)?,
+            ParentSchema::Spec(spec) => {
+                let schema = self.add_to_version(&added, spec, extended)?;
+                ParentSchema::lazily(|| schema)
+            }
+            ParentSchema::Versions(versions) => ParentSchema::Versions(
+                versions.with_schemas(|spec| self.add_to_version(&added, spec, extended))?,
+            ),
             ParentSchema::Crd(catalog) => {
                 extended.further_checks = Some(added.on_their_own()?);
                 ParentSchema::Crd(self.add_to_crd(&added, catalog)?)
@@ -87,6 +93,22 @@ impl Extender<'_> {
             ParentSchema::Unloaded => ParentSchema::Unloaded,
         };
         Ok(())
+    }
+
+    fn add_to_version(
+        &self,
+        added: &AddedFields,
+        schema: &SpecSchema,
+        extended: &mut Extended,
+    ) -> Result<SpecSchema, Problem> {
+        let release = self.catalog.release();
+        if schema.of_parent.dialect() == Dialect::Structural {
+            extended.further_checks = Some(added.on_their_own()?);
+            let whole = added.add_to_structural(&schema.whole(), &self.of.kind)?;
+            return SpecSchema::from_crd(whole, release);
+        }
+        let source = added.add_to_json_schema(&schema.source, &self.of.kind)?;
+        schema.with_source(source, release)
     }
 
     fn add_to_spec(&self, added: &AddedFields, spec: &Value) -> Result<ParentSchema, Problem> {

@@ -11,14 +11,13 @@ use crate::engines::{
     Starlark, Webhook,
 };
 use crate::input::{self, Input};
-use crate::logic::{Canary, Context, Expander, Expansion, Kind, Kinds, ParentSchema, SpecSchema};
+use crate::logic::{Canary, Context, Expander, Expansion, Kind, Kinds, ParentSchema, SchemaReader};
 use crate::object::{GROUP, GroupKind, Object, RESOURCE_SET, Scope};
 use crate::problem::{Code, Problem};
 use crate::schema::Catalog;
 use crate::sys::Files;
 use crate::sys::git::{Git, Snapshot, Version};
 use crate::sys::process::locked;
-use crate::{tree, yaml};
 
 /// Logic that could not be loaded. Its parents fail with it, rather than pass as plain objects.
 struct Broken(Vec<Problem>);
@@ -232,12 +231,18 @@ impl Loader<'_> {
             }),
         };
         let mut kind = self.with_logic(logic, catalog);
-        if let Some(file) = &self.config.schema {
-            let bytes = tree::read_inside(&*files, file).map_err(at("schema"))?;
-            let document = yaml::read_one(file, &bytes)?;
-            let schema = SpecSchema::compile(document.value, catalog.release())
-                .map_err(|problem| document.source.place(problem))?;
-            kind.schema = ParentSchema::lazily(|| schema);
+        if let Some(named) = &self.config.schema {
+            let reader = SchemaReader {
+                files: &*files,
+                of: self.of,
+                release: catalog.release(),
+            };
+            kind.schema = reader.read(named, &self.config.place.below("schema"))?;
+        }
+        if let ParentSchema::Versions(versions) = &kind.schema
+            && let Some(scope) = self.config.scope.or(versions.scope)
+        {
+            kind.scope = scope;
         }
         Ok(kind)
     }

@@ -2,7 +2,7 @@
 
 use super::places::{pod_of, visit};
 use crate::check::server::containers;
-use crate::object::{Object, join_api_version};
+use crate::object::{GroupKind, Object, join_api_version};
 use crate::problem::{Code, Findings, Problem};
 use crate::schema::Catalog;
 use crate::text::shorten;
@@ -73,23 +73,34 @@ pub fn custom_version(catalog: &Catalog, object: &Object) -> Option<Problem> {
         Ok(None) | Err(_) => None,
     };
     let warning = deprecation_of(object.version())?;
-    let api_version = join_api_version(&of.group, object.version());
+    let mut current: Vec<&str> = crd.served.iter().map(|name| name.as_str()).collect();
+    current.retain(|name| deprecation_of(name).is_none());
+    Some(deprecated_version(of, object.version(), warning, &current))
+}
+
+/// `warning` is the version's `deprecationWarning`, and `current` has the versions to use instead. Either may be empty.
+pub fn deprecated_version(
+    of: &GroupKind,
+    version: &str,
+    warning: &str,
+    current: &[&str],
+) -> Problem {
+    let api_version = join_api_version(&of.group, version);
     let problem =
         deprecated(format!("`{}` is deprecated in `{api_version}`", of.kind)).field("apiVersion");
     if !warning.is_empty() {
         let line = shorten(warning, LONGEST_WARNING).replace(char::is_control, " ");
-        return Some(problem.hint(format!("its CRD says: {line}")));
+        return problem.hint(format!("its CRD says: {line}"));
     }
-    let current: Vec<String> = crd
-        .served
+    let mut choices: Vec<String> = current
         .iter()
-        .filter(|name| deprecation_of(name).is_none())
         .map(|name| format!("`{}`", join_api_version(&of.group, name)))
         .collect();
-    if current.is_empty() {
-        return Some(problem);
+    if choices.is_empty() {
+        return problem;
     }
-    Some(problem.hint(format!("use {}", current.join(" or "))))
+    choices.sort();
+    problem.hint(format!("use {}", choices.join(" or ")))
 }
 
 fn deprecated(message: impl Into<String>) -> Problem {

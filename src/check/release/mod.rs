@@ -7,6 +7,8 @@ mod deprecated;
 mod gates;
 mod places;
 
+pub use deprecated::deprecated_version;
+
 use crate::object::Object;
 use crate::problem::{Code, Findings, Problem, Severity};
 use crate::schema::{Catalog, Release};

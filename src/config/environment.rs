@@ -1,19 +1,18 @@
-//! One environment's settings: the top level's of beget.yaml, with its own over them.
+//! One environment's settings: the top level's of beget.yaml, with those of the environments that it extends and
+//! then its own over them.
 
 use std::collections::BTreeMap;
 
-use globset::{Glob, GlobBuilder, GlobSet};
+use globset::GlobSet;
 
-use super::{
-    DEFAULT_CRDS, Engine, KindConfig, Kubernetes, Parents, Place, Placed, file, kind, relative_path,
-};
+use super::layers::{Layers, TopLevel};
+use super::{Engine, KindConfig, Kubernetes, Parents, Place, Placed, file};
 use crate::object::{FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, RESOURCE_SET};
 use crate::problem::{Code, Levels, Problem};
 use crate::risk::{Approval, StatefulKind};
-use crate::schema::Release;
 use crate::syntax;
-use crate::tree::{join, normalize};
-use crate::value::{Value, value};
+use crate::tree::join;
+use crate::value::Value;
 
 #[derive(Clone)]
 pub struct Environment {
@@ -24,6 +23,8 @@ pub struct Environment {
     pub flux: Option<Placed<String>>,
     pub kubernetes: Kubernetes,
     pub parents: Vec<Placed<Parents>>,
+    /// For namespaced inputs that have none, and get none from their entry of `parents`.
+    pub namespace: Option<Placed<String>>,
     pub exclude: GlobSet,
     pub crds: Vec<CrdPath>,
     pub values: Value,
@@ -44,15 +45,6 @@ pub struct CrdPath {
     pub path: String,
     /// The default folder has no place, and need not exist.
     pub place: Option<Place>,
-}
-
-/// What all environments share.
-pub(super) struct TopLevel<'a> {
-    pub settings: &'a file::Settings,
-    pub place: &'a Place,
-    /// The folder above the environments' folders.
-    pub output: &'a str,
-    pub kubernetes: Kubernetes,
 }
 
 impl Environment {
@@ -149,20 +141,16 @@ impl Environment {
         top: &TopLevel,
         problems: &mut Vec<Problem>,
     ) -> Environment {
-        let layers = Layers {
-            top,
-            own: &own.settings,
-            own_place: top.place.below("environments").below_key(&name),
-        };
-        check_name(&name, &layers.own_place, problems);
-        let is_written = own.output.unwrap_or(true) && own.flux.is_none();
-        let applier = merged_applier(&top.place.document().value, &name);
-        let kubernetes =
-            Kubernetes::read(layers.own, &layers.own_place, problems).unwrap_or(top.kubernetes);
+        let layers = Layers::of(&name, top);
+        check_name(&name, layers.own_place(), problems);
+        let flux = layers.flux(problems);
+        let is_written = own.output.unwrap_or(true) && flux.is_none();
+        let applier = layers.applier();
+        let kubernetes = layers.kubernetes(problems);
         let mut environment = Environment {
             kubernetes,
-            flux: layers.placed_path("flux", own.flux.as_deref(), problems),
             output: is_written.then(|| join(top.output, &name)),
+            namespace: layers.namespace(problems),
             parents: layers.parents(problems),
             crds: layers.crds(problems),
             exclude: layers.exclude(problems),
@@ -174,12 +162,13 @@ impl Environment {
                 problems,
             ),
             values: layers.merged(|settings| &settings.values),
-            kinds: layers.kinds(own, &kubernetes.release(), problems),
+            kinds: layers.kinds(flux.is_some(), &kubernetes.release(), problems),
             patches: layers.patches(),
             kustomize: layers.kustomize(problems),
             stateful: layers.stateful(),
             checks: layers.checks(problems),
             place: layers.place(),
+            flux,
             name,
         };
         if environment.flux.is_some() {
@@ -188,12 +177,13 @@ impl Environment {
         environment
     }
 
-    /// What shapes an output has no meaning here. The top level's settings of that sort are for other environments.
+    /// What shapes an output has no meaning here. Inherited settings of that sort are for other environments.
     fn leave_to_flux(&mut self, problems: &mut Vec<Problem>) {
         let own = &self.place.document().value["environments"][self.name.as_str()];
         for key in [
             "output",
             "parents",
+            "namespace",
             "exclude",
             "patches",
             "kustomize",
@@ -204,196 +194,21 @@ impl Environment {
                     .place
                     .below(key)
                     .error(format!("`{key}` does not go with `flux`"));
-                problems.push(
-                    problem.hint("such an environment is what Flux applies, and has no output"),
-                );
+                let hint = if own["flux"].is_set() {
+                    "such an environment is what Flux applies, and has no output"
+                } else {
+                    "this environment inherits `flux`; `flux: null` takes that away"
+                };
+                problems.push(problem.hint(hint));
             }
         }
         self.parents.clear();
+        self.namespace = None;
         self.patches.clear();
         self.kustomize = None;
         self.applier_kind = Some(file::ApplierKind::Flux);
         self.applier_template = None;
     }
-}
-
-/// The two places in which an environment's settings are written.
-struct Layers<'a> {
-    top: &'a TopLevel<'a>,
-    own: &'a file::Settings,
-    own_place: Place,
-}
-
-impl<'a> Layers<'a> {
-    fn place(&self) -> Place {
-        self.own_place.or(self.top.place)
-    }
-
-    /// The top level's items of the list `key`, and then the environment's.
-    fn concatenated<T>(
-        &self,
-        key: &str,
-        list: fn(&file::Settings) -> &Option<Vec<T>>,
-    ) -> Vec<Placed<&'a T>> {
-        let mut items = placed_items(list(self.top.settings), &self.top.place.below(key));
-        items.extend(placed_items(list(self.own), &self.own_place.below(key)));
-        items
-    }
-
-    /// The top level's mapping, with the environment's merged over it.
-    fn merged(&self, mapping: fn(&file::Settings) -> &Option<BTreeMap<String, Value>>) -> Value {
-        let mut merged = match mapping(self.top.settings) {
-            Some(shared) => Value::of(shared),
-            None => value!({}),
-        };
-        if let Some(own) = mapping(self.own) {
-            merged.merge(&Value::of(own));
-        }
-        merged
-    }
-
-    fn placed_path(
-        &self,
-        field: &str,
-        path: Option<&str>,
-        problems: &mut Vec<Problem>,
-    ) -> Option<Placed<String>> {
-        let place = self.place().below(field);
-        let path = relative_path(path?, &place, problems);
-        Some(Placed { value: path, place })
-    }
-
-    fn parents(&self, problems: &mut Vec<Problem>) -> Vec<Placed<Parents>> {
-        let mut all = Vec::new();
-        if self.top.settings.parents.is_none() {
-            all.push(Placed {
-                value: Parents::default_folder(),
-                place: self.top.place.below("parents"),
-            });
-        }
-        for Placed { value, place } in self.concatenated("parents", |settings| &settings.parents) {
-            let parents = Parents::resolve(value, self.top.output, &place, problems);
-            all.push(Placed {
-                value: parents,
-                place,
-            });
-        }
-        all
-    }
-
-    fn crds(&self, problems: &mut Vec<Problem>) -> Vec<CrdPath> {
-        let mut all = Vec::new();
-        if self.top.settings.crds.is_none() {
-            all.push(CrdPath {
-                path: DEFAULT_CRDS.into(),
-                place: None,
-            });
-        }
-        for Placed { value, place } in self.concatenated("crds", |settings| &settings.crds) {
-            let path = relative_path(value, &place, problems);
-            all.push(CrdPath {
-                path,
-                place: Some(place),
-            });
-        }
-        all
-    }
-
-    fn exclude(&self, problems: &mut Vec<Problem>) -> GlobSet {
-        let mut globs = GlobSet::builder();
-        for Placed { value, place } in self.concatenated("exclude", |settings| &settings.exclude) {
-            match parse_glob(value) {
-                Ok(glob) => {
-                    globs.add(glob);
-                }
-                Err(error) => problems.push(place.error(format!("invalid glob: {}", error.kind()))),
-            }
-        }
-        globs.build().unwrap_or_default()
-    }
-
-    fn allow(&self, problems: &mut Vec<Problem>) -> Vec<Placed<Approval>> {
-        let mut approvals = Vec::new();
-        for Placed { value, place } in self.concatenated("allow", |settings| &settings.allow) {
-            match value.parse::<Approval>() {
-                Ok(approval) => approvals.push(Placed {
-                    value: approval,
-                    place,
-                }),
-                Err(message) => problems.push(place.error(message)),
-            }
-        }
-        approvals
-    }
-
-    fn kinds(
-        &self,
-        own: &file::Environment,
-        release: &Release,
-        problems: &mut Vec<Problem>,
-    ) -> BTreeMap<GroupKind, KindConfig> {
-        let mut written = kind::merge(self.top.settings.kinds.as_ref(), self.own.kinds.as_ref());
-        if own.flux.is_some() {
-            kind::add_flux_kinds(&mut written);
-        }
-        kind::resolve_all(&written, &self.place().below("kinds"), release, problems)
-    }
-
-    fn patches(&self) -> Vec<Placed<file::Patch>> {
-        let patches = self.concatenated("patches", |settings| &settings.patches);
-        patches
-            .into_iter()
-            .map(|patch| Placed {
-                value: patch.value.clone(),
-                place: patch.place,
-            })
-            .collect()
-    }
-
-    fn kustomize(&self, problems: &mut Vec<Problem>) -> Option<Placed<String>> {
-        let shared = self.top.settings.kustomize.as_deref();
-        let path = self.own.kustomize.as_deref().or(shared);
-        self.placed_path("kustomize", path, problems)
-    }
-
-    fn stateful(&self) -> Vec<Placed<StatefulKind>> {
-        let names = self.concatenated("stateful", |settings| &settings.stateful);
-        names
-            .into_iter()
-            .map(|name| Placed {
-                value: StatefulKind::new(name.value),
-                place: name.place,
-            })
-            .collect()
-    }
-
-    fn checks(&self, problems: &mut Vec<Problem>) -> Levels {
-        let written = self.merged(|settings| &settings.checks);
-        let place = self.place().below("checks");
-        let mut levels = Levels::default();
-        for (code, level) in written.entries() {
-            let level_name = match level {
-                // YAML reads a bare `off` as false.
-                Value::Bool(false) => "off",
-                _ => level.text(),
-            };
-            if let Err(problem) = levels.set(code, level_name) {
-                problems.push(place.below_key(code).blame(problem));
-            }
-        }
-        levels
-    }
-}
-
-fn placed_items<'a, T>(list: &'a Option<Vec<T>>, place: &Place) -> Vec<Placed<&'a T>> {
-    let items = list.as_deref().unwrap_or_default().iter();
-    items
-        .enumerate()
-        .map(|(index, item)| Placed {
-            value: item,
-            place: place.item(index),
-        })
-        .collect()
 }
 
 fn check_name(name: &str, place: &Place, problems: &mut Vec<Problem>) {
@@ -406,22 +221,4 @@ fn check_name(name: &str, place: &Place, problems: &mut Vec<Problem>) {
             .hint("use lower-case letters, digits, `-`, `_` and `.`");
         problems.push(problem);
     }
-}
-
-fn parse_glob(text: &str) -> Result<Glob, globset::Error> {
-    let mut glob = normalize(text);
-    // As in .gitignore, a glob without a slash matches at any depth.
-    if !glob.contains('/') {
-        glob.insert_str(0, "**/");
-    }
-    GlobBuilder::new(&glob).literal_separator(true).build()
-}
-
-/// It is merged as written, since an environment's `null` takes the top level's setting away.
-fn merged_applier(file: &Value, environment: &str) -> file::Applier {
-    let mut merged = file["applier"].clone();
-    if let Some(own) = file["environments"][environment].get("applier") {
-        merged.merge(own);
-    }
-    merged.parse().unwrap_or_default()
 }

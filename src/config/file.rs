@@ -32,9 +32,13 @@ pub struct File {
 /// Its `values`, `kinds`, `checks` and `applier` merge over the top level's, and its lists are added to the top level's.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Environment {
+    /// Another environment, whose settings lie between the top level's and these. Its `output` and `allow` stay its own.
+    #[expect(dead_code, reason = "followed before the rest is resolved")]
+    pub extends: Option<String>,
     /// If false, the environment is only for `expand` and `serve`, and is never written or checked.
     pub output: Option<bool>,
     /// The folder that Flux applies to a cluster. All that follows from it is previewed, and nothing is written.
+    #[expect(dead_code, reason = "read as data, where `null` shows")]
     pub flux: Option<String>,
     #[serde(flatten)]
     pub settings: Settings,
@@ -46,6 +50,8 @@ pub struct Settings {
     pub kubernetes: Option<Value>,
     /// The folders and files to read. At the top level the default is `parents`.
     pub parents: Option<Vec<Parents>>,
+    /// The namespace for namespaced inputs that have none, unless their entry of `parents` gives one.
+    pub namespace: Option<String>,
     /// Globs of files and folders below `parents` that are not inputs.
     pub exclude: Option<Vec<String>>,
     /// Folders and files of CRDs, used as schemas and never rendered. The default is `crds`, if it exists.
@@ -58,6 +64,7 @@ pub struct Settings {
     /// Patches in Kustomize's syntax, applied to a parent before it expands and to a child after.
     pub patches: Option<Vec<Patch>>,
     /// The folder of a Kustomize Component, which the real program runs last.
+    #[expect(dead_code, reason = "read as data, where `null` shows")]
     pub kustomize: Option<String>,
     /// Approved risks, each `RISK=PARENT`, such as `data-loss=Project/retired`.
     pub allow: Option<Vec<String>>,
@@ -93,11 +100,13 @@ pub enum Parents {
     Tenants(Tenants),
 }
 
-/// Folders whose files may hold only some kinds, and reach only some namespaces.
+/// Folders whose files have a default namespace, may hold only some kinds, or reach only some namespaces.
 #[derive(Deserialize, JsonSchema)]
 pub struct Tenants {
     /// A path, in which `*` stands for each tenant's folder.
     pub path: String,
+    /// The namespace for namespaced inputs that have none. `{folder}` is what `*` matched. It limits nothing.
+    pub namespace: Option<String>,
     /// The namespaces of the inputs and of their children. `{folder}` is what `*` matched.
     pub namespaces: Option<Vec<String>>,
     /// The kinds of the inputs, as `Kind.group`.

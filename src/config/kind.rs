@@ -10,7 +10,7 @@ use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::schema::Release;
 use crate::syntax;
-use crate::value::{Value, value};
+use crate::value::Value;
 
 const ENGINES: [&str; 4] = ["builtin", "starlark", "exec", "webhook"];
 const DEFAULT_TIMEOUT: &str = "30s";
@@ -99,21 +99,20 @@ impl Coverage {
     }
 }
 
-/// The top level's `kinds`, with an environment's merged over them.
-pub(super) fn merge(shared: Option<&Value>, own: Option<&Value>) -> Value {
-    let mut merged = shared.cloned().unwrap_or(value!({}));
-    let Some(own) = own else {
-        return merged;
-    };
+/// Merges an environment's `kinds` over those that it inherits.
+pub(super) fn merge(inherited: &mut Value, own: &Value) {
+    remove_replaced_engines(inherited, own);
+    inherited.merge(own);
+}
+
+pub(super) fn remove_replaced_engines(inherited: &mut Value, own: &Value) {
     for (name, own_kind) in own.entries() {
         if let Some(engine) = written_engines(own_kind).next()
-            && let Some(shared_kind) = merged.get_mut(name)
+            && let Some(inherited_kind) = inherited.get_mut(name)
         {
-            remove_other_engines(shared_kind, engine);
+            remove_other_engines(inherited_kind, engine);
         }
     }
-    merged.merge(own);
-    merged
 }
 
 /// Gives Flux's kinds their logic, unless they have another.

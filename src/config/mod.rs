@@ -3,8 +3,10 @@
 mod environment;
 mod extension;
 pub mod file;
+mod inheritance;
 mod kind;
 mod kubernetes;
+mod layers;
 mod parents;
 mod place;
 mod schema;
@@ -17,17 +19,18 @@ use std::collections::BTreeMap;
 pub use environment::{CrdPath, Environment};
 pub use extension::Extension;
 pub use file::SchemaFiles;
+pub use inheritance::spelled_out;
 pub use kind::{Coverage, Engine, KindConfig};
 pub use kubernetes::Kubernetes;
 pub use parents::Parents;
 pub use place::{Place, Placed};
 pub use schema::{close, json_schema};
 
-use self::environment::TopLevel;
-use crate::problem::{Code, Problem, has_errors};
+use self::layers::TopLevel;
+use crate::problem::{Code, Problem, has_errors, tidy};
 use crate::remote::Mirrors;
 use crate::tree::{Tree, is_absolute, normalize};
-use crate::value::{FieldPath, value};
+use crate::value::{FieldPath, Value, value};
 use crate::yaml::{self, Document, Source};
 
 pub const FILE_NAME: &str = "beget.yaml";
@@ -58,6 +61,8 @@ impl Config {
             .value
             .parse()
             .map_err(|error| top.error(error.to_string()))?;
+        // Without its base, an environment would only show faults that follow from that.
+        inheritance::check(&document.value["environments"], &top.below("environments"))?;
 
         let mut problems = respelled_values(&document.source);
         let output = output_folder(file.output.as_deref(), &top.below("output"), &mut problems);
@@ -66,23 +71,36 @@ impl Config {
         let mirrors = mirrors(file.mirrors, &top.below("mirrors"), &mut problems);
         let mut settings = file.settings;
         if settings.parents.is_none() {
-            if can_do_without_default_parents(tree, &written, &output) {
+            if can_do_without_default_parents(tree, &document.value, &output) {
                 settings.parents = Some(Vec::new());
             } else if output == DEFAULT_PARENTS {
                 let message = format!("`{output}` holds the inputs, so it cannot be the output");
                 problems.push(top.below("output").error(message));
             }
         }
+        // These are faults even if every environment has its own.
+        Kubernetes::read(&settings, &top, &mut problems);
+        if let Some(namespace) = settings.namespace.clone() {
+            let placed = Placed {
+                value: namespace,
+                place: top.below("namespace"),
+            };
+            problems.extend(parents::check_namespace(&placed, false).err());
+        }
         let top_level = TopLevel {
             settings: &settings,
             place: &top,
             output: &output,
-            kubernetes: Kubernetes::read(&settings, &top, &mut problems).unwrap_or_default(),
+            environments: &written,
         };
         let mut environments = Vec::new();
-        for (name, own) in written {
-            environments.push(Environment::resolve(name, &own, &top_level, &mut problems));
+        for (name, own) in &written {
+            let environment = Environment::resolve(name.clone(), own, &top_level, &mut problems);
+            problems.extend(idle_approvals(&environment, own));
+            environments.push(environment);
         }
+        // Each environment has found the faults in what it inherits.
+        let problems = tidy(problems);
         if has_errors(&problems) {
             return Err(problems);
         }
@@ -183,17 +201,39 @@ fn written_environments(
         .collect()
 }
 
-/// The default folder need not exist if every environment names its own.
-fn can_do_without_default_parents(
-    tree: &dyn Tree,
-    environments: &BTreeMap<String, file::Environment>,
-    output: &str,
-) -> bool {
-    let all_name_their_own = environments
-        .values()
-        .all(|own| own.settings.parents.is_some() || own.flux.is_some());
-    all_name_their_own
-        && (output == DEFAULT_PARENTS || matches!(tree.entry(DEFAULT_PARENTS), Ok(None)))
+/// The default folder need not exist if every environment names its own, or is only there to be extended.
+fn can_do_without_default_parents(tree: &dyn Tree, file: &Value, output: &str) -> bool {
+    let environments = &file["environments"];
+    if environments.entries().is_empty() {
+        return false;
+    }
+    for (name, _) in environments.entries() {
+        let settings = spelled_out(file, name);
+        let is_only_a_base =
+            settings["output"] == Value::Bool(false) && inheritance::is_base(environments, name);
+        if settings["parents"].is_null() && settings["flux"].is_null() && !is_only_a_base {
+            return false;
+        }
+    }
+    output == DEFAULT_PARENTS || matches!(tree.entry(DEFAULT_PARENTS), Ok(None))
+}
+
+/// No plan is made of a base without an output, so nothing else would say that its approvals are of no use.
+fn idle_approvals(environment: &Environment, own: &file::Environment) -> Option<Problem> {
+    let name = &environment.name;
+    let environments = &environment.place.document().value["environments"];
+    let has_approvals = own
+        .settings
+        .allow
+        .as_ref()
+        .is_some_and(|all| !all.is_empty());
+    if !has_approvals || environment.is_rendered() || !inheritance::is_base(environments, name) {
+        return None;
+    }
+    let message = format!("`{name}` has no output, and its `allow` is not inherited");
+    let warning = Problem::warning(Code::StaleAllow, message)
+        .hint("move each entry to the environment that it is for, or to the top level for all");
+    Some(environment.place.below("allow").blame(warning))
 }
 
 /// Normalizes a path, and reports one that is not relative.

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{DEFAULT_PARENTS, Environment, Place, file, relative_path};
+use super::{DEFAULT_PARENTS, Environment, Place, Placed, file, relative_path};
 use crate::object::GroupKind;
 use crate::problem::Problem;
+use crate::syntax::DNS_LABEL;
 use crate::tree::{is_within, join, normalize};
 
 #[derive(Clone)]
@@ -13,6 +14,8 @@ pub struct Parents {
     pub path: String,
     /// Whether beget.yaml leaves it unsaid.
     pub is_default: bool,
+    /// For namespaced inputs that have none. It may hold `{folder}`.
+    pub namespace: Option<Placed<String>>,
     pub namespaces: Option<Vec<String>>,
     pub kinds: Option<Vec<GroupKind>>,
     /// Whether `exclude` matches its YAML files in every environment that has it. One alone may well opt out.
@@ -33,6 +36,7 @@ impl Parents {
         Parents {
             path,
             is_default: false,
+            namespace: None,
             namespaces: None,
             kinds: None,
             is_always_excluded: false,
@@ -51,6 +55,10 @@ impl Parents {
                 Parents::unrestricted(relative_path(path, place, problems))
             }
             file::Parents::Tenants(tenants) => Parents {
+                namespace: tenants.namespace.clone().map(|value| Placed {
+                    value,
+                    place: place.below("namespace"),
+                }),
                 namespaces: tenants.namespaces.clone(),
                 kinds: tenants.kinds.as_deref().map(parse_kinds),
                 ..Parents::unrestricted(relative_path(&tenants.path, place, problems))
@@ -58,6 +66,9 @@ impl Parents {
         };
         if let Err(problem) = parents.check_path(output, place) {
             problems.push(problem);
+        }
+        if let Some(namespace) = &parents.namespace {
+            problems.extend(check_namespace(namespace, parents.path.contains('*')).err());
         }
         parents
     }
@@ -81,6 +92,31 @@ impl Parents {
         }
         Ok(())
     }
+}
+
+/// For the key `namespace`. What a folder's name makes of it is checked once an input needs it.
+pub(super) fn check_namespace(
+    namespace: &Placed<String>,
+    has_wildcard: bool,
+) -> Result<(), Problem> {
+    let Placed { value, place } = namespace;
+    if value.contains("{folder}") && !has_wildcard {
+        return Err(place.error("`{folder}` needs a `*` in `path`").hint(
+            "write it in an entry of `parents`, as in `{path: teams/*, namespace: \"{folder}\"}`",
+        ));
+    }
+    let sample = value.replace("{folder}", "a");
+    if DNS_LABEL.accepts(&sample) {
+        return Ok(());
+    }
+    let hint = if sample.contains('{') {
+        "the only placeholder is `{folder}`"
+    } else {
+        "use at most 63 lower-case letters, digits and `-`"
+    };
+    Err(place
+        .error(format!("`{value}` cannot be a namespace"))
+        .hint(hint))
 }
 
 /// Tells each entry of `parents` what only all the environments together show.

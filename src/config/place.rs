@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::problem::{Code, Location, Problem};
-use crate::value::{FieldPath, Value};
+use crate::value::{FieldPath, Step, Value};
 use crate::yaml::{Document, Source};
 
 /// A setting, and where it is written.
@@ -13,7 +13,7 @@ pub struct Placed<T> {
     pub place: Place,
 }
 
-/// Where a setting stands in beget.yaml: in the environment if it is set there, else at the top level.
+/// Where a setting stands in beget.yaml: in the environment if it is set there, else where it is inherited from.
 #[derive(Clone)]
 pub struct Place {
     document: Arc<Document>,
@@ -87,6 +87,15 @@ impl Place {
     pub fn is_at_top_level(&self) -> bool {
         let mut candidates = self.candidates.iter();
         !candidates.any(|path| path.starts_with("environments"))
+    }
+
+    /// The environment in which it is written, for a setting that is not merged.
+    pub fn environment(&self) -> Option<String> {
+        let path = self.nearest();
+        match path.0.get(1) {
+            Some(Step::Key(name)) if path.starts_with("environments") => Some(name.to_string()),
+            _ => None,
+        }
     }
 
     /// Points a problem here, unless it has a location.

@@ -181,3 +181,61 @@ fn the_default_parents_are_dropped_only_if_absent_and_unneeded() {
         assert_eq!(paths, expected, "{name}");
     }
 }
+
+#[test]
+fn each_key_has_its_rule_along_a_chain() {
+    let text = "\
+kubernetes: '1.35'
+allow: [access]
+kinds:
+  Box.a.b: {exec: {command: [hook]}, controller: c.yaml}
+  Gone.a.b: {starlark: gone.star}
+environments:
+  base:
+    output: false
+    kubernetes: '1.36'
+    kustomize: overlay
+    namespace: shop
+    allow: [restart]
+    applier: {kind: flux, template: flux.yaml}
+    checks: {enum: note}
+    kinds: {Box.a.b: {starlark: box.star}, Gone.a.b: null}
+  same: {extends: base, allow: [rerun]}
+  other:
+    extends: same
+    kubernetes: null
+    kustomize: null
+    namespace: null
+    applier: {template: null}
+    checks: {enum: null}
+    kinds: {Box.a.b: {exec: {command: [other]}}}
+";
+    let of = GroupKind::parse("Box.a.b");
+    let approvals = |environment: &Environment| {
+        let all = environment.allow.iter();
+        Vec::from_iter(all.map(|approval| approval.value.to_string()))
+    };
+
+    let base = environment(text, "base");
+    let same = environment(text, "same");
+    assert_eq!(same.output.as_deref(), Some("rendered/same"));
+    assert_eq!(approvals(&same), ["access", "rerun"]);
+    assert_eq!(same.kubernetes.to_string(), "1.36.0");
+    assert_eq!(same.kustomize.unwrap().place.location().line, 11);
+    assert_eq!(same.namespace.unwrap().value, "shop");
+    assert_eq!(same.applier_template.unwrap().place.location().line, 14);
+    assert_eq!(same.checks, base.checks);
+    assert_eq!(Vec::from_iter(same.kinds.keys()), [&of]);
+    assert_eq!(same.kinds[&of].engine, Engine::Starlark("box.star".into()));
+
+    let other = environment(text, "other");
+    assert_eq!(approvals(&other), ["access"]);
+    assert_eq!(other.kubernetes.to_string(), "1.35.0");
+    assert!(other.kustomize.is_none());
+    assert!(other.namespace.is_none());
+    assert_eq!(other.applier_kind, Some(file::ApplierKind::Flux));
+    assert!(other.applier_template.is_none());
+    assert_eq!(other.checks, Default::default());
+    assert!(matches!(other.kinds[&of].engine, Engine::Exec { .. }));
+    assert_eq!(other.kinds[&of].controller, None);
+}

@@ -5,6 +5,7 @@ mod empty;
 mod fence;
 mod kustomization;
 mod links;
+mod namespace;
 mod parents;
 mod read;
 mod skipped;
@@ -19,6 +20,7 @@ pub use clusters::{Clusters, find_clusters};
 pub use empty::{empty_file, is_left_empty};
 pub use fence::Fence;
 pub use links::{Route, TenantFolders};
+pub use namespace::DefaultNamespace;
 pub use read::{from_document, parse, read, read_content};
 pub use walk::{Walker, files_below, is_manifest_name};
 
@@ -32,6 +34,10 @@ pub struct Input {
     pub object: Object,
     pub source: Source,
     pub fences: Vec<Arc<Fence>>,
+    /// What it gets if it is namespaced and names no namespace.
+    pub default_namespace: Option<Arc<DefaultNamespace>>,
+    /// Whether it has got that. It then counts as written.
+    pub has_default_namespace: bool,
     /// For a SOPS-encrypted file, which is copied whole.
     pub encrypted: Option<Arc<EncryptedFile>>,
     /// The object before patches, if one applied.
@@ -57,6 +63,8 @@ impl Input {
             object,
             source: Source::new(&file.into(), "", 1),
             fences: Vec::new(),
+            default_namespace: None,
+            has_default_namespace: false,
             encrypted: None,
             unpatched: None,
             is_made: false,
@@ -69,6 +77,8 @@ impl Input {
             object,
             source,
             fences: fences.to_vec(),
+            default_namespace: None,
+            has_default_namespace: false,
             encrypted: None,
             unpatched: None,
             is_made: true,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::links::{Route, TenantFolders};
+use super::namespace::Offer;
 use super::walk::{Walker, is_manifest_name, resolve_root};
 use super::{Fence, kustomization, skipped};
 use crate::config::{self, Environment, Parents, Placed};
@@ -15,6 +16,8 @@ pub(super) struct InputFile {
     /// Those of the tenants' folders that it is in.
     pub fences: Vec<Arc<Fence>>,
     pub route: Route,
+    /// The default namespaces of the entries that reach it, in the order of `parents`.
+    pub offers: Vec<Arc<Offer>>,
 }
 
 /// By their real paths.
@@ -34,6 +37,7 @@ struct Root {
     /// What `*` matches, which is `path` or above it. Without one, it is `path`.
     folder: String,
     fence: Option<Arc<Fence>>,
+    offer: Option<Arc<Offer>>,
 }
 
 /// A path with one `*`, as `above/prefix*suffix/below`.
@@ -105,7 +109,9 @@ impl Selection<'_> {
                 let file = files.entry(path).or_insert(InputFile {
                     fences: Vec::new(),
                     route,
+                    offers: Vec::new(),
                 });
+                file.offers.extend(root.offer.clone());
                 file.fences.extend(root.fence.clone());
                 file.route = file.route.min(route);
             }
@@ -282,11 +288,21 @@ fn with_real_folder(tree: &dyn Tree, path: &str) -> String {
 impl Root {
     /// `tenant` is what `{folder}` stands for.
     fn new(path: String, folder: String, parents: &Parents, tenant: &str) -> Root {
+        let mut offer = None;
+        if let Some(mut namespace) = parents.namespace.clone() {
+            namespace.value = namespace.value.replace("{folder}", tenant);
+            offer = Some(Arc::new(Offer {
+                namespace,
+                root: path.clone(),
+                is_by_wildcard: parents.path.contains('*'),
+            }));
+        }
         if parents.namespaces.is_none() && parents.kinds.is_none() {
             return Root {
                 path,
                 folder,
                 fence: None,
+                offer,
             };
         }
         let mut namespaces = parents.namespaces.clone();
@@ -302,6 +318,7 @@ impl Root {
             path,
             folder,
             fence: Some(Arc::new(fence)),
+            offer,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::empty::{empty_file, is_commented_out};
 use super::parents::{self, InputFile};
-use super::{EncryptedFile, Input};
+use super::{DefaultNamespace, EncryptedFile, Input};
 use crate::config::Environment;
 use crate::object::{Object, flatten};
 use crate::problem::{Code, Problem};
@@ -85,8 +85,10 @@ fn read_file(tree: &dyn Tree, path: &str, file: &InputFile) -> FileContents {
             "the children of any parent that it held are removed; if that is meant, delete the file",
         ));
     }
+    let default_namespace = DefaultNamespace::among(&file.offers);
     for input in &mut inputs {
         input.fences.clone_from(&file.fences);
+        input.default_namespace.clone_from(&default_namespace);
     }
     inputs.shrink_to_fit();
     FileContents {
@@ -166,6 +168,8 @@ pub fn from_document(document: yaml::Document, problems: &mut Vec<Problem>) -> V
                     object,
                     source,
                     fences: Vec::new(),
+                    default_namespace: None,
+                    has_default_namespace: false,
                     encrypted: None,
                     unpatched: None,
                     is_made: false,

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::config::{DEFAULT_ENVIRONMENT, DEFAULT_OUTPUT, FILE_NAME};
+use crate::config::{DEFAULT_ENVIRONMENT, DEFAULT_OUTPUT, FILE_NAME, spelled_out};
 use crate::object::GroupKind;
 use crate::tree::normalize;
 use crate::value::{Value, value};
@@ -14,7 +14,7 @@ use crate::yaml;
 pub struct Environments {
     /// The folder above the environments' folders.
     pub output: String,
-    /// The own settings of each environment that has an output.
+    /// The settings of each environment that has an output, with those that it extends but not the top level's.
     by_name: BTreeMap<String, Value>,
     shared_stateful: Value,
     /// Whether `preview` is set anywhere.
@@ -35,12 +35,13 @@ impl Environments {
             environments.insert(DEFAULT_ENVIRONMENT.into(), Value::Null);
         }
         let mut flux = BTreeMap::new();
-        for (name, settings) in file["environments"].entries() {
+        for (name, _) in file["environments"].entries() {
+            let settings = spelled_out(&file, name);
             if let Some(path) = settings["flux"].as_str() {
                 flux.insert(name.to_string(), normalize(path));
             }
             if settings["output"] != Value::Bool(false) && settings["flux"].is_null() {
-                environments.insert(name.to_string(), settings.clone());
+                environments.insert(name.to_string(), settings);
             }
         }
         Some(Environments {
@@ -182,6 +183,25 @@ mod tests {
                 "{prod: {}}",
                 "{test: {values: {size: 1}}}",
                 "",
+            ),
+            (
+                "its settings move to a base",
+                "{prod: {values: {a: 1, b: 2}, parents: [x, z]}}",
+                "{base: {output: false, values: {a: 1, c: 3}, parents: [x]},
+                  live: {extends: base, values: {b: 2, c: null}, parents: [z]}}",
+                "live=prod",
+            ),
+            (
+                "it extends another",
+                "{a: {values: {size: 1}}, b: {values: {size: 2}}, prod: {extends: a}}",
+                "{a: {values: {size: 1}}, b: {values: {size: 2}}, live: {extends: b}}",
+                "",
+            ),
+            (
+                "a cycle in the earlier file",
+                "{a: {extends: prod}, prod: {extends: a}}",
+                "{a: {}, live: {}}",
+                "live=prod",
             ),
             ("a copy", "{prod: {}}", "{prod: {}, live: {}}", ""),
             (

@@ -9,6 +9,8 @@ use super::Severity;
 pub enum AdjustableBy {
     /// What it reports leaves no way to go on, or is not about an object.
     Nobody,
+    /// Only `checks` in beget.yaml, as it is about no object.
+    Repository,
     /// `checks` in beget.yaml, and the annotation `beget.dev/checks` on the object.
     RepositoryOrObject,
 }
@@ -256,8 +258,8 @@ codes! {
         "One of Kubernetes' own groups has no such kind.";
     UnmatchedFreeze: "unmatched-freeze", Note, Nobody,
         "A pattern in `freeze` matches no input.";
-    UnmatchedPatch: "unmatched-patch", Error, Nobody,
-        "A patch matches nothing.";
+    UnmatchedPatch: "unmatched-patch", Error, Repository,
+        "A patch matches nothing. Only `checks` can adjust it.";
     UnmatchedPreview: "unmatched-preview", Note, Nobody,
         "A pattern in `preview` matches no input.";
     UnmatchedStateful: "unmatched-stateful", Warning, Nobody,
@@ -297,10 +299,10 @@ mod tests {
     const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/problems.md");
     const HEAD: &str = "| Code | Level | Meaning |\n|---|---|---|\n";
 
-    fn table(adjustable_by: AdjustableBy) -> String {
+    fn table(is_adjustable: bool) -> String {
         let mut table = String::from(HEAD);
         for code in Code::ALL {
-            if code.adjustable_by() == adjustable_by {
+            if code.is_adjustable() == is_adjustable {
                 let level = code.default_level().name();
                 table += &format!("| `{code}` | {level} | {} |\n", code.meaning());
             }
@@ -320,8 +322,8 @@ mod tests {
     #[test]
     fn the_tables_in_the_manual_are_not_stale() {
         let written = std::fs::read_to_string(PAGE).unwrap();
-        let adjustable = table(AdjustableBy::RepositoryOrObject);
-        let others = table(AdjustableBy::Nobody);
+        let adjustable = table(true);
+        let others = table(false);
         let wanted = with_table(&written, "## Codes that you can adjust", &adjustable);
         let wanted = with_table(&wanted, "## Other codes", &others);
         if std::env::var("UPDATE").is_ok_and(|value| value == "1") {

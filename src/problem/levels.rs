@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::code::AdjustableBy;
 use super::{Code, Problem, Severity};
 use crate::value::FieldPath;
 
@@ -109,8 +110,12 @@ impl Levels {
     }
 
     fn annotate(&mut self, code: &str, level: &str) -> Result<(), Problem> {
-        self.annotated
-            .insert(adjustable_code(code)?, named_level(level)?);
+        let code = adjustable_code(code)?;
+        if code.adjustable_by() == AdjustableBy::Repository {
+            let problem = Problem::new(Code::Config, format!("`{code}` is not about an object"));
+            return Err(problem.hint("set its level in `checks` in beget.yaml"));
+        }
+        self.annotated.insert(code, named_level(level)?);
         Ok(())
     }
 

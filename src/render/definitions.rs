@@ -7,7 +7,7 @@ use crate::applier::Applier;
 use crate::builtins::{Builtin, VERSION};
 use crate::check;
 use crate::config::Environment;
-use crate::input::{Input, Inputs};
+use crate::input::{DefaultNamespace, Input, Inputs};
 use crate::logic::{Kind, Kinds, LastStep};
 use crate::object::{GROUP, GroupKind, Id, Object, Scope};
 use crate::patch::Patches;
@@ -112,7 +112,11 @@ impl Definitions {
     /// The inputs to render, and for logic to read.
     pub fn admit_all(&self, inputs: Vec<Input>, problems: &mut Vec<Problem>) -> Inputs {
         let mut admitted = Vec::with_capacity(inputs.len());
-        for input in inputs {
+        let fallback = DefaultNamespace::of_environment(&self.environment);
+        for mut input in inputs {
+            if input.default_namespace.is_none() {
+                input.default_namespace.clone_from(&fallback);
+            }
             match self.admit(input, &self.catalog) {
                 Ok(input) => admitted.extend(input),
                 Err(problem) => problems.push(problem),
@@ -128,9 +132,16 @@ impl Definitions {
         if let Err(problem) = self.recognize(catalog, &input.object) {
             return Err(input.source.place(problem));
         }
-        let is_cluster_scoped = self.scope(catalog, &input.object.id) == Some(Scope::Cluster);
+        let scope = self.scope(catalog, &input.object.id);
+        let is_cluster_scoped = scope == Some(Scope::Cluster);
         if is_cluster_scoped {
+            input.drop_default_namespace();
             input.object.id.namespace.clear();
+        } else if let Err(problem) = input.take_default_namespace()
+            // A CRD among the children may yet show that it needs none.
+            && scope.is_some()
+        {
+            return Err(problem);
         }
         let is_parent = self.is_parent(&input);
         if is_parent && let Err(problem) = check::parent_name(&input.object.id) {
@@ -140,7 +151,10 @@ impl Definitions {
             input.object.value.entry("metadata").remove("namespace");
         }
         for fence in &input.fences {
-            if let Err(problem) = fence.admit_input(&input.object.id) {
+            if let Err(mut problem) = fence.admit_input(&input.object.id) {
+                if problem.path.starts_with("metadata") {
+                    problem = input.explain_namespace(problem);
+                }
                 return Err(input.source.place(problem));
             }
         }

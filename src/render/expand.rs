@@ -194,6 +194,9 @@ impl Descent<'_> {
         let mut problems = Vec::new();
         let definitions = self.renderer.definitions;
         let parent = parent::prepare(kind, written, &definitions.catalog, levels, &mut problems);
+        if written.id == self.input.object.id {
+            self.input.suggest_default_namespace(&mut problems);
+        }
         let is_valid = !has_errors(&problems);
         self.report(written, problems);
         if !is_valid {

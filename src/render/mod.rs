@@ -16,6 +16,7 @@
 
 mod appliers;
 mod claims;
+mod default_namespace;
 mod definitions;
 mod expand;
 mod expanded;
@@ -207,6 +208,7 @@ impl<'a> Renderer<'a> {
         self.share_crds(&mut waiting)?;
         rendered.crds = self.learn_crds(&waiting)?;
         let mut cluster = self.definitions.cluster(&rendered.crds);
+        self.check_default_namespaces(&cluster, problems);
         let mut plain = self.plain_objects(&cluster, &rendered.crds, problems);
         // Each is unpacked, settled and finished in one go, so that few are values at a time. Only the last step
         // needs all at once.
@@ -367,7 +369,8 @@ impl<'a> Renderer<'a> {
         }
         // A patch may be meant for a child that is not here.
         if !rendered.is_partial && rendered.held().all(|held| held.failure.is_none()) {
-            problems.extend(self.definitions.patches.unmatched());
+            let unmatched = self.definitions.patches.unmatched();
+            problems.extend(cluster.levels.apply_all(unmatched));
         }
         // Without an output, there are no folders to apply.
         if self.request.earlier.baseline.is_some() {

@@ -58,6 +58,7 @@ impl Plain {
     fn verdicts(&self, cluster: &Cluster) -> Vec<Problem> {
         let input = &self.input;
         let mut problems = verdicts(cluster, input, self.objects());
+        input.suggest_default_namespace(&mut problems);
         // A mistyped kind has no scope either, and its own error says more.
         if !has_errors(&problems) {
             for object in self.objects() {

@@ -52,8 +52,16 @@ impl Workspace {
         // A file that is an input anyway is taken as such, with its tenant's limits.
         let files: HashSet<&str> = inputs.iter().map(|input| input.source.file()).collect();
         given.retain(|input| !files.contains(input.source.file()));
-        let replaced: HashSet<&Id> = given.iter().map(|input| &input.object.id).collect();
-        inputs.retain(|input| !replaced.contains(&input.object.id));
+        // No kind's scope is known yet, so each is compared both with its default namespace and without.
+        let mut replaced: HashSet<Id> = HashSet::new();
+        for input in &given {
+            replaced.insert(input.object.id.clone());
+            replaced.insert(input.id_if_namespaced(environment));
+        }
+        inputs.retain(|input| {
+            !replaced.contains(&input.object.id)
+                && !replaced.contains(&input.id_if_namespaced(environment))
+        });
         inputs.extend(given);
         Given { inputs, problems }
     }

@@ -152,7 +152,9 @@ impl Workspace {
                 .as_ref()
                 .is_some_and(|path| path.value == flux.value)
         };
-        let found = with_flux.clone().find(has_same_path);
+        // One that extends another may have its folder too.
+        let in_same_folder = with_flux.clone().filter(has_same_path);
+        let found = in_same_folder.min_by_key(|one| one.name != today.name);
         let environment = match found.or_else(|| with_flux.find(|one| one.name == today.name)) {
             Some(environment) => environment.clone(),
             // Flux applied the folder whether or not beget.yaml knew of it.

@@ -229,6 +229,16 @@ cases! {
         what_kustomize_comes_to_drop_is_removed
         what_kustomize_no_longer_drops_is_added
     }
+    default_namespace {
+        a_crd_decides_the_scope
+        a_name_that_is_no_namespace_is_refused
+        an_encrypted_file_cannot_get_it
+        it_neither_limits_nor_gets_around_limits
+        only_namespaced_inputs_without_one_get_it
+        patches_and_logic_see_it
+        the_error_without_it_points_to_it
+        the_narrowest_entry_gives_it
+    }
     diff {
         json_names_each_action_and_where_an_object_came_from
         renames_moves_and_reorderings_are_shown_as_such
@@ -258,6 +268,15 @@ cases! {
         ciphertext_may_stand_for_anything
         keys_and_plain_values_are_checked
         kustomize_must_read_all_that_is_copied
+    }
+    environments {
+        a_chain_merges_in_order
+        a_cycle_or_an_unknown_name_is_refused
+        a_refactoring_changes_nothing
+        an_approval_is_not_inherited
+        an_inherited_fault_is_told_once
+        flux_is_inherited
+        the_default_parents_need_not_exist_for_a_base
     }
     escaping {
         html_has_no_script_or_escape_codes
@@ -629,6 +648,7 @@ cases! {
         a_misspelled_folder_is_refused
         a_misspelled_setting_is_refused
         a_value_that_loses_its_zeros_draws_a_warning
+        an_unmatched_patch_can_be_turned_down
         requires_refuses_another_version
         with_dash_c_a_problems_path_starts_at_the_settings
     }

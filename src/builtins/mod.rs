@@ -15,7 +15,6 @@ mod project;
 mod schema;
 mod slips;
 mod spec;
-mod ssh;
 mod values;
 mod workload;
 

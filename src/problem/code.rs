@@ -149,7 +149,7 @@ codes! {
     MissingPath: "missing-path", Error, Nobody,
         "A path does not exist.";
     MissingReference: "missing-reference", Warning, RepositoryOrObject,
-        "A Service, claim, port or realm is missing beside its siblings, Flux waits for something that is not there, or a template's path is not where the output is.";
+        "A Service, claim, storage class, port or realm is missing beside its siblings, Flux waits for something that is not there, or a template's path is not where the output is.";
     MovedOutput: "moved-output", Warning, Nobody,
         "An environment's output was at another path, where its applier may still look.";
     Name: "name", Error, RepositoryOrObject,

@@ -1,4 +1,4 @@
-//! What an object offers to others and needs of them: hosts, Services and claims.
+//! What an object offers to others and needs of them: hosts, Services, claims and their classes.
 
 use crate::object::Object;
 use crate::value::{Str, Value};
@@ -32,6 +32,7 @@ pub enum Fact {
 pub enum Referent {
     Service,
     PersistentVolumeClaim,
+    StorageClass,
 }
 
 impl Referent {
@@ -39,6 +40,7 @@ impl Referent {
         match self {
             Referent::Service => "Service",
             Referent::PersistentVolumeClaim => "PersistentVolumeClaim",
+            Referent::StorageClass => "StorageClass",
         }
     }
 }
@@ -49,7 +51,8 @@ pub fn facts<'v>(object: &'v Object, found: &mut dyn FnMut(Fact, &'v Value)) {
     let mut reader = Reader { object, found };
     match (object.id.of.group.as_str(), object.id.of.kind.as_str()) {
         ("", "Service") => reader.is(Referent::Service, service_ports(spec)),
-        ("", "PersistentVolumeClaim") => reader.is(Referent::PersistentVolumeClaim, Vec::new()),
+        ("", "PersistentVolumeClaim") => reader.claim(spec),
+        ("storage.k8s.io", "StorageClass") => reader.is(Referent::StorageClass, Vec::new()),
         ("networking.k8s.io", "Ingress") => reader.ingress(spec),
         ("projectcontour.io", "HTTPProxy") => reader.http_proxy(spec),
         ("gateway.networking.k8s.io", "HTTPRoute") => reader.http_route(spec),
@@ -64,6 +67,18 @@ struct Reader<'v, 'f> {
 }
 
 impl<'v> Reader<'v, '_> {
+    fn claim(&mut self, spec: &'v Value) {
+        self.is(Referent::PersistentVolumeClaim, Vec::new());
+        // With a volume that is made by hand, the class is only a word that the two share.
+        if spec["volumeName"].is_null() {
+            self.needs(
+                Referent::StorageClass,
+                &spec["storageClassName"],
+                &Value::Null,
+            );
+        }
+    }
+
     fn ingress(&mut self, spec: &'v Value) {
         let class = spec["ingressClassName"]
             .as_str()
@@ -146,10 +161,17 @@ impl<'v> Reader<'v, '_> {
         (self.found)(fact, host);
     }
 
+    fn namespace_of(&self, kind: Referent) -> Str {
+        match kind {
+            Referent::StorageClass => Str::default(),
+            _ => self.object.id.namespace.clone(),
+        }
+    }
+
     fn is(&mut self, kind: Referent, ports: Vec<Str>) {
         let fact = Fact::Is {
             kind,
-            namespace: self.object.id.namespace.clone(),
+            namespace: self.namespace_of(kind),
             name: self.object.id.name.clone(),
             ports: ports.into(),
         };
@@ -162,7 +184,7 @@ impl<'v> Reader<'v, '_> {
         }
         let fact = Fact::Needs {
             kind,
-            namespace: self.object.id.namespace.clone(),
+            namespace: self.namespace_of(kind),
             name: name.text().into(),
             port: port_text(port),
         };

@@ -554,8 +554,20 @@ cases! {
         starting_a_preview_prunes_what_was_written
     }
     projects {
+        a_claim_cannot_shrink_or_change_its_class
+        a_claim_grows_only_if_its_class_allows_it
+        a_container_in_a_restricted_project_runs_without_root
+        a_label_or_a_value_can_tell_the_level
+        a_policy_survives_being_url_decoded
+        a_restricted_container_has_no_root_login
+        a_slip_in_a_storage_class_is_a_warning
         a_volume_comes_from_a_storage_class_or_nfs
         a_volume_is_checked_field_by_field
+        an_app_can_write_to_a_disk_and_hand_it_on
+        an_app_gets_a_role_for_the_buckets_that_it_mounts
+        an_app_scales_by_its_own_container_under_a_mesh
+        pod_security_cannot_clash_with_a_label
+        weakening_pod_security_is_access
     }
     publish {
         a_deletion_is_denied

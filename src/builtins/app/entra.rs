@@ -1,5 +1,6 @@
 //! An App's Entra ID client, for NAIS's Azurerator.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -31,7 +32,7 @@ pub struct EntraId {
 
 impl EntraId {
     /// Adds the client if it is enabled, and gives the name of the Secret that the operator makes. That name never
-    /// changes, as that would rotate the credentials.
+    /// changes, as each change would rotate the credentials.
     pub fn add_client(
         &self,
         build: &mut Build,
@@ -61,6 +62,14 @@ impl EntraId {
         }
         build.add_custom(APPLICATION, metadata, spec);
         Some(secret)
+    }
+
+    /// Azurerator rewrites the Secret once the credentials are old, and revokes those that running pods have. It marks
+    /// the Secret for Reloader, which restarts the workloads that ask for it.
+    pub fn request_restarts(&self, deployment: &mut ObjectMeta) {
+        if self.enabled {
+            annotate(deployment, "reloader.stakater.com/search", "true");
+        }
     }
 
     fn reply_urls(&self, hosts: &[String]) -> Vec<Value> {

@@ -6,6 +6,7 @@ mod mesh;
 mod network;
 mod pod;
 mod replicas;
+mod volumes;
 
 use k8s_openapi::api::apps::v1 as apps;
 use k8s_openapi::api::autoscaling::v2 as autoscaling;
@@ -20,7 +21,8 @@ use serde::Deserialize;
 use super::build::Build;
 use super::child_type::ChildType;
 use super::ingress::add_ingress;
-use super::manifest::{Labels, match_labels, string_map, verbatim_if_needed};
+use super::manifest::{Labels, annotate, match_labels, string_map, verbatim_if_needed};
+use super::project::{self, Volume};
 use super::spec::Spec;
 use super::workload::{EnvSource, Mount, Runtime, SERVICE_ACCOUNT};
 use crate::syntax;
@@ -37,7 +39,7 @@ const SERVICE_PORT: i32 = 80;
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct App {
-    /// The container image. It must run as a user other than root, by number, unless `runAsUser` is set.
+    /// The container image. It must run as a user other than root, by number, unless `runAsUser` gives one.
     #[schemars(length(min = 1))]
     image: String,
     /// The port that it listens on. The default is 8080.
@@ -70,7 +72,7 @@ pub struct App {
     /// The project's volumes to mount.
     #[serde(default)]
     volumes: Vec<Mount>,
-    /// The user to run as, in place of the image's.
+    /// The user to run as, in place of the image's. The default is 1000 under a Project's `podSecurity: restricted`.
     #[schemars(range(min = 1))]
     run_as_user: Option<i32>,
     /// Lets it write outside `/tmp` and its volumes.
@@ -98,6 +100,7 @@ impl Spec for App {
         mesh::LINKERD_AUTHORIZATION.if_value_equals("mesh", "linkerd"),
         mesh::LINKERD_AUTHENTICATION.if_value_equals("mesh", "linkerd"),
         entra::APPLICATION.if_value_is_set("entraId"),
+        project::IAM_ROLE.if_value_is_set("aws"),
     ];
 
     fn expand(mut self, build: &mut Build) {
@@ -117,14 +120,12 @@ impl Spec for App {
         if !hosts.is_empty() {
             add_ingress(build, build.name, hosts, ingress_backend(build.name));
         }
-        build.add(core::ServiceAccount {
-            metadata: build.meta(build.name),
-            ..Default::default()
-        });
+        let mounted = volumes::mounted(build, &self.volumes);
+        add_service_account(build, &mounted);
         add_service(build);
         add_disruption_budget(build);
-        self.replicas.add_autoscaler(build);
-        self.add_deployment(build, mesh);
+        self.replicas.add_autoscaler(build, mesh);
+        self.add_deployment(build, mesh, &mounted);
     }
 }
 
@@ -144,12 +145,14 @@ impl App {
         hosts
     }
 
-    fn add_deployment(&self, build: &mut Build, mesh: Mesh) {
-        let template = pod::template(build, self, mesh);
-        let metadata = verbatim_if_needed(build.meta(build.name), &Value::of(&template));
+    fn add_deployment(&self, build: &mut Build, mesh: Mesh, mounted: &[Volume]) {
+        let template = pod::template(build, self, mesh, mounted);
+        let mut metadata = verbatim_if_needed(build.meta(build.name), &Value::of(&template));
+        self.entra_id.request_restarts(&mut metadata);
         let spec = apps::DeploymentSpec {
             replicas: self.replicas.fixed(),
             selector: selector(build.name),
+            strategy: strategy(mounted),
             template,
             ..Default::default()
         };
@@ -170,6 +173,32 @@ fn check_name(build: &mut Build) {
             format!("`{name}` is a service account that other pods use, and an App needs its own"),
         );
     }
+}
+
+/// By default an old pod stays until a new one is ready, which on another node would wait for its volume for ever.
+/// `Recreate` would do too, but the server refuses to apply it over the defaults of a rolling update.
+fn strategy(mounted: &[Volume]) -> Option<apps::DeploymentStrategy> {
+    if !mounted.iter().any(Volume::is_for_one_node) {
+        return None;
+    }
+    Some(apps::DeploymentStrategy {
+        type_: Some("RollingUpdate".into()),
+        rolling_update: Some(apps::RollingUpdateDeployment {
+            max_surge: Some(IntOrString::Int(0)),
+            max_unavailable: Some(IntOrString::String("100%".into())),
+        }),
+    })
+}
+
+fn add_service_account(build: &mut Build, mounted: &[Volume]) {
+    let mut metadata = build.meta(build.name);
+    if let Some(arn) = project::add_app_role(build, mounted) {
+        annotate(&mut metadata, project::ROLE_ANNOTATION, &arn);
+    }
+    build.add(core::ServiceAccount {
+        metadata,
+        ..Default::default()
+    });
 }
 
 fn ingress_backend(service: &str) -> networking::IngressServiceBackend {

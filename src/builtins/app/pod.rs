@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::mesh::Mesh;
-use super::{App, PORT_NAME, app_label};
+use super::{App, PORT_NAME, app_label, volumes};
 use crate::builtins::build::Build;
 use crate::builtins::manifest::non_empty;
+use crate::builtins::project::Volume;
 use crate::builtins::workload::{PodVolumes, check_sharing, image_pull_secrets, security};
 
 const DEFAULT_PORT: i32 = 8080;
@@ -37,7 +38,12 @@ pub struct Probe {
     failure_threshold: Option<i32>,
 }
 
-pub fn template(build: &mut Build, app: &App, mesh: Mesh) -> core::PodTemplateSpec {
+pub fn template(
+    build: &mut Build,
+    app: &App,
+    mesh: Mesh,
+    mounted: &[Volume],
+) -> core::PodTemplateSpec {
     let mut labels = build.labels();
     labels.extend(app_label(build.name));
     let mut metadata = ObjectMeta {
@@ -57,10 +63,7 @@ pub fn template(build: &mut Build, app: &App, mesh: Mesh) -> core::PodTemplateSp
         containers: vec![container(app, build.name, storage.mounts)],
         volumes: Some(storage.volumes),
         service_account_name: Some(build.name.into()),
-        security_context: Some(core::PodSecurityContext {
-            run_as_user: user(build, app),
-            ..security::restricted_pod()
-        }),
+        security_context: Some(security_context(build, app, mounted)),
         image_pull_secrets: image_pull_secrets(&app.image_pull_secrets),
         ..app.runtime.pod()
     };
@@ -70,11 +73,20 @@ pub fn template(build: &mut Build, app: &App, mesh: Mesh) -> core::PodTemplateSp
     }
 }
 
+fn security_context(build: &Build, app: &App, mounted: &[Volume]) -> core::PodSecurityContext {
+    let mut context = security::restricted_pod();
+    context.run_as_user = user(build, app);
+    if volumes::needs_group(build, &app.volumes, mounted) {
+        context = security::with_shared_group(context);
+    }
+    context
+}
+
 /// Without one, the image's user runs it.
 fn user(build: &Build, app: &App) -> Option<i64> {
     match app.run_as_user {
         Some(user) => Some(i64::from(user)),
-        None if security::is_restricted(build) => Some(security::DEFAULT_USER),
+        None if security::is_declared_restricted(build) => Some(security::DEFAULT_USER),
         None => None,
     }
 }

@@ -4,6 +4,7 @@ use k8s_openapi::api::autoscaling::v2 as autoscaling;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::mesh::Mesh;
 use crate::builtins::build::Build;
 
 const DEFAULT_MIN: i32 = 2;
@@ -40,7 +41,7 @@ impl Replicas {
     }
 
     /// Adds nothing if the number is fixed.
-    pub fn add_autoscaler(&self, build: &mut Build) {
+    pub fn add_autoscaler(&self, build: &mut Build, mesh: Mesh) {
         if self.fixed().is_some() {
             return;
         }
@@ -52,7 +53,7 @@ impl Replicas {
         let spec = autoscaling::HorizontalPodAutoscalerSpec {
             min_replicas: Some(self.min()),
             max_replicas: self.max(),
-            metrics: Some(vec![self.cpu_metric()]),
+            metrics: Some(vec![self.cpu_metric(build.name, mesh)]),
             scale_target_ref: autoscaling::CrossVersionObjectReference {
                 api_version: Some("apps/v1".into()),
                 kind: "Deployment".into(),
@@ -79,7 +80,7 @@ impl Replicas {
         self.max.unwrap_or(DEFAULT_MAX.max(self.min()))
     }
 
-    fn cpu_metric(&self) -> autoscaling::MetricSpec {
+    fn cpu_metric(&self, container: &str, mesh: Mesh) -> autoscaling::MetricSpec {
         let percentage = self
             .cpu_threshold_percentage
             .unwrap_or(DEFAULT_CPU_PERCENTAGE);
@@ -88,13 +89,26 @@ impl Replicas {
             average_utilization: Some(percentage),
             ..Default::default()
         };
-        autoscaling::MetricSpec {
-            type_: "Resource".into(),
-            resource: Some(autoscaling::ResourceMetricSource {
-                name: "cpu".into(),
-                target,
-            }),
-            ..Default::default()
+        match mesh {
+            Mesh::None => autoscaling::MetricSpec {
+                type_: "Resource".into(),
+                resource: Some(autoscaling::ResourceMetricSource {
+                    name: "cpu".into(),
+                    target,
+                }),
+                ..Default::default()
+            },
+            // A metric of the whole pod fails on Linkerd's proxy, which requests no CPU, and is watered down by
+            // the request of Istio's.
+            Mesh::Istio | Mesh::Linkerd => autoscaling::MetricSpec {
+                type_: "ContainerResource".into(),
+                container_resource: Some(autoscaling::ContainerResourceMetricSource {
+                    container: container.into(),
+                    name: "cpu".into(),
+                    target,
+                }),
+                ..Default::default()
+            },
         }
     }
 }

@@ -218,10 +218,7 @@ impl Job {
         }
         context.run_as_user = Some(user);
         context.run_as_group = Some(user);
-        // A new volume belongs to root. Without the policy, each pod would walk all its files before it starts.
-        context.fs_group = Some(security::DEFAULT_USER);
-        context.fs_group_change_policy = Some("OnRootMismatch".into());
-        Some(context)
+        Some(security::with_shared_group(context))
     }
 
     fn check_parameters(&self, build: &mut Build) {

@@ -1,4 +1,4 @@
-//! A Project's IAM role, for AWS Controllers for Kubernetes.
+//! The IAM roles of a Project, and of an App that mounts its buckets, for AWS Controllers for Kubernetes.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +16,8 @@ use crate::syntax::Syntax;
 use crate::value::{FieldPath, Value, from_json, value};
 
 pub const ROLE: ChildType = ChildType::new("iam.services.k8s.aws/v1alpha1", "Role");
+/// Names the role of a service account's pods.
+pub const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
 
 const VOLUMES_POLICY: &str = "s3-volumes";
 const MOST_INLINE_CHARACTERS: usize = 10_240;
@@ -53,14 +55,43 @@ pub struct Iam {
     role_name: Option<String>,
 }
 
+/// Whom a role is for.
+struct Holder<'a> {
+    service_account: &'a str,
+    /// The name of the Role object, and after the prefix the default one in AWS.
+    name: &'a str,
+}
+
+/// Mountpoint takes the role of the mounting pod's own account. The project's would give an App all of the project's
+/// rights, so it gets one for just these volumes. Gives the role's ARN, if any of them is a bucket.
+pub fn add_app_role(build: &mut Build, volumes: &[Volume]) -> Option<String> {
+    if volumes.iter().all(|volume| volume.s3.is_none()) {
+        return None;
+    }
+    let holder = Holder {
+        service_account: build.name,
+        // No project's name has a dot.
+        name: &format!("{}.{}", build.namespace, build.name),
+    };
+    Some(Iam::default().add_role_for(build, &holder, volumes))
+}
+
 impl Iam {
-    /// Gives the role's ARN.
+    /// Adds the project's role, and gives its ARN.
     pub fn add_role(&self, build: &mut Build, volumes: &[Volume]) -> String {
+        let holder = Holder {
+            service_account: SERVICE_ACCOUNT,
+            name: build.name,
+        };
+        self.add_role_for(build, &holder, volumes)
+    }
+
+    fn add_role_for(&self, build: &mut Build, holder: &Holder, volumes: &[Volume]) -> String {
         let partition = partition(build.raw_value("aws.region").text());
         let account_id = build.value("aws.accountId", ACCOUNT);
         let arn_prefix = format!("arn:{partition}:iam::{account_id}");
         let issuer = build.value("aws.oidcIssuer", ISSUER);
-        let name = self.claim_role_name(build);
+        let name = self.claim_role_name(build, holder);
         for (index, arn) in self.policies.iter().enumerate() {
             build.require_syntax(format!("spec.iam.policies[{index}]"), arn, ARN);
         }
@@ -68,12 +99,12 @@ impl Iam {
         let boundary = build.optional_value("aws.permissionsBoundary", ARN);
         let spec = value!({
             "name": name,
-            "assumeRolePolicyDocument": trust_policy(&arn_prefix, issuer, build.namespace),
+            "assumeRolePolicyDocument": trust_policy(&arn_prefix, issuer, build.namespace, holder.service_account),
             "policies": non_empty(self.policies.clone()),
             "inlinePolicies": non_empty(inline_policies),
             "permissionsBoundary": boundary,
         });
-        let mut metadata = build.meta(build.name);
+        let mut metadata = build.meta(holder.name);
         // A policy can hold variables such as `${aws:username}`.
         if !self.inline_policies.is_empty() {
             metadata = annotated(metadata, VERBATIM);
@@ -82,13 +113,13 @@ impl Iam {
         format!("{arn_prefix}:role/{name}")
     }
 
-    fn claim_role_name(&self, build: &mut Build) -> String {
+    fn claim_role_name(&self, build: &mut Build, holder: &Holder) -> String {
         let prefix = build
             .optional_value("aws.rolePrefix", ROLE_NAME)
             .unwrap_or_default();
         let name = match &self.role_name {
             Some(name) => name.clone(),
-            None => fit(&format!("{prefix}{}", build.name), 64),
+            None => fit(&format!("{prefix}{}", holder.name), 64),
         };
         let named_at = match self.role_name {
             Some(_) => "spec.iam.roleName",
@@ -110,7 +141,7 @@ impl Iam {
         let mut policies = BTreeMap::new();
         let statements = volume_statements(volumes, partition);
         if !statements.is_empty() {
-            policies.insert(VOLUMES_POLICY.to_owned(), policy_json(statements));
+            policies.insert(VOLUMES_POLICY.to_owned(), inline_json(&policy(statements)));
         }
         for (name, written) in &self.inline_policies {
             let at = FieldPath::from("spec.iam.inlinePolicies").key(name);
@@ -126,7 +157,7 @@ impl Iam {
                     format!("`{name}` is the name of the policy for the project's volumes"),
                 );
             }
-            policies.insert(name.clone(), document.to_string());
+            policies.insert(name.clone(), inline_json(&document));
         }
         if policies.values().map(String::len).sum::<usize>() > MOST_INLINE_CHARACTERS {
             build.refuse(
@@ -148,18 +179,19 @@ fn partition(region: &str) -> &'static str {
     }
 }
 
-/// Lets the project's service account, and no other, assume the role.
-fn trust_policy(arn_prefix: &str, issuer: &str, namespace: &str) -> String {
+/// Lets one service account, and no other, assume the role.
+fn trust_policy(arn_prefix: &str, issuer: &str, namespace: &str, account: &str) -> String {
     let issuer = issuer.trim_start_matches("https://").trim_end_matches('/');
-    policy_json(vec![value!({
+    let document = policy(vec![value!({
         "Effect": "Allow",
         "Action": "sts:AssumeRoleWithWebIdentity",
         "Principal": {"Federated": format!("{arn_prefix}:oidc-provider/{issuer}")},
         "Condition": {"StringEquals": {
-            format!("{issuer}:sub"): format!("system:serviceaccount:{namespace}:{SERVICE_ACCOUNT}"),
+            format!("{issuer}:sub"): format!("system:serviceaccount:{namespace}:{account}"),
             format!("{issuer}:aud"): "sts.amazonaws.com",
         }},
-    })])
+    })]);
+    document.to_string()
 }
 
 /// They are in the order of the volumes' names, so that reordering the list changes nothing.
@@ -201,13 +233,44 @@ fn allow(actions: &[&str], resource: &str) -> Value {
     value!({"Effect": "Allow", "Action": actions, "Resource": resource})
 }
 
-fn policy_json(statements: Vec<Value>) -> String {
-    value!({"Version": "2012-10-17", "Statement": statements}).to_string()
+fn policy(statements: Vec<Value>) -> Value {
+    value!({"Version": "2012-10-17", "Statement": statements})
+}
+
+/// ACK URL-decodes an inline policy, though not the trust policy, before it sends it. JSON's own escapes pass through
+/// that unchanged, while `%2B` would differ from what ACK reads back, so that it would never stop updating the role.
+fn inline_json(document: &Value) -> String {
+    let mut json = String::new();
+    let mut is_in_string = false;
+    let mut is_escaped = false;
+    for character in document.to_string().chars() {
+        match character {
+            '%' => json.push_str("\\u0025"),
+            '+' if is_in_string => json.push_str("\\u002b"),
+            // The sign of an exponent, which needs none.
+            '+' => {}
+            _ => json.push(character),
+        }
+        if character == '"' && !is_escaped {
+            is_in_string = !is_in_string;
+        }
+        is_escaped = character == '\\' && !is_escaped;
+    }
+    json
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_inline_policy_has_nothing_that_url_decoding_changes() {
+        let document =
+            value!({"a+b": ["c++/100%", "%2B", "\\", "\"+", "\\+"], "n": 1e300, "z": "+"});
+        let json = inline_json(&document);
+        assert!(!json.contains(['+', '%']), "{json}");
+        assert_eq!(from_json(json.as_bytes()).unwrap(), document);
+    }
 
     #[test]
     fn the_role_reaches_only_what_the_volumes_name() {

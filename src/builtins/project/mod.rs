@@ -17,10 +17,13 @@ use super::build::{Build, invalid};
 use super::child_type::ChildType;
 use super::manifest::{Labels, PROTECTED, annotate, annotated};
 use super::spec::Spec;
-use super::workload::SERVICE_ACCOUNT;
+use super::workload::{SERVICE_ACCOUNT, security};
 use crate::syntax;
+use crate::value::FieldPath;
+pub use iam::{ROLE as IAM_ROLE, ROLE_ANNOTATION, add_app_role};
 use quota::Quota;
 use roles::Member;
+pub use volume::Volume;
 
 const SYSTEM_NAMESPACES: [&str; 12] = [
     "default",
@@ -49,11 +52,11 @@ pub struct Project {
     /// More rights for the project's IAM role, which already reaches the project's S3 volumes.
     iam: Option<iam::Iam>,
     /// Storage from a storage class, or that exists outside the cluster. Each becomes a claim with the same name.
-    volumes: Vec<volume::Volume>,
+    volumes: Vec<Volume>,
     /// Standard apps from `values.apps`. Each gets an Ingress at `<app>.<project>.<domain>`.
     apps: Vec<String>,
     /// The Pod Security Standard that the namespace enforces. Under `restricted`, nothing runs as root.
-    #[schemars(extend("enum" = ["privileged", "baseline", "restricted"]))]
+    #[schemars(extend("enum" = security::LEVELS))]
     pod_security: Option<String>,
     /// More labels for the Namespace.
     namespace_labels: Labels,
@@ -93,7 +96,8 @@ impl Project {
         let mut labels = self.namespace_labels.clone();
         labels.extend(build.labels());
         if let Some(level) = &self.pod_security {
-            labels.insert("pod-security.kubernetes.io/enforce".into(), level.clone());
+            self.check_enforce_label(build, level);
+            labels.insert(security::ENFORCE.into(), level.clone());
         }
         let mut metadata = build.cluster_meta(build.name);
         metadata.labels = Some(labels);
@@ -104,6 +108,18 @@ impl Project {
         });
     }
 
+    fn check_enforce_label(&self, build: &mut Build, level: &str) {
+        let Some(label) = self.namespace_labels.get(security::ENFORCE) else {
+            return;
+        };
+        if label != level {
+            let field = FieldPath::from("spec.namespaceLabels").key(security::ENFORCE);
+            let message = format!("this label says `{label}`, but `podSecurity` is `{level}`");
+            build
+                .report(invalid(field, message).hint("remove the label, as `podSecurity` sets it"));
+        }
+    }
+
     /// Adds the service account, and the IAM role that it may assume.
     fn add_identity(&self, build: &mut Build) {
         let mut metadata = build.meta(SERVICE_ACCOUNT);
@@ -111,7 +127,7 @@ impl Project {
             let default = iam::Iam::default();
             let iam = self.iam.as_ref().unwrap_or(&default);
             let arn = iam.add_role(build, &self.volumes);
-            annotate(&mut metadata, "eks.amazonaws.com/role-arn", &arn);
+            annotate(&mut metadata, ROLE_ANNOTATION, &arn);
         }
         build.add(core::ServiceAccount {
             metadata,
@@ -122,7 +138,7 @@ impl Project {
     fn uses_aws(&self, build: &Build) -> bool {
         self.iam.is_some()
             || build.raw_value("aws").is_set()
-            || self.volumes.iter().any(volume::Volume::is_in_aws)
+            || self.volumes.iter().any(Volume::is_in_aws)
     }
 }
 

@@ -33,7 +33,7 @@ pub struct Volume {
     size: Option<Amount>,
     /// Makes the volume read-only, in IAM too.
     #[serde(default)]
-    read_only: bool,
+    pub read_only: bool,
     /// More mount options for the driver, such as `uid=1000`.
     #[serde(default)]
     mount_options: Vec<String>,
@@ -77,6 +77,18 @@ impl Volume {
         self.s3.is_some() || self.fsx.is_some()
     }
 
+    /// Whether only root can write to it, unless the pod has an `fsGroup`. The other sorts ignore that.
+    pub fn needs_group(&self) -> bool {
+        self.storage_class.is_some() || self.s3.is_some()
+    }
+
+    /// Whether pods on two nodes cannot have it at once.
+    pub fn is_for_one_node(&self) -> bool {
+        self.access_modes()
+            .iter()
+            .all(|mode| mode.starts_with("ReadWriteOnce"))
+    }
+
     pub fn access(&self) -> Access {
         if self.read_only {
             Access::ReadOnly
@@ -99,7 +111,7 @@ impl Volume {
             return;
         }
         if let Some(size) = &self.size
-            && size.size() <= quantity::Quantity::default()
+            && size.size() <= quantity::Quantity::ZERO
         {
             build.refuse(format!("{at}.size"), "`size` must be more than zero");
         }

@@ -54,6 +54,7 @@ pub struct Toleration {
 impl Runtime {
     /// Reports what the API server would refuse only when the pod is made. `at` is this runtime's path.
     pub fn check(&self, build: &mut Build, at: &str) {
+        security::check_default_level(build);
         env::check_variables(build, &self.env, at);
         env::check_sources(build, &self.env_from, at);
         for (key, value) in &self.node_selector {

@@ -35,7 +35,7 @@ pub struct Mount {
     /// A folder within the volume, to mount instead of all of it.
     sub_path: Option<String>,
     /// Mounts it read-only. A volume that is read-only in the Project always is.
-    read_only: Option<bool>,
+    pub read_only: Option<bool>,
     /// Says that the claim is made outside this repository, so that its name is not checked.
     external: Option<bool>,
 }

@@ -150,10 +150,12 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
         // Otherwise, nothing suggests that it was meant to be in this repository.
         let has_sibling = known.values().any(|other| other.family == family);
         if has_sibling || nearest(name, known.keys().copied()).is_some() {
-            let message = format!(
-                "`{namespace}` has no {} `{name}` in this repository",
-                kind.name()
-            );
+            let kind = kind.name();
+            let message = if namespace.is_empty() {
+                format!("there is no {kind} `{name}` in this repository")
+            } else {
+                format!("`{namespace}` has no {kind} `{name}` in this repository")
+            };
             let warning = Problem::new(Code::MissingReference, message)
                 .choose_from(name, known.keys().copied());
             found.push(Finding {

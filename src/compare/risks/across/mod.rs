@@ -9,6 +9,7 @@ mod lookup;
 mod owners;
 mod pod_labels;
 mod reruns;
+mod resizes;
 mod selectors;
 mod stateful;
 pub mod unbuilt;
@@ -30,6 +31,7 @@ pub fn mark(
     reruns::mark(comparison, changes);
     owners::mark(comparison, changes);
     stateful::mark(comparison, changes, problems);
+    resizes::mark(comparison, changes, problems)?;
     autoscalers::mark(comparison, changes)?;
     claims::mark(comparison, changes)?;
     pod_labels::mark(comparison, changes)?;

@@ -12,12 +12,13 @@ metadata:
 spec:
   maxReplicas: 4
   metrics:
-  - resource:
+  - containerResource:
       name: cpu
+      container: orders
       target:
         averageUtilization: 50
         type: Utilization
-    type: Resource
+    type: ContainerResource
   minReplicas: 2
   scaleTargetRef:
     name: orders

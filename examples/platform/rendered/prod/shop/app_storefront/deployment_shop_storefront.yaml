@@ -3,6 +3,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: storefront
+  annotations:
+    reloader.stakater.com/search: "true"
   labels:
     app.kubernetes.io/component: app
     app.kubernetes.io/managed-by: beget

@@ -12,12 +12,13 @@ metadata:
 spec:
   maxReplicas: 6
   metrics:
-  - resource:
+  - containerResource:
       name: cpu
+      container: storefront
       target:
         averageUtilization: 50
         type: Utilization
-    type: Resource
+    type: ContainerResource
   minReplicas: 2
   scaleTargetRef:
     name: storefront

@@ -1,18 +1,19 @@
 //! Container: a development container, reached by SSH inside TLS through Contour.
 
+mod pod;
+mod ssh;
+
 use k8s_openapi::api::apps::v1 as apps;
 use k8s_openapi::api::core::v1 as core;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::build::{Build, invalid};
 use super::child_type::ChildType;
-use super::manifest::{VERBATIM, annotate, annotated, match_labels, string_map, strings};
+use super::manifest::{VERBATIM, annotate, annotated, match_labels, string_map};
 use super::spec::Spec;
-use super::ssh;
-use super::workload::{Mount, PodVolumes, Runtime, SERVICE_ACCOUNT, image_pull_secrets};
+use super::workload::{Mount, Runtime, security};
 use crate::digest::{sha256, with_suffix};
 use crate::syntax;
 use crate::value::value;
@@ -20,7 +21,8 @@ use crate::value::value;
 const HTTP_PROXY: ChildType = ChildType::new("projectcontour.io/v1", "HTTPProxy");
 const CERTIFICATE: ChildType = ChildType::new("cert-manager.io/v1", "Certificate");
 
-const SCRIPT: &str = include_str!("container.sh");
+/// The account to log in to, where it cannot be `root`.
+const ORDINARY_USER: &str = "dev";
 const SERVICE_PORT: i32 = 22;
 /// The annotation that tells the owners how to log in.
 const LOGIN_ANNOTATION: &str = "beget.dev/ssh";
@@ -30,14 +32,19 @@ const LOGIN_ANNOTATION: &str = "beget.dev/ssh";
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Container {
-    /// The container image. It must hold `sh` and OpenSSH's `sshd` and `ssh-keygen`, and is started as root.
+    /// The container image. It must hold `sh` and OpenSSH's `sshd` and `ssh-keygen`.
     #[schemars(length(min = 1))]
     image: String,
     /// The public keys that may log in, each a line of a `.pub` file. Removing one revokes it.
     ssh_keys: Vec<String>,
-    /// The account to log in to, which must exist in the image. The default is `root`.
+    /// The account to log in to. If sshd runs as root, the image must have it, and the default is `root`. Otherwise it
+    /// is made if need be, and the default is `dev`.
     #[schemars(pattern(r"^[a-z_][a-z0-9_-]{0,31}$"))]
     user: Option<String>,
+    /// Runs sshd and its sessions as this user and group, within the restricted Pod Security Standard. The default is
+    /// 1000 in a restricted Project, and elsewhere root.
+    #[schemars(range(min = 1))]
+    run_as_user: Option<i32>,
     /// A Secret whose `ssh-privatekey` is the host's key. Without it, each new pod makes a new one.
     #[schemars(extend("format" = "k8s-long-name"))]
     host_key_secret: Option<String>,
@@ -67,11 +74,11 @@ impl Spec for Container {
         self.runtime.check(build, "spec");
         self.check_keys(build);
 
-        let user = self.user.as_deref().unwrap_or("root");
-        let sshd_config = ssh::sshd_config(user);
-        let login = ssh::login_command(user, &names.host);
+        let account = self.account(build);
+        let sshd_config = ssh::sshd_config(account.name);
+        let login = ssh::login_command(account.name, &names.host);
         self.add_config_map(build, &names, &sshd_config);
-        let template = self.pod_template(build, &names, &sshd_config);
+        let template = pod::template(build, &self, &account, &names, &sshd_config);
         add_deployment(build, &names, template, &login);
         add_service(build, &names);
         add_certificate(build, &names);
@@ -102,7 +109,45 @@ impl Names {
     }
 }
 
+/// Whom the owners log in as.
+struct Account<'a> {
+    name: &'a str,
+    /// The user that sshd runs as, and so every session. `None` for root, who can log in any account.
+    uid: Option<i64>,
+}
+
 impl Container {
+    fn account(&self, build: &mut Build) -> Account<'_> {
+        let uid = match self.run_as_user {
+            Some(uid) => i64::from(uid),
+            None if security::is_restricted(build) => security::DEFAULT_USER,
+            None => {
+                let name = self.user.as_deref().unwrap_or("root");
+                return Account { name, uid: None };
+            }
+        };
+        let name = self.user.as_deref().unwrap_or(ORDINARY_USER);
+        if name == "root" {
+            let reason = if security::is_restricted(build) {
+                format!("`{}` is a restricted namespace", build.namespace)
+            } else {
+                "`runAsUser` is set".to_owned()
+            };
+            let problem = invalid(
+                "spec.user",
+                format!("no one can log in as root, as {reason}"),
+            )
+            .hint(format!(
+                "name another account, or leave `user` out for `{ORDINARY_USER}`"
+            ));
+            build.report(problem);
+        }
+        Account {
+            name,
+            uid: Some(uid),
+        }
+    }
+
     fn check_keys(&self, build: &mut Build) {
         for (index, key) in self.ssh_keys.iter().enumerate() {
             if !ssh::is_public_key(key.trim()) {
@@ -124,105 +169,6 @@ impl Container {
             data: Some(data),
             ..Default::default()
         });
-    }
-
-    fn pod_template(
-        &self,
-        build: &mut Build,
-        names: &Names,
-        sshd_config: &str,
-    ) -> core::PodTemplateSpec {
-        let mut metadata = ObjectMeta {
-            labels: Some(build.labels()),
-            ..Default::default()
-        };
-        // sshd reads its settings once, so new ones need a new pod. It reads the keys at each login.
-        let digest = &sha256(sshd_config)[..10];
-        annotate(&mut metadata, "beget.dev/sshd-config", digest);
-        let PodVolumes { volumes, mounts } = self.pod_volumes(build, names);
-        let spec = core::PodSpec {
-            containers: vec![self.sshd_container(mounts)],
-            volumes: Some(volumes),
-            hostname: Some(build.name.into()),
-            service_account_name: Some(SERVICE_ACCOUNT.into()),
-            enable_service_links: Some(false),
-            image_pull_secrets: image_pull_secrets(&self.image_pull_secrets),
-            ..self.runtime.pod()
-        };
-        core::PodTemplateSpec {
-            metadata: Some(metadata),
-            spec: Some(spec),
-        }
-    }
-
-    fn pod_volumes(&self, build: &mut Build, names: &Names) -> PodVolumes {
-        let mut volumes = PodVolumes::new(build, &self.volumes);
-        // It is mounted whole, as a mount with `subPath` would never see a key go.
-        volumes.mount("/etc/beget", config_map_volume(&names.dotted));
-        volumes.mount_empty_dir("/run/beget", "beget-state");
-        if let Some(secret) = &self.host_key_secret {
-            volumes.mount("/etc/beget-host-key", host_key_volume(secret));
-        }
-        volumes
-    }
-
-    fn sshd_container(&self, mounts: Vec<core::VolumeMount>) -> core::Container {
-        core::Container {
-            command: Some(strings(["/bin/sh", "-c", SCRIPT])),
-            ports: Some(vec![core::ContainerPort {
-                name: Some("ssh".into()),
-                container_port: ssh::PORT,
-                ..Default::default()
-            }]),
-            startup_probe: Some(core::Probe {
-                tcp_socket: Some(core::TCPSocketAction {
-                    port: IntOrString::Int(ssh::PORT),
-                    host: None,
-                }),
-                period_seconds: Some(2),
-                failure_threshold: Some(60),
-                ..Default::default()
-            }),
-            security_context: Some(core::SecurityContext {
-                run_as_user: Some(0),
-                // Some runtimes grant neither by default, and sshd needs both.
-                capabilities: Some(core::Capabilities {
-                    add: Some(strings(["AUDIT_WRITE", "SYS_CHROOT"])),
-                    drop: None,
-                }),
-                ..Default::default()
-            }),
-            volume_mounts: Some(mounts),
-            ..self.runtime.container("sshd", &self.image)
-        }
-    }
-}
-
-fn config_map_volume(config_map: &str) -> core::Volume {
-    core::Volume {
-        name: "beget-ssh".into(),
-        config_map: Some(core::ConfigMapVolumeSource {
-            name: config_map.into(),
-            ..Default::default()
-        }),
-        ..Default::default()
-    }
-}
-
-fn host_key_volume(secret: &str) -> core::Volume {
-    let key = core::KeyToPath {
-        key: "ssh-privatekey".into(),
-        path: "key".into(),
-        mode: Some(0o400),
-    };
-    core::Volume {
-        name: "beget-host-key".into(),
-        secret: Some(core::SecretVolumeSource {
-            secret_name: Some(secret.into()),
-            items: Some(vec![key]),
-            ..Default::default()
-        }),
-        ..Default::default()
     }
 }
 

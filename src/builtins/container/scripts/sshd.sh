@@ -1,15 +1,3 @@
-set -eu
-state=/run/beget
-mkdir -p "$state" /run/sshd /var/empty
-sshd=$(command -v sshd || echo /usr/sbin/sshd)
-[ -x "$sshd" ] || { echo "this image has no OpenSSH server" >&2; exit 1; }
-if [ -f /etc/beget-host-key/key ]; then
-  (umask 077; cat /etc/beget-host-key/key >"$state/host_key")
-fi
-[ -f "$state/host_key" ] || ssh-keygen -q -t ed25519 -N '' -f "$state/host_key"
-# sshd refuses a key too if the account's password is locked.
-user=$(sed -n 's/^AllowUsers //p' /etc/beget/sshd_config)
-if grep -qs "^$user:!" /etc/shadow; then sed -i "s/^$user:!/$user:*/" /etc/shadow; fi
 # sshd starts a session with an empty environment, so pass the container's on.
 (
   umask 077

@@ -36,3 +36,5 @@ build argo-lint ./argo-lint
 crds argo-workflows github.com/argoproj/argo-workflows/v4 manifests/base/crds/minimal 'argoproj.io_*.yaml'
 # The full schemas are slow to install, and only this one judges what beget renders.
 crds argo-workflows github.com/argoproj/argo-workflows/v4 manifests/base/crds/full argoproj.io_workflows.yaml
+# These are installed nowhere. The test of random Jobs holds what beget renders to them.
+crds argo-workflows-full github.com/argoproj/argo-workflows/v4 manifests/base/crds/full 'argoproj.io_*workflows.yaml'

@@ -41,6 +41,7 @@ cases! {
     argo_cd_nonprod_from_a_branch: "argo-cd", "example", OPERATORS, E = "nonprod", SOURCE = "branch";
     argo_cd_nonprod_from_an_artifact: "argo-cd", "example", OPERATORS, E = "nonprod", SOURCE = "artifact";
     flux_example_job: "flux", "example_job", OPERATORS;
+    flux_job_steps: "flux", "job_steps", &[];
     flux_edits: "flux", "edits", OPERATORS;
     argo_cd_edits: "argo-cd", "edits", OPERATORS;
     flux_frozen_job: "flux", "frozen_job", &[];

@@ -10,6 +10,7 @@ mod expressions;
 mod forge;
 mod gate;
 mod in_cluster;
+mod jobs;
 mod kustomizations;
 mod mutate;
 mod patches;

@@ -21,7 +21,8 @@ func main() {
 		log.Fatal(err)
 	}
 	options := lint.LintOptions{Files: files, Strict: true, Printer: os.Stdout}
-	if err := lint.RunLint(ctx, client, []string{workflow.WorkflowPlural}, "simple", true, options); err != nil {
+	kinds := []string{workflow.WorkflowPlural, workflow.CronWorkflowPlural}
+	if err := lint.RunLint(ctx, client, kinds, "simple", true, options); err != nil {
 		log.Fatal(err)
 	}
 }

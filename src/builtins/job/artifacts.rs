@@ -174,6 +174,9 @@ pub fn input(scope: &Scope, artifact: Product, path: &str, field: &FieldPath) ->
         // Argo gathers no artifacts from a fan-out, so the items write into one folder, which may be left empty.
         store_plainly(&mut declaration, &shared_key(&source.name, artifact.name));
         declaration.set("optional", true);
+        // Only the user of Argo's own container could read files that come without an archive.
+        declaration.set("mode", 0o755);
+        declaration.set("recurseMode", true);
     } else {
         let is_global = scope.is_global(artifact);
         let from = if is_global {

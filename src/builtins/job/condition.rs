@@ -354,7 +354,7 @@ mod tests {
         let compiled = Condition::Text(text.into()).compile(&mut Scope::new(&job, &graph, 1));
         match compiled {
             Ok(tag) => Ok(tag.replace("workflow.parameters", "P").replace(NUMBER, "N")),
-            Err(problem) => Err(problem.message),
+            Err(problem) => Err(problem.message.clone()),
         }
     }
 

@@ -226,6 +226,14 @@ impl<'a> Scope<'a> {
         let source = self.graph.find(source)?;
         let output = Product { source, name };
         let step = self.graph.step(source);
+        if !step.outputs.contains_key(name) && step.artifacts.outputs().contains_key(name) {
+            let meant = braced(&format!("steps.{}.artifacts.{name}", step.name));
+            let problem = refusal(format!(
+                "`{name}` is an artifact of `{}`, not an output",
+                step.name
+            ));
+            return Err(problem.hint(format!("did you mean `{meant}`?")));
+        }
         self.check_product(output, "output", &step.outputs)?;
         if self.is_global(output) && step.for_each.is_some() {
             let message = format!(

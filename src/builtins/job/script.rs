@@ -1,6 +1,9 @@
 //! A step's `script`, which Argo writes to a file, and names at the end of the command line.
 
+use std::sync::LazyLock;
+
 use k8s_openapi::api::core::v1 as core;
+use regex::{Captures, Regex};
 
 use crate::builtins::build::refusal;
 use crate::builtins::manifest::strings;
@@ -37,6 +40,17 @@ pub fn run_in(container: &mut core::Container, source: &str) {
     container.command = Some(command);
 }
 
+/// The script travels in an environment variable, in which the kubelet makes `$` of each `$$` outside of `$(…)`.
+pub fn escape(source: &str) -> String {
+    static EXPANDED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\$|\$\([^)]*\)").expect("a valid pattern"));
+    let escaped = EXPANDED.replace_all(source, |found: &Captures| match &found[0] {
+        "$$" => "$$$$".to_owned(),
+        reference => reference.to_owned(),
+    });
+    escaped.into_owned()
+}
+
 fn shebang(source: &str) -> Option<Vec<String>> {
     let line = source.trim_start().lines().next()?.strip_prefix("#!")?;
     Some(line.split_whitespace().map(String::from).collect())
@@ -71,6 +85,12 @@ fn without_further_arguments(words: Vec<String>) -> Vec<String> {
 mod tests {
     use super::*;
     use crate::value::{Value, value};
+
+    #[test]
+    fn only_the_dollars_that_the_kubelet_would_halve_are_doubled() {
+        let escaped = escape("kill $$; echo $HOME $(ps $$) $$(a) $");
+        assert_eq!(escaped, "kill $$$$; echo $HOME $(ps $$) $$$$(a) $");
+    }
 
     #[test]
     fn the_command_reads_the_script_from_its_file() {

@@ -223,7 +223,7 @@ impl Compiler<'_> {
         }
         let source = self.tags.translate(build, &field, written);
         script::run_in(container, &source);
-        Some(source)
+        Some(script::escape(&source))
     }
 
     fn storage(

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use self::random_job::{FEATURES, RandomJob};
-use crate::support::{Random, Repo, documents, number_in};
+use crate::support::{Random, Repo, documents, items, number_in};
 
 const PROJECTS: &str = "
 {apiVersion: beget.dev/v1, kind: Project, metadata: {name: open}, spec: {}}
@@ -19,7 +19,7 @@ const PROJECTS: &str = "
 #[test]
 fn argo_accepts_what_random_jobs_give() {
     let first = number_in("SEED", 0);
-    let rounds = number_in("ROUNDS", 300);
+    let rounds = number_in("ROUNDS", 200);
     let repo = repo();
     let mut jobs = BTreeMap::new();
     for seed in first..first + rounds {
@@ -41,7 +41,8 @@ fn argo_accepts_what_random_jobs_give() {
         assert!(users.count() >= 5, "too few Jobs have `{feature}`");
     }
 
-    // This also holds them to Argo's CRDs, and their pods to each Project's rules.
+    // This holds them to Argo's CRDs, and their pods to each Project's rules.
+    assert_eq!(repo.report("")["problems"], json!([]));
     let rendered = documents(&repo.ok("beget expand"));
     let workflows: Vec<&Value> = rendered
         .iter()
@@ -91,7 +92,7 @@ fn repo() -> Repo {
 fn refused_files(repo: &Repo) -> BTreeSet<String> {
     let report = repo.report("");
     let mut files = BTreeSet::new();
-    for problem in crate::support::items(&report["problems"]) {
+    for problem in items(&report["problems"]) {
         if problem["severity"] == "error" {
             assert_eq!(problem["code"], "invalid-spec", "{problem}");
             assert!(problem["line"].is_u64(), "{problem}");

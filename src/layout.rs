@@ -38,6 +38,8 @@ pub struct Record {
     pub metadata: Option<String>,
     /// Set if the parent is frozen.
     pub children: Option<String>,
+    /// JSON with the fields that rules with `oldSelf` guard, if there are such rules. It has no single quote.
+    pub guarded: Option<String>,
 }
 
 /// A kustomization of ours.
@@ -211,7 +213,7 @@ pub fn index_text<'a>(record: &Record, resources: impl IntoIterator<Item = &'a s
         ("parent", record.parent.as_ref().map(Id::in_full)),
         ("spec-digest", versioned(&record.spec)),
     ];
-    if annotations.iter().any(|(_, value)| value.is_some()) {
+    if *record != Record::default() {
         text.push_str("metadata:\n  annotations:\n");
     }
     for (key, value) in annotations {
@@ -224,6 +226,9 @@ pub fn index_text<'a>(record: &Record, resources: impl IntoIterator<Item = &'a s
                 "\n",
             ]);
         }
+    }
+    if let Some(guarded) = &record.guarded {
+        text.extend(["    beget.dev/guarded-fields: '", guarded, "'\n"]);
     }
     let mut resources = resources.into_iter().peekable();
     if resources.peek().is_none() {
@@ -256,6 +261,7 @@ pub fn read_index(text: &str) -> Index<'_> {
                 "spec-digest" => record.spec = digest(),
                 "metadata-digest" => record.metadata = digest(),
                 "children-digest" => record.children = digest(),
+                "guarded-fields" => record.guarded = Some(value.into()),
                 _ => {}
             }
         }

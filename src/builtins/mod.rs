@@ -95,6 +95,11 @@ impl Builtin {
             .filter(|child| child.is_used_with(values))
     }
 
+    /// Whether a parent's `spec` says which files run.
+    pub fn names_files(&self) -> bool {
+        matches!(self.logic, Logic::Helm | Logic::Kustomize)
+    }
+
     pub fn kind(&'static self, logic: Arc<dyn Expander>, release: Arc<Release>) -> Kind {
         let schema = ParentSchema::lazily(move || {
             SpecSchema::compile((self.spec_schema)(), &release).expect("a derived schema")
@@ -104,10 +109,11 @@ impl Builtin {
             schema,
             logic,
             builtin: Some(self.name),
-            names_files: matches!(self.logic, Logic::Helm | Logic::Kustomize),
+            names_files: self.names_files(),
             freeze: self.frozen.then_some(Coverage::All),
             keep: false,
             canary: None,
+            elsewhere: None,
         }
     }
 

@@ -65,9 +65,13 @@ pub(super) fn version_asked_for<'a>(
     };
     let (group, version) = split_api_version(api_version);
     let is_of_another_group = !group.is_empty() && group != of.group;
+    let mut unknown = usage(format!("`{of}` has no version `{api_version}`"));
     if is_of_another_group || (of.group == GROUP && version != builtins::VERSION) {
-        return Err(usage(format!("`{of}` has no version `{api_version}`")));
+        return Err(unknown);
     }
-    schemas.of(of, version)?;
+    if let Err(refusal) = schemas.of(of, version) {
+        unknown.hint = refusal.hint.clone();
+        return Err(unknown);
+    }
     Ok(Some(version))
 }

@@ -15,7 +15,7 @@ pub struct Args {
     /// Write what the logic gives now as what is expected
     #[arg(long)]
     update: bool,
-    /// The environment for cases that name none. The default is the first by name
+    /// The environment for cases that name none. The default is the first by name, without any kind's `ref`
     #[arg(long = "env", value_name = "E")]
     environment: Option<String>,
 }

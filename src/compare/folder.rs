@@ -151,7 +151,12 @@ fn position_of_its_file(damaged: &[OwnedManifest], id: &Id) -> Option<usize> {
         .position(|manifest| layout::file_name(&manifest.id) == layout::file_name(id))
 }
 
-fn owner(comparison: &Comparison, family: &Family, earlier: &Contents, wanted: &Contents) -> Owner {
+pub(super) fn owner(
+    comparison: &Comparison,
+    family: &Family,
+    earlier: &Contents,
+    wanted: &Contents,
+) -> Owner {
     let then = earlier.record();
     let now = wanted.record();
     let state = if family.parent.is_none() {

@@ -7,6 +7,7 @@ mod folder;
 mod judge;
 mod moves;
 mod outcomes;
+mod parents;
 mod previews;
 mod pruning;
 mod renames;
@@ -18,6 +19,7 @@ mod warnings;
 use rayon::prelude::*;
 
 pub use change::{Action, Change, Consequence, Difference, OwnedManifest, Owner, ParentState};
+pub use parents::{ParentUpdate, applied_earlier};
 pub use previews::{Previewed, makes_secret};
 pub use returns::{Departed, History, mark_returns};
 

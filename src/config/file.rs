@@ -139,7 +139,10 @@ pub struct Kind {
     pub keep: Option<bool>,
     /// Leaves the parents to their controller, and only checks and shows their children: for all, or for those listed.
     pub preview: Option<AllOrSome>,
-    /// Takes the logic, the schema and the extension from this Git revision.
+    /// Takes the kind's files from another Git repository, which `beget fetch` downloads.
+    pub from: Option<KindSource>,
+    /// Takes all of the kind's files from this Git revision, with any chart that it wraps. With `from`, it is a revision
+    /// of that repository.
     #[serde(rename = "ref")]
     pub revision: Option<String>,
     /// The parents that use today's logic in spite of `ref`.
@@ -152,6 +155,15 @@ pub struct Extension {
     pub starlark: Option<String>,
     /// A JSON Schema, whose `properties` are added to `spec`.
     pub schema: Option<String>,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+pub struct KindSource {
+    /// The repository's URL, or its folder. The kind's paths start at its top.
+    pub git: Option<String>,
+    /// A tag, a branch or a commit's whole hash. The default is the default branch.
+    #[serde(rename = "ref")]
+    pub revision: Option<String>,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]

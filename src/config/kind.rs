@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::file::SchemaFiles;
-use super::{Extension, Place, file, relative_path};
+use super::{Extension, KindSource, Place, file, relative_path};
 use crate::object::{FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, Scope};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
@@ -46,6 +46,7 @@ pub struct KindConfig {
     pub freeze: Option<Coverage>,
     pub preview: Option<Coverage>,
     pub keep: Option<bool>,
+    pub source: Option<KindSource>,
     pub revision: Option<String>,
     pub canary: Vec<Pattern>,
     pub place: Place,
@@ -161,8 +162,11 @@ pub(super) fn resolve_all(
 }
 
 impl KindConfig {
-    /// What may be the paths of its logic and its schema. A command's words need not be.
+    /// What may be the paths of its logic and its schema in this repository. A command's words need not be.
     pub fn possible_files(&self) -> Vec<&str> {
+        if self.source.is_some() {
+            return Vec::new();
+        }
         let mut files: Vec<&String> = self.controller.iter().collect();
         match &self.schema {
             Some(SchemaFiles::One(file)) => files.push(file),
@@ -202,6 +206,7 @@ impl KindConfig {
         let extension = Extension::resolve(kind.extend.as_ref(), place.below("extend"), problems);
         let engine = resolve_engine(of, &kind, &place, problems)?;
         check_keys_apply(written, &engine, &place)?;
+        let source = KindSource::resolve(kind.from.as_ref(), place.below("from"))?;
         let freeze = Coverage::resolve(&kind.freeze, &place.below("freeze"))?;
         let preview = Coverage::resolve(&kind.preview, &place.below("preview"))?;
         let canary = parse_patterns(&kind.canary.unwrap_or_default(), &place.below("canary"))?;
@@ -214,6 +219,7 @@ impl KindConfig {
             freeze,
             preview,
             keep: kind.keep,
+            source,
             revision: kind.revision,
             canary,
             place,
@@ -250,7 +256,7 @@ fn check_keys_apply(written: &Value, engine: &Engine, place: &Place) -> Result<(
                 return Ok(());
             }
             let described = "a built-in kind without `extend`";
-            refuse_keys(written, &["ref", "canary"], described, place)
+            refuse_keys(written, &["from", "ref", "canary"], described, place)
         }
         Engine::Starlark(_) => refuse_keys(written, &["controller"], "a Starlark kind", place),
         Engine::Exec { .. } | Engine::Webhook { .. } => Ok(()),

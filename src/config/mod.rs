@@ -3,6 +3,7 @@
 mod environment;
 mod extension;
 pub mod file;
+mod from;
 mod inheritance;
 mod kind;
 mod kubernetes;
@@ -19,6 +20,7 @@ use std::collections::BTreeMap;
 pub use environment::{CrdPath, Environment};
 pub use extension::Extension;
 pub use file::SchemaFiles;
+pub use from::KindSource;
 pub use inheritance::spelled_out;
 pub use kind::{Coverage, Engine, KindConfig};
 pub use kubernetes::Kubernetes;

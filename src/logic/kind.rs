@@ -23,6 +23,15 @@ pub struct Kind {
     pub freeze: Option<Coverage>,
     pub keep: bool,
     pub canary: Option<Box<Canary>>,
+    pub elsewhere: Option<Box<Elsewhere>>,
+}
+
+/// For a kind whose files are those of a revision, or of another repository.
+pub struct Elsewhere {
+    /// Says so, for a problem with one of those files.
+    pub note: String,
+    /// The kinds that name files, such as HelmChart. Among this kind's children, they find them there too.
+    pub wrapped: Kinds,
 }
 
 /// Where `ref` pins a kind's logic: the parents that use today's instead.
@@ -61,6 +70,7 @@ impl Kind {
             logic: self.logic.clone(),
             freeze: None,
             canary: None,
+            elsewhere: None,
             ..*self
         })
     }

@@ -12,7 +12,7 @@ mod versions;
 use std::collections::BTreeSet;
 
 pub use context::{Context, MakeRoom, Observation};
-pub use kind::{Canary, Kind, Kinds};
+pub use kind::{Canary, Elsewhere, Kind, Kinds};
 pub use parent_schema::ParentSchema;
 pub use schema_file::SchemaReader;
 pub use spec_schema::SpecSchema;

@@ -177,7 +177,7 @@ codes! {
     NotCheckedOut: "not-checked-out", Error, Nobody,
         "A submodule, a sparse checkout, `core.symlinks=false`, Git LFS or git-crypt leaves out what beget must read.";
     NotCompared: "not-compared", Warning, Nobody,
-        "Part of the earlier output cannot be read, or is not what beget wrote. With `--deny`, it is an error.";
+        "Part of the earlier output cannot be read, or is not what beget wrote, or a parent's update cannot be judged. With `--deny`, it is an error.";
     NotFollowed: "not-followed", Warning, RepositoryOrObject,
         "beget does not follow a field or a source of a previewed parent, so its children may be others.";
     NotRepeatable: "not-repeatable", Error, Nobody,

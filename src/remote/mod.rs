@@ -103,35 +103,38 @@ impl Remote {
 
     /// Its parts go into URLs and onto Git's command line, and may come from a tenant.
     pub fn check(&self) -> Result<(), Problem> {
+        let schemes: &[&str] = match self {
+            Remote::Chart { .. } => &["https", "http", "oci"],
+            Remote::Artifact { .. } => &["oci"],
+            Remote::File { .. } => &["https", "http"],
+            Remote::Git { .. } => &["https", "http", "ssh"],
+        };
+        address::check(self.url(), schemes)?;
+        self.check_name()
+    }
+
+    /// The part of [`Remote::check`] that is about what it names at its URL.
+    pub fn check_name(&self) -> Result<(), Problem> {
         match self {
-            Remote::Chart {
-                repository, name, ..
-            } => {
-                address::check(repository, &["https", "http", "oci"])?;
+            Remote::Chart { name, .. } => {
                 require(address::is_plain_path(name), name, "a chart's name")
             }
-            Remote::Artifact { url, reference, .. } => {
-                address::check(url, &["oci"])?;
-                match reference {
-                    ArtifactRef::Digest(digest) => {
-                        require(is_oci_digest(digest), digest, "a digest such as `sha256:…`")
-                    }
-                    ArtifactRef::Tag(_) | ArtifactRef::Semver { .. } => Ok(()),
+            Remote::Artifact { reference, .. } => match reference {
+                ArtifactRef::Digest(digest) => {
+                    require(is_oci_digest(digest), digest, "a digest such as `sha256:…`")
                 }
-            }
-            Remote::File { url, .. } => address::check(url, &["https", "http"]),
-            Remote::Git { url, reference } => {
-                address::check(url, &["https", "http", "ssh"])?;
-                match reference {
-                    GitRef::Commit(commit) => {
-                        require(is_commit(commit), commit, "a commit's whole hash")
-                    }
-                    GitRef::Branch(name) | GitRef::Tag(name) | GitRef::Name(name) => {
-                        require(is_ref_name(name), name, "the name of a branch or a tag")
-                    }
-                    GitRef::Default | GitRef::Semver(_) => Ok(()),
+                ArtifactRef::Tag(_) | ArtifactRef::Semver { .. } => Ok(()),
+            },
+            Remote::File { .. } => Ok(()),
+            Remote::Git { reference, .. } => match reference {
+                GitRef::Commit(commit) => {
+                    require(is_commit(commit), commit, "a commit's whole hash")
                 }
-            }
+                GitRef::Branch(name) | GitRef::Tag(name) | GitRef::Name(name) => {
+                    require(is_ref_name(name), name, "the name of a branch or a tag")
+                }
+                GitRef::Default | GitRef::Semver(_) => Ok(()),
+            },
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::Guards;
 use crate::applier::Applier;
 use crate::builtins::{Builtin, VERSION};
 use crate::check;
@@ -27,6 +28,7 @@ pub struct Definitions {
     /// Kubernetes' own kinds, and the CRDs in `crds` and among the inputs.
     pub catalog: Catalog,
     pub kinds: Kinds,
+    pub guards: Guards,
     pub patches: Patches,
     pub last_step: Option<Box<dyn LastStep>>,
 }

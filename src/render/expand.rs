@@ -10,7 +10,7 @@ use super::{Renderer, parent};
 use crate::builtins::MAX_CHILDREN;
 use crate::digest::digest;
 use crate::input::Input;
-use crate::logic::{AmongInputs, Context, Expansion, Guess, Kind};
+use crate::logic::{AmongInputs, Context, Elsewhere, Expansion, Guess, Kind};
 use crate::object::{Id, Object, flatten};
 use crate::placeholder;
 use crate::problem::{Code, Levels, Problem, Severity, has_errors};
@@ -87,6 +87,7 @@ impl Renderer<'_> {
                 with_crd.as_ref().unwrap_or(kind),
                 &input.object,
                 &spec_digest,
+                None,
             );
         }
         descent.expanded
@@ -94,10 +95,24 @@ impl Renderer<'_> {
 }
 
 impl Descent<'_> {
-    fn parent(&mut self, kind: &Kind, written: &Object, spec_digest: &str) {
+    /// `wrapper` is set if the parent was given by a kind whose files are elsewhere.
+    fn parent(
+        &mut self,
+        kind: &Kind,
+        written: &Object,
+        spec_digest: &str,
+        wrapper: Option<&Elsewhere>,
+    ) {
+        // A chart or a base is a part of the kind that wraps it. Any other kind has files of its own.
+        let elsewhere = if kind.names_files {
+            wrapper
+        } else {
+            kind.elsewhere.as_deref()
+        };
         let checks = &self.renderer.definitions.environment.checks;
         let levels = written.levels(&self.input.levels_for(written, checks));
-        let Some(mut expansion) = self.run_logic(kind, written, spec_digest, &levels) else {
+        let Some(mut expansion) = self.run_logic(kind, written, spec_digest, &levels, elsewhere)
+        else {
             self.expanded.parent.has_failed = true;
             return;
         };
@@ -128,7 +143,7 @@ impl Descent<'_> {
             }
             if let Err(problem) = self
                 .require_known(kind, written, &child.object)
-                .and_then(|()| self.child(child))
+                .and_then(|()| self.child(child, elsewhere))
             {
                 self.fail(problem);
             }
@@ -190,6 +205,7 @@ impl Descent<'_> {
         written: &Object,
         spec_digest: &str,
         levels: &Levels,
+        elsewhere: Option<&Elsewhere>,
     ) -> Option<Expansion> {
         let mut problems = Vec::new();
         let definitions = self.renderer.definitions;
@@ -201,6 +217,12 @@ impl Descent<'_> {
         self.report(written, problems);
         if !is_valid {
             return None;
+        }
+        if !self.is_preview() {
+            self.expanded
+                .parent
+                .guarded
+                .extend(definitions.guarded(&parent));
         }
         let among_inputs = AmongInputs {
             inputs: self.renderer.inputs,
@@ -242,7 +264,10 @@ impl Descent<'_> {
         match outcome {
             Ok(expansion) => Some(expansion),
             Err(problems) => {
-                let problems = self.at_their_levels(problems, levels);
+                let mut problems = self.at_their_levels(problems, levels);
+                if let Some(elsewhere) = elsewhere {
+                    say_where_files_are(kind, elsewhere, &mut problems);
+                }
                 self.report(written, problems);
                 None
             }
@@ -334,7 +359,7 @@ impl Descent<'_> {
         objects
     }
 
-    fn child(&mut self, given: Child) -> Result<(), Problem> {
+    fn child(&mut self, given: Child, wrapper: Option<&Elsewhere>) -> Result<(), Problem> {
         let definitions = self.renderer.definitions;
         let mut placed = None;
         if let Role::Given { namespace } = &given.role
@@ -347,7 +372,7 @@ impl Descent<'_> {
             placed = Some(child);
         }
         match placed {
-            Some(child) if definitions.expands(&child.id) => self.nested_parent(child),
+            Some(child) if definitions.expands(&child.id) => self.nested_parent(child, wrapper),
             _ => {
                 self.expanded.children.push(given);
                 Ok(())
@@ -355,7 +380,7 @@ impl Descent<'_> {
         }
     }
 
-    fn nested_parent(&mut self, child: Object) -> Result<(), Problem> {
+    fn nested_parent(&mut self, child: Object, wrapper: Option<&Elsewhere>) -> Result<(), Problem> {
         let definitions = self.renderer.definitions;
         if self.ancestors.contains(&child.id) {
             let chain: Vec<String> = self
@@ -383,7 +408,12 @@ impl Descent<'_> {
             && let Some(kind) = definitions.kind(&child.id)
         {
             self.may_nest(&child)?;
-            self.parent(kind, &child, &spec_digest);
+            let wrapped = wrapper.and_then(|wrapper| wrapper.wrapped.get(&child.id.of));
+            let kind = match wrapped {
+                Some(wrapped) if kind.names_files => wrapped.for_parent(&child.id),
+                _ => kind,
+            };
+            self.parent(kind, &child, &spec_digest, wrapper);
         }
         Ok(())
     }
@@ -459,6 +489,15 @@ impl Descent<'_> {
                 }
             }
             self.keep(blame(self.input, about, problem));
+        }
+    }
+}
+
+/// The work tree may have no such file, or another by that name.
+fn say_where_files_are(kind: &Kind, elsewhere: &Elsewhere, problems: &mut [Problem]) {
+    for problem in problems {
+        if kind.names_files || problem.location.is_some() {
+            problem.notes.push(elsewhere.note.clone());
         }
     }
 }

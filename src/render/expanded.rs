@@ -9,7 +9,7 @@ use crate::input::Input;
 use crate::logic::{Observation, Surroundings};
 use crate::object::Object;
 use crate::problem::Problem;
-use crate::rendered::{Claim, ReleaseFacts};
+use crate::rendered::{Claim, GuardedParent, ReleaseFacts};
 use crate::schema::Catalog;
 use crate::value::{Size, Str, Value};
 use crate::yaml::Source;
@@ -50,6 +50,8 @@ pub struct Parent {
     /// Whether its logic was given the CRDs that are children too.
     pub has_seen_all_crds: bool,
     pub claims: Vec<Claim>,
+    /// Itself and its nested parents, if their kinds have rules with `oldSelf`.
+    pub guarded: Vec<GuardedParent>,
     /// What its hook wants in its status.
     pub status: Value,
     /// Whether another program had a part in its children, and might give others if asked again.
@@ -95,6 +97,7 @@ impl Parent {
             guesses: Vec::new(),
             has_seen_all_crds: false,
             claims: Vec::new(),
+            guarded: Vec::new(),
             status: Value::Null,
             is_external: false,
             has_failed: false,

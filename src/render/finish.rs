@@ -18,6 +18,7 @@ use crate::object::Object;
 use crate::problem::{Code, Problem, has_errors};
 use crate::rendered::{
     Cluster, Contents, Family, Held, LaidOut, Manifest, Origin, Packed, Preview, Summary, blame,
+    encode_guarded,
 };
 use crate::value::Value;
 use crate::yaml;
@@ -92,6 +93,7 @@ impl Renderer<'_> {
         let files = self.pack(&draft.laid_out.contents, &folder);
         let summary = Summary {
             claims: parent.claims,
+            guarded: parent.guarded,
             status: parent.status,
             held: held.map(Box::new),
             ..self.summarize(draft, &origin, None, &folder, &files, cluster)
@@ -306,6 +308,7 @@ fn record(parent: &Parent, contents: &Contents) -> Record {
         spec: Some(parent.spec_digest.clone()),
         metadata: metadata_digest(&parent.input),
         children,
+        guarded: encode_guarded(&parent.guarded),
     }
 }
 

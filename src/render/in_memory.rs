@@ -224,17 +224,20 @@ impl Repository {
             freeze: environment.kinds[&of].freeze.clone(),
             keep: environment.kinds[&of].keep == Some(true),
             canary: None,
+            elsewhere: None,
         };
         let mut last_step: Option<Box<dyn LastStep>> = None;
         if environment.kustomize.is_some() {
             last_step = Some(Box::new(PassThrough));
         }
+        let kinds = Kinds::from([(of, kind)]);
         Definitions {
             root: ROOT.into(),
             checkout: Default::default(),
             applier: Arc::default(),
             catalog: Catalog::new(environment.kubernetes.release()),
-            kinds: Kinds::from([(of, kind)]),
+            guards: super::Guards::new(&kinds),
+            kinds,
             patches: Patches::load(&self.files, &environment.patches, problems),
             last_step,
             environment,

@@ -22,6 +22,7 @@ mod expand;
 mod expanded;
 mod finish;
 mod frozen;
+mod guards;
 mod guesses;
 #[cfg(test)]
 mod in_memory;
@@ -46,6 +47,7 @@ use rayon::prelude::*;
 
 pub use definitions::{Checkout, Definitions};
 pub use frozen::Unvouched;
+pub use guards::Guards;
 pub use preview::{Checks, SettledPreviews, holds_previewed_parent, preview};
 pub use redaction::hide_secrets;
 pub use selection::{Selection, stored_crds};

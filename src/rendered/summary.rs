@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use super::{Fact, Manifest, facts};
+use super::{Fact, GuardedParent, Manifest, facts};
 use crate::applier::order::{self, SyncStep};
 use crate::object::{Id, Object};
 use crate::problem::{Problem, has_errors};
@@ -15,6 +15,8 @@ pub struct Summary {
     pub identities: Box<[u64]>,
     pub facts: Box<[Fact]>,
     pub claims: Vec<Claim>,
+    /// Its parent and the nested ones, if their kinds have rules with `oldSelf`.
+    pub guarded: Vec<GuardedParent>,
     /// The objects that an applier may get to before what they need.
     pub early: Box<[Object]>,
     /// The objects that are not in Argo CD's default step.

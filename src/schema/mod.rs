@@ -21,11 +21,12 @@ mod structural;
 mod tests;
 mod validate;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use added::AddedFields;
 pub use catalog::{Catalog, Lookup, Served};
-pub use cel::{Analysis, Analyzer, Purpose, Subject};
+pub use cel::{Analysis, Analyzer, GuardedPath, Purpose, Subject};
 pub use crd::{Crd, CrdVersion};
 pub use fields::Misfit;
 pub use json_schema::rebase_references;
@@ -261,6 +262,11 @@ impl Schema {
     /// Checks the CEL rules that compare with `oldSelf`.
     pub fn validate_update<'v>(&self, old: &Value, new: &'v Value, findings: &mut Findings<'v>) {
         cel::check_update(self.root(), old, new, findings);
+    }
+
+    /// The fields that those rules can see.
+    pub fn guarded_paths(&self) -> BTreeSet<GuardedPath> {
+        cel::guarded_paths(self.root())
     }
 
     /// Takes out of a custom resource the fields that the server would not store, and gives their paths.

@@ -17,7 +17,7 @@ use self::memo::Memo;
 use self::store::Store;
 use crate::problem::{Code, Problem};
 use crate::remote::archive::Format;
-use crate::remote::{Lock, Pin, Remote};
+use crate::remote::{Lock, Pin, Remote, is_folder};
 use crate::tree::Tree;
 
 /// The remote sources of one version of the repository, as its `beget.lock` has them.
@@ -86,7 +86,27 @@ impl Sources {
 
     /// The error has the code `unfetched` if only a fetch is lacking. It has no place, unless `beget.lock` is at fault.
     pub fn open(&self, remote: &Remote) -> Result<Fetched, Problem> {
-        let opened = self.pin_and_open(remote);
+        self.recorded(
+            remote,
+            remote.check().and_then(|()| self.pin_and_open(remote)),
+        )
+    }
+
+    /// The same for what beget.yaml itself names. Like a mirror, that may be a folder.
+    pub fn open_configured(&self, remote: &Remote) -> Result<Fetched, Problem> {
+        let url = remote.url();
+        if !is_folder(url) && !url.starts_with("file://") {
+            return self.open(remote);
+        }
+        let opened = remote.check_name().and_then(|()| self.pin_and_open(remote));
+        self.recorded(remote, opened)
+    }
+
+    fn recorded(
+        &self,
+        remote: &Remote,
+        opened: Result<Fetched, Problem>,
+    ) -> Result<Fetched, Problem> {
         match (&self.shared.fetcher, &self.baseline) {
             (Some(fetcher), None) => fetcher.record_today(remote, &opened),
             (Some(fetcher), Some(_)) => fetcher.record_baseline(remote, &opened),
@@ -131,7 +151,6 @@ impl Sources {
     }
 
     fn pin_and_open(&self, remote: &Remote) -> Result<Fetched, Problem> {
-        remote.check()?;
         let shared = &self.shared;
         let Some(baseline) = &self.baseline else {
             return match shared.todays_pin(remote)? {

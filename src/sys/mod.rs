@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod credentials;
 pub mod disk;
+pub mod exported;
 pub mod git;
 pub mod http;
 pub mod process;

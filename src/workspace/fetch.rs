@@ -80,6 +80,8 @@ impl Workspace {
         let record = self.sources.record();
         let mut problems = findings.fatal;
         let mut others = findings.today;
+        // A kind's own source fails its loading, whether or not it has parents.
+        others.extend(problems.extract_if(.., |problem| is_failure_of(&record, problem)));
         problems.extend(take_failures(&record.today, &mut others));
         others.retain(Problem::is_error);
         problems.extend(others.extract_if(.., |problem| problem.is_circumstantial));
@@ -152,6 +154,11 @@ impl Workspace {
         loaded.problems.clear();
         findings.today.extend(loaded.with_problems(problems));
     }
+}
+
+fn is_failure_of(record: &Record, problem: &Problem) -> bool {
+    let mut failures = record.today.values().flatten();
+    failures.any(|failure| problem.message.contains(&failure.message))
 }
 
 /// A failure counts as the render has reported it: at the parent that names the source, and at the level of its code.

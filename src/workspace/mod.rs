@@ -11,6 +11,7 @@ mod history;
 mod kinds;
 mod lookup;
 mod missing_crds;
+mod parent_updates;
 mod plan;
 mod plan_previews;
 mod preview;
@@ -34,7 +35,7 @@ use crate::input::{self, Input, Inputs};
 use crate::logic::LastStep;
 use crate::patch::Patches;
 use crate::problem::{Code, Problem};
-use crate::render::{Checkout, Definitions};
+use crate::render::{Checkout, Definitions, Guards};
 use crate::sources::Sources;
 use crate::sys::Files;
 use crate::sys::cache::{Cache, Results};
@@ -267,6 +268,7 @@ impl Workspace {
             checkout: Checkout::default(),
             applier: Arc::new(applier),
             catalog,
+            guards: Guards::new(&kinds),
             kinds,
             patches,
             last_step,

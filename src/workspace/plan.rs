@@ -250,12 +250,17 @@ fn render_and_plan(
     if !has_errors(&problems) {
         sides = workspace.previews_beside(loaded, &wanted, &outputs.baseline.rendered, options)?;
     }
-    Ok(match sides {
+    let mut plan = match sides {
         Some(sides) => sides.plan(options.parents, |cluster, pair| {
             plan_with(cluster, Some(pair))
         }),
         None => plan_with(&definitions.cluster(&wanted.crds), None),
-    })
+    };
+    if !has_errors(&plan.problems) {
+        let baseline = &outputs.baseline.rendered;
+        workspace.judge_parent_updates(loaded, baseline, &wanted, options.against, &mut plan);
+    }
+    Ok(plan)
 }
 
 fn not_selected(folder: &str) -> Problem {

@@ -133,7 +133,11 @@ impl Workspace {
     }
 
     /// What one of today's environments was in the `earlier` workspace.
-    fn counterpart(&self, earlier: &Workspace, today: &Environment) -> Option<Environment> {
+    pub(super) fn counterpart(
+        &self,
+        earlier: &Workspace,
+        today: &Environment,
+    ) -> Option<Environment> {
         let Some(flux) = &today.flux else {
             let mut renames = earlier
                 .todays_environments()

@@ -417,6 +417,17 @@ cases! {
         mistakes_in_finally
         mistakes_in_scripts_artifacts_and_shared_memory
     }
+    kind_sources {
+        a_branch_moves_only_with_update
+        a_preview_compares_with_the_baselines_revision
+        a_test_is_of_the_work_tree_unless_it_names_an_environment
+        a_wrapped_chart_and_a_program_are_there_too
+        an_extension_can_come_from_a_folder
+        environments_and_canaries_take_other_revisions
+        it_is_fetched_locked_and_then_read_offline
+        mistakes_are_told_at_their_line
+        ref_pins_a_wrapped_chart_and_no_other
+    }
     kinds {
         a_container_needs_whole_ssh_keys
         a_file_system_needs_sizes_that_aws_takes
@@ -524,6 +535,19 @@ cases! {
         removing_the_last_parents_needs_allow_empty
         rendering_one_parent_touches_only_its_folder
         someone_elses_file_is_never_overwritten
+    }
+    parent_updates {
+        a_crd_has_rules_for_new_parents_and_across_versions
+        a_field_that_may_be_in_a_secret_is_not_shown
+        a_frozen_parent_keeps_its_record
+        a_nested_parent_is_judged_too
+        a_rule_that_ends_in_an_error_does_not_pass_a_gate
+        an_extension_can_add_an_immutable_field
+        an_immutable_field_is_rejected_though_no_child_changes
+        each_gate_sees_it
+        ending_a_preview_hides_no_change
+        output_from_before_the_rule_is_compared_by_its_commit
+        what_the_rules_allow_passes
     }
     preview {
         a_broken_parent_is_a_note_until_it_changes
@@ -806,6 +830,18 @@ cases! {
         a_lone_carriage_return
         a_next_line_character
         an_object_on_the_line_of_its_separator
+    }
+    versions {
+        a_crd_says_which_versions_are_served
+        a_deprecated_version_warns_and_moving_on_keeps_the_children
+        a_whole_parent_as_pydantic_writes_it
+        an_extension_adds_its_fields_to_each_version
+        an_unknown_version_is_refused
+        explain_shows_each_version
+        mistakes_in_the_setting
+        one_file_holds_for_any_version
+        schema_prints_each_version
+        what_schema_prints_is_a_schema
     }
     workers {
         a_value_that_overflows_the_stack

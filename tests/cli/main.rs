@@ -10,6 +10,7 @@ mod project;
 mod properties;
 mod registry;
 mod releases;
+mod schemas;
 mod secrecy;
 mod serve;
 #[path = "../support/mod.rs"]

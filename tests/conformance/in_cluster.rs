@@ -132,3 +132,9 @@ fn a_chart_sees_the_api_versions_that_helm_finds_on_the_server() {
     let cluster = Cluster::start();
     script::run(&cluster.repo, "testdata/conformance/servers/discovery.txt");
 }
+
+#[test]
+fn the_server_takes_a_kinds_versions_and_judges_its_updates_as_beget_does() {
+    let cluster = Cluster::start();
+    script::run(&cluster.repo, "testdata/conformance/servers/versions.txt");
+}

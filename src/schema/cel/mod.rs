@@ -4,6 +4,7 @@ mod analysis;
 mod convert;
 mod cost;
 mod functions;
+mod guarded;
 mod parse;
 mod rule;
 mod types;
@@ -11,11 +12,12 @@ mod types;
 use std::collections::HashMap;
 
 pub use analysis::{Analysis, Analyzer, Purpose};
+pub use guarded::{GuardedPath, guarded_paths};
 pub(super) use rule::CelRule;
 use rule::RuleInput;
 pub use types::Subject;
 
-use super::{List, Shape};
+use super::{List, Shape, validate};
 use crate::problem::{Code, Findings};
 use crate::value::Value;
 
@@ -73,6 +75,15 @@ fn walk<'v>(
     if !std::ptr::eq(resolved.node, shape.node) {
         walk(resolved, old, value, rules, findings);
         return;
+    }
+    // A CRD can have no rule in these, but a JSON Schema can.
+    if let Rules::Transition = rules {
+        let fitting = shape
+            .alternatives()
+            .filter(|branch| validate::passes(*branch, value, &mut 0));
+        for part in shape.parts().chain(fitting) {
+            walk(part, old, value, rules, findings);
+        }
     }
     for (key, field) in value.entries() {
         if let Some(field_shape) = shape.property(key).or_else(|| shape.each_value()) {

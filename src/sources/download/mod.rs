@@ -59,7 +59,7 @@ impl Network {
             _ => remote.url().to_owned(),
         };
         let Some(mirror) = self.mirror_of(&url) else {
-            return self.download_from(&url, remote, wanted);
+            return self.download_from(&self.as_url(url), remote, wanted);
         };
         self.download_from(&mirror, remote, wanted)
             .map_err(|problem| {
@@ -93,16 +93,20 @@ impl Network {
         }
     }
 
-    /// A folder is given as a `file://` URL.
     fn mirror_of(&self, url: &str) -> Option<String> {
-        let mirror = self.mirrors.find(url)?;
-        if is_folder(&mirror)
-            && let Ok(folder) = Url::from_file_path(self.root.join(&mirror)).map(String::from)
-        {
+        Some(self.as_url(self.mirrors.find(url)?))
+    }
+
+    /// A folder is given as a `file://` URL.
+    fn as_url(&self, place: String) -> String {
+        if is_folder(&place)
+            && let Ok(folder) = Url::from_file_path(self.root.join(&place))
             // Parsing takes out each `..`.
-            return Url::parse(&folder).ok().map(String::from);
+            && let Ok(plain) = Url::parse(folder.as_str())
+        {
+            return plain.into();
         }
-        Some(mirror)
+        place
     }
 }
 

@@ -1,5 +1,7 @@
 //! Gives each kind of an environment its logic and its schema.
 
+mod elsewhere;
+
 use std::sync::Arc;
 
 use super::extension::Extender;
@@ -8,16 +10,14 @@ use crate::builtins::{BUILTINS, Builtin, Logic};
 use crate::config::{Engine, Environment, KindConfig};
 use crate::engines::{
     Controller, Exec, FluxKustomization, Helm, HelmRelease, Hook, KustomizeBuild, ResourceSet,
-    Starlark, Webhook,
+    Starlark, Tools, Webhook,
 };
-use crate::input::{self, Input};
+use crate::input::Input;
 use crate::logic::{Canary, Context, Expander, Expansion, Kind, Kinds, ParentSchema, SchemaReader};
 use crate::object::{GROUP, GroupKind, Object, RESOURCE_SET, Scope};
 use crate::problem::{Code, Problem};
 use crate::schema::Catalog;
 use crate::sys::Files;
-use crate::sys::git::{Git, Snapshot, Version};
-use crate::sys::process::locked;
 
 /// Logic that could not be loaded. Its parents fail with it, rather than pass as plain objects.
 struct Broken(Vec<Problem>);
@@ -44,7 +44,7 @@ pub fn load(
     for builtin in BUILTINS {
         kinds.insert(
             GroupKind::new(GROUP, builtin.name),
-            load_builtin(workspace, builtin, catalog),
+            load_builtin(workspace, builtin, workspace.tools(), catalog),
         );
     }
     if environment.flux.is_some() {
@@ -58,12 +58,17 @@ pub fn load(
             catalog,
             of,
             config,
+            tools: workspace.tools(),
         };
         let mut faults = Vec::new();
         kinds.insert(of.clone(), loader.load(&mut faults));
         // Where parents are frozen, it is for each of them to say whether broken logic matters.
         if config.freeze.is_some() && inputs.iter().any(|input| input.object.id.of == *of) {
-            faults.retain(|fault| fault.code == Code::Hermetic);
+            faults.retain(|fault| matches!(fault.code, Code::Hermetic | Code::Unfetched));
+        }
+        // For a previewed parent, a source that is missing has the level that is asked for.
+        if config.preview.is_some() || environment.flux.is_some() {
+            faults.retain(|fault| fault.code != Code::Unfetched);
         }
         problems.extend(faults);
         if catalog.release().has(of)
@@ -84,8 +89,12 @@ pub fn load(
     kinds
 }
 
-fn load_builtin(workspace: &Workspace, builtin: &'static Builtin, catalog: &Catalog) -> Kind {
-    let tools = workspace.tools();
+fn load_builtin(
+    workspace: &Workspace,
+    builtin: &'static Builtin,
+    tools: Tools,
+    catalog: &Catalog,
+) -> Kind {
     let logic: Arc<dyn Expander> = match builtin.logic {
         Logic::Pure(pure) => Arc::new(pure),
         _ if workspace.engines == Engines::Hermetic => {
@@ -107,6 +116,7 @@ fn flux_kind(logic: Arc<dyn Expander>, name: &'static str) -> Kind {
         freeze: None,
         keep: false,
         canary: None,
+        elsewhere: None,
     }
 }
 
@@ -117,11 +127,13 @@ struct Loader<'a> {
     catalog: &'a Catalog,
     of: &'a GroupKind,
     config: &'a KindConfig,
+    /// Their files are where a HelmChart or a KustomizeBase finds its paths.
+    tools: Tools,
 }
 
 impl Loader<'_> {
     fn load(&self, faults: &mut Vec<Problem>) -> Kind {
-        let today = || self.read(self.workspace.files.clone(), self.catalog);
+        let today = || self.read_at(None);
         let Some(revision) = &self.config.revision else {
             return self.configure(today(), faults);
         };
@@ -134,7 +146,16 @@ impl Loader<'_> {
         }
         Kind {
             canary,
-            ..self.configure(self.pinned(revision), faults)
+            ..self.configure(self.read_at(Some(revision)), faults)
+        }
+    }
+
+    /// `pinned` is the kind's `ref`, which its canary goes without.
+    fn read_at(&self, pinned: Option<&str>) -> Result<Kind, Vec<Problem>> {
+        match (&self.config.source, pinned) {
+            (Some(source), _) => self.fetched(source, pinned),
+            (None, Some(revision)) => self.pinned(revision),
+            (None, None) => self.read(self.workspace.files.clone(), self.catalog),
         }
     }
 
@@ -189,7 +210,12 @@ impl Loader<'_> {
         let logic: Arc<dyn Expander> = match self.config.engine.clone() {
             Engine::Builtin(name) => {
                 let builtin = Builtin::find(&name).map_err(at("builtin"))?;
-                return Ok(load_builtin(workspace, builtin, self.catalog));
+                return Ok(load_builtin(
+                    workspace,
+                    builtin,
+                    self.tools.clone(),
+                    self.catalog,
+                ));
             }
             Engine::Starlark(file) => {
                 Arc::new(Starlark::load(&*files, &file).map_err(at("starlark"))?)
@@ -270,66 +296,7 @@ impl Loader<'_> {
             freeze: None,
             keep: false,
             canary: None,
+            elsewhere: None,
         }
-    }
-
-    /// The kind with its logic and schema as of a revision.
-    fn pinned(&self, revision: &str) -> Result<Kind, Vec<Problem>> {
-        let place = self.config.place.below("ref");
-        if let Engine::Webhook { start: None, .. } = self.config.engine
-            && self.config.extension.is_none()
-        {
-            let problem = place.error("`ref` cannot pin a hook that beget does not start");
-            return Err(problem.hint("give the webhook a `start`").into());
-        }
-        let files = self
-            .workspace
-            .revision(revision)
-            .map_err(|problem| place.blame(problem))?;
-        let mut catalog = self.catalog.clone();
-        if self.config.schema.is_none()
-            && let Some(crd) = self.catalog_at(revision, &*files).crd(self.of)
-        {
-            catalog.add(crd.clone());
-        }
-        let note = format!("the logic of `{}` is read as of `{revision}`", self.of);
-        self.read(files, &catalog).map_err(|found| {
-            found
-                .into_iter()
-                .map(|problem| problem.with_note(&note))
-                .collect()
-        })
-    }
-
-    /// Only the kind's own CRD is wanted of it, so what else was wrong at that revision does not matter.
-    fn catalog_at(&self, revision: &str, files: &dyn Files) -> Catalog {
-        let mut catalog =
-            self.workspace
-                .catalog(Some(revision), files, self.environment, &mut Vec::new());
-        if catalog.crd(self.of).is_none() && self.catalog.crd(self.of).is_some() {
-            let inputs = input::read(
-                files,
-                self.environment,
-                &self.workspace.config.output,
-                &mut Vec::new(),
-            );
-            catalog.learn(inputs.iter().map(|input| &input.object));
-        }
-        catalog
-    }
-}
-
-impl Workspace {
-    /// The files at a revision. Kinds that are pinned to the same one share them.
-    fn revision(&self, revision: &str) -> Result<Arc<dyn Files>, Problem> {
-        if let Some(known) = locked(&self.revisions).get(revision) {
-            return Ok(known.clone());
-        }
-        let commit = Git::find(&self.root)?.resolve(revision)?;
-        let snapshot = Snapshot::new(self.root.clone(), Version::Commit(commit), None).opened()?;
-        snapshot.skip_on_disk(&self.config.output);
-        let files: Arc<dyn Files> = Arc::new(snapshot);
-        locked(&self.revisions).insert(revision.into(), files.clone());
-        Ok(files)
     }
 }

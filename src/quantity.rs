@@ -28,6 +28,14 @@ impl Quantity {
         Quantity(i128::from(number) * ONE)
     }
 
+    pub fn from_billionths(billionths: i128) -> Quantity {
+        Quantity(billionths)
+    }
+
+    pub const fn billionths(self) -> i128 {
+        self.0
+    }
+
     /// A string or a number.
     pub fn of(value: &Value) -> Option<Quantity> {
         match value {
@@ -94,6 +102,22 @@ impl Quantity {
     pub fn show_as_number(self) -> String {
         let up_to_ones = &DECIMAL_UNITS[..4];
         in_largest_unit(self.0, 1000, up_to_ones)
+    }
+
+    /// As Kubernetes prints what was written with a unit such as `m` or `G`, or with none.
+    pub fn show_in_decimal_units(self) -> String {
+        if self.0 == 0 {
+            return "0".into();
+        }
+        in_largest_unit(self.0, 1000, DECIMAL_UNITS)
+    }
+
+    /// As Kubernetes prints what was written with a unit such as `Gi`.
+    pub fn show_in_binary_units(self) -> String {
+        if self.0 % ONE != 0 || self.0.abs() < 1024 * ONE {
+            return self.show_in_decimal_units();
+        }
+        in_largest_unit(self.0 / ONE, 1024, BINARY_UNITS)
     }
 
     /// As one writes bytes: `3Gi` or `500M`, whichever kind of unit is shorter.
@@ -167,21 +191,16 @@ impl Decimal {
 
 /// A quantity as Kubernetes' Go types print it: `500m` for `0.5`, and `1Gi` for `1024Mi`.
 pub fn canonical(text: &str) -> Option<String> {
-    let Quantity(billionths) = Quantity::parse(text)?;
-    if billionths == 0 {
-        return Some("0".into());
-    }
-    if text.ends_with('i') && billionths % ONE == 0 && billionths.abs() >= 1024 * ONE {
-        return Some(in_largest_unit(billionths / ONE, 1024, BINARY_UNITS));
-    }
+    let size = Quantity::parse(text)?;
     let has_exponent =
         text.contains(['e', 'E']) && text.ends_with(|last: char| last.is_ascii_digit());
-    let units = if has_exponent {
-        EXPONENT_UNITS
+    if text.ends_with('i') {
+        Some(size.show_in_binary_units())
+    } else if has_exponent && size != Quantity::ZERO {
+        Some(in_largest_unit(size.0, 1000, EXPONENT_UNITS))
     } else {
-        DECIMAL_UNITS
-    };
-    Some(in_largest_unit(billionths, 1000, units))
+        Some(size.show_in_decimal_units())
+    }
 }
 
 /// `number` counts the first of `units`, and each further one is `step` times the last.

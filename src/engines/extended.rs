@@ -21,8 +21,10 @@ pub struct Extended {
     pub hidden_fields: Vec<Str>,
     /// For the added fields, where the kind's schema is a CRD, which cannot say all that a JSON Schema can.
     pub further_checks: Option<Schema>,
-    /// What is to be said with each parent.
-    pub notes: Vec<Problem>,
+    /// To say with each parent, if only the added fields have a schema.
+    pub schema_note: Option<Problem>,
+    /// To say with each previewed parent, if its controller knows of no extension.
+    pub preview_note: Option<Problem>,
 }
 
 /// What tells a child for the same one, before it is known to be an object.
@@ -38,7 +40,10 @@ impl Expander for Extended {
     fn expand(&self, parent: &Object, context: &Context) -> Result<Expansion, Vec<Problem>> {
         let parent = self.checked(parent)?;
         let mut expansion = self.engine.expand(&self.for_engine(&parent), context)?;
-        expansion.warnings.extend(self.notes.iter().cloned());
+        expansion.warnings.extend(self.schema_note.clone());
+        if context.is_preview {
+            expansion.warnings.extend(self.preview_note.clone());
+        }
         match &self.starlark {
             Some(starlark) if !expansion.parent.passes_through => {
                 extend(starlark, &parent, expansion, context)

@@ -144,6 +144,8 @@ codes! {
         "Kustomize will drop the object.";
     Logic: "logic", Error, Nobody,
         "A kind's logic failed.";
+    LogicWarning: "logic-warning", Warning, RepositoryOrObject,
+        "A kind's Starlark [warns of its parent](starlark.md#fail-and-warn).";
     MissingNamespace: "missing-namespace", Error, RepositoryOrObject,
         "A namespaced object has no namespace.";
     MissingPath: "missing-path", Error, Nobody,

@@ -247,7 +247,7 @@ impl Problem {
     /// It leaves far more than is shown, as Secrets have yet to be hidden.
     pub fn cut_huge_parts(&mut self) {
         // A Secret that logic has printed is known by its `kind`, which may be anywhere in the text.
-        if !self.is_from_logic() && self.code != Code::Print {
+        if !self.may_quote_logic() {
             cut_middle(&mut self.message);
         }
         if let Some(object) = &mut self.object {
@@ -284,6 +284,11 @@ impl Problem {
     /// Whether a kind's logic may have said this, or caused it.
     pub fn is_from_logic(&self) -> bool {
         matches!(self.code, Code::Logic | Code::Limit)
+    }
+
+    /// Whether its words may be those of a kind's logic.
+    pub fn may_quote_logic(&self) -> bool {
+        self.is_from_logic() || matches!(self.code, Code::Print | Code::LogicWarning)
     }
 
     /// Such a note gets no place, so that those on all objects of one kind come out as one.

@@ -278,7 +278,9 @@ impl Descent<'_> {
     fn at_their_levels(&self, problems: Vec<Problem>, levels: &Levels) -> Vec<Problem> {
         let mut kept = Vec::new();
         for problem in problems {
-            if !matches!(problem.code, Code::Unfetched | Code::NotFollowed) {
+            if problem.code == Code::LogicWarning {
+                kept.extend(levels.apply(problem));
+            } else if !matches!(problem.code, Code::Unfetched | Code::NotFollowed) {
                 kept.push(problem);
             } else if self.is_preview() {
                 kept.extend(levels.apply(problem));
@@ -474,7 +476,9 @@ impl Descent<'_> {
     /// Takes problems with `about`, which is the top parent or a nested one.
     fn report(&mut self, about: &Object, problems: Vec<Problem>) {
         for mut problem in problems {
-            if problem.is_from_logic() {
+            let refuses_field =
+                problem.code == Code::Logic && !problem.path.is_empty() && !problem.on_key;
+            if problem.is_from_logic() && !refuses_field {
                 let parent = about.id.as_parent();
                 if problem.location.is_some() {
                     // A fault in the logic's own file also says which parent met it.

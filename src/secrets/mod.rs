@@ -9,7 +9,7 @@
 //! | A line of Starlark under a problem | [`starlark_line`], and then [`redact`] |
 //! | The stderr of a hook, Helm or Kustomize | [`with_stderr`], and then [`redact`] |
 //! | The body of a webhook's HTTP error | [`with_response_body`], and then [`redact`] |
-//! | Starlark's `print`, `fail` and errors, within `expand` | [`redact`] |
+//! | Starlark's `print`, `fail`, `warn` and errors, within `expand` or `extend` | [`redact`] |
 //! | Any other message of a render | [`redact`] |
 //! | A hook's reply, and the stdout of Helm or Kustomize | Never shown, but for a key or a customize hook's rule that is at fault |
 //! | A value that a check finds fault with | `Findings::quote`, which quotes none of a Secret's, and then [`redact`] |

@@ -17,7 +17,7 @@ pub fn redact(problems: &mut [Problem], values: &Values) {
         }
     }
     for problem in problems {
-        if problem.is_from_logic() || problem.code == Code::Print {
+        if problem.may_quote_logic() {
             problem.message = hide_spelled_out(&problem.message);
             for note in &mut problem.notes {
                 *note = hide_spelled_out(note);
@@ -118,7 +118,7 @@ fn texts(problem: &Problem) -> Vec<&str> {
     texts.extend(locations(problem).filter_map(|location| location.text.as_deref()));
     for step in &problem.path.0 {
         if let Step::Key(key) = step
-            && !is_prose(key)
+            && (problem.may_quote_logic() || !is_prose(key))
         {
             texts.push(key);
         }
@@ -133,10 +133,11 @@ fn texts(problem: &Problem) -> Vec<&str> {
 
 fn hide_runs(problem: &mut Problem, runs: &Runs) {
     keep_lines(problem, |_, line| !runs.are_in(line));
-    // A slip such as `{password:hunter2}` makes a key of a value.
+    // A slip such as `{password:hunter2}` makes a key of a value. Logic can name any field.
+    let is_named_by_logic = problem.may_quote_logic();
     for step in &mut problem.path.0 {
         if let Step::Key(key) = step
-            && !is_prose(key)
+            && (is_named_by_logic || !is_prose(key))
         {
             *key = runs.hide(key).into();
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::config::{Extension, KindConfig};
+use crate::config::{Engine, Extension, KindConfig};
 use crate::engines::{Extended, Starlark};
 use crate::logic::{Kind, ParentSchema, SpecSchema};
 use crate::object::GroupKind;
@@ -35,12 +35,14 @@ impl Extender<'_> {
             starlark: None,
             hidden_fields: Vec::new(),
             further_checks: None,
-            notes: Vec::new(),
+            schema_note: None,
+            preview_note: None,
         };
         if let Some(file) = starlark {
             let loaded = Starlark::load_extension(self.files, file)
                 .map_err(|problem| place.below("starlark").blame(problem))?;
             extended.starlark = Some(loaded);
+            extended.preview_note = self.not_run_by_controller();
         }
         if let Some(file) = schema {
             let place = place.below("schema");
@@ -87,7 +89,7 @@ impl Extender<'_> {
             }
             ParentSchema::OwnChecks => self.add_to_spec(&added, &any_spec)?,
             ParentSchema::None => {
-                extended.notes.push(self.only_added_fields_are_checked());
+                extended.schema_note = Some(self.only_added_fields_are_checked());
                 self.add_to_spec(&added, &any_spec)?
             }
             ParentSchema::Unloaded => ParentSchema::Unloaded,
@@ -125,6 +127,23 @@ impl Extender<'_> {
             extended.add(Arc::new(crd));
         }
         Ok(extended)
+    }
+
+    /// A built-in kind's controller, or one in Starlark, is `beget serve`, which does run it.
+    fn not_run_by_controller(&self) -> Option<Problem> {
+        if matches!(self.config.engine, Engine::Builtin(_) | Engine::Starlark(_)) {
+            return None;
+        }
+        let message = format!(
+            "the preview of `{}` shows the changes of its extension, which only beget runs",
+            self.of
+        );
+        let note = Problem::new(Code::NotChecked, message).field("kind");
+        Some(
+            note.hint(
+                "they reach the cluster once the preview ends, or if `beget serve` is the hook",
+            ),
+        )
     }
 
     fn only_added_fields_are_checked(&self) -> Problem {

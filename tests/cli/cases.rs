@@ -315,7 +315,21 @@ cases! {
         a_schema_as_a_crd
     }
     extend {
+        a_changed_extension_is_a_change_of_the_platform
+        a_frozen_job_outlasts_its_extension
+        a_hook_is_still_asked_again
+        a_preview_shows_the_extensions_children
         a_project_gets_a_field_a_label_and_a_child
+        added_fields_have_defaults_definitions_and_rules
+        an_environment_pins_replaces_or_removes_it
+        an_extension_must_return_the_children
+        an_extension_shows_no_secret_of_the_engines
+        an_extension_that_changes_nothing_keeps_every_byte
+        fields_are_added_to_any_sort_of_schema
+        mistakes_in_the_schema
+        mistakes_in_the_settings
+        tests_and_the_controller_have_the_new_child
+        the_kind_stays_what_it_was_to_others
     }
     fixtures {
         an_unknown_test_is_refused
@@ -462,6 +476,17 @@ cases! {
         a_patch_that_matches_nothing_is_refused
         new_logic_reaches_only_the_canaries_of_a_pinned_kind
         patches_reach_a_parent_and_a_child
+    }
+    library {
+        a_complaint_shows_no_secret
+        a_files_own_names_win
+        a_nested_parents_field_is_traced_to_the_top_one
+        a_warnings_level_can_be_changed
+        fail_and_warn_take_what_print_takes
+        fail_points_at_the_parents_field
+        quantities_are_exact
+        regular_expressions_are_pythons
+        warn_points_at_any_field
     }
     limits {
         a_huge_file

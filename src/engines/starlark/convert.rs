@@ -9,6 +9,7 @@ use starlark::values::structs::StructRef;
 use starlark::values::tuple::TupleRef;
 use starlark::values::{Heap, UnpackValue, Value as Star};
 
+use super::quantity::Amount;
 use crate::logic::compact::Compact;
 use crate::tree::MAX_BYTES;
 use crate::value::{FieldPath, MAX_DEPTH, Step, Value};
@@ -126,6 +127,9 @@ impl Converter {
 }
 
 fn convert_scalar(value: Star) -> Result<Value, Fault> {
+    if let Some(amount) = Amount::from_value(value) {
+        return Ok(amount.to_string().into());
+    }
     match value.get_type() {
         "NoneType" => Ok(Value::Null),
         "bool" => Ok(value.to_bool().into()),

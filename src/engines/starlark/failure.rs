@@ -3,12 +3,15 @@
 use starlark::ErrorKind;
 use starlark::codemap::FileSpan;
 
+use super::complaints::Refusal;
+use super::quantity;
 use super::sandbox::Limit;
 use crate::problem::{Code, Location, Problem};
 use crate::secrets;
 use crate::text::shorten;
+use crate::value::FieldPath;
 
-const MOST_MESSAGE_CHARACTERS: usize = 2000;
+pub const MOST_MESSAGE_CHARACTERS: usize = 2000;
 const MOST_FRAMES: usize = 8;
 
 pub struct EvalFailure {
@@ -27,11 +30,13 @@ impl EvalFailure {
     pub fn problem(&self, code: Code, file: &str) -> Problem {
         let problem = match self.limit {
             Some(limit) => Problem::new(Code::Limit, limit.message()),
-            None => Problem::new(code, shorten(&self.message(), MOST_MESSAGE_CHARACTERS)),
+            None => self.in_own_words(code),
         };
-        let problem = match self.location() {
-            Some(location) => problem.at(location),
-            None => problem.in_file(file),
+        let problem = match (self.error.span(), self.refused_field()) {
+            // It is the parent that must change, so `render` points there.
+            (Some(span), Some(field)) => problem.field(field.clone()).with_note(origin(span)),
+            (Some(span), None) => problem.at(location(span)),
+            (None, _) => problem.in_file(file),
         };
         let traceback = self.traceback();
         if traceback.is_empty() {
@@ -44,11 +49,29 @@ impl EvalFailure {
         self.error.span().map(location)
     }
 
-    fn message(&self) -> String {
-        match self.error.kind() {
-            ErrorKind::Fail(arguments) => arguments.to_string().trim().to_owned(),
-            _ => self.error.without_diagnostic().to_string(),
+    fn in_own_words(&self, code: Code) -> Problem {
+        if let Some(refusal) = self.refusal() {
+            return Problem::new(code, shorten(&refusal.to_string(), MOST_MESSAGE_CHARACTERS));
         }
+        let message = self.error.without_diagnostic().to_string();
+        let problem = Problem::new(code, shorten(&message, MOST_MESSAGE_CHARACTERS));
+        // The interpreter knows only that an operation or an attribute does not fit the type.
+        if message.contains("`quantity") || message.contains("'quantity'") {
+            return problem.hint(quantity::USAGE);
+        }
+        problem
+    }
+
+    fn refusal(&self) -> Option<&Refusal> {
+        match self.error.kind() {
+            ErrorKind::Fail(raised) => raised.downcast_ref(),
+            _ => None,
+        }
+    }
+
+    fn refused_field(&self) -> Option<&FieldPath> {
+        let field = &self.refusal()?.field;
+        (!field.is_empty()).then_some(field)
     }
 
     /// The calls that led to the error, innermost first.
@@ -68,6 +91,12 @@ impl EvalFailure {
         lines.truncate(MOST_FRAMES);
         lines
     }
+}
+
+/// For a problem that points at the parent: which line of the logic says so.
+pub fn origin(span: &FileSpan) -> String {
+    let line = span.resolve_span().begin.line + 1;
+    format!("from {}:{line}", span.filename())
 }
 
 fn location(span: &FileSpan) -> Location {

@@ -1,11 +1,13 @@
 //! In a worker: loads files and calls their `expand` or `extend`, one order after another.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use starlark::environment::Module;
 use starlark::values::{OwnedFrozenValue, Value as Star};
 
+use super::complaints::Call;
 use super::convert::{from_starlark, to_starlark};
 use super::failure::EvalFailure;
 use super::host::{self, Host};
@@ -49,6 +51,7 @@ pub fn follow_orders(link: Link) {
 impl Interpreter {
     fn follow(&mut self, order: Order, host: &Host) -> Outcome {
         let sandbox = Sandbox::new();
+        let mut warnings = Vec::new();
         let result = match order {
             Order::Load {
                 program,
@@ -65,12 +68,19 @@ impl Interpreter {
                 if let Some(setting) = setting {
                     self.setting = setting;
                 }
-                self.programs[&program].call(&arguments, &self.setting, &sandbox)
+                let call = Call {
+                    arguments,
+                    warnings: RefCell::default(),
+                };
+                let result = self.programs[&program].call(&call, &self.setting, &sandbox);
+                warnings = call.warnings.into_inner();
+                result
             }
         };
         Outcome {
             returned: result.map_err(Fault::from),
             printed: sandbox.into_printed(),
+            warnings: warnings.into_iter().map(Fault::from).collect(),
         }
     }
 
@@ -105,17 +115,13 @@ impl Interpreter {
 }
 
 impl Program {
-    fn call(
-        &self,
-        given: &Compact,
-        setting: &Setting,
-        sandbox: &Sandbox,
-    ) -> Result<Compact, Problem> {
+    fn call(&self, call: &Call, setting: &Setting, sandbox: &Sandbox) -> Result<Compact, Problem> {
         Module::with_temp_heap(|module| {
             let heap = module.heap();
             let mut eval = sandbox.evaluator(&module);
+            eval.extra = Some(call);
             let mut arguments = Vec::new();
-            for value in given.values() {
+            for value in call.arguments.values() {
                 arguments.push(to_starlark(heap, &value));
             }
             arguments.push(library::ctx(heap, setting));

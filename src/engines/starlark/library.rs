@@ -13,8 +13,9 @@ use starlark::values::structs::AllocStruct;
 use starlark::values::{Heap, Value as Star};
 
 use super::convert::{from_starlark, to_starlark};
-use super::host;
 use super::protocol::{Query, Setting};
+use super::quantity::QuantityModule;
+use super::{complaints, host, re};
 use crate::value::{Value, from_json};
 use crate::{syntax, yaml};
 
@@ -28,13 +29,16 @@ pub static GLOBALS: LazyLock<Globals> = LazyLock::new(|| {
     builder.namespace("json", json_module);
     builder.namespace("yaml", yaml_module);
     builder.namespace("base64", base64_module);
-    builder.with(hashes).build()
+    builder.namespace("re", re::module);
+    builder.set("quantity", QuantityModule);
+    // This replaces the standard `fail`.
+    builder.with(complaints::functions).with(hashes).build()
 });
 
 static CTX_METHODS: LazyLock<Globals> =
     LazyLock::new(|| GlobalsBuilder::new().with(ctx_methods).build());
 
-/// The second argument of `expand`.
+/// The last argument of `expand` and `extend`.
 pub fn ctx<'v>(heap: Heap<'v>, setting: &Setting) -> Star<'v> {
     let fields = [
         ("values", to_starlark(heap, &setting.values.value())),

@@ -5,10 +5,14 @@
 //! |---|---|
 //! | beget | `pool`, `session`, `sources`, `lookup` |
 //! | both | `protocol` |
-//! | a worker | `interpreter`, `host`, `loader`, `library`, `sandbox`, `convert`, `failure` |
+//! | a worker | `interpreter`, `host`, `loader`, `sandbox`, `convert`, `failure` |
+//! | what logic calls there | `library`, `complaints`, `field`, `quantity`, `re` |
 
+#[expect(unsafe_code, reason = "only in what `ProvidesStaticType` derives")]
+mod complaints;
 mod convert;
 mod failure;
+mod field;
 mod host;
 mod interpreter;
 mod library;
@@ -16,6 +20,10 @@ mod loader;
 mod lookup;
 mod pool;
 mod protocol;
+#[expect(unsafe_code, reason = "only in what `ProvidesStaticType` derives")]
+mod quantity;
+#[expect(unsafe_code, reason = "only in what `ProvidesStaticType` derives")]
+mod re;
 mod sandbox;
 mod session;
 mod sources;
@@ -126,14 +134,18 @@ impl Starlark {
     fn run(&self, arguments: &[&Value], context: &Context) -> Result<Expansion, Vec<Problem>> {
         let work =
             |session: &mut Session, deadline| self.call(session, arguments, context, deadline);
-        let Outcome { returned, printed } = match self.pool.run(self.size, self.time, work) {
+        let Outcome {
+            returned,
+            printed,
+            warnings,
+        } = match self.pool.run(self.size, self.time, work) {
             Ok(finished) => finished.result,
             Err(failure) => return Err(explain(failure, &self.file).into()),
         };
         if let Ok(result) = &returned {
             (context.make_room)(result.text().len())?;
         }
-        let mut problems = Vec::new();
+        let mut problems: Vec<Problem> = warnings.into_iter().map(Problem::from).collect();
         if !printed.is_empty() {
             let note = Problem::new(Code::Print, format!("`{}` printed:", self.file));
             problems.push(note.with_note(printed.join("\n")));

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::logic::compact::Compact;
 use crate::problem::{Code, Location, Problem};
+use crate::value::FieldPath;
 
 /// Tells apart the loaded files of all kinds, environments and revisions.
 pub type ProgramId = u64;
@@ -70,6 +71,7 @@ pub struct Outcome {
     /// What the function returned. It is empty after a `Load`.
     pub returned: Result<Compact, Fault>,
     pub printed: Vec<String>,
+    pub warnings: Vec<Fault>,
 }
 
 /// What `ctx.get` or `ctx.list` asks of the inputs.
@@ -88,13 +90,15 @@ pub enum Listing {
     Kept,
 }
 
-/// An error, with those parts of a [`Problem`] that loading and running Starlark give.
+/// An error or a warning, with those parts of a [`Problem`] that loading and running Starlark give.
 #[derive(Serialize, Deserialize)]
 pub struct Fault {
     code: String,
     message: String,
     hint: Option<String>,
     location: Option<Place>,
+    /// In the parent.
+    field: FieldPath,
     notes: Vec<String>,
 }
 
@@ -157,6 +161,7 @@ impl From<Problem> for Fault {
             message: problem.message.clone(),
             hint: problem.hint.clone(),
             location: problem.location.clone().map(Place),
+            field: problem.path.clone(),
             notes: problem.notes.clone(),
         }
     }
@@ -168,6 +173,7 @@ impl From<Fault> for Problem {
         let mut problem = Problem::new(*code.unwrap_or(&Code::Internal), fault.message);
         problem.hint = fault.hint;
         problem.location = fault.location.map(|Place(location)| location);
+        problem.path = fault.field;
         problem.notes = fault.notes;
         problem
     }

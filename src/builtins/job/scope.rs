@@ -192,21 +192,21 @@ impl<'a> Scope<'a> {
         if self.is_always_set(output) {
             return member(&all, output.name);
         }
-        // Without an item, Argo gives an empty string. If each item is skipped it gives nothing, and a task that names
-        // the output then waits for ever.
+        if source.for_each.is_none() {
+            // A skipped step's is empty up to Argo 4.0.6, and after that `nil`, which would fail the task.
+            return format!("({} ?? '')", member(&all, output.name));
+        }
+        // Without an item, the step is skipped. If each item is, the output is missing, and a task that names it waits
+        // for ever.
         let name = expression::string(output.name);
         format!("({task}.status == 'Skipped' || {all} == '[]' ? '[]' : get({all}, {name}))")
     }
 
-    /// Whether Argo gives the output rightly, whatever happens. That of a skipped step is an empty string.
+    /// Whether its step has surely run, in the same DAG.
     fn is_always_set(&self, output: Product) -> bool {
         let source = self.graph.step(output.source);
-        let may_have_no_runs = match &source.for_each {
-            Some(ForEach::List(_)) => source.when.is_some(),
-            Some(ForEach::Tag(_)) => true,
-            None => false,
-        };
-        !may_have_no_runs && !self.is_global(output)
+        let may_have_no_items = matches!(source.for_each, Some(ForEach::Tag(_)));
+        source.when.is_none() && !may_have_no_items && !self.is_global(output)
     }
 
     /// Whether it comes from `steps` to `finally`, which is another DAG.

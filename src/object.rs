@@ -107,6 +107,11 @@ impl Object {
         self.value["sops"]["mac"].is_set()
     }
 
+    /// Only an object that comes from a cluster can be.
+    pub fn is_being_deleted(&self) -> bool {
+        self.value.at("metadata.deletionTimestamp").is_set()
+    }
+
     /// Drops what `kubectl get` adds to a manifest. An encrypted one is copied as it is, so it keeps all.
     pub fn drop_server_fields(&mut self) {
         const SET_BY_SERVER: [&str; 8] = [

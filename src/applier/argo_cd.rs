@@ -140,6 +140,18 @@ pub fn spares_from_pruning(settings: &Value, object: &Object) -> Option<Reason> 
     None
 }
 
+/// Whether the object itself asks not to be pruned, or not to be deleted with its Application.
+pub fn asks_to_stay(object: &Object) -> bool {
+    let options = [
+        "Prune=false",
+        "Prune=confirm",
+        "Delete=false",
+        "Delete=confirm",
+    ];
+    let has = |option: &&str| has_word(object, OPTIONS, option);
+    options.iter().any(has) || object.annotation(HELM_KEEP) == "keep"
+}
+
 /// Whether an Application prunes what has no annotation against it.
 pub fn prunes(settings: &Value) -> bool {
     !syncs_without_pruning(settings)

@@ -1,13 +1,21 @@
 //! The rules of Metacontroller. It reads no annotation of a child.
 
 use super::{Actor, Effect, Leaving, Outcome, Reason};
-use crate::object::{Object, split_api_version};
+use crate::object::{GroupKind, Object, split_api_version};
 use crate::schema::Catalog;
 use crate::value::Value;
 
 /// A CompositeController's `childResources`, or a DecoratorController's `attachments`.
 #[derive(Debug, PartialEq)]
 pub struct ChildRules(pub Vec<Value>);
+
+/// What happens to a child that differs from a hook's response, whether all at once or rolling. The mildest is first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UpdateMethod {
+    OnDelete,
+    InPlace,
+    Recreate,
+}
 
 #[derive(Clone, Copy)]
 pub struct Metacontroller<'a> {
@@ -22,10 +30,10 @@ impl<'a> Metacontroller<'a> {
             return by.outcome(Effect::Skips, unlisted());
         };
         let method = rule.at("updateStrategy.method").text();
-        let effect = match method {
-            "InPlace" | "RollingInPlace" => Effect::Updates,
-            "Recreate" | "RollingRecreate" => Effect::Recreates,
-            _ => Effect::Skips,
+        let effect = match UpdateMethod::of_rule(rule) {
+            UpdateMethod::InPlace => Effect::Updates,
+            UpdateMethod::Recreate => Effect::Recreates,
+            UpdateMethod::OnDelete => Effect::Skips,
         };
         let reason = match method {
             "" => "the default update method, `OnDelete`".into(),
@@ -44,13 +52,26 @@ impl<'a> Metacontroller<'a> {
     }
 
     fn rule_for(self, child: &Object) -> Option<&'a Value> {
-        let of = &child.id.of;
-        let resource = self.catalog.plural(of);
-        self.rules.0.iter().find(|rule| {
-            let (group, _) = split_api_version(rule["apiVersion"].text());
-            of.group == group && rule["resource"] == *resource
-        })
+        rule_for(&self.rules.0, &child.id.of, self.catalog)
     }
+}
+
+impl UpdateMethod {
+    pub fn of_rule(rule: &Value) -> UpdateMethod {
+        match rule.at("updateStrategy.method").text() {
+            "InPlace" | "RollingInPlace" => UpdateMethod::InPlace,
+            "Recreate" | "RollingRecreate" => UpdateMethod::Recreate,
+            _ => UpdateMethod::OnDelete,
+        }
+    }
+}
+
+pub fn rule_for<'a>(rules: &'a [Value], of: &GroupKind, catalog: &Catalog) -> Option<&'a Value> {
+    let resource = catalog.plural(of);
+    rules.iter().find(|rule| {
+        let (group, _) = split_api_version(rule["apiVersion"].text());
+        of.group == group && rule["resource"] == *resource
+    })
 }
 
 fn unlisted() -> Reason {

@@ -22,6 +22,11 @@ pub use crate::config::file::ApplierKind as Kind;
 use crate::object::{LOCAL_CONFIG, Object};
 use crate::value::Value;
 
+/// Whether an object is marked so that Flux, Argo CD or Helm does not delete it.
+pub fn is_protected(object: &Object) -> bool {
+    flux::spares(&Value::Null, object, Leaving::Pruned).is_some() || argo_cd::asks_to_stay(object)
+}
+
 /// What applies an environment.
 #[derive(Default)]
 pub struct Applier {

@@ -16,19 +16,23 @@ pub fn is_run(of: &GroupKind) -> bool {
     of.is("Job.batch") || of.is("Workflow.argoproj.io")
 }
 
+/// The field that deletes a run once it has ended.
+pub fn field_of(object: &Object) -> Option<&'static str> {
+    let spec = &object.value["spec"];
+    if !is_run(&object.id.of) {
+        None
+    } else if spec["ttlSecondsAfterFinished"].is_set() {
+        Some("spec.ttlSecondsAfterFinished")
+    } else if has_ttl_strategy(spec) {
+        Some("spec.ttlStrategy")
+    } else {
+        None
+    }
+}
+
 impl EndlessRun {
     pub fn of(handler: Handler, object: &Object) -> Option<EndlessRun> {
-        if !is_run(&object.id.of) {
-            return None;
-        }
-        let spec = &object.value["spec"];
-        let field = if spec["ttlSecondsAfterFinished"].is_set() {
-            "spec.ttlSecondsAfterFinished"
-        } else if has_ttl_strategy(spec) {
-            "spec.ttlStrategy"
-        } else {
-            return None;
-        };
+        let field = field_of(object)?;
         let mut by = handler.actors().to_vec();
         by.retain(|actor| makes_again(handler, *actor, object));
         if by.is_empty() {

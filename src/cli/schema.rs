@@ -32,7 +32,7 @@ enum Form {
     Json,
     /// Its CustomResourceDefinition
     Crd,
-    /// A CompositeController that has Metacontroller call `beget serve`
+    /// A CompositeController or DecoratorController that has Metacontroller call `beget serve`
     Controller,
 }
 
@@ -70,11 +70,12 @@ pub fn run(args: &Args, global: Global) -> Outcome {
             console::tell(&subject.lost_in_storage(kind));
             yaml::emit(&subject.crd(kind)?)
         }
-        Form::Controller => yaml::emit(&subject.controller(
-            kind,
-            OtherCrds::InOutput(&*workspace.disk),
-            &args.url,
-        )?),
+        Form::Controller => {
+            let other_crds = OtherCrds::InOutput(&*workspace.disk);
+            let controller = subject.controller(kind, other_crds, &args.url)?;
+            console::tell(&controller.warnings);
+            yaml::emit(&controller.manifest)
+        }
     };
     console::print(&text)?;
     Ok(Exit::Fine)

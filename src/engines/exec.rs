@@ -8,6 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::program;
+use crate::config::Environment;
 use crate::logic::Context;
 use crate::metacontroller::{Reply, Transport};
 use crate::problem::{Code, Problem};
@@ -42,19 +43,21 @@ struct Worker {
 }
 
 impl Transport for Exec {
-    fn call(
-        &self,
+    fn call<'a>(
+        &'a self,
         _: Option<&str>,
         mut request: Value,
-        context: &Context,
-    ) -> Result<Reply, Problem> {
-        request.set("values", context.environment.values.clone());
-        request.set("environment", context.environment.name.as_str());
+        context: &Context<'a>,
+    ) -> Result<Reply<'a>, Problem> {
+        let environment = context.environment;
+        program::add_environment(&mut request, environment);
         let line = format!("{request}\n");
         match &self.idle_workers {
-            None => self.run_once(line),
-            Some(idle) if context.is_repeat => self.ask_worker(&idle.for_repeats, line),
-            Some(idle) => self.ask_worker(&idle.for_first_calls, line),
+            None => self.run_once(line, environment),
+            Some(idle) if context.is_repeat => {
+                self.ask_worker(&idle.for_repeats, line, environment)
+            }
+            Some(idle) => self.ask_worker(&idle.for_first_calls, line, environment),
         }
     }
 }
@@ -78,19 +81,22 @@ impl Exec {
         }
     }
 
-    fn run_once(&self, line: String) -> Result<Reply, Problem> {
-        match process::run(&mut self.process_command()?, line.into(), self.timeout) {
-            Ok(printed) => Ok(Reply {
-                body: printed.stdout,
-                stderr: printed.stderr,
-            }),
+    fn run_once(&self, line: String, environment: &Environment) -> Result<Reply<'_>, Problem> {
+        let mut command = self.process_command(environment)?;
+        match process::run(&mut command, line.into(), self.timeout) {
+            Ok(printed) => Ok(Reply::new(printed.stdout, printed.stderr)),
             Err(error) => Err(self.failed(&error.failure, &error.stderr)),
         }
     }
 
     /// The worker goes back to the pool only if its reply looks like a JSON object.
-    fn ask_worker(&self, pool: &Pool, line: String) -> Result<Reply, Problem> {
-        let mut worker = self.take_worker(pool)?;
+    fn ask_worker(
+        &self,
+        pool: &Pool,
+        line: String,
+        environment: &Environment,
+    ) -> Result<Reply<'_>, Problem> {
+        let mut worker = self.take_worker(pool, environment)?;
         // A stray line would pass for the next parent's children.
         if worker.replies.try_recv().is_ok() {
             let message = format!(
@@ -107,14 +113,12 @@ impl Exec {
                 Err(self.failed(&Failure::TooMuch, &worker.running.end()))
             }
             Ok(body) if looks_like_json_object(&body) => {
-                let stderr = worker.running.tail();
+                // What it has printed is of this parent, and must not show in the next one's error.
+                let stderr = worker.running.take_tail();
                 locked(pool).push(worker);
-                Ok(Reply { body, stderr })
+                Ok(Reply::new(body, stderr))
             }
-            Ok(body) => {
-                let stderr = worker.running.end();
-                Ok(Reply { body, stderr })
-            }
+            Ok(body) => Ok(Reply::new(body, worker.running.end())),
             Err(RecvTimeoutError::Timeout) => {
                 let problem = self.failed(&Failure::Timeout(self.timeout), &worker.running.end());
                 Err(problem.hint("a worker must flush stdout after each line"))
@@ -130,19 +134,21 @@ impl Exec {
     }
 
     /// An idle worker, or else a new one.
-    fn take_worker(&self, pool: &Pool) -> Result<Worker, Problem> {
+    fn take_worker(&self, pool: &Pool, environment: &Environment) -> Result<Worker, Problem> {
         let idle = locked(pool).pop();
         if let Some(mut worker) = idle
             && !worker.has_exited()
         {
             return Ok(worker);
         }
-        Worker::start(&mut self.process_command()?)
+        Worker::start(&mut self.process_command(environment)?)
             .map_err(|error| self.failed(&Failure::Start(error), ""))
     }
 
-    fn process_command(&self) -> Result<Command, Problem> {
-        Ok(process::command(&self.files.on_disk()?, &self.command))
+    fn process_command(&self, environment: &Environment) -> Result<Command, Problem> {
+        let mut command = process::command(&self.files.on_disk()?, &self.command);
+        program::set_variables(&mut command, environment);
+        Ok(command)
     }
 
     fn failed(&self, failure: &Failure, stderr: &str) -> Problem {

@@ -69,6 +69,10 @@ impl Expander for Extended {
         self.engine.manager()
     }
 
+    fn controller(&self) -> Option<&Value> {
+        self.engine.controller()
+    }
+
     fn is_extended(&self) -> bool {
         self.starlark.is_some()
     }

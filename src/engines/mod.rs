@@ -7,6 +7,7 @@ mod helm;
 mod kustomize;
 mod program;
 mod starlark;
+mod started;
 mod tools;
 mod webhook;
 
@@ -16,7 +17,8 @@ pub use flux::{FluxKustomization, HelmRelease, ResourceSet, flux_prefix};
 pub use helm::Helm;
 pub use kustomize::{KustomizeBuild, KustomizeComponent};
 pub use starlark::Starlark;
+pub use started::Servers;
 pub use tools::Tools;
-pub use webhook::{Servers, Webhook};
+pub use webhook::Webhook;
 
 pub use crate::metacontroller::{Controller, Hook};

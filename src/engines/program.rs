@@ -1,8 +1,32 @@
-//! What the engines that run a program share: how its failure is worded.
+//! What the engines that run a program share: what it is told, and how its failure is worded.
 
+use std::process::Command;
+
+use crate::config::Environment;
 use crate::problem::{Code, Problem};
 use crate::secrets;
 use crate::sys::process::Failure;
+use crate::value::Value;
+
+/// Linux starts no program with a variable over 128 KiB.
+const MOST_VARIABLE_BYTES: usize = 100 << 10;
+
+/// The fields that a request to a program of beget's has, beyond Metacontroller's.
+pub fn add_environment(request: &mut Value, environment: &Environment) {
+    request.set("values", environment.values.clone());
+    request.set("environment", environment.name.as_str());
+}
+
+/// The same, for a program that reads its settings when it starts.
+pub fn set_variables(command: &mut Command, environment: &Environment) {
+    command.env("BEGET_ENVIRONMENT", &environment.name);
+    let values = environment.values.to_string();
+    if values.len() <= MOST_VARIABLE_BYTES {
+        command.env("BEGET_VALUES", values);
+    } else {
+        command.env_remove("BEGET_VALUES");
+    }
+}
 
 /// Why a program gave no answer, with the tail of its stderr.
 pub fn failed(program: &str, failure: &Failure, stderr: &str) -> Problem {

@@ -1,85 +1,180 @@
 //! An existing Metacontroller hook, called over HTTP, and started first if beget.yaml says how.
 
-use std::collections::HashMap;
-use std::net::{TcpStream, ToSocketAddrs};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use ureq::http::Uri;
 
-use super::program::failed;
+use super::program;
+use super::started::{Server, Servers, Start};
+use crate::config::Environment;
 use crate::logic::Context;
 use crate::metacontroller::{Reply, Transport};
 use crate::problem::{Code, Problem};
 use crate::secrets;
-use crate::sys::process::{self, Failure, Running, locked};
+use crate::sys::process::{Failure, Running, interrupt};
 use crate::sys::{Files, http};
 use crate::text::without_credentials;
 use crate::value::Value;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
-const POLL_INTERVAL: Duration = Duration::from_millis(5);
-/// How long a hook that is starting is watched for an exit, between two tries at its port.
-const EXIT_WAIT: Duration = Duration::from_millis(10);
-/// A hook that has been killed may have children, which hold its port a moment longer.
-const PORT_RELEASE_TIMEOUT: Duration = Duration::from_secs(2);
 /// A hook may print its traceback after it has answered.
 const TRACEBACK_WAIT: Duration = Duration::from_millis(30);
+/// Those waits add up if every parent fails, so only the first calls that are made alone have them.
+const MOST_PATIENT_CALLS: usize = 50;
+/// How Pydantic, Python's keyword arguments, Go and Rust, JSON Schema, Jackson and Zod refuse a field.
+const WORDS_FOR_UNKNOWN_FIELD: [&str; 7] = [
+    "extra_forbidden",
+    "extra fields",
+    "unexpected keyword",
+    "unknown field",
+    "additional propert",
+    "unrecognized field",
+    "unrecognized key",
+];
 
 pub struct Webhook {
     url: String,
-    /// `host:port`.
-    address: String,
     timeout: Duration,
     agent: ureq::Agent,
     start: Option<Start>,
 }
 
-/// The hooks that beget has started, by address. Kinds, environments and revisions take turns at an address.
-#[derive(Default)]
-pub struct Servers(Mutex<HashMap<String, Arc<Slot>>>);
-
-/// What runs at one address. A call holds the read lock, so that its server is not replaced meanwhile.
-type Slot = RwLock<Option<Server>>;
-
-/// What `webhook.start` asks for.
-struct Start {
-    command: Vec<String>,
-    files: Arc<dyn Files>,
-    slot: Arc<Slot>,
+/// One call of a hook that beget starts.
+struct Call<'a> {
+    webhook: &'a Webhook,
+    start: &'a Start,
+    environment: &'a Environment,
+    url: String,
+    /// As Metacontroller would send it.
+    request: Value,
 }
 
-struct Server {
-    invocation: Invocation,
-    /// A hook that does not come up is not waited for again by every parent.
-    running: Result<Running, Problem>,
-}
-
-#[derive(PartialEq)]
-struct Invocation {
-    folder: PathBuf,
-    command: Vec<String>,
+/// What came of a call that had the hook to itself.
+struct Alone {
+    outcome: Result<Vec<u8>, Problem>,
+    /// All that the hook printed meanwhile.
+    log: String,
+    restarts: usize,
+    is_strict: bool,
 }
 
 impl Transport for Webhook {
-    fn call(&self, path: Option<&str>, request: Value, _: &Context) -> Result<Reply, Problem> {
+    fn call<'a>(
+        &'a self,
+        path: Option<&str>,
+        request: Value,
+        context: &Context<'a>,
+    ) -> Result<Reply<'a>, Problem> {
         let url = match path {
             Some(path) => with_path(&self.url, path),
             None => self.url.clone(),
         };
-        let body = request.to_string();
         let Some(start) = &self.start else {
-            return self.post(&url, &body, None);
+            return Ok(Reply::new(self.post(&url, &request)?, String::new()));
         };
-        let slot = self.occupy_slot(start)?;
+        let call = Call {
+            webhook: self,
+            start,
+            environment: context.environment,
+            url,
+            request,
+        };
+        Ok(Reply {
+            body: call.make()?,
+            stderr: Box::new(move || call.alone().map(|alone| alone.log).unwrap_or_default()),
+        })
+    }
+}
+
+impl Call<'_> {
+    /// The lines of calls that overlap are mixed in the hook's log. So one that fails is made again alone.
+    fn make(&self) -> Result<Vec<u8>, Problem> {
+        let slot = self.start.shared(self.environment)?;
         let server = slot.as_ref().expect("the slot has just been filled");
-        match &server.running {
-            Ok(running) => self.post(&url, &body, Some(running)),
-            Err(problem) => Err(problem.clone()),
+        let running = server.running.as_ref().map_err(Problem::clone)?;
+        let was_strict = server.is_strict.load(Ordering::Relaxed);
+        let problem = match self.post(was_strict) {
+            Ok(body) => return Ok(body),
+            Err(problem) => problem,
+        };
+        let mixed_log = running.tail();
+        let restarts = server.restarts;
+        // `serve` shows no log, and its other requests must not wait for this one.
+        if interrupt::is_heeded() {
+            running.wait_for_quiet(TRACEBACK_WAIT);
+            if !was_strict && refuses_fields(&problem, &running.tail()) {
+                server.is_strict.store(true, Ordering::Relaxed);
+                return self.post(true);
+            }
+            return Err(problem);
+        }
+        drop(slot);
+        if problem.code == Code::Limit {
+            return Err(secrets::with_stderr(problem, &mixed_log));
+        }
+
+        let alone = self.alone()?;
+        match alone.outcome {
+            Err(problem) => Err(secrets::with_stderr(problem, &alone.log)),
+            // Another parent had killed the hook, or the request had fields that it does not take.
+            Ok(body) if alone.restarts > restarts || alone.is_strict != was_strict => Ok(body),
+            Ok(_) => Err(secrets::with_stderr(problem, &mixed_log)),
         }
     }
+
+    fn alone(&self) -> Result<Alone, Problem> {
+        let mut slot = self.start.alone(self.environment)?;
+        let server = slot.as_mut().expect("the slot has just been filled");
+        server.calls_alone += 1;
+        if let Ok(running) = &server.running {
+            settle(running, server);
+        }
+        self.start.revive(server, self.environment);
+        let mut alone = self.post_and_listen(server)?;
+        if let Err(problem) = &alone.outcome
+            && refuses_fields(problem, &alone.log)
+            && !server.is_strict.swap(true, Ordering::Relaxed)
+        {
+            alone = self.post_and_listen(server)?;
+        }
+        Ok(alone)
+    }
+
+    fn post_and_listen(&self, server: &Server) -> Result<Alone, Problem> {
+        let running = server.running.as_ref().map_err(Problem::clone)?;
+        running.take_tail();
+        let is_strict = server.is_strict.load(Ordering::Relaxed);
+        let outcome = self.post(is_strict);
+        settle(running, server);
+        Ok(Alone {
+            outcome,
+            log: running.tail(),
+            restarts: server.restarts,
+            is_strict,
+        })
+    }
+
+    fn post(&self, is_strict: bool) -> Result<Vec<u8>, Problem> {
+        let mut request = self.request.clone();
+        if !is_strict {
+            program::add_environment(&mut request, self.environment);
+        }
+        self.webhook.post(&self.url, &request)
+    }
+}
+
+fn settle(running: &Running, server: &Server) {
+    if server.calls_alone <= MOST_PATIENT_CALLS {
+        running.wait_for_quiet(TRACEBACK_WAIT);
+    }
+}
+
+/// Whether a hook has refused the fields that beget adds to a request. It works in a cluster, so it must work here.
+fn refuses_fields(problem: &Problem, log: &str) -> bool {
+    let said = format!("{}\n{log}", problem.notes.join("\n")).to_lowercase();
+    let has = |word: &&str| said.contains(word);
+    said.contains("environment") && WORDS_FOR_UNKNOWN_FIELD.iter().any(has)
 }
 
 impl Webhook {
@@ -95,128 +190,47 @@ impl Webhook {
             command,
             files,
             slot: servers.slot(&address),
+            address,
+            timeout,
         });
+        let agent = match start {
+            Some(_) => http::agent_that_resets(timeout),
+            None => http::agent(url, timeout),
+        };
         Webhook {
             url: url.into(),
-            agent: http::agent(url, timeout),
-            address,
+            agent,
             timeout,
             start,
         }
     }
 
-    /// Sees to it that this hook is the one at its address, for as long as the guard is held.
-    fn occupy_slot<'a>(
-        &self,
-        start: &'a Start,
-    ) -> Result<RwLockReadGuard<'a, Option<Server>>, Problem> {
-        let invocation = Invocation {
-            folder: start.files.on_disk()?,
-            command: start.command.clone(),
-        };
-        let shared = start.slot.read().unwrap_or_else(PoisonError::into_inner);
-        if invocation.is_in(&shared) {
-            return Ok(shared);
-        }
-        drop(shared);
-        let mut exclusive = start.slot.write().unwrap_or_else(PoisonError::into_inner);
-        // Another thread may have started it between the two locks.
-        if !invocation.is_in(&exclusive) {
-            if let Some(previous) = exclusive.take() {
-                self.stop(previous);
-            }
-            *exclusive = Some(Server {
-                running: self.launch(&invocation).map_err(Problem::circumstantial),
-                invocation,
-            });
-        }
-        Ok(RwLockWriteGuard::downgrade(exclusive))
-    }
-
-    fn stop(&self, server: Server) {
-        let deadline = Instant::now() + PORT_RELEASE_TIMEOUT;
-        drop(server);
-        while Instant::now() < deadline && self.is_listening() {
-            thread::sleep(POLL_INTERVAL);
-        }
-    }
-
-    /// Starts the hook, and waits until it listens.
-    fn launch(&self, invocation: &Invocation) -> Result<Running, Problem> {
-        let address = &self.address;
-        if self.is_listening() {
-            let message = format!(
-                "something is already listening at {address}, so the hook cannot be started"
-            );
-            return Err(Problem::new(Code::Logic, message).hint(
-                "stop it, as it may be running other logic; or remove `start` to use it as it is",
-            ));
-        }
-        let program = &invocation.command[0];
-        let deadline = Instant::now() + self.timeout;
-        let mut command = process::command(&invocation.folder, &invocation.command);
-        let mut running = Running::server(&mut command)
-            .map_err(|error| failed(program, &Failure::Start(error), ""))?;
-        while !self.is_listening() {
-            // A command that succeeds may have left the server running in the background.
-            if let Some(status) = running.wait_until(Instant::now() + EXIT_WAIT)
-                && !status.success()
-            {
-                return Err(failed(program, &Failure::Exit(status), &running.end()));
-            }
-            if Instant::now() > deadline {
-                let message = format!(
-                    "`{program}` did not listen at {address} within its timeout of {:?}",
-                    self.timeout
-                );
-                let problem = Problem::new(Code::Logic, message);
-                return Err(secrets::with_stderr(problem, &running.end()));
-            }
-            thread::sleep(POLL_INTERVAL);
-        }
-        Ok(running)
-    }
-
-    fn is_listening(&self) -> bool {
-        let Ok(mut addresses) = self.address.to_socket_addrs() else {
-            return false;
-        };
-        addresses.any(|address| TcpStream::connect_timeout(&address, CONNECT_TIMEOUT).is_ok())
-    }
-
-    /// `running` is the hook's process, if beget started it.
-    fn post(&self, url: &str, request: &str, running: Option<&Running>) -> Result<Reply, Problem> {
-        let no_answer = |error| self.no_answer(url, &error, running);
+    fn post(&self, url: &str, request: &Value) -> Result<Vec<u8>, Problem> {
+        let no_answer = |error| self.no_answer(url, &error);
         let post = self.agent.post(url).content_type("application/json");
-        let mut response = post.send(request).map_err(no_answer)?;
+        let mut response = post.send(request.to_string()).map_err(no_answer)?;
         let body = http::body(&mut response).map_err(no_answer)?;
         if response.status() != 200 {
             let complaint = format!("answered {}", response.status());
-            let problem = hook_problem(Code::Logic, url, &complaint, running);
+            let problem = hook_problem(Code::Logic, url, &complaint);
             return Err(secrets::with_response_body(problem, &body));
         }
-        Ok(Reply {
-            body,
-            stderr: String::new(),
-        })
+        Ok(body)
     }
 
-    fn no_answer(&self, url: &str, error: &ureq::Error, running: Option<&Running>) -> Problem {
+    fn no_answer(&self, url: &str, error: &ureq::Error) -> Problem {
         match error {
             ureq::Error::Timeout(_) => {
                 let complaint = Failure::Timeout(self.timeout).describe();
-                hook_problem(Code::Limit, url, &complaint, running)
+                hook_problem(Code::Limit, url, &complaint)
             }
-            ureq::Error::BodyExceedsLimit(_) => hook_problem(
-                Code::Limit,
-                url,
-                "sent more than the limit of 64 MiB",
-                running,
-            ),
+            ureq::Error::BodyExceedsLimit(_) => {
+                hook_problem(Code::Limit, url, "sent more than the limit of 64 MiB")
+            }
             _ => {
                 let complaint = format!("gave no answer: {}", http::describe(error));
-                let problem = hook_problem(Code::Logic, url, &complaint, running);
-                if running.is_some() {
+                let problem = hook_problem(Code::Logic, url, &complaint);
+                if self.start.is_some() {
                     return problem;
                 }
                 problem
@@ -227,27 +241,9 @@ impl Webhook {
     }
 }
 
-impl Servers {
-    fn slot(&self, address: &str) -> Arc<Slot> {
-        locked(&self.0).entry(address.into()).or_default().clone()
-    }
-}
-
-impl Invocation {
-    fn is_in(&self, slot: &Option<Server>) -> bool {
-        slot.as_ref()
-            .is_some_and(|server| server.invocation == *self)
-    }
-}
-
-fn hook_problem(code: Code, url: &str, complaint: &str, running: Option<&Running>) -> Problem {
+fn hook_problem(code: Code, url: &str, complaint: &str) -> Problem {
     let message = format!("the hook at {} {complaint}", without_credentials(url));
-    let problem = Problem::new(code, message);
-    let Some(running) = running else {
-        return problem;
-    };
-    thread::sleep(TRACEBACK_WAIT);
-    secrets::with_stderr(problem, &running.tail())
+    Problem::new(code, message)
 }
 
 /// Replaces a URL's path and query. A URL that is not valid stays as it is, for the client to refuse.

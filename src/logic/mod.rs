@@ -51,6 +51,11 @@ pub trait Expander: Send + Sync {
         false
     }
 
+    /// A hook's CompositeController or DecoratorController.
+    fn controller(&self) -> Option<&Value> {
+        None
+    }
+
     /// Who does its work in the cluster, while a parent is previewed.
     fn manager(&self) -> Manager {
         Manager::Other

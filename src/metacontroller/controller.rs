@@ -1,6 +1,7 @@
 //! A hook's CompositeController or DecoratorController.
 
-use super::{Flavor, HookVersion};
+use super::{Decoding, Flavor, HookVersion};
+use crate::applier::metacontroller::{UpdateMethod, rule_for};
 use crate::object::{GroupKind, Object, flatten, split_api_version};
 use crate::problem::{Code, Problem};
 use crate::schema::Catalog;
@@ -22,6 +23,10 @@ impl Default for Controller {
 }
 
 impl Controller {
+    pub fn new(manifest: Value) -> Controller {
+        Controller { manifest }
+    }
+
     /// Of several controllers in the file, takes the one for the kind `of`.
     pub fn read(
         tree: &dyn Tree,
@@ -65,11 +70,11 @@ impl Controller {
         &self.manifest
     }
 
-    pub(super) fn is_from_file(&self) -> bool {
+    pub fn is_from_file(&self) -> bool {
         self.manifest["kind"].is_set()
     }
 
-    pub(super) fn flavor(&self) -> Flavor {
+    pub fn flavor(&self) -> Flavor {
         if self.manifest["kind"] == "DecoratorController" {
             Flavor::Decorator
         } else {
@@ -77,11 +82,19 @@ impl Controller {
         }
     }
 
-    pub(super) fn sync_version(&self) -> HookVersion {
-        if self.hook("sync")["version"] == "v2" {
+    pub(super) fn version(&self, hook: &str) -> HookVersion {
+        if self.hook(hook)["version"] == "v2" {
             HookVersion::V2
         } else {
             HookVersion::V1
+        }
+    }
+
+    pub(super) fn decoding(&self, hook: &str) -> Decoding {
+        let mode = self.hook(hook)["webhook"]["responseUnMarshallMode"].as_str();
+        match (mode, self.version(hook)) {
+            (Some("strict"), _) | (None, HookVersion::V2) => Decoding::Strict,
+            _ => Decoding::Loose,
         }
     }
 
@@ -108,14 +121,32 @@ impl Controller {
         self.manifest["spec"][field].items()
     }
 
+    /// `None` if no rule is for this type of child.
+    pub(super) fn update_method(&self, child: &Object, catalog: &Catalog) -> Option<UpdateMethod> {
+        let rules = self.child_rules();
+        if let Some(rule) = rule_for(rules, &child.id.of, catalog) {
+            return Some(UpdateMethod::of_rule(rule));
+        }
+        // Without its CRD, a kind's resource is a guess. Any rule of its API may be the one, so the worst counts.
+        let of_its_api = rules
+            .iter()
+            .filter(|rule| rule["apiVersion"] == child.api_version());
+        of_its_api.map(UpdateMethod::of_rule).max()
+    }
+
     /// Whether Metacontroller would call the hook for this object.
     pub(super) fn selects(&self, parent: &Object, catalog: &Catalog) -> bool {
-        let mut rules = self.parent_rules(&parent.id.of.group);
-        if rules.len() > 1 {
-            let resource = catalog.plural(&parent.id.of);
-            rules.retain(|rule| rule["resource"] == *resource);
-        }
+        let rules = self.rules_for(&parent.id.of, &catalog.plural(&parent.id.of));
         rules.is_empty() || rules.iter().any(|rule| rule_selects(rule, parent))
+    }
+
+    /// The rules that select a kind's parents. The only one of its API group counts, whichever resource it names.
+    pub(super) fn rules_for(&self, of: &GroupKind, resource: &str) -> Vec<&Value> {
+        let mut rules = self.parent_rules(&of.group);
+        if rules.len() > 1 {
+            rules.retain(|rule| rule["resource"] == resource);
+        }
+        rules
     }
 
     fn hook(&self, name: &str) -> &Value {

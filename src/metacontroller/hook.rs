@@ -21,14 +21,19 @@ pub struct Hook<T> {
 
 pub trait Transport: Send + Sync {
     /// `path` is the hook's, if a controller names it.
-    fn call(&self, path: Option<&str>, request: Value, context: &Context)
-    -> Result<Reply, Problem>;
+    fn call<'a>(
+        &'a self,
+        path: Option<&str>,
+        request: Value,
+        context: &Context<'a>,
+    ) -> Result<Reply<'a>, Problem>;
 }
 
-pub struct Reply {
+pub struct Reply<'a> {
     pub body: Vec<u8>,
-    /// The tail of the program's stderr, to show if the body is no use.
-    pub stderr: String,
+    /// Gives what the program printed about this request. That may take another call, so it is only for a body that
+    /// is no use.
+    pub stderr: Box<dyn FnOnce() -> String + 'a>,
 }
 
 impl<T: Transport> Expander for Hook<T> {
@@ -77,6 +82,10 @@ impl<T: Transport> Expander for Hook<T> {
         Manager::Metacontroller(rules.into())
     }
 
+    fn controller(&self) -> Option<&Value> {
+        Some(self.controller.manifest())
+    }
+
     fn makes_room(&self) -> bool {
         true
     }
@@ -99,12 +108,10 @@ impl<T: Transport> Hook<T> {
     }
 
     fn sync(&self, request: Value, context: &Context) -> Result<Expansion, Problem> {
-        let response = self.call("sync", request, context)?;
-        response::read(
-            response,
-            self.controller.flavor(),
-            self.controller.sync_version(),
-        )
+        let controller = &self.controller;
+        self.call("sync", request, context, |response| {
+            response::read(response, controller.flavor(), controller.decoding("sync"))
+        })
     }
 
     /// Asks as Metacontroller would once the first reply is in the cluster, and warns if the children then differ.
@@ -174,17 +181,24 @@ impl<T: Transport> Hook<T> {
             return Ok(value!({}));
         }
         let request = value!({"controller": self.controller.manifest(), "parent": parent.value});
-        let response = self.call("customize", request, context)?;
-        let version = self.controller.sync_version();
-        related::find(&response, &parent.id, version, context, guesses)
+        self.call("customize", request, context, |response| {
+            related::find(&response, &parent.id, &self.controller, context, guesses)
+        })
     }
 
-    fn call(&self, hook: &str, request: Value, context: &Context) -> Result<Value, Problem> {
+    fn call<R>(
+        &self,
+        hook: &str,
+        request: Value,
+        context: &Context,
+        read: impl FnOnce(Value) -> Result<R, Problem>,
+    ) -> Result<R, Problem> {
         let path = self.controller.hook_path(hook);
         match self.transport.call(path.as_deref(), request, context) {
             Ok(reply) => {
                 (context.make_room)(reply.body.len())?;
-                reply.json_object()
+                let outcome = json_object(&reply.body).and_then(read);
+                outcome.map_err(|problem| secrets::with_stderr(problem, &(reply.stderr)()))
             }
             Err(problem) if self.controller.is_from_file() => Err(problem),
             Err(problem) => Err(suggest_controller(problem)),
@@ -201,23 +215,31 @@ fn set_by_reply(parent: &mut Value, edit: &ParentEdit) {
     }
 }
 
-impl Reply {
-    /// A problem never quotes the body, as it may hold a Secret.
-    fn json_object(&self) -> Result<Value, Problem> {
-        if has_too_many_values(&self.body) {
-            let message = "the hook's reply is over the limit of 2,000,000 values";
-            return Err(Problem::new(Code::Limit, message));
+impl Reply<'_> {
+    pub fn new(body: Vec<u8>, stderr: String) -> Self {
+        Reply {
+            body,
+            stderr: Box::new(|| stderr),
         }
-        let fault = match from_json(&self.body) {
-            Ok(object @ Value::Map(_)) => return Ok(object),
-            Ok(other) => format!("is {}, not a JSON object", other.type_name()),
-            Err(_) if self.body.trim_ascii().is_empty() => "is empty".into(),
-            Err(error) => format!("is not JSON: {error}"),
-        };
-        let problem = Problem::new(Code::Logic, format!("the hook's reply {fault}"))
-            .hint("a program's logs must go to stderr");
-        Err(secrets::with_stderr(problem, &self.stderr))
     }
+}
+
+/// A problem never quotes the body, as it may hold a Secret.
+fn json_object(body: &[u8]) -> Result<Value, Problem> {
+    if has_too_many_values(body) {
+        let message = "the hook's reply is over the limit of 2,000,000 values";
+        return Err(Problem::new(Code::Limit, message));
+    }
+    let fault = match from_json(body) {
+        Ok(object @ Value::Map(_)) => return Ok(object),
+        Ok(other) => format!("is {}, not a JSON object", other.type_name()),
+        Err(_) if body.trim_ascii().is_empty() => "is empty".into(),
+        Err(error) => format!("is not JSON: {error}"),
+    };
+    Err(
+        Problem::new(Code::Logic, format!("the hook's reply {fault}"))
+            .hint("a program's logs must go to stderr"),
+    )
 }
 
 /// Without a controller, a request lists no types of children, and a hook in Python that looks one up raises a

@@ -1,20 +1,46 @@
 //! A sync request as a hook gets it, and the response to it.
 
-use super::Flavor;
+use super::{Applied, Controller, Flavor};
+use crate::applier::metacontroller::UpdateMethod;
 use crate::object::{Id, Object};
-use crate::value::{Value, from_json, value};
+use crate::schema::Catalog;
+use crate::value::{Str, Value, from_json, value};
 
-const LAST_APPLIED: &str = "metacontroller.k8s.io/last-applied-configuration";
+/// A decorator's object has a status of its own, so what beget has to say of it goes into this annotation.
+const STATUS_ANNOTATION: &str = "beget.dev/status";
 
 pub struct SyncRequest {
     /// As a file would have it: without its status and the fields that the server sets.
     pub parent: Object,
-    /// What the last response asked for.
+    pub uid: String,
+    /// What the last response that was stored asked for.
     pub status: Value,
     /// The children that the cluster has.
     pub observed: Vec<Object>,
-    flavor: Flavor,
-    is_finalizing: bool,
+    pub flavor: Flavor,
+    /// Whether it is a call of the finalize hook, which also comes when the parent leaves the controller's selector.
+    pub is_finalizing: bool,
+    pub is_being_deleted: bool,
+    /// Whether it is certain that no child is of an earlier `spec`.
+    pub has_synced_this_spec: bool,
+    controller: Controller,
+    /// Each type that the controller lists, as `Kind.apiVersion`.
+    types: Vec<Str>,
+    /// A decorator's object's own.
+    live_status: Value,
+    has_status_annotation: bool,
+}
+
+/// Metacontroller deletes every child that it leaves out.
+pub struct SyncResponse {
+    pub children: Vec<Object>,
+    /// What beget has to say of the parent.
+    pub status: Value,
+    /// What the parent's hook wants in its status, and in its labels and annotations.
+    pub hook_status: Value,
+    pub hook_metadata: Value,
+    pub is_finalized: bool,
+    pub resync_seconds: Option<i64>,
 }
 
 impl SyncRequest {
@@ -34,32 +60,115 @@ impl SyncRequest {
             .map_err(|problem| format!("`{parent_key}` is not valid: {}", problem.message))?;
         let observed = observed(&request[children_key])
             .ok_or_else(|| format!("`{children_key}` must map each type to its objects by name"))?;
-        let status = parent.value.remove("status").unwrap_or_default();
+        let types = request[children_key].entries().iter();
+        let types = types.map(|(key, _)| key.clone()).collect();
+
+        let live_status = parent.value.remove("status").unwrap_or_default();
+        let annotation = take_status_annotation(&mut parent);
+        let status = match (flavor, &annotation) {
+            (Flavor::Composite, _) => live_status.clone(),
+            (Flavor::Decorator, Some(status)) => status.clone(),
+            // Release 0.1.0 wrote into a decorated object's status.
+            (Flavor::Decorator, None) if live_status["specDigest"].is_set() => live_status.clone(),
+            (Flavor::Decorator, None) => Value::Null,
+        };
+        let metadata = &parent.value["metadata"];
+        let uid = metadata["uid"].text().to_owned();
+        let is_being_deleted = metadata["deletionTimestamp"].is_set();
+        let has_synced_this_spec = metadata["generation"].as_int().is_some_and(|generation| {
+            generation == 1 || status["observedGeneration"].as_int() == Some(generation)
+        });
         parent.drop_server_fields();
         Ok(SyncRequest {
             parent,
+            uid,
             status,
             observed,
             flavor,
             is_finalizing: request["finalizing"].is_true(),
+            is_being_deleted,
+            has_synced_this_spec,
+            controller: Controller::new(request.remove("controller").unwrap_or_default()),
+            types,
+            live_status,
+            has_status_annotation: annotation.is_some(),
         })
     }
 
-    /// The observed children in the form that leaves each as it is.
-    pub fn unchanged_children(&self) -> Vec<Value> {
-        self.observed.iter().map(as_last_applied).collect()
+    /// All children of a namespaced parent are in its namespace, whether or not they say so.
+    pub fn id_of(&self, child: &Object) -> Id {
+        match self.parent.id.namespace.as_str() {
+            "" => child.id.clone(),
+            namespace => child.id.in_namespace(namespace),
+        }
     }
 
-    /// Metacontroller deletes every child that it leaves out.
-    pub fn response(&self, status: Value, children: Vec<Value>) -> String {
-        let mut response = value!({});
-        response.set("status", status);
-        response.set(self.flavor.children_key(), children);
-        if self.is_finalizing {
-            response.set("finalized", true);
-        }
-        response.to_string()
+    pub fn applied(&self, child: &Object) -> Applied {
+        Applied::of(child, &self.uid)
     }
+
+    pub fn update_method(&self, child: &Object, catalog: &Catalog) -> UpdateMethod {
+        let stated = self.controller.update_method(child, catalog);
+        stated.unwrap_or_else(|| super::definition::update_method(&child.id.of))
+    }
+
+    /// Metacontroller creates a child of any type, but never again looks at one that its controller does not list.
+    pub fn overlooks(&self, child: &Object) -> bool {
+        let key = format!("{}.{}", child.id.of.kind, child.api_version());
+        let is_known = !self.controller.child_rules().is_empty() && !self.types.is_empty();
+        is_known && !self.types.iter().any(|listed| *listed == key)
+    }
+
+    pub fn respond(&self, response: SyncResponse) -> String {
+        let mut body = match self.flavor {
+            Flavor::Composite => value!({"status": response.status}),
+            Flavor::Decorator => self.decoration(&response),
+        };
+        let children = response.children.into_iter().map(|child| child.value);
+        body.set(self.flavor.children_key(), Vec::from_iter(children));
+        if self.is_finalizing {
+            body.set("finalized", response.is_finalized);
+        }
+        if let Some(seconds) = response.resync_seconds {
+            body.set("resyncAfterSeconds", seconds);
+        }
+        body.to_string()
+    }
+
+    /// A null label or annotation removes it, and a status replaces the object's own.
+    fn decoration(&self, response: &SyncResponse) -> Value {
+        let mut body = value!({});
+        for (field, wanted) in response.hook_metadata.entries() {
+            body.set(field, wanted.clone());
+        }
+        if response.status.is_set() {
+            let status = response.status.to_string();
+            body.entry("annotations").set(STATUS_ANNOTATION, status);
+        } else if self.has_status_annotation {
+            body.entry("annotations")
+                .set(STATUS_ANNOTATION, Value::Null);
+        }
+        // The hook was not shown the object's status, so it cannot have meant to remove any of it.
+        if !response.hook_status.entries().is_empty() {
+            let mut status = self.live_status.clone();
+            for (key, field) in response.hook_status.entries() {
+                status.set(key, field.clone());
+            }
+            body.set("status", status);
+        }
+        body
+    }
+}
+
+/// Logic that copies its parent's annotations must not see it.
+fn take_status_annotation(parent: &mut Object) -> Option<Value> {
+    let metadata = parent.value.entry("metadata");
+    let annotations = metadata.get_mut("annotations")?;
+    let text = annotations.remove(STATUS_ANNOTATION)?;
+    if annotations.entries().is_empty() {
+        metadata.remove("annotations");
+    }
+    Some(from_json(text.text().as_bytes()).unwrap_or_default())
 }
 
 /// They come by type, and then by name.
@@ -78,25 +187,4 @@ fn observed(by_type: &Value) -> Option<Vec<Object>> {
         }
     }
     Some(children)
-}
-
-/// Echoing the observed object would change this annotation, and so update or recreate the child.
-fn as_last_applied(child: &Object) -> Value {
-    // Whoever may edit the child may edit the annotation, so it cannot name another object.
-    let without_namespace = Id {
-        namespace: "".into(),
-        ..child.id.clone()
-    };
-    if let Ok(value) = from_json(child.annotation(LAST_APPLIED).as_bytes())
-        && let Ok(applied) = Object::new(value)
-        && (applied.id == child.id || applied.id == without_namespace)
-    {
-        return applied.value;
-    }
-    let mut bare = child.clone();
-    bare.drop_server_fields();
-    if let Some(annotations) = bare.value.entry("metadata").get_mut("annotations") {
-        annotations.remove(LAST_APPLIED);
-    }
-    bare.value
 }

@@ -1,18 +1,23 @@
 //! Metacontroller's protocol. It does no I/O: a [`Transport`] carries the requests.
 
+mod applied;
 mod controller;
 mod definition;
+mod dynamic_apply;
 mod hook;
 mod incoming;
+mod managed_fields;
 mod observed;
 mod related;
 mod resource;
 mod response;
 
+pub use applied::{Applied, Strategy};
 pub use controller::Controller;
-pub use definition::{Resource, composite_controller};
+pub use definition::{ANSWER_TIMEOUT, Definition, Resource};
+pub use dynamic_apply::{Collision, collision};
 pub use hook::{Hook, Reply, Transport};
-pub use incoming::SyncRequest;
+pub use incoming::{SyncRequest, SyncResponse};
 
 /// The two kinds of controller, whose hooks have different names for the same things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +44,16 @@ impl Flavor {
     }
 }
 
-/// The version of the protocol that a controller declares for its sync hook.
+/// The version of the protocol that a controller declares for a hook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum HookVersion {
     V1,
     V2,
+}
+
+/// Whether Metacontroller refuses a response with a field that it does not know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Decoding {
+    Loose,
+    Strict,
 }

@@ -35,7 +35,7 @@ impl<'a> Observed<'a> {
     /// Lists the children in a sync request, by type and then by name.
     pub fn add_to(&self, request: &mut Value, controller: &Controller) {
         let names_namespaces =
-            controller.sync_version() == HookVersion::V2 || self.parent.namespace.is_empty();
+            controller.version("sync") == HookVersion::V2 || self.parent.namespace.is_empty();
         let by_type = request.entry(controller.flavor().children_key());
         for (id, child) in &self.children {
             let type_key = format!("{}.{}", id.of.kind, child.api_version());

@@ -1,16 +1,12 @@
 //! Reads a sync hook's response.
 
-use super::{Flavor, HookVersion};
+use super::{Decoding, Flavor};
 use crate::logic::{Expansion, ParentEdit};
 use crate::problem::{Code, Problem};
 use crate::value::{Value, value};
 
-pub fn read(
-    mut response: Value,
-    flavor: Flavor,
-    version: HookVersion,
-) -> Result<Expansion, Problem> {
-    if version == HookVersion::V2 || may_misplace_children(&response, flavor) {
+pub fn read(mut response: Value, flavor: Flavor, decoding: Decoding) -> Result<Expansion, Problem> {
+    if decoding == Decoding::Strict || may_misplace_children(&response, flavor) {
         refuse_unknown_fields(&response, flavor)?;
     }
     let children = take_children(&mut response, flavor)?;
@@ -113,8 +109,8 @@ fn parent_metadata(response: &Value, flavor: Flavor) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use Decoding::{Loose, Strict};
     use Flavor::{Composite, Decorator};
-    use HookVersion::{V1, V2};
 
     #[test]
     fn a_response_gives_its_children_unless_it_is_doubtful() {
@@ -122,35 +118,35 @@ mod tests {
             (
                 "children",
                 Composite,
-                V1,
+                Loose,
                 value!({"children": [1]}),
                 Ok(value!([1])),
             ),
             (
                 "null",
                 Composite,
-                V1,
+                Loose,
                 value!({"children": null}),
                 Ok(value!([])),
             ),
             (
                 "an extra field",
                 Composite,
-                V1,
+                Loose,
                 value!({"children": [], "a": 1}),
                 Ok(value!([])),
             ),
             (
                 "only labels",
                 Decorator,
-                V1,
+                Loose,
                 value!({"labels": {"a": "b"}}),
                 Ok(value!([])),
             ),
             (
-                "an extra field in version 2",
+                "an extra field, read strictly",
                 Composite,
-                V2,
+                Strict,
                 value!({"children": [], "a": 1}),
                 Err(
                     "the hook's reply has the unknown field `a` (expected one of `children`, `status`, `resyncAfterSeconds`, `finalized`)",
@@ -159,7 +155,7 @@ mod tests {
             (
                 "a misspelling",
                 Decorator,
-                V1,
+                Loose,
                 value!({"atachments": [1]}),
                 Err(
                     "the hook's reply has the unknown field `atachments` (did you mean `attachments`?)",
@@ -168,7 +164,7 @@ mod tests {
             (
                 "the other flavor's children",
                 Composite,
-                V1,
+                Loose,
                 value!({"children": [], "attachments": [1]}),
                 Err(
                     "the hook's reply has the unknown field `attachments` (for a decorator, name its file in `controller`)",
@@ -177,7 +173,7 @@ mod tests {
             (
                 "nothing",
                 Composite,
-                V1,
+                Loose,
                 value!({}),
                 Err(
                     r#"the hook's reply has no `children` (for no children, reply {"children": []})"#,
@@ -186,13 +182,13 @@ mod tests {
             (
                 "a mapping",
                 Composite,
-                V1,
+                Loose,
                 value!({"children": {}}),
                 Err("`children` in the hook's reply is a mapping, not a list"),
             ),
         ];
-        for (name, flavor, version, response, expected) in cases {
-            let found = match read(response, flavor, version) {
+        for (name, flavor, decoding, response, expected) in cases {
+            let found = match read(response, flavor, decoding) {
                 Ok(expansion) => Ok(Value::List(expansion.children)),
                 Err(problem) => Err(problem.in_one_line()),
             };

@@ -267,7 +267,7 @@ codes! {
     UnmatchedStateful: "unmatched-stateful", Warning, Nobody,
         "An entry of `stateful` nearly names a kind, or fits several.";
     Unprotected: "unprotected", Warning, RepositoryOrObject,
-        "A change takes away what protects data from deletion.";
+        "A change takes away what protects data from deletion, or [serving a kind](serving.md#protected-children) does.";
     Usage: "usage", Error, Nobody,
         "The command line is not valid.";
     Values: "values", Error, Nobody,

@@ -328,6 +328,9 @@ impl Descent<'_> {
         if is_top {
             parent.status = std::mem::take(&mut expansion.parent.status);
             parent.release = expansion.release.take();
+            if self.renderer.request.selection.is_alone() {
+                parent.metadata = expansion.parent.metadata.clone();
+            }
         }
         parent.chart_crds.append(&mut expansion.chart_crds);
     }

@@ -54,6 +54,8 @@ pub struct Parent {
     pub guarded: Vec<GuardedParent>,
     /// What its hook wants in its status.
     pub status: Value,
+    /// The labels and annotations that a decorator's hook wants on it, if it is rendered alone.
+    pub metadata: Value,
     /// Whether another program had a part in its children, and might give others if asked again.
     pub is_external: bool,
     /// Whether some of its children are missing.
@@ -99,6 +101,7 @@ impl Parent {
             claims: Vec::new(),
             guarded: Vec::new(),
             status: Value::Null,
+            metadata: Value::Null,
             is_external: false,
             has_failed: false,
             unfollowed: Vec::new(),

@@ -95,6 +95,7 @@ impl Renderer<'_> {
             claims: parent.claims,
             guarded: parent.guarded,
             status: parent.status,
+            metadata: parent.metadata,
             held: held.map(Box::new),
             ..self.summarize(draft, &origin, None, &folder, &files, cluster)
         };

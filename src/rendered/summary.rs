@@ -31,6 +31,8 @@ pub struct Summary {
     pub held: Option<Box<Held>>,
     /// What the parent's hook wants in its status.
     pub status: Value,
+    /// The labels and annotations that a decorator's hook wants on the parent, if it is rendered alone.
+    pub metadata: Value,
     /// All its objects, sorted, if the baseline has no such folder. That spares a first render from reading them back.
     pub new_manifests: Box<[Arc<Manifest>]>,
     /// Its objects as values, if it is rendered alone. That spares `serve` from reading them back.

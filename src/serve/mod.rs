@@ -1,12 +1,16 @@
 //! A Metacontroller sync hook over HTTP, with bounds on bodies, time and concurrency.
 
+mod lists;
+mod protection;
 mod results;
 mod room;
+mod runs;
 mod scheduler;
 mod service;
 mod status;
 mod stream;
 mod sync;
+mod unwritten;
 
 use std::convert::Infallible;
 use std::io;
@@ -31,6 +35,7 @@ use self::results::{CROWDED, Results};
 use self::room::{Room, Share, acquire};
 use self::scheduler::Scheduler;
 use self::stream::TimedStream;
+use crate::metacontroller::ANSWER_TIMEOUT;
 use crate::problem::Problem;
 use crate::sys::process::interrupt::Interrupt;
 use crate::text::shorten;
@@ -44,7 +49,6 @@ const MOST_EXPANDING_BYTES: usize = MOST_BODY_BYTES;
 const MOST_UNSENT_BYTES: usize = 64 << 20;
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(35);
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long the rest of a body that is too large is read and thrown away.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
@@ -294,7 +298,11 @@ fn expand(server: &Server, request: &[u8], interrupt: &Interrupt) -> Answer {
         let reason = format!("{} must wait, as {CROWDED}", answer.parent);
         return refusal(StatusCode::SERVICE_UNAVAILABLE, &reason);
     }
-    let Some(share) = server.unsent.try_enter(answer.response.len()) else {
+    let response = match answer.response {
+        Ok(response) => response,
+        Err(harm) => return refusal(StatusCode::CONFLICT, &format!("{}: {harm}", answer.parent)),
+    };
+    let Some(share) = server.unsent.try_enter(response.len()) else {
         return refusal(
             StatusCode::SERVICE_UNAVAILABLE,
             "too many large replies are unsent",
@@ -303,7 +311,7 @@ fn expand(server: &Server, request: &[u8], interrupt: &Interrupt) -> Answer {
     Answer {
         status: StatusCode::OK,
         body: Bytes::from_owner(Unsent {
-            text: answer.response,
+            text: response,
             _share: share,
         }),
         note: format!("{} {}", answer.parent, answer.summary),

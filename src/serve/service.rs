@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use super::unwritten::Unwritten;
 use crate::input::{Fence, Input, Inputs};
 use crate::logic::MakeRoom;
 use crate::object::Object;
 use crate::problem::{Code, Problem};
 use crate::render::{self, Definitions, OtherCrds, Request, Selection};
-use crate::schema::Crd;
+use crate::schema::{Catalog, Crd};
 use crate::tree::Tree;
 use crate::value::Value;
 
@@ -16,6 +17,9 @@ pub struct Service {
     inputs: Inputs,
     /// Those that are children of the repository's own parents.
     crds: Vec<Arc<Crd>>,
+    /// With those CRDs.
+    pub(super) catalog: Catalog,
+    pub(super) unwritten: Unwritten,
 }
 
 /// What today's logic makes of a parent.
@@ -24,6 +28,8 @@ pub struct Today {
     pub children: Vec<Object>,
     /// What its hook wants in its status.
     pub status: Value,
+    /// The labels and annotations that a decorator's hook wants on it.
+    pub metadata: Value,
     pub errors: Vec<Problem>,
 }
 
@@ -38,6 +44,8 @@ impl Service {
             crds = render::stored_crds(&definitions, &inputs, &Selection::Parents(&[]), output)?;
         }
         Ok(Service {
+            catalog: definitions.cluster(&crds).catalog,
+            unwritten: Unwritten::default(),
             definitions,
             inputs,
             crds,
@@ -73,6 +81,7 @@ impl Service {
                 }
             }
             today.status = family.summary.status.clone();
+            today.metadata = family.summary.metadata.clone();
             today.children = family.objects(&self.definitions.cluster(&rendered.crds))?;
         }
         // The cluster has the parent already, whether or not its kind says `keep`.

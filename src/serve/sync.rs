@@ -1,26 +1,26 @@
 //! One sync: which children a parent is to have now. Metacontroller deletes every child that a response leaves out, so
 //! a failure lists them all.
 
+use std::collections::HashSet;
+
+use super::lists;
+use super::protection::{Kept, Protected, Why};
+use super::runs::{self, Record};
 use super::service::{Service, Today};
-use super::status::{self, State};
+use super::status::{Report, State};
 use crate::digest::digest;
 use crate::freeze::{self, Continuity, Run};
 use crate::logic::MakeRoom;
-use crate::metacontroller::SyncRequest;
-use crate::object::Object;
+use crate::metacontroller::{Flavor, SyncRequest, SyncResponse};
+use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::secrets;
 use crate::text::count;
-use crate::value::{Value, value};
-
-/// The last phases of a Workflow or a Pod.
-const ENDED: [&str; 3] = ["Succeeded", "Failed", "Error"];
-/// The fields of the status that remember a run.
-const SPEC_DIGEST: &str = "specDigest";
-const CHILDREN_DIGEST: &str = "childrenDigest";
+use crate::value::Value;
 
 pub struct Answer {
-    pub response: String,
+    /// An error says why any response would do harm.
+    pub response: Result<String, String>,
     /// These two are for the log.
     pub parent: String,
     pub summary: String,
@@ -29,14 +29,24 @@ pub struct Answer {
 }
 
 struct Reconciliation<'a> {
+    service: &'a Service,
     request: &'a SyncRequest,
-    today: Today,
+    today: &'a Today,
+    protected: Protected<'a>,
     /// The built-in kind that the parent is, if any.
     builtin: Option<&'static str>,
     is_frozen: bool,
     spec_digest: String,
     /// Set if the parent is frozen, and its logic did not fail.
     children_digest: Option<String>,
+}
+
+/// The children of a response that does no harm.
+#[derive(Default)]
+struct Guarded<'a> {
+    children: Vec<Object>,
+    kept: Vec<Kept<'a>>,
+    warnings: Vec<String>,
 }
 
 /// Logic that fails has made no Secret today, but may repeat what it put in the cluster's.
@@ -55,20 +65,22 @@ fn hide_observed_secrets(request: &SyncRequest, errors: &mut [Problem]) {
 pub fn answer(service: &Service, body: &[u8], make_room: MakeRoom) -> Result<Answer, String> {
     let request = SyncRequest::read(body)?;
     let parent = &request.parent;
+    let definitions = &service.definitions;
     let mut today = service.render(parent.clone(), make_room);
     hide_observed_secrets(&request, &mut today.errors);
-    let is_frozen = service.definitions.freezes(parent);
+    let is_frozen = definitions.freezes(parent);
     let mut children_digest = None;
     if is_frozen && today.errors.is_empty() {
-        children_digest = Some(versioned_digest(&values(&today.children).into()));
+        let values = today.children.iter().map(|child| child.value.clone());
+        children_digest = Some(versioned_digest(&Value::List(values.collect())));
     }
+    lists::split_bindings(&mut today.children);
     let reconciliation = Reconciliation {
+        service,
         request: &request,
-        today,
-        builtin: service
-            .definitions
-            .kind(&parent.id)
-            .and_then(|kind| kind.builtin),
+        today: &today,
+        protected: Protected::among(&request, &today.children, &service.catalog),
+        builtin: definitions.kind(&parent.id).and_then(|kind| kind.builtin),
         is_frozen,
         spec_digest: versioned_digest(&parent.value["spec"]),
         children_digest,
@@ -76,34 +88,97 @@ pub fn answer(service: &Service, body: &[u8], make_room: MakeRoom) -> Result<Ans
     Ok(reconciliation.answer())
 }
 
-impl Reconciliation<'_> {
+impl<'a> Reconciliation<'a> {
     fn answer(&self) -> Answer {
-        let mut status = match self.today.status {
-            Value::Map(_) => self.today.status.clone(),
-            _ => value!({}),
-        };
-        let state = self.state();
-        let children = if let State::Expanded = state {
-            status.set(SPEC_DIGEST, self.spec_digest.as_str());
-            if let Some(digest) = &self.children_digest {
-                status.set(CHILDREN_DIGEST, digest.as_str());
+        let mut record = self.earlier_record();
+        let state = self.state(&record);
+        if let State::Expanded = state
+            && !(self.is_this_specs(&record) && self.runs_once() && record.has_ended())
+        {
+            record = self.new_record();
+        }
+        self.service.unwritten.remember(self.request, &record);
+
+        let guarded = self.guard(self.children(&state, &record));
+        let mut summary = state.summary();
+        if let Ok(Guarded { children, kept, .. }) = &guarded {
+            summary += &format!(", {}", count(children.len(), "object"));
+            if !kept.is_empty() {
+                summary += &format!(", {} kept", kept.len());
             }
-            values(&self.today.children)
-        } else {
-            self.remember_run(&mut status, &state);
-            [self.request.unchanged_children(), self.yet_to_be_made()].concat()
-        };
-        status::describe(&mut status, &state, self.phase(), &self.request.observed);
+        }
         Answer {
             parent: self.request.parent.id.as_parent(),
-            summary: format!("{}, {}", state.summary(), count(children.len(), "object")),
+            summary,
             has_errors: !self.today.errors.is_empty(),
-            response: self.request.response(status, children),
+            response: guarded.map(|guarded| self.respond(&state, &record, guarded)),
         }
     }
 
-    fn state(&self) -> State<'_> {
-        if self.keeps_its_children() {
+    fn runs_once(&self) -> bool {
+        self.is_frozen || self.builtin == Some("Job")
+    }
+
+    fn is_this_specs(&self, record: &Record) -> bool {
+        record.spec_digest.as_ref() == Some(&self.spec_digest)
+    }
+
+    /// The record of the last `spec` that was expanded, with what has become of its runs since.
+    fn earlier_record(&self) -> Record {
+        let request = self.request;
+        let has_errors = !self.today.errors.is_empty();
+        let mut unwritten = self.service.unwritten.recall(request).into_iter();
+        let mut record = unwritten
+            .find(|record| has_errors || self.is_this_specs(record))
+            .unwrap_or_else(|| Record::read(&request.status));
+        if record.spec_digest.is_none() && !has_errors && self.has_run_unrecorded(&record) {
+            record.spec_digest = Some(self.spec_digest.clone());
+        }
+        if self.runs_once() && record.spec_digest.is_some() && !record.knows_its_runs() {
+            if self.continuity(&record) == Continuity::Reproduced {
+                record.follow(&self.today.children, request);
+            } else {
+                record.follow(&request.observed, request);
+            }
+        }
+        record.observe(request);
+        record
+    }
+
+    /// Whether this `spec` has a run that another hook began, or other logic whose status was never stored.
+    fn has_run_unrecorded(&self, record: &Record) -> bool {
+        if !self.is_frozen || !self.request.has_synced_this_spec {
+            return false;
+        }
+        let todays = self.ids(&self.today.children);
+        let is_other_run =
+            |seen: &Object| runs::is_run(seen) && !todays.contains(&self.request.id_of(seen));
+        record.has_ended() || self.request.observed.iter().any(is_other_run)
+    }
+
+    fn new_record(&self) -> Record {
+        let mut record = Record::new(&self.spec_digest, self.children_digest.as_deref());
+        if self.runs_once() {
+            record.follow(&self.today.children, self.request);
+            record.observe(self.request);
+        }
+        record
+    }
+
+    fn continuity(&self, record: &Record) -> Continuity {
+        let today = Run {
+            spec: &self.spec_digest,
+            children: self.children_digest.as_deref(),
+        };
+        freeze::continuity(record.digests().filter(|_| self.is_frozen), today)
+    }
+
+    fn state(&self, record: &Record) -> State<'a> {
+        // The cluster is the only place where a served parent's children are kept. With none there, none can stay.
+        let has_past = record.has_ended() || !self.request.observed.is_empty();
+        if self.request.is_finalizing || self.request.is_being_deleted {
+            State::Leaving
+        } else if has_past && self.continuity(record) != Continuity::NewRun {
             State::Frozen
         } else if self.today.errors.is_empty() {
             State::Expanded
@@ -112,123 +187,117 @@ impl Reconciliation<'_> {
         }
     }
 
-    fn continuity(&self) -> Continuity {
-        let status = &self.request.status;
-        let earlier = match status[SPEC_DIGEST].as_str() {
-            Some(spec) if self.is_frozen => Some(Run {
-                spec,
-                children: status[CHILDREN_DIGEST].as_str(),
-            }),
-            _ => None,
+    fn children(&self, state: &State, record: &Record) -> Vec<Object> {
+        let request = self.request;
+        let mut children = match state {
+            State::Expanded => self.today.children.clone(),
+            State::Frozen if self.continuity(record) == Continuity::Reproduced => self.completed(),
+            State::Frozen | State::Invalid(_) | State::Leaving => self.unchanged(&request.observed),
         };
-        let today = Run {
-            spec: &self.spec_digest,
-            children: self.children_digest.as_deref(),
-        };
-        freeze::continuity(earlier, today)
-    }
-
-    /// The phase in which the last run ended, if it has.
-    fn ended_as(&self) -> Option<&str> {
-        let status = &self.request.status;
-        [status["endedAs"].text(), status["phase"].text()]
-            .into_iter()
-            .find(|phase| ENDED.contains(phase))
-    }
-
-    /// Argo Workflows may delete a Workflow that has ended. Listing it again would run it again.
-    fn is_over(&self) -> bool {
-        self.continuity() != Continuity::NewRun && self.ended_as().is_some()
-    }
-
-    /// The cluster is the only place where a served parent's children are kept. With none there, none can stay.
-    fn keeps_its_children(&self) -> bool {
-        self.is_over()
-            || (self.continuity() != Continuity::NewRun && !self.request.observed.is_empty())
-    }
-
-    fn remember_run(&self, status: &mut Value, state: &State) {
-        for key in [SPEC_DIGEST, CHILDREN_DIGEST] {
-            if self.request.status[key].is_set() {
-                status.set(key, self.request.status[key].clone());
-            }
-        }
-        // `phase` is `Invalid` for as long as an edit is bad, and the end must outlast that.
-        if let State::Invalid(_) = state
-            && let Some(ended) = self.ended_as()
-        {
-            status.set("endedAs", ended);
-        }
+        let observed = self.ids(&request.observed);
+        children.retain(|child| {
+            observed.contains(&request.id_of(child)) || !record.would_repeat(child, request)
+        });
+        children
     }
 
     /// A frozen parent's missing children can be had only while today's logic gives what it first gave.
-    fn yet_to_be_made(&self) -> Vec<Value> {
-        let observed = &self.request.observed;
-        if self.continuity() != Continuity::Reproduced
-            || !observed.iter().all(|seen| self.is_todays(seen))
-        {
-            return Vec::new();
-        }
-        let mut missing = Vec::new();
-        for child in &self.today.children {
-            let has_run = self.is_over() && is_run(child);
-            if !has_run && !observed.iter().any(|seen| self.is_same(seen, child)) {
-                missing.push(child.value.clone());
+    fn completed(&self) -> Vec<Object> {
+        let request = self.request;
+        let todays = self.ids(&self.today.children);
+        let is_todays = |seen: &Object| todays.contains(&request.id_of(seen));
+        // What is left of an earlier `spec` is on its way out, or is kept for being protected.
+        let mut own = Vec::from_iter(&request.observed);
+        own.retain(|seen| {
+            is_todays(seen) || !(seen.is_being_deleted() || self.protected.has(seen))
+        });
+        let mut children = self.unchanged(own.iter().copied());
+        if own.into_iter().all(is_todays) {
+            let listed = self.ids(&children);
+            for child in &self.today.children {
+                if !listed.contains(&request.id_of(child)) {
+                    children.push(child.clone());
+                }
             }
         }
-        missing
+        children
     }
 
-    /// The phase that the children give their parent.
-    fn phase(&self) -> Option<&str> {
-        // The child of an earlier `spec` may still be there, and its end is not this run's.
-        let cannot_tell = self.keeps_its_children() && self.continuity() == Continuity::Held;
-        for child in &self.request.observed {
-            let is_current = !self.is_frozen || cannot_tell || self.is_todays(child);
-            if is_current && let Some(phase) = self.phase_of(child) {
-                return Some(phase);
+    fn unchanged<'o>(&self, observed: impl IntoIterator<Item = &'o Object>) -> Vec<Object> {
+        let applied = observed.into_iter().map(|seen| self.request.applied(seen));
+        let mut children = applied.map(|applied| applied.object).collect();
+        // An earlier release may have applied them whole.
+        lists::split_bindings(&mut children);
+        children
+    }
+
+    fn guard(&self, mut children: Vec<Object>) -> Result<Guarded<'a>, String> {
+        let request = self.request;
+        let mut kept = Vec::new();
+        if request.is_being_deleted {
+            if request.is_finalizing {
+                kept = self.protected.release_in(&mut children);
+            }
+            // Metacontroller touches such a parent's children only for as long as its finalizer stays.
+            if kept.is_empty() {
+                return Ok(Guarded {
+                    children,
+                    ..Guarded::default()
+                });
             }
         }
-        if self.is_over() {
-            self.ended_as()
-        } else {
-            None
+        kept.extend(self.protected.keep_in(&mut children)?);
+        let mut warnings = lists::check(request, &children, &self.service.catalog)?;
+        if let Some(child) = children.iter().find(|child| request.overlooks(child)) {
+            warnings.push(format!(
+                "the controller does not list {} {}, so {} is never updated or deleted; \
+                 apply `beget schema {} --as controller` again",
+                child.api_version(),
+                child.id.of.kind,
+                child.id,
+                request.parent.id.of
+            ));
         }
+        Ok(Guarded {
+            children,
+            kept,
+            warnings,
+        })
     }
 
-    fn phase_of<'c>(&self, child: &'c Object) -> Option<&'c str> {
-        if is_run(child) {
-            return child.value.at("status.phase").as_str();
-        }
-        if child.id.of.kind == "Deployment" && self.builtin == Some("Container") {
-            let ready = child.value.at("status.readyReplicas").as_int().unwrap_or(0);
-            return Some(if ready > 0 { "Running" } else { "Pending" });
-        }
-        None
+    fn respond(&self, state: &State, record: &Record, guarded: Guarded) -> String {
+        let request = self.request;
+        let report = Report {
+            request,
+            builtin: self.builtin,
+            runs_once: self.runs_once(),
+            state,
+            record,
+            kept: &guarded.kept,
+            warnings: &guarded.warnings,
+        };
+        let status = match request.flavor {
+            Flavor::Composite => report.status(&self.today.status),
+            Flavor::Decorator => report.annotation(),
+        };
+        let is_kept = |why| guarded.kept.iter().any(|kept| kept.why == why);
+        let is_releasing = is_kept(Why::Releasing);
+        let is_owner = is_releasing || is_kept(Why::Owned);
+        request.respond(SyncResponse {
+            children: guarded.children,
+            status,
+            hook_status: self.today.status.clone(),
+            hook_metadata: self.today.metadata.clone(),
+            is_finalized: !is_owner,
+            // A child that loses its owner may bring no sync about.
+            resync_seconds: is_owner.then_some(if is_releasing { 1 } else { 10 }),
+        })
     }
 
-    fn is_todays(&self, seen: &Object) -> bool {
-        self.today
-            .children
-            .iter()
-            .any(|child| self.is_same(seen, child))
+    fn ids(&self, children: &[Object]) -> HashSet<Id> {
+        let ids = children.iter().map(|child| self.request.id_of(child));
+        ids.collect()
     }
-
-    /// All children of a namespaced parent are in its namespace, whether or not they say so.
-    fn is_same(&self, one: &Object, other: &Object) -> bool {
-        let is_namespaced = !self.request.parent.id.namespace.is_empty();
-        one.id.of == other.id.of
-            && one.id.name == other.id.name
-            && (is_namespaced || one.id.namespace == other.id.namespace)
-    }
-}
-
-fn is_run(child: &Object) -> bool {
-    matches!(child.id.of.kind.as_str(), "Workflow" | "Pod")
-}
-
-fn values(objects: &[Object]) -> Vec<Value> {
-    objects.iter().map(|object| object.value.clone()).collect()
 }
 
 fn versioned_digest(value: &Value) -> String {

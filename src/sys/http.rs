@@ -8,6 +8,7 @@ use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnecto
 use url::{Host, Url};
 
 use super::proxy;
+use super::reset::ResetConnector;
 use super::tls::TlsConnector;
 use crate::text::{reason, without_credentials};
 use crate::tree::MAX_BYTES;
@@ -17,7 +18,22 @@ const LONGEST_CONNECT: Duration = Duration::from_secs(30);
 
 /// For requests to the host of `url`. It follows no redirect, and sends nothing for loopback through a proxy.
 pub fn agent(url: &str, timeout: Duration) -> ureq::Agent {
-    let config = ureq::Agent::config_builder()
+    let connector =
+        ().chain(ConnectProxyConnector::default())
+            .chain(TcpConnector::default())
+            .chain(TlsConnector);
+    let config = config(timeout, proxy_for(url));
+    ureq::Agent::with_parts(config, connector, DefaultResolver::default())
+}
+
+/// For a server that beget has started, and may start again at once.
+pub fn agent_that_resets(timeout: Duration) -> ureq::Agent {
+    let connector = ResetConnector.chain(TlsConnector);
+    ureq::Agent::with_parts(config(timeout, None), connector, DefaultResolver::default())
+}
+
+fn config(timeout: Duration, proxy: Option<ureq::Proxy>) -> ureq::config::Config {
+    ureq::Agent::config_builder()
         .timeout_global(Some(timeout))
         .timeout_connect((timeout > LONGEST_CONNECT).then_some(LONGEST_CONNECT))
         .http_status_as_error(false)
@@ -26,12 +42,8 @@ pub fn agent(url: &str, timeout: Duration) -> ureq::Agent {
         // Simple servers close a connection without saying so, or serve only one at a time.
         .max_idle_connections(0)
         .user_agent(concat!("beget/", env!("CARGO_PKG_VERSION")))
-        .proxy(proxy_for(url));
-    let connector =
-        ().chain(ConnectProxyConnector::default())
-            .chain(TcpConnector::default())
-            .chain(TlsConnector);
-    ureq::Agent::with_parts(config.build(), connector, DefaultResolver::default())
+        .proxy(proxy)
+        .build()
 }
 
 fn proxy_for(url: &str) -> Option<ureq::Proxy> {

@@ -10,8 +10,9 @@ pub mod process;
 mod proxy;
 pub mod reads;
 pub mod registry;
+pub mod reset;
 pub mod threads;
-pub mod tls;
+mod tls;
 pub mod write;
 
 use std::collections::BTreeSet;

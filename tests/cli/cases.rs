@@ -292,6 +292,7 @@ cases! {
         a_reply_that_is_not_a_json_object_is_refused
         a_reply_without_a_list_of_children_is_refused
         a_silent_worker_times_out
+        a_worker_shows_only_what_it_printed_about_the_parent
         a_worker_that_answers_differently_in_each_process_is_refused
         hermetic_refuses_a_program
     }
@@ -311,6 +312,7 @@ cases! {
         a_kind_of_the_repository
         a_misspelled_field
         a_misspelled_kind
+        a_controller_for_a_decorator_or_a_kind_with_data
         a_schema_as_a_controller
         a_schema_as_a_crd
     }

@@ -1,5 +1,8 @@
 //! `beget serve`, with these tests in Metacontroller's place.
 
+mod children;
+mod runs;
+
 use std::io::{Read, Write};
 use std::net::TcpStream;
 

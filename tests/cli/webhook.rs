@@ -95,7 +95,7 @@ fn related_objects_of_composite_hook(version: &str) -> Vec<String> {
         ],
         "hooks": {
             "sync": {"version": version, "webhook": {"url": "http://hook.platform/sync?a=b"}},
-            "customize": {"webhook": {"path": "/customize"}},
+            "customize": {"version": version, "webhook": {"path": "/customize"}},
         },
     }});
     let objects = documents(&repo(&hook.url, &controller).ok("beget expand parents/site.yaml"));
@@ -130,6 +130,73 @@ fn related_objects_of_composite_hook(version: &str) -> Vec<String> {
         .keys()
         .cloned()
         .collect()
+}
+
+#[test]
+fn the_customize_hooks_version_decides_which_objects_are_related() {
+    let related = |customize: &str, sync: &str, rule: Value| {
+        let repo = Repo::new();
+        let controller = json!({"kind": "CompositeController", "spec": {
+            "parentResource": {"apiVersion": "a.example/v1", "resource": "sites"},
+            "hooks": {"sync": {"version": sync}, "customize": {"version": customize}},
+        }});
+        let mut full_rule = json!({"apiVersion": "v1", "resource": "configmaps"});
+        for (key, value) in rule.as_object().unwrap() {
+            full_rule[key] = value.clone();
+        }
+        repo.write("controller.json", controller.to_string())
+            .write("rules.json", json!({"relatedResources": [full_rule]}).to_string())
+            .write("beget.yaml", "{version: 1, kinds: {Site.a.example: {exec: {command: [sh, hook.sh]}, controller: controller.json}}}")
+            .write("hook.sh", r#"cat >request.json; if grep -q '"children"' request.json; then echo '{"children": []}'; else cat rules.json; fi"#)
+            .write("parents/site.yaml", "{apiVersion: a.example/v1, kind: Site, metadata: {name: a, namespace: a}}")
+            .write("parents/maps.yaml", CONFIG_MAPS);
+        let (code, output) = repo.run("beget expand parents/site.yaml");
+        if code != 0 {
+            return output;
+        }
+        let request: Value = serde_json::from_str(&repo.read("request.json")).unwrap();
+        let names = request["related"]["ConfigMap.v1"]
+            .as_object()
+            .unwrap()
+            .keys();
+        Vec::from_iter(names.cloned()).join(" ")
+    };
+    assert_eq!(related("v1", "v2", json!({})), "a/near a/private");
+    assert_eq!(related("v1", "v2", json!({"names": ["far"]})), "b/far");
+    assert_eq!(related("v2", "v1", json!({})), "near private");
+    assert_eq!(related("v2", "v1", json!({"namespace": "b"})), "");
+    assert_eq!(
+        related("v1", "v1", json!({"namespace": "a", "extra": 1})),
+        "near private"
+    );
+
+    let refusals = [
+        ("v1", json!({"namespace": "b"}), "reaches beyond `a`"),
+        ("v1", json!({"namespaceSelector": {}}), "reaches beyond `a`"),
+        (
+            "v2",
+            json!({"resource": "nodes", "namespaceSelector": {}}),
+            "only for resources that are in a namespace",
+        ),
+        ("v2", json!({"name": "far"}), "did you mean `names`?"),
+    ];
+    for (version, rule, why) in refusals {
+        let output = related(version, "v2", rule);
+        assert!(output.contains(why), "{output}");
+    }
+}
+
+#[test]
+fn a_controller_can_say_how_strictly_a_reply_is_read() {
+    let wordy = Hook::start(|_| ok(json!({"children": [], "extra": 1})));
+    for (version, mode, expected) in [("v2", "loose", 0), ("v1", "strict", 2)] {
+        let controller = json!({"kind": "CompositeController", "spec": {
+            "parentResource": {"apiVersion": "a.example/v1"},
+            "hooks": {"sync": {"version": version, "webhook": {"responseUnMarshallMode": mode}}},
+        }});
+        let code = repo(&wordy.url, &controller).exit_code("beget render");
+        assert_eq!(code, expected, "{version}, {mode}");
+    }
 }
 
 #[test]

@@ -90,6 +90,22 @@ fn the_generated_crds_and_controllers_and_the_guides_objects_are_accepted() {
 }
 
 #[test]
+fn served_parents_settle_under_a_stand_in_for_metacontroller() {
+    let mut cluster = Cluster::start().with_crds("ack-iam metacontroller");
+    script::run(
+        &cluster.repo,
+        "testdata/conformance/servers/serving_setup.txt",
+    );
+    let server = cluster.repo.serve("");
+    cluster.repo.set("URL", &server.url);
+    cluster.repo.use_programs_in("bin");
+    script::run(
+        &cluster.with_controllers().repo,
+        "testdata/conformance/servers/serving.txt",
+    );
+}
+
+#[test]
 fn tilt_applies_an_edited_parents_children() {
     let cluster = Cluster::start();
     let repo = &cluster.repo;

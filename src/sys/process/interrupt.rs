@@ -48,6 +48,11 @@ impl Drop for Heeded {
     }
 }
 
+/// Whether this thread works for a request of `serve`.
+pub fn is_heeded() -> bool {
+    CURRENT.with_borrow(Option::is_some)
+}
+
 pub fn is_interrupted() -> bool {
     CURRENT.with_borrow(|current| current.as_ref().is_some_and(Interrupt::is_raised))
 }

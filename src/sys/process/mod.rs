@@ -6,7 +6,7 @@ mod leftovers;
 mod log;
 pub mod worker;
 
-use std::io::{self, PipeReader, Write};
+use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
@@ -131,12 +131,12 @@ pub fn run_with_whole_lines(
 impl Running {
     /// Starts a program to talk to.
     pub fn piped(command: &mut Command, lifetime: Lifetime) -> io::Result<Piped> {
-        let (log_reader, log_writer) = io::pipe()?;
+        let (log, log_writer) = Log::open()?;
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(log_writer);
-        let mut running = Running::spawn(command, log_reader, lifetime)?;
+        let mut running = Running::spawn(command, log, lifetime)?;
         let stdin = running
             .child
             .stdin
@@ -156,15 +156,15 @@ impl Running {
 
     /// Starts a server. All that it prints goes to its log.
     pub fn server(command: &mut Command) -> io::Result<Running> {
-        let (log_reader, log_writer) = io::pipe()?;
+        let (log, log_writer) = Log::open()?;
         command
             .stdin(Stdio::null())
             .stdout(log_writer.try_clone()?)
             .stderr(log_writer);
-        Running::spawn(command, log_reader, Lifetime::UntilEnded)
+        Running::spawn(command, log, Lifetime::UntilEnded)
     }
 
-    fn spawn(command: &mut Command, log: PipeReader, lifetime: Lifetime) -> io::Result<Running> {
+    fn spawn(command: &mut Command, log: Log, lifetime: Lifetime) -> io::Result<Running> {
         // Held from before the start, so that a signal cannot miss the new group.
         let mut leftovers = leftovers::lock();
         let watchdog = match lifetime {
@@ -194,7 +194,7 @@ impl Running {
             child,
             group,
             watchdog,
-            log: Log::follow(log),
+            log,
         })
     }
 
@@ -216,6 +216,23 @@ impl Running {
     /// The last lines of the log so far.
     pub fn tail(&self) -> String {
         log::cut_lines(&self.log.tail())
+    }
+
+    /// The same, and the next tail begins after them.
+    pub fn take_tail(&self) -> String {
+        log::cut_lines(&self.log.take_tail())
+    }
+
+    /// Waits until the program has printed nothing for a while. It gives up on one that never stops.
+    pub fn wait_for_quiet(&self, pause: Duration) {
+        const MOST_PAUSES: usize = 10;
+        for _ in 0..MOST_PAUSES {
+            let before = self.log.length();
+            thread::sleep(pause);
+            if self.log.length() == before {
+                return;
+            }
+        }
     }
 
     /// Ends the program, and gives the last lines of its log.

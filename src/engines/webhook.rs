@@ -104,8 +104,9 @@ impl Call<'_> {
         if interrupt::is_heeded() {
             running.wait_for_quiet(TRACEBACK_WAIT);
             if !was_strict && refuses_fields(&problem, &running.tail()) {
+                let body = self.post(true)?;
                 server.is_strict.store(true, Ordering::Relaxed);
-                return self.post(true);
+                return Ok(body);
             }
             return Err(problem);
         }
@@ -131,20 +132,25 @@ impl Call<'_> {
             settle(running, server);
         }
         self.start.revive(server, self.environment);
-        let mut alone = self.post_and_listen(server)?;
-        if let Err(problem) = &alone.outcome
-            && refuses_fields(problem, &alone.log)
-            && !server.is_strict.swap(true, Ordering::Relaxed)
-        {
-            alone = self.post_and_listen(server)?;
+        let was_strict = server.is_strict.load(Ordering::Relaxed);
+        let first = self.post_and_listen(server, was_strict)?;
+        if was_strict || !first.has_refused_fields() {
+            return Ok(first);
         }
-        Ok(alone)
+        let second = self.post_and_listen(server, true)?;
+        // The field that it has refused may as well be the parent's.
+        if second.has_refused_fields() {
+            return Ok(first);
+        }
+        server
+            .is_strict
+            .store(second.outcome.is_ok(), Ordering::Relaxed);
+        Ok(second)
     }
 
-    fn post_and_listen(&self, server: &Server) -> Result<Alone, Problem> {
+    fn post_and_listen(&self, server: &Server, is_strict: bool) -> Result<Alone, Problem> {
         let running = server.running.as_ref().map_err(Problem::clone)?;
         running.take_tail();
-        let is_strict = server.is_strict.load(Ordering::Relaxed);
         let outcome = self.post(is_strict);
         settle(running, server);
         Ok(Alone {
@@ -161,6 +167,13 @@ impl Call<'_> {
             program::add_environment(&mut request, self.environment);
         }
         self.webhook.post(&self.url, &request)
+    }
+}
+
+impl Alone {
+    fn has_refused_fields(&self) -> bool {
+        let failure = self.outcome.as_ref().err();
+        failure.is_some_and(|problem| refuses_fields(problem, &self.log))
     }
 }
 

@@ -89,7 +89,10 @@ impl Subject<'_> {
         if types.is_empty() && !written.is_from_file() {
             return Err(unknown_types(of));
         }
-        let mut parent = resource(&join_api_version(&of.group, &self.version()), &of.kind);
+        let mut parent = resource(
+            &join_api_version(&of.group, &self.watched_version(kind)),
+            &of.kind,
+        );
         if let Some(plural) = kind.schema.plural() {
             parent.plural = plural.into();
         }
@@ -129,6 +132,15 @@ impl Subject<'_> {
             manifest: definition.manifest(),
             warnings,
         })
+    }
+
+    /// The server drops what the version that is asked for lacks, and only the stored one has it all.
+    fn watched_version(&self, kind: &Kind) -> String {
+        let mut versions = self.versions(kind).into_iter();
+        match versions.find(|version| version.is_storage && version.is_served) {
+            Some(stored) => stored.name.to_string(),
+            None => self.version(),
+        }
     }
 
     /// A bare object of each type that a built-in kind may yield.

@@ -28,12 +28,12 @@ pub struct KeycloakRealm {
     /// The realm's name in Keycloak, which cannot change. The default is the KeycloakRealm's.
     #[schemars(pattern(r"^[A-Za-z0-9][A-Za-z0-9._-]*$"))]
     realm_name: Option<String>,
-    /// The name on the login page.
+    /// The name on the login page. Keycloak keeps it if it is removed, and `""` clears it.
     display_name: Option<String>,
-    /// The URL at which users reach the realm, if it is not Keycloak's own.
+    /// The URL at which users reach the realm, if it is not Keycloak's own. Keycloak keeps it if it is removed.
     #[schemars(pattern(r"^https?://"))]
     frontend_url: Option<String>,
-    /// The theme of the login page.
+    /// The theme of the login page. Keycloak keeps it if it is removed, and `""` clears it.
     login_theme: Option<String>,
     /// Lets anyone make an account.
     registration: Option<bool>,
@@ -41,9 +41,9 @@ pub struct KeycloakRealm {
     reset_password: Option<bool>,
     /// Makes users confirm their e-mail address.
     verify_email: Option<bool>,
-    /// Locks an account for a while after repeated failures.
+    /// Locks an account for a while after repeated failures. Without it, Keycloak keeps what it has.
     brute_force_protection: Option<bool>,
-    /// Keycloak's password rules by type, such as `length: "12"`.
+    /// Keycloak's password rules by type, such as `length: "12"`. With none, Keycloak keeps what it has.
     password_policy: BTreeMap<String, String>,
 }
 
@@ -62,16 +62,16 @@ pub struct KeycloakClient {
     /// Whether it has no secret, as in a browser or on a phone. Such a client must use PKCE.
     #[serde(default)]
     public: bool,
-    /// Where Keycloak may send users back to.
+    /// Where Keycloak may send users back to. With none, Keycloak keeps what it has.
     #[serde(default)]
     redirect_uris: Vec<String>,
-    /// The origins that may call Keycloak from a browser.
+    /// The origins that may call Keycloak from a browser. With none, Keycloak keeps what it has.
     #[serde(default)]
     web_origins: Vec<String>,
-    /// The client's own roles.
+    /// The client's own roles. With none, Keycloak keeps what it has.
     #[serde(default)]
     roles: Vec<String>,
-    /// The client scopes that it always gets, in place of the realm's defaults.
+    /// The client scopes that it always gets, besides the realm's defaults. Keycloak keeps one that is removed.
     #[serde(default)]
     scopes: Vec<String>,
     /// Lets it get tokens of its own, with no user.
@@ -128,18 +128,18 @@ impl Spec for KeycloakRealm {
 }
 
 impl KeycloakRealm {
-    fn login(&self) -> Option<Value> {
-        if self.registration.is_none()
-            && self.reset_password.is_none()
-            && self.verify_email.is_none()
-        {
-            return None;
+    /// Without `login`, the operator leaves what Keycloak has, so removing `registration` would not close it. With it,
+    /// the CRD makes each setting that is left out false.
+    fn login(&self) -> Value {
+        let settings = [self.registration, self.reset_password, self.verify_email];
+        if settings.iter().all(Option::is_none) {
+            return value!({"userRegistration": false, "forgotPassword": false, "verifyEmail": false});
         }
-        Some(value!({
+        value!({
             "userRegistration": self.registration,
             "forgotPassword": self.reset_password,
             "verifyEmail": self.verify_email,
-        }))
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use crate::applier::{Effect, Outcome, PlainUpdate, Reason};
 use crate::object::Object;
 use crate::problem::{Code, Problem};
 use crate::rendered::Cluster;
-use crate::stakes::lost_safeguards;
+use crate::stakes::{keycloak, lost_safeguards};
 
 pub fn of_update(cluster: &Cluster, update: &ManifestUpdate) -> Vec<Problem> {
     let mut warnings = Vec::new();
@@ -15,6 +15,9 @@ pub fn of_update(cluster: &Cluster, update: &ManifestUpdate) -> Vec<Problem> {
     if update.differs {
         warnings.extend(not_applied(&update.outcomes, &update.new.object));
         warnings.extend(unprotected(cluster, update));
+    }
+    if update.differs && update.is_sent() && update.refusals.is_empty() {
+        warnings.extend(in_keycloak(&update.old.object, &update.new.object));
     }
     warnings.extend(no_longer_skipped(cluster, update));
     if !update.refusals.is_empty() {
@@ -62,6 +65,31 @@ fn unprotected(cluster: &Cluster, update: &ManifestUpdate) -> Option<Problem> {
         }
         _ => Some(warning(new.id.to_string())),
     }
+}
+
+/// Says where Keycloak's operator does less than the diff shows, or more.
+fn in_keycloak(old: &Object, new: &Object) -> Vec<Problem> {
+    let id = &new.id;
+    let mut warnings = Vec::new();
+    for leftover in keycloak::leftovers(old, new) {
+        let message = format!(
+            "{} will stay in Keycloak, though {id} no longer has it",
+            leftover.what
+        );
+        let warning = Problem::new(Code::NotApplied, message).key(leftover.field);
+        warnings.push(warning.hint(leftover.remedy));
+    }
+    if keycloak::takes_over_login(old, new) {
+        let message = format!(
+            "{id} gains `spec.login`, which overrules every login setting that was made by hand"
+        );
+        let warning = Problem::warning(Code::NotChecked, message)
+            .key("spec.login")
+            .with_note("unless they are written, `loginWithEmail` is on, and `userRegistration`, `forgotPassword`, `verifyEmail`, `rememberMe`, `emailAsUsername`, `duplicateEmails` and `editUsername` are off")
+            .hint("compare it first with the realm's Login settings in Keycloak's admin console");
+        warnings.push(warning);
+    }
+    warnings
 }
 
 /// The earlier output says nothing of an object whose updates were skipped until now.

@@ -72,7 +72,8 @@ pub(super) fn is_base(environments: &Value, name: &str) -> bool {
     all.any(|(_, own)| own["extends"] == name)
 }
 
-/// An environment of `file` as it would be written without `extends`.
+/// An environment of `file` as it would be written without `extends`, to compare it with another revision's. One thing
+/// has no such spelling: a mapping of the top level's that a base removes and the environment writes anew.
 pub fn spelled_out(file: &Value, name: &str) -> Value {
     let environments = &file["environments"];
     let mut settings = value!({});
@@ -120,12 +121,93 @@ fn merge_keeping_nulls(below: &mut Value, over: &Value) {
 
 /// Removes each `null` at or below `key` that finds nothing to take away in `shared`.
 fn drop_idle_nulls(settings: &mut Value, key: &str, shared: &Value) {
-    if settings[key].is_null() && shared[key].is_null() {
+    if settings[key].is_null() && shared.get(key).is_none() {
         settings.remove(key);
         return;
     }
     let inner = settings.entry(key);
     for (inner_key, _) in inner.clone().entries() {
         drop_idle_nulls(inner, inner_key, &shared[key]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::config::{Config, FILE_NAME};
+    use crate::testing::seeded;
+    use crate::tree::Memory;
+    use crate::yaml;
+
+    /// Each list is of ways to write one key.
+    const SETTINGS: [&[&str]; 7] = [
+        &[
+            "values: {a: 1, b: {c: 2}}",
+            "values: {a: null, b: {d: 3}}",
+            "values: {b: {c: null}}",
+            "values: null",
+        ],
+        &["parents: [one]", "parents: [two, three]", "parents: null"],
+        &["stateful: [A.a.b]", "stateful: [B.a.b]", "stateful: []"],
+        &[
+            "kubernetes: '1.35'",
+            "kubernetes: '1.36'",
+            "kubernetes: null",
+        ],
+        &["namespace: one", "namespace: two", "namespace: null"],
+        &["allow: [access]", "allow: [restart]"],
+        &[
+            "kinds: {A.a.b: {starlark: a}}",
+            "kinds: {A.a.b: {exec: {command: [a]}, keep: true}}",
+            "kinds: null",
+        ],
+    ];
+
+    fn any_settings() -> impl Strategy<Value = Value> {
+        let keys = SETTINGS.map(|ways| prop::option::of(prop::sample::select(ways)));
+        keys.prop_map(|chosen| {
+            let text = format!(
+                "{{{}}}",
+                Vec::from_iter(chosen.into_iter().flatten()).join(", ")
+            );
+            yaml::read_one(FILE_NAME, text.as_bytes()).unwrap().value
+        })
+    }
+
+    fn resolved(file: &Value, name: &str) -> String {
+        let mut tree = Memory([(FILE_NAME.into(), file.to_string().into())].into());
+        tree.0.insert("parents/a.yaml".into(), Vec::new());
+        let config = Config::read(&tree).unwrap();
+        let found = config.environment(name).unwrap();
+        let parents = Vec::from_iter(found.parents.iter().map(|one| &one.value.path));
+        let stateful = Vec::from_iter(found.stateful.iter().map(|one| &one.value.of));
+        let allow = Vec::from_iter(found.allow.iter().map(|one| one.value.to_string()));
+        let kinds = Vec::from_iter(found.kinds.values().map(|one| (&one.engine, one.keep)));
+        let namespace = found.namespace.as_ref().map(|one| &one.value);
+        format!(
+            "{} {} {parents:?} {stateful:?} {allow:?} {kinds:?} {namespace:?}",
+            found.values, found.kubernetes
+        )
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn to_spell_an_environment_out_changes_nothing(
+            [mut file, a, mut b, mut c] in [any_settings(), any_settings(), any_settings(), any_settings()],
+        ) {
+            b.set("extends", "a");
+            c.set("extends", "b");
+            file.set("version", 1);
+            file.entry("environments").set("a", a);
+            file.entry("environments").set("b", b);
+            file.entry("environments").set("c", c);
+            let mut flat = file.clone();
+            flat.entry("environments").set("c", spelled_out(&file, "c"));
+            prop_assert_eq!(resolved(&file, "c"), resolved(&flat, "c"));
+        }
     }
 }

@@ -87,7 +87,7 @@ fn a_fault_is_named_where_it_is_written() {
         ),
         (
             "kinds: {App.beget.dev: {ref: v1}}",
-            "2:30: `ref` does not apply to a built-in kind",
+            "2:30: `ref` does not apply to a built-in kind without `extend`",
         ),
         (
             "kinds: {Box.a.b: {exec: {command: [a], timeout: 0s}}}",

@@ -173,7 +173,7 @@ codes! {
     NotAnObject: "not-an-object", Error, Nobody,
         "A document lacks `apiVersion`, `kind` or `metadata.name`.";
     NotApplied: "not-applied", Warning, RepositoryOrObject,
-        "A change does not reach the cluster, because of an annotation or of [who manages it](preview-risks.md).";
+        "A change does not reach the cluster, because of an annotation or of [who manages it](preview-risks.md), or [does not reach Keycloak](kinds/keycloak.md#taking-something-away).";
     NotChecked: "not-checked", Note, RepositoryOrObject,
         "beget cannot tell what the server will do. Where it cannot tell what the applier will do, this is a warning.";
     NotCheckedOut: "not-checked-out", Error, Nobody,

@@ -1,7 +1,7 @@
 //! The data that goes with an object.
 
 use super::stateful_set::{self, When};
-use super::{ends_in, is_realm, stateful};
+use super::{ends_in, is_realm, keycloak, stateful};
 use crate::applier::nested;
 use crate::object::Object;
 use crate::rendered::Cluster;
@@ -22,6 +22,9 @@ pub fn lost_by_deleting(cluster: &Cluster, object: &Object) -> Option<&'static s
         _ if stateful_set::deletes_claims(object, When::Deleted) => "and its claims go with it",
         _ if of.is_crd() => "and every object of its kind goes with it",
         _ if ends_in(&of.kind, "FileSystem") => "and the file system is destroyed with its data",
+        _ if is_realm(of) && keycloak::is_preserved(object) => {
+            "and nothing manages the realm any more"
+        }
         _ if is_realm(of) => "and the realm goes with its users and clients",
         _ if nested::cascades(object) => "and what it has installed goes with it, claims included",
         _ if stateful::is_listed(cluster, of) => "and its data goes with it",

@@ -1,6 +1,7 @@
 //! What is at stake with an object: the data that goes with it, what guards that data, and the rights that it governs.
 
 mod data;
+pub mod keycloak;
 mod rights;
 mod safeguards;
 pub mod stateful;

@@ -43,10 +43,9 @@ const LOGINS: Rights = Rights {
     changed: "changes who may log in, and to what.",
     removed: Some("takes away from who may log in, and to what."),
 };
-/// A new one has no users and no clients, and one that goes is `data-loss`.
+/// A new one has no users and no clients.
 const REALM: Rights = Rights {
     added: Adding::IsHarmless,
-    removed: None,
     ..LOGINS
 };
 const VALIDATION: Rights = Rights {

@@ -1,7 +1,7 @@
 //! What keeps an object's data when the object, or a part of it, goes.
 
-use super::lost_by_deleting;
 use super::stateful_set::{self, When};
+use super::{keycloak, lost_by_deleting};
 use crate::applier::{Actor, Handler, Kind, Leaving, nested};
 use crate::object::Object;
 use crate::rendered::Cluster;
@@ -10,7 +10,7 @@ use crate::value::{FieldPath, Value};
 /// The annotations by which an operator leaves what it manages in place, with the values that ask for that.
 const ORPHANING: [(&str, &[&str]); 4] = [
     ("cnrm.cloud.google.com/deletion-policy", &["abandon"]),
-    ("edp.epam.com/preserve-resources-on-deletion", &["true"]),
+    (keycloak::PRESERVE_ANNOTATION, &["true"]),
     (
         "serviceoperator.azure.com/reconcile-policy",
         &["detach-on-delete", "skip"],

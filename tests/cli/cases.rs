@@ -433,6 +433,14 @@ cases! {
         mistakes_in_finally
         mistakes_in_scripts_artifacts_and_shared_memory
     }
+    keycloak {
+        a_client_keeps_scopes_and_last_entries
+        a_realm_keeps_what_is_removed
+        a_removed_realm_stays_and_a_client_goes
+        another_client_id_leaves_the_earlier_client
+        plain_objects_are_judged_alike
+        removing_registration_closes_it
+    }
     kind_sources {
         a_branch_moves_only_with_update
         a_preview_compares_with_the_baselines_revision

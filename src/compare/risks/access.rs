@@ -1,10 +1,11 @@
 //! Which changes alter who may do what, as far as the object alone says.
 
 use super::{ManifestUpdate, permissions, pod_security};
+use crate::applier::{Actor, Handler, Leaving};
 use crate::compare::OwnedManifest;
 use crate::object::{GroupKind, Id, Object};
 use crate::rendered::Cluster;
-use crate::stakes::{self, Adding};
+use crate::stakes::{self, Adding, keycloak};
 
 /// The annotations by which a ServiceAccount's pods assume a role in a cloud.
 const CLOUD_ROLES: [&str; 4] = [
@@ -32,6 +33,8 @@ const APPLIER_IDENTITY: [&str; 5] = [
 ];
 
 const CLOUD_USERS: &str = "changes which of the cloud's identities may use the cluster.";
+const STAYS_IN_KEYCLOAK: &str =
+    "is removed, but stays in Keycloak, where logins go on until you disable or delete it there.";
 
 /// A first render adds every object, so one is parsed only if its text says that there is something to find.
 pub fn of_addition(manifest: &OwnedManifest) -> Option<&'static str> {
@@ -60,7 +63,23 @@ pub fn of_removal(object: &Object) -> Option<&'static str> {
     if is_aws_auth(&object.id) {
         return Some(CLOUD_USERS);
     }
+    if is_in_keycloak(object) && keycloak::is_preserved(object) {
+        return Some(STAYS_IN_KEYCLOAK);
+    }
     stakes::rights(&object.id.of)?.removed
+}
+
+/// For an object that has left Git, which its applier need not delete.
+pub fn of_pruning(handler: Handler, object: &Object) -> Option<&'static str> {
+    let keeps = |actor: &Actor| handler.keeps(*actor, object, Leaving::Pruned).is_some();
+    if is_in_keycloak(object) && handler.actors().iter().any(keeps) {
+        return Some(STAYS_IN_KEYCLOAK);
+    }
+    of_removal(object)
+}
+
+fn is_in_keycloak(object: &Object) -> bool {
+    keycloak::is_realm(&object.id.of) || keycloak::is_client(&object.id.of)
 }
 
 pub fn of_update(cluster: &Cluster, update: &ManifestUpdate) -> Option<&'static str> {
@@ -86,7 +105,15 @@ pub fn of_update(cluster: &Cluster, update: &ManifestUpdate) -> Option<&'static 
         return Some("applies its objects with other rights, or to another cluster.");
     }
     let rights = stakes::rights(of)?;
-    permissions::differ(&cluster.catalog, old, new).then_some(rights.changed)
+    if !permissions::differ(&cluster.catalog, old, new) {
+        return None;
+    }
+    if !keycloak::leftovers(old, new).is_empty() {
+        return Some(
+            "changes who may log in, and to what, but some of what it takes away stays in Keycloak.",
+        );
+    }
+    Some(rights.changed)
 }
 
 fn applies_others(of: &GroupKind) -> bool {

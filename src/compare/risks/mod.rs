@@ -138,7 +138,7 @@ pub fn of_removal(comparison: &Comparison, old: &ParsedManifest) -> Vec<Conseque
     if let Some(effect) = flux_operator::of_removal(&old.object) {
         risks.push(Consequence::new(Risk::Stalled, effect));
     }
-    if let Some(effect) = access::of_removal(&old.object) {
+    if let Some(effect) = access::of_pruning(handler, &old.object) {
         risks.push(Consequence::new(Risk::Access, effect));
     }
     risks.sort_by_key(|consequence| consequence.risk);

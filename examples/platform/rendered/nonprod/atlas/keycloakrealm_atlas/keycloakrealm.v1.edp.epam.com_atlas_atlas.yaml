@@ -18,4 +18,8 @@ spec:
   keycloakRef:
     name: main
     kind: ClusterKeycloak
+  login:
+    forgotPassword: false
+    userRegistration: false
+    verifyEmail: false
   realmName: atlas

@@ -178,7 +178,7 @@ pub fn refusal(message: impl Into<String>) -> Problem {
     Problem::new(Code::InvalidSpec, message)
 }
 
-fn drop_nulls(value: &mut Value) {
+pub fn drop_nulls(value: &mut Value) {
     for item in value.items_mut() {
         drop_nulls(item);
     }

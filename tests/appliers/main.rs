@@ -42,6 +42,8 @@ cases! {
     argo_cd_nonprod_from_an_artifact: "argo-cd", "example", OPERATORS, E = "nonprod", SOURCE = "artifact";
     flux_example_job: "flux", "example_job", OPERATORS;
     flux_job_steps: "flux", "job_steps", &[];
+    flux_training: "flux", "training", &[];
+    argo_cd_training: "argo-cd", "training", &[];
     flux_edits: "flux", "edits", OPERATORS;
     argo_cd_edits: "argo-cd", "edits", OPERATORS;
     flux_frozen_job: "flux", "frozen_job", &[];

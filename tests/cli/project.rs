@@ -24,9 +24,17 @@ fn the_platform_example_is_up_to_date() {
 }
 
 #[test]
-fn the_platform_example_and_the_starter_render_without_a_warning() {
+fn the_training_example_is_up_to_date_and_passes_its_tests() {
+    Repo::new().ok(
+        r#"cp -R "$ROOT/examples/training" .; cd training; beget render --check && beget test"#,
+    );
+}
+
+#[test]
+fn the_examples_and_the_starter_render_without_a_warning() {
     for setup in [
         r#"cp -R "$ROOT"/examples/platform/beget.yaml "$ROOT"/examples/platform/p* ."#,
+        r#"cp -R "$ROOT"/examples/training/. .; rm -r rendered"#,
         "beget init",
     ] {
         let repo = Repo::new();

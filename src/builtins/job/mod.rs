@@ -82,7 +82,7 @@ pub struct Job {
     /// Strings by name. A step uses one as `{{parameters.NAME}}`.
     #[serde(default)]
     parameters: BTreeMap<String, String>,
-    /// The project's volumes to mount in every step.
+    /// The project's volumes, or other claims of the namespace, to mount in every step.
     #[serde(default)]
     volumes: Vec<Mount>,
     /// How long the whole job may take, such as `12h`.
@@ -134,7 +134,7 @@ struct Step {
     /// Files that the step writes, by name. A later step gets one's content as `{{steps.STEP.outputs.NAME}}`.
     #[serde(default)]
     outputs: BTreeMap<String, String>,
-    /// More of the project's volumes, for this step alone.
+    /// More volumes, for this step alone.
     #[serde(default)]
     volumes: Vec<Mount>,
     /// How many more times to try after a failure or an eviction.

@@ -4,14 +4,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{CRON_WORKFLOW, deadline_seconds};
-use crate::builtins::build::{Build, invalid};
-use crate::builtins::manifest::{VERBATIM, annotated};
+use crate::builtins::build::{Build, drop_nulls, invalid};
+use crate::builtins::manifest::{VERBATIM, annotate, annotated};
 use crate::cron;
-use crate::digest::fit;
+use crate::digest::{digest, fit};
 use crate::value::{Value, value};
 
 /// Argo adds the time to it for each run's name, which must fit in a label.
 const LONGEST_NAME: usize = 52;
+/// Argo Workflows' minimal CRDs make `spec` one atomic field without a schema. Argo CD's server-side diff sees no edit
+/// within such a field, and so syncs one only if something else changes with it.
+const DIGEST_ANNOTATION: &str = "beget.dev/cron-workflow-spec";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -50,7 +53,9 @@ impl Schedule {
             Schedule::Cron(cron) => spec.set("schedules", schedules(build, "spec.schedule", cron)),
             Schedule::Settings(settings) => settings.write(build, &mut spec),
         }
-        let metadata = annotated(build.meta(&fit(build.name, LONGEST_NAME)), VERBATIM);
+        let mut metadata = annotated(build.meta(&fit(build.name, LONGEST_NAME)), VERBATIM);
+        drop_nulls(&mut spec);
+        annotate(&mut metadata, DIGEST_ANNOTATION, &digest(&spec)[..10]);
         build.add_custom(CRON_WORKFLOW, metadata, spec);
     }
 }

@@ -12,7 +12,7 @@ use super::tags::Tags;
 use super::{Job, PARAMETER_NAME, Step, deadline_seconds, named_values, script};
 use crate::builtins::build::{Build, invalid};
 use crate::builtins::manifest::non_empty;
-use crate::builtins::workload::{Runtime, Variable, security, volume_mounts};
+use crate::builtins::workload::{Runtime, Variable, check_sharing, security, volume_mounts};
 use crate::syntax;
 use crate::value::{FieldPath, Value, value};
 
@@ -233,6 +233,12 @@ impl Compiler<'_> {
         written: &[&Output],
     ) -> Storage {
         let mut storage = Storage::new(self.mounts(build));
+        if self.step.for_each.is_some() && self.job.parallelism != Some(1) {
+            let items = format!("the items of `{}`", self.step.name);
+            let own = format!("{}.volumes", self.at);
+            check_sharing(build, &self.job.volumes, "spec.volumes", &items);
+            check_sharing(build, &self.step.volumes, &own, &items);
+        }
         if let Some(size) = &self.step.shared_memory {
             storage.add_shared_memory(build, self.field("sharedMemory"), size, container);
         }

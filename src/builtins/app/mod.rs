@@ -24,7 +24,7 @@ use super::ingress::add_ingress;
 use super::manifest::{Labels, annotate, match_labels, string_map, verbatim_if_needed};
 use super::project::{self, Volume};
 use super::spec::Spec;
-use super::workload::{EnvSource, Mount, Runtime, SERVICE_ACCOUNT};
+use super::workload::{EnvSource, Mount, Runtime, SERVICE_ACCOUNT, Sharing, sharing};
 use crate::syntax;
 use crate::value::Value;
 use mesh::Mesh;
@@ -152,7 +152,7 @@ impl App {
         let spec = apps::DeploymentSpec {
             replicas: self.replicas.fixed(),
             selector: selector(build.name),
-            strategy: strategy(mounted),
+            strategy: self.needs_one_node(build, mounted).then(stop_first),
             template,
             ..Default::default()
         };
@@ -161,6 +161,13 @@ impl App {
             spec: Some(spec),
             status: None,
         });
+    }
+
+    /// `mounted` has the Project's volumes. Without a Project, other claims have never been looked at.
+    fn needs_one_node(&self, build: &Build, mounted: &[Volume]) -> bool {
+        let is_exclusive = |mount| sharing(build, mount) != Sharing::Free;
+        mounted.iter().any(Volume::is_for_one_node)
+            || (build.project().is_some() && self.volumes.iter().any(is_exclusive))
     }
 }
 
@@ -177,17 +184,14 @@ fn check_name(build: &mut Build) {
 
 /// By default an old pod stays until a new one is ready, which on another node would wait for its volume for ever.
 /// `Recreate` would do too, but the server refuses to apply it over the defaults of a rolling update.
-fn strategy(mounted: &[Volume]) -> Option<apps::DeploymentStrategy> {
-    if !mounted.iter().any(Volume::is_for_one_node) {
-        return None;
-    }
-    Some(apps::DeploymentStrategy {
+fn stop_first() -> apps::DeploymentStrategy {
+    apps::DeploymentStrategy {
         type_: Some("RollingUpdate".into()),
         rolling_update: Some(apps::RollingUpdateDeployment {
             max_surge: Some(IntOrString::Int(0)),
             max_unavailable: Some(IntOrString::String("100%".into())),
         }),
-    })
+    }
 }
 
 fn add_service_account(build: &mut Build, mounted: &[Volume]) {

@@ -41,28 +41,45 @@ pub fn check_name(build: &Build, project: &Object, name: &str) -> Option<Problem
 
 /// Warns of each mount whose claim cannot follow `pods` to several nodes. `at` is the list's path.
 pub fn check_sharing(build: &mut Build, mounts: &[Mount], at: &str, pods: &str) {
-    if mounts.iter().all(|mount| is_shared_volume(build, mount)) {
-        return;
-    }
-    let claims = all_claims(build).unwrap_or_default();
     for (index, mount) in mounts.iter().enumerate() {
-        let Some(claim) = claims.iter().find(|claim| claim.id.name == mount.name) else {
-            continue;
-        };
-        let modes = claim.value.at("spec.accessModes").items();
-        let has = |wanted: &str| modes.iter().any(|mode| mode == wanted);
-        let limit = if has("ReadWriteMany") || has("ReadOnlyMany") {
-            continue;
-        } else if has("ReadWriteOncePod") {
-            "`ReadWriteOncePod`, so only one of them runs at a time"
-        } else {
-            "`ReadWriteOnce`, so those on another node wait for it"
+        let limit = match sharing(build, mount) {
+            Sharing::Free => continue,
+            Sharing::OnePod => "`ReadWriteOncePod`, so only one of them runs at a time",
+            Sharing::OneNode => "`ReadWriteOnce`, so those on another node wait for it",
         };
         let message = format!("{pods} all mount `{}`, which is {limit}", mount.name);
         let warning = Problem::warning(Code::Conflict, message)
             .field(format!("{at}[{index}].name"))
             .hint("mount a claim that is `ReadWriteMany`");
         build.report(warning);
+    }
+}
+
+/// Who can mount a claim at one time.
+#[derive(PartialEq)]
+pub enum Sharing {
+    /// Any pods, as far as is known.
+    Free,
+    OneNode,
+    OnePod,
+}
+
+pub fn sharing(build: &Build, mount: &Mount) -> Sharing {
+    if is_shared_volume(build, mount) {
+        return Sharing::Free;
+    }
+    let claims = all_claims(build).unwrap_or_default();
+    let Some(claim) = claims.iter().find(|claim| claim.id.name == mount.name) else {
+        return Sharing::Free;
+    };
+    let modes = claim.value.at("spec.accessModes").items();
+    let has = |wanted: &str| modes.iter().any(|mode| mode == wanted);
+    if has("ReadWriteMany") || has("ReadOnlyMany") {
+        Sharing::Free
+    } else if has("ReadWriteOncePod") {
+        Sharing::OnePod
+    } else {
+        Sharing::OneNode
     }
 }
 

@@ -16,7 +16,7 @@ use super::build::Build;
 use super::manifest::non_empty;
 use crate::syntax;
 use crate::value::FieldPath;
-pub use claim::check_sharing;
+pub use claim::{Sharing, check_sharing, sharing};
 pub use env::{EnvSource, KeyRef, Variable};
 pub use mount::{Mount, PodVolumes, claim_volumes, volume_mounts};
 use resources::Resources;

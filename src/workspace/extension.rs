@@ -16,7 +16,10 @@ use crate::yaml;
 pub struct Extender<'a> {
     pub of: &'a GroupKind,
     pub config: &'a KindConfig,
+    /// Those of the kind, which `ref` or `from` may name.
     pub files: &'a dyn Tree,
+    /// This repository's, as they are today.
+    pub own_files: &'a dyn Tree,
     pub catalog: &'a Catalog,
 }
 
@@ -39,7 +42,7 @@ impl Extender<'_> {
             preview_note: None,
         };
         if let Some(file) = starlark {
-            let loaded = Starlark::load_extension(self.files, file)
+            let loaded = Starlark::load_extension(self.tree_with(file), file)
                 .map_err(|problem| place.below("starlark").blame(problem))?;
             extended.starlark = Some(loaded);
             extended.preview_note = self.not_run_by_controller();
@@ -53,14 +56,23 @@ impl Extender<'_> {
                 );
                 return Err(place.error(message).hint("use an annotation").into());
             }
-            let bytes =
-                tree::read_inside(self.files, file).map_err(|problem| place.blame(problem))?;
+            let bytes = tree::read_inside(self.tree_with(file), file)
+                .map_err(|problem| place.blame(problem))?;
             let document = yaml::read_one(file, &bytes)?;
             self.add_fields(document.value, &mut kind, &mut extended)
                 .map_err(|problem| document.source.place(problem))?;
         }
         kind.logic = Arc::new(extended);
         Ok(kind)
+    }
+
+    /// A kind from another repository is as likely to be extended here as there.
+    fn tree_with(&self, file: &str) -> &dyn Tree {
+        let has_file = |tree: &dyn Tree| matches!(tree.entry(file), Ok(Some(_)));
+        if self.config.source.is_some() && !has_file(self.files) && has_file(self.own_files) {
+            return self.own_files;
+        }
+        self.files
     }
 
     /// A problem's path points into `schema`.

@@ -443,6 +443,7 @@ cases! {
     }
     kind_sources {
         a_branch_moves_only_with_update
+        a_fetched_kind_can_be_extended_here
         a_preview_compares_with_the_baselines_revision
         a_test_is_of_the_work_tree_unless_it_names_an_environment
         a_wrapped_chart_and_a_program_are_there_too

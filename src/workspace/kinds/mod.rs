@@ -199,6 +199,7 @@ impl Loader<'_> {
             of: self.of,
             config: self.config,
             files: &*files,
+            own_files: &*self.workspace.files,
             catalog,
         };
         extender.extend(self.read_engine(files.clone(), catalog)?)

@@ -625,7 +625,7 @@ cases! {
         a_volume_is_checked_field_by_field
         an_app_can_write_to_a_disk_and_hand_it_on
         an_app_gets_a_role_for_the_buckets_that_it_mounts
-        an_app_scales_by_its_own_container_under_a_mesh
+        an_app_scales_by_its_own_container_under_linkerd
         pod_security_cannot_clash_with_a_label
         weakening_pod_security_is_access
     }

@@ -90,7 +90,7 @@ impl Replicas {
             ..Default::default()
         };
         match mesh {
-            Mesh::None => autoscaling::MetricSpec {
+            Mesh::None | Mesh::Istio => autoscaling::MetricSpec {
                 type_: "Resource".into(),
                 resource: Some(autoscaling::ResourceMetricSource {
                     name: "cpu".into(),
@@ -98,9 +98,8 @@ impl Replicas {
                 }),
                 ..Default::default()
             },
-            // A metric of the whole pod fails on Linkerd's proxy, which requests no CPU, and is watered down by
-            // the request of Istio's.
-            Mesh::Istio | Mesh::Linkerd => autoscaling::MetricSpec {
+            // A metric of the whole pod fails on Linkerd's proxy, which requests no CPU. Istio's does.
+            Mesh::Linkerd => autoscaling::MetricSpec {
                 type_: "ContainerResource".into(),
                 container_resource: Some(autoscaling::ContainerResourceMetricSource {
                     container: container.into(),

@@ -12,13 +12,12 @@ metadata:
 spec:
   maxReplicas: 6
   metrics:
-  - containerResource:
+  - resource:
       name: cpu
-      container: storefront
       target:
         averageUtilization: 50
         type: Utilization
-    type: ContainerResource
+    type: Resource
   minReplicas: 2
   scaleTargetRef:
     name: storefront

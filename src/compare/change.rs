@@ -253,6 +253,7 @@ impl Change {
             version: "v1".into(),
             file: Packer::default().pack(&empty_file).texts().remove(0),
             is_ordinary: false,
+            is_unwritten: false,
         };
         let object = OwnedManifest {
             manifest: manifest.into(),

@@ -130,6 +130,7 @@ fn repaired(damaged: OwnedManifest, new: ParsedManifest) -> Change {
         version: new.manifest.version.clone(),
         file: damaged.file.clone(),
         is_ordinary: false,
+        is_unwritten: false,
     };
     let fields = diff::compare(&manifest.object(), &new.object, None);
     let before = OwnedManifest {
@@ -286,5 +287,6 @@ fn from_name(cluster: &Cluster, file_name: &str, text: &PackedText) -> Option<Ma
         version,
         file: text.clone(),
         is_ordinary: false,
+        is_unwritten: false,
     })
 }

@@ -11,7 +11,7 @@ use crate::rendered::{
 use crate::risk::Risk;
 use crate::schema::Schema;
 use crate::value::{Step, Value};
-use crate::{diff, layout, secrets};
+use crate::{diff, secrets, yaml};
 
 pub struct ParentUpdate<'a> {
     pub comparison: &'a Comparison<'a>,
@@ -149,10 +149,14 @@ impl ParentUpdate<'_> {
             )),
         };
         let own = |object: &Object| {
-            let text = layout::object_text(object, None);
+            let text = yaml::emit(&object.value);
             let file = Packer::without_dictionary().pack_text(&text);
+            let manifest = Manifest {
+                is_unwritten: true,
+                ..Manifest::new(object, file)
+            };
             OwnedManifest {
-                manifest: Manifest::new(object, file).into(),
+                manifest: manifest.into(),
                 owner: owner.clone(),
             }
         };

@@ -83,7 +83,7 @@ codes! {
     Denied: "denied", Error, Nobody,
         "A change has a denied risk.";
     Deprecated: "deprecated", Warning, RepositoryOrObject,
-        "An API version or a field is deprecated in the environment's release of Kubernetes.";
+        "An API version or a field is deprecated: in the environment's release of Kubernetes, or by a kind's schema.";
     Duplicate: "duplicate", Error, RepositoryOrObject,
         "A list has the same item or key twice.";
     DuplicateClaim: "duplicate-claim", Error, Nobody,

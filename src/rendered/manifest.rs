@@ -10,6 +10,8 @@ pub struct Manifest {
     pub file: PackedText,
     /// Set only if it is known that an applier creates the object once and then leaves it alone.
     pub is_ordinary: bool,
+    /// Set for a parent whose update is refused. It is in a report, but in no file of the output.
+    pub is_unwritten: bool,
 }
 
 impl Manifest {
@@ -19,6 +21,7 @@ impl Manifest {
             version: object.version().into(),
             file,
             is_ordinary: false,
+            is_unwritten: false,
         }
     }
 

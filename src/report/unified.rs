@@ -73,6 +73,11 @@ fn path(prefix: &str, manifest: Option<&OwnedManifest>) -> String {
     if let Some(previewed) = &manifest.owner.preview {
         return format!("{prefix}/{} (preview of {id})", previewed.file_of(id));
     }
+    if manifest.is_unwritten
+        && let Some(input) = &manifest.owner.file
+    {
+        return format!("{prefix}/{input} (guarded fields of {id})");
+    }
     let file = layout::file_name(id);
     format!("{prefix}/{}/{file}", manifest.owner.path)
 }

@@ -1,11 +1,14 @@
 //! A commit of a Git repository.
 
 use super::{Download, Wanted};
+use crate::digest::is_hex;
 use crate::problem::Problem;
 use crate::remote::{GitRef, Range, Version, fault, is_commit, no_such_version};
 use crate::sources::store::Store;
 use crate::sys::git::download::RemoteRepository;
 
+/// As Git abbreviates one.
+const SHORTEST_HASH: usize = 7;
 const TAGS: &str = "refs/tags/";
 const BRANCHES: &str = "refs/heads/";
 
@@ -82,8 +85,17 @@ fn first_of(
             name: name.into(),
             commit: commit.clone(),
         }),
-        _ => Err(fault(format!("the repository has no `{}`", full_names[0]))),
+        _ => Err(no_such_ref(&full_names[0])),
     }
+}
+
+/// No server finds a commit by the start of its hash.
+fn no_such_ref(name: &str) -> Problem {
+    let problem = fault(format!("the repository has no `{name}`"));
+    if name.len() >= SHORTEST_HASH && is_hex(name) {
+        return problem.hint("a commit needs its whole hash");
+    }
+    problem
 }
 
 fn newest_tag(repository: &RemoteRepository, range: &str) -> Result<Found, Problem> {

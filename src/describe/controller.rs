@@ -66,7 +66,11 @@ impl Subject<'_> {
                 }
             }
         }
-        Ok(self.define(kind, &types, &cluster, url)?)
+        let mut printed = self.define(kind, &types, &cluster, url)?;
+        if kind.logic.is_extended() && self.inputs.list(of, None).is_empty() {
+            printed.warnings.push(lacks_extensions_types(of));
+        }
+        Ok(printed)
     }
 
     fn define(
@@ -170,6 +174,14 @@ fn unknown_types(of: &GroupKind) -> Problem {
     let hint = "they are taken from its parents in the repository; add one that uses every feature, if only to \
                 an environment with `output: false`";
     Problem::new(Code::Usage, message).hint(hint)
+}
+
+fn lacks_extensions_types(of: &GroupKind) -> Problem {
+    let message =
+        format!("this controller lacks any type of child that the extension of `{of}` adds");
+    let mut warning = Problem::warning(Code::Usage, message);
+    warning.hint = unknown_types(of).hint.clone();
+    warning
 }
 
 fn only_labelled(parent: &Resource) -> Problem {

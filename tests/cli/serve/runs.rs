@@ -187,3 +187,25 @@ fn a_scheduled_job_tells_of_its_cron_workflow_and_never_ends() {
          updated or deleted; apply `beget schema Job.beget.dev --as controller` again"
     );
 }
+
+#[test]
+fn a_schedule_follows_its_project_unless_it_is_frozen() {
+    let mut scheduled = job("a");
+    scheduled["spec"]["schedule"] = "@daily".into();
+    for (settings, follows) in [
+        ("", true),
+        ("kinds: {Job.beget.dev: {freeze: true}}", false),
+    ] {
+        let repo = Repo::new();
+        repo.write("beget.yaml", format!("version: 1\n{settings}"));
+        let first = sync(&repo.serve(""), first_request(&scheduled));
+        repo.write(
+            "parents/a.yaml",
+            "{apiVersion: beget.dev/v1, kind: Project, metadata: {name: a}, spec: {podSecurity: restricted}}",
+        );
+        let request = request_with_children(&scheduled, &first, json!({}));
+        let reply = sync(&repo.serve(""), request);
+        let security = &reply["children"][0]["spec"]["workflowSpec"]["securityContext"];
+        assert_eq!(security["runAsNonRoot"] == true, follows, "{reply}");
+    }
+}

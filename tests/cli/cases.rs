@@ -888,8 +888,8 @@ cases! {
     }
     workloads {
         a_claim_for_one_node_is_not_for_several_pods
-        a_mistyped_claim_is_an_error_and_an_unknown_one_a_warning
         a_wrong_unit_is_a_warning
+        an_unknown_claim_is_an_error_unless_it_is_external
         any_claim_of_the_namespace_can_be_mounted
         gpus_are_asked_for_by_their_resource
     }

@@ -4,11 +4,10 @@ use super::Mount;
 use crate::builtins::build::{Build, refusal};
 use crate::object::{GroupKind, Object};
 use crate::problem::{Code, Problem};
-use crate::text::nearest;
 
 const EXTERNAL: &str = "if the claim is made outside this repository, set `external: true`";
 
-/// For a name that is none of the Project's volumes: a typo of a claim is an error, and any other unknown one a warning.
+/// For a name that is none of the Project's volumes: it must be another claim of the namespace.
 pub fn check_name(build: &Build, project: &Object, name: &str) -> Option<Problem> {
     if plain_claims(build).any(|claim| claim.id.name == name) {
         return None;
@@ -24,18 +23,8 @@ pub fn check_name(build: &Build, project: &Object, name: &str) -> Option<Problem
     }
     names.sort_unstable();
     names.dedup();
-    let problem = if nearest(name, names.iter().copied()).is_some() {
-        refusal(format!(
-            "Project/{} has no volume `{name}`",
-            project.id.name
-        ))
-    } else {
-        let message = format!(
-            "Project/{} has no volume `{name}`, and this repository no such claim",
-            project.id.name
-        );
-        Problem::new(Code::MissingReference, message)
-    };
+    let message = format!("Project/{} has no volume `{name}`", project.id.name);
+    let problem = refusal(message);
     Some(problem.choose_from(name, names).with_note(EXTERNAL))
 }
 

@@ -1,6 +1,7 @@
 //! All that logic may know besides the parent.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::{Kinds, Surroundings};
 use crate::config::Environment;
@@ -8,13 +9,17 @@ use crate::input::{Input, Inputs};
 use crate::object::{GroupKind, Id, Object};
 use crate::problem::Problem;
 use crate::schema::Catalog;
-use crate::value::Value;
+use crate::value::{Str, Value};
 
 /// Asks whether so many more bytes of a result may become values. In `serve`, other requests may have the memory.
 pub type MakeRoom<'a> = &'a (dyn Fn(usize) -> Result<(), Problem> + Sync);
 
-/// Gives the PersistentVolumeClaims that a namespace's parents yield. It runs their logic, so ask only in need.
-pub type YieldedClaims<'a> = &'a (dyn Fn(&str) -> Vec<Object> + Sync);
+/// The PersistentVolumeClaims that a namespace's parents yield. To tell, their logic is run, so ask only in need.
+pub trait YieldedClaims: Sync {
+    fn find(&self, namespace: &str, name: &str) -> Option<Arc<Object>>;
+
+    fn names(&self, namespace: &str) -> Vec<Str>;
+}
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -35,8 +40,8 @@ pub struct Context<'a> {
     pub surroundings: &'a dyn Surroundings,
     /// Whether the children are only looked at. Only then may they hold a placeholder.
     pub is_preview: bool,
-    /// `None` while the logic runs only to answer that question.
-    pub yielded_claims: Option<YieldedClaims<'a>>,
+    /// `None` while the logic runs only to show which claims it yields.
+    pub yielded_claims: Option<&'a dyn YieldedClaims>,
 }
 
 #[derive(Clone, Copy)]

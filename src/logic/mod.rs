@@ -11,7 +11,7 @@ mod versions;
 
 use std::collections::BTreeSet;
 
-pub use context::{Context, MakeRoom, Observation};
+pub use context::{Context, MakeRoom, Observation, YieldedClaims};
 pub use kind::{Canary, Elsewhere, Kind, Kinds};
 pub use parent_schema::ParentSchema;
 pub use schema_file::SchemaReader;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::claims::ClaimSearch;
 use super::expanded::{Attempt, Child, Expanded, Parent, Role, Setting};
 use super::guesses::OpenGuess;
 use super::totals::{MOST_PROBLEMS_BESIDE_EXCESS, ProblemBudget};
@@ -233,9 +234,11 @@ impl Descent<'_> {
             catalog,
             preview,
         } = self.setting;
-        let (renderer, input) = (self.renderer, self.input);
-        let yielded_claims =
-            |namespace: &str| renderer.claims_yielded_in(namespace, input, catalog);
+        let claim_search = ClaimSearch {
+            renderer: self.renderer,
+            asker: self.input,
+            catalog,
+        };
         let context = Context {
             environment: &definitions.environment,
             inputs: self.renderer.inputs,
@@ -253,7 +256,7 @@ impl Descent<'_> {
             is_preview: preview.is_some(),
             yielded_claims: match attempt {
                 Attempt::ForClaims => None,
-                _ => Some(&yielded_claims),
+                _ => Some(&claim_search),
             },
         };
         let outcome = kind.logic.expand(&parent, &context);

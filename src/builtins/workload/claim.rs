@@ -1,21 +1,26 @@
 //! Which claims a namespace has, and what is wrong with mounting one.
 
+use std::sync::Arc;
+
 use super::Mount;
 use crate::builtins::build::{Build, refusal};
-use crate::object::{GroupKind, Object};
+use crate::object::{GroupKind, Id, Object};
 use crate::problem::{Code, Problem};
+use crate::value::Str;
 
 const EXTERNAL: &str = "if the claim is made outside this repository, set `external: true`";
 
 /// For a name that is none of the Project's volumes: it must be another claim of the namespace.
 pub fn check_name(build: &Build, project: &Object, name: &str) -> Option<Problem> {
-    if plain_claims(build).any(|claim| claim.id.name == name) {
+    let yielded_claims = build.context.yielded_claims?;
+    if find(build, name).is_some() {
         return None;
     }
-    let claims = all_claims(build)?;
-    let mut names: Vec<&str> = claims.iter().map(|claim| claim.id.name.as_str()).collect();
-    if names.contains(&name) {
-        return None;
+    let yielded = yielded_claims.names(build.namespace);
+    let mut names: Vec<&str> = yielded.iter().map(Str::as_str).collect();
+    let inputs = build.context.inputs;
+    for input in inputs.list(&claim_kind(), Some(build.namespace)) {
+        names.push(&input.object.id.name);
     }
     // A Project that has an error yields none of them.
     for volume in project.value.at("spec.volumes").items() {
@@ -57,8 +62,7 @@ pub fn sharing(build: &Build, mount: &Mount) -> Sharing {
     if is_shared_volume(build, mount) {
         return Sharing::Free;
     }
-    let claims = all_claims(build).unwrap_or_default();
-    let Some(claim) = claims.iter().find(|claim| claim.id.name == mount.name) else {
+    let Some(claim) = find(build, &mount.name) else {
         return Sharing::Free;
     };
     let modes = claim.value.at("spec.accessModes").items();
@@ -85,15 +89,19 @@ fn is_shared_volume(build: &Build, mount: &Mount) -> bool {
     })
 }
 
-fn plain_claims<'a>(build: &Build<'a>) -> impl Iterator<Item = &'a Object> {
-    let of = GroupKind::new("", "PersistentVolumeClaim");
-    let inputs = build.context.inputs.list(&of, Some(build.namespace));
-    inputs.iter().map(|input| &input.object)
+/// A claim of the namespace that is among the inputs, or else that a parent yields.
+fn find(build: &Build, name: &str) -> Option<Arc<Object>> {
+    let id = Id {
+        of: claim_kind(),
+        namespace: build.namespace.into(),
+        name: name.into(),
+    };
+    match build.context.inputs.get(&id) {
+        Some(input) => Some(Arc::new(input.object.clone())),
+        None => build.context.yielded_claims?.find(build.namespace, name),
+    }
 }
 
-/// `None` if this expansion is itself only a search for claims.
-fn all_claims(build: &Build) -> Option<Vec<Object>> {
-    let mut claims = build.context.yielded_claims?(build.namespace);
-    claims.extend(plain_claims(build).cloned());
-    Some(claims)
+fn claim_kind() -> GroupKind {
+    GroupKind::new("", "PersistentVolumeClaim")
 }

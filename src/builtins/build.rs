@@ -71,13 +71,20 @@ impl<'a> Build<'a> {
         Some(&project.object)
     }
 
+    /// The built-in kind's own name, under whichever name the parent has it.
+    pub fn builtin(&self) -> &'static str {
+        let kind = self.context.kinds.get(&self.parent.id.of);
+        kind.and_then(|kind| kind.builtin).unwrap_or_default()
+    }
+
     /// The labels of every child. They name the built-in kind, so that a change of API group moves no selector.
     pub fn labels(&self) -> Labels {
-        let kind = self.context.kinds.get(&self.parent.id.of);
-        let builtin = kind.and_then(|kind| kind.builtin).unwrap_or_default();
         string_map([
             ("app.kubernetes.io/name", &fit(self.name, 63)),
-            ("app.kubernetes.io/component", &builtin.to_lowercase()),
+            (
+                "app.kubernetes.io/component",
+                &self.builtin().to_lowercase(),
+            ),
             ("app.kubernetes.io/part-of", self.namespace),
             ("app.kubernetes.io/managed-by", "beget"),
         ])

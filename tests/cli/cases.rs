@@ -892,6 +892,7 @@ cases! {
         an_unknown_claim_is_an_error_unless_it_is_external
         any_claim_of_the_namespace_can_be_mounted
         gpus_are_asked_for_by_their_resource
+        only_a_job_avoids_the_names_of_argos_volumes
         other_parents_run_only_if_the_project_lacks_the_claim
     }
 }

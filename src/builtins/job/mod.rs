@@ -158,7 +158,7 @@ impl Spec for Job {
         let steps = self.compile_steps(build, &graph);
         let deadline = deadline_seconds(build, "spec.timeout", self.timeout.as_deref());
         let step_mounts = graph.steps().flat_map(|step| &step.volumes);
-        let volumes = claim_volumes(self.volumes.iter().chain(step_mounts));
+        let volumes = claim_volumes(build, self.volumes.iter().chain(step_mounts));
         let mut spec = value!({
             "serviceAccountName": SERVICE_ACCOUNT,
             "arguments": arguments(&self.parameters),

@@ -14,8 +14,8 @@ use crate::syntax;
 use crate::value::Value;
 
 const LONGEST_LABEL: usize = 63;
-/// The volumes that Argo Workflows adds to a pod.
-const TAKEN_NAMES: [&str; 4] = [
+/// The volumes that Argo Workflows adds to a Job's pods.
+const ARGO_VOLUMES: [&str; 4] = [
     "argo-staging",
     "input-artifacts",
     "tmp-dir-argo",
@@ -50,7 +50,7 @@ impl PodVolumes {
     /// Starts with the mounts in `spec.volumes`.
     pub fn new(build: &mut Build, mounts: &[Mount]) -> PodVolumes {
         PodVolumes {
-            volumes: claim_volumes(mounts),
+            volumes: claim_volumes(build, mounts),
             mounts: volume_mounts(build, mounts, "spec.volumes"),
         }
     }
@@ -101,7 +101,7 @@ pub fn volume_mounts(build: &mut Build, mounts: &[Mount], at: &str) -> Vec<core:
             build.require_syntax(field, sub_path, syntax::RELATIVE_PATH);
         }
         volume_mounts.push(core::VolumeMount {
-            name: volume_name(&mount.name),
+            name: volume_name(build, &mount.name),
             mount_path: mount.mount_path.clone(),
             sub_path: mount.sub_path.clone(),
             read_only: is_read_only.then_some(true),
@@ -120,25 +120,32 @@ fn volumes_by_name(project: &Object) -> BTreeMap<&str, &Value> {
 }
 
 /// A volume's name is a DNS label, and a claim's need not be.
-fn volume_name(claim: &str) -> String {
-    if syntax::is_dns_label(claim) && !TAKEN_NAMES.contains(&claim) {
+fn volume_name(build: &Build, claim: &str) -> String {
+    let is_taken = build.builtin() == "Job" && ARGO_VOLUMES.contains(&claim);
+    if syntax::is_dns_label(claim) && !is_taken {
         return claim.into();
     }
     with_suffix(&claim.replace('.', "-"), &sha256(claim)[..8], LONGEST_LABEL)
 }
 
 /// The claims behind some mounts, each once.
-pub fn claim_volumes<'a>(mounts: impl IntoIterator<Item = &'a Mount>) -> Vec<core::Volume> {
+pub fn claim_volumes<'a>(
+    build: &Build,
+    mounts: impl IntoIterator<Item = &'a Mount>,
+) -> Vec<core::Volume> {
     let names: BTreeSet<&str> = mounts
         .into_iter()
         .map(|mount| mount.name.as_str())
         .collect();
-    names.into_iter().map(claim_volume).collect()
+    names
+        .into_iter()
+        .map(|name| claim_volume(build, name))
+        .collect()
 }
 
-fn claim_volume(name: &str) -> core::Volume {
+fn claim_volume(build: &Build, name: &str) -> core::Volume {
     core::Volume {
-        name: volume_name(name),
+        name: volume_name(build, name),
         persistent_volume_claim: Some(core::PersistentVolumeClaimVolumeSource {
             claim_name: name.into(),
             read_only: None,

@@ -1,5 +1,6 @@
 //! The update of a parent, by its kind's `oldSelf` rules. No API server sees it, so beget judges it in one's place.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Action, Change, Comparison, Difference, OwnedManifest, folder, risks};
@@ -207,10 +208,17 @@ impl Folders {
     }
 }
 
-/// The parent as the baseline applied it, if it was an object of the output, as a previewed one is.
-pub fn applied_earlier(changes: &[Change], id: &Id) -> Option<Object> {
-    let mut namesakes = changes.iter().filter(|change| change.id() == id);
-    namesakes.find_map(|change| change.earlier()?.parse())
+/// Those of `parents` that were objects of the baseline, as a previewed one is, and as it applied them.
+pub fn applied_earlier(changes: &[Change], parents: &HashSet<&Id>) -> HashMap<Id, Object> {
+    let mut applied = HashMap::new();
+    for change in changes {
+        if parents.contains(change.id())
+            && let Some(object) = change.earlier().and_then(|earlier| earlier.parse())
+        {
+            applied.entry(change.id().clone()).or_insert(object);
+        }
+    }
+    applied
 }
 
 fn as_warning(mut refusal: Problem, parent: &Id) -> Problem {

@@ -3,13 +3,13 @@
 //! The baseline's kustomizations have a record of the guarded fields. Output from before a rule lacks that, and then
 //! the inputs of the baseline's commit stand in, if their digest shows that the output came from them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Against, Loaded, Workspace};
 use crate::compare::{Comparison, ParentUpdate, applied_earlier};
 use crate::input::Input;
 use crate::layout::{Folder, Record};
-use crate::object::Id;
+use crate::object::{Id, Object};
 use crate::plan::Plan;
 use crate::problem::{Code, Problem, has_errors};
 use crate::render::{self, Definitions, Selection};
@@ -56,6 +56,11 @@ impl Workspace {
         }
         let definitions = &loaded.definitions;
         let recorded = Recorded::read(baseline, wanted);
+        let mut parents = HashSet::new();
+        for family in &families {
+            parents.extend(family.summary.guarded.iter().map(|parent| &parent.id));
+        }
+        let applied = applied_earlier(&plan.changes, &parents);
         let mut updates = Vec::new();
         for family in families {
             for parent in &family.summary.guarded {
@@ -65,7 +70,7 @@ impl Workspace {
                     record: recorded.records.get(&family.folder),
                     past: Past::Unknown,
                 };
-                update.past = update.past_by_output(definitions, &recorded, baseline, plan);
+                update.past = update.past_by_output(definitions, &recorded, baseline, &applied);
                 updates.push(update);
             }
         }
@@ -138,7 +143,7 @@ impl Update<'_> {
         definitions: &Definitions,
         recorded: &Recorded,
         baseline: &Rendered,
-        plan: &Plan,
+        applied: &HashMap<Id, Object>,
     ) -> Past {
         let id = &self.parent.id;
         let paths = definitions.guarded_paths(&id.of);
@@ -146,7 +151,7 @@ impl Update<'_> {
         if let Some(fields) = fields.filter(|fields| fields.cover(paths)) {
             return Past::Known(fields.clone());
         }
-        if let Some(object) = applied_earlier(&plan.changes, id) {
+        if let Some(object) = applied.get(id) {
             return Past::Known(GuardedFields::take(&object.value, paths));
         }
         // If the output has a record of others of its kind, it would have had one of this parent.

@@ -57,6 +57,15 @@ impl<'a> Metacontroller<'a> {
 }
 
 impl UpdateMethod {
+    /// As a controller spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            UpdateMethod::OnDelete => "OnDelete",
+            UpdateMethod::InPlace => "InPlace",
+            UpdateMethod::Recreate => "Recreate",
+        }
+    }
+
     pub fn of_rule(rule: &Value) -> UpdateMethod {
         match rule.at("updateStrategy.method").text() {
             "InPlace" | "RollingInPlace" => UpdateMethod::InPlace,

@@ -133,6 +133,6 @@ pub(super) fn update_method(child: &GroupKind) -> UpdateMethod {
 }
 
 fn with_method(mut rule: Value, method: UpdateMethod) -> Value {
-    rule.set("updateStrategy", value!({"method": format!("{method:?}")}));
+    rule.set("updateStrategy", value!({"method": method.name()}));
     rule
 }

@@ -1,12 +1,11 @@
 //! The fields that an extension adds to a kind's `spec`, and the schemas that result.
 
 use super::json_schema::{follow, rebase_references};
+use super::structural::{OPEN, RULES};
 use super::{Defaults, Schema, to_structural};
 use crate::problem::{Code, Problem};
 use crate::value::{FieldPath, Str, Value, value};
 
-const RULES: &str = "x-kubernetes-validations";
-const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 /// The keywords that relate the fields of a mapping to each other.
 const RELATIONS: [&str; 8] = [
     "anyOf",

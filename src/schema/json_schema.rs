@@ -6,7 +6,7 @@ use super::compile::{self, combined, one_or_many};
 use super::definitions::{Body, NamedSchemas};
 use super::{Dialect, Schema, Type};
 use crate::problem::{Code, Problem};
-use crate::value::Value;
+use crate::value::{Value, pointer_steps};
 
 /// A longer chain of `$ref`s and combined schemas counts as a loop.
 const LONGEST_CHAIN: usize = 64;
@@ -114,12 +114,6 @@ pub(super) fn follow<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> 
         };
     }
     Some(value)
-}
-
-/// The keys and indexes in a `$ref`, without the escapes of RFC 6901.
-pub(super) fn pointer_steps(reference: &str) -> impl Iterator<Item = String> {
-    let steps = reference.split('/').skip(1);
-    steps.map(|step| step.replace("~1", "/").replace("~0", "~"))
 }
 
 /// For a schema that has moved within its file: each `$ref` to `from`, or to what is below it, gets `to` in its place.

@@ -1,8 +1,7 @@
 //! A JSON Schema as a CRD's structural schema. What that cannot say is left open, for beget to check.
 
 use super::compile::one_or_many;
-use super::json_schema::pointer_steps;
-use crate::value::{Value, value};
+use crate::value::{Value, pointer_steps, value};
 
 /// The keywords that mean the same in both.
 const KEPT: [&str; 12] = [
@@ -19,11 +18,11 @@ const KEPT: [&str; 12] = [
     "maxProperties",
     "x-kubernetes-map-type",
 ];
-const RULES: &str = "x-kubernetes-validations";
+pub(super) const RULES: &str = "x-kubernetes-validations";
 const LIST_TYPE: &str = "x-kubernetes-list-type";
 const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
 const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
-const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
+pub(super) const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 
 /// What becomes of the schema's `default` keywords.
 #[derive(Clone, Copy, PartialEq)]

@@ -164,9 +164,10 @@ impl<'a> Protected<'a> {
 fn list_or_drop_owner(applied: &mut Object, owner: &Value) {
     let metadata = applied.value.entry("metadata");
     let mut owners = metadata["ownerReferences"].items().to_vec();
-    match owners.iter().position(|one| one["uid"] == owner["uid"]) {
-        Some(position) => drop(owners.remove(position)),
-        None => owners.push(owner.clone()),
+    if let Some(position) = owners.iter().position(|one| one["uid"] == owner["uid"]) {
+        owners.remove(position);
+    } else {
+        owners.push(owner.clone());
     }
     metadata.set("ownerReferences", owners);
 }

@@ -12,7 +12,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Index;
 
 pub use json::{JsonText, from_json, from_json_stream, has_too_many_values};
-pub use path::{FieldPath, Step};
+pub use path::{FieldPath, Step, pointer_steps};
 pub use size::{MAX_VALUES, Size};
 pub use tagged::Tagged;
 

@@ -17,6 +17,12 @@ pub enum Step {
     Item(Str),
 }
 
+/// The keys and indexes in a JSON Pointer or a `$ref`, without the escapes of RFC 6901.
+pub fn pointer_steps(pointer: &str) -> impl Iterator<Item = String> {
+    let steps = pointer.split('/').skip(1);
+    steps.map(|step| step.replace("~1", "/").replace("~0", "~"))
+}
+
 impl FieldPath {
     pub fn key(mut self, key: &str) -> FieldPath {
         self.0.push(Step::Key(key.into()));

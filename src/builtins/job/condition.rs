@@ -293,16 +293,21 @@ fn matching(value: &Operand, pattern: &Operand) -> Result<String, Problem> {
 /// False where a value is no number, such as the output of a skipped step.
 fn as_numbers(left: &Operand, operator: &str, right: &Operand) -> String {
     let mut terms = Vec::new();
-    let [left, right] = [left, right].map(|side| {
-        if !side.sort.varies() {
-            return format!("float({})", side.expression);
+    for side in [left, right] {
+        if side.sort.varies() {
+            terms.push(format!("trim({}) matches '{NUMBER}'", side.expression));
         }
-        let trimmed = format!("trim({})", side.expression);
-        terms.push(format!("{trimmed} matches '{NUMBER}'"));
-        format!("float({trimmed})")
-    });
-    terms.push(format!("{left} {operator} {right}"));
+    }
+    terms.push(format!("{} {operator} {}", as_float(left), as_float(right)));
     terms.join(" && ")
+}
+
+fn as_float(operand: &Operand) -> String {
+    if operand.sort.varies() {
+        format!("float(trim({}))", operand.expression)
+    } else {
+        format!("float({})", operand.expression)
+    }
 }
 
 /// Python prints `True`.

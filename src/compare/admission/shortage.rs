@@ -36,18 +36,18 @@ pub fn add_objections(
         let mut problem = Problem::new(Code::Quota, message(&quota.id.name, first))
             .field(subject.size_field.clone())
             .hint(hint(first.when));
-        let mut alike = alike;
+        let mut alike: Vec<&Shortage> = alike.iter().collect();
         if first.when == When::InFanOut {
             problem.severity = Severity::Note;
         } else {
             // That items must wait is of no account beside a pod that never starts.
-            alike = &alike[..alike.partition_point(|one| one.when != When::InFanOut)];
+            alike.retain(|one| one.when != When::InFanOut);
         }
         if let Some(note) = holders(subjects, first) {
             problem = problem.with_note(note);
         }
         if alike.len() > 1 {
-            let others = alike[1..].iter().map(excess);
+            let others = alike[1..].iter().copied().map(excess);
             problem = problem.with_note(format!("it is also over by {}", listing(others, 5)));
         }
         let path = FieldPath::from("spec.hard").key(&first.limit.resource);

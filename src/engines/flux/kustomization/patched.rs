@@ -6,7 +6,7 @@ use crate::engines::kustomize::{Gatherer, Role};
 use crate::logic::Context;
 use crate::object::Object;
 use crate::problem::Location;
-use crate::value::{FieldPath, Step, Value};
+use crate::value::{FieldPath, Step, Value, pointer_steps};
 use crate::yaml::{self, Document, Duplicates, Overlay, Source};
 
 /// Lists whose items hold a patch as text, or are one.
@@ -184,8 +184,7 @@ impl Sought<'_> {
 
     fn in_operation(self, operation: &Value) -> Option<&Value> {
         let mut keys = self.keys;
-        for step in operation["path"].text().split('/').skip(1) {
-            let key = step.replace("~1", "/").replace("~0", "~");
+        for key in pointer_steps(operation["path"].text()) {
             let is_index = key == "-" || key.parse::<usize>().is_ok();
             match keys.split_first() {
                 Some((first, rest)) if *first == key => keys = rest,

@@ -1,8 +1,10 @@
 //! A container's environment variables: `env` and `envFrom`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use k8s_openapi::api::core::v1 as core;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -77,7 +79,41 @@ pub fn check_sources(build: &mut Build, env_from: &[EnvSource], at: &str) {
     }
 }
 
+/// By name, but each after those that it uses as `$(NAME)`, since the kubelet expands only earlier ones.
+pub fn in_order(env: &BTreeMap<String, Variable>) -> Vec<core::EnvVar> {
+    let mut ordered = Vec::new();
+    let mut seen = BTreeSet::new();
+    for first in env.keys() {
+        if !seen.insert(first.as_str()) {
+            continue;
+        }
+        let mut waiting = vec![(first.as_str(), env[first].used_names())];
+        while let Some((name, used)) = waiting.last_mut() {
+            let Some(next) = used.pop() else {
+                ordered.push(env[*name].to_env_var(name));
+                waiting.pop();
+                continue;
+            };
+            if env.contains_key(next) && seen.insert(next) {
+                waiting.push((next, env[next].used_names()));
+            }
+        }
+    }
+    ordered
+}
+
 impl Variable {
+    fn used_names(&self) -> Vec<&str> {
+        // `$$` is an escaped `$`.
+        static USE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\$\$|\$\(([^)]*)\)").expect("a valid pattern"));
+        let Variable::Text(text) = self else {
+            return Vec::new();
+        };
+        let names = USE.captures_iter(text).filter_map(|found| found.get(1));
+        names.map(|name| name.as_str()).collect()
+    }
+
     pub fn to_env_var(&self, name: &str) -> core::EnvVar {
         let mut variable = core::EnvVar {
             name: name.into(),
@@ -128,5 +164,29 @@ impl EnvSource {
             });
         }
         source
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::value;
+
+    #[test]
+    fn a_variable_follows_those_that_it_uses() {
+        let cases = [
+            (value!({"B": "$(A)", "A": "$(OTHER)"}), "AB"),
+            (
+                value!({"A": "$(C)/a", "B": "", "C": "$(D)", "D": ""}),
+                "DCAB",
+            ),
+            (value!({"A": "$$(B) $B", "B": ""}), "AB"),
+            (value!({"A": "$(B)", "B": "$(A)$(B)"}), "BA"),
+        ];
+        for (written, expected) in cases {
+            let ordered = in_order(&written.parse().unwrap());
+            let names: String = ordered.iter().map(|each| each.name.as_str()).collect();
+            assert_eq!(names, expected, "{written}");
+        }
     }
 }

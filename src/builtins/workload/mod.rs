@@ -81,15 +81,11 @@ impl Runtime {
     }
 
     pub fn container(&self, name: &str, image: &str) -> core::Container {
-        let env = self
-            .env
-            .iter()
-            .map(|(name, variable)| variable.to_env_var(name));
         let env_from = self.env_from.iter().map(EnvSource::to_env_from);
         core::Container {
             name: name.into(),
             image: Some(image.into()),
-            env: non_empty(env.collect()),
+            env: non_empty(env::in_order(&self.env)),
             env_from: non_empty(env_from.collect()),
             resources: Some(self.resources.to_requirements()),
             ..Default::default()

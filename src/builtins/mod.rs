@@ -29,8 +29,9 @@ use crate::problem::{Code, Problem};
 use crate::schema::Release;
 use crate::value::Value;
 use child_type::ChildType;
+pub use job::renew_spec_digest;
 pub use packaged::{HelmChart, KustomizeBase};
-pub use slips::advise_on_unknown_field;
+pub use slips::advise_on_field;
 use spec::Spec;
 pub use spec::parse_spec;
 

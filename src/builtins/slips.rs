@@ -1,6 +1,7 @@
 //! Resources and amounts that Kubernetes would take for something other than what was meant.
 
 use super::amount::Amount;
+use super::job;
 use crate::problem::{Code, Problem};
 use crate::quantity::Quantity;
 use crate::value::Step;
@@ -29,8 +30,18 @@ pub fn means_gpus(name: &str) -> bool {
     name.to_lowercase().contains("gpu")
 }
 
-/// Says where GPUs are asked for, if that is what an unknown field of a built-in kind tries to do.
-pub fn advise_on_unknown_field(kind: &str, problem: &mut Problem) {
+/// Says what to write instead, where a built-in kind's schema refuses a field whose purpose is plain.
+pub fn advise_on_field(kind: &str, problem: &mut Problem) {
+    if kind == "Job"
+        && let Some(hint) = job::advice(problem)
+    {
+        problem.hint = Some(hint.into());
+    }
+    advise_on_gpus(kind, problem);
+}
+
+/// Says where GPUs are asked for, if that is what an unknown field tries to do.
+fn advise_on_gpus(kind: &str, problem: &mut Problem) {
     let Some((Step::Key(key), holder)) = problem.path.0.split_last() else {
         return;
     };

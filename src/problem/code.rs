@@ -240,6 +240,8 @@ codes! {
         "An entry of `allow` matches no change.";
     Starlark: "starlark", Error, Nobody,
         "A Starlark file does not load.";
+    StepSlip: "step-slip", Warning, RepositoryOrObject,
+        "A Job's step would not start, or would run otherwise than it reads.";
     Substitution: "substitution", Error, Nobody,
         "Flux cannot substitute the variables of `postBuild`.";
     Tenant: "tenant", Error, Nobody,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Renderer;
 use super::plain::{AfterLastStep, Plain};
 use super::settle::Settled;
+use crate::builtins::renew_spec_digest;
 use crate::check;
 use crate::input::Input;
 use crate::logic::{LastStep, Rewritten};
@@ -72,14 +73,17 @@ impl Renderer<'_> {
         }
 
         for Rewritten { was, object } in step.apply(&objects.iter().collect::<Vec<_>>())? {
-            let object = cluster.scoped(object);
+            let mut object = cluster.scoped(object);
             let Some(was) = was else {
                 plain.extend(self.adopt(step, object)?);
                 continue;
             };
             require_same_identity(step, &objects[was], &object)?;
             match holders[was] {
-                Holder::Parent(position) => parents[position].objects.push(object),
+                Holder::Parent(position) => {
+                    renew_spec_digest(&mut object);
+                    parents[position].objects.push(object);
+                }
                 Holder::Plain(position) => plain[position].add(object),
             }
         }

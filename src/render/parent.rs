@@ -1,6 +1,6 @@
 //! Defaults and validates a parent before its logic sees it.
 
-use crate::builtins::advise_on_unknown_field;
+use crate::builtins::advise_on_field;
 use crate::check;
 use crate::logic::{Kind, ParentSchema};
 use crate::object::{Object, Scope};
@@ -49,7 +49,7 @@ pub fn prepare(
     }
     for mut problem in findings.finish(&parent.value) {
         if let Some(builtin) = kind.builtin {
-            advise_on_unknown_field(builtin, &mut problem);
+            advise_on_field(builtin, &mut problem);
         }
         problems.push(problem);
     }

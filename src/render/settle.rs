@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Renderer;
 use super::expanded::{Child, Expanded, Parent, Role};
+use crate::builtins::renew_spec_digest;
 use crate::check;
 use crate::input::Input;
 use crate::object::{Id, Object, Scope};
@@ -66,7 +67,11 @@ impl Renderer<'_> {
         if !seen.insert(object.id.clone()) {
             return Err(yielded_twice(input, &object.id));
         }
-        self.definitions.patches.apply(catalog, object)
+        let mut patched = self.definitions.patches.apply(catalog, object)?;
+        if let Some(object) = &mut patched {
+            renew_spec_digest(object);
+        }
+        Ok(patched)
     }
 
     /// Gives a child that needs a namespace its parent's, and refuses one that reaches too far.

@@ -34,6 +34,9 @@ pub fn of_syntax_error(text: &str, line_number: usize) -> Option<String> {
     if faulty_line.trim_start_matches(' ').starts_with('\t') {
         return Some("indent with spaces, not tabs".into());
     }
+    if has_bare_schedule(faulty_line) {
+        return Some("quote the schedule, as YAML gives a leading `*` or `@` a meaning".into());
+    }
     // The parser often stops a line after the slip.
     for line in [faulty_line, line_before] {
         if let Some(cause) = slips::template(line) {
@@ -45,6 +48,12 @@ pub fn of_syntax_error(text: &str, line_number: usize) -> Option<String> {
     }
     let character = slips::invisible_character(text)?;
     Some(character.advice("the document"))
+}
+
+fn has_bare_schedule(line: &str) -> bool {
+    ["schedule: *", "schedule: @", "cron: *", "cron: @"]
+        .iter()
+        .any(|start| line.contains(start))
 }
 
 /// The problem with a document that is valid YAML only by accident. `None` for any that could be an object.
@@ -129,6 +138,8 @@ mod tests {
             (OBJECT.replace("db", "{{ name }}-db"), "Jinja"),
             (format!("{{% if on %}}\n{OBJECT}"), "Jinja"),
             (format!("{OBJECT}${{EXTRA}}\n"), "postBuild"),
+            (format!("{OBJECT}schedule: */5 * * * *\n"), "quote the"),
+            (format!("{OBJECT}schedule: @daily\n"), "quote the"),
             (format!("{OBJECT}{OBJECT}"), "`---`"),
             (format!("{OBJECT}>>>>>>> main\n"), "merge conflict"),
             (format!("{OBJECT}# a\u{2028}data: {{}}\n"), "line break"),

@@ -432,6 +432,10 @@ cases! {
         mistakes_in_fan_out_and_conditions
         mistakes_in_finally
         mistakes_in_scripts_artifacts_and_shared_memory
+        other_tools_spellings_get_ours
+        paths_take_tags_and_hide_no_source
+        what_argo_would_fail_on_later
+        what_would_run_otherwise_than_it_reads
     }
     keycloak {
         a_client_keeps_scopes_and_last_entries
@@ -678,6 +682,7 @@ cases! {
         a_schedule_follows_its_project_unless_it_is_frozen
         a_schedule_whose_pods_are_refused_is_stalled
         only_deleting_a_schedule_reaches_its_runs
+        the_digest_follows_whatever_changes_the_spec
     }
     seals {
         a_lost_seal_is_not_made_anew

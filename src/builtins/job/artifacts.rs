@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::PARAMETER_NAME;
 use super::expression;
 use super::scope::{Product, Scope};
-use super::tags::{Tags, braced};
+use super::tags::{self, Tags, braced};
 use crate::builtins::build::{Build, refusal};
 use crate::problem::Problem;
 use crate::syntax::Syntax;
@@ -98,7 +98,9 @@ impl Artifacts {
                 return;
             }
             let field = at.clone().key("inputs").key(key);
-            build.require_syntax(field.clone(), path, PATH);
+            if !check_path(build, &field, path) {
+                continue;
+            }
             let path = tags.translate(build, &field, path);
             let taken = find(&mut tags.scope, key)
                 .and_then(|artifact| tags.take_artifact(artifact, &path, &field));
@@ -109,10 +111,30 @@ impl Artifacts {
     }
 }
 
+/// Whether the path is valid.
+fn check_path(build: &mut Build, field: &FieldPath, path: &str) -> bool {
+    let problem = if tags::only_tag(path).is_some_and(|tag| tag.contains(".artifacts.")) {
+        refusal(format!("`{path}` stands where a path is wanted")).hint(
+            "use the tag in `command`, `env` or `script`, or write `inputs: {STEP.NAME: /in/NAME}`",
+        )
+    } else if path.contains('*') {
+        refusal(format!("`{path}` has a `*`, and Argo expands no patterns"))
+            .hint("name one file, or a folder")
+    } else {
+        build.require_syntax(field.clone(), path, PATH);
+        return PATH.accepts(path);
+    };
+    build.report(problem.field(field.clone()));
+    false
+}
+
 fn output(build: &mut Build, tags: &mut Tags, field: FieldPath, name: &str, path: &str) -> Output {
     build.require_syntax(field.clone(), name, PARAMETER_NAME);
-    build.require_syntax(field.clone(), path, PATH);
-    let path = tags.translate(build, &field, path);
+    let path = if check_path(build, &field, path) {
+        tags.translate(build, &field, path)
+    } else {
+        path.into()
+    };
     let mut declaration = value!({"name": name, "path": path});
     let step = tags.scope.step();
     if step.for_each.is_some() {

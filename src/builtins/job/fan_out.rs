@@ -89,6 +89,10 @@ fn translate_text(scope: &mut Scope, text: &str) -> Result<String, Problem> {
                 Known::Item | Known::ItemKey(_) => {
                     return Err(refusal(format!("an item cannot hold `{}`", braced(tag))));
                 }
+                known @ Known::Parameter(name) => {
+                    check_has_no_tag(name, &scope.job.parameters[name])?;
+                    translated.push_str(&scope.tag(known));
+                }
                 known => translated.push_str(&scope.tag(known)),
             },
         }
@@ -118,6 +122,10 @@ fn check_parameter(name: &str, text: &str) -> Result<(), Problem> {
         let problem = refusal(format!("the parameter `{name}` is not a JSON list"));
         return Err(problem.hint(r#"write it as in `'["a", "b"]'`"#));
     }
+    check_has_no_tag(name, text)
+}
+
+fn check_has_no_tag(name: &str, text: &str) -> Result<(), Problem> {
     if text.contains("{{") {
         let message = format!(
             "the parameter `{name}` has `{{{{` in an item, which Argo would take for a tag"

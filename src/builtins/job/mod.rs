@@ -1,5 +1,6 @@
 //! Job: a DAG of containers, compiled to an Argo Workflow.
 
+mod advice;
 mod argo;
 mod artifacts;
 mod condition;
@@ -10,6 +11,7 @@ mod graph;
 mod schedule;
 mod scope;
 mod script;
+mod slips;
 mod step;
 mod storage;
 mod tags;
@@ -33,11 +35,13 @@ use crate::digest::fit;
 use crate::problem::{Code, Problem};
 use crate::syntax::{self, Syntax};
 use crate::value::{FieldPath, Size, Value, value};
+pub use advice::advice;
 use artifacts::Artifacts;
 use condition::Condition;
 use fan_out::ForEach;
 use graph::Graph;
 use schedule::Schedule;
+pub use schedule::renew_spec_digest;
 use step::CompiledStep;
 
 const WORKFLOW: ChildType = ChildType::new("argoproj.io/v1alpha1", "Workflow");

@@ -8,6 +8,8 @@ use crate::builtins::build::{Build, drop_nulls, invalid};
 use crate::builtins::manifest::{VERBATIM, annotate, annotated};
 use crate::cron;
 use crate::digest::{digest, fit};
+use crate::object::Object;
+use crate::problem::{Code, Problem};
 use crate::value::{Value, value};
 
 /// Argo adds the time to it for each run's name, which must fit in a label.
@@ -55,9 +57,23 @@ impl Schedule {
         }
         let mut metadata = annotated(build.meta(&fit(build.name, LONGEST_NAME)), VERBATIM);
         drop_nulls(&mut spec);
-        annotate(&mut metadata, DIGEST_ANNOTATION, &digest(&spec)[..10]);
+        annotate(&mut metadata, DIGEST_ANNOTATION, &short_digest(&spec));
         build.add_custom(CRON_WORKFLOW, metadata, spec);
     }
+}
+
+/// Brings a Job's CronWorkflow's annotation up to date, after an extension, a patch or the last step has had it.
+pub fn renew_spec_digest(child: &mut Object) {
+    if child.annotation(DIGEST_ANNOTATION).is_empty() {
+        return;
+    }
+    let digest = short_digest(&child.value["spec"]);
+    let annotations = child.value.entry("metadata").entry("annotations");
+    annotations.set(DIGEST_ANNOTATION, digest);
+}
+
+fn short_digest(spec: &Value) -> String {
+    digest(spec)[..10].into()
 }
 
 impl Settings {
@@ -98,14 +114,31 @@ fn schedules(build: &mut Build, at: &str, written: &str) -> Value {
         verdict = Err("Argo Workflows takes only whole numbers without a sign".into());
     }
     if let Err(why) = verdict {
-        let hint = if written.contains("TZ") {
-            "write `schedule: {cron: \"0 2 * * *\", timeZone: Europe/Oslo}`"
-        } else {
-            "`0 2 * * *` is each day at 02:00"
-        };
-        build.report(invalid(at, format!("`{written}` is not a schedule: {why}")).hint(hint));
+        let problem = invalid(at, format!("`{written}` is not a schedule: {why}"));
+        build.report(problem.hint(advice(written)));
+    } else if cron::never_comes(&schedule) {
+        let message = format!("`{written}` is never due, as its months have no such day");
+        let warning = Problem::warning(Code::Cron, message).field(at);
+        build.report(warning.hint("to start no runs, set `suspend: true` in `schedule`"));
     }
     value!([schedule])
+}
+
+/// For a schedule that does not parse.
+fn advice(written: &str) -> String {
+    let descriptor = format!("@{}", written.to_lowercase());
+    let columns: Vec<&str> = written.split_whitespace().collect();
+    if written.contains("TZ") {
+        "write `schedule: {cron: \"0 2 * * *\", timeZone: Europe/Oslo}`".into()
+    } else if cron::check_schedule(&descriptor).is_ok() {
+        format!("did you mean `\"{descriptor}\"`?")
+    } else if written.starts_with("@every ") {
+        "write whole `h`, `m` and `s`, as in `1h30m`, or `24h` for a day".into()
+    } else if matches!(columns[..], [_, _, _, _, day] if day.ends_with('7')) {
+        "Sunday is `0` or `sun`, and the weekend is `sat,sun`".into()
+    } else {
+        "`0 2 * * *` is each day at 02:00".into()
+    }
 }
 
 /// Of a schedule that the parser takes, whether the pattern in Argo's CRD does too.

@@ -93,7 +93,10 @@ impl<'a> Scope<'a> {
                 let problem = refusal(format!("there is no parameter `{name}`"));
                 return Err(problem.choose_from(name, parameters.keys().map(String::as_str)));
             }
-            ["steps", source, "outputs", name] => Known::Output(self.output(source, name)?),
+            ["steps", source, "outputs", name]
+            | ["steps", source, "outputs", "parameters", name] => {
+                Known::Output(self.output(source, name)?)
+            }
             ["steps", source, "artifacts", name]
             | ["steps", source, "outputs", "artifacts", name] => {
                 return Ok(Some(Reference::Artifact(self.artifact(source, name)?)));

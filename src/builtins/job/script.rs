@@ -10,6 +10,8 @@ use crate::builtins::manifest::strings;
 use crate::problem::Problem;
 
 const FILE: &str = "/argo/staging/script";
+const SHELLS: [&str; 6] = ["ash", "bash", "dash", "ksh", "sh", "zsh"];
+const EVALUATING_WITH_E: [&str; 6] = ["Rscript", "julia", "lua", "node", "perl", "ruby"];
 
 pub fn check(source: &str) -> Result<(), Problem> {
     if source.trim().is_empty() {
@@ -22,6 +24,19 @@ pub fn check(source: &str) -> Result<(), Problem> {
     if after_last_tag.contains("{{") {
         let problem = refusal("the script has a `{{` that is never closed, which Argo cannot read");
         return Err(problem.hint("put a space between the braces, or `}}` in a comment after them"));
+    }
+    Ok(())
+}
+
+/// A shell that is given a line of its own would run that, and succeed without the script.
+pub fn check_command(command: &[String]) -> Result<(), Problem> {
+    let [program, .., option, line] = command else {
+        return Ok(());
+    };
+    let is_a_line = is_short_option(option) && option.contains('c') && !line.starts_with('-');
+    if is_shell(program) && is_a_line && !line.contains("$0") {
+        let problem = refusal("the shell would run this line, and never the step's `script`");
+        return Err(problem.hint("move the line into the script, or name that as `\"$0\"`"));
     }
     Ok(())
 }
@@ -56,18 +71,39 @@ fn shebang(source: &str) -> Option<Vec<String>> {
     Some(line.split_whitespace().map(String::from).collect())
 }
 
-/// With `-c`, as in `[python, -c]` or `[sh, -ec]`, the program would take the file's name for the script.
+/// Drops an option with which the program would take the file's name for the script, as in `[python, -c]`, or would
+/// read an empty standard input and succeed, as in `[bash, -s]`.
 fn reading_a_file(mut command: Vec<String>) -> Vec<String> {
-    if let [program, .., last] = &mut command[..] {
-        let is_shell_option =
-            program.ends_with("sh") && last.starts_with('-') && !last.starts_with("--");
-        if last == "-c" {
-            command.pop();
-        } else if is_shell_option && last.ends_with('c') {
-            last.pop();
-        }
+    let [program, .., last] = &mut command[..] else {
+        return command;
+    };
+    let name = file_name(program);
+    if is_shell(name) && is_short_option(last) {
+        *last = last.replace(['c', 's'], "");
+    } else if name.starts_with("python") && last == "-uc" {
+        last.pop();
+    } else if EVALUATING_WITH_E.contains(&name) && last == "-e" {
+        last.pop();
+    }
+    // A program such as `env` or `conda run` may stand before the one that has the option.
+    if matches!(last.as_str(), "-" | "-c" | "--eval") {
+        command.pop();
     }
     command
+}
+
+pub fn is_shell(program: &str) -> bool {
+    SHELLS.contains(&file_name(program))
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Such as `-c`, or several in one, as in `-euc`.
+fn is_short_option(word: &str) -> bool {
+    let letters = word.strip_prefix('-');
+    letters.is_some_and(|letters| letters.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }
 
 /// Runs exactly these words, so that the file's name, which Argo adds, is not the script's last argument.
@@ -111,6 +147,32 @@ mod tests {
                 "ls",
                 value!({"command": ["bash", "-euc"]}),
                 value!(["bash", "-eu"]),
+            ),
+            (
+                "ls",
+                value!({"command": ["sh", "-ce"]}),
+                value!(["sh", "-e"]),
+            ),
+            (
+                "ls",
+                value!({"command": ["/bin/bash", "-s"]}),
+                value!(["/bin/bash"]),
+            ),
+            (
+                "1",
+                value!({"command": ["python3", "-"]}),
+                value!(["python3"]),
+            ),
+            (
+                "1",
+                value!({"command": ["python3", "-uc"]}),
+                value!(["python3", "-u"]),
+            ),
+            ("1", value!({"command": ["node", "-e"]}), value!(["node"])),
+            (
+                "1",
+                value!({"command": ["uv", "run", "python", "-c"]}),
+                value!(["uv", "run", "python"]),
             ),
             (
                 "1",

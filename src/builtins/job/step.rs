@@ -9,7 +9,7 @@ use super::graph::Graph;
 use super::scope::{Scope, full_name};
 use super::storage::Storage;
 use super::tags::Tags;
-use super::{Job, PARAMETER_NAME, Step, deadline_seconds, named_values, script};
+use super::{Job, PARAMETER_NAME, Step, deadline_seconds, named_values, script, slips};
 use crate::builtins::build::{Build, invalid};
 use crate::builtins::manifest::non_empty;
 use crate::builtins::workload::{Runtime, Variable, check_sharing, security, volume_mounts};
@@ -99,6 +99,7 @@ impl Compiler<'_> {
         step.artifacts
             .take_inputs(build, &mut self.tags, &artifacts_field);
         let runtime = self.runtime(build);
+        slips::check_step(build, step, &runtime, self.at);
         let mut container = self.container(build, &runtime);
         let source = self.script(build, &mut container);
         let outputs = self.outputs(build);
@@ -221,13 +222,16 @@ impl Compiler<'_> {
         if let Err(problem) = script::check(written) {
             build.report(problem.field(field.clone()));
         }
+        if let Err(problem) = script::check_command(&self.step.command) {
+            build.report(problem.field(self.field("command")));
+        }
         let source = self.tags.translate(build, &field, written);
         script::run_in(container, &source);
         Some(script::escape(&source))
     }
 
     fn storage(
-        &self,
+        &mut self,
         build: &mut Build,
         container: &core::Container,
         written: &[&Output],
@@ -273,13 +277,36 @@ impl Compiler<'_> {
     }
 
     /// The Job's mounts and the step's. At one path, the step's wins.
-    fn mounts(&self, build: &mut Build) -> Vec<core::VolumeMount> {
-        let mut mounts = volume_mounts(build, &self.job.volumes, "spec.volumes");
+    fn mounts(&mut self, build: &mut Build) -> Vec<core::VolumeMount> {
+        let shared = volume_mounts(build, &self.job.volumes, "spec.volumes");
         let own = volume_mounts(build, &self.step.volumes, &format!("{}.volumes", self.at));
         let own_paths: BTreeSet<&String> = own.iter().map(|own| &own.mount_path).collect();
-        mounts.retain(|shared| !own_paths.contains(&shared.mount_path));
-        mounts.extend(own);
+        let mut mounts = Vec::new();
+        for (index, mount) in shared.into_iter().enumerate() {
+            if !own_paths.contains(&mount.mount_path) {
+                let field = FieldPath::from("spec.volumes").index(index);
+                mounts.push(self.translate_mount(build, field, mount));
+            }
+        }
+        for (index, mount) in own.into_iter().enumerate() {
+            let field = self.field("volumes").index(index);
+            mounts.push(self.translate_mount(build, field, mount));
+        }
         mounts
+    }
+
+    fn translate_mount(
+        &mut self,
+        build: &mut Build,
+        at: FieldPath,
+        mut mount: core::VolumeMount,
+    ) -> core::VolumeMount {
+        let field = at.clone().key("mountPath");
+        mount.mount_path = self.tags.translate(build, &field, &mount.mount_path);
+        if let Some(path) = &mut mount.sub_path {
+            *path = self.tags.translate(build, &at.key("subPath"), path);
+        }
+        mount
     }
 
     fn outputs(&mut self, build: &mut Build) -> Vec<Output> {

@@ -13,6 +13,7 @@ use crate::value::FieldPath;
 
 const SHARED_MEMORY: &str = "/dev/shm";
 const LEAST_SHARED_MEMORY: i64 = 1 << 20;
+const SOURCE_FILES: [&str; 5] = [".R", ".jl", ".js", ".py", ".sh"];
 /// Folders at the top that anyone can write in, or in which images keep files that a volume would hide.
 const IMAGE_FOLDERS: [&str; 20] = [
     "app",
@@ -192,14 +193,16 @@ fn fixed_folder(path: &str) -> &str {
     fixed.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// A command's later words are left out, as one of them is often the very path that the step is to write.
+/// Of a command's later words only source files count, as another is often the very path that the step is to write.
 fn may_hold_the_images_files(folder: &str, container: &core::Container) -> bool {
     let top = folder
         .split('/')
         .find(|name| !name.is_empty())
         .unwrap_or_default();
     let program = container.command.iter().flatten().take(1);
-    let mut needed = program.chain(&container.working_dir);
+    let words = container.command.iter().chain(&container.args).flatten();
+    let sources = words.filter(|word| SOURCE_FILES.iter().any(|end| word.ends_with(end)));
+    let mut needed = program.chain(sources).chain(&container.working_dir);
     IMAGE_FOLDERS.contains(&top) || needed.any(|path| is_within(path, folder))
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::artifacts::{self, Input};
 use super::scope::{Known, PASSED_ON, Product, Reference, Scope};
+use super::slips;
 use crate::builtins::build::{Build, refusal};
 use crate::problem::Problem;
 use crate::text::nearest;
@@ -33,6 +34,9 @@ impl<'a> Tags<'a> {
     }
 
     pub fn translate(&mut self, build: &mut Build, at: &FieldPath, text: &str) -> String {
+        if let Some(warning) = slips::of_tags(&self.scope, text) {
+            build.report(warning.field(at.clone()));
+        }
         rewrite(text, |tag| {
             if build.has_enough_errors() {
                 return None;

@@ -11,10 +11,14 @@ use crate::value::Value;
 /// Linux starts no program with a variable over 128 KiB.
 const MOST_VARIABLE_BYTES: usize = 100 << 10;
 
+const VALUES: &str = "values";
+const ENVIRONMENT: &str = "environment";
 /// The fields that a request to a program of beget's has, beyond Metacontroller's.
+pub const ADDED_FIELDS: [&str; 2] = [VALUES, ENVIRONMENT];
+
 pub fn add_environment(request: &mut Value, environment: &Environment) {
-    request.set("values", environment.values.clone());
-    request.set("environment", environment.name.as_str());
+    request.set(VALUES, environment.values.clone());
+    request.set(ENVIRONMENT, environment.name.as_str());
 }
 
 /// The same, for a program that reads its settings when it starts.

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::net::{TcpStream, ToSocketAddrs};
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -49,8 +48,8 @@ pub struct Server {
     pub restarts: usize,
     /// How many calls have had it to themselves.
     pub calls_alone: usize,
-    /// Whether it refuses a request with more fields than Metacontroller sends.
-    pub is_strict: AtomicBool,
+    /// Whether it takes a request with more fields than Metacontroller sends, once that is known.
+    pub takes_more_fields: OnceLock<bool>,
 }
 
 #[derive(PartialEq)]
@@ -64,6 +63,12 @@ struct Invocation {
 impl Servers {
     pub(super) fn slot(&self, address: &str) -> Arc<RwLock<Slot>> {
         locked(&self.0).entry(address.into()).or_default().clone()
+    }
+}
+
+impl Server {
+    pub fn is_strict(&self) -> bool {
+        self.takes_more_fields.get() == Some(&false)
     }
 }
 
@@ -100,7 +105,7 @@ impl Start {
                 invocation,
                 restarts: 0,
                 calls_alone: 0,
-                is_strict: AtomicBool::new(false),
+                takes_more_fields: OnceLock::new(),
             });
         }
         Ok(slot)

@@ -1,7 +1,6 @@
 //! An existing Metacontroller hook, called over HTTP, and started first if beget.yaml says how.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use ureq::http::Uri;
@@ -22,16 +21,8 @@ use crate::value::Value;
 const TRACEBACK_WAIT: Duration = Duration::from_millis(30);
 /// Those waits add up if every parent fails, so only the first calls that are made alone have them.
 const MOST_PATIENT_CALLS: usize = 50;
-/// How Pydantic, Python's keyword arguments, Go and Rust, JSON Schema, Jackson and Zod refuse a field.
-const WORDS_FOR_UNKNOWN_FIELD: [&str; 7] = [
-    "extra_forbidden",
-    "extra fields",
-    "unexpected keyword",
-    "unknown field",
-    "additional propert",
-    "unrecognized field",
-    "unrecognized key",
-];
+/// A field that means nothing to any hook.
+const PROBE_FIELD: &str = "begetProbe";
 
 pub struct Webhook {
     url: String,
@@ -93,8 +84,8 @@ impl Call<'_> {
         let slot = self.start.shared(self.environment)?;
         let server = slot.as_ref().expect("the slot has just been filled");
         let running = server.running.as_ref().map_err(Problem::clone)?;
-        let was_strict = server.is_strict.load(Ordering::Relaxed);
-        let problem = match self.post(was_strict) {
+        let was_strict = server.is_strict();
+        let problem = match self.post(server) {
             Ok(body) => return Ok(body),
             Err(problem) => problem,
         };
@@ -102,13 +93,13 @@ impl Call<'_> {
         let restarts = server.restarts;
         // `serve` shows no log, and its other requests must not wait for this one.
         if interrupt::is_heeded() {
-            running.wait_for_quiet(TRACEBACK_WAIT);
-            if !was_strict && refuses_fields(&problem, &running.tail()) {
-                let body = self.post(true)?;
-                server.is_strict.store(true, Ordering::Relaxed);
-                return Ok(body);
+            if problem.code != Code::Limit && !was_strict {
+                self.find_out_strictness(server);
             }
-            return Err(problem);
+            if server.is_strict() == was_strict {
+                return Err(problem);
+            }
+            return self.post(server);
         }
         drop(slot);
         if problem.code == Code::Limit {
@@ -128,52 +119,64 @@ impl Call<'_> {
         let mut slot = self.start.alone(self.environment)?;
         let server = slot.as_mut().expect("the slot has just been filled");
         server.calls_alone += 1;
+        let first = self.post_and_listen(server)?;
+        if first.outcome.is_ok() || server.takes_more_fields.get().is_some() {
+            return Ok(first);
+        }
+        self.start.revive(server, self.environment);
+        self.find_out_strictness(server);
+        if server.is_strict() {
+            return self.post_and_listen(server);
+        }
+        Ok(first)
+    }
+
+    fn post_and_listen(&self, server: &mut Server) -> Result<Alone, Problem> {
         if let Ok(running) = &server.running {
             settle(running, server);
         }
         self.start.revive(server, self.environment);
-        let was_strict = server.is_strict.load(Ordering::Relaxed);
-        let first = self.post_and_listen(server, was_strict)?;
-        if was_strict || !first.has_refused_fields() {
-            return Ok(first);
-        }
-        let second = self.post_and_listen(server, true)?;
-        // The field that it has refused may as well be the parent's.
-        if second.has_refused_fields() {
-            return Ok(first);
-        }
-        server
-            .is_strict
-            .store(second.outcome.is_ok(), Ordering::Relaxed);
-        Ok(second)
-    }
-
-    fn post_and_listen(&self, server: &Server, is_strict: bool) -> Result<Alone, Problem> {
         let running = server.running.as_ref().map_err(Problem::clone)?;
         running.take_tail();
-        let outcome = self.post(is_strict);
+        let outcome = self.post(server);
         settle(running, server);
         Ok(Alone {
             outcome,
             log: running.tail(),
             restarts: server.restarts,
-            is_strict,
+            is_strict: server.is_strict(),
         })
     }
 
-    fn post(&self, is_strict: bool) -> Result<Vec<u8>, Problem> {
-        let mut request = self.request.clone();
-        if !is_strict {
-            program::add_environment(&mut request, self.environment);
+    fn post(&self, server: &Server) -> Result<Vec<u8>, Problem> {
+        if server.is_strict() {
+            return self.webhook.post(&self.url, &self.request);
         }
-        self.webhook.post(&self.url, &request)
+        let mut request = self.request.clone();
+        program::add_environment(&mut request, self.environment);
+        let body = self.webhook.post(&self.url, &request)?;
+        server.takes_more_fields.set(true).ok();
+        Ok(body)
     }
-}
 
-impl Alone {
-    fn has_refused_fields(&self) -> bool {
-        let failure = self.outcome.as_ref().err();
-        failure.is_some_and(|problem| refuses_fields(problem, &self.log))
+    /// A hook may refuse the fields that beget adds without saying so. That it answers once they are gone does not
+    /// show it, as it may have read them and found fault with the parent. So it must also refuse them when they say
+    /// nothing, and refuse a field that it cannot know.
+    fn find_out_strictness(&self, server: &Server) {
+        if server.takes_more_fields.get().is_some() || !self.is_answered_with(&[]) {
+            return;
+        }
+        let is_taken =
+            self.is_answered_with(&[PROBE_FIELD]) || self.is_answered_with(&program::ADDED_FIELDS);
+        server.takes_more_fields.set(is_taken).ok();
+    }
+
+    fn is_answered_with(&self, null_fields: &[&str]) -> bool {
+        let mut request = self.request.clone();
+        for field in null_fields {
+            request.set(field, Value::Null);
+        }
+        self.webhook.post(&self.url, &request).is_ok()
     }
 }
 
@@ -181,13 +184,6 @@ fn settle(running: &Running, server: &Server) {
     if server.calls_alone <= MOST_PATIENT_CALLS {
         running.wait_for_quiet(TRACEBACK_WAIT);
     }
-}
-
-/// Whether a hook has refused the fields that beget adds to a request. It works in a cluster, so it must work here.
-fn refuses_fields(problem: &Problem, log: &str) -> bool {
-    let said = format!("{}\n{log}", problem.notes.join("\n")).to_lowercase();
-    let has = |word: &&str| said.contains(word);
-    said.contains("environment") && WORDS_FOR_UNKNOWN_FIELD.iter().any(has)
 }
 
 impl Webhook {

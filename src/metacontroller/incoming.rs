@@ -1,5 +1,7 @@
 //! A sync request as a hook gets it, and the response to it.
 
+use std::collections::HashMap;
+
 use super::{Applied, Controller, Flavor};
 use crate::applier::metacontroller::UpdateMethod;
 use crate::object::{Id, Object};
@@ -101,6 +103,11 @@ impl SyncRequest {
             "" => child.id.clone(),
             namespace => child.id.in_namespace(namespace),
         }
+    }
+
+    pub fn observed_by_id(&self) -> HashMap<Id, &Object> {
+        let observed = self.observed.iter();
+        observed.map(|seen| (self.id_of(seen), seen)).collect()
     }
 
     pub fn applied(&self, child: &Object) -> Applied {

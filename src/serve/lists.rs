@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::applier::metacontroller::UpdateMethod;
 use crate::digest::with_suffix;
 use crate::metacontroller::{Collision, Strategy, SyncRequest, collision};
-use crate::object::{Id, Object};
+use crate::object::Object;
 use crate::schema::Catalog;
 use crate::value::Value;
 
@@ -64,11 +64,7 @@ pub fn check(
     children: &[Object],
     catalog: &Catalog,
 ) -> Result<Vec<String>, String> {
-    let observed: HashMap<Id, &Object> = request
-        .observed
-        .iter()
-        .map(|seen| (request.id_of(seen), seen))
-        .collect();
+    let observed = request.observed_by_id();
     let mut warnings = Vec::new();
     for child in children {
         let Some(found) = collision(&child.value, &child.value) else {

@@ -11,6 +11,7 @@ mod status;
 mod stream;
 mod sync;
 mod unwritten;
+mod updates;
 
 use std::convert::Infallible;
 use std::io;

@@ -6,7 +6,7 @@ use super::unwritten::Unwritten;
 use crate::input::{Fence, Input, Inputs};
 use crate::logic::MakeRoom;
 use crate::object::Object;
-use crate::problem::{Code, Problem};
+use crate::problem::{Code, Levels, Problem, Severity};
 use crate::render::{self, Definitions, OtherCrds, Request, Selection};
 use crate::schema::{Catalog, Crd};
 use crate::tree::Tree;
@@ -19,6 +19,7 @@ pub struct Service {
     crds: Vec<Arc<Crd>>,
     /// With those CRDs.
     pub(super) catalog: Catalog,
+    pub(super) levels: Levels,
     pub(super) unwritten: Unwritten,
 }
 
@@ -31,6 +32,7 @@ pub struct Today {
     /// The labels and annotations that a decorator's hook wants on it.
     pub metadata: Value,
     pub errors: Vec<Problem>,
+    pub warnings: Vec<Problem>,
 }
 
 impl Service {
@@ -43,8 +45,10 @@ impl Service {
         if definitions.environment.output.is_some() {
             crds = render::stored_crds(&definitions, &inputs, &Selection::Parents(&[]), output)?;
         }
+        let cluster = definitions.cluster(&crds);
         Ok(Service {
-            catalog: definitions.cluster(&crds).catalog,
+            catalog: cluster.catalog,
+            levels: cluster.levels,
             unwritten: Unwritten::default(),
             definitions,
             inputs,
@@ -57,8 +61,15 @@ impl Service {
         if let Err(problem) = self.fill(parent, make_room, &mut today) {
             today.errors.push(problem);
         }
-        today.errors.retain(Problem::is_error);
-        render::hide_secrets(&self.inputs, &mut today.errors);
+        let mut problems = std::mem::take(&mut today.errors);
+        render::hide_secrets(&self.inputs, &mut problems);
+        for problem in problems {
+            if problem.is_error() {
+                today.errors.push(problem);
+            } else if holds_in_the_cluster(&problem) {
+                today.warnings.push(problem);
+            }
+        }
         today
     }
 
@@ -112,4 +123,10 @@ impl Service {
         let admitted = definitions.admit(input, &definitions.catalog)?;
         admitted.ok_or_else(|| Problem::new(Code::Patch, "a patch deletes this parent"))
     }
+}
+
+/// What the repository lacks, the cluster may well have.
+fn holds_in_the_cluster(problem: &Problem) -> bool {
+    let is_about_absence = matches!(problem.code, Code::MissingReference | Code::IdleRule);
+    problem.severity == Severity::Warning && !is_about_absence
 }

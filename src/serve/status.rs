@@ -31,7 +31,10 @@ pub struct Report<'a> {
     pub state: &'a State<'a>,
     pub record: &'a Record,
     pub kept: &'a [Kept<'a>],
+    /// What Metacontroller will not do with a child.
     pub warnings: &'a [String],
+    /// What `render` would warn of.
+    pub spec_warnings: &'a [Problem],
 }
 
 impl State<'_> {
@@ -83,7 +86,7 @@ impl Report<'_> {
         let mut status = self.summary();
         if self.runs_once || self.record.knows_its_runs() {
             self.add_record(&mut status);
-        } else if status["message"].is_null() {
+        } else if status["message"].is_null() && status["warnings"].is_null() {
             return Value::Null;
         }
         status
@@ -101,6 +104,9 @@ impl Report<'_> {
         if let Some(message) = self.message() {
             status.set("message", message);
         }
+        if !self.spec_warnings.is_empty() {
+            status.set("warnings", Value::of(&in_short(self.spec_warnings)));
+        }
         if !self.kept.is_empty() {
             let kept = self.kept.iter().take(MOST_REPORTED_CHILDREN);
             status.set("kept", Vec::from_iter(kept.map(|kept| self.of_kept(kept))));
@@ -109,13 +115,10 @@ impl Report<'_> {
     }
 
     fn errors(&self) -> Vec<String> {
-        let State::Invalid(errors) = self.state else {
-            return Vec::new();
-        };
-        let shown = errors.iter().take(MOST_PROBLEMS);
-        shown
-            .map(|error| shorten(&error.in_one_line(), 500))
-            .collect()
+        match self.state {
+            State::Invalid(errors) => in_short(errors),
+            _ => Vec::new(),
+        }
     }
 
     /// The one thing that `kubectl get` shows.
@@ -215,6 +218,13 @@ impl Report<'_> {
         };
         format!("{id} is protected, {rest}")
     }
+}
+
+fn in_short(problems: &[Problem]) -> Vec<String> {
+    let shown = problems.iter().take(MOST_PROBLEMS);
+    shown
+        .map(|problem| shorten(&problem.in_one_line(), 500))
+        .collect()
 }
 
 fn delete_command(id: &Id) -> String {

@@ -8,6 +8,7 @@ use super::protection::{Kept, Protected, Why};
 use super::runs::{self, Record};
 use super::service::{Service, Today};
 use super::status::{Report, State};
+use super::updates;
 use crate::digest::digest;
 use crate::freeze::{self, Continuity, Run};
 use crate::logic::MakeRoom;
@@ -50,15 +51,15 @@ struct Guarded<'a> {
 }
 
 /// Logic that fails has made no Secret today, but may repeat what it put in the cluster's.
-fn hide_observed_secrets(request: &SyncRequest, errors: &mut [Problem]) {
-    if errors.is_empty() {
+fn hide_observed_secrets(request: &SyncRequest, problems: &mut [Problem]) {
+    if problems.is_empty() {
         return;
     }
     let mut values = secrets::Values::default();
     for child in &request.observed {
         values.add_object(child);
     }
-    secrets::redact(errors, &values);
+    secrets::redact(problems, &values);
 }
 
 /// An error means that the request is not Metacontroller's.
@@ -68,6 +69,7 @@ pub fn answer(service: &Service, body: &[u8], make_room: MakeRoom) -> Result<Ans
     let definitions = &service.definitions;
     let mut today = service.render(parent.clone(), make_room);
     hide_observed_secrets(&request, &mut today.errors);
+    hide_observed_secrets(&request, &mut today.warnings);
     let is_frozen = definitions.freezes(parent);
     let mut children_digest = None;
     if is_frozen && today.errors.is_empty() {
@@ -248,6 +250,7 @@ impl<'a> Reconciliation<'a> {
         }
         kept.extend(self.protected.keep_in(&mut children)?);
         let mut warnings = lists::check(request, &children, &self.service.catalog)?;
+        warnings.extend(updates::refused(self.service, request, &children));
         if let Some(child) = children.iter().find(|child| request.overlooks(child)) {
             warnings.push(format!(
                 "the controller does not list {} {}, so {} is never updated or deleted; \
@@ -275,6 +278,7 @@ impl<'a> Reconciliation<'a> {
             record,
             kept: &guarded.kept,
             warnings: &guarded.warnings,
+            spec_warnings: &self.today.warnings,
         };
         let status = match request.flavor {
             Flavor::Composite => report.status(&self.today.status),

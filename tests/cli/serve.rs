@@ -212,6 +212,54 @@ fn a_job_that_has_ended_does_not_run_again_when_its_workflow_is_deleted() {
 }
 
 #[test]
+fn a_warning_is_in_the_status_until_it_is_mended() {
+    let repo = Repo::new();
+    repo.write("beget.yaml", "{version: 1, values: {mesh: none}}");
+    let server = repo.serve("");
+    let app = |memory: &str| {
+        let resources = json!({"requests": {"memory": memory}});
+        builtin("App", json!({"image": "a", "resources": resources}))
+    };
+    let warned = sync(&server, first_request(&app("512m")));
+    assert_eq!(warned["status"]["phase"], "Expanded");
+    let [warning] = items(&warned["status"]["warnings"]) else {
+        panic!("{warned}");
+    };
+    let warning = warning.as_str().unwrap();
+    assert!(
+        warning.contains("spec.resources.requests.memory"),
+        "{warning}"
+    );
+
+    let mended = sync(&server, request_without_children(&app("512Mi"), &warned));
+    assert_eq!(mended["status"]["warnings"], Value::Null);
+}
+
+#[test]
+fn an_update_that_the_server_will_refuse_is_in_the_status() {
+    let repo = Repo::new();
+    repo.write("beget.yaml", "version: 1");
+    let server = repo.serve("");
+    let project = |class: &str, size: &str| {
+        let volume = json!({"name": "disk", "storageClass": class, "size": size});
+        let mut project = builtin("Project", json!({"volumes": [volume]}));
+        project["metadata"] = json!({"name": "a"});
+        project
+    };
+    let first = sync(&server, first_request(&project("fast", "1Gi")));
+    let message_for = |edited: Value| {
+        let reply = sync(&server, request_with_children(&edited, &first, json!({})));
+        reply["status"]["message"].clone()
+    };
+    assert_eq!(message_for(project("fast", "2Gi")), Value::Null);
+    assert_eq!(
+        message_for(project("slow", "1Gi")),
+        "the server will refuse to update PersistentVolumeClaim a/disk at `spec.storageClassName`: \
+         `spec.storageClassName` is immutable"
+    );
+}
+
+#[test]
 fn a_container_is_running_once_its_pod_is_ready() {
     let repo = Repo::new();
     repo.write(

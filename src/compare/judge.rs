@@ -6,10 +6,11 @@ use super::{
 };
 use crate::applier::PlainUpdate;
 use crate::object::Object;
-use crate::problem::{Levels, Problem};
+use crate::problem::{Code, Levels, Problem};
 use crate::rendered::{Cluster, Manifest};
 use crate::risk::Risk;
 use crate::schema::Lookup;
+use crate::stakes::keycloak;
 use crate::{check, diff};
 
 /// A manifest with its value.
@@ -101,6 +102,7 @@ pub fn changed(
             problems.push(origin.place(&new.object, problem));
         }
     }
+    refusals.extend(by_missing_crd(cluster, &old.object, &new.object));
     if owner.preview.is_some() || old.manifest.owner.preview.is_some() {
         let excused =
             previews::excuse_refusals(&old.object, &new.object, &mut refusals, check_from);
@@ -143,6 +145,22 @@ pub fn changed(
             fields,
         })),
     })
+}
+
+/// What is known of an operator's CRD that is not in `crds`.
+fn by_missing_crd(cluster: &Cluster, old: &Object, new: &Object) -> Option<Problem> {
+    if !keycloak::renames_realm(old, new) || cluster.catalog.crd(&new.id.of).is_some() {
+        return None;
+    }
+    let refusal = Problem::new(
+        Code::Immutable,
+        "the operator's CRD lets no realm change its name",
+    );
+    Some(
+        refusal
+            .field("spec.realmName")
+            .hint("add a second realm instead"),
+    )
 }
 
 fn risks_of_update(

@@ -439,6 +439,7 @@ cases! {
     }
     keycloak {
         a_client_keeps_scopes_and_last_entries
+        a_realm_cannot_change_its_name
         a_realm_keeps_what_is_removed
         a_removed_realm_stays_and_a_client_goes
         another_client_id_leaves_the_earlier_client
@@ -622,6 +623,7 @@ cases! {
         a_claim_grows_only_if_its_class_allows_it
         a_container_in_a_restricted_project_runs_without_root
         a_label_or_a_value_can_tell_the_level
+        a_mesh_may_keep_an_app_from_starting
         a_policy_survives_being_url_decoded
         a_restricted_container_has_no_root_login
         a_slip_in_a_storage_class_is_a_warning
@@ -630,7 +632,10 @@ cases! {
         an_app_can_write_to_a_disk_and_hand_it_on
         an_app_gets_a_role_for_the_buckets_that_it_mounts
         an_app_scales_by_its_own_container_under_linkerd
+        an_app_without_its_project_may_lack_a_role
+        an_nfs_volume_is_written_as_in_kubernetes
         pod_security_cannot_clash_with_a_label
+        two_workloads_cannot_hold_one_disk
         weakening_pod_security_is_access
     }
     publish {

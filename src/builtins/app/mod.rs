@@ -6,6 +6,7 @@ mod mesh;
 mod network;
 mod pod;
 mod replicas;
+mod sidecar;
 mod volumes;
 
 use k8s_openapi::api::apps::v1 as apps;
@@ -111,6 +112,7 @@ impl Spec for App {
         let access = self.access_policy.resolve(build, &hosts);
         network::add_policy(build, &access, mesh);
         mesh.add_policy(build, &access);
+        sidecar::check(build, mesh);
         if let Some(secret) = self.entra_id.add_client(build, &self.access_policy, &hosts) {
             self.runtime.env_from.push(EnvSource {
                 secret: Some(secret),
@@ -120,6 +122,7 @@ impl Spec for App {
         if !hosts.is_empty() {
             add_ingress(build, build.name, hosts, ingress_backend(build.name));
         }
+        volumes::check_unknown(build, &self.volumes);
         let mounted = volumes::mounted(build, &self.volumes);
         add_service_account(build, &mounted);
         add_service(build);

@@ -3,6 +3,35 @@
 use crate::builtins::build::Build;
 use crate::builtins::project::Volume;
 use crate::builtins::workload::{Mount, security};
+use crate::object::{GroupKind, Id};
+use crate::problem::{Code, Problem};
+
+/// Without the Project, any mount on a platform in AWS may be of a bucket, for which the App would need a role.
+pub fn check_unknown(build: &mut Build, mounts: &[Mount]) {
+    if build.project().is_some() || build.raw_value("aws").is_null() {
+        return;
+    }
+    for (index, mount) in mounts.iter().enumerate() {
+        let claim = Id {
+            of: GroupKind::new("", "PersistentVolumeClaim"),
+            namespace: build.namespace.into(),
+            name: mount.name.as_str().into(),
+        };
+        if mount.external == Some(true) || build.context.inputs.get(&claim).is_some() {
+            continue;
+        }
+        let message = format!(
+            "if `{}` is an S3 volume, the App has no role to mount it with, as Project/{} is not in the repository",
+            mount.name, build.namespace
+        );
+        let warning = Problem::warning(Code::NotChecked, message)
+            .field(format!("spec.volumes[{index}].name"))
+            .hint(
+                "add the Project; or set `external: true` if the volume needs no role from beget",
+            );
+        build.report(warning);
+    }
+}
 
 /// Each is read-only if all its mounts are. There are none if the Project is not in the tree.
 pub fn mounted(build: &Build, mounts: &[Mount]) -> Vec<Volume> {

@@ -1,11 +1,14 @@
 //! Storage that exists outside the cluster, as the source of a PersistentVolume.
 
+use std::net::Ipv6Addr;
+
 use k8s_openapi::api::core::v1 as core;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::builtins::build::Build;
+use crate::builtins::build::{Build, invalid};
 use crate::builtins::manifest::{string_map, strings};
+use crate::problem::{Code, Problem};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -54,6 +57,7 @@ pub struct Fsx {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Nfs {
     /// The server's host name or address. Nodes mount it, so it cannot be the name of a Service.
     #[schemars(pattern(r"^[^/\s]+$"))]
@@ -61,6 +65,9 @@ pub struct Nfs {
     /// The exported folder, such as `/exports/atlas`.
     #[schemars(pattern(r"^/"))]
     path: String,
+    /// The same as the volume's `readOnly`, where Kubernetes has it.
+    #[serde(default)]
+    pub read_only: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -192,6 +199,27 @@ impl Fsx {
 }
 
 impl Nfs {
+    /// The API server takes any text for a server, and it is the node's `mount` that fails.
+    pub fn check(&self, build: &mut Build, at: &str) {
+        let field = format!("{at}.server");
+        let server = &self.server;
+        let address = server.trim_start_matches('[').trim_end_matches(']');
+        if server.contains(':') && address.parse::<Ipv6Addr>().is_err() {
+            let problem = invalid(
+                field,
+                format!("`{server}` is not a host name or an address"),
+            )
+            .hint("a port goes in the volume's `mountOptions`, as in `port=2049`");
+            build.report(problem);
+        } else if server.ends_with(".svc") || server.contains(".svc.cluster.local") {
+            let message = format!("`{server}` names a Service, which most nodes cannot resolve");
+            let warning = Problem::warning(Code::NotChecked, message)
+                .field(field)
+                .hint("nodes mount the export with their own DNS; give the Service's `clusterIP`");
+            build.report(warning);
+        }
+    }
+
     pub fn source(&self, access: Access) -> Source {
         let mut nfs = core::NFSVolumeSource {
             server: self.server.clone(),

@@ -90,7 +90,7 @@ impl Volume {
     }
 
     pub fn access(&self) -> Access {
-        if self.read_only {
+        if self.read_only || self.nfs.as_ref().is_some_and(|nfs| nfs.read_only) {
             Access::ReadOnly
         } else {
             Access::ReadWrite
@@ -125,6 +125,9 @@ impl Volume {
             let problem = invalid(format!("{at}.mountOptions"), message)
                 .hint("set `mountOptions` in the StorageClass");
             build.report(problem);
+        }
+        if let Some(nfs) = &self.nfs {
+            nfs.check(build, &format!("{at}.nfs"));
         }
         self.check_access_modes(build, &format!("{at}.accessModes"));
     }
@@ -213,7 +216,7 @@ impl Volume {
             return strings(["ReadWriteOnce"]);
         }
         // The FSx driver has no ReadOnlyMany.
-        if self.read_only && self.fsx.is_none() {
+        if self.access() == Access::ReadOnly && self.fsx.is_none() {
             strings(["ReadOnlyMany"])
         } else {
             strings(["ReadWriteMany"])

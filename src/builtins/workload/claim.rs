@@ -49,6 +49,44 @@ pub fn check_sharing(build: &mut Build, mounts: &[Mount], at: &str, pods: &str) 
     }
 }
 
+/// Warns of each of `spec.volumes` that one node holds at a time, and that another App or Container holds for good.
+pub fn check_neighbours(build: &mut Build, mounts: &[Mount]) {
+    for (index, mount) in mounts.iter().enumerate() {
+        if is_shared_volume(build, mount) {
+            continue;
+        }
+        let Some(other) = other_holder(build, &mount.name) else {
+            continue;
+        };
+        let limit = match sharing(build, mount) {
+            Sharing::Free => continue,
+            Sharing::OnePod => "`ReadWriteOncePod`, so only one of the two starts",
+            Sharing::OneNode => "`ReadWriteOnce`, so both start only if they are on one node",
+        };
+        let message = format!("{other} mounts `{}` too, which is {limit}", mount.name);
+        let warning = Problem::warning(Code::Conflict, message)
+            .field(format!("spec.volumes[{index}].name"))
+            .hint("mount a claim that is `ReadWriteMany`, or give each a volume of its own");
+        build.report(warning);
+    }
+}
+
+fn other_holder(build: &Build, claim: &str) -> Option<String> {
+    for kind in ["App", "Container"] {
+        for input in build.context.builtin_inputs(kind) {
+            let other = &input.object;
+            if other.id.namespace != build.namespace || other.id == build.parent.id {
+                continue;
+            }
+            let mounts = other.value.at("spec.volumes").items();
+            if mounts.iter().any(|mount| mount["name"] == claim) {
+                return Some(other.id.as_parent());
+            }
+        }
+    }
+    None
+}
+
 /// Who can mount a claim at one time.
 #[derive(PartialEq)]
 pub enum Sharing {

@@ -37,7 +37,7 @@ pub struct Mount {
     /// Mounts it read-only. A volume that is read-only in the Project always is.
     pub read_only: Option<bool>,
     /// Says that the claim is made outside this repository, so that its name is not checked.
-    external: Option<bool>,
+    pub external: Option<bool>,
 }
 
 /// The volumes of a pod that has one container, and that container's mounts.
@@ -49,6 +49,7 @@ pub struct PodVolumes {
 impl PodVolumes {
     /// Starts with the mounts in `spec.volumes`.
     pub fn new(build: &mut Build, mounts: &[Mount]) -> PodVolumes {
+        claim::check_neighbours(build, mounts);
         PodVolumes {
             volumes: claim_volumes(build, mounts),
             mounts: volume_mounts(build, mounts, "spec.volumes"),
@@ -88,7 +89,7 @@ pub fn volume_mounts(build: &mut Build, mounts: &[Mount], at: &str) -> Vec<core:
     for (index, mount) in mounts.iter().enumerate() {
         let mut is_read_only = mount.read_only == Some(true);
         if let Some(volume) = volumes.get(mount.name.as_str()) {
-            is_read_only |= volume["readOnly"].is_true();
+            is_read_only |= volume["readOnly"].is_true() || volume.at("nfs.readOnly").is_true();
         } else if let Some(project) = project
             && mount.external != Some(true)
             && !build.has_enough_errors()

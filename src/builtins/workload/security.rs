@@ -44,6 +44,17 @@ pub fn is_declared_restricted(build: &Build) -> bool {
     level_by_label(build).is_none() && build.raw_value(DEFAULT_LEVEL) == RESTRICTED
 }
 
+/// Whether the children's namespace enforces `baseline` or more.
+pub fn forbids_privileges(build: &Build) -> bool {
+    let written = build
+        .project()
+        .and_then(|project| project.value.at("spec.podSecurity").as_str());
+    let level = written
+        .or(level_by_label(build))
+        .or(build.raw_value(DEFAULT_LEVEL).as_str());
+    matches!(level, Some("baseline" | RESTRICTED))
+}
+
 fn level_by_label<'a>(build: &Build<'a>) -> Option<&'a str> {
     build.project()?.value.at("spec.namespaceLabels")[ENFORCE].as_str()
 }

@@ -60,6 +60,15 @@ pub fn takes_over_login(old: &Object, new: &Object) -> bool {
         && new.value.at("spec.login").is_set()
 }
 
+/// The operator's CRD refuses this, which holds whether or not beget has that CRD.
+pub fn renames_realm(old: &Object, new: &Object) -> bool {
+    let earlier = old.value.at("spec.realmName");
+    new.id.of.group == GROUP
+        && new.id.of.kind == "KeycloakRealm"
+        && earlier.is_set()
+        && earlier != new.value.at("spec.realmName")
+}
+
 pub fn leftovers(old: &Object, new: &Object) -> Vec<Leftover> {
     let of = &new.id.of;
     if !is_realm(of) && !is_client(of) {

@@ -172,6 +172,8 @@ impl Repo {
 
     /// Starts `beget serve` on a free port. Its log goes on to `serve.log`.
     pub fn serve(&self, arguments: &str) -> Server {
+        // An earlier server's log has its port.
+        self.write("serve.log", "");
         let process = self.spawn(&format!(
             "beget serve --listen 127.0.0.1:0 {arguments} 2>serve.log"
         ));

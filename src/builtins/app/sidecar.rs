@@ -16,7 +16,7 @@ pub fn check(build: &mut Build, mesh: Mesh) {
         Mesh::Istio => check_init_container(build, "Istio"),
         Mesh::Linkerd => {
             check_init_container(build, "Linkerd");
-            check_linkerd_requests(build);
+            check_linkerd_resources(build);
         }
     }
 }
@@ -35,7 +35,7 @@ fn check_init_container(build: &mut Build, mesh: &str) {
 }
 
 /// Istio's containers have requests and limits by default, and Linkerd's have neither.
-fn check_linkerd_requests(build: &mut Build) {
+fn check_linkerd_resources(build: &mut Build) {
     let Some(project) = build.project() else {
         return;
     };
@@ -45,23 +45,30 @@ fn check_linkerd_requests(build: &mut Build) {
         return;
     }
     let quota = project.value.at("spec.quota");
-    let mut lacking = vec!["cpu", "memory"];
-    lacking
-        .retain(|name| limits_requests(quota, name) && quota["defaultRequests"][*name].is_null());
+    let mut lacking = Vec::new();
+    let mut hint = "set the Project's `quota.defaultRequests`";
+    for resource in ["cpu", "memory"] {
+        if counts_requests(quota, resource) && quota["defaultRequests"][resource].is_null() {
+            lacking.push(format!("`requests.{resource}`"));
+        }
+        let limit = format!("limits.{resource}");
+        if quota["hard"][limit.as_str()].is_set() {
+            lacking.push(format!("`{limit}`"));
+            hint = "add a LimitRange with a `default` to the namespace";
+        }
+    }
     if lacking.is_empty() {
         return;
     }
     let message = format!(
-        "the quota of Project/{} refuses this App's pods unless Linkerd's proxy requests `{}`, which by default it does not",
+        "the quota of Project/{} refuses this App's pods unless Linkerd's proxy has {}, which by default it does not",
         project.id.name,
-        lacking.join("` and `")
+        lacking.join(" and ")
     );
-    let warning =
-        Problem::warning(Code::Quota, message).hint("set the Project's `quota.defaultRequests`");
-    build.report(warning);
+    build.report(Problem::warning(Code::Quota, message).hint(hint));
 }
 
-fn limits_requests(quota: &Value, resource: &str) -> bool {
+fn counts_requests(quota: &Value, resource: &str) -> bool {
     let hard = &quota["hard"];
     quota[resource].is_set()
         || hard[resource].is_set()

@@ -45,6 +45,7 @@ pub fn functions(builder: &mut GlobalsBuilder) {
         #[starlark(require = named, default = NoneOr::None)] field: NoneOr<Star<'v>>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> starlark::Result<NoneType> {
+        let field = named_or_second(field, &words);
         let refusal = Refusal {
             message: sentence(message, words),
             field: path_of(field, eval)?,
@@ -58,6 +59,7 @@ pub fn functions(builder: &mut GlobalsBuilder) {
         #[starlark(require = named, default = NoneOr::None)] field: NoneOr<Star<'v>>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<NoneType> {
+        let field = named_or_second(field, &words);
         let message = sentence(message, words);
         if message.is_empty() {
             bail!("`warn` needs a message");
@@ -82,6 +84,16 @@ impl Call {
     fn of<'a>(eval: &Evaluator<'_, 'a, '_>) -> Option<&'a Call> {
         eval.extra?.downcast_ref()
     }
+}
+
+/// `fail("too large", "spec.size")` means a field. To Starlark that is a word of the message, and so it stays one.
+fn named_or_second<'v>(named: NoneOr<Star<'v>>, words: &UnpackTuple<Star<'v>>) -> NoneOr<Star<'v>> {
+    if let (NoneOr::None, [_, second]) = (named, &words.items[..])
+        && second.unpack_str().is_some_and(field::is_whole_path)
+    {
+        return NoneOr::Other(*second);
+    }
+    named
 }
 
 /// Joins the arguments as `print` does.

@@ -38,6 +38,12 @@ pub fn resolve(field: &Value, parent: &Value) -> Option<FieldPath> {
     Some(path)
 }
 
+/// Whether a text can hardly be anything but a path.
+pub fn is_whole_path(text: &str) -> bool {
+    let has_top_key = text.starts_with("spec.") || text.starts_with("metadata.");
+    has_top_key && !text.contains(' ') && parse(text).is_some()
+}
+
 /// The step from `here`, which is at `path`, and how many parts it takes.
 fn next_step(parts: &[Part], here: &Value, path: &FieldPath) -> (Step, usize) {
     let word = match &parts[0] {
@@ -76,6 +82,10 @@ fn index_step(index: i64, list: &Value) -> Step {
 }
 
 fn parse(text: &str) -> Option<Vec<Part>> {
+    if let Some(pointer) = text.strip_prefix('/') {
+        let unescape = |step: &str| Part::Word(step.replace("~1", "/").replace("~0", "~"));
+        return Some(pointer.split('/').map(unescape).collect());
+    }
     // JSONPath, and a CRD's `fieldPath`.
     let mut rest = text
         .strip_prefix("$.")
@@ -161,6 +171,7 @@ mod tests {
             (value!("data.key"), "data.key"),
             (value!(".spec.a.b"), "spec.a.b"),
             (value!("$.spec.a"), "spec.a"),
+            (value!("/spec/steps/1/name"), "spec.steps[1].name"),
             (value!("spec.steps[1].name"), "spec.steps[1].name"),
             (value!("spec.steps.1.name"), "spec.steps[1].name"),
             (value!("spec.steps[-1]"), "spec.steps[1]"),

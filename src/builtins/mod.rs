@@ -115,6 +115,7 @@ impl Builtin {
             keep: false,
             canary: None,
             elsewhere: None,
+            warnings: Vec::new(),
         }
     }
 

@@ -24,6 +24,8 @@ pub struct Kind {
     pub keep: bool,
     pub canary: Option<Box<Canary>>,
     pub elsewhere: Option<Box<Elsewhere>>,
+    /// About its files, from when they were read.
+    pub warnings: Vec<Problem>,
 }
 
 /// For a kind whose files are those of a revision, or of another repository.
@@ -71,6 +73,7 @@ impl Kind {
             freeze: None,
             canary: None,
             elsewhere: None,
+            warnings: Vec::new(),
             ..*self
         })
     }

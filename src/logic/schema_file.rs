@@ -3,8 +3,8 @@
 use super::{ParentSchema, SpecSchema, Version, VersionListing, Versions};
 use crate::config::{Place, SchemaFiles};
 use crate::object::{GroupKind, Scope, split_api_version};
-use crate::problem::{Code, Problem, has_errors};
-use crate::schema::{Crd, Release, Schema, rebase_references};
+use crate::problem::{Code, Problem, Severity, has_errors};
+use crate::schema::{Crd, Release, Schema, idle_parts, rebase_references};
 use crate::tree::{self, Tree};
 use crate::value::{Value, value};
 use crate::yaml::{self, Document};
@@ -13,6 +13,7 @@ pub struct SchemaReader<'a> {
     pub files: &'a dyn Tree,
     pub of: &'a GroupKind,
     pub release: &'a Release,
+    pub warnings: &'a mut Vec<Problem>,
 }
 
 /// What one file holds.
@@ -23,7 +24,11 @@ enum Content {
 
 impl SchemaReader<'_> {
     /// `place` is that of `schema` in beget.yaml.
-    pub fn read(&self, named: &SchemaFiles, place: &Place) -> Result<ParentSchema, Vec<Problem>> {
+    pub fn read(
+        &mut self,
+        named: &SchemaFiles,
+        place: &Place,
+    ) -> Result<ParentSchema, Vec<Problem>> {
         match named {
             SchemaFiles::One(file) => Ok(match self.read_file(file, place)? {
                 Content::ForAnyVersion(schema) => ParentSchema::lazily(|| *schema),
@@ -48,7 +53,7 @@ impl SchemaReader<'_> {
 
     /// The result has just that version. A file of one version gives its schema under any name.
     fn read_version(
-        &self,
+        &mut self,
         name: &str,
         file: &str,
         place: &Place,
@@ -69,12 +74,17 @@ impl SchemaReader<'_> {
         Ok(versions)
     }
 
-    fn read_file(&self, file: &str, place: &Place) -> Result<Content, Vec<Problem>> {
+    fn read_file(&mut self, file: &str, place: &Place) -> Result<Content, Vec<Problem>> {
         let bytes = tree::read_inside(self.files, file).map_err(|problem| place.blame(problem))?;
         let document = match yaml::read_one(file, &bytes) {
             Ok(document) => document,
             Err(problems) => self.own_crd_among(file, &bytes).ok_or(problems)?,
         };
+        for mut problem in idle_parts(&document.value) {
+            // The rest of the schema works without that part.
+            problem.severity = Severity::Warning;
+            self.warnings.push(document.source.place(problem));
+        }
         let content = self.interpret(document.value);
         Ok(content.map_err(|problem| document.source.place(problem))?)
     }

@@ -225,6 +225,7 @@ impl Repository {
             keep: environment.kinds[&of].keep == Some(true),
             canary: None,
             elsewhere: None,
+            warnings: Vec::new(),
         };
         let mut last_step: Option<Box<dyn LastStep>> = None;
         if environment.kustomize.is_some() {

@@ -17,7 +17,8 @@ pub struct GuardedParent {
     pub fields: GuardedFields,
 }
 
-/// Each field by its JSON Pointer. It is null if the parent lacks it, and missing if nothing is known of it.
+/// Each field by its JSON Pointer. It is null if the parent has what is above it but lacks the field, and missing if
+/// nothing is known of it.
 #[derive(Clone, PartialEq)]
 pub struct GuardedFields(Value);
 
@@ -36,11 +37,21 @@ impl GuardedFields {
         // A path sorts before those below it, which it covers.
         for path in paths {
             if !fields.has(path) {
-                let field = path.iter().fold(parent, |above, key| &above[key.as_str()]);
-                fields.0.set(&pointer(path), field.clone());
+                fields.add(parent, path);
             }
         }
         fields
+    }
+
+    /// To a rule, a missing mapping is not an empty one. So the path ends where the parent's mappings do.
+    fn add(&mut self, parent: &Value, path: &[Str]) {
+        let mut field = parent;
+        let mut length = 0;
+        while length < path.len() && field.as_map().is_some() {
+            field = &field[path[length].as_str()];
+            length += 1;
+        }
+        self.0.set(&pointer(&path[..length]), field.clone());
     }
 
     /// Whether they say what each of these fields was. A rule may be newer than they are.
@@ -64,12 +75,21 @@ impl GuardedFields {
                 .entry("metadata")
                 .set("namespace", id.namespace.as_str());
         }
-        for (pointer, field) in self.0.entries().iter().filter(|(_, field)| field.is_set()) {
-            let mut place = &mut parent;
-            for step in pointer.split('/').skip(1) {
-                place = place.entry(&step.replace("~1", "/").replace("~0", "~"));
+        for (pointer, field) in self.0.entries() {
+            let steps = pointer.split('/').skip(1);
+            let mut keys: Vec<String> = steps
+                .map(|step| step.replace("~1", "/").replace("~0", "~"))
+                .collect();
+            let Some(last) = keys.pop() else { continue };
+            let mut holder = &mut parent;
+            for key in keys {
+                holder = holder.entry(&key);
             }
-            *place = field.clone();
+            if field.is_set() {
+                holder.set(&last, field.clone());
+            } else if holder.is_null() {
+                *holder = value!({});
+            }
         }
         Object {
             id: id.clone(),

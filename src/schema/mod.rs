@@ -9,6 +9,7 @@ mod defaults;
 mod definitions;
 mod fields;
 mod format;
+mod idle;
 mod json_schema;
 mod kubernetes;
 mod lifetimes;
@@ -29,6 +30,7 @@ pub use catalog::{Catalog, Lookup, Served};
 pub use cel::{Analysis, Analyzer, GuardedPath, Purpose, Subject};
 pub use crd::{Crd, CrdVersion};
 pub use fields::Misfit;
+pub use idle::idle_parts;
 pub use json_schema::rebase_references;
 pub use kubernetes::Release;
 pub use merge::Merge;
@@ -264,7 +266,7 @@ impl Schema {
         cel::check_update(self.root(), old, new, findings);
     }
 
-    /// The fields that those rules can see.
+    /// The fields that those rules read.
     pub fn guarded_paths(&self) -> BTreeSet<GuardedPath> {
         cel::guarded_paths(self.root())
     }

@@ -47,7 +47,7 @@ impl<'a> Shape<'a> {
     }
 
     /// The one schema that this one stands for, if it is only a wrapper.
-    fn wrapped(self) -> Option<Shape<'a>> {
+    pub(super) fn wrapped(self) -> Option<Shape<'a>> {
         let node = self.node;
         if !node.properties.is_empty() {
             return None;

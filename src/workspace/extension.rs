@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::config::{Engine, Extension, KindConfig};
+use crate::config::{Engine, Extension, KindConfig, Place};
 use crate::engines::{Extended, Starlark};
 use crate::logic::{Kind, ParentSchema, SpecSchema};
 use crate::object::GroupKind;
-use crate::problem::{Code, Problem};
-use crate::schema::{AddedFields, Catalog, Dialect};
+use crate::problem::{Code, Problem, has_errors};
+use crate::schema::{AddedFields, Catalog, Dialect, idle_parts};
 use crate::tree::{self, Tree};
 use crate::value::{Value, value};
 use crate::yaml;
@@ -42,6 +42,8 @@ impl Extender<'_> {
             preview_note: None,
         };
         if let Some(file) = starlark {
+            kind.warnings
+                .extend(self.passed_over(file, &place.below("starlark")));
             let loaded = Starlark::load_extension(self.tree_with(file), file)
                 .map_err(|problem| place.below("starlark").blame(problem))?;
             extended.starlark = Some(loaded);
@@ -56,9 +58,18 @@ impl Extender<'_> {
                 );
                 return Err(place.error(message).hint("use an annotation").into());
             }
+            kind.warnings.extend(self.passed_over(file, &place));
             let bytes = tree::read_inside(self.tree_with(file), file)
                 .map_err(|problem| place.blame(problem))?;
             let document = yaml::read_one(file, &bytes)?;
+            let idle: Vec<Problem> = idle_parts(&document.value)
+                .into_iter()
+                .map(|problem| document.source.place(problem))
+                .collect();
+            if has_errors(&idle) {
+                return Err(idle);
+            }
+            kind.warnings.extend(idle);
             self.add_fields(document.value, &mut kind, &mut extended)
                 .map_err(|problem| document.source.place(problem))?;
         }
@@ -73,6 +84,21 @@ impl Extender<'_> {
             return self.own_files;
         }
         self.files
+    }
+
+    /// A new release of the other repository may bring a file of the same name, which would replace ours in silence.
+    fn passed_over(&self, file: &str, place: &Place) -> Option<Problem> {
+        self.config.source.as_ref()?;
+        let theirs = tree::read_inside(self.files, file).ok()?;
+        let ours = tree::read_inside(self.own_files, file).ok()?;
+        if ours == theirs {
+            return None;
+        }
+        let message = format!(
+            "this repository's `{file}` is not used, as the one in `from` has that path too"
+        );
+        let warning = Problem::warning(Code::Config, message);
+        Some(place.blame(warning.hint("rename yours to use it, or delete it")))
     }
 
     /// A problem's path points into `schema`.

@@ -453,6 +453,7 @@ cases! {
         a_test_is_of_the_work_tree_unless_it_names_an_environment
         a_wrapped_chart_and_a_program_are_there_too
         an_extension_can_come_from_a_folder
+        an_extension_in_both_repositories_draws_a_warning
         environments_and_canaries_take_other_revisions
         it_is_fetched_locked_and_then_read_offline
         mistakes_are_told_at_their_line
@@ -582,11 +583,15 @@ cases! {
         a_field_that_may_be_in_a_secret_is_not_shown
         a_frozen_parent_keeps_its_record
         a_nested_parent_is_judged_too
+        a_rule_in_an_alternative_holds_for_what_fits_it
+        a_rule_that_can_have_no_effect_is_pointed_out
         a_rule_that_ends_in_an_error_does_not_pass_a_gate
         an_extension_can_add_an_immutable_field
         an_immutable_field_is_rejected_though_no_child_changes
+        an_optional_field_can_be_neither_added_nor_removed
         each_gate_sees_it
         ending_a_preview_hides_no_change
+        only_what_a_rule_reads_is_recorded
         output_from_before_the_rule_is_compared_by_its_commit
         what_the_rules_allow_passes
     }

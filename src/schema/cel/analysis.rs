@@ -48,6 +48,26 @@ impl<'s> Analyzer<'s> {
         subject: Subject<'s>,
         purpose: Purpose,
     ) -> Result<Option<Analysis>, Problem> {
+        let own = subject.cel_type();
+        self.analyze_as(text, own, subject.has_optional_old_self, purpose)
+    }
+
+    /// The same for a `self` of any type. A JSON Schema need not give its values one.
+    pub fn analyze_untyped(
+        &mut self,
+        text: &'s str,
+        purpose: Purpose,
+    ) -> Result<Option<Analysis>, Problem> {
+        self.analyze_as(text, Some(Type::Unknown), false, purpose)
+    }
+
+    fn analyze_as(
+        &mut self,
+        text: &'s str,
+        own: Option<Type<'s>>,
+        has_optional_old_self: bool,
+        purpose: Purpose,
+    ) -> Result<Option<Analysis>, Problem> {
         let tree = match self.parsed.entry(text).or_insert_with(|| parse(text)) {
             Parsed::Tree(tree) => tree,
             Parsed::Invalid { line, column } => {
@@ -56,12 +76,12 @@ impl<'s> Analyzer<'s> {
             }
             Parsed::Unreadable => return Ok(None),
         };
-        let Some(own) = subject.cel_type() else {
+        let Some(own) = own else {
             return Err(fault("a value whose schema has no type cannot have rules"));
         };
         let mut walk = Walk {
             own,
-            old: if subject.has_optional_old_self {
+            old: if has_optional_old_self {
                 Type::Unknown
             } else {
                 own
@@ -241,7 +261,7 @@ fn literal<'s>(value: &LiteralValue) -> Operand<'s, '_> {
     Operand::new(of, 0)
 }
 
-fn parts(entries: &[IdedEntryExpr]) -> Vec<&IdedExpr> {
+pub(super) fn parts(entries: &[IdedEntryExpr]) -> Vec<&IdedExpr> {
     let mut parts = Vec::new();
     for entry in entries {
         match &entry.expr {

@@ -1,8 +1,10 @@
-//! Which parts of an object the rules with `oldSelf` can see. Nothing else of an earlier object bears on its update.
+//! Which parts of an object the rules with `oldSelf` read. Nothing else of an earlier object bears on its update.
 
 use std::collections::{BTreeSet, HashSet};
 
 use super::CelRule;
+use super::convert::escape;
+use super::reads::Selection;
 use crate::schema::{Node, Shape};
 use crate::value::Str;
 
@@ -20,7 +22,8 @@ pub fn guarded_paths(root: Shape) -> BTreeSet<GuardedPath> {
         let content = fields.filter(|name| !IDENTITY.contains(name));
         return content.map(|name| vec![name.into()]).collect();
     }
-    search.found
+    let is_content = |path: &GuardedPath| !IDENTITY.contains(&path[0].as_str());
+    search.found.into_iter().filter(is_content).collect()
 }
 
 #[derive(Default)]
@@ -40,9 +43,19 @@ impl Search {
         let is_recursive = self.above.contains(&std::ptr::from_ref(node));
         let guards_members =
             members(shape).any(|member| has_transition(member, &mut HashSet::new()));
-        if is_recursive || guards_members || node.rules.iter().any(CelRule::is_transition) {
+        // Any field may decide which alternative a value fits, and so which rules hold for it.
+        let guards_alternatives = shape.wrapped().is_none()
+            && shape
+                .alternatives()
+                .any(|branch| has_transition(branch, &mut HashSet::new()));
+        if is_recursive || guards_members || guards_alternatives {
             self.found.insert(self.path.clone());
             return;
+        }
+        for rule in node.rules.iter().filter(|rule| rule.is_transition()) {
+            for selection in rule.selections() {
+                self.found.insert(self.path_to(shape, &selection));
+            }
         }
         self.above.push(node);
         for other in applied_with(shape) {
@@ -54,6 +67,23 @@ impl Search {
             self.path.pop();
         }
         self.above.pop();
+    }
+
+    /// It ends at the last field that the schema declares, since only those have a known spelling in CEL.
+    fn path_to(&self, mut shape: Shape, selection: &Selection) -> GuardedPath {
+        let mut path = self.path.clone();
+        for name in selection {
+            if path.is_empty() && IDENTITY.contains(&name.as_str()) {
+                return vec![name.into()];
+            }
+            let is_named = |key: &str| key == name || escape(key).as_ref() == Some(name);
+            let Some((key, property)) = shape.properties().find(|(key, _)| is_named(key)) else {
+                break;
+            };
+            path.push(key.into());
+            shape = property;
+        }
+        path
     }
 }
 

@@ -5,7 +5,9 @@ mod convert;
 mod cost;
 mod functions;
 mod guarded;
+mod optionals;
 mod parse;
+mod reads;
 mod rule;
 mod types;
 
@@ -71,9 +73,9 @@ fn walk<'v>(
             findings.add(value, problem);
         }
     }
-    let resolved = shape.resolved();
-    if !std::ptr::eq(resolved.node, shape.node) {
-        walk(resolved, old, value, rules, findings);
+    // One wrapper at a time, as each may have rules.
+    if let Some(wrapped) = shape.wrapped() {
+        walk(wrapped, old, value, rules, findings);
         return;
     }
     // A CRD can have no rule in these, but a JSON Schema can.

@@ -9,7 +9,9 @@ use kube_cel::KubeCelExt;
 
 use super::convert::{ItemOrder, to_cel};
 use super::cost;
+use super::optionals::{self, Rewriter};
 use super::parse::{Parsed, parse};
+use super::reads::{Selection, selections};
 use crate::problem::{Code, Problem};
 use crate::schema::Shape;
 use crate::text::shorten;
@@ -56,6 +58,21 @@ impl CelRule {
         self.text.contains("oldSelf")
     }
 
+    /// What it and its message read. What cannot be parsed is taken to read all.
+    pub(super) fn selections(&self) -> Vec<Selection> {
+        let mut all = Vec::new();
+        for expression in [&self.text, &self.message_expression] {
+            if expression.is_empty() {
+                continue;
+            }
+            match tree_of(expression) {
+                Some(tree) => all.extend(selections(&tree)),
+                None => all.push(Selection::new()),
+            }
+        }
+        all
+    }
+
     /// `None` if the rule holds.
     pub(super) fn check(&self, subject: RuleInput) -> Option<Problem> {
         if cost::is_too_high(self.loops, subject.value) {
@@ -82,7 +99,10 @@ impl CelRule {
 
     /// `None` if the rule cannot be evaluated.
     fn holds(&self, subject: RuleInput, order: ItemOrder) -> Option<bool> {
-        let program = self.program.get_or_init(|| compile(&self.text)).as_ref()?;
+        let program = self
+            .program
+            .get_or_init(|| self.compile(&self.text))
+            .as_ref()?;
         match self.evaluate(program, subject, order)? {
             Cel::Bool(holds) => Some(holds),
             _ => None,
@@ -111,7 +131,7 @@ impl CelRule {
         if self.message_expression.is_empty() {
             return None;
         }
-        let program = compile(&self.message_expression)?;
+        let program = self.compile(&self.message_expression)?;
         match self.evaluate(&program, subject, ItemOrder::AsWritten)? {
             Cel::String(text) if !text.trim().is_empty() => Some(shorten(&text, LONGEST_MESSAGE)),
             _ => None,
@@ -123,8 +143,21 @@ impl CelRule {
         shorten(&words.join(" "), LONGEST_QUOTED_RULE)
     }
 
+    fn compile(&self, expression: &str) -> Option<IdedExpr> {
+        let mut tree = tree_of(expression)?;
+        let rewriter = Rewriter {
+            has_optional_old_self: self.optional_old_self,
+        };
+        rewriter.rewrite(&mut tree);
+        Some(tree)
+    }
+
     fn evaluate(&self, program: &IdedExpr, subject: RuleInput, order: ItemOrder) -> Option<Cel> {
-        static FUNCTIONS: LazyLock<Context> = LazyLock::new(|| Context::default().with_all());
+        static FUNCTIONS: LazyLock<Context> = LazyLock::new(|| {
+            let mut functions = Context::default().with_all();
+            optionals::add_functions(&mut functions);
+            functions
+        });
         let shape = Some(subject.shape);
         let mut scope = FUNCTIONS.new_inner_scope();
         scope.add_variable_from_value("self", to_cel(shape, subject.value, order));
@@ -143,7 +176,7 @@ impl CelRule {
     }
 }
 
-fn compile(expression: &str) -> Option<IdedExpr> {
+fn tree_of(expression: &str) -> Option<IdedExpr> {
     match parse(expression) {
         Parsed::Tree(tree) => Some(tree),
         Parsed::Invalid { .. } | Parsed::Unreadable => None,

@@ -64,7 +64,9 @@ pub fn load(
         kinds.insert(of.clone(), loader.load(&mut faults));
         // Where parents are frozen, it is for each of them to say whether broken logic matters.
         if config.freeze.is_some() && inputs.iter().any(|input| input.object.id.of == *of) {
-            faults.retain(|fault| matches!(fault.code, Code::Hermetic | Code::Unfetched));
+            faults.retain(|fault| {
+                !fault.is_error() || matches!(fault.code, Code::Hermetic | Code::Unfetched)
+            });
         }
         // For a previewed parent, a source that is missing has the level that is asked for.
         if config.preview.is_some() || environment.flux.is_some() {
@@ -117,6 +119,7 @@ fn flux_kind(logic: Arc<dyn Expander>, name: &'static str) -> Kind {
         keep: false,
         canary: None,
         elsewhere: None,
+        warnings: Vec::new(),
     }
 }
 
@@ -176,6 +179,7 @@ impl Loader<'_> {
                 }
             }
         };
+        faults.extend(kind.warnings.clone());
         Kind {
             freeze: config.freeze.clone().or(kind.freeze),
             keep: config.keep == Some(true),
@@ -259,10 +263,11 @@ impl Loader<'_> {
         };
         let mut kind = self.with_logic(logic, catalog);
         if let Some(named) = &self.config.schema {
-            let reader = SchemaReader {
+            let mut reader = SchemaReader {
                 files: &*files,
                 of: self.of,
                 release: catalog.release(),
+                warnings: &mut kind.warnings,
             };
             kind.schema = reader.read(named, &self.config.place.below("schema"))?;
         }
@@ -298,6 +303,7 @@ impl Loader<'_> {
             keep: false,
             canary: None,
             elsewhere: None,
+            warnings: Vec::new(),
         }
     }
 }

@@ -15,8 +15,9 @@ static SCRIPT_FILES: Mutex<()> = Mutex::new(());
 /// Declares a test for each script in a folder of `testdata`, and one that fails if a script is left out.
 #[macro_export]
 macro_rules! scripts {
-    ($folder:literal, $run:expr, $($name:ident)*) => {
+    ($folder:literal, $run:expr, $($(#[$attribute:meta])? $name:ident)*) => {
         $(#[test]
+        $(#[$attribute])?
         fn $name() {
             $run(concat!("testdata/", $folder, "/", stringify!($name), ".txt"));
         })*

@@ -198,11 +198,12 @@ fn a_schedule_follows_its_project_unless_it_is_frozen() {
     ] {
         let repo = Repo::new();
         repo.write("beget.yaml", format!("version: 1\n{settings}"));
+        let mut project =
+            json!({"apiVersion": "beget.dev/v1", "kind": "Project", "metadata": {"name": "a"}});
+        repo.write("parents/a.json", project.to_string());
         let first = sync(&repo.serve(""), first_request(&scheduled));
-        repo.write(
-            "parents/a.yaml",
-            "{apiVersion: beget.dev/v1, kind: Project, metadata: {name: a}, spec: {podSecurity: restricted}}",
-        );
+        project["spec"] = json!({"podSecurity": "restricted"});
+        repo.write("parents/a.json", project.to_string());
         let request = request_with_children(&scheduled, &first, json!({}));
         let reply = sync(&repo.serve(""), request);
         let security = &reply["children"][0]["spec"]["workflowSpec"]["securityContext"];

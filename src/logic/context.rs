@@ -71,6 +71,17 @@ impl<'a> Context<'a> {
             .map(|input| &**input)
     }
 
+    /// The same, in one namespace.
+    pub fn builtin_inputs_in(
+        self,
+        name: &'a str,
+        namespace: &'a str,
+    ) -> impl Iterator<Item = &'a Input> {
+        self.kinds_served_by(name)
+            .flat_map(move |of| self.inputs.list(of, Some(namespace)))
+            .map(|input| &**input)
+    }
+
     pub fn builtin_input(self, kind: &'a str, namespace: &str, name: &str) -> Option<&'a Input> {
         for of in self.kinds_served_by(kind) {
             let id = Id {

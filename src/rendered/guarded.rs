@@ -7,7 +7,7 @@ use super::{BlindSpot, Family};
 use crate::object::{Id, Object, join_api_version};
 use crate::problem::Problem;
 use crate::schema::GuardedPath;
-use crate::value::{Str, Value, from_json, value};
+use crate::value::{Str, Value, from_json, pointer_steps, value};
 
 /// A top parent or a nested one, as it is rendered now.
 #[derive(Clone)]
@@ -76,10 +76,7 @@ impl GuardedFields {
                 .set("namespace", id.namespace.as_str());
         }
         for (pointer, field) in self.0.entries() {
-            let steps = pointer.split('/').skip(1);
-            let mut keys: Vec<String> = steps
-                .map(|step| step.replace("~1", "/").replace("~0", "~"))
-                .collect();
+            let mut keys: Vec<String> = pointer_steps(pointer).collect();
             let Some(last) = keys.pop() else { continue };
             let mut holder = &mut parent;
             for key in keys {

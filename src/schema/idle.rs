@@ -6,13 +6,11 @@ use std::collections::HashSet;
 
 use super::compile::one_or_many;
 use super::json_schema::follow;
+use super::structural::{LIST_TYPE, RULES};
 use super::{Analyzer, Purpose};
 use crate::problem::{Code, Problem};
 use crate::text::nearest;
 use crate::value::{FieldPath, Value};
-
-const RULES: &str = "x-kubernetes-validations";
-const LIST_TYPE: &str = "x-kubernetes-list-type";
 
 /// Those of JSON Schema's drafts, of OpenAPI and of Kubernetes.
 const KEYWORDS: &str = "$anchor $comment $defs $id $ref $schema additionalItems additionalProperties allOf anyOf \

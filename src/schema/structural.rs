@@ -19,7 +19,7 @@ const KEPT: [&str; 12] = [
     "x-kubernetes-map-type",
 ];
 pub(super) const RULES: &str = "x-kubernetes-validations";
-const LIST_TYPE: &str = "x-kubernetes-list-type";
+pub(super) const LIST_TYPE: &str = "x-kubernetes-list-type";
 const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
 const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 pub(super) const OPEN: &str = "x-kubernetes-preserve-unknown-fields";

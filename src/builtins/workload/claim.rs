@@ -73,9 +73,9 @@ pub fn check_neighbours(build: &mut Build, mounts: &[Mount]) {
 
 fn other_holder(build: &Build, claim: &str) -> Option<String> {
     for kind in ["App", "Container"] {
-        for input in build.context.builtin_inputs(kind) {
+        for input in build.context.builtin_inputs_in(kind, build.namespace) {
             let other = &input.object;
-            if other.id.namespace != build.namespace || other.id == build.parent.id {
+            if other.id == build.parent.id {
                 continue;
             }
             let mounts = other.value.at("spec.volumes").items();

@@ -1,6 +1,6 @@
 //! Reads the `field` of `fail` and `warn` as a path in the parent.
 
-use crate::value::{FieldPath, Step, Value, from_json};
+use crate::value::{FieldPath, Step, Value, from_json, pointer_steps};
 
 /// A path that starts with another key, which the parent lacks, is taken to be below `spec`.
 const TOP_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
@@ -82,9 +82,8 @@ fn index_step(index: i64, list: &Value) -> Step {
 }
 
 fn parse(text: &str) -> Option<Vec<Part>> {
-    if let Some(pointer) = text.strip_prefix('/') {
-        let unescape = |step: &str| Part::Word(step.replace("~1", "/").replace("~0", "~"));
-        return Some(pointer.split('/').map(unescape).collect());
+    if text.starts_with('/') {
+        return Some(pointer_steps(text).map(Part::Word).collect());
     }
     // JSONPath, and a CRD's `fieldPath`.
     let mut rest = text

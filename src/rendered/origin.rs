@@ -100,7 +100,9 @@ pub fn blame(input: &Input, object: &Object, mut problem: Problem) -> Problem {
         };
         return problem.at(location);
     }
-    let location = likely_source(input, object, &problem).unwrap_or_else(|| input.location());
+    let location = likely_source(input, object, &problem)
+        .or_else(|| step_behind(input, object, &problem))
+        .unwrap_or_else(|| input.location());
     problem.at(location)
 }
 
@@ -137,6 +139,23 @@ fn likely_source(input: &Input, child: &Object, problem: &Problem) -> Option<Loc
     } else {
         Some(input.source.find_key(&path.key(faulty.text())))
     }
+}
+
+/// A Workflow's template has the name of the Job's step that it is made from.
+fn step_behind(input: &Input, child: &Object, problem: &Problem) -> Option<Location> {
+    let path = &problem.path.0;
+    let templates = Step::Key("templates".into());
+    let list = path.iter().position(|step| *step == templates)?;
+    let template = FieldPath(path.get(..list + 2)?.to_vec()).follow(&child.value)?;
+    let name = template.get("name")?;
+    for key in ["steps", "finally"] {
+        let steps = input.written()["spec"][key].items();
+        if let Some(index) = steps.iter().position(|step| step["name"] == *name) {
+            let field = FieldPath::from("spec").key(key).index(index).key("name");
+            return Some(input.source.find_value(&field));
+        }
+    }
+    None
 }
 
 fn only_match(root: &Value, holds: impl Fn(&Value) -> bool) -> Option<FieldPath> {

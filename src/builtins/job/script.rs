@@ -81,9 +81,10 @@ fn reading_a_file(mut command: Vec<String>) -> Vec<String> {
     if is_shell(name) && is_short_option(last) {
         *last = last.replace(['c', 's'], "");
     } else if name.starts_with("python") && last == "-uc" {
-        last.pop();
+        *last = "-u".into();
     } else if EVALUATING_WITH_E.contains(&name) && last == "-e" {
-        last.pop();
+        command.pop();
+        return command;
     }
     // A program such as `env` or `conda run` may stand before the one that has the option.
     if matches!(last.as_str(), "-" | "-c" | "--eval") {

@@ -44,7 +44,7 @@ impl Rewriter {
                 tree.expr = as_index(take(select));
             }
             Expr::Call(call) => {
-                let has_optional = call.args.iter().any(|one| self.is_optional(one));
+                let has_optional = call.args.iter().any(|one| self.holds_optional(one));
                 let name = match call.func_name.as_str() {
                     operators::OPT_SELECT => operators::OPT_INDEX,
                     operators::EQUALS if has_optional => EQUALS,
@@ -54,6 +54,14 @@ impl Rewriter {
                 call.func_name = name.into();
             }
             _ => {}
+        }
+    }
+
+    /// Whether it is an optional, or a list that is written with one.
+    fn holds_optional(self, tree: &IdedExpr) -> bool {
+        match &tree.expr {
+            Expr::List(list) => list.elements.iter().any(|one| self.holds_optional(one)),
+            _ => self.is_optional(tree),
         }
     }
 

@@ -119,26 +119,40 @@ impl Call<'_> {
         let mut slot = self.start.alone(self.environment)?;
         let server = slot.as_mut().expect("the slot has just been filled");
         server.calls_alone += 1;
-        let first = self.post_and_listen(server)?;
+        let first = self.listen(server, |server| self.post(server))?;
         if first.outcome.is_ok() || server.takes_more_fields.get().is_some() {
             return Ok(first);
         }
         self.start.revive(server, self.environment);
         self.find_out_strictness(server);
         if server.is_strict() {
-            return self.post_and_listen(server);
+            return self.listen(server, |server| self.post(server));
+        }
+        if server.takes_more_fields.get().is_some() {
+            return Ok(first);
+        }
+        // The parent fails without the added fields too. If an unknown field changes how, the hook is a strict one,
+        // and the first failure was about those fields and not about the parent.
+        let plain = self.listen(server, |_| self.post_with(&[]))?;
+        let probed = self.listen(server, |_| self.post_with(&[PROBE_FIELD]))?;
+        if plain.outcome.is_err() && plain.gist() != probed.gist() {
+            return Ok(plain);
         }
         Ok(first)
     }
 
-    fn post_and_listen(&self, server: &mut Server) -> Result<Alone, Problem> {
+    fn listen(
+        &self,
+        server: &mut Server,
+        post: impl FnOnce(&Server) -> Result<Vec<u8>, Problem>,
+    ) -> Result<Alone, Problem> {
         if let Ok(running) = &server.running {
             settle(running, server);
         }
         self.start.revive(server, self.environment);
         let running = server.running.as_ref().map_err(Problem::clone)?;
         running.take_tail();
-        let outcome = self.post(server);
+        let outcome = post(server);
         settle(running, server);
         Ok(Alone {
             outcome,
@@ -172,11 +186,26 @@ impl Call<'_> {
     }
 
     fn is_answered_with(&self, null_fields: &[&str]) -> bool {
+        self.post_with(null_fields).is_ok()
+    }
+
+    fn post_with(&self, null_fields: &[&str]) -> Result<Vec<u8>, Problem> {
         let mut request = self.request.clone();
         for field in null_fields {
             request.set(field, Value::Null);
         }
-        self.webhook.post(&self.url, &request).is_ok()
+        self.webhook.post(&self.url, &request)
+    }
+}
+
+impl Alone {
+    /// The failure and the log, without the log's times and ports, which differ between equal calls.
+    fn gist(&self) -> String {
+        let mut gist = self.log.replace(|c: char| c.is_ascii_digit(), "");
+        if let Err(problem) = &self.outcome {
+            gist.push_str(&problem.message);
+        }
+        gist
     }
 }
 

@@ -199,17 +199,19 @@ impl Subject<'_> {
     /// The CRD has no conversion, so the server only relabels an object, and drops what the storage version lacks.
     pub fn lost_in_storage(&self, kind: &Kind) -> Vec<Problem> {
         let versions = self.versions(kind);
-        let root_of = |name: &str| Some(kind.schema.of(self.of, name).ok()??.root());
         let Some(storage) = versions.iter().find(|version| version.is_storage) else {
+            return Vec::new();
+        };
+        let Ok(Some(stored)) = kind.schema.of(self.of, &storage.name) else {
             return Vec::new();
         };
         let mut warnings = Vec::new();
         for version in &versions {
-            let (Some(own), Some(stored)) = (root_of(&version.name), root_of(&storage.name)) else {
+            let Ok(Some(own)) = kind.schema.of(self.of, &version.name) else {
                 continue;
             };
             let mut lost = Vec::new();
-            find_lost_fields(own, stored, &mut Vec::new(), &mut lost);
+            find_lost_fields(own.root(), stored.root(), &mut Vec::new(), &mut lost);
             if lost.is_empty() {
                 continue;
             }

@@ -30,8 +30,13 @@ pub fn refused(service: &Service, request: &SyncRequest, children: &[Object]) ->
         if applied.as_given() == child.value {
             continue;
         }
-        let (catalog, levels) = (&service.catalog, &service.levels);
-        let problems = check::update(catalog, &applied.object, child, apply, levels);
+        let problems = check::update(
+            &service.catalog,
+            &applied.object,
+            child,
+            apply,
+            &service.levels,
+        );
         if let Some(refusal) = problems.iter().find(|problem| problem.is_error()) {
             sentences.push(format!(
                 "the server will refuse to update {} at `{}`: {}",

@@ -13,6 +13,7 @@ mod cron;
 mod describe;
 mod diff;
 mod digest;
+mod drift;
 mod engines;
 mod explain;
 mod fixtures;

@@ -1,0 +1,3 @@
+//! A cluster compared with what beget renders.
+
+pub mod object;

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::lines::{self, Line, LongValues, Sign};
+use super::odd_ones::{self, Group};
 use super::{Detail, placeholders};
 use crate::compare::{Action, Change};
 
 /// Fewer objects than this are listed one by one.
 pub const LEAST_FOLDED: usize = 3;
-/// A field that changes in more rare ways than this is shown once for all of those, with an example.
+/// A field that changes in more rare ways than this is shown through examples.
 const MOST_VARIANTS: usize = 12;
 /// A way is rare if fewer than one in this many of the field's edits go that way.
 const RARITY: usize = 5;
@@ -25,6 +26,8 @@ pub struct Bundle {
     /// Indexes of changes, in order.
     pub members: Vec<usize>,
     pub lines: Vec<Line>,
+    /// Whether some of the lines are only an example.
+    pub is_abridged: bool,
 }
 
 /// Every field of every edited object ends up in exactly one bundle. In a brief report, a bundle may only give an
@@ -68,8 +71,14 @@ struct Variant {
 /// A position in `EditedFields::variants`.
 type VariantId = usize;
 
-/// For each variant that is shown only through an example, the first such variant of its field.
-type Lumps = HashMap<VariantId, VariantId>;
+/// The fields that are shown only through an example, by their positions in `EditedFields::fields`.
+type Lumps = HashMap<usize, Lump>;
+
+struct Lump {
+    /// The position of the field that stands for the group.
+    example: usize,
+    group: Arc<Group>,
+}
 
 /// One changed field of one object, with its variants either as values or by their ids.
 struct EditedField<V> {
@@ -93,8 +102,8 @@ struct FieldKey<'a> {
 /// The bundle that an edited field goes to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum BundleKey {
-    /// With the other rare variants of its field. One example stands for all.
-    Lump(VariantId),
+    /// With the edits of its field that look alike. One example stands for all.
+    Lump { example: usize },
     /// With the other objects that change in the same way.
     Alike(VariantId),
     /// With the other fields of its object that fold with nothing.
@@ -166,40 +175,53 @@ impl EditedFields {
         counts
     }
 
-    /// The rare variants of the fields that change in very many ways.
+    /// Groups the rare edits of each field that changes in very many ways. The odd ones among them get no lump.
     fn lumps(&self) -> Lumps {
-        let mut by_field: HashMap<FieldKey, Vec<VariantId>> = HashMap::new();
-        let mut is_seen = vec![false; self.variants.len()];
-        for (field, &chosen) in self.fields.iter().zip(&self.chosen) {
-            if !is_seen[chosen] {
-                is_seen[chosen] = true;
-                let key = self.variants[field.general].field_key();
-                by_field.entry(key).or_default().push(chosen);
-            }
+        let mut by_field: HashMap<FieldKey, Vec<usize>> = HashMap::new();
+        for (index, field) in self.fields.iter().enumerate() {
+            let key = self.variants[field.general].field_key();
+            by_field.entry(key).or_default().push(index);
         }
         let mut lumps = Lumps::new();
-        for variants in by_field.into_values() {
-            let total: usize = variants.iter().map(|id| self.uses[*id]).sum();
-            let rare: Vec<VariantId> = variants
-                .into_iter()
-                .filter(|id| self.uses[*id] * RARITY < total)
-                .collect();
-            if rare.len() > MOST_VARIANTS {
-                for id in &rare {
-                    lumps.insert(*id, rare[0]);
+        for mut fields in by_field.into_values() {
+            let total = fields.len();
+            fields.retain(|index| self.uses[self.chosen[*index]] * RARITY < total);
+            let entries: Vec<&[Line]> = fields.iter().map(|index| self.compared(*index)).collect();
+            for group in odd_ones::group(&entries, MOST_VARIANTS) {
+                if group.likeness.is_none() {
+                    continue;
+                }
+                let example = fields[group.members[0]];
+                let group = Arc::new(group);
+                for member in &group.members {
+                    let group = group.clone();
+                    lumps.insert(fields[*member], Lump { example, group });
                 }
             }
         }
         lumps
     }
 
+    /// The lines by which a field is compared with others. One that folds with none goes without its object's names.
+    fn compared(&self, index: usize) -> &[Line] {
+        let chosen = self.chosen[index];
+        if self.uses[chosen] > 1 {
+            &self.variants[chosen].lines
+        } else {
+            &self.variants[self.fields[index].general].lines
+        }
+    }
+
     /// In the order of their first fields.
     fn bundles(&self, changes: &[Change], lumps: &Lumps) -> Vec<Bundle> {
         let mut bundles: Vec<Bundle> = Vec::new();
         let mut positions: HashMap<BundleKey, usize> = HashMap::new();
-        for (field, &chosen) in self.fields.iter().zip(&self.chosen) {
-            let key = match lumps.get(&chosen) {
-                Some(first) => BundleKey::Lump(*first),
+        for (index, field) in self.fields.iter().enumerate() {
+            let chosen = self.chosen[index];
+            let key = match lumps.get(&index) {
+                Some(lump) => BundleKey::Lump {
+                    example: lump.example,
+                },
                 None if self.uses[chosen] >= LEAST_FOLDED => BundleKey::Alike(chosen),
                 None => BundleKey::Object {
                     change: field.change,
@@ -213,16 +235,16 @@ impl EditedFields {
             let bundle = &mut bundles[position];
             let exact_lines = &self.variants[field.exact].lines;
             match key {
-                BundleKey::Lump(_) if is_first => {
-                    let example = changes[field.change].id();
-                    let remark = format!("the values differ; in {example}:");
-                    bundle.lines.push(Sign::Remark.line(remark));
+                BundleKey::Lump { example } if is_first => {
+                    let holder = changes[field.change].id();
+                    bundle.lines.extend(lumps[&example].group.remark(holder));
+                    bundle.is_abridged = true;
                     bundle.lines.extend_from_slice(exact_lines);
                 }
                 BundleKey::Alike(id) if is_first => {
                     bundle.lines.extend_from_slice(&self.variants[id].lines);
                 }
-                BundleKey::Lump(_) | BundleKey::Alike(_) => {}
+                BundleKey::Lump { .. } | BundleKey::Alike(_) => {}
                 BundleKey::Object { .. } => bundle.lines.extend_from_slice(exact_lines),
             }
             if bundle.members.last() != Some(&field.change) {
@@ -260,6 +282,7 @@ fn one_bundle_each(changes: &[Change], edited: &[usize]) -> Vec<Bundle> {
         .map(|index| Bundle {
             members: vec![*index],
             lines: lines_by_field(&changes[*index], LongValues::Whole).concat(),
+            is_abridged: false,
         })
         .collect()
 }
@@ -295,7 +318,14 @@ fn merge_equal_members(bundles: Vec<Bundle>) -> Vec<Bundle> {
     let mut positions: HashMap<Vec<usize>, usize> = HashMap::new();
     for bundle in bundles {
         if let Some(position) = positions.get(&bundle.members) {
-            merged[*position].lines.extend(bundle.lines);
+            let earlier = &mut merged[*position];
+            // What holds for all goes above an example, where it cannot be taken for a part of it.
+            if earlier.is_abridged && !bundle.is_abridged {
+                earlier.lines.splice(0..0, bundle.lines);
+            } else {
+                earlier.lines.extend(bundle.lines);
+            }
+            earlier.is_abridged |= bundle.is_abridged;
         } else {
             positions.insert(bundle.members.clone(), merged.len());
             merged.push(bundle);

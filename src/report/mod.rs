@@ -3,6 +3,7 @@
 mod added_removed;
 mod annotations;
 mod block;
+mod edit_shape;
 mod escape;
 mod fold;
 mod group;
@@ -11,6 +12,7 @@ mod json;
 mod line_diff;
 mod lines;
 mod markdown;
+mod odd_ones;
 mod phrases;
 mod placeholders;
 pub mod problems;

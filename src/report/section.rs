@@ -24,12 +24,13 @@ pub struct Section<'a> {
 
 impl<'a> Section<'a> {
     pub fn new(plan: &'a Plan, detail: Detail) -> Section<'a> {
-        let edits = edit_blocks(&plan.changes, detail);
+        let bundles = fold::edits(&plan.changes, detail);
         let AddedAndRemoved {
             mut blocks,
             mut is_summarised,
         } = AddedAndRemoved::of(&plan.changes, detail);
-        blocks.extend(edits);
+        is_summarised |= bundles.iter().any(|bundle| bundle.is_abridged);
+        blocks.extend(edit_blocks(&plan.changes, bundles));
         let held = held_parents(plan, detail);
         if detail != Detail::Brief {
             return Section {
@@ -62,8 +63,8 @@ impl<'a> Section<'a> {
     }
 }
 
-fn edit_blocks(changes: &[Change], detail: Detail) -> Vec<ChangeBlock<'_>> {
-    fold::edits(changes, detail)
+fn edit_blocks(changes: &[Change], bundles: Vec<fold::Bundle>) -> Vec<ChangeBlock<'_>> {
+    bundles
         .into_iter()
         .map(|bundle| ChangeBlock {
             sign: Sign::Changed,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::Previewed;
+use super::{Cause, Explanation, Previewed};
 use crate::applier::{Applier, Handler};
 use crate::diff::FieldChange;
 use crate::layout::{self, Folder};
@@ -21,6 +21,8 @@ pub struct Change {
     pub risks: Box<[Consequence]>,
     /// What only a changed or a renamed object has. Most changes in a large plan are plain additions.
     pub difference: Option<Box<Difference>>,
+    /// One for the whole, or one for each of its fields. `None` if the earlier inputs have not been looked at.
+    pub explanations: Option<Arc<[Explanation]>>,
 }
 
 pub struct Difference {
@@ -219,6 +221,29 @@ impl Change {
         self.owner().parent.as_ref().unwrap_or(self.id())
     }
 
+    pub fn explanation(&self) -> Explanation {
+        self.explanation_of(|_| true)
+    }
+
+    /// For some of its fields, or for all if none is meant.
+    pub fn explanation_of(&self, is_meant: impl Fn(&FieldChange) -> bool) -> Explanation {
+        let explanations = match self.explanations.as_deref() {
+            Some([only]) => return only.clone(),
+            Some(explanations) => explanations,
+            None if self.owner().state == ParentState::Untouched => return Explanation::unknown(),
+            None => return Explanation::of([Cause::Parent]),
+        };
+        let are_meant: Vec<bool> = self.fields().iter().map(is_meant).collect();
+        let is_for_all = !are_meant.contains(&true);
+        let mut sum = Explanation::default();
+        for (explanation, is_meant) in explanations.iter().zip(are_meant) {
+            if is_meant || is_for_all {
+                sum.add(explanation);
+            }
+        }
+        sum
+    }
+
     /// As the JSON report names it.
     pub fn cause(&self) -> &'static str {
         match self.owner().state {
@@ -267,6 +292,7 @@ impl Change {
                 before: object,
                 fields,
             })),
+            explanations: None,
         }
     }
 }

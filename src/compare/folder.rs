@@ -142,6 +142,7 @@ fn repaired(damaged: OwnedManifest, new: ParsedManifest) -> Change {
         object: new.manifest,
         risks: Box::default(),
         difference: Some(Box::new(Difference { before, fields })),
+        explanations: None,
     }
 }
 

@@ -55,6 +55,7 @@ pub fn added(
         object: manifest,
         risks: risks.into(),
         difference: None,
+        explanations: None,
     }
 }
 
@@ -74,6 +75,7 @@ pub fn removed(comparison: &Comparison, old: ParsedManifest) -> Change {
         risks: risks::of_removal(comparison, &old).into(),
         object: old.manifest,
         difference: None,
+        explanations: None,
     }
 }
 
@@ -144,6 +146,7 @@ pub fn changed(
             before: old.manifest,
             fields,
         })),
+        explanations: None,
     })
 }
 

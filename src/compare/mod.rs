@@ -1,6 +1,7 @@
 //! What changes in the cluster between a baseline and what is wanted, and the risks of each change.
 
 mod admission;
+mod cause;
 mod change;
 mod copies;
 mod folder;
@@ -18,6 +19,7 @@ mod warnings;
 
 use rayon::prelude::*;
 
+pub use cause::{Cause, Event, Explanation};
 pub use change::{Action, Change, Consequence, Difference, OwnedManifest, Owner, ParentState};
 pub use parents::{ParentUpdate, applied_earlier};
 pub use previews::{Previewed, makes_secret};

@@ -167,6 +167,7 @@ impl ParentUpdate<'_> {
             object: own(&new),
             risks: Box::default(),
             difference: None,
+            explanations: None,
         };
         if let Some(old) = old {
             let old = folders.as_shown(old);

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::block::ChangeBlock;
+use super::causes;
 use super::lines::Sign;
 use super::phrases::{owner_name, owners};
-use crate::compare::{Change, Owner, ParentState};
+use crate::compare::{self, Change, Explanation, Owner, ParentState};
 use crate::text::{count, listing};
 
 const MOST_PARENTS_IN_TITLE: usize = 2;
@@ -15,7 +16,12 @@ const MOST_PARENTS_IN_TITLE: usize = 2;
 /// One parent's blocks, or those that many parents share.
 pub struct OwnerGroup<'a> {
     pub title: String,
+    /// What the output alone says.
     cause: Cause<'a>,
+    /// The same for the parents that have changed, if there are any.
+    of_touched_parents: Option<Cause<'a>>,
+    /// What the earlier inputs say.
+    pub explanation: Explanation,
     previews: Share,
     pub blocks: Vec<ChangeBlock<'a>>,
 }
@@ -51,16 +57,37 @@ enum ParentEvent {
     Removed,
 }
 
-/// What many parents share comes first, and then each parent in the order of the folders.
+/// What many parents share comes first, with a group for each cause, and then each parent in the order of the folders.
 pub fn by_owner(blocks: Vec<ChangeBlock<'_>>) -> Vec<OwnerGroup<'_>> {
-    let mut groups: BTreeMap<Ownership, Vec<ChangeBlock>> = BTreeMap::new();
+    let mut groups: BTreeMap<GroupKey, Vec<ChangeBlock>> = BTreeMap::new();
     for block in blocks {
-        groups.entry(Ownership::of(&block)).or_default().push(block);
+        groups.entry(GroupKey::of(&block)).or_default().push(block);
     }
     groups
         .into_iter()
-        .map(|(ownership, blocks)| OwnerGroup::new(ownership, blocks))
+        .map(|(key, blocks)| OwnerGroup::new(key.ownership, blocks))
         .collect()
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct GroupKey<'a> {
+    ownership: Ownership<'a>,
+    /// One parent has one group, whatever the causes.
+    named_causes: Option<Explanation>,
+}
+
+impl<'a> GroupKey<'a> {
+    fn of(block: &ChangeBlock<'a>) -> GroupKey<'a> {
+        let ownership = Ownership::of(block);
+        let named_causes = match ownership {
+            Ownership::ManyOwners(_) => Some(causes::of_block(block)),
+            Ownership::OneOwner { .. } => None,
+        };
+        GroupKey {
+            ownership,
+            named_causes: named_causes.filter(Explanation::names_something),
+        }
+    }
 }
 
 /// Whose objects a block has.
@@ -104,9 +131,19 @@ impl<'a> OwnerGroup<'a> {
                 .flat_map(|block| block.members.iter().copied()),
         );
         let cause = Cause::of(ownership, first.owner(), &owners);
+        let mut touched = owners.clone();
+        touched.retain(|owner| !is_untouched(owner));
+        let mut explanation = Explanation::default();
+        for block in &blocks {
+            explanation.add(&causes::of_block(block));
+        }
         OwnerGroup {
             title: title(ownership, cause, first, &owners),
             cause,
+            of_touched_parents: touched
+                .first()
+                .map(|first| Cause::of(ownership, first, &touched)),
+            explanation,
             previews: Share::of(&owners),
             blocks,
         }
@@ -114,11 +151,38 @@ impl<'a> OwnerGroup<'a> {
 
     /// What follows the title.
     pub fn remark(&self) -> String {
+        let why = self.why();
         match self.previews {
-            Share::None => self.cause.to_string(),
-            Share::Some => format!("partly a preview; {}", self.cause),
-            Share::All => format!("preview; {}", self.cause),
+            Share::None => why,
+            Share::Some => format!("partly a preview; {why}"),
+            Share::All => format!("preview; {why}"),
         }
+    }
+
+    fn why(&self) -> String {
+        let Explanation {
+            certain,
+            possible,
+            has_unknown,
+        } = &self.explanation;
+        if !self.explanation.names_something() {
+            return self.cause.to_string();
+        }
+        let mut clauses = Vec::new();
+        let parent = compare::Cause::Parent;
+        if certain.contains(&parent) || possible.contains(&parent) {
+            clauses.extend(self.of_touched_parents.map(|cause| cause.to_string()));
+        }
+        clauses.extend(causes::clauses(certain));
+        match causes::alternatives(possible) {
+            Some(candidates) if clauses.is_empty() => {
+                clauses.push(format!("{}; perhaps {candidates}", self.cause));
+            }
+            Some(candidates) => clauses.push(format!("perhaps also {candidates}")),
+            None if *has_unknown => clauses.push("not all causes are known".into()),
+            None => {}
+        }
+        clauses.join("; ")
     }
 }
 

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::escape::is_control;
 use super::{Counts, Report};
-use crate::compare::Change;
+use crate::compare::{Cause, Change};
+use crate::config::FILE_NAME;
 use crate::diff::FieldChange;
 use crate::object::Id;
 use crate::plan::{Decision, Plan};
@@ -28,6 +29,7 @@ struct ChangeRow<'a> {
     parent_group: Option<&'a str>,
     action: &'static str,
     cause: &'static str,
+    causes: Vec<CauseRow>,
     risks: Vec<&'static str>,
     api_version: String,
     kind: &'a str,
@@ -45,6 +47,19 @@ struct ChangeRow<'a> {
     fields: Vec<FieldRow<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     effects: Vec<EffectRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct CauseRow {
+    r#type: &'static str,
+    name: Option<String>,
+    file: Option<String>,
+    certain: bool,
+    /// A chart's versions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    before: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    after: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -149,6 +164,7 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
         parent_group: parent.map(|parent| parent.of.group.as_str()),
         action: change.action.name(),
         cause: change.cause(),
+        causes: cause_rows(change),
         risks,
         api_version: change.object.api_version(),
         kind: &id.of.kind,
@@ -161,6 +177,37 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
         fields: change.fields().iter().map(field_row).collect(),
         effects,
     }
+}
+
+fn cause_rows(change: &Change) -> Vec<CauseRow> {
+    let explanation = change.explanation();
+    let mut rows = Vec::new();
+    for cause in explanation.certain.iter().chain(&explanation.possible) {
+        let (r#type, file) = match cause {
+            Cause::Parent => ("parent", change.owner().file.as_deref()),
+            Cause::Chart { .. } => ("chart", None),
+            Cause::Value(_) => ("value", Some(FILE_NAME)),
+            Cause::Setting(_) => ("setting", Some(FILE_NAME)),
+            Cause::Patch { name, .. } => ("patch", name.split(':').next()),
+            Cause::Input { file, .. } => ("input", Some(file.as_str())),
+            Cause::File { path, .. } => ("file", Some(path.as_str())),
+        };
+        let parent = || change.owner().parent.as_ref().map(Id::as_parent);
+        let mut row = CauseRow {
+            r#type,
+            name: cause.name().or_else(parent),
+            file: file.map(String::from),
+            certain: explanation.certain.contains(cause),
+            before: None,
+            after: None,
+        };
+        if let Cause::Chart { before, after, .. } = cause {
+            row.before = Some(before.clone());
+            row.after = Some(after.clone());
+        }
+        rows.push(row);
+    }
+    rows
 }
 
 fn effect_rows<'a>(report: &Report, plan: &Plan, change: &'a Change) -> Vec<EffectRow<'a>> {

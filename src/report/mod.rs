@@ -3,6 +3,7 @@
 mod added_removed;
 mod annotations;
 mod block;
+mod causes;
 mod edit_shape;
 mod escape;
 mod fold;

@@ -8,7 +8,7 @@ use super::custom_update::CustomUpdate;
 use super::{build, encrypted, family, release, server, size};
 use crate::applier::Apply;
 use crate::object::{Object, Scope};
-use crate::problem::{Code, Findings, Levels, Problem, has_errors};
+use crate::problem::{Code, Findings, KindName, Levels, Problem, has_errors};
 use crate::rendered::Cluster;
 use crate::schema::{Catalog, Lookup, Served};
 use crate::secrets;
@@ -210,11 +210,19 @@ fn as_stored<'a>(object: &'a Object, served: Served) -> Cow<'a, Value> {
 
 fn no_schema(catalog: &Catalog, object: &Object) -> Problem {
     let of = &object.id.of;
-    let resource = format!("{}.{}", catalog.plural(of), of.group);
     let message = format!("`{of}` is not checked, as its CRD is not in `crds`");
-    Problem::new(Code::NoSchema, message).command_hint(format!(
-        "kubectl get crd {resource} -o yaml > crds/{of}.yaml"
-    ))
+    let mut problem = Problem::new(Code::NoSchema, message)
+        .hint("run `beget fetch --crds` to save it from a cluster");
+    let short = if catalog.is_name_of_own_kind(&of.kind) {
+        of.to_string()
+    } else {
+        of.kind.to_string()
+    };
+    problem.kind_without_crd = Some(KindName {
+        short,
+        full: of.to_string(),
+    });
+    problem
 }
 
 fn missing_namespace(object: &Object) -> Problem {

@@ -167,7 +167,7 @@ codes! {
     NoRepository: "no-repository", Error, Nobody,
         "There is no beget.yaml.";
     NoSchema: "no-schema", Note, RepositoryOrObject,
-        "The kind is not checked.";
+        "The kind is not checked, as its CRD is not in `crds`. `beget fetch --crds` saves it from a cluster.";
     NodePort: "node-port", Error, RepositoryOrObject,
         "A node port is outside the default range.";
     NotAnObject: "not-an-object", Error, Nobody,

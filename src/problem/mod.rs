@@ -31,8 +31,8 @@ pub struct Details {
     pub code: Code,
     pub message: String,
     pub hint: Option<String>,
-    /// Whether the hint is a command to run, so that a report can gather several into one list.
-    pub hint_is_command: bool,
+    /// The kind whose CRD is missing, so that a report can name all such kinds in one note.
+    pub kind_without_crd: Option<KindName>,
     /// The field, within `object` if there is one, else within the document at `location`.
     pub path: FieldPath,
     /// Whether the fault is in the field's key rather than its value.
@@ -48,6 +48,14 @@ pub struct Details {
     pub is_circumstantial: bool,
     /// Whether it is about what a controller makes, and beget only previews.
     pub is_in_preview: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct KindName {
+    /// Without the group, unless that would pass for one of Kubernetes' own kinds.
+    pub short: String,
+    /// `Kind.group`.
+    pub full: String,
 }
 
 /// Another place that matters to a problem.
@@ -89,7 +97,7 @@ impl Problem {
             code,
             message: message.into(),
             hint: None,
-            hint_is_command: false,
+            kind_without_crd: None,
             path: FieldPath::default(),
             on_key: false,
             object: None,
@@ -136,11 +144,6 @@ impl Problem {
     pub fn circumstantial(mut self) -> Problem {
         self.is_circumstantial = true;
         self
-    }
-
-    pub fn command_hint(mut self, command: String) -> Problem {
-        self.hint_is_command = true;
-        self.hint(command)
     }
 
     /// Hints at the candidate that `word` is probably a typo of, if there is one.

@@ -1,14 +1,15 @@
 //! Problems as rustc words them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 pub use super::annotations::annotations;
 use super::escape::{inert, is_control};
 use super::phrases::more;
-use crate::problem::{Code, Location, Problem, Related, Severity};
-use crate::text::shorten;
+use super::terminal::wrap;
+use crate::problem::{Code, KindName, Location, Problem, Related, Severity};
+use crate::text::{listing, shorten};
 
 /// Of one fault in many places, this many are shown in full. The others get a line each.
 const MOST_ALIKE: usize = 5;
@@ -16,6 +17,8 @@ const MOST_IN_FULL: usize = 200;
 const MOST_LISTED: usize = 200;
 const LONGEST_LISTED_MESSAGE: usize = 200;
 const LONGEST_FIELD: usize = 300;
+const MOST_KINDS: usize = 15;
+const WIDTH_OF_KINDS: usize = 110;
 
 pub fn all_in_color(problems: &[Problem]) -> String {
     render_all(problems, &Renderer::styled())
@@ -65,7 +68,7 @@ fn render_all(problems: &[Problem], renderer: &Renderer) -> String {
     let mut shown: Vec<&Problem> = problems.iter().collect();
     let merged = merge_unfetched_crds(problems);
     if let Some(merged) = &merged {
-        shown.retain(|problem| !is_unfetched_crd(problem));
+        shown.retain(|problem| unfetched_crd(problem).is_none());
         shown.push(merged);
     }
     let mut text = String::new();
@@ -94,26 +97,38 @@ fn render_all(problems: &[Problem], renderer: &Renderer) -> String {
     text
 }
 
-fn is_unfetched_crd(problem: &Problem) -> bool {
-    problem.code == Code::NoSchema && problem.severity == Severity::Note && problem.hint_is_command
-}
-
-/// One note with all the commands that fetch a missing CRD, if there are several.
-fn merge_unfetched_crds(problems: &[Problem]) -> Option<Problem> {
-    let commands: Vec<&str> = problems
-        .iter()
-        .filter(|problem| is_unfetched_crd(problem))
-        .filter_map(|problem| problem.hint.as_deref())
-        .collect();
-    if commands.len() < 2 {
+/// The kind of a note that its CRD is missing. A warning or an error has a place, and is shown on its own.
+fn unfetched_crd(problem: &Problem) -> Option<&KindName> {
+    if problem.severity != Severity::Note {
         return None;
     }
+    problem.kind_without_crd.as_ref()
+}
+
+/// One note for all the kinds that lack their CRD, if there are several.
+fn merge_unfetched_crds(problems: &[Problem]) -> Option<Problem> {
+    let kinds: BTreeSet<&KindName> = problems.iter().filter_map(unfetched_crd).collect();
+    if kinds.len() < 2 {
+        return None;
+    }
+    let mut names = Vec::new();
+    for kind in &kinds {
+        let namesakes = kinds.iter().filter(|other| other.short == kind.short);
+        if namesakes.count() > 1 {
+            names.push(kind.full.clone());
+        } else {
+            names.push(kind.short.clone());
+        }
+    }
+    let names = listing(names.into_iter(), MOST_KINDS);
     let message = format!(
         "{} kinds are not checked, as their CRDs are not in `crds`",
-        commands.len()
+        kinds.len()
     );
-    let hint = format!("fetch them from a cluster:\n{}", commands.join("\n"));
-    Some(Problem::new(Code::NoSchema, message).hint(hint))
+    let merged = Problem::new(Code::NoSchema, message)
+        .with_note(wrap(&names, WIDTH_OF_KINDS).join("\n"))
+        .hint("run `beget fetch --crds` to save them from a cluster");
+    Some(merged)
 }
 
 fn list_repeats(repeats: &[&Problem]) -> String {

@@ -65,6 +65,11 @@ impl Catalog {
         self.crds.keys().chain(self.release.kinds.keys())
     }
 
+    /// Whether Kubernetes itself has a kind of this name, in any group.
+    pub fn is_name_of_own_kind(&self, name: &str) -> bool {
+        self.release.kinds.keys().any(|own| own.kind == name)
+    }
+
     /// What a cluster with these schemas would report: `group/version` and `group/version/Kind`.
     pub fn api_versions(&self) -> BTreeSet<String> {
         let mut served = BTreeSet::new();

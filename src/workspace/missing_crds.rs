@@ -12,19 +12,32 @@ use crate::render::Definitions;
 use crate::rendered::{Previews, Rendered};
 use crate::schema::Lookup;
 use crate::sys::{disk, process};
+use crate::text::listing;
 use crate::tree::{self, Tree};
 use crate::value::{Value, from_json, value};
 use crate::{secrets, yaml};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
+const MOST_ENVIRONMENTS: usize = 3;
 const COLUMNS: &str =
     "--output=custom-columns=NAME:.metadata.name,KIND:.spec.names.kind,GROUP:.spec.group";
 /// A CRD in one of Kubernetes' own groups is not valid without it.
 const APPROVAL: &str = "api-approved.kubernetes.io";
 
-/// For each kind, the folders that should get its CRD. `None` stands for an environment with no such folder.
 #[derive(Default)]
-pub struct MissingCrds(BTreeMap<GroupKind, BTreeSet<Option<String>>>);
+pub struct MissingCrds {
+    kinds: BTreeMap<GroupKind, Need>,
+    /// How many were looked at.
+    environments: usize,
+}
+
+/// Who lacks one kind's CRD.
+#[derive(Default)]
+struct Need {
+    environments: BTreeSet<String>,
+    /// The folders that should get it. `None` stands for an environment with no such folder.
+    folders: BTreeSet<Option<String>>,
+}
 
 #[derive(Default)]
 pub struct SavedCrds {
@@ -46,6 +59,7 @@ impl MissingCrds {
     ) -> Result<(), Problem> {
         let cluster = definitions.cluster(&[&written.crds[..], &previews.crds[..]].concat());
         let folder = folder_of(&definitions.environment);
+        self.environments += 1;
         for family in written
             .families
             .iter()
@@ -60,7 +74,10 @@ impl MissingCrds {
                         Lookup::Unknown
                     )
                 {
-                    self.0.entry(of.clone()).or_default().insert(folder.clone());
+                    let need = self.kinds.entry(of.clone()).or_default();
+                    need.environments
+                        .insert(definitions.environment.name.clone());
+                    need.folders.insert(folder.clone());
                 }
             }
         }
@@ -68,7 +85,16 @@ impl MissingCrds {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.kinds.is_empty()
+    }
+
+    /// Each environment tends to have its own cluster, so this tells whose context to try.
+    fn name_with_environments(&self, of: &GroupKind, need: &Need) -> String {
+        if need.environments.len() == self.environments {
+            return format!("`{of}`");
+        }
+        let environments = listing(need.environments.iter().cloned(), MOST_ENVIRONMENTS);
+        format!("`{of}`, for {environments}")
     }
 }
 
@@ -84,23 +110,21 @@ impl Workspace {
         };
         let names = kubectl.crd_names()?;
         let mut saved = SavedCrds::default();
-        for (of, folders) in &missing.0 {
+        let mut absent = Vec::new();
+        for (of, need) in &missing.kinds {
             let Some(name) = names.get(&of.to_string()) else {
-                let warning =
-                    Problem::warning(Code::NoSchema, format!("the cluster has no CRD for `{of}`"));
-                saved.problems.push(
-                    warning.hint("get it from its operator's release, or from another --context"),
-                );
+                absent.push(missing.name_with_environments(of, need));
                 continue;
             };
             let text = yaml::emit(&kubectl.crd(name)?);
-            for folder in folders {
+            for folder in &need.folders {
                 match self.save_crd(of, folder.as_deref(), &text) {
                     Ok(file) => saved.files.push(file),
                     Err(problem) => saved.problems.push(problem),
                 }
             }
         }
+        saved.problems.extend(not_in_the_cluster(&absent));
         Ok(saved)
     }
 
@@ -185,6 +209,21 @@ impl Kubectl<'_> {
             }
         }
     }
+}
+
+fn not_in_the_cluster(kinds: &[String]) -> Option<Problem> {
+    let warning = match kinds {
+        [] => return None,
+        [kind] => Problem::warning(Code::NoSchema, format!("the cluster has no CRD for {kind}"))
+            .hint("get it from its operator's release, or from another --context"),
+        _ => {
+            let message = format!("the cluster has no CRD for {} kinds", kinds.len());
+            Problem::warning(Code::NoSchema, message)
+                .with_note(kinds.join("\n"))
+                .hint("get them from their operators' releases, or from another --context")
+        }
+    };
+    Some(warning)
 }
 
 /// The first entry of `crds` that is not a file.

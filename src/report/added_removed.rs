@@ -7,6 +7,7 @@ use super::block::{ChangeBlock, MOST_BLOCK_LINES};
 use super::fold::{LEAST_FOLDED, together_or_apart};
 use super::lines::{self, Sign};
 use super::shown::Successions;
+use super::summary::Summaries;
 use crate::compare::{Action, Change, ParentState};
 use crate::object::GroupKind;
 
@@ -23,9 +24,13 @@ pub struct AddedAndRemoved<'a> {
 
 impl<'a> AddedAndRemoved<'a> {
     pub fn of(changes: &'a [Change], detail: Detail) -> AddedAndRemoved<'a> {
-        let mut blocks = blocks_without_lines(changes, detail);
+        let whole_objects: Vec<&Change> = changes
+            .iter()
+            .filter(|change| change.difference.is_none() && change.action != Action::RenamedAway)
+            .collect();
         let successions = Successions::of(changes);
         if detail != Detail::Brief {
+            let mut blocks = blocks_without_lines(&whole_objects, detail);
             for block in &mut blocks {
                 add_text(block, &successions);
             }
@@ -34,6 +39,8 @@ impl<'a> AddedAndRemoved<'a> {
                 is_summarised: false,
             };
         }
+        let summaries = Summaries::of(whole_objects, &successions);
+        let mut blocks = blocks_without_lines(&summaries.rest, detail);
         let added_lines: usize = blocks
             .iter()
             .filter(|block| is_worth_its_text(block))
@@ -48,9 +55,11 @@ impl<'a> AddedAndRemoved<'a> {
         let folds_additions = blocks
             .iter()
             .any(|block| block.sign == Sign::Added && block.is_folded());
+        let is_summarised = !fits || folds_additions || !summaries.blocks.is_empty();
+        blocks.extend(summaries.blocks);
         AddedAndRemoved {
             blocks,
-            is_summarised: !fits || folds_additions,
+            is_summarised,
         }
     }
 }
@@ -88,12 +97,9 @@ impl Event {
     }
 }
 
-fn blocks_without_lines(changes: &[Change], detail: Detail) -> Vec<ChangeBlock<'_>> {
-    let whole_objects = changes
-        .iter()
-        .filter(|change| change.difference.is_none() && change.action != Action::RenamedAway);
+fn blocks_without_lines<'a>(whole_objects: &[&'a Change], detail: Detail) -> Vec<ChangeBlock<'a>> {
     let mut totals: HashMap<Event, usize> = HashMap::new();
-    for change in whole_objects.clone() {
+    for change in whole_objects {
         *totals.entry(Event::of(change)).or_default() += 1;
     }
     let mut alike: BTreeMap<FoldKey, Vec<&Change>> = BTreeMap::new();
@@ -114,11 +120,7 @@ fn blocks_without_lines(changes: &[Change], detail: Detail) -> Vec<ChangeBlock<'
             Sign::Removed
         };
         for members in together_or_apart(&changes, LEAST_FOLDED) {
-            blocks.push(ChangeBlock {
-                sign,
-                members: members.to_vec(),
-                lines: Vec::new(),
-            });
+            blocks.push(ChangeBlock::new(sign, members.to_vec(), Vec::new()));
         }
     }
     blocks

@@ -15,9 +15,37 @@ pub struct ChangeBlock<'a> {
     /// Never empty.
     pub members: Vec<&'a Change>,
     pub lines: Vec<Line>,
+    /// Only a summary has one. It is the title, as the lines name the members.
+    heading: Option<String>,
 }
 
 impl<'a> ChangeBlock<'a> {
+    pub fn new(sign: Sign, members: Vec<&'a Change>, lines: Vec<Line>) -> ChangeBlock<'a> {
+        ChangeBlock {
+            sign,
+            members,
+            lines,
+            heading: None,
+        }
+    }
+
+    /// A block whose lines say in the report's own words what happens to its members. It is never cut.
+    pub fn summary(
+        sign: Sign,
+        heading: String,
+        members: Vec<&'a Change>,
+        lines: Vec<Line>,
+    ) -> ChangeBlock<'a> {
+        ChangeBlock {
+            heading: Some(heading),
+            ..ChangeBlock::new(sign, members, lines)
+        }
+    }
+
+    pub fn is_summary(&self) -> bool {
+        self.heading.is_some()
+    }
+
     pub fn first(&self) -> &'a Change {
         self.members[0]
     }
@@ -27,6 +55,9 @@ impl<'a> ChangeBlock<'a> {
     }
 
     pub fn title(&self) -> String {
+        if let Some(heading) = &self.heading {
+            return heading.clone();
+        }
         let first = self.first();
         if !self.is_folded() {
             return title_of_one(first);
@@ -50,6 +81,9 @@ impl<'a> ChangeBlock<'a> {
 
     /// Cuts the block to the size for a brief report. Says whether it cut anything.
     pub fn shorten(&mut self) -> bool {
+        if self.is_summary() {
+            return false;
+        }
         let mut is_cut = false;
         if self.lines.len() > MOST_BLOCK_LINES {
             let rest = self.lines.split_off(MOST_BLOCK_LINES - 1);

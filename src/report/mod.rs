@@ -6,6 +6,7 @@ mod block;
 mod causes;
 mod edit_shape;
 mod escape;
+mod facts;
 mod fold;
 mod group;
 mod html;
@@ -20,6 +21,7 @@ pub mod problems;
 mod risks;
 mod section;
 mod shown;
+mod summary;
 mod terminal;
 #[cfg(test)]
 mod tests;

@@ -39,6 +39,25 @@ pub fn for_names(change: &Change, lines: &[Line]) -> Vec<Line> {
         .collect()
 }
 
+/// A text with placeholders for the name and the namespace of the object's parent alone.
+pub fn for_parent(change: &Change, text: &str) -> String {
+    let Some(parent) = &change.owner().parent else {
+        return text.into();
+    };
+    let mut placeholders = [
+        Placeholder {
+            name: &parent.name,
+            shown_as: "‹parent›",
+        },
+        Placeholder {
+            name: &parent.namespace,
+            shown_as: "‹namespace›",
+        },
+    ];
+    placeholders.sort_by_key(|placeholder| Reverse(placeholder.name.len()));
+    replace_names(text, &placeholders)
+}
+
 fn replace_names(text: &str, placeholders: &[Placeholder]) -> String {
     let mut replaced = String::with_capacity(text.len());
     let mut rest = text;

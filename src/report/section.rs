@@ -66,14 +66,9 @@ impl<'a> Section<'a> {
 fn edit_blocks(changes: &[Change], bundles: Vec<fold::Bundle>) -> Vec<ChangeBlock<'_>> {
     bundles
         .into_iter()
-        .map(|bundle| ChangeBlock {
-            sign: Sign::Changed,
-            members: bundle
-                .members
-                .iter()
-                .map(|index| &changes[*index])
-                .collect(),
-            lines: bundle.lines,
+        .map(|bundle| {
+            let members = bundle.members.iter().map(|index| &changes[*index]);
+            ChangeBlock::new(Sign::Changed, members.collect(), bundle.lines)
         })
         .collect()
 }

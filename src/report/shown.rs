@@ -49,11 +49,7 @@ impl<'a> Successions<'a> {
     pub fn text(&self, change: &'a Change) -> String {
         let manifest = &change.object;
         let text = manifest.text();
-        let is_counterpart = self.0.contains(&Succession {
-            namespace: &manifest.id.namespace,
-            name: &manifest.id.name,
-            is_removal: change.is_removal(),
-        });
+        let is_counterpart = self.is_counterpart(change);
         if !is_counterpart && !needs_a_look(manifest, &text) {
             return text;
         }
@@ -67,6 +63,24 @@ impl<'a> Successions<'a> {
             return text;
         }
         yaml::emit(&masked)
+    }
+
+    /// The object that is added or removed, masked.
+    pub fn value(&self, change: &'a Change) -> Value {
+        let object = change.object.object();
+        if self.is_counterpart(change) {
+            secrets::mask_as_secret(&object.value).into_owned()
+        } else {
+            secrets::mask(&object.value).into_owned()
+        }
+    }
+
+    fn is_counterpart(&self, change: &'a Change) -> bool {
+        self.0.contains(&Succession {
+            namespace: &change.id().namespace,
+            name: &change.id().name,
+            is_removal: change.is_removal(),
+        })
     }
 }
 

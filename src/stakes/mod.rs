@@ -8,7 +8,7 @@ pub mod stateful;
 pub mod stateful_set;
 
 pub use data::{AS_A_PARENT, lost_by_deleting, lost_by_replacing};
-pub use rights::{Adding, rights};
+pub use rights::{Adding, CLOUD_ROLES, NAMESPACE_SWITCHES, rights};
 pub use safeguards::lost_safeguards;
 
 use crate::object::GroupKind;

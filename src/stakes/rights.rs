@@ -3,6 +3,23 @@
 use super::is_realm;
 use crate::object::{GroupKind, Object};
 
+/// The annotations by which a ServiceAccount's pods assume a role in a cloud.
+pub const CLOUD_ROLES: [&str; 4] = [
+    "eks.amazonaws.com/role-arn",
+    "iam.gke.io/gcp-service-account",
+    "azure.workload.identity/client-id",
+    "pod-identity.alibabacloud.com/role-name",
+];
+/// A Namespace's labels and annotations that decide whether a mesh, Gatekeeper or a cloud's rules hold in it.
+pub const NAMESPACE_SWITCHES: [&str; 6] = [
+    "admission.gatekeeper.sh/ignore",
+    "config.linkerd.io/default-inbound-policy",
+    "iam.amazonaws.com/permitted",
+    "istio-injection",
+    "istio.io/dataplane-mode",
+    "linkerd.io/inject",
+];
+
 /// What it does to add, change or remove such an object.
 #[derive(Clone, Copy)]
 pub struct Rights {

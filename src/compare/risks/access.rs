@@ -5,24 +5,8 @@ use crate::applier::{Actor, Handler, Leaving};
 use crate::compare::OwnedManifest;
 use crate::object::{GroupKind, Id, Object};
 use crate::rendered::Cluster;
-use crate::stakes::{self, Adding, keycloak};
+use crate::stakes::{self, Adding, CLOUD_ROLES, NAMESPACE_SWITCHES, keycloak};
 
-/// The annotations by which a ServiceAccount's pods assume a role in a cloud.
-const CLOUD_ROLES: [&str; 4] = [
-    "eks.amazonaws.com/role-arn",
-    "iam.gke.io/gcp-service-account",
-    "azure.workload.identity/client-id",
-    "pod-identity.alibabacloud.com/role-name",
-];
-/// A Namespace's labels and annotations that decide whether a mesh, Gatekeeper or a cloud's rules hold in it.
-const NAMESPACE_SWITCHES: [&str; 6] = [
-    "admission.gatekeeper.sh/ignore",
-    "config.linkerd.io/default-inbound-policy",
-    "iam.amazonaws.com/permitted",
-    "istio-injection",
-    "istio.io/dataplane-mode",
-    "linkerd.io/inject",
-];
 /// The fields that say as whom Flux or Argo CD applies, and where.
 const APPLIER_IDENTITY: [&str; 5] = [
     "spec.serviceAccountName",

@@ -104,7 +104,7 @@ fn no_longer_skipped(cluster: &Cluster, update: &ManifestUpdate) -> Option<Probl
                 "{} has skipped {} because of {}, so this may change more than the diff shows",
                 earlier.by, old.id, earlier.reason
             );
-            let hint = "compare it with the cluster's first, with `kubectl diff`";
+            let hint = "compare it with the cluster's first, with `beget drift`";
             return Some(Problem::warning(Code::NotChecked, message).hint(hint));
         }
     }

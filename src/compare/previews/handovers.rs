@@ -19,6 +19,8 @@ use crate::stakes;
 use crate::text::{capitalized, listing};
 
 const ORPHAN_BY_HAND: &str = "first stop the controller, and take the children from their parent with `kubectl delete --cascade=orphan`";
+/// Orphaning is not enough here: the children's fields would stay with Metacontroller's field manager.
+const HAND_OVER: &str = "first stop the controller and hand its children over, as \"Leaving Metacontroller\" in the manual says";
 
 /// What to add to the changes.
 #[derive(Default)]
@@ -173,6 +175,7 @@ impl Handover<'_> {
             );
             let hint = match self.giver() {
                 Handler::Kustomization(_) | Handler::Helm(_) => "suspend it, and then delete it",
+                Handler::Metacontroller(_) => HAND_OVER,
                 _ => ORPHAN_BY_HAND,
             };
             return Some(Problem::new(Code::TwoManagers, message).hint(hint));
@@ -226,9 +229,8 @@ impl Handover<'_> {
         const ARGO_CD: &str = "`argocd.argoproj.io/sync-options: Prune=false,Delete=false`";
         let protection = match (deletion, self.giver().actor()) {
             (Deletion::WithNamespace, _) => return "keep the Namespace".into(),
-            (_, Some(Actor::Metacontroller | Actor::OtherController)) => {
-                return ORPHAN_BY_HAND.into();
-            }
+            (_, Some(Actor::Metacontroller)) => return HAND_OVER.into(),
+            (_, Some(Actor::OtherController)) => return ORPHAN_BY_HAND.into(),
             (Deletion::WithParent { parent, .. }, _) => {
                 return format!("suspend {parent} in an earlier change");
             }

@@ -1,8 +1,8 @@
 """A stand-in for Metacontroller 4.17, written from its source.
 
 It syncs every parent of every controller in the cluster of $KUBECONFIG until nothing changes, and prints what it did.
-It has both apply strategies, both hook versions, finalizers and decorators. It lacks informers, customize hooks and
-rolling updates.
+It has both apply strategies, both hook versions, finalizers and decorators. It lacks informers, customize hooks,
+rolling updates, and selectors other than that of `generateSelector`.
 """
 
 import argparse
@@ -25,6 +25,8 @@ DECORATOR = "metacontroller.k8s.io/decorator-controller"
 MERGE_KEYS = ["containerPort", "port", "mountPath", "name", "uid", "ip", "path"]
 RESPONSE_FIELDS = {"status", "resyncAfterSeconds", "finalized"}
 MOST_ROUNDS = 10
+# Only its server-side apply names a field manager. For all else, the server takes the name from this header.
+USER_AGENT = "metacontroller/v0.0.0 (linux/amd64) kubernetes/$Format"
 
 CONFIG = json.loads(Path(os.environ["KUBECONFIG"]).read_text())
 # The server is on loopback, with a certificate of its own making.
@@ -51,7 +53,11 @@ def send(method: str, url: str, body: Any, headers: dict[str, str]) -> Object:
 
 
 def api(method: str, path: str, body: Any = None, media: str = "json") -> Object:
-    headers = {"Authorization": f"Bearer {CONFIG['users'][0]['user']['token']}", "Content-Type": f"application/{media}"}
+    headers = {
+        "Authorization": f"Bearer {CONFIG['users'][0]['user']['token']}",
+        "Content-Type": f"application/{media}",
+        "User-Agent": USER_AGENT,
+    }
     return send(method, CONFIG["clusters"][0]["cluster"]["server"] + path, body, headers)
 
 
@@ -119,7 +125,7 @@ def merge_lists(live: list[Any], last: list[Any], desired: list[Any]) -> list[An
 
 def with_last_applied(item: Object, desired: Object) -> Object:
     item = copy.deepcopy(item)
-    item["metadata"].setdefault("annotations", {})[LAST_APPLIED] = json.dumps(desired, sort_keys=True)
+    item["metadata"].setdefault("annotations", {})[LAST_APPLIED] = json.dumps(desired, sort_keys=True, separators=(",", ":"))
     return item
 
 
@@ -257,11 +263,7 @@ class Sync:
         if self.options.server_side:
             self.apply(child)
         else:
-            api(
-                "POST",
-                collection(child) + "?fieldManager=metacontroller",
-                self.with_owner(with_last_applied(child, child)),
-            )
+            api("POST", collection(child), self.with_owner(with_last_applied(child, child)))
         self.tell("create", child)
 
     def apply(self, child: Object, query: str = "") -> Object:
@@ -274,12 +276,14 @@ class Sync:
         if method == "OnDelete":
             return
         if self.options.server_side:
+            if method == "InPlace" and LAST_APPLIED in live["metadata"].get("annotations", {}):
+                api("PATCH", path_of(live), {"metadata": {"annotations": {LAST_APPLIED: None}}}, "merge-patch+json")
             updated = self.apply(desired, "&dryRun=All" if method == "Recreate" else "")
         else:
             last = json.loads(live["metadata"].get("annotations", {}).get(LAST_APPLIED, "{}"))
             updated = with_last_applied(merge(live, last, desired), desired)
             if method == "InPlace" and updated != live:
-                updated = api("PUT", path_of(live) + "?fieldManager=metacontroller", updated)
+                updated = api("PUT", path_of(live), updated)
         if updated != live and method == "Recreate":
             self.delete(live)
         elif updated != live:

@@ -125,7 +125,8 @@ def merge_lists(live: list[Any], last: list[Any], desired: list[Any]) -> list[An
 
 def with_last_applied(item: Object, desired: Object) -> Object:
     item = copy.deepcopy(item)
-    item["metadata"].setdefault("annotations", {})[LAST_APPLIED] = json.dumps(desired, sort_keys=True, separators=(",", ":"))
+    text = json.dumps(desired, sort_keys=True, separators=(",", ":"))
+    item["metadata"].setdefault("annotations", {})[LAST_APPLIED] = text
     return item
 
 

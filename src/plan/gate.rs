@@ -1,6 +1,6 @@
 //! Which risks stop a run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::Plan;
 use super::blind::approves_unseen;
@@ -13,6 +13,7 @@ use crate::text::{count, listing};
 
 /// With more denied changes than this under one parent, a hint offers to approve the parent.
 const MOST_CHILDREN_IN_A_HINT: usize = 3;
+const MOST_ENVIRONMENTS_IN_A_MESSAGE: usize = 20;
 
 #[derive(Default)]
 pub struct Gate<'a> {
@@ -38,6 +39,14 @@ struct Entry<'a> {
     is_used: bool,
 }
 
+/// The denied changes with one risk, in the environments for which one hint holds.
+struct Denial<'a> {
+    risk: Risk,
+    hint: String,
+    environments: Vec<&'a str>,
+    changes: Vec<&'a Change>,
+}
+
 impl Gate<'_> {
     pub fn decide(&self, plan: &Plan, change: &Change, risk: Risk) -> Decision {
         let mut approvals = self.approvals(plan);
@@ -50,9 +59,9 @@ impl Gate<'_> {
         }
     }
 
-    /// One problem for each denied risk of each environment.
+    /// One problem for each denied risk. Environments share it if the same approval is advised for them.
     pub fn denials(&self, plans: &[Plan]) -> Vec<Problem> {
-        let mut problems = Vec::new();
+        let mut denials: Vec<Denial> = Vec::new();
         for plan in plans {
             let mut denied: BTreeMap<Risk, Vec<&Change>> = BTreeMap::new();
             for (change, risk) in plan.risks() {
@@ -60,19 +69,30 @@ impl Gate<'_> {
                     denied.entry(risk).or_default().push(change);
                 }
             }
+            let is_rendered = self
+                .environment_of(plan)
+                .is_some_and(Environment::is_rendered);
             for (risk, changes) in denied {
-                let is_rendered = self
-                    .environment_of(plan)
-                    .is_some_and(Environment::is_rendered);
-                let problem = denial(plan, risk, &changes);
-                problems.push(if is_rendered {
-                    problem
+                let hint = if is_rendered {
+                    how_to_approve(plan, risk, &changes)
                 } else {
-                    for_dropped(problem, plan, risk)
-                });
+                    how_to_approve_dropped(plan, risk)
+                };
+                let known = denials.iter().position(|denial| denial.hint == hint);
+                let position = known.unwrap_or(denials.len());
+                if known.is_none() {
+                    denials.push(Denial {
+                        risk,
+                        hint,
+                        environments: Vec::new(),
+                        changes: Vec::new(),
+                    });
+                }
+                denials[position].environments.push(&plan.environment);
+                denials[position].changes.extend(changes);
             }
         }
-        problems
+        denials.into_iter().map(Denial::into_problem).collect()
     }
 
     /// A note for each entry of `allow` that approves nothing. Left there, it would approve a later mistake.
@@ -167,37 +187,51 @@ impl Gate<'_> {
     }
 }
 
-fn denial(plan: &Plan, risk: Risk, changes: &[&Change]) -> Problem {
-    let mut parents: Vec<String> = changes
-        .iter()
-        .map(|change| change.approved_as().as_parent())
-        .collect();
-    parents.dedup();
-    let message = format!(
-        "`{risk}` is denied, and `{}` has {} with it, under {}",
-        plan.environment,
-        count(changes.len(), "change"),
-        listing(parents.into_iter(), 5)
-    );
+impl Denial<'_> {
+    fn into_problem(self) -> Problem {
+        let mut seen = HashSet::new();
+        let mut parents: Vec<String> = self
+            .changes
+            .iter()
+            .map(|change| change.approved_as().as_parent())
+            .collect();
+        parents.retain(|parent| seen.insert(parent.clone()));
+        let names = self.environments.iter().map(|name| format!("`{name}`"));
+        let names = listing(names, MOST_ENVIRONMENTS_IN_A_MESSAGE);
+        let verb = if self.environments.len() == 1 {
+            "has"
+        } else {
+            "together have"
+        };
+        let message = format!(
+            "`{}` is denied, and {names} {verb} {} with it, under {}",
+            self.risk,
+            count(self.changes.len(), "change"),
+            listing(parents.into_iter(), 5)
+        );
+        Problem::new(Code::Denied, message).hint(self.hint)
+    }
+}
+
+fn how_to_approve(plan: &Plan, risk: Risk, changes: &[&Change]) -> String {
     let approvals: Vec<String> = narrowest_names(plan, risk, changes)
         .iter()
         .map(|name| format!("{risk}={name}"))
         .collect();
-    let hint = format!(
+    format!(
         "if that is meant, add `{}` to `allow` in beget.yaml, or pass --allow {}",
         approvals.join("`, `"),
         approvals.join(",")
-    );
-    Problem::new(Code::Denied, message).hint(hint)
+    )
 }
 
 /// An approval at the top level would also cover the same objects in the environments that stay.
-fn for_dropped(denial: Problem, plan: &Plan, risk: Risk) -> Problem {
-    denial.hint(format!(
+fn how_to_approve_dropped(plan: &Plan, risk: Risk) -> String {
+    format!(
         "if no applier follows its folder, or all of it is to go, put `{}: {{output: false, allow: [{risk}]}}` in \
          `environments` for this change",
         plan.environment
-    ))
+    )
 }
 
 /// What to name to approve the changes under the first parent, and as little else as can be.

@@ -7,9 +7,10 @@ use crate::text::shorten;
 
 /// How large a block may be in a brief report.
 pub const MOST_BLOCK_LINES: usize = 80;
-const LONGEST_LINE: usize = 300;
+pub const LONGEST_LINE: usize = 300;
 const MOST_NAMES_IN_TITLE: usize = 3;
 
+#[derive(Clone)]
 pub struct ChangeBlock<'a> {
     pub sign: Sign,
     /// Never empty.

@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
-use super::block::ChangeBlock;
 use super::escape::{html, html_sentence};
 use super::lines::{Line, Sign};
 use super::phrases::owner_name;
 use super::risks::{self, RiskStatement};
-use super::section::Section;
+use super::section::{Entry, Section};
 use super::{Counts, Detail, Report, problems, tally};
 use crate::compare::Change;
 use crate::plan::Plan;
@@ -20,7 +19,7 @@ use crate::text::count;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
-/// In an environment with more blocks than this, only the folded ones start open.
+/// In an environment with more entries than this, only the folded ones start open.
 const MOST_OPEN: usize = 60;
 
 /// How a `<details>` element starts out.
@@ -107,7 +106,8 @@ fn risk_item(statement: &RiskStatement) -> String {
         "risk"
     };
     format!(
-        "<li><b class=\"{class}\">{}{}</b> {} <small>{}</small></li>\n",
+        "<li data-environments=\"{}\"><b class=\"{class}\">{}{}</b> {} <small>{}</small></li>\n",
+        html(&Vec::from_iter(statement.environments.iter().copied()).join(" ")),
         statement.risk,
         statement.decision_suffix(),
         html_sentence(&statement.sentence),
@@ -132,7 +132,7 @@ fn problem_details(all: &[Problem]) -> String {
 
 fn write_environment(page: &mut String, plan: &Plan) {
     let section = Section::new(plan, Detail::Folded);
-    let is_short = section.blocks().count() <= MOST_OPEN;
+    let is_short = section.entries().count() <= MOST_OPEN;
     let name = html(&plan.environment);
     *page += &format!("<section class=\"environment\" data-name=\"{name}\">");
     *page += &format!("<h2>{name} <small>{}</small></h2>\n", tally(plan));
@@ -141,30 +141,30 @@ fn write_environment(page: &mut String, plan: &Plan) {
     }
     for group in &section.groups {
         let title = html(&group.title);
-        let cause = html(&group.remark());
+        let cause = html(&group.remark);
         *page += &format!("<div class=\"group\"><h3>{title} <small>{cause}</small></h3>\n");
-        for block in &group.blocks {
-            let disclosure = if is_short || block.is_folded() {
+        for entry in &group.entries {
+            let disclosure = if is_short || entry.is_folded() {
                 Disclosure::Open
             } else {
                 Disclosure::Closed
             };
-            *page += &block_details(block, disclosure);
+            *page += &entry_details(entry, disclosure);
         }
         *page += "</div>\n";
     }
     *page += "</section>\n";
 }
 
-fn block_details(block: &ChangeBlock, disclosure: Disclosure) -> String {
-    let risks: BTreeSet<Risk> = block
+fn entry_details(entry: &Entry, disclosure: Disclosure) -> String {
+    let risks: BTreeSet<Risk> = entry
         .members
         .iter()
         .flat_map(|change| &change.risks)
         .map(|consequence| consequence.risk)
         .collect();
     let risk_names: Vec<&str> = risks.iter().map(|risk| risk.name()).collect();
-    let action = class(block.sign);
+    let action = class(entry.sign);
     let mut details = format!(
         "<details class=\"entry\" data-action=\"{action}\" data-risks=\"{}\"{}>",
         risk_names.join(" "),
@@ -172,8 +172,8 @@ fn block_details(block: &ChangeBlock, disclosure: Disclosure) -> String {
     );
     details += &format!(
         "<summary><span class=\"{action}\">{} {}</span>",
-        block.sign.symbol(),
-        html(&block.title())
+        entry.sign.symbol(),
+        html(&entry.title)
     );
     for risk in risks {
         let class = if risk.is_grave() {
@@ -184,12 +184,12 @@ fn block_details(block: &ChangeBlock, disclosure: Disclosure) -> String {
         details += &format!(" <b class=\"{class}\">{risk}</b>");
     }
     details += "</summary>";
-    if !block.lines.is_empty() {
-        let spans: String = block.lines.iter().map(line_span).collect();
+    if !entry.lines.is_empty() {
+        let spans: String = entry.lines.iter().map(line_span).collect();
         details += &format!("<pre>{spans}</pre>");
     }
-    if block.is_folded() {
-        details += &member_list(&block.members);
+    if entry.is_folded() {
+        details += &member_list(&entry.members);
     }
     details + "</details>\n"
 }

@@ -1,13 +1,12 @@
 //! The report for a pull request. However large the change, it fits one comment and keeps every count.
 
-use super::block::ChangeBlock;
+use super::environments::Environments;
 use super::escape::{fenced, inert, markdown_sentence as sentence};
-use super::group::OwnerGroup;
 use super::lines::Sign;
 use super::phrases::{more, not_shown};
 use super::risks::{self, RiskStatement};
-use super::section::Section;
-use super::{Counts, Detail, Report, Style, problems};
+use super::section::{Entry, Group, Section};
+use super::{Counts, Detail, Report, Style, fleet, problems, tally};
 use crate::compare::Change;
 use crate::plan::Plan;
 use crate::problem::{Code, Problem, Severity};
@@ -21,6 +20,10 @@ const ROOM_WITH_OMISSIONS: usize = ROOM + 1000;
 /// Left free below a group's lines, for their fences and the closing tag.
 const ROOM_TO_CLOSE_GROUP: usize = 100;
 const MOST_ROWS: usize = 40;
+/// Further rows of the table are summed up in one.
+const ROOM_FOR_ROWS: usize = ROOM / 8;
+/// With very many sections, it is better to show some than the headings of all.
+const LEAST_SHARE: usize = 1500;
 const MOST_HELD: usize = 20;
 /// The groups of a longer section start closed.
 const MOST_OPEN_LINES: usize = 100;
@@ -34,16 +37,17 @@ pub fn write(report: &Report, style: Style) -> String {
         dropped: Vec::new(),
     };
     if report.plans.iter().any(|plan| !plan.changes.is_empty()) {
-        comment.text += &table(report.plans);
+        comment.text += &table(report, style.detail());
     }
     comment.add_risks(&risks::statements(report, style.detail()));
     comment.add_problems(report);
-    let plans: Vec<&Plan> = report.plans_to_show().collect();
-    for (position, plan) in plans.iter().enumerate() {
-        // Each environment may take an equal share of the room that is left.
-        let share = ROOM.saturating_sub(comment.text.len()) / (plans.len() - position);
-        let limit = comment.text.len() + share;
-        comment.add_environment(plan, style.detail(), limit);
+    let sections = fleet::sections(report, style.detail());
+    for (position, section) in sections.iter().enumerate() {
+        // Each section may take an equal share of the room that is left.
+        let room = ROOM.saturating_sub(comment.text.len());
+        let share = (room / (sections.len() - position)).max(LEAST_SHARE);
+        let limit = comment.text.len() + share.min(room);
+        comment.add_section(section, limit);
     }
     comment.finish()
 }
@@ -53,7 +57,7 @@ struct Comment<'a> {
     text: String,
     /// Sentences for the last line, which says what is missing.
     omissions: Vec<String>,
-    /// The changes of the blocks that did not fit.
+    /// The changes of the entries that did not fit.
     dropped: Vec<&'a Change>,
 }
 
@@ -100,15 +104,14 @@ impl<'a> Comment<'a> {
         }
     }
 
-    fn add_environment(&mut self, plan: &'a Plan, detail: Detail, limit: usize) {
-        let section = Section::new(plan, detail);
-        if !append_if_fitting(&mut self.text, &heading(plan, &section), limit) {
-            for block in section.blocks() {
-                self.dropped.extend(&block.members);
+    fn add_section(&mut self, section: &Section<'a>, limit: usize) {
+        if !append_if_fitting(&mut self.text, &heading(section), limit) {
+            for entry in section.entries() {
+                self.dropped.extend(&entry.members);
             }
             return;
         }
-        let length: usize = section.blocks().map(|block| block.lines.len() + 1).sum();
+        let length: usize = section.entries().map(|entry| entry.lines.len() + 1).sum();
         let opening_tag = if length <= MOST_OPEN_LINES {
             "<details open>"
         } else {
@@ -116,8 +119,8 @@ impl<'a> Comment<'a> {
         };
         for group in &section.groups {
             let added = self.add_group(group, opening_tag, limit);
-            for block in &group.blocks[added..] {
-                self.dropped.extend(&block.members);
+            for entry in &group.entries[added..] {
+                self.dropped.extend(&entry.members);
             }
         }
         if let Some(omission) = &section.omission {
@@ -129,14 +132,17 @@ impl<'a> Comment<'a> {
         }
     }
 
-    /// Adds as many of a group's blocks as fit, and gives their number.
-    fn add_group(&mut self, group: &OwnerGroup, opening_tag: &str, limit: usize) -> usize {
+    /// Adds as many of a group's entries as fit, and gives their number.
+    fn add_group(&mut self, group: &Group, opening_tag: &str, limit: usize) -> usize {
         let title = sentence(&group.title);
-        let cause = sentence(&group.remark());
+        let mut cause = sentence(&group.remark);
+        for remark in &group.other_remarks {
+            cause += &format!("; {}", sentence(remark));
+        }
         let summary = format!("{opening_tag}<summary><b>{title}</b> ({cause})</summary>\n\n");
         let room = limit.saturating_sub(self.text.len() + summary.len() + ROOM_TO_CLOSE_GROUP);
         let mut body = String::new();
-        let added = append_while_fitting(&mut body, group.blocks.iter().map(diff_lines), room);
+        let added = append_while_fitting(&mut body, group.entries.iter().map(diff_lines), room);
         if added == 0 {
             return 0;
         }
@@ -196,36 +202,41 @@ fn headline(report: &Report) -> String {
     format!("{}, nothing rendered", count(errors.count(), "error"))
 }
 
-fn table(plans: &[Plan]) -> String {
+/// Of many environments, those with the same numbers share a row.
+fn table(report: &Report, detail: Detail) -> String {
     let mut table = String::from("| Environment | Added | Changed | Removed | Held | Risks |\n");
     table += "|---|--:|--:|--:|--:|---|\n";
-    let (listed, rest) = plans.split_at(plans.len().min(MOST_ROWS));
-    for plan in listed {
-        table += &row(&plan.environment, std::slice::from_ref(plan));
-    }
+    let environments = Environments::of(report);
+    let groups = tally::with_equal_counts(report.plans, detail, |plan| cells(&[plan]));
+    let rows = groups.iter().take(MOST_ROWS).map(|plans| {
+        let mut name = environments.heading(&tally::names(plans));
+        if plans.len() > 1 {
+            name = format!("each of {name}");
+        }
+        format!("| {} | {} |\n", sentence(&name), cells(&plans[..1]))
+    });
+    let added = append_while_fitting(&mut table, rows, ROOM_FOR_ROWS);
+    let rest = groups[added..].concat();
     if !rest.is_empty() {
-        table += &row(&more(rest.len(), "environment"), rest);
+        let name = more(rest.len(), "environment");
+        table += &format!("| {name} | {} |\n", cells(&rest));
     }
     table + "\n"
 }
 
-fn row(name: &str, plans: &[Plan]) -> String {
-    let counts = Counts::of(plans);
+/// The sums for some plans.
+fn cells(plans: &[&Plan]) -> String {
+    let counts = Counts::of(plans.iter().copied());
     let numbers = [counts.added, counts.changed, counts.removed, counts.held].map(thousands);
     let mut risks = Vec::new();
     for risk in Risk::ALL {
-        let all = plans.iter().flat_map(Plan::risks);
+        let all = plans.iter().flat_map(|plan| plan.risks());
         let number = all.filter(|(_, other)| *other == risk).count();
         if number > 0 {
             risks.push(format!("{} {risk}", thousands(number)));
         }
     }
-    format!(
-        "| {} | {} | {} |\n",
-        sentence(name),
-        numbers.join(" | "),
-        risks.join(", ")
-    )
+    format!("{} | {}", numbers.join(" | "), risks.join(", "))
 }
 
 fn risk_item(statement: &RiskStatement) -> String {
@@ -238,9 +249,9 @@ fn risk_item(statement: &RiskStatement) -> String {
     )
 }
 
-/// An environment's name and its held parents.
-fn heading(plan: &Plan, section: &Section) -> String {
-    let mut heading = format!("### {}\n\n", sentence(&plan.environment));
+/// The environments' names and their held parents.
+fn heading(section: &Section) -> String {
+    let mut heading = format!("### {}\n\n", sentence(&section.heading));
     for held in section.held.iter().take(MOST_HELD) {
         heading += &format!("- {}\n", sentence(held));
     }
@@ -250,9 +261,9 @@ fn heading(plan: &Plan, section: &Section) -> String {
     heading
 }
 
-fn diff_lines(block: &ChangeBlock) -> String {
-    let mut text = format!("{} {}\n", symbol(block.sign), inert(&block.title()));
-    for line in &block.lines {
+fn diff_lines(entry: &Entry) -> String {
+    let mut text = format!("{} {}\n", symbol(entry.sign), inert(&entry.title));
+    for line in &entry.lines {
         text += &format!("{}     {}\n", symbol(line.sign), inert(&line.text));
     }
     text

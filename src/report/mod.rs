@@ -5,8 +5,10 @@ mod annotations;
 mod block;
 mod causes;
 mod edit_shape;
+mod environments;
 mod escape;
 mod facts;
+mod fleet;
 mod fold;
 mod group;
 mod html;
@@ -22,6 +24,7 @@ mod risks;
 mod section;
 mod shown;
 mod summary;
+mod tally;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -92,7 +95,7 @@ struct Counts {
     has_blind_spots: bool,
 }
 
-impl Report<'_> {
+impl<'a> Report<'a> {
     pub fn write(&self, format: Format, style: Style) -> String {
         match format {
             Format::Text => text::diff(self, style),
@@ -103,7 +106,7 @@ impl Report<'_> {
         }
     }
 
-    /// The grave risks, the held parents and a line for each environment.
+    /// The grave risks, the held parents and the counts.
     pub fn summary(&self, style: Style) -> String {
         text::summary(self, style)
     }
@@ -114,7 +117,7 @@ impl Report<'_> {
     }
 
     /// The plans that get a section of their own.
-    fn plans_to_show(&self) -> impl Iterator<Item = &Plan> {
+    fn plans_to_show(&self) -> impl Iterator<Item = &'a Plan> {
         self.plans
             .iter()
             .filter(|plan| !plan.changes.is_empty() || !plan.held.is_empty())

@@ -44,6 +44,9 @@ function filter() {
   const [text, environment, action, risk] = ["search", "environment", "action", "risk"].map((id) => control(id).value);
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   let [shown, total] = [0, 0];
+  for (const item of all(document, "#risks li")) {
+    item.hidden = environment !== "" && !(item.dataset.environments ?? "").split(" ").includes(environment);
+  }
   for (const section of all(document, ".environment")) {
     section.hidden = environment !== "" && section.dataset.name !== environment;
     for (const group of all(section, ".group")) {

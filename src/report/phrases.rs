@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::Detail;
 use crate::compare::{Change, Owner};
 use crate::object::{GroupKind, Id};
-use crate::plan::Plan;
+use crate::rendered::Held;
 use crate::text::{count, listing, shorten, thousands};
 
 /// If a brief report has more held parents than this,
@@ -38,9 +38,8 @@ pub fn owner_name(owner: &Owner) -> String {
 }
 
 /// A sentence for each held parent.
-pub fn held_parents(plan: &Plan, detail: Detail) -> Vec<String> {
-    let mut sentences: Vec<String> = plan
-        .held
+pub fn held_sentences(all: &[&Held], detail: Detail) -> Vec<String> {
+    let mut sentences: Vec<String> = all
         .iter()
         .map(|held| describe_held(&held.parent, held.failure.as_deref()))
         .collect();

@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use super::lines::Line;
 use crate::compare::Change;
 
+pub const ENVIRONMENT: &str = "‹environment›";
+
 struct Placeholder<'a> {
     name: &'a str,
     shown_as: &'static str,
@@ -56,6 +58,18 @@ pub fn for_parent(change: &Change, text: &str) -> String {
     ];
     placeholders.sort_by_key(|placeholder| Reverse(placeholder.name.len()));
     replace_names(text, &placeholders)
+}
+
+/// A text with a placeholder for each whole word that is the environment's name.
+pub fn for_environment(text: &str, environment: &str) -> String {
+    if !text.contains(environment) {
+        return text.into();
+    }
+    let placeholder = Placeholder {
+        name: environment,
+        shown_as: ENVIRONMENT,
+    };
+    replace_names(text, &[placeholder])
 }
 
 fn replace_names(text: &str, placeholders: &[Placeholder]) -> String {

@@ -1,48 +1,120 @@
-//! One environment's changes as a reviewer reads them: folded, grouped by parent, and cut to size.
+//! Changes as a reviewer reads them: folded, grouped by parent, and cut to size.
 
 use super::added_removed::AddedAndRemoved;
 use super::block::ChangeBlock;
-use super::group::{self, OwnerGroup};
-use super::lines::Sign;
-use super::phrases::{held_parents, not_shown};
+use super::group;
+use super::lines::{Line, Sign};
+use super::phrases::{held_sentences, not_shown};
 use super::{Detail, fold};
 use crate::compare::Change;
 use crate::plan::Plan;
 
 /// How large a section may be in a brief report.
 const MOST_LINES: usize = 1500;
-/// What a block takes besides its own lines: its title, and perhaps its group's.
+/// What an entry takes besides its own lines: its title, and perhaps its group's.
 const TITLE_LINES: usize = 2;
 
+/// What changes in one environment, or in each of several.
 pub struct Section<'a> {
-    pub groups: Vec<OwnerGroup<'a>>,
+    /// Names the environments.
+    pub heading: String,
+    pub groups: Vec<Group<'a>>,
     /// A sentence for each held parent.
     pub held: Vec<String>,
     /// What was left out, if anything.
     pub omission: Option<String>,
 }
 
+/// One parent's entries, or those that many parents share.
+pub struct Group<'a> {
+    pub title: String,
+    /// Why it changes.
+    pub remark: String,
+    /// The same for the environments that have another cause.
+    pub other_remarks: Vec<String>,
+    pub entries: Vec<Entry<'a>>,
+}
+
+/// A block as it is written.
+pub struct Entry<'a> {
+    pub sign: Sign,
+    pub title: String,
+    /// Of all the section's environments.
+    pub members: Vec<&'a Change>,
+    pub lines: Vec<Line>,
+}
+
+/// One environment's block, before it is cut.
+pub struct Part<'a> {
+    pub plan: &'a Plan,
+    pub block: ChangeBlock<'a>,
+    /// Whether something of it, or of a block like it, is left out all the same.
+    pub is_summarised: bool,
+}
+
+impl<'a> Part<'a> {
+    pub fn all_of(plan: &'a Plan, detail: Detail) -> Vec<Part<'a>> {
+        let mut parts = Vec::new();
+        let whole_objects = AddedAndRemoved::of(&plan.changes, detail);
+        for block in whole_objects.blocks {
+            parts.push(Part {
+                plan,
+                block,
+                is_summarised: whole_objects.is_summarised,
+            });
+        }
+        for bundle in fold::edits(&plan.changes, detail) {
+            let members = bundle.members.iter().map(|index| &plan.changes[*index]);
+            let block = ChangeBlock::new(Sign::Changed, members.collect(), bundle.lines);
+            parts.push(Part {
+                plan,
+                block,
+                is_summarised: bundle.is_abridged,
+            });
+        }
+        parts
+    }
+
+    pub fn environment(&self) -> &'a str {
+        &self.plan.environment
+    }
+}
+
 impl<'a> Section<'a> {
+    /// For one environment.
     pub fn new(plan: &'a Plan, detail: Detail) -> Section<'a> {
-        let bundles = fold::edits(&plan.changes, detail);
-        let AddedAndRemoved {
-            mut blocks,
-            mut is_summarised,
-        } = AddedAndRemoved::of(&plan.changes, detail);
-        is_summarised |= bundles.iter().any(|bundle| bundle.is_abridged);
-        blocks.extend(edit_blocks(&plan.changes, bundles));
-        let held = held_parents(plan, detail);
-        if detail != Detail::Brief {
-            return Section {
-                groups: group::by_owner(blocks),
-                held,
-                omission: None,
-            };
+        let parts = Part::all_of(plan, detail);
+        let heading = plan.environment.clone();
+        let held = held_sentences(&Vec::from_iter(&plan.held), detail);
+        if detail == Detail::Brief {
+            return Section::of_parts(heading, parts, held);
         }
-        for block in &mut blocks {
-            is_summarised |= block.shorten();
+        Section {
+            heading,
+            groups: groups(parts.into_iter().map(|part| part.block).collect()),
+            held,
+            omission: None,
         }
-        let mut groups = group::by_owner(blocks);
+    }
+
+    /// A brief section with some of one environment's blocks.
+    pub fn of_parts(heading: String, parts: Vec<Part<'a>>, held: Vec<String>) -> Section<'a> {
+        let mut is_summarised = false;
+        let mut blocks = Vec::new();
+        for mut part in parts {
+            is_summarised |= part.block.shorten();
+            is_summarised |= part.is_summarised;
+            blocks.push(part.block);
+        }
+        Section::cut_to_size(heading, groups(blocks), held, is_summarised)
+    }
+
+    pub fn cut_to_size(
+        heading: String,
+        mut groups: Vec<Group<'a>>,
+        held: Vec<String>,
+        is_summarised: bool,
+    ) -> Section<'a> {
         let dropped = drop_what_does_not_fit(&mut groups);
         let omission = if !dropped.is_empty() {
             Some(not_shown(dropped))
@@ -52,41 +124,67 @@ impl<'a> Section<'a> {
             None
         };
         Section {
+            heading,
             groups,
             held,
             omission,
         }
     }
 
-    pub fn blocks(&self) -> impl Iterator<Item = &ChangeBlock<'a>> {
-        self.groups.iter().flat_map(|group| &group.blocks)
+    pub fn entries(&self) -> impl Iterator<Item = &Entry<'a>> {
+        self.groups.iter().flat_map(|group| &group.entries)
+    }
+
+    /// Whether an entry has a word in its title or its lines.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.entries().any(|entry| {
+            entry.title.contains(word) || entry.lines.iter().any(|line| line.text.contains(word))
+        })
     }
 }
 
-fn edit_blocks(changes: &[Change], bundles: Vec<fold::Bundle>) -> Vec<ChangeBlock<'_>> {
-    bundles
-        .into_iter()
-        .map(|bundle| {
-            let members = bundle.members.iter().map(|index| &changes[*index]);
-            ChangeBlock::new(Sign::Changed, members.collect(), bundle.lines)
-        })
-        .collect()
+impl<'a> Entry<'a> {
+    fn of(block: ChangeBlock<'a>) -> Entry<'a> {
+        Entry {
+            sign: block.sign,
+            title: block.title(),
+            members: block.members,
+            lines: block.lines,
+        }
+    }
+
+    pub fn is_folded(&self) -> bool {
+        self.members.len() > 1
+    }
 }
 
-/// Keeps blocks until one does not fit, and gives the changes of the rest.
-fn drop_what_does_not_fit<'a>(groups: &mut Vec<OwnerGroup<'a>>) -> Vec<&'a Change> {
+fn groups(blocks: Vec<ChangeBlock<'_>>) -> Vec<Group<'_>> {
+    let mut groups = Vec::new();
+    for group in group::by_owner(blocks) {
+        groups.push(Group {
+            remark: group.remark(),
+            title: group.title,
+            other_remarks: Vec::new(),
+            entries: group.blocks.into_iter().map(Entry::of).collect(),
+        });
+    }
+    groups
+}
+
+/// Keeps entries until one does not fit, and gives the changes of the rest.
+fn drop_what_does_not_fit<'a>(groups: &mut Vec<Group<'a>>) -> Vec<&'a Change> {
     let mut length = 0;
     let mut dropped = Vec::new();
     for group in groups.iter_mut() {
-        for block in std::mem::take(&mut group.blocks) {
-            length += TITLE_LINES + block.lines.len();
+        for entry in std::mem::take(&mut group.entries) {
+            length += TITLE_LINES + entry.lines.len();
             if length < MOST_LINES {
-                group.blocks.push(block);
+                group.entries.push(entry);
             } else {
-                dropped.extend(block.members);
+                dropped.extend(entry.members);
             }
         }
     }
-    groups.retain(|group| !group.blocks.is_empty());
+    groups.retain(|group| !group.entries.is_empty());
     dropped
 }

@@ -2,27 +2,30 @@
 
 use anstyle::AnsiColor::{Red, Yellow};
 
-use super::phrases::held_parents;
+use super::environments::{Environments, FEW};
+use super::phrases::held_sentences;
 use super::risks::{self, RiskStatement};
 use super::section::Section;
+use super::tally::{self, TallyLine};
 use super::terminal::{BOLD, DIM, PLAIN, Page, paint, wrap};
-use super::{Detail, Report, Style, tally};
-use crate::plan::{Decision, Plan};
-use crate::text::count;
+use super::{Detail, Report, Style, fleet};
+use crate::plan::Decision;
 
 const WIDTH: usize = 108;
 
 pub fn diff(report: &Report, style: Style) -> String {
     let mut page = Page::new(style);
     write_risks(&mut page, &risks::statements(report, style.detail()));
-    for plan in report.plans_to_show() {
+    for section in fleet::sections(report, style.detail()) {
         page.gap();
-        page.write_line(BOLD.underline(), &plan.environment);
-        write_section(&mut page, &Section::new(plan, style.detail()));
+        for line in wrap(&section.heading, WIDTH) {
+            page.write_line(BOLD.underline(), &line);
+        }
+        write_section(&mut page, &section);
     }
     page.gap();
-    for plan in report.plans {
-        write_tally(&mut page, plan);
+    for line in tally::lines(report, style.detail()) {
+        write_tally(&mut page, &line);
     }
     page.into_text()
 }
@@ -33,9 +36,22 @@ pub fn summary(report: &Report, style: Style) -> String {
     statements.retain(RiskStatement::is_grave);
     write_risks(&mut page, &statements);
     page.gap();
-    for plan in report.plans {
-        write_tally(&mut page, plan);
-        write_held(&mut page, &held_parents(plan, Detail::Brief));
+    let tallies = tally::lines(report, Detail::Brief);
+    if report.plans.len() <= FEW {
+        for (plan, line) in report.plans.iter().zip(&tallies) {
+            write_tally(&mut page, line);
+            let held = Vec::from_iter(&plan.held);
+            write_held(&mut page, &held_sentences(&held, Detail::Brief));
+        }
+        return page.into_text();
+    }
+    for line in &tallies {
+        write_tally(&mut page, line);
+    }
+    let environments = Environments::of(report);
+    for (names, held) in fleet::held_by_environments(report.plans) {
+        page.write_line(BOLD, &format!("held in {}", environments.describe(&names)));
+        write_held(&mut page, &held_sentences(&held, Detail::Brief));
     }
     page.into_text()
 }
@@ -68,11 +84,14 @@ fn write_risk_heading(page: &mut Page, statement: &RiskStatement) {
 fn write_section(page: &mut Page, section: &Section) {
     for group in &section.groups {
         page.write(BOLD, &format!("  {}", group.title));
-        page.write_line(DIM, &format!(" ({})", group.remark()));
-        for block in &group.blocks {
-            let title = format!("    {} {}", block.sign.symbol(), block.title());
-            page.write_line(paint(block.sign).bold(), &title);
-            for line in &block.lines {
+        page.write_line(DIM, &format!(" ({})", group.remark));
+        for remark in &group.other_remarks {
+            page.write_line(DIM, &format!("    ({remark})"));
+        }
+        for entry in &group.entries {
+            let title = format!("    {} {}", entry.sign.symbol(), entry.title);
+            page.write_line(paint(entry.sign).bold(), &title);
+            for line in &entry.lines {
                 page.write_line(paint(line.sign), &format!("        {line}"));
             }
         }
@@ -89,12 +108,8 @@ fn write_held(page: &mut Page, sentences: &[String]) {
     }
 }
 
-fn write_tally(page: &mut Page, plan: &Plan) {
-    let objects = match plan.objects {
-        Some(objects) => format!(" ({})", count(objects, "object")),
-        None => String::new(),
-    };
-    page.write(BOLD, &plan.environment);
-    page.write(PLAIN, &format!(": {}", tally(plan)));
-    page.write_line(DIM, &objects);
+fn write_tally(page: &mut Page, line: &TallyLine) {
+    page.write(BOLD, &line.environments);
+    page.write(PLAIN, &format!(": {}", line.counts));
+    page.write_line(DIM, &line.objects);
 }

@@ -1,0 +1,91 @@
+//! The words for some of a report's environments.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use super::Report;
+use crate::text::thousands;
+
+/// So few environments are always named one by one.
+pub const FEW: usize = 3;
+/// Of more environments than this, a report says "all", where that is true, and does not list them.
+pub const MOST_LISTED: usize = 40;
+
+/// The names of some environments.
+pub type Names<'a> = BTreeSet<&'a str>;
+
+/// All the environments of a report.
+pub struct Environments<'a> {
+    all: Names<'a>,
+    /// Whether beget.yaml has others, which the run left out.
+    is_selection: bool,
+}
+
+impl<'a> Environments<'a> {
+    pub fn of(report: &Report<'a>) -> Environments<'a> {
+        let plans = report.plans.iter();
+        let all: Names = plans.map(|plan| plan.environment.as_str()).collect();
+        let mut configured = report.gate.configured.iter();
+        let is_selection =
+            configured.any(|other| other.is_rendered() && !all.contains(other.name.as_str()));
+        Environments { all, is_selection }
+    }
+
+    /// `nonprod and prod`, `all 20 environments` or `19 environments (all but e7)`.
+    pub fn describe(&self, some: &Names) -> String {
+        self.without_listing(some).unwrap_or_else(|| list(some))
+    }
+
+    /// The same, with every name if there is room.
+    pub fn heading(&self, some: &Names) -> String {
+        match self.without_listing(some) {
+            Some(words) if some.len() <= MOST_LISTED => format!("{words}: {}", list(some)),
+            Some(words) => words,
+            None => list(some),
+        }
+    }
+
+    fn without_listing(&self, some: &Names) -> Option<String> {
+        let others = few_others(some, &self.all)?;
+        let number = thousands(some.len());
+        let selected = if self.is_selection { " selected" } else { "" };
+        if others.is_empty() {
+            return Some(format!("all {number}{selected} environments"));
+        }
+        let others = list(&others);
+        Some(format!(
+            "{number} environments (all{selected} but {others})"
+        ))
+    }
+}
+
+/// `in e7` or `not in e7`, for something below a heading that names `among`.
+pub fn within(some: &Names, among: &Names) -> String {
+    match few_others(some, among) {
+        Some(others) if !others.is_empty() => format!("not in {}", list(&others)),
+        _ => format!("in {}", list(some)),
+    }
+}
+
+/// What many environments share comes first.
+pub fn order<'n, 'a>(names: &'n Names<'a>) -> (Reverse<usize>, &'n Names<'a>) {
+    (Reverse(names.len()), names)
+}
+
+/// The rest of `all`, if it is much shorter to name those.
+fn few_others<'a>(some: &Names, all: &Names<'a>) -> Option<Names<'a>> {
+    if some.len() <= FEW || 2 * (all.len() - some.len()) > some.len() {
+        return None;
+    }
+    let others = all.iter().filter(|name| !some.contains(**name));
+    Some(others.copied().collect())
+}
+
+/// `a, b and c`.
+fn list(names: &Names) -> String {
+    let names: Vec<&str> = names.iter().copied().collect();
+    match names.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}

@@ -27,6 +27,15 @@ pub fn is_protected(object: &Object) -> bool {
     flux::spares(&Value::Null, object, Leaving::Pruned).is_some() || argo_cd::asks_to_stay(object)
 }
 
+/// Whether a Kustomization or an Application leaves an object in the cluster after it has left Git.
+pub fn spares(applier: &Object, object: &Object) -> bool {
+    let settings = &applier.value["spec"];
+    match Kind::of(applier) {
+        Some(Kind::ArgoCd) => argo_cd::spares_from_pruning(settings, object).is_some(),
+        _ => flux::spares(settings, object, Leaving::Pruned).is_some(),
+    }
+}
+
 /// What applies an environment.
 #[derive(Default)]
 pub struct Applier {

@@ -2,6 +2,7 @@
 
 mod advice;
 mod console;
+mod drift;
 mod expand;
 mod explain;
 mod fetch;
@@ -33,7 +34,7 @@ const STACK_BYTES: usize = 16 << 20;
 #[derive(Parser)]
 #[command(name = "beget", version, max_term_width = 110)]
 #[command(
-    after_help = "Exit codes: 0 fine, 1 out of date or a failed test, 2 bad input or any failure, 3 a denied risk."
+    after_help = "Exit codes: 0 fine, 1 out of date, drift or a failed test, 2 bad input or any failure, 3 a denied risk."
 )]
 struct Cli {
     /// Run as if started in DIR
@@ -74,6 +75,8 @@ enum Command {
     Fetch(fetch::Args),
     /// Put an environment's output on a branch, in a registry or in an archive
     Publish(publish::Args),
+    /// Compare a cluster with what beget renders, and change nothing
+    Drift(drift::Args),
     /// Answer Metacontroller's sync requests with the same logic
     Serve(serve::Args),
     /// Write a starter repository
@@ -142,6 +145,7 @@ fn run(cli: Cli) -> Outcome {
         Command::Expand(args) => expand::run(&args, global),
         Command::Fetch(args) => fetch::run(&args, global),
         Command::Publish(args) => publish::run(&args, global),
+        Command::Drift(args) => drift::run(&args, global),
         Command::Serve(args) => serve::run(&args, global),
         Command::Init(args) => init::run(&args),
         Command::Test(args) => test::run(&args, global),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Cause, Explanation, Previewed};
+use super::{Cause, Drift, Explanation, Finding, Previewed};
 use crate::applier::{Applier, Handler};
 use crate::diff::FieldChange;
 use crate::layout::{self, Folder};
@@ -23,6 +23,8 @@ pub struct Change {
     pub difference: Option<Box<Difference>>,
     /// One for the whole, or one for each of its fields. `None` if the earlier inputs have not been looked at.
     pub explanations: Option<Arc<[Explanation]>>,
+    /// Set if the baseline is a cluster.
+    pub drift: Option<Box<Drift>>,
 }
 
 pub struct Difference {
@@ -147,6 +149,10 @@ impl Change {
         }
     }
 
+    pub fn finding(&self) -> Option<Finding> {
+        Some(self.drift.as_ref()?.finding)
+    }
+
     pub fn is_removal(&self) -> bool {
         matches!(self.action, Action::Removed | Action::RenamedAway)
     }
@@ -246,6 +252,9 @@ impl Change {
 
     /// As the JSON report names it.
     pub fn cause(&self) -> &'static str {
+        if self.drift.is_some() {
+            return "drift";
+        }
         match self.owner().state {
             ParentState::Untouched => "platform",
             ParentState::New | ParentState::Edited | ParentState::Gone => "parent",
@@ -293,6 +302,7 @@ impl Change {
                 fields,
             })),
             explanations: None,
+            drift: None,
         }
     }
 }

@@ -143,6 +143,7 @@ fn repaired(damaged: OwnedManifest, new: ParsedManifest) -> Change {
         risks: Box::default(),
         difference: Some(Box::new(Difference { before, fields })),
         explanations: None,
+        drift: None,
     }
 }
 

@@ -56,6 +56,7 @@ pub fn added(
         risks: risks.into(),
         difference: None,
         explanations: None,
+        drift: None,
     }
 }
 
@@ -76,6 +77,7 @@ pub fn removed(comparison: &Comparison, old: ParsedManifest) -> Change {
         object: old.manifest,
         difference: None,
         explanations: None,
+        drift: None,
     }
 }
 
@@ -147,6 +149,7 @@ pub fn changed(
             fields,
         })),
         explanations: None,
+        drift: None,
     })
 }
 

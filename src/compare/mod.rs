@@ -4,6 +4,7 @@ mod admission;
 mod cause;
 mod change;
 mod copies;
+mod finding;
 mod folder;
 mod judge;
 mod moves;
@@ -21,6 +22,7 @@ use rayon::prelude::*;
 
 pub use cause::{Cause, Event, Explanation};
 pub use change::{Action, Change, Consequence, Difference, OwnedManifest, Owner, ParentState};
+pub use finding::{Drift, FieldDrift, Finding};
 pub use parents::{ParentUpdate, applied_earlier};
 pub use previews::{Previewed, makes_secret};
 pub use returns::{Departed, History, mark_returns};

@@ -168,6 +168,7 @@ impl ParentUpdate<'_> {
             risks: Box::default(),
             difference: None,
             explanations: None,
+            drift: None,
         };
         if let Some(old) = old {
             let old = folders.as_shown(old);

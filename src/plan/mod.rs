@@ -2,6 +2,7 @@
 
 mod abandoned;
 mod blind;
+mod drift;
 mod gate;
 mod hidden;
 mod previews;
@@ -9,6 +10,7 @@ mod previews;
 use std::sync::Arc;
 
 pub use abandoned::plan_abandoned;
+pub use drift::plan_drift;
 pub use gate::{Decision, Gate};
 pub use previews::{PreviewPair, Side};
 
@@ -44,6 +46,8 @@ pub struct PlanRequest<'a> {
 #[derive(Default)]
 pub struct Plan {
     pub environment: String,
+    /// kubectl's context, if the baseline is a cluster.
+    pub context: Option<String>,
     /// By folder, and then by object.
     pub changes: Vec<Change>,
     pub held: Vec<Held>,

@@ -70,6 +70,8 @@ codes! {
         "Kustomize or the applier would fail on an object, or read it as another.";
     Cel: "cel", Error, RepositoryOrObject,
         "A CRD's CEL rule fails.";
+    CoOwned: "co-owned", Warning, Repository,
+        "In the cluster, an earlier manager [still holds Git's fields](drift.md#warnings-and-notes), or has left a copy of the object.";
     Config: "config", Error, Nobody,
         "beget.yaml, or `applier.template`, is not valid.";
     Conflict: "conflict", Error, RepositoryOrObject,
@@ -180,10 +182,14 @@ codes! {
         "A submodule, a sparse checkout, `core.symlinks=false`, Git LFS or git-crypt leaves out what beget must read.";
     NotCompared: "not-compared", Warning, Nobody,
         "Part of the earlier output cannot be read, or is not what beget wrote, or a parent's update cannot be judged. With `--deny`, it is an error.";
+    NotDrift: "not-drift", Note, Repository,
+        "The cluster lacks an object, or has another value, [and is meant to](drift.md#warnings-and-notes).";
     NotFollowed: "not-followed", Warning, RepositoryOrObject,
         "beget does not follow a field or a source of a previewed parent, so its children may be others.";
     NotRepeatable: "not-repeatable", Error, Nobody,
         "Outside logic answered differently when asked twice. In a preview, it is a note.";
+    NotSearched: "not-searched", Warning, Repository,
+        "`drift` may not list a kind across the cluster, so it has not seen what is left over. As a note, it lets `drift` exit 0.";
     OneSidedRule: "one-sided-rule", Warning, RepositoryOrObject,
         "Only one of two Apps has the rule for a call.";
     OutputFormat: "output-format", Error, Nobody,
@@ -260,6 +266,8 @@ codes! {
         "The schema has no such field.";
     UnknownKind: "unknown-kind", Error, RepositoryOrObject,
         "One of Kubernetes' own groups has no such kind.";
+    UnknownValue: "unknown-value", Note, Repository,
+        "`drift` cannot compare a value that is encrypted, or that only the cluster knows. As a warning, it keeps `drift` from exiting 0.";
     UnmatchedFreeze: "unmatched-freeze", Note, Nobody,
         "A pattern in `freeze` matches no input.";
     UnmatchedPatch: "unmatched-patch", Error, Repository,
@@ -270,6 +278,10 @@ codes! {
         "An entry of `stateful` nearly names a kind, or fits several.";
     Unprotected: "unprotected", Warning, RepositoryOrObject,
         "A change takes away what protects data from deletion, or [serving a kind](serving.md#protected-children) does.";
+    Unread: "unread", Warning, Nobody,
+        "`drift` cannot read some of Git's objects in the cluster, and so does not exit 0.";
+    UnseenChildren: "unseen-children", Warning, Repository,
+        "`drift` cannot compare a previewed parent's children, as beget cannot expand it. As a note, it lets `drift` exit 0.";
     Usage: "usage", Error, Nobody,
         "The command line is not valid.";
     Values: "values", Error, Nobody,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::lines::{self, Line, LongValues, Sign};
 use super::odd_ones::{self, Group};
-use super::{Detail, placeholders};
+use super::{Detail, drift, placeholders};
 use crate::compare::{Action, Change};
 
 /// Fewer objects than this are listed one by one.
@@ -301,10 +301,12 @@ fn edited_fields(change: &Change, index: usize) -> Vec<EditedField<Variant>> {
 /// The lines of each changed field. A bare move or rename counts as one field with no lines.
 fn lines_by_field(change: &Change, long_values: LongValues) -> Vec<Vec<Line>> {
     let mut fields = Vec::new();
-    for field in change.fields() {
+    for (position, field) in change.fields().iter().enumerate() {
         let is_in_title = change.renamed_from().is_some() && field.path == "metadata.name".into();
         if !is_in_title {
-            fields.push(lines::of_field(field, long_values));
+            let mut lines = lines::of_field(field, long_values);
+            lines.extend(drift::remark_on_field(change, position));
+            fields.push(lines);
         }
     }
     if fields.is_empty() {

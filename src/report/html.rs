@@ -10,7 +10,7 @@ use super::lines::{Line, Sign};
 use super::phrases::owner_name;
 use super::risks::{self, RiskStatement};
 use super::section::{Entry, Section};
-use super::{Counts, Detail, Report, problems, tally};
+use super::{Detail, Report, problems, tally};
 use crate::compare::Change;
 use crate::plan::Plan;
 use crate::problem::{Problem, Severity};
@@ -61,7 +61,7 @@ fn top_of_page(report: &Report) -> String {
     let headline = if report.has_failed() {
         "nothing rendered".into()
     } else {
-        Counts::of(report.plans).describe()
+        html(&report.totals())
     };
     let hash = base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT));
     let filters = filters(report);

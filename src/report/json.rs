@@ -1,12 +1,13 @@
 //! The report for programs. Later versions only add to it.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::escape::is_control;
-use super::{Counts, Report};
-use crate::compare::{Cause, Change};
+use super::{Counts, Report, drift};
+use crate::compare::{Cause, Change, Finding};
 use crate::config::FILE_NAME;
-use crate::diff::FieldChange;
 use crate::object::Id;
 use crate::plan::{Decision, Plan};
 use crate::problem::{Problem, Severity};
@@ -16,9 +17,22 @@ use crate::value::Value;
 struct Document<'a> {
     version: u32,
     summary: Counts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    drift: Option<DriftSummary<'a>>,
     changes: Vec<ChangeRow<'a>>,
     held: Vec<HeldRow<'a>>,
     problems: Vec<ProblemRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct DriftSummary<'a> {
+    environment: &'a str,
+    context: Option<&'a str>,
+    agrees: bool,
+    /// Whether all could be read and compared.
+    complete: bool,
+    objects: Option<usize>,
+    findings: BTreeMap<&'static str, usize>,
 }
 
 #[derive(Serialize)]
@@ -28,6 +42,10 @@ struct ChangeRow<'a> {
     parent: Option<String>,
     parent_group: Option<&'a str>,
     action: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finding: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outlook: Option<&'a str>,
     cause: &'static str,
     causes: Vec<CauseRow>,
     risks: Vec<&'static str>,
@@ -69,6 +87,16 @@ struct FieldRow<'a> {
     after: &'a Option<Value>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     reordered: bool,
+    #[serde(flatten)]
+    drift: Option<HolderRow<'a>>,
+}
+
+/// Who holds a field in a cluster.
+#[derive(Serialize)]
+struct HolderRow<'a> {
+    manager: Option<&'a String>,
+    managers: &'a [String],
+    stays: bool,
 }
 
 #[derive(Serialize)]
@@ -108,6 +136,7 @@ pub fn write(report: &Report) -> String {
     let mut document = Document {
         version: 1,
         summary: Counts::of(report.plans),
+        drift: report.of_cluster().map(drift_summary),
         changes: Vec::new(),
         held: Vec::new(),
         problems: report.problems.iter().map(problem_row).collect(),
@@ -163,6 +192,8 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
         parent: parent.map(Id::as_parent),
         parent_group: parent.map(|parent| parent.of.group.as_str()),
         action: change.action.name(),
+        finding: change.finding().map(Finding::name),
+        outlook: change.drift.as_ref().map(|drift| drift.outlook.as_str()),
         cause: change.cause(),
         causes: cause_rows(change),
         risks,
@@ -174,7 +205,7 @@ fn change_row<'a>(report: &Report, plan: &'a Plan, change: &'a Change) -> Change
         file: previewed.map(|previewed| previewed.file_of(id)),
         moved_from,
         renamed_from: change.renamed_from().map(|old| old.name.as_str()),
-        fields: change.fields().iter().map(field_row).collect(),
+        fields: field_rows(change),
         effects,
     }
 }
@@ -224,12 +255,39 @@ fn effect_rows<'a>(report: &Report, plan: &Plan, change: &'a Change) -> Vec<Effe
     rows
 }
 
-fn field_row(field: &FieldChange) -> FieldRow<'_> {
-    FieldRow {
-        path: field.path.to_string(),
-        before: &field.before,
-        after: &field.after,
-        reordered: field.reordered,
+fn field_rows(change: &Change) -> Vec<FieldRow<'_>> {
+    let mut rows = Vec::new();
+    for (position, field) in change.fields().iter().enumerate() {
+        let holder = change
+            .drift
+            .as_ref()
+            .and_then(|drift| drift.fields.get(position));
+        rows.push(FieldRow {
+            path: field.path.to_string(),
+            before: &field.before,
+            after: &field.after,
+            reordered: field.reordered,
+            drift: holder.map(|holder| HolderRow {
+                manager: holder.managers.first(),
+                managers: &holder.managers,
+                stays: holder.stays,
+            }),
+        });
+    }
+    rows
+}
+
+fn drift_summary(plan: &Plan) -> DriftSummary<'_> {
+    let counts = drift::counts(plan).into_iter();
+    DriftSummary {
+        environment: &plan.environment,
+        context: plan.context.as_deref(),
+        agrees: !plan.has_news(),
+        complete: plan.blind_spots.is_empty(),
+        objects: plan.objects,
+        findings: counts
+            .map(|(finding, number)| (finding.name(), number))
+            .collect(),
     }
 }
 

@@ -29,14 +29,19 @@ const MOST_HELD: usize = 20;
 const MOST_OPEN_LINES: usize = 100;
 /// Lets a CI job find its own comment again.
 const MARKER: &str = "<!-- beget -->";
+const DRIFT_MARKER: &str = "<!-- beget drift -->";
 
 pub fn write(report: &Report, style: Style) -> String {
+    let (marker, command) = match report.of_cluster() {
+        Some(_) => (DRIFT_MARKER, "drift"),
+        None => (MARKER, "render --diff"),
+    };
     let mut comment = Comment {
-        text: format!("{MARKER}\n## beget: {}\n\n", headline(report)),
+        text: format!("{marker}\n## beget: {}\n\n", headline(report)),
         omissions: Vec::new(),
         dropped: Vec::new(),
     };
-    if report.plans.iter().any(|plan| !plan.changes.is_empty()) {
+    if report.of_cluster().is_none() && report.plans.iter().any(|plan| !plan.changes.is_empty()) {
         comment.text += &table(report, style.detail());
     }
     comment.add_risks(&risks::statements(report, style.detail()));
@@ -49,7 +54,7 @@ pub fn write(report: &Report, style: Style) -> String {
         let limit = comment.text.len() + share.min(room);
         comment.add_section(section, limit);
     }
-    comment.finish()
+    comment.finish(command)
 }
 
 /// A comment as it grows. Each `limit` is a length that the whole text must not pass.
@@ -154,7 +159,7 @@ impl<'a> Comment<'a> {
         }
     }
 
-    fn finish(mut self) -> String {
+    fn finish(mut self, command: &str) -> String {
         if !self.dropped.is_empty() {
             let dropped = not_shown(self.dropped);
             self.omissions
@@ -163,7 +168,7 @@ impl<'a> Comment<'a> {
         if !self.omissions.is_empty() {
             let omissions = self.omissions.join(". ");
             self.text +=
-                &format!("_{omissions}. `beget render --diff --format html` has everything._\n");
+                &format!("_{omissions}. `beget {command} --format html` has everything._\n");
         }
         self.text
     }
@@ -196,7 +201,7 @@ fn append_while_fitting(
 
 fn headline(report: &Report) -> String {
     if !report.has_failed() {
-        return Counts::of(report.plans).describe();
+        return sentence(&report.totals());
     }
     let errors = report.problems.iter().filter(|problem| problem.is_error());
     format!("{}, nothing rendered", count(errors.count(), "error"))

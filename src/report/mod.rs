@@ -4,6 +4,7 @@ mod added_removed;
 mod annotations;
 mod block;
 mod causes;
+mod drift;
 mod edit_shape;
 mod environments;
 mod escape;
@@ -111,6 +112,19 @@ impl<'a> Report<'a> {
         text::summary(self, style)
     }
 
+    /// The plan, if the report is of a cluster.
+    fn of_cluster(&self) -> Option<&Plan> {
+        self.plans.first().filter(|plan| plan.context.is_some())
+    }
+
+    /// The counts of all environments in words.
+    fn totals(&self) -> String {
+        match self.of_cluster() {
+            Some(plan) => format!("{}: {}", plan.environment, tally(plan)),
+            None => Counts::of(self.plans).describe(),
+        }
+    }
+
     /// Whether the run failed before it could tell what changes.
     fn has_failed(&self) -> bool {
         self.plans.is_empty() && has_errors(self.problems)
@@ -144,7 +158,10 @@ pub fn field_lines(field: &FieldChange) -> Vec<String> {
 
 /// One environment's counts in words, such as `2 added, 1 removed`.
 pub fn tally(plan: &Plan) -> String {
-    Counts::of([plan]).describe()
+    match &plan.context {
+        Some(context) => drift::tally(plan, context),
+        None => Counts::of([plan]).describe(),
+    }
 }
 
 fn is_zero(number: &usize) -> bool {

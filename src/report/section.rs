@@ -5,7 +5,7 @@ use super::block::ChangeBlock;
 use super::group;
 use super::lines::{Line, Sign};
 use super::phrases::{held_sentences, not_shown};
-use super::{Detail, fold};
+use super::{Detail, drift, fold};
 use crate::compare::Change;
 use crate::plan::Plan;
 
@@ -83,6 +83,9 @@ impl<'a> Part<'a> {
 impl<'a> Section<'a> {
     /// For one environment.
     pub fn new(plan: &'a Plan, detail: Detail) -> Section<'a> {
+        if let Some(context) = &plan.context {
+            return drift::section(plan, context, detail);
+        }
         let parts = Part::all_of(plan, detail);
         let heading = plan.environment.clone();
         let held = held_sentences(&Vec::from_iter(&plan.held), detail);
@@ -144,7 +147,7 @@ impl<'a> Section<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn of(block: ChangeBlock<'a>) -> Entry<'a> {
+    pub fn of(block: ChangeBlock<'a>) -> Entry<'a> {
         Entry {
             sign: block.sign,
             title: block.title(),

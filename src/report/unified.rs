@@ -2,7 +2,7 @@
 
 use super::shown::{self, Successions};
 use super::terminal::{BOLD, DIM, Page, paint};
-use super::{Report, Style, line_diff};
+use super::{Report, Style, drift, line_diff, tally};
 use crate::compare::{Action, Change, OwnedManifest};
 use crate::layout;
 
@@ -14,8 +14,18 @@ pub fn write(report: &Report, style: Style) -> String {
     for plan in report.plans {
         let successions = Successions::of(&plan.changes);
         for change in &plan.changes {
+            for comment in drift::comments(change) {
+                page.write_line(DIM, &comment);
+            }
             write_change(&mut page, change, &successions);
         }
+    }
+    if let Some(plan) = report.of_cluster().filter(|plan| plan.has_news()) {
+        let name = &plan.environment;
+        page.write_line(
+            DIM,
+            &format!("# {name}: {}; --- is the cluster, +++ is Git", tally(plan)),
+        );
     }
     page.into_text()
 }

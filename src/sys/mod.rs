@@ -6,6 +6,7 @@ pub mod disk;
 pub mod exported;
 pub mod git;
 pub mod http;
+pub mod kubectl;
 pub mod process;
 mod proxy;
 pub mod reads;

@@ -37,6 +37,15 @@ pub struct Given {
     pub problems: Vec<Problem>,
 }
 
+/// All that an environment puts into its cluster today.
+pub(super) struct View {
+    /// The output, with the previews' families.
+    pub rendered: Rendered,
+    pub previews: Previews,
+    pub cluster: Cluster,
+    pub problems: Vec<Problem>,
+}
+
 impl Workspace {
     /// The repository's inputs, so that logic can read them, with the given ones in place of their namesakes.
     pub fn beside_repository(&self, environment: &Environment, given: Given) -> Given {
@@ -88,25 +97,40 @@ impl Workspace {
         if environment.flux.is_some()
             || (shown == Shown::WithPreviews && environment.has_previews())
         {
-            return self.expand_with_previews(loaded, &request.selection);
+            return self.expand_with_previews(&loaded, &request.selection);
         }
         loaded.expand(&request)
     }
 
-    /// Their problems are judged against `HEAD`, as in a diff.
-    fn expand_with_previews(&self, loaded: Loaded, selection: &Selection) -> ExpandedManifests {
+    /// The previews' problems are judged against `HEAD`, as in a diff.
+    pub(super) fn view(&self, loaded: &Loaded) -> View {
         let mut problems = Vec::new();
-        let written = self.written_today(&loaded, &mut problems);
+        let written = self.written_today(loaded, &mut problems);
         let previews = loaded.preview(&written, Checks::All, &|_| ());
         let cluster = loaded.definitions.cluster(&previews.crds);
         // Where Git fails, nothing is excused.
-        let checked = || match self.then(&loaded, &Against::Folder) {
+        let checked = || match self.then(loaded, &Against::Folder) {
             Ok(Some(then)) => Some(then.checked()),
             Ok(None) | Err(_) => None,
         };
         let no_previews = Previews::default();
         let pair = PreviewPair::new(&previews, &no_previews, &checked, &[]);
-        let view = pair.check(&written, &cluster, &mut problems);
+        let rendered = pair.check(&written, &cluster, &mut problems);
+        View {
+            rendered,
+            previews,
+            cluster,
+            problems: loaded.with_problems(problems),
+        }
+    }
+
+    fn expand_with_previews(&self, loaded: &Loaded, selection: &Selection) -> ExpandedManifests {
+        let View {
+            rendered,
+            previews,
+            problems,
+            ..
+        } = self.view(loaded);
         let is_selected = |family: &Family, id: &Id| {
             let mut inputs = Vec::from_iter(family.origin.input_of(id));
             if let Some(parent) = family.parent.as_ref().filter(|_| family.preview.is_some()) {
@@ -117,7 +141,7 @@ impl Workspace {
             }
             inputs.into_iter().any(|input| selection.has(input))
         };
-        ExpandedManifests::of(&view, loaded.with_problems(problems), is_selected)
+        ExpandedManifests::of(&rendered, problems, is_selected)
     }
 }
 

@@ -16,14 +16,15 @@ pub struct GitHistory {
     pub folder: String,
 }
 
-impl History for GitHistory {
-    fn departed(&self, names: &[&str]) -> Result<Vec<Departed>, Problem> {
+impl GitHistory {
+    /// The newest first: each commit as `/ID`, and then the files that it deletes, with NUL between them.
+    fn deletions(&self) -> Result<String, Problem> {
         let folder = self.git.path(&self.folder);
         if !is_within(&folder, "") {
-            return Ok(Vec::new());
+            return Ok(String::new());
         }
         // An applier has seen only the first parents of merges.
-        let log = self.git.run(&[
+        self.git.run(&[
             "log",
             "--first-parent",
             "--no-renames",
@@ -36,7 +37,13 @@ impl History for GitHistory {
             &self.commit,
             "--",
             &folder,
-        ])?;
+        ])
+    }
+}
+
+impl History for GitHistory {
+    fn departed(&self, names: &[&str]) -> Result<Vec<Departed>, Problem> {
+        let log = self.deletions()?;
         let mut sought: HashSet<&str> = names.iter().copied().collect();
         let mut departed = Vec::new();
         let mut commit = "";
@@ -69,6 +76,29 @@ pub struct HeadHistory<'a> {
 }
 
 impl HeadHistory<'_> {
+    /// The names of the files that `HEAD` has. Where Git fails, there are none.
+    pub fn present_names(&self) -> Vec<String> {
+        let Some(GitHistory { git, commit, .. }) = self.open() else {
+            return Vec::new();
+        };
+        let folder = git.path(self.folder);
+        let files = git.run(&["ls-tree", "-r", "-z", "--name-only", &commit, "--", &folder]);
+        let files = files.unwrap_or_default();
+        files
+            .split('\0')
+            .map(|file| split(file).1.to_owned())
+            .collect()
+    }
+
+    /// The names of all the files that have left. Where Git fails, there are none.
+    pub fn departed_names(&self) -> Vec<String> {
+        let log = self.open().and_then(|history| history.deletions().ok());
+        let log = log.unwrap_or_default();
+        let lines = log.split('\0').map(|entry| entry.trim_start_matches('\n'));
+        let files = lines.filter(|line| !line.starts_with('/'));
+        files.map(|file| split(file).1.to_owned()).collect()
+    }
+
     /// The folder is the baseline, so a render needs no Git that works.
     fn open(&self) -> Option<GitHistory> {
         // `is_cut_short` tells of a failure.

@@ -4,6 +4,7 @@ mod abandoned;
 mod applier;
 mod baseline;
 mod crds;
+mod drift;
 mod expand;
 mod extension;
 mod fetch;
@@ -22,6 +23,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 pub use baseline::Against;
+pub use drift::DriftRequest;
 pub use expand::{ExpandedManifests, Given, Shown};
 pub use fetch::{FetchRequest, FetchResult};
 pub use lookup::{FoundKind, KindFinder};

@@ -309,10 +309,12 @@ impl<'a> Copies<'a> {
 fn unmatched<'a>(patterns: &'a [Pattern], plans: &'a [Plan]) -> impl Iterator<Item = Problem> {
     let parents = || -> Vec<&Id> { plans.iter().flat_map(|plan| &plan.parents).collect() };
     let is_unmatched = move |pattern: &&Pattern| !parents().iter().any(|id| pattern.matches(id));
-    patterns.iter().filter(is_unmatched).map(|pattern| {
-        Problem::new(Code::Usage, format!("no parent matches `{pattern}`"))
-            .hint("a parent is named Kind/name or Kind/namespace/name")
-    })
+    patterns.iter().filter(is_unmatched).map(no_parent_matches)
+}
+
+pub(super) fn no_parent_matches(pattern: &Pattern) -> Problem {
+    Problem::new(Code::Usage, format!("no parent matches `{pattern}`"))
+        .hint("a parent is named Kind/name or Kind/namespace/name")
 }
 
 /// A note for each pattern in `freeze` or `preview` that matches no input.

@@ -243,6 +243,25 @@ cases! {
         json_names_each_action_and_where_an_object_came_from
         renames_moves_and_reorderings_are_shown_as_such
     }
+    drift {
+        a_cluster_that_agrees_is_only_read
+        a_cluster_that_cannot_be_read_is_a_failure
+        a_kind_that_is_not_served_or_that_fails
+        a_kustomization_may_apply_more_than_the_output
+        a_parent_narrows_what_is_read
+        a_preview_and_then_its_old_parent
+        a_secrets_values_stay_hidden
+        a_tenant_leaves_with_its_kustomization
+        an_autoscaler_in_the_cluster_owns_the_replicas
+        argo_cd_and_plain_kubectl_leave_objects_too
+        each_format_has_the_findings
+        git_remembers_the_kinds_that_have_left
+        not_all_that_is_absent_is_missing
+        one_environment_is_one_cluster
+        only_this_environments_objects_are_left_over
+        the_same_drift_in_many_tenants_folds
+        what_may_not_be_read_is_not_agreement
+    }
     edited_output {
         a_copy_is_no_second_object
         a_damaged_file_passes_no_gate

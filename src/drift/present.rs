@@ -1,0 +1,211 @@
+//! What is wrong with an object that both Git and the cluster have.
+
+use super::changes::{self, Field, Sides};
+use super::object::{self, Drifted};
+use super::tracking::{Tracker, owner_references};
+use super::wanted::Entry;
+use crate::applier::{Actor, Handler, Manager};
+use crate::compare::{Change, FieldDrift, Finding};
+use crate::diff::FieldChange;
+use crate::object::{GroupKind, Id, Object, Scope, split_api_version};
+use crate::rendered::Cluster;
+use crate::value::{FieldPath, Value};
+
+pub struct Present<'a> {
+    pub entry: &'a Entry<'a>,
+    pub wanted: &'a Object,
+    pub live: &'a Object,
+    pub cluster: &'a Cluster,
+    pub syncing: Syncing,
+}
+
+/// Who brings an object in line with Git.
+pub struct Syncing {
+    /// `None` for an applier that may be either.
+    pub actor: Option<Actor>,
+    pub suspended: Option<Tracker>,
+}
+
+impl Syncing {
+    pub fn who(&self) -> String {
+        match self.actor {
+            Some(actor) => actor.to_string(),
+            None => "the applier".into(),
+        }
+    }
+
+    /// When it acts, if that is not as soon as it can.
+    pub fn when(&self, handler: Handler, object: &Object) -> String {
+        if let Some(suspended) = &self.suspended {
+            return format!(" once {suspended} is no longer suspended");
+        }
+        match handler {
+            Handler::Helm(release) if !release.corrects_drift(object) => {
+                " only at the next upgrade".into()
+            }
+            _ => String::new(),
+        }
+    }
+}
+
+impl Present<'_> {
+    pub fn differing(&self, drifted: &Drifted) -> Option<Change> {
+        if drifted.fields.is_empty() {
+            return None;
+        }
+        let mut fields = Vec::new();
+        for field in &drifted.fields {
+            fields.push(Field {
+                change: field.change.clone(),
+                drift: FieldDrift {
+                    managers: field.managers.clone(),
+                    stays: field.stays,
+                    remark: self.remark(field),
+                },
+            });
+        }
+        let sides = Sides {
+            live: &drifted.live,
+            wanted: &drifted.wanted,
+            owner: &self.entry.owned.owner,
+        };
+        let outlook = if drifted.fields.iter().any(|field| field.stays) {
+            format!("{} will not mend all of it", self.syncing.who())
+        } else {
+            format!(
+                "{} will apply Git's values{}",
+                self.syncing.who(),
+                self.when()
+            )
+        };
+        Some(changes::of_fields(
+            Finding::Differs,
+            &sides,
+            fields,
+            outlook,
+        ))
+    }
+
+    fn remark(&self, field: &object::Field) -> String {
+        let who = self.syncing.who();
+        let is_only_live = field.change.after.is_none();
+        let outlook = match (is_only_live, field.stays) {
+            (true, true) => format!("{who} will not remove it: do that by hand, or add it to Git"),
+            (true, false) => format!("{who} will remove it{}", self.when()),
+            (false, true) => format!("{who} will not change it: do that by hand, or change Git"),
+            (false, false) => format!("{who} will apply Git's value{}", self.when()),
+        };
+        if field.change.before.is_none() {
+            return format!("not in the cluster; {outlook}");
+        }
+        let origin = match (is_only_live, field.managers.join(" and ")) {
+            (true, managers) if managers.is_empty() => "not in Git".into(),
+            (true, managers) => format!("not in Git, held by {managers}"),
+            (false, managers) if managers.is_empty() => return outlook,
+            (false, managers) => format!("set by {managers}"),
+        };
+        format!("{origin}; {outlook}")
+    }
+
+    fn when(&self) -> String {
+        self.syncing
+            .when(self.entry.handler(self.cluster), self.wanted)
+    }
+
+    pub fn being_deleted(&self) -> Option<Change> {
+        if !self.live.is_being_deleted() {
+            return None;
+        }
+        let finalizers = self.live.value.at("metadata.finalizers").items();
+        let names: Vec<&str> = finalizers.iter().map(Value::text).collect();
+        let mut outlook = format!("once it is gone, {} creates it anew", self.syncing.who());
+        outlook += &self.when();
+        if !names.is_empty() {
+            outlook = format!("it waits for {}; {outlook}", names.join(" and "));
+        }
+        let time = self.live.value.at("metadata.deletionTimestamp").clone();
+        Some(self.of_metadata(Finding::Deleting, "deletionTimestamp", time, outlook))
+    }
+
+    /// The garbage collector deletes an object once all its owners are gone, whatever protects it from an applier.
+    pub fn owned(&self) -> Option<Change> {
+        let mut references = Vec::new();
+        let mut names = Vec::new();
+        for reference in owner_references(self.live) {
+            let owner = self.owner_in(reference);
+            let mut in_git = owner_references(self.wanted).iter();
+            if !in_git.any(|one| self.owner_in(one) == owner)
+                && self.is_old_parent(&owner, reference)
+            {
+                references.push(reference.clone());
+                names.push(owner.as_parent());
+            }
+        }
+        if names.is_empty() {
+            return None;
+        }
+        let outlook = format!(
+            "deleting {} deletes it too: remove its ownerReference first",
+            names.join(" and ")
+        );
+        let references = Value::List(references);
+        Some(self.of_metadata(Finding::Owned, "ownerReferences", references, outlook))
+    }
+
+    /// Operators also add themselves as owners of objects that they merely use, but not as their controllers.
+    fn is_old_parent(&self, owner: &Id, reference: &Value) -> bool {
+        let family = self.entry.family;
+        let is_parent_kind = self.cluster.parent_kinds.contains_key(&owner.of);
+        match family.preview.as_ref().map(|preview| &preview.manager) {
+            Some(Manager::Metacontroller(_) | Manager::Other) => false,
+            Some(Manager::KustomizeController | Manager::HelmController) => is_parent_kind,
+            None => is_parent_kind || family.parent.is_some() || reference["controller"].is_true(),
+        }
+    }
+
+    fn owner_in(&self, reference: &Value) -> Id {
+        let (group, _) = split_api_version(reference["apiVersion"].text());
+        let owner = Id {
+            of: GroupKind::new(group, reference["kind"].text()),
+            namespace: self.live.id.namespace.clone(),
+            name: reference["name"].text().into(),
+        };
+        match self.cluster.scope(&owner.of) {
+            Some(Scope::Cluster) => owner.in_namespace(""),
+            _ => owner,
+        }
+    }
+
+    /// A key of `metadata` that only the cluster has.
+    fn of_metadata(&self, finding: Finding, key: &str, value: Value, outlook: String) -> Change {
+        let wanted = changes::bare(self.live);
+        let mut live = wanted.clone();
+        live.value.entry("metadata").set(key, value.clone());
+        let mut managers = Vec::new();
+        for entry in self.live.value.at("metadata.managedFields").items() {
+            if entry["fieldsV1"]["f:metadata"][format!("f:{key}").as_str()].is_set() {
+                managers.push(entry["manager"].text().to_owned());
+            }
+        }
+        managers.sort();
+        let field = Field {
+            change: FieldChange {
+                path: FieldPath::from("metadata").key(key),
+                before: Some(value),
+                after: None,
+                reordered: false,
+            },
+            drift: FieldDrift {
+                managers,
+                stays: true,
+                remark: outlook.clone(),
+            },
+        };
+        let sides = Sides {
+            live: &live,
+            wanted: &wanted,
+            owner: &self.entry.owned.owner,
+        };
+        changes::of_fields(finding, &sides, vec![field], outlook)
+    }
+}

@@ -1,0 +1,142 @@
+//! The marks by which an object in a cluster says who applied it.
+
+use std::fmt;
+
+use super::listing::APPLICATION;
+use crate::applier::Actor;
+use crate::object::{FLUX_KUSTOMIZATION, GroupKind, HELM_RELEASE, Id, Object};
+use crate::value::{Str, Value};
+
+pub const KUSTOMIZATION_NAME: &str = "kustomize.toolkit.fluxcd.io/name";
+const KUSTOMIZATION_NAMESPACE: &str = "kustomize.toolkit.fluxcd.io/namespace";
+const RELEASE_NAME: &str = "helm.toolkit.fluxcd.io/name";
+const RELEASE_NAMESPACE: &str = "helm.toolkit.fluxcd.io/namespace";
+const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+/// Argo CD's default before 3.0, and the label that its manual advises in its place.
+const INSTANCE_LABELS: [&str; 2] = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"];
+const ARGO_CD_MANAGERS: [&str; 2] = ["argocd-controller", "argocd-application-controller"];
+/// Those that apply manifests, whether or not with server-side apply.
+const OTHER_APPLIERS: [&str; 3] = [
+    "kustomize-controller",
+    "helm-controller",
+    "kubectl-client-side-apply",
+];
+
+/// The Kustomization, HelmRelease or Application that has applied an object. Argo CD's marks need not say which
+/// namespace an Application is in, so it has none here.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tracker(pub Id);
+
+impl Tracker {
+    /// The one that an applier itself stands for.
+    pub fn named_by(applier: &Id) -> Tracker {
+        if applier.of.is(APPLICATION) {
+            return Tracker(applier.in_namespace(""));
+        }
+        Tracker(applier.clone())
+    }
+
+    /// A chart's objects may have the labels of a Kustomization too, by `commonMetadata` or by an earlier life.
+    pub fn of(live: &Object) -> Option<Tracker> {
+        let by_helm = by_labels(live, HELM_RELEASE, RELEASE_NAMESPACE, RELEASE_NAME);
+        let by_flux = by_labels(
+            live,
+            FLUX_KUSTOMIZATION,
+            KUSTOMIZATION_NAMESPACE,
+            KUSTOMIZATION_NAME,
+        );
+        let is_kustomized = managers(live).any(|manager| manager == "kustomize-controller");
+        let tracker = if is_kustomized {
+            by_flux.or(by_helm)
+        } else {
+            by_helm.or(by_flux)
+        };
+        tracker.or_else(|| by_argo_cd(live))
+    }
+
+    pub fn actor(&self) -> Actor {
+        if self.0.of.is(APPLICATION) {
+            Actor::ArgoCd
+        } else {
+            Actor::Flux
+        }
+    }
+}
+
+impl fmt::Display for Tracker {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0.as_parent())
+    }
+}
+
+fn by_labels(live: &Object, kind: &str, namespace_key: &str, name_key: &str) -> Option<Tracker> {
+    Some(Tracker(Id {
+        of: GroupKind::parse(kind),
+        namespace: label(live, namespace_key).into(),
+        name: labels(live).get(name_key)?.text().into(),
+    }))
+}
+
+fn by_argo_cd(live: &Object) -> Option<Tracker> {
+    let instance = match live.annotation(TRACKING_ID).split_once(':') {
+        // Controllers copy annotations, so the rest names the object that was applied.
+        Some((instance, object)) => {
+            let Id { of, name, .. } = &live.id;
+            let is_own = object.starts_with(&format!("{}/{}:", of.group, of.kind))
+                && object.ends_with(&format!("/{name}"));
+            is_own.then_some(instance)?
+        }
+        None if managers(live).any(|manager| ARGO_CD_MANAGERS.contains(&manager)) => {
+            let mut values = INSTANCE_LABELS.iter().map(|key| label(live, key));
+            values.find(|value| !value.is_empty())?
+        }
+        None => return None,
+    };
+    // An Application outside Argo CD's own namespace is written `namespace_name`.
+    let name = instance.rsplit('_').next()?;
+    Some(Tracker(Id {
+        of: GroupKind::parse(APPLICATION),
+        namespace: Str::default(),
+        name: name.into(),
+    }))
+}
+
+/// The field managers that have applied it as a manifest. There is none for what a controller has made with another
+/// object's labels, such as a StatefulSet's claims or a Service's Endpoints.
+pub fn applying_managers(live: &Object) -> Vec<Str> {
+    let mut found = Vec::new();
+    for entry in live.value.at("metadata.managedFields").items() {
+        let manager = entry["manager"].text();
+        if (is_applier(manager) || entry["operation"] == "Apply") && entry["subresource"].is_null()
+        {
+            found.push(manager.into());
+        }
+    }
+    found
+}
+
+pub fn is_applier(manager: &str) -> bool {
+    ARGO_CD_MANAGERS.contains(&manager) || OTHER_APPLIERS.contains(&manager)
+}
+
+/// Whether a built-in kind has made it.
+pub fn has_own_label(live: &Object) -> bool {
+    label(live, "app.kubernetes.io/managed-by") == "beget"
+}
+
+pub fn label<'a>(live: &'a Object, key: &str) -> &'a str {
+    labels(live)[key].text()
+}
+
+pub fn owner_references(object: &Object) -> &[Value] {
+    object.value.at("metadata.ownerReferences").items()
+}
+
+fn labels(live: &Object) -> &Value {
+    live.value.at("metadata.labels")
+}
+
+fn managers(live: &Object) -> impl Iterator<Item = &str> {
+    let entries = live.value.at("metadata.managedFields").items();
+    entries.iter().map(|entry| entry["manager"].text())
+}

@@ -106,6 +106,24 @@ pub fn may_be_same(one: &str, other: &str) -> bool {
         && (ends[0].ends_with(ends[1]) || ends[1].ends_with(ends[0]))
 }
 
+/// Whether some values in place of a text's placeholders make it the `real` one.
+pub fn fits(text: &str, real: &str) -> bool {
+    let known: Vec<&str> = PATTERN.split(text).collect();
+    let [first, between @ .., last] = &known[..] else {
+        return text == real;
+    };
+    let Some(mut rest) = real.strip_prefix(first) else {
+        return false;
+    };
+    for part in between {
+        match rest.split_once(part) {
+            Some((_, after)) => rest = after,
+            None => return false,
+        }
+    }
+    rest.ends_with(last)
+}
+
 /// It is empty unless the object is a Secret, and the text is base64.
 pub fn decoded(object: &Object, text: &str) -> String {
     if !object.id.of.is_secret() {

@@ -11,6 +11,7 @@ mod layers;
 mod parents;
 mod place;
 mod schema;
+mod target;
 #[cfg(test)]
 mod tests;
 mod version;
@@ -27,6 +28,7 @@ pub use kubernetes::Kubernetes;
 pub use parents::Parents;
 pub use place::{Place, Placed};
 pub use schema::{close, json_schema};
+pub use target::Target;
 
 use self::layers::TopLevel;
 use crate::problem::{Code, Problem, has_errors, tidy};

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::target::Target;
 use super::{Body, Patch, json6902};
+use crate::config::Target;
 use crate::config::{Place, file};
 use crate::object::Object;
 use crate::problem::{Code, Location, Problem};

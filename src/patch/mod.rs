@@ -3,7 +3,6 @@
 mod json6902;
 mod load;
 mod strategic;
-mod target;
 #[cfg(test)]
 mod tests;
 
@@ -11,13 +10,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use json_patch::PatchOperation;
 
+use crate::config::Target;
 use crate::config::{Place, Placed, file};
 use crate::object::Object;
 use crate::problem::{Code, Problem};
 use crate::schema::{Catalog, Dialect};
 use crate::tree::Tree;
 use crate::value::{Map, Value};
-use target::Target;
 
 /// The fields that no patch may change.
 const IDENTITY: [&str; 4] = ["apiVersion", "kind", "metadata.name", "metadata.namespace"];

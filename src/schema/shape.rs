@@ -83,6 +83,11 @@ impl<'a> Shape<'a> {
         self.resolved().property(key).is_some()
     }
 
+    /// Whether the server drops this key from a mapping of a custom resource.
+    pub fn prunes(self, key: &str) -> bool {
+        !self.node.keeps_unknown_fields && self.field(key).is_none()
+    }
+
     /// Whether server-side apply replaces this mapping whole.
     pub fn is_atomic_mapping(self) -> bool {
         self.node.is_atomic || self.resolved().node.is_atomic

@@ -46,4 +46,4 @@ pub use words::has_random_word;
 /// How a preview's stand-in for an unknown value starts.
 pub const PLACEHOLDER_PREFIX: &str = "beget-unknown-";
 /// What stands for a value.
-const HIDDEN: &str = "(hidden)";
+pub const HIDDEN: &str = "(hidden)";

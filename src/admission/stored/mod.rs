@@ -30,13 +30,22 @@ pub(super) const DEPLOYMENT_REVISION: &str = "deployment.kubernetes.io/revision"
 
 /// The object after decoding: with its defaults, with quantities in their canonical form, and without the empty
 /// values that Go's types leave out.
-pub fn with_defaults(catalog: &Catalog, mut object: Object) -> Object {
+pub fn with_defaults(catalog: &Catalog, object: Object) -> Object {
+    decoded_by(catalog.release().minor(), catalog, object)
+}
+
+/// The same for a server that is newer than the catalog, and so keeps fields that an older one drops.
+pub fn with_newest_defaults(catalog: &Catalog, object: Object) -> Object {
+    decoded_by(go_types::NEWEST, catalog, object)
+}
+
+fn decoded_by(minor: u32, catalog: &Catalog, mut object: Object) -> Object {
     if object.is_encrypted() {
         object.value.remove("sops");
         hide_ciphertext(&mut object.value);
     }
     let release = catalog.release();
-    let types = GoTypes::of_release(release.minor());
+    let types = GoTypes::of_release(minor);
     if release.has(&object.id.of)
         && let Some(go_type) = types.of_object(&object)
     {

@@ -1,11 +1,32 @@
 //! One rendered object against the same object as a cluster returns it, with its `managedFields`.
+//!
+//! Both get the form that the server stores (`forms`). `trim` then walks them side by side, and takes out each
+//! difference that is not drift. What is left is an ordinary diff.
 
-use crate::admission::stored;
+mod copies;
+mod extras;
+mod forms;
+mod held;
+mod ignored;
+mod jq;
+mod managers;
+mod marks;
+mod ordinary;
+mod pairing;
+mod spelling;
+mod sync;
+#[cfg(test)]
+mod tests;
+mod trim;
+
+use self::forms::Forms;
+use self::managers::Managers;
+use self::sync::NextSync;
 use crate::applier::Handler;
 use crate::diff::{self, FieldChange};
 use crate::object::Object;
 use crate::schema::Catalog;
-use crate::value::{FieldPath, Value};
+use crate::value::FieldPath;
 
 /// What is known besides the two objects.
 #[derive(Clone, Copy)]
@@ -26,7 +47,7 @@ pub struct Drifted {
     pub wanted: Object,
     /// What could not be compared. This is not agreement.
     pub unseen: Vec<Unseen>,
-    /// Differences that are not drift, as the applier was told to leave them.
+    /// Differences that are not counted, as the applier was told to leave them or as they are most likely defaults.
     pub excused: Vec<Excused>,
     /// Git's fields that another manager holds too. They stay in the cluster when Git drops them.
     pub co_owners: Vec<CoOwner>,
@@ -68,42 +89,49 @@ pub struct CoOwner {
 }
 
 pub fn compare(wanted: &Object, live: &Object, context: &Context) -> Drifted {
+    let forms = Forms::of(wanted, live, context);
+    let managers = Managers::of(live, &forms.written, context.handler);
+    let sync = NextSync::of(wanted, live, &managers, context.handler);
+    let mut drifted = trim::trim(&forms, &managers, &sync, context);
+    drifted.leftover_copy = copies::leftover(live, context.handler);
+    if drifted.live.value == drifted.wanted.value {
+        return drifted;
+    }
+
+    copies::hide_values_in_metadata(&mut drifted.live, &forms);
     let shape = context.catalog.shape(wanted);
-    let mut wanted = stored::with_defaults(context.catalog, wanted.clone());
-    let mut live = stored::with_defaults(context.catalog, live.clone());
-    if context.is_autoscaled
-        && let Some(spec) = wanted.value.get_mut("spec")
-    {
-        spec.remove("replicas");
+    let fields_of = |drifted: &Drifted| {
+        let mut fields = Vec::new();
+        for change in diff::compare(&drifted.live, &drifted.wanted, shape) {
+            let holding = managers.holding(&drifted.live.value, shape, &change);
+            fields.push(Field {
+                managers: managers::names(&holding.managers),
+                stays: sync.leaves(&change, &holding, &forms.written),
+                change,
+            });
+        }
+        fields
+    };
+    drifted.fields = fields_of(&drifted);
+    if let Some(rule) = ignored::rule(wanted, &sync, context.handler) {
+        rule.take_out(&mut drifted, fields_of);
     }
-    keep_keys_of(&wanted.value, &mut live.value);
-    let mut fields = Vec::new();
-    for change in diff::compare(&live, &wanted, shape) {
-        fields.push(Field {
-            change,
-            managers: Vec::new(),
-            stays: false,
-        });
+    // They may still differ in an order that means nothing.
+    if drifted.fields.is_empty() {
+        drifted.live = drifted.wanted.clone();
     }
-    Drifted {
-        fields,
-        live,
-        wanted,
-        unseen: Vec::new(),
-        excused: Vec::new(),
-        co_owners: Vec::new(),
-        leftover_copy: None,
-    }
+    drifted
 }
 
-fn keep_keys_of(wanted: &Value, live: &mut Value) {
-    if let Value::Map(map) = live {
-        map.retain(|key, _| wanted.get(key).is_some());
-        for (key, field) in map.iter_mut() {
-            keep_keys_of(&wanted[key.as_str()], field);
+impl Drifted {
+    fn excuse(&mut self, path: FieldPath, because: &str) {
+        let mut excused = self.excused.iter_mut();
+        match excused.find(|excused| excused.because == because) {
+            Some(excused) => excused.paths.push(path),
+            None => self.excused.push(Excused {
+                paths: vec![path],
+                because: because.into(),
+            }),
         }
-    }
-    for (item, wanted_item) in live.items_mut().iter_mut().zip(wanted.items()) {
-        keep_keys_of(wanted_item, item);
     }
 }

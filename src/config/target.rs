@@ -1,8 +1,8 @@
-//! Which objects a patch is for.
+//! Which objects a patch is for, or one of Flux's rules for fields to ignore.
 
 use regex::Regex;
 
-use crate::config::file;
+use super::file;
 use crate::object::Object;
 use crate::selector;
 use crate::value::Value;

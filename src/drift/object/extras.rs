@@ -1,0 +1,242 @@
+//! Whether it is drift that one side has a value which the other lacks.
+
+use super::forms::Forms;
+use super::held::Place;
+use super::managers::{FORGOTTEN, Manager, Managers};
+use super::ordinary::Site;
+use super::spelling::is_zero;
+use crate::value::Value;
+
+const NO_CRD: &str =
+    "the lack of a CRD, without which beget cannot tell its defaults from other fields";
+const NO_MANAGER: &str = "the lack of a manager, which means that admission added it";
+const PRUNED: &str = "a CRD that lacks the field, so that the server drops it";
+/// What the controller of tokens puts in a Secret that asks for one.
+const OF_A_TOKEN: [&str; 3] = ["ca.crt", "namespace", "token"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Drift,
+    Ordinary,
+    /// Most likely not drift, but worth a note.
+    Excused(&'static str),
+}
+
+/// What is known of the kind.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Knowledge {
+    /// One of Kubernetes' own, with its defaults.
+    Native,
+    Crd,
+    Nothing,
+}
+
+pub struct Judge<'a> {
+    pub forms: &'a Forms,
+    pub managers: &'a Managers,
+    pub knowledge: Knowledge,
+}
+
+impl Judge<'_> {
+    /// For a value that only the cluster has: a scalar, an atomic list, or an empty mapping.
+    pub fn only_live(&self, site: &Site, place: Place, value: &Value) -> Verdict {
+        if site.is_assigned(value) || self.is_from_token_controller(site) {
+            return Verdict::Ordinary;
+        }
+        let holders = self.setters(site, place, value);
+        let is_by_person = holders.iter().any(|holder| holder.is_person());
+        if site.is_in_pod_spec() {
+            return drift_if(self.is_in_pod_by_intent(site, place, &holders));
+        }
+        if site.is_usual() || self.is_in_secret_left_empty(site) {
+            let is_applied = holders.iter().any(|holder| holder.is_applier());
+            return drift_if(is_by_person || is_applied);
+        }
+        if are_controllers(&holders) {
+            let is_queued = holders
+                .iter()
+                .any(|holder| holder.name.starts_with("kueue"));
+            return drift_if((site.halts(value) && !is_queued) || self.is_container(site));
+        }
+        if site.is_never_a_default() || self.is_container(site) {
+            return Verdict::Drift;
+        }
+        if holders.is_empty() && self.managers.are_recorded() {
+            return self.without_holder(site, place);
+        }
+        if self.knowledge != Knowledge::Native && !is_by_person && is_empty_struct(site, value) {
+            return Verdict::Ordinary;
+        }
+        let may_be_default = holders
+            .iter()
+            .all(|holder| may_hold_defaults(holder, place));
+        if may_be_default && self.may_have_unknown_default(site) && !site.halts(value) {
+            return Verdict::Excused(NO_CRD);
+        }
+        Verdict::Drift
+    }
+
+    /// For an item that only the cluster has, in an atomic list that Git has too.
+    pub fn only_live_item(&self, site: &Site, place: Place) -> Verdict {
+        let holders = self.managers.at(place);
+        if site.is_in_pod_spec() {
+            let is_injected = matches!(
+                site.keys(),
+                [.., "tolerations" | "envFrom" | "matchExpressions"]
+            );
+            return drift_if(!is_injected || holders.iter().any(|holder| holder.is_person()));
+        }
+        // The controller of a custom resource may rewrite a whole list, a person's item included.
+        drift_if(!are_controllers(&holders) || self.knowledge != Knowledge::Native)
+    }
+
+    /// For a field that only Git has. `mapping` is the place of what should hold it.
+    pub fn only_in_git(&self, site: &Site, mapping: Place, key: &str, value: &Value) -> Verdict {
+        if self.knowledge == Knowledge::Native || site.is_within("metadata") {
+            return Verdict::Drift;
+        }
+        if mapping.shape.is_some_and(|shape| shape.prunes(key)) || self.was_pruned(site, value) {
+            return Verdict::Excused(PRUNED);
+        }
+        // A controller or a webhook reads an object into Go's types, and writes it back without its empty fields.
+        let place = mapping.field(key);
+        let holders = self.managers.at(place);
+        let was_rewritten = if place.is_inside_atomic() {
+            are_controllers(&holders)
+        } else {
+            // An applier holds what it sent, even if admission then took it out.
+            holders.iter().any(|holder| holder.is_applier()) || self.has_rewriting_controller()
+        };
+        drift_if(!is_zero(value) || !was_rewritten)
+    }
+
+    /// The holders of a field, but for those who hold it only as a default of their request.
+    fn setters(&self, site: &Site, place: Place, value: &Value) -> Vec<&Manager> {
+        let mut holders = self.managers.at(place);
+        if site.is_within("metadata") {
+            return holders;
+        }
+        if holders.is_empty() {
+            let strangers = self.managers.iter().filter(|manager| !manager.is_applier());
+            holders.extend(strangers.filter(|manager| manager.holds_renamed));
+        }
+        // The server respells the values of its own kinds, so only a custom resource's can be looked for.
+        let value = (self.knowledge != Knowledge::Native).then_some(value);
+        holders.retain(|holder| match &holder.manifest {
+            Some(manifest) if !site.of.is_secret() => has_field(manifest, site.keys(), value),
+            _ => true,
+        });
+        holders
+    }
+
+    /// Admission adds much to a Pod, and little of it can be changed afterwards.
+    fn is_in_pod_by_intent(&self, site: &Site, place: Place, holders: &[&Manager]) -> bool {
+        let can_change = matches!(
+            site.keys(),
+            [
+                "spec",
+                "activeDeadlineSeconds" | "ephemeralContainers" | "tolerations",
+                ..
+            ] | ["spec", "containers", "resources", ..]
+        );
+        if can_change && holders.iter().any(|holder| holder.is_person()) {
+            return true;
+        }
+        !place.is_inside_atomic() && holders.iter().any(|holder| holder.is_applier())
+    }
+
+    fn without_holder(&self, site: &Site, place: Place) -> Verdict {
+        // Another release may have more defaults, and a custom resource's are often a webhook's.
+        let is_default = !place.holders().is_empty() || self.knowledge != Knowledge::Native;
+        let is_derived = matches!(site.keys(), [.., "imagePullPolicy"]);
+        if is_default || is_derived || site.is_within("metadata") {
+            Verdict::Ordinary
+        } else {
+            Verdict::Excused(NO_MANAGER)
+        }
+    }
+
+    fn is_container(&self, site: &Site) -> bool {
+        self.knowledge == Knowledge::Native && site.names_container()
+    }
+
+    fn may_have_unknown_default(&self, site: &Site) -> bool {
+        self.knowledge == Knowledge::Nothing && !site.is_within("metadata")
+    }
+
+    fn is_from_token_controller(&self, site: &Site) -> bool {
+        let asks_for_token =
+            self.forms.wanted.value["type"] == "kubernetes.io/service-account-token";
+        site.of.is_secret()
+            && asks_for_token
+            && matches!(site.keys(), ["data", key] if OF_A_TOKEN.contains(key))
+    }
+
+    /// Charts ship an empty Secret for their controller to put its certificate in.
+    fn is_in_secret_left_empty(&self, site: &Site) -> bool {
+        let mut data = self.forms.written["data"].entries().iter();
+        site.of.is_secret() && site.is_within("data") && data.all(|(_, value)| is_zero(value))
+    }
+
+    /// Whether the applier sent this field when it created the object, and nobody has changed that since.
+    fn was_pruned(&self, site: &Site, value: &Value) -> bool {
+        let appliers = self.managers.iter().filter(|manager| manager.is_applier());
+        let mut manifests = appliers.filter_map(|applier| applier.manifest.as_ref());
+        self.knowledge == Knowledge::Nothing
+            && self.forms.is_as_created
+            && manifests.any(|manifest| has_field(manifest, site.keys(), Some(value)))
+    }
+
+    fn has_rewriting_controller(&self) -> bool {
+        let mut managers = self.managers.iter();
+        managers.any(|manager| {
+            manager.is_controller() && manager.holds_content && !manager.is_of_subresource
+        })
+    }
+}
+
+pub fn are_controllers(holders: &[&Manager]) -> bool {
+    !holders.is_empty() && holders.iter().all(|holder| holder.is_controller())
+}
+
+fn drift_if(is_drift: bool) -> Verdict {
+    if is_drift {
+        Verdict::Drift
+    } else {
+        Verdict::Ordinary
+    }
+}
+
+/// Whether a holder may have this field without having sent it.
+fn may_hold_defaults(holder: &Manager, place: Place) -> bool {
+    if holder.name == FORGOTTEN || holder.is_controller() {
+        return true;
+    }
+    holder.is_applier()
+        && holder.manifest.is_none()
+        && (!holder.is_apply || place.is_inside_atomic())
+}
+
+/// Go writes these even when they are empty, so a webhook's answer has them.
+fn is_empty_struct(site: &Site, value: &Value) -> bool {
+    value.as_map().is_some() && matches!(site.keys(), [.., "metadata" | "resources" | "status"])
+}
+
+/// Whether a manifest has a field below these keys, in any item of the lists on the way.
+fn has_field(manifest: &Value, keys: &[&str], value: Option<&Value>) -> bool {
+    let is_in_an_item = |keys| {
+        manifest
+            .items()
+            .iter()
+            .any(|item| has_field(item, keys, value))
+    };
+    match keys {
+        [] => {
+            value.is_none_or(|value| !value.is_scalar() || manifest == value) || is_in_an_item(keys)
+        }
+        [first, rest @ ..] => match manifest.get(first) {
+            Some(field) => has_field(field, rest, value),
+            None => is_in_an_item(keys),
+        },
+    }
+}

@@ -83,9 +83,10 @@ impl<'a> Shape<'a> {
         self.resolved().property(key).is_some()
     }
 
-    /// Whether the server drops this key from a mapping of a custom resource.
+    /// Whether the server drops this key from a mapping.
     pub fn prunes(self, key: &str) -> bool {
-        !self.node.keeps_unknown_fields && self.field(key).is_none()
+        let node = self.resolved().node;
+        !node.keeps_unknown_fields && !node.properties.is_empty() && self.field(key).is_none()
     }
 
     /// Whether server-side apply replaces this mapping whole.

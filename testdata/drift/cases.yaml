@@ -100,6 +100,7 @@ route:
 - {case: a subject's default group, of: binding}
 - {case: an autoscaler's default metric, of: autoscaler, by: create}
 - {case: a Pod after admission, of: pod}
+- {case: a field whose feature is off, of: statefulSet, with: {spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}}}
 - case: base64 in several lines
   of: secret
   with: {stringData: null, data: {password: "aHVu\ndGVyMg==\n"}}
@@ -126,6 +127,12 @@ route:
 - case: a port changed inside an atomic list
   of: networkPolicy
   then: ["edit '{spec: {ingress: [{ports: [{port: 81}]}]}}'"]
+- case: a limit and a label removed by hand
+  of: deployment
+  with: {metadata: {labels: {tier: web}}, spec: {minReadySeconds: 5}}
+  then:
+  - kubectl label $IT tier-
+  - "json k9s '[{op: remove, path: /spec/minReadySeconds}, {op: remove, path: /spec/template/spec/containers/0/resources}]'"
 - case: a value inside JSON
   of: configMap
   with: {data: {policy: '{"allow": false}'}}
@@ -139,7 +146,11 @@ route:
   with: {spec: {replicas: 2}}
   autoscaled: true
   then: [kubectl scale $IT --replicas=5]
-- {case: scaled to nothing under an autoscaler, of: deployment, autoscaled: true, then: [kubectl scale $IT --replicas=0]}
+- case: scaled to nothing under an autoscaler
+  of: deployment
+  with: {spec: {replicas: 2}}
+  autoscaled: true
+  then: [kubectl scale $IT --replicas=0]
 
 # What Git lacks
 - case: a container of an unknown manager
@@ -187,7 +198,8 @@ route:
   then: ["patch manager '{metadata: {finalizers: [a.io/a]}}'", "edit '{metadata: {finalizers: [a.io/a, b.io/b]}}'"]
 - case: an edit in another version of the API
   of: autoscaler
-  then: ["IT=hpa.v1.autoscaling/web edit '{spec: {targetCPUUtilizationPercentage: 10}}'"]
+  then:
+  - kubectl get hpa.v1.autoscaling/web -o yaml | sed '/targetCPU/s/80/10/' | kubectl replace -f -
 - case: an object without managedFields
   of: deployment
   with: {metadata: {name: bare}}
@@ -205,6 +217,9 @@ route:
   then:
   - status operator
   - "patch operator '{spec: {timeout: 1h0m0s, tls: null, backends: [{name: a}], values: {count: \"3\", size: 500m}}}'"
+- case: an item that the controller has added
+  of: route
+  then: [status operator, "patch operator '{spec: {backends: [{name: a}, {name: canary}]}}'"]
 - case: the same rewriting by hand
   of: route
   with: {spec: {tls: false, version: "1.10"}}
@@ -235,6 +250,7 @@ route:
       volumes: [{name: certificates, emptyDir: {}}]
   then: [disown all]
 - {case: a Pod's container that has left Git, of: pod, applied: {spec: {containers: {1: {name: old, image: old}}}}}
+- {case: a Pod's container from an unknown applier, of: pod, by: create, applied: {spec: {containers: {1: {name: b, image: b}}}}}
 - {case: a Pod's image and deadline by hand, of: pod,
    then: [kubectl set image $IT web=web:2, "edit '{spec: {activeDeadlineSeconds: 5}}'"]}
 
@@ -263,6 +279,7 @@ route:
 
 # Secrets, and what beget does not know
 - {case: a Secret's value changed and one added, of: secret, then: ["edit '{stringData: {password: hunter3, b: hunter4}}'"]}
+- {case: a Secret's key removed by hand, of: secret, with: {stringData: {b: hunter1}}, then: ["edit '{data: {b: null}}'"]}
 - {case: a Secret's key that has left Git, of: secret, applied: {stringData: {old: hunter1}}}
 - case: annotations that hold a Secret's values
   of: secret

@@ -7,10 +7,23 @@ use super::ordinary::Site;
 use super::spelling::is_zero;
 use crate::value::Value;
 
-const NO_CRD: &str =
-    "the lack of a CRD, without which beget cannot tell its defaults from other fields";
-const NO_MANAGER: &str = "the lack of a manager, which means that admission added it";
-const PRUNED: &str = "a CRD that lacks the field, so that the server drops it";
+// Each follows "because of".
+const NO_CRD: &str = "the lack of a CRD, which would tell whether they are defaults";
+const NO_MANAGER: &str = "the lack of a manager, as with all that admission adds";
+const PRUNED: &str =
+    "the server, which drops a field that its schema lacks or whose feature is off";
+const ADDED_BY_CONTROLLER: &str = "the object's controller, which has added to the list";
+const MAY_BE_INJECTED: &str = "admission, which may have added them to the Pod";
+/// Go writes these even when they are empty, so they are in what a controller or a webhook sends back.
+const NEVER_OMITTED: [&str; 7] = [
+    "arguments",
+    "inputs",
+    "metadata",
+    "name",
+    "outputs",
+    "resources",
+    "status",
+];
 /// What the controller of tokens puts in a Secret that asks for one.
 const OF_A_TOKEN: [&str; 3] = ["ca.crt", "namespace", "token"];
 
@@ -46,7 +59,7 @@ impl Judge<'_> {
         let holders = self.setters(site, place, value);
         let is_by_person = holders.iter().any(|holder| holder.is_person());
         if site.is_in_pod_spec() {
-            return drift_if(self.is_in_pod_by_intent(site, place, &holders));
+            return only_in_live_pod(site, place, &holders);
         }
         if site.is_usual() || self.is_in_secret_left_empty(site) {
             let is_applied = holders.iter().any(|holder| holder.is_applier());
@@ -64,7 +77,7 @@ impl Judge<'_> {
         if holders.is_empty() && self.managers.are_recorded() {
             return self.without_holder(site, place);
         }
-        if self.knowledge != Knowledge::Native && !is_by_person && is_empty_struct(site, value) {
+        if self.knowledge != Knowledge::Native && is_left_by_go(site, value) {
             return Verdict::Ordinary;
         }
         let may_be_default = holders
@@ -86,26 +99,38 @@ impl Judge<'_> {
             );
             return drift_if(!is_injected || holders.iter().any(|holder| holder.is_person()));
         }
-        // The controller of a custom resource may rewrite a whole list, a person's item included.
-        drift_if(!are_controllers(&holders) || self.knowledge != Knowledge::Native)
+        match self.knowledge {
+            _ if !are_controllers(&holders) => Verdict::Drift,
+            Knowledge::Native => Verdict::Ordinary,
+            // The controller of a custom resource may have rewritten the whole list, a person's item included.
+            Knowledge::Crd | Knowledge::Nothing => Verdict::Excused(ADDED_BY_CONTROLLER),
+        }
     }
 
     /// For a field that only Git has. `mapping` is the place of what should hold it.
     pub fn only_in_git(&self, site: &Site, mapping: Place, key: &str, value: &Value) -> Verdict {
-        if self.knowledge == Knowledge::Native || site.is_within("metadata") {
+        if site.is_within("metadata") || site.of.is_secret() {
             return Verdict::Drift;
         }
         if mapping.shape.is_some_and(|shape| shape.prunes(key)) || self.was_pruned(site, value) {
             return Verdict::Excused(PRUNED);
         }
-        // A controller or a webhook reads an object into Go's types, and writes it back without its empty fields.
         let place = mapping.field(key);
         let holders = self.managers.at(place);
+        // Whoever removes a field takes it from its holders, but the server's own steps do not.
+        let is_still_held =
+            !place.is_inside_atomic() && holders.iter().any(|holder| holder.is_applier());
+        if self.knowledge == Knowledge::Native {
+            if is_still_held && value.is_scalar() {
+                return Verdict::Excused(PRUNED);
+            }
+            return Verdict::Drift;
+        }
+        // A controller or a webhook reads an object into Go's types, and writes it back without its empty fields.
         let was_rewritten = if place.is_inside_atomic() {
             are_controllers(&holders)
         } else {
-            // An applier holds what it sent, even if admission then took it out.
-            holders.iter().any(|holder| holder.is_applier()) || self.has_rewriting_controller()
+            is_still_held || self.has_rewriting_controller()
         };
         drift_if(!is_zero(value) || !was_rewritten)
     }
@@ -129,31 +154,26 @@ impl Judge<'_> {
         holders
     }
 
-    /// Admission adds much to a Pod, and little of it can be changed afterwards.
-    fn is_in_pod_by_intent(&self, site: &Site, place: Place, holders: &[&Manager]) -> bool {
-        let can_change = matches!(
-            site.keys(),
-            [
-                "spec",
-                "activeDeadlineSeconds" | "ephemeralContainers" | "tolerations",
-                ..
-            ] | ["spec", "containers", "resources", ..]
-        );
-        if can_change && holders.iter().any(|holder| holder.is_person()) {
-            return true;
-        }
-        !place.is_inside_atomic() && holders.iter().any(|holder| holder.is_applier())
-    }
-
     fn without_holder(&self, site: &Site, place: Place) -> Verdict {
         // Another release may have more defaults, and a custom resource's are often a webhook's.
         let is_default = !place.holders().is_empty() || self.knowledge != Knowledge::Native;
+        // A request to `scale` is recorded only if someone held the replicas before.
+        if site.keys() == ["spec", "replicas"]
+            && self.has_default_replicas()
+            && place.holders().is_empty()
+        {
+            return Verdict::Drift;
+        }
         let is_derived = matches!(site.keys(), [.., "imagePullPolicy"]);
         if is_default || is_derived || site.is_within("metadata") {
             Verdict::Ordinary
         } else {
             Verdict::Excused(NO_MANAGER)
         }
+    }
+
+    fn has_default_replicas(&self) -> bool {
+        self.forms.wanted.value.at("spec.replicas").is_set()
     }
 
     fn is_container(&self, site: &Site) -> bool {
@@ -207,6 +227,26 @@ fn drift_if(is_drift: bool) -> Verdict {
     }
 }
 
+/// Admission adds much to a Pod, and little of it can be changed afterwards.
+fn only_in_live_pod(site: &Site, place: Place, holders: &[&Manager]) -> Verdict {
+    let changeable = [
+        "spec.activeDeadlineSeconds",
+        "spec.containers.resources",
+        "spec.ephemeralContainers",
+        "spec.tolerations",
+    ];
+    let can_change = changeable.iter().any(|path| site.is_within(path));
+    if can_change && holders.iter().any(|holder| holder.is_person()) {
+        return Verdict::Drift;
+    }
+    match holders.iter().find(|holder| holder.is_applier()) {
+        _ if place.is_inside_atomic() => Verdict::Ordinary,
+        Some(applier) if applier.is_guessed => Verdict::Excused(MAY_BE_INJECTED),
+        Some(_) => Verdict::Drift,
+        None => Verdict::Ordinary,
+    }
+}
+
 /// Whether a holder may have this field without having sent it.
 fn may_hold_defaults(holder: &Manager, place: Place) -> bool {
     if holder.name == FORGOTTEN || holder.is_controller() {
@@ -217,9 +257,13 @@ fn may_hold_defaults(holder: &Manager, place: Place) -> bool {
         && (!holder.is_apply || place.is_inside_atomic())
 }
 
-/// Go writes these even when they are empty, so a webhook's answer has them.
-fn is_empty_struct(site: &Site, value: &Value) -> bool {
-    value.as_map().is_some() && matches!(site.keys(), [.., "metadata" | "resources" | "status"])
+fn is_left_by_go(site: &Site, value: &Value) -> bool {
+    let is_empty = value.as_map().is_some() || value == "";
+    is_empty
+        && site
+            .keys()
+            .last()
+            .is_some_and(|key| NEVER_OMITTED.contains(key))
 }
 
 /// Whether a manifest has a field below these keys, in any item of the lists on the way.

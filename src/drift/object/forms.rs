@@ -3,11 +3,12 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use super::pairing::is_part_of;
 use super::{Context, copies, marks};
 use crate::admission::stored;
 use crate::object::Object;
 use crate::placeholder;
-use crate::value::{Size, Value};
+use crate::value::Value;
 
 /// All else in `metadata` is the object's identity, or the server's bookkeeping.
 const COMPARED_METADATA: [&str; 4] = ["annotations", "finalizers", "labels", "ownerReferences"];
@@ -43,10 +44,9 @@ impl Forms {
         let mut decode: fn(_, _) -> _ = stored::with_defaults;
         let mut live = decode(context.catalog, bare.clone());
         // A cluster may be newer than beget.yaml says, and have a field whose feature was still off then.
-        let by_newest = stored::with_newest_defaults(context.catalog, bare);
-        if Size::of(&by_newest.value).values > Size::of(&live.value).values {
+        if !is_part_of(&bare.value, &live.value) {
             decode = stored::with_newest_defaults;
-            live = by_newest;
+            live = decode(context.catalog, bare);
         }
         Forms {
             wanted: decode(context.catalog, written.clone()),

@@ -78,6 +78,8 @@ pub struct Managers {
 pub struct Manager {
     pub name: String,
     pub role: Role,
+    /// Whether it is taken for the applier only as the object has none by a known name.
+    pub is_guessed: bool,
     /// An apply holds just what it sent. An update also holds the defaults that its request got.
     pub is_apply: bool,
     pub is_of_subresource: bool,
@@ -122,6 +124,7 @@ impl Managers {
             all.push(Manager {
                 name: entry["manager"].text().to_owned(),
                 role: role_of(entry, entries, handler),
+                is_guessed: false,
                 is_apply: entry["operation"] == "Apply",
                 is_of_subresource: is_of_subresource(entry),
                 holds_content: content(&set).next().is_some(),
@@ -153,6 +156,7 @@ impl Managers {
         }
         if let Some(index) = best {
             self.all[index].role = Role::Applier;
+            self.all[index].is_guessed = true;
         }
     }
 

@@ -20,8 +20,6 @@ const fn of(kind: &'static str, path: &'static str) -> Fields {
 const ASSIGNED: &[Fields] = &[
     of("Job.batch", "spec.selector"),
     of("Namespace", "spec.finalizers"),
-    of("PersistentVolumeClaim", "spec.dataSource"),
-    of("PersistentVolumeClaim", "spec.dataSourceRef"),
     of("PersistentVolumeClaim", "spec.volumeName"),
     of("Service", "spec.clusterIPs"),
     // It asks for one sync, and is gone when that is done.
@@ -61,6 +59,8 @@ const USUAL: &[Fields] = &[
         "webhooks.clientConfig.caBundle",
     ),
     of("PersistentVolume", "spec.claimRef"),
+    of("PersistentVolumeClaim", "spec.dataSource"),
+    of("PersistentVolumeClaim", "spec.dataSourceRef"),
     of("PersistentVolumeClaim", "spec.storageClassName"),
     of("PersistentVolumeClaim", "spec.volumeAttributesClassName"),
     of("Rollout.argoproj.io", "spec.restartAt"),

@@ -84,8 +84,8 @@ fn have_same_keys(wanted: &Value, live: &Value, keys: &[Str]) -> bool {
     written.all(|key| may_equal(&wanted[key.as_str()], &live[key.as_str()]))
 }
 
-/// Whether the cluster's value is Git's with defaults added, and empty fields dropped.
-fn is_part_of(wanted: &Value, live: &Value) -> bool {
+/// Whether `live` is `wanted` with defaults added, and empty fields dropped.
+pub fn is_part_of(wanted: &Value, live: &Value) -> bool {
     match (wanted, live) {
         (Value::Map(fields), Value::Map(_)) => {
             fields.iter().all(|(key, field)| match live.get(key) {

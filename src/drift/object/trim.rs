@@ -399,7 +399,8 @@ impl Walk<'_> {
         let place = list.item(index, item);
         self.path.0.push(step_to(index, item, list_type));
         let is_drift = if matches!(list_type, ListType::Atomic) {
-            self.judge.only_live_item(&self.site(), place) == Verdict::Drift
+            let verdict = self.judge.only_live_item(&self.site(), place);
+            self.counts(verdict)
         } else {
             self.only_live(item, place).is_set()
         };

@@ -15,6 +15,7 @@ mod pruning;
 mod renames;
 mod returns;
 mod risks;
+mod secret_keys;
 mod stages;
 mod warnings;
 

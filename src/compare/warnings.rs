@@ -1,6 +1,7 @@
 //! Warnings about what the applier will do with one change.
 
 use super::risks::ManifestUpdate;
+use super::secret_keys;
 use crate::applier::{Effect, Outcome, PlainUpdate, Reason};
 use crate::object::Object;
 use crate::problem::{Code, Problem};
@@ -15,6 +16,7 @@ pub fn of_update(cluster: &Cluster, update: &ManifestUpdate) -> Vec<Problem> {
     if update.differs {
         warnings.extend(not_applied(&update.outcomes, &update.new.object));
         warnings.extend(unprotected(cluster, update));
+        warnings.extend(secret_keys::left_behind(update));
     }
     if update.differs && update.is_sent() && update.refusals.is_empty() {
         warnings.extend(in_keycloak(&update.old.object, &update.new.object));

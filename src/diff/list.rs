@@ -5,47 +5,14 @@ use std::collections::{HashMap, HashSet};
 
 use similar::{Algorithm, DiffTag};
 
-use super::{Differ, FieldChange, Strictness};
+use super::order::{Order, list_type};
+use super::{Differ, Position};
 use crate::schema::{List, Shape};
 use crate::value::{Step, Str, Value};
 use crate::yaml;
 
-/// Keyed lists whose order has a meaning all the same.
-const ORDERED: [&str; 5] = [
-    "initContainers",
-    "env",
-    "webhooks",
-    "matchConditions",
-    "variables",
-];
-/// Lists without keys whose order has none.
-const UNORDERED: [&str; 9] = [
-    "accessModes",
-    "tolerations",
-    "matchExpressions",
-    "hosts",
-    "dnsNames",
-    "principals",
-    "identities",
-    "policies",
-    "imagePullSecrets",
-];
-/// In an IAM policy.
-const UNORDERED_IN_JSON: [&str; 5] = [
-    "Statement",
-    "Action",
-    "NotAction",
-    "Resource",
-    "NotResource",
-];
 /// What identifies an item where no schema says.
 const LIKELY_KEYS: [&str; 5] = ["name", "host", "Sid", "key", "path"];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Order {
-    Matters,
-    Irrelevant,
-}
 
 /// A list in which each item has a name of its own, such as `name=web`.
 struct NamedList<'v> {
@@ -67,44 +34,18 @@ struct Indexed<'v> {
 
 impl Differ {
     pub(super) fn lists(&mut self, before: &[Value], after: &[Value], shape: Option<Shape>) {
-        let list_type = shape.map(list_type);
-        let order = self.order(list_type);
+        let order = self.order(shape);
         let item_shape = shape.and_then(Shape::item);
-        let named = match list_type {
+        let named = match shape.map(list_type) {
             Some(List::Map(keys)) => NamedLists::by_keys(before, after, keys, shape),
             _ => NamedLists::by_likely_key(before, after, shape),
         };
         if let Some(named) = named {
             self.by_name(&named, order, item_shape);
-        } else if order == Order::Matters {
-            self.in_order(before, after, item_shape);
-        } else {
+        } else if order == Order::Irrelevant {
             self.in_any_order(before, after, item_shape);
-        }
-    }
-
-    /// Of the list at the present path. `list_type` is `None` if it has no schema.
-    fn order(&self, list_type: Option<&List>) -> Order {
-        let field = match self.path.0.last() {
-            Some(Step::Key(key)) => key.as_str(),
-            _ => "",
-        };
-        if self.strictness == Strictness::Exact || ORDERED.contains(&field) {
-            return Order::Matters;
-        }
-        let is_set = if self.is_in_json {
-            UNORDERED_IN_JSON.contains(&field)
         } else {
-            match list_type {
-                Some(List::Map(_) | List::Set) => true,
-                Some(List::Atomic) => self.lists_are_sets || UNORDERED.contains(&field),
-                None => false,
-            }
-        };
-        if is_set {
-            Order::Irrelevant
-        } else {
-            Order::Matters
+            self.in_order(before, after, order, item_shape);
         }
     }
 
@@ -112,7 +53,7 @@ impl Differ {
         let NamedLists { before, after } = lists;
         let old_items = before.items_by_name();
         let new_items = after.items_by_name();
-        if order == Order::Matters {
+        if order != Order::Irrelevant {
             let old_order = before
                 .names
                 .iter()
@@ -129,23 +70,46 @@ impl Differ {
             .names
             .iter()
             .filter(|name| !new_items.contains_key(name));
-        for name in removed.chain(&after.names) {
-            let old = old_items.get(name).copied();
-            let new = new_items.get(name).copied();
-            self.descend(Step::Item(name.clone()), old, new, item_shape);
+        for name in removed {
+            self.descend(
+                Step::Item(name.clone()),
+                Some(old_items[name]),
+                None,
+                item_shape,
+            );
+        }
+        let names = after.names_as_values();
+        for (index, (name, new)) in after.names.iter().zip(after.items).enumerate() {
+            let step = Step::Item(name.clone());
+            if let Some(old) = old_items.get(name) {
+                self.descend(step, Some(old), Some(new), item_shape);
+            } else {
+                self.record_entering(step, new, position_of(index, &names, order, before.items));
+            }
         }
     }
 
-    fn record_reordering(&mut self, before: Vec<Value>, after: Vec<Value>) {
-        self.changes.push(FieldChange {
-            path: self.path.clone(),
-            before: Some(before.into()),
-            after: Some(after.into()),
-            reordered: true,
-        });
+    fn record_entering(&mut self, step: Step, item: &Value, position: Option<Position>) {
+        self.path.0.push(step);
+        self.record(None, Some(item)).position = position;
+        self.path.0.pop();
     }
 
-    fn in_order(&mut self, before: &[Value], after: &[Value], item_shape: Option<Shape>) {
+    fn record_reordering(&mut self, before: Vec<Value>, after: Vec<Value>) {
+        self.record(Some(&before.into()), Some(&after.into()))
+            .reordered = true;
+    }
+
+    fn in_order(
+        &mut self,
+        before: &[Value],
+        after: &[Value],
+        order: Order,
+        item_shape: Option<Shape>,
+    ) {
+        if before == after {
+            return;
+        }
         let has_same_items = before.len() == after.len() && unmatched(before, after).is_empty();
         // A mapping would be too long to name in a line about the order.
         if has_same_items && before.iter().all(|item| item.as_map().is_none()) {
@@ -158,7 +122,12 @@ impl Differ {
             if step.tag() != DiffTag::Equal {
                 let removed = pick(before, step.old_range());
                 let added = pick(after, step.new_range());
-                self.pair_up(&removed, &added, item_shape);
+                let (edited, entering) = added.split_at(added.len().min(removed.len()));
+                self.pair_up(&removed, edited, item_shape);
+                for new in entering {
+                    let position = position_of(new.index, after, order, before);
+                    self.record_entering(Step::Index(new.index), new.item, position);
+                }
             }
         }
     }
@@ -252,14 +221,6 @@ impl<'v> NamedList<'v> {
     }
 }
 
-/// What a field says of its list overrules the definition that it refers to.
-fn list_type(shape: Shape<'_>) -> &List {
-    match &shape.node.list {
-        List::Atomic => &shape.resolved().node.list,
-        declared => declared,
-    }
-}
-
 /// Such as `port=80,protocol=TCP`.
 fn item_name(item: &Value, keys: &[Str], list: Option<Shape>) -> Str {
     let values: Vec<&Value> = match list {
@@ -272,6 +233,12 @@ fn item_name(item: &Value, keys: &[Str], list: Option<Shape>) -> Str {
         .map(|(key, value)| format!("{key}={}", yaml::emit_scalar(value)))
         .collect();
     parts.join(",").into()
+}
+
+/// `None` if there was no choice of a place, or if it makes no difference.
+fn position_of(index: usize, names: &[Value], order: Order, before: &[Value]) -> Option<Position> {
+    let is_telling = order == Order::Matters && !before.is_empty() && names.len() > 1;
+    is_telling.then(|| Position::of(index, names))
 }
 
 fn pick(items: &[Value], indexes: impl IntoIterator<Item = usize>) -> Vec<Indexed<'_>> {

@@ -1,30 +1,38 @@
 //! Two objects compared by meaning.
 
+mod json_text;
 mod list;
+mod order;
+mod secret_data;
 #[cfg(test)]
 mod tests;
+
+pub use order::{Move, Position};
+
+use std::borrow::Cow;
 
 use crate::object::{GroupKind, Object};
 use crate::quantity::Quantity;
 use crate::schema::{Dialect, Shape};
 use crate::secrets::mask_both;
-use crate::value::{FieldPath, Step, Str, Value, from_json};
+use crate::value::{FieldPath, Step, Str, Value};
 
-/// A 64-bit float holds any number of this many digits.
-const MOST_EXACT_DIGITS: usize = 15;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FieldChange {
     pub path: FieldPath,
     pub before: Option<Value>,
     pub after: Option<Value>,
     /// The list has the same items in another order. `before` and `after` name them.
     pub reordered: bool,
+    /// The string holds the same JSON in other bytes.
+    pub reformatted: bool,
+    /// For an item that enters a list whose order may matter.
+    pub position: Option<Position>,
 }
 
-/// What differs in meaning. A Secret's values are masked.
+/// What the cluster, or anything that reads from it, may tell apart. A Secret's values are masked.
 pub fn compare(before: &Object, after: &Object, shape: Option<Shape>) -> Vec<FieldChange> {
-    compare_objects(before, after, shape, Strictness::Meaning)
+    compare_objects(before, after, shape, Strictness::Cluster)
 }
 
 /// What differs at all, for when the cluster minds a difference that has no meaning.
@@ -32,11 +40,27 @@ pub fn compare_exactly(before: &Object, after: &Object, shape: Option<Shape>) ->
     compare_objects(before, after, shape, Strictness::Exact)
 }
 
+/// For two versions of an object that governs rights: whether they say anything else.
+pub fn differ_in_rights(before: &Object, after: &Object, shape: Option<Shape>) -> bool {
+    !compare_objects(before, after, shape, Strictness::Rights).is_empty()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Strictness {
-    Meaning,
+    /// The format of JSON does not count, nor the order of keyed lists and of lists of names.
+    Rights,
+    Cluster,
     /// The order of every list counts, and JSON in a string is just text.
     Exact,
+}
+
+/// What holds the values that are being compared.
+#[derive(Clone, Copy, PartialEq)]
+enum Within {
+    Object,
+    /// A string.
+    Json,
+    IamPolicy,
 }
 
 fn compare_objects(
@@ -50,9 +74,14 @@ fn compare_objects(
         changes: Vec::new(),
         strictness,
         lists_are_sets: lists_are_sets(&after.id.of),
-        is_in_json: false,
+        is_native: shape.is_some_and(is_native),
+        within: Within::Object,
     };
-    let masked = mask_both(&before.value, &after.value);
+    let earlier = match strictness {
+        Strictness::Exact => Cow::Borrowed(&before.value),
+        Strictness::Rights | Strictness::Cluster => secret_data::aligned(before, after),
+    };
+    let masked = mask_both(&earlier, &after.value);
     differ.values(&masked.before, &masked.after, shape);
     differ.changes
 }
@@ -70,18 +99,20 @@ struct Differ {
     strictness: Strictness,
     /// Whether no list of this kind has an order that means anything.
     lists_are_sets: bool,
-    /// Whether it is inside a string that holds JSON.
-    is_in_json: bool,
+    /// Whether the object is of one of Kubernetes' own kinds.
+    is_native: bool,
+    within: Within,
 }
 
 impl Differ {
-    fn record(&mut self, before: Option<&Value>, after: Option<&Value>) {
+    fn record(&mut self, before: Option<&Value>, after: Option<&Value>) -> &mut FieldChange {
         self.changes.push(FieldChange {
             path: self.path.clone(),
             before: before.cloned(),
             after: after.cloned(),
-            reordered: false,
+            ..FieldChange::default()
         });
+        self.changes.last_mut().expect("one was just added")
     }
 
     /// Compares what is one step further down, which either side may lack.
@@ -98,7 +129,9 @@ impl Differ {
         self.path.0.push(step);
         match (before, after) {
             (Some(before), Some(after)) => self.values(before, after, shape),
-            _ => self.record(before, after),
+            _ => {
+                self.record(before, after);
+            }
         }
         self.path.0.pop();
     }
@@ -116,15 +149,7 @@ impl Differ {
         if is_same_quantity(before, after, shape) {
             return;
         }
-        if self.strictness == Strictness::Meaning
-            && let Some(before) = embedded_json(before)
-            && let Some(after) = embedded_json(after)
-        {
-            let was_in_json = self.is_in_json;
-            self.is_in_json = true;
-            self.values(&before, &after, None);
-            self.is_in_json = was_in_json;
-        } else {
+        if self.strictness == Strictness::Exact || !self.json_texts(before, after) {
             self.record(Some(before), Some(after));
         }
     }
@@ -169,21 +194,20 @@ impl<'s> Field<'s> {
         let is_in_struct = mapping.is_some_and(|mapping| mapping.each_value().is_none());
         Field {
             shape,
-            is_native: is_in_struct
-                && shape.is_some_and(|shape| shape.dialect() == Dialect::Native),
+            is_native: is_in_struct && shape.is_some_and(is_native),
             is_free_map: shape.is_some_and(|shape| shape.each_value().is_some()),
         }
     }
 
     /// In Kubernetes' own types, a field that is null, an empty list or an empty map is not set. An empty struct, such
-    /// as `emptyDir: {}`, is.
+    /// as `emptyDir: {}`, is, and so is any JSON, such as a CRD's `default: []`.
     fn is_set_by(&self, value: &Value) -> bool {
         if !self.is_native {
             return true;
         }
         match value {
             Value::Null => false,
-            Value::List(items) => !items.is_empty(),
+            Value::List(items) if self.shape.and_then(Shape::item).is_some() => !items.is_empty(),
             Value::Map(map) if self.is_free_map => !map.is_empty(),
             _ => true,
         }
@@ -194,32 +218,13 @@ fn has_entries(value: Option<&Value>) -> bool {
     value.is_some_and(|value| !value.entries().is_empty())
 }
 
-/// Such as `1Gi` and `1024Mi`, where the schema asks for a quantity.
+fn is_native(shape: Shape) -> bool {
+    shape.dialect() == Dialect::Native
+}
+
+/// Such as `1Gi` and `1024Mi`, where the server reads a quantity. In a custom resource it keeps the spelling.
 fn is_same_quantity(before: &Value, after: &Value, shape: Option<Shape>) -> bool {
-    let is_quantity = shape.is_some_and(|shape| shape.resolved().node.format == "quantity");
+    let is_quantity =
+        shape.is_some_and(|shape| is_native(shape) && shape.resolved().node.format == "quantity");
     is_quantity && Quantity::of(before).is_some_and(|before| Quantity::of(after) == Some(before))
-}
-
-/// A string that is a JSON document, such as an IAM policy.
-fn embedded_json(value: &Value) -> Option<Value> {
-    let text = value.as_str()?;
-    if !text.trim_start().starts_with(['{', '[']) {
-        return None;
-    }
-    let json = from_json(text.as_bytes()).ok()?;
-    // A number too long to hold exactly could hide a change.
-    if has_long_number(text) && has_float(&json) {
-        return None;
-    }
-    Some(json)
-}
-
-fn has_long_number(text: &str) -> bool {
-    text.split(|c: char| !c.is_ascii_digit())
-        .any(|digits| digits.len() > MOST_EXACT_DIGITS)
-}
-
-fn has_float(json: &Value) -> bool {
-    json.find(&mut |part| matches!(part, Value::Float(_)))
-        .is_some()
 }

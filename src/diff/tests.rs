@@ -2,8 +2,10 @@ use std::collections::BTreeMap;
 
 use proptest::collection::btree_map;
 use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
 
 use super::*;
+use crate::admission::stored::with_defaults;
 use crate::schema::{Catalog, Release};
 use crate::testing::{any_value, seeded};
 use crate::value::value;
@@ -19,7 +21,6 @@ struct Meaning {
 /// One of several ways to write the same Service.
 #[derive(Debug)]
 struct Spelling {
-    reverses_ports: bool,
     writes_empty_ports: bool,
     writes_empty_labels: bool,
 }
@@ -36,16 +37,15 @@ prop_compose! {
 
 prop_compose! {
     fn spelling()(
-        reverses_ports in any::<bool>(),
         writes_empty_ports in any::<bool>(),
         writes_empty_labels in any::<bool>(),
     ) -> Spelling {
-        Spelling { reverses_ports, writes_empty_ports, writes_empty_labels }
+        Spelling { writes_empty_ports, writes_empty_labels }
     }
 }
 
 fn service(meaning: &Meaning, spelling: &Spelling) -> Object {
-    let mut ports: Vec<Value> = meaning
+    let ports: Vec<Value> = meaning
         .target_ports
         .iter()
         .map(|(port, target)| value!({"port": port, "targetPort": target}))
@@ -66,9 +66,6 @@ fn service(meaning: &Meaning, spelling: &Spelling) -> Object {
         "metadata": {"name": "a"},
         "spec": {"type": service_type}
     });
-    if spelling.reverses_ports {
-        ports.reverse();
-    }
     if spelling.writes_empty_ports || !ports.is_empty() {
         object.entry("spec").set("ports", ports);
     }
@@ -159,9 +156,19 @@ fn the_items_of_lists_without_a_schema_are_paired() {
         ),
         (
             "a policy's actions have no order",
-            value!(r#"{"Action": ["get", "put"]}"#),
-            value!(r#"{"Action": ["put", "list", "get"]}"#),
-            vec![r#"spec.Action[1] goes from nothing to "list""#],
+            value!(r#"{"Statement": {"Effect": "Allow", "Action": ["get", "put"]}}"#),
+            value!(r#"{"Statement": {"Effect": "Allow", "Action": ["put", "list", "get"]}}"#),
+            vec![r#"spec.Statement.Action[1] goes from nothing to "list""#],
+        ),
+        (
+            "numbers in JSON are numbers, unless only their spellings differ",
+            value!(r#"{"a": 1.0, "b": 1.0, "c": 1.0, "d": 12345678901234567890, "e": "\" 1.0"}"#),
+            value!(r#"{"a": 1, "b": 2.50, "c": 1.0, "d": 12345678901234567891, "e": "\" 1.0"}"#),
+            vec![
+                r#"spec.a goes from "1.0" to "1""#,
+                "spec.b goes from 1 to 2.5",
+                r#"spec.d goes from "12345678901234567890" to "12345678901234567891""#,
+            ],
         ),
     ];
     for (case, before, after, expected) in cases {
@@ -169,6 +176,96 @@ fn the_items_of_lists_without_a_schema_are_paired() {
         let described: Vec<String> = changes.iter().map(describe).collect();
         assert_eq!(described, expected, "{case}");
     }
+}
+
+/// JSON of few values, each with several spellings.
+fn json_text() -> impl Strategy<Value = String> {
+    let scalars = [
+        "1",
+        "1.0",
+        "1e0",
+        "10E-1",
+        "0",
+        "-0",
+        r#""a""#,
+        r#""\u0061""#,
+        r#""1""#,
+    ];
+    let leaf = select(scalars.to_vec()).prop_map(String::from);
+    leaf.prop_recursive(2, 4, 2, |inner| {
+        let templates = [
+            "[<a>,<b>]",
+            "[<a>, <b>]",
+            r#"{"a":<a>,"b":<b>}"#,
+            r#"{"b":<b>,"a":<a>}"#,
+            r#"{"a":<a>,"a":<b>}"#,
+            r#"{"Action":[<a>,<b>]}"#,
+        ];
+        (select(templates.to_vec()), inner.clone(), inner)
+            .prop_map(|(template, a, b)| template.replace("<a>", &a).replace("<b>", &b))
+    })
+}
+
+/// Each text is valid base64 too, and the last is that of the second.
+fn secret() -> impl Strategy<Value = Object> {
+    let entries = || {
+        let texts = select(vec!["", "YQ==", "YQ\n==", "WVE9PQ=="]);
+        btree_map(select(vec!["a", "b"]), texts, 0..3)
+    };
+    (entries(), entries()).prop_map(|(data, texts)| {
+        let secret = value!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "data": data, "stringData": texts});
+        Object::new(secret).unwrap()
+    })
+}
+
+/// A CronJob, whose template no risk looks at, with its lists in any order and its empty fields written in any way.
+fn cron_job() -> impl Strategy<Value = Object> {
+    let names = || subsequence(vec!["a", "b"], 0..=2).prop_shuffle();
+    let memory = select(vec!["1Gi", "1024Mi", "1G"]);
+    let lists = [
+        "containers",
+        "initContainers",
+        "volumes",
+        "imagePullSecrets",
+        "env",
+        "volumeMounts",
+        "tolerations",
+    ];
+    let empty = select(vec![Value::Null, value!([])]);
+    (select(lists.to_vec()), names(), memory, empty).prop_map(|(list, names, memory, empty)| {
+        let item = |name: &&str| match list {
+            "tolerations" => value!({"key": name}),
+            "volumeMounts" => value!({"name": name, "mountPath": name}),
+            _ => value!({"name": name}),
+        };
+        let items = if names.is_empty() { empty } else { Value::List(names.iter().map(item).collect()) };
+        let mut pod = value!({"containers": [{"name": "c", "resources": {"limits": {"memory": memory}}}]});
+        match list {
+            "env" | "volumeMounts" => pod.entry("containers").items_mut()[0].set(list, items),
+            _ => pod.set(list, items),
+        }
+        let spec = value!({"jobTemplate": {"spec": {"template": {"spec": pod}}}});
+        Object::new(value!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "a"}, "spec": spec})).unwrap()
+    })
+}
+
+/// Admission's model of what the server stores is held to real servers, and shares no code with the diff.
+fn check_against_stored(old: &Object, new: &Object) -> Result<(), TestCaseError> {
+    let catalog = Catalog::new(Release::embedded());
+    let stored = |object: &Object| {
+        let mut value = with_defaults(&catalog, object.clone()).value;
+        // The server keeps bytes, and not their base64.
+        value.map_strings(&|text| text.replace('\n', ""));
+        value
+    };
+    let changes = compare(old, new, catalog.shape(new));
+    prop_assert_eq!(
+        changes.is_empty(),
+        stored(old) == stored(new),
+        "{:?}",
+        changes
+    );
+    Ok(())
 }
 
 proptest! {
@@ -188,6 +285,27 @@ proptest! {
         let catalog = Catalog::new(Release::embedded());
         let changes = compare(&old, &new, catalog.shape(&new));
         prop_assert_eq!(changes.is_empty(), old_meaning == new_meaning);
+    }
+
+    #[test]
+    fn a_secret_differs_exactly_when_it_is_stored_otherwise(old in secret(), new in secret()) {
+        check_against_stored(&old, &new)?;
+    }
+
+    #[test]
+    fn a_template_differs_exactly_when_it_is_stored_otherwise(old in cron_job(), new in cron_job()) {
+        check_against_stored(&old, &new)?;
+    }
+
+    #[test]
+    fn every_other_spelling_of_json_shows(old in json_text(), new in json_text()) {
+        let holder = |text: &str| without_schema(&format!("[{text}]").into());
+        let changes = compare(&holder(&old), &holder(&new), None);
+        prop_assert_eq!(changes.is_empty(), old == new);
+        for change in changes {
+            prop_assert_ne!(&change.before, &change.after);
+            prop_assert!(!describe(&change).contains("u0000"));
+        }
     }
 
     #[test]

@@ -192,8 +192,7 @@ impl Present<'_> {
             change: FieldChange {
                 path: FieldPath::from("metadata").key(key),
                 before: Some(value),
-                after: None,
-                reordered: false,
+                ..FieldChange::default()
             },
             drift: FieldDrift {
                 managers,

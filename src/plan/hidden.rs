@@ -49,6 +49,11 @@ pub fn hide(change: &mut Change, values: &Values) {
         for value in field.before.iter_mut().chain(&mut field.after) {
             secrets::hide_in(value, values);
         }
+        if let Some(position) = &mut field.position
+            && let Some(neighbour) = &mut position.after
+        {
+            secrets::hide_in(neighbour, values);
+        }
         secrets::hide_in_path(&mut field.path, values);
     }
 }

@@ -1,5 +1,6 @@
 //! A title with lines below it: one change, or many that are shown as one.
 
+use super::cut;
 use super::lines::{Line, Sign};
 use super::phrases::{more, name_many, owner_name};
 use crate::compare::Change;
@@ -86,14 +87,19 @@ impl<'a> ChangeBlock<'a> {
             return false;
         }
         let mut is_cut = false;
-        if self.lines.len() > MOST_BLOCK_LINES {
+        if self.lines.len() > MOST_BLOCK_LINES && self.sign == Sign::Changed {
+            self.lines = cut::edits(&self.lines, MOST_BLOCK_LINES);
+            is_cut = true;
+        } else if self.lines.len() > MOST_BLOCK_LINES {
             let rest = self.lines.split_off(MOST_BLOCK_LINES - 1);
             let remark = format!("… and {}", more(rest.len(), "line"));
             self.lines.push(Sign::Remark.line(remark));
             is_cut = true;
         }
         for line in &mut self.lines {
-            if line.text.chars().count() > LONGEST_LINE {
+            // After a path, however long, two values are short.
+            let is_short_pair = line.sign == Sign::Changed && !line.text.starts_with(' ');
+            if !is_short_pair && line.text.chars().count() > LONGEST_LINE {
                 line.text = shorten(&line.text, LONGEST_LINE);
                 is_cut = true;
             }

@@ -238,16 +238,21 @@ fn version(word: &str) -> Option<Vec<u64>> {
     digits.split('.').map(|part| part.parse().ok()).collect()
 }
 
-fn push_line<'a>(tokens: &mut Vec<&'a str>, text: &'a str) {
-    if !tokens.is_empty() {
-        tokens.push("\n");
+fn push_line<'a>(all: &mut Vec<&'a str>, text: &'a str) {
+    if !all.is_empty() {
+        all.push("\n");
     }
-    let mut rest = text.trim_start();
-    while !rest.is_empty() {
-        let (token, after) = rest.split_at(token_length(rest));
+    all.extend(tokens(text.trim_start()));
+}
+
+pub fn tokens(mut text: &str) -> Vec<&str> {
+    let mut tokens = Vec::new();
+    while !text.is_empty() {
+        let (token, rest) = text.split_at(token_length(text));
         tokens.push(token);
-        rest = after;
+        text = rest;
     }
+    tokens
 }
 
 /// A token is a word or one other character. A point between two digits is part of its word.

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::lines::{self, Line, LongValues, Sign};
 use super::odd_ones::{self, Group};
+use super::places::{self, Places};
 use super::{Detail, drift, placeholders};
 use crate::compare::{Action, Change};
 
@@ -39,7 +40,7 @@ pub fn edits(changes: &[Change], detail: Detail) -> Vec<Bundle> {
     if detail == Detail::Full {
         return one_bundle_each(changes, &edited);
     }
-    let mut fields = EditedFields::of(changes, &edited);
+    let mut fields = EditedFields::of(changes, &edited, detail);
     fields.choose_variants();
     let lumps = if detail == Detail::Brief {
         fields.lumps()
@@ -87,6 +88,14 @@ struct EditedField<V> {
     exact: V,
     /// With placeholders for the object's own names.
     general: V,
+    /// Where it enters its list, if the variants leave that out.
+    place: Option<Box<Place>>,
+}
+
+/// In a brief report, an item that enters many lists folds even where its neighbours differ.
+struct Place {
+    exact: String,
+    general: String,
 }
 
 /// What the variants of one field have in common.
@@ -123,12 +132,12 @@ struct EditedFields {
 }
 
 impl EditedFields {
-    fn of(changes: &[Change], edited: &[usize]) -> EditedFields {
+    fn of(changes: &[Change], edited: &[usize], detail: Detail) -> EditedFields {
         let mut all = EditedFields::default();
         for batch in edited.chunks(BATCH_SIZE) {
             let fields: Vec<EditedField<Variant>> = batch
                 .par_iter()
-                .flat_map_iter(|index| edited_fields(&changes[*index], *index))
+                .flat_map_iter(|index| edited_fields(&changes[*index], *index, detail))
                 .collect();
             for field in fields {
                 let general = all.intern(field.general);
@@ -137,6 +146,7 @@ impl EditedFields {
                     change: field.change,
                     exact,
                     general,
+                    place: field.place,
                 });
             }
         }
@@ -214,44 +224,75 @@ impl EditedFields {
 
     /// In the order of their first fields.
     fn bundles(&self, changes: &[Change], lumps: &Lumps) -> Vec<Bundle> {
-        let mut bundles: Vec<Bundle> = Vec::new();
-        let mut positions: HashMap<BundleKey, usize> = HashMap::new();
-        for (index, field) in self.fields.iter().enumerate() {
-            let chosen = self.chosen[index];
-            let key = match lumps.get(&index) {
-                Some(lump) => BundleKey::Lump {
-                    example: lump.example,
-                },
-                None if self.uses[chosen] >= LEAST_FOLDED => BundleKey::Alike(chosen),
-                None => BundleKey::Object {
-                    change: field.change,
-                },
+        let bundle_key = |index: &usize| match lumps.get(index) {
+            Some(lump) => BundleKey::Lump {
+                example: lump.example,
+            },
+            None if self.uses[self.chosen[*index]] >= LEAST_FOLDED => {
+                BundleKey::Alike(self.chosen[*index])
+            }
+            None => BundleKey::Object {
+                change: self.fields[*index].change,
+            },
+        };
+        let mut bundles = Vec::new();
+        for indexes in odd_ones::gather(0..self.fields.len(), bundle_key) {
+            let fields: Vec<&EditedField<VariantId>> =
+                indexes.iter().map(|index| &self.fields[*index]).collect();
+            let mut bundle = Bundle {
+                members: fields.iter().map(|field| field.change).collect(),
+                ..Bundle::default()
             };
-            let position = *positions.entry(key).or_insert(bundles.len());
-            let is_first = position == bundles.len();
-            if is_first {
-                bundles.push(Bundle::default());
-            }
-            let bundle = &mut bundles[position];
-            let exact_lines = &self.variants[field.exact].lines;
-            match key {
-                BundleKey::Lump { example } if is_first => {
-                    let holder = changes[field.change].id();
+            bundle.members.dedup();
+            match bundle_key(&indexes[0]) {
+                BundleKey::Lump { example } => {
+                    let holder = changes[fields[0].change].id();
+                    let mut lines = self.variants[fields[0].exact].lines.to_vec();
+                    places_of(&fields, changes).write(&mut lines);
                     bundle.lines.extend(lumps[&example].group.remark(holder));
+                    bundle.lines.extend(lines);
                     bundle.is_abridged = true;
-                    bundle.lines.extend_from_slice(exact_lines);
                 }
-                BundleKey::Alike(id) if is_first => {
-                    bundle.lines.extend_from_slice(&self.variants[id].lines);
+                BundleKey::Alike(id) => {
+                    bundle.lines = self.variants[id].lines.to_vec();
+                    bundle.is_abridged = places_of(&fields, changes).write(&mut bundle.lines);
                 }
-                BundleKey::Lump { .. } | BundleKey::Alike(_) => {}
-                BundleKey::Object { .. } => bundle.lines.extend_from_slice(exact_lines),
+                BundleKey::Object { .. } => {
+                    bundle.lines = fields
+                        .iter()
+                        .flat_map(|field| self.own_lines(field))
+                        .collect();
+                }
             }
-            if bundle.members.last() != Some(&field.change) {
-                bundle.members.push(field.change);
-            }
+            bundles.push(bundle);
         }
         bundles
+    }
+
+    fn own_lines(&self, field: &EditedField<VariantId>) -> Vec<Line> {
+        let mut lines = self.variants[field.exact].lines.to_vec();
+        if let Some(place) = &field.place {
+            places::mark(&mut lines, &place.exact);
+        }
+        lines
+    }
+}
+
+/// With placeholders, if that makes them fewer.
+fn places_of<'a>(fields: &[&EditedField<VariantId>], changes: &'a [Change]) -> Places<'a> {
+    let mut exact = Places::default();
+    let mut general = Places::default();
+    for field in fields {
+        if let Some(place) = &field.place {
+            let holder = changes[field.change].id();
+            exact.add(&place.exact, holder);
+            general.add(&place.general, holder);
+        }
+    }
+    if general.count() < exact.count() {
+        general
+    } else {
+        exact
     }
 }
 
@@ -277,40 +318,64 @@ impl Variant {
 }
 
 fn one_bundle_each(changes: &[Change], edited: &[usize]) -> Vec<Bundle> {
-    edited
-        .iter()
-        .map(|index| Bundle {
-            members: vec![*index],
-            lines: lines_by_field(&changes[*index], LongValues::Whole).concat(),
+    let mut bundles = Vec::new();
+    for &index in edited {
+        let fields = shown_fields(&changes[index], Detail::Full);
+        bundles.push(Bundle {
+            members: vec![index],
+            lines: fields.into_iter().flat_map(|field| field.lines).collect(),
             is_abridged: false,
-        })
-        .collect()
+        });
+    }
+    bundles
 }
 
-fn edited_fields(change: &Change, index: usize) -> Vec<EditedField<Variant>> {
-    lines_by_field(change, LongValues::Trimmed)
-        .into_iter()
-        .map(|lines| EditedField {
+fn edited_fields(change: &Change, index: usize, detail: Detail) -> Vec<EditedField<Variant>> {
+    let mut fields = Vec::new();
+    for ShownField { lines, place } in shown_fields(change, detail) {
+        let place = place.map(|exact| Place {
+            general: placeholders::in_text(change, &exact),
+            exact,
+        });
+        fields.push(EditedField {
             change: index,
             general: Variant::new(change, placeholders::for_names(change, &lines)),
             exact: Variant::new(change, lines),
-        })
-        .collect()
+            place: place.map(Box::new),
+        });
+    }
+    fields
 }
 
-/// The lines of each changed field. A bare move or rename counts as one field with no lines.
-fn lines_by_field(change: &Change, long_values: LongValues) -> Vec<Vec<Line>> {
+#[derive(Default)]
+struct ShownField {
+    lines: Vec<Line>,
+    /// Where it enters its list, if the lines leave that out.
+    place: Option<String>,
+}
+
+/// A bare move or rename counts as one field with no lines.
+fn shown_fields(change: &Change, detail: Detail) -> Vec<ShownField> {
     let mut fields = Vec::new();
-    for (position, field) in change.fields().iter().enumerate() {
+    for (index, field) in change.fields().iter().enumerate() {
         let is_in_title = change.renamed_from().is_some() && field.path == "metadata.name".into();
-        if !is_in_title {
-            let mut lines = lines::of_field(field, long_values);
-            lines.extend(drift::remark_on_field(change, position));
-            fields.push(lines);
+        if is_in_title {
+            continue;
         }
+        let mut shown = ShownField::default();
+        match detail {
+            Detail::Brief => {
+                shown.lines = lines::without_position(field, LongValues::Trimmed);
+                shown.place = field.position.as_ref().map(places::describe);
+            }
+            Detail::Folded => shown.lines = lines::of_field(field, LongValues::Trimmed),
+            Detail::Full => shown.lines = lines::of_field(field, LongValues::Whole),
+        }
+        shown.lines.extend(drift::remark_on_field(change, index));
+        fields.push(shown);
     }
     if fields.is_empty() {
-        fields.push(Vec::new());
+        fields.push(ShownField::default());
     }
     fields
 }

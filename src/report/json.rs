@@ -8,6 +8,7 @@ use super::escape::is_control;
 use super::{Counts, Report, drift};
 use crate::compare::{Cause, Change, Finding};
 use crate::config::FILE_NAME;
+use crate::diff::{Move, Position};
 use crate::object::Id;
 use crate::plan::{Decision, Plan};
 use crate::problem::{Problem, Severity};
@@ -87,6 +88,12 @@ struct FieldRow<'a> {
     after: &'a Option<Value>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     reordered: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    moves: Vec<Move<'a>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    reformatted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    position: Option<&'a Position>,
     #[serde(flatten)]
     drift: Option<HolderRow<'a>>,
 }
@@ -267,6 +274,9 @@ fn field_rows(change: &Change) -> Vec<FieldRow<'_>> {
             before: &field.before,
             after: &field.after,
             reordered: field.reordered,
+            moves: field.moves(),
+            reformatted: field.reformatted,
+            position: field.position.as_ref(),
             drift: holder.map(|holder| HolderRow {
                 manager: holder.managers.first(),
                 managers: &holder.managers,

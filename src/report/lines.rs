@@ -1,8 +1,10 @@
 //! A changed field, or a whole object, as signed lines.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use super::line_diff::{self, HunkLine, SharedEnds};
+use super::{excerpts, places};
 use crate::diff::FieldChange;
 use crate::value::{FieldPath, Value};
 use crate::yaml;
@@ -11,9 +13,11 @@ use crate::yaml;
 const LONGEST_PAIR: usize = 90;
 /// In a text of several lines, a longer line than this is trimmed if another takes its place.
 const LONGEST_UNTRIMMED: usize = 200;
-/// How much of what two long values share is shown around their difference.
-const SHARED_CHARACTERS: usize = 40;
+/// Among so many lines that come, a long one that goes looks for the one that takes its place.
+const MOST_SEARCHED_LINES: usize = 50;
 const CONTEXT_LINES: usize = 2;
+/// Before the lines of a text.
+const INDENT: &str = "  ";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Line {
@@ -56,6 +60,13 @@ impl Sign {
     }
 }
 
+impl Line {
+    /// An edit of a text is some lines that go, and then some that come.
+    pub fn is_in_one_edit_with(&self, next: &Line) -> bool {
+        self.sign == next.sign || (self.sign == Sign::Removed && next.sign == Sign::Added)
+    }
+}
+
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}", self.sign.symbol(), self.text)
@@ -63,11 +74,22 @@ impl fmt::Display for Line {
 }
 
 pub fn of_field(field: &FieldChange, long_values: LongValues) -> Vec<Line> {
+    let mut lines = without_position(field, long_values);
+    if let Some(position) = &field.position {
+        places::mark(&mut lines, &places::describe(position));
+    }
+    lines
+}
+
+pub fn without_position(field: &FieldChange, long_values: LongValues) -> Vec<Line> {
     let path = &field.path;
     match (&field.before, &field.after) {
         (Some(old), Some(new)) if field.reordered => {
-            let label = format_args!("{path} is reordered");
-            old_and_new(&label, item_names(old), item_names(new), long_values)
+            reordering(field, item_names(old), item_names(new), long_values)
+        }
+        _ if field.reformatted && long_values == LongValues::Trimmed => {
+            let text = format!("{path} is reformatted: the same JSON, written differently");
+            vec![Sign::Changed.line(text)]
         }
         (Some(Value::Str(old)), Some(Value::Str(new)))
             if old.contains('\n') || new.contains('\n') =>
@@ -102,35 +124,47 @@ pub fn of_object(sign: Sign, file: &str) -> Vec<Line> {
 }
 
 fn item_names(list: &Value) -> String {
-    let names: Vec<String> = list
-        .items()
-        .iter()
-        .map(|item| match item.as_str() {
-            Some(text) => text.to_owned(),
-            None => item.to_string(),
-        })
-        .collect();
-    names.join(", ")
+    let names: Vec<String> = list.items().iter().map(places::item_name).collect();
+    // An item with several keys has commas in its name.
+    let has_commas = names.iter().any(|name| name.contains(','));
+    names.join(if has_commas { "; " } else { ", " })
 }
 
-/// `label: old → new`, or a line for each of the three if that would be long.
+/// Both orders if they are short, and otherwise the items that move.
+fn reordering(field: &FieldChange, old: String, new: String, long_values: LongValues) -> Vec<Line> {
+    let label = format!("{} is reordered", field.path);
+    if old.len() + new.len() <= LONGEST_PAIR || long_values == LongValues::Whole {
+        return old_and_new(&label, old, new, long_values);
+    }
+    let mut lines = vec![Sign::Changed.line(format!("{label}:"))];
+    for moved in field.moves() {
+        let item = places::item_name(moved.item);
+        let place = places::describe(&moved.position);
+        lines.push(Sign::Changed.line(format!("  {item} now comes {place}")));
+    }
+    lines
+}
+
+/// `label: old → new`, or lines of their own for the values if that would be long.
 fn old_and_new(
     label: &dyn fmt::Display,
-    mut old: String,
-    mut new: String,
+    old: String,
+    new: String,
     long_values: LongValues,
 ) -> Vec<Line> {
     if old.len() + new.len() <= LONGEST_PAIR {
         return vec![Sign::Changed.line(format!("{label}: {old} → {new}"))];
     }
-    if long_values == LongValues::Trimmed {
-        trim_shared_ends(&mut old, &mut new);
+    let excerpts = match long_values {
+        LongValues::Trimmed => excerpts::of(&old, &new),
+        LongValues::Whole => vec![excerpts::Excerpt { old, new }],
+    };
+    let mut lines = vec![Sign::Changed.line(format!("{label}:"))];
+    for excerpt in excerpts {
+        lines.push(Sign::Removed.line(format!("  {}", excerpt.old)));
+        lines.push(Sign::Added.line(format!("  {}", excerpt.new)));
     }
-    vec![
-        Sign::Changed.line(format!("{label}:")),
-        Sign::Removed.line(format!("  {old}")),
-        Sign::Added.line(format!("  {new}")),
-    ]
+    lines
 }
 
 /// A value as YAML, with its path for a key.
@@ -173,58 +207,53 @@ fn edited_text(path: &FieldPath, old: &str, new: &str, long_values: LongValues) 
             } else {
                 ""
             };
-            lines.push(sign.line(format!("  {bare}{mark}")));
-            if long_values == LongValues::Trimmed {
-                trim_last_replacement(&mut lines);
-            }
+            lines.push(sign.line(format!("{INDENT}{bare}{mark}")));
         }
     }
+    if long_values == LongValues::Whole {
+        return lines;
+    }
     lines
+        .chunk_by(Line::is_in_one_edit_with)
+        .flat_map(trim_replacements)
+        .collect()
 }
 
-/// Trims the last two lines, if they are a long one and the one that takes its place.
-fn trim_last_replacement(lines: &mut [Line]) {
-    if let [.., old, new] = lines
-        && old.sign == Sign::Removed
-        && new.sign == Sign::Added
-        && old.text.len() > LONGEST_UNTRIMMED
-    {
-        trim_shared_ends(&mut old.text, &mut new.text);
+/// Takes some lines that go and those that then come. A long one and its successor are cut to where they differ.
+fn trim_replacements(run: &[Line]) -> Vec<Line> {
+    let (removed, added) = run.split_at(run.partition_point(|line| line.sign == Sign::Removed));
+    let mut parts: Vec<Vec<Line>> = run.iter().map(|line| vec![line.clone()]).collect();
+    let mut next = 0;
+    for (index, old) in removed.iter().enumerate() {
+        if old.text.len() <= LONGEST_UNTRIMMED {
+            continue;
+        }
+        let Some(found) = most_alike(old, &added[next..]) else {
+            continue;
+        };
+        let successor = next + found;
+        next = successor + 1;
+        let excerpts = excerpts::of(
+            &old.text[INDENT.len()..],
+            &added[successor].text[INDENT.len()..],
+        );
+        parts[index].clear();
+        parts[removed.len() + successor].clear();
+        for excerpt in excerpts {
+            parts[index].push(Sign::Removed.line(format!("{INDENT}{}", excerpt.old)));
+            parts[removed.len() + successor]
+                .push(Sign::Added.line(format!("{INDENT}{}", excerpt.new)));
+        }
     }
+    parts.concat()
 }
 
-/// Cuts most of what two texts share at either end.
-fn trim_shared_ends(old: &mut String, new: &mut String) {
-    let old_chars: Vec<char> = old.chars().collect();
-    let new_chars: Vec<char> = new.chars().collect();
-    let shared = SharedEnds::of(&old_chars, &new_chars);
-    let cut = SharedEnds {
-        start: length_to_cut(shared.start),
-        end: length_to_cut(shared.end),
-    };
-    *old = without_ends(&old_chars, cut);
-    *new = without_ends(&new_chars, cut);
-}
-
-/// A cut is worth its ellipsis only if it takes more than it leaves.
-fn length_to_cut(shared: usize) -> usize {
-    if shared > 2 * SHARED_CHARACTERS {
-        shared - SHARED_CHARACTERS
-    } else {
-        0
-    }
-}
-
-fn without_ends(text: &[char], cut: SharedEnds) -> String {
-    let mut kept = String::new();
-    if cut.start > 0 {
-        kept.push('…');
-    }
-    kept.extend(cut.middle(text));
-    if cut.end > 0 {
-        kept.push('…');
-    }
-    kept
+/// The first of the lines that share the most with `old` at their ends.
+fn most_alike(old: &Line, candidates: &[Line]) -> Option<usize> {
+    (0..candidates.len().min(MOST_SEARCHED_LINES)).min_by_key(|index| {
+        let shared = SharedEnds::of(old.text.as_bytes(), candidates[*index].text.as_bytes());
+        Reverse(shared.start + shared.end)
+    })
 }
 
 #[cfg(test)]
@@ -237,7 +266,7 @@ mod tests {
             path: "a".into(),
             before: Some(before),
             after: Some(after),
-            reordered: false,
+            ..FieldChange::default()
         };
         let lines = of_field(&field, long_values);
         lines.iter().map(|line| format!("{line}\n")).collect()

@@ -76,7 +76,7 @@ type WaySet<'w> = Vec<&'w Way<'w>>;
 type Candidates<'w> = Vec<WaySet<'w>>;
 
 /// The items with equal keys, in the order of the first of each.
-fn gather<T, K: Hash + Eq>(
+pub fn gather<T, K: Hash + Eq>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {

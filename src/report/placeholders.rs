@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::lines::Line;
+use super::lines::{Line, Sign};
 use crate::compare::Change;
 
 pub const ENVIRONMENT: &str = "‹environment›";
@@ -60,6 +60,12 @@ pub fn for_parent(change: &Change, text: &str) -> String {
     replace_names(text, &placeholders)
 }
 
+/// The same as [`for_names`], for one text.
+pub fn in_text(change: &Change, text: &str) -> String {
+    let mut lines = for_names(change, &[Sign::Remark.line(text)]);
+    lines.remove(0).text
+}
+
 /// A text with a placeholder for each whole word that is the environment's name.
 pub fn for_environment(text: &str, environment: &str) -> String {
     if !text.contains(environment) {
@@ -110,7 +116,6 @@ fn first_token(text: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::lines::Sign;
 
     #[test]
     fn only_whole_names_are_replaced() {

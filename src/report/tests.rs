@@ -13,7 +13,7 @@ fn edit(path: &str, after: &str) -> FieldChange {
         path: path.into(),
         before: Some("old".into()),
         after: Some(after.into()),
-        reordered: false,
+        ..FieldChange::default()
     }
 }
 

@@ -28,7 +28,7 @@ pub fn differ(catalog: &Catalog, old: &Object, new: &Object) -> bool {
     SWITCHES
         .iter()
         .any(|key| old.annotation(key) != new.annotation(key))
-        || !diff::compare(&before, &after, catalog.shape(new)).is_empty()
+        || diff::differ_in_rights(&before, &after, catalog.shape(new))
 }
 
 fn essence(catalog: &Catalog, object: &Object) -> Object {

@@ -1,18 +1,97 @@
 //! Chooses what to keep where not all fits: one of each sort of edit, and the rare before the common.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::lines::{Line, Sign};
 use super::odd_ones;
 use super::phrases::more;
+use super::section::{Entry, Group};
 
 /// Edits count as alike only while there are more sorts of them than this.
 const MOST_SORTS: usize = 12;
 /// How much of a long edit is kept before the others have had their turn.
 const LINES_AT_FIRST: usize = 6;
+/// So many lines of an entry say what sort it is.
+const MOST_COMPARED_LINES: usize = 100;
+
+/// The room in a report, and what takes it up.
+pub struct Room {
+    pub size: usize,
+    pub of_entry: fn(&Entry) -> usize,
+    /// Without its entries.
+    pub of_group: fn(&Group) -> usize,
+}
+
+/// For each group, whether each of its entries is among those that fit.
+pub fn entries(groups: &[Group], room: &Room) -> Vec<Vec<bool>> {
+    let mut all = Vec::new();
+    let mut total = 0;
+    for (group, holder) in groups.iter().enumerate() {
+        total += (room.of_group)(holder);
+        for (index, entry) in holder.entries.iter().enumerate() {
+            let size = (room.of_entry)(entry);
+            total += size;
+            all.push(Candidate {
+                group,
+                index,
+                size,
+                entry,
+            });
+        }
+    }
+    let fits_whole = total <= room.size;
+    let mut kept: Vec<Vec<bool>> = groups
+        .iter()
+        .map(|group| vec![fits_whole; group.entries.len()])
+        .collect();
+    if fits_whole {
+        return kept;
+    }
+    let samples: Vec<Cow<[Line]>> = all.iter().map(|one| sample(one.entry)).collect();
+    let samples: Vec<&[Line]> = samples.iter().map(AsRef::as_ref).collect();
+    let mut open_groups = BTreeSet::new();
+    let mut left = room.size;
+    for position in by_priority(&samples) {
+        let Candidate {
+            group,
+            index,
+            mut size,
+            ..
+        } = all[position];
+        if !open_groups.contains(&group) {
+            size += (room.of_group)(&groups[group]);
+        }
+        if size <= left {
+            left -= size;
+            open_groups.insert(group);
+            kept[group][index] = true;
+        }
+    }
+    kept
+}
+
+struct Candidate<'e> {
+    group: usize,
+    index: usize,
+    size: usize,
+    entry: &'e Entry<'e>,
+}
+
+/// What tells an entry from others. For objects that come or go, it is their kind.
+fn sample<'e>(entry: &'e Entry) -> Cow<'e, [Line]> {
+    if entry.sign == Sign::Changed {
+        return Cow::Borrowed(&entry.lines[..entry.lines.len().min(MOST_COMPARED_LINES)]);
+    }
+    let kinds = entry.members.first().map(|change| &change.id().of.kind);
+    kinds
+        .iter()
+        .map(|kind| entry.sign.line(kind.as_str()))
+        .collect()
+}
 
 /// The indexes of entries, such as blocks, in the order in which they deserve room.
-pub fn by_priority(entries: &[&[Line]]) -> Vec<usize> {
+fn by_priority(entries: &[&[Line]]) -> Vec<usize> {
     let mut by_subject: BTreeMap<BTreeSet<String>, Vec<usize>> = BTreeMap::new();
     for (index, lines) in entries.iter().enumerate() {
         by_subject.entry(subject(lines)).or_default().push(index);
@@ -36,6 +115,11 @@ pub fn by_priority(entries: &[&[Line]]) -> Vec<usize> {
 
 /// Cuts the lines of changed fields down to `most`, the remarks on what is missing included.
 pub fn edits(lines: &[Line], most: usize) -> Vec<Line> {
+    with_remarks(lines, &kept_edits(lines, most))
+}
+
+/// The indexes of the lines that [`edits`] keeps.
+pub fn kept_edits(lines: &[Line], most: usize) -> BTreeSet<usize> {
     let all = split_into_edits(lines);
     let texts: Vec<Vec<Line>> = all
         .iter()
@@ -47,11 +131,11 @@ pub fn edits(lines: &[Line], most: usize) -> Vec<Line> {
     for allowance in [LINES_AT_FIRST, most] {
         for index in &order {
             if !keep_some(lines, &all[*index], allowance, &mut kept, most) {
-                return with_remarks(lines, &kept);
+                return kept;
             }
         }
     }
-    with_remarks(lines, &kept)
+    kept
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -1,5 +1,6 @@
 //! The report for a pull request. However large the change, it fits one comment and keeps every count.
 
+use super::cut::{self, Room};
 use super::environments::Environments;
 use super::escape::{fenced, inert, markdown_sentence as sentence};
 use super::lines::Sign;
@@ -19,6 +20,8 @@ const ROOM: usize = 63_000;
 const ROOM_WITH_OMISSIONS: usize = ROOM + 1000;
 /// Left free below a group's lines, for their fences and the closing tag.
 const ROOM_TO_CLOSE_GROUP: usize = 100;
+/// What a group's tags and fences take.
+const GROUP_TAGS: usize = 40;
 const MOST_ROWS: usize = 40;
 /// Further rows of the table are summed up in one.
 const ROOM_FOR_ROWS: usize = ROOM / 8;
@@ -122,9 +125,27 @@ impl<'a> Comment<'a> {
         } else {
             "<details>"
         };
-        for group in &section.groups {
-            let added = self.add_group(group, opening_tag, limit);
-            for entry in &group.entries[added..] {
+        let room = Room {
+            size: limit.saturating_sub(self.text.len() + ROOM_TO_CLOSE_GROUP),
+            of_entry: |entry| diff_lines(entry).len(),
+            of_group: |group| summary(group).len() + GROUP_TAGS,
+        };
+        for (group, kept) in section
+            .groups
+            .iter()
+            .zip(cut::entries(&section.groups, &room))
+        {
+            let mut entries = Vec::new();
+            for (entry, is_kept) in group.entries.iter().zip(kept) {
+                if is_kept {
+                    entries.push(entry);
+                } else {
+                    self.dropped.extend(&entry.members);
+                }
+            }
+            let added =
+                self.add_group(&format!("{opening_tag}{}", summary(group)), &entries, limit);
+            for entry in &entries[added..] {
                 self.dropped.extend(&entry.members);
             }
         }
@@ -138,16 +159,10 @@ impl<'a> Comment<'a> {
     }
 
     /// Adds as many of a group's entries as fit, and gives their number.
-    fn add_group(&mut self, group: &Group, opening_tag: &str, limit: usize) -> usize {
-        let title = sentence(&group.title);
-        let mut cause = sentence(&group.remark);
-        for remark in &group.other_remarks {
-            cause += &format!("; {}", sentence(remark));
-        }
-        let summary = format!("{opening_tag}<summary><b>{title}</b> ({cause})</summary>\n\n");
+    fn add_group(&mut self, summary: &str, entries: &[&Entry], limit: usize) -> usize {
         let room = limit.saturating_sub(self.text.len() + summary.len() + ROOM_TO_CLOSE_GROUP);
         let mut body = String::new();
-        let added = append_while_fitting(&mut body, group.entries.iter().map(diff_lines), room);
+        let added = append_while_fitting(&mut body, entries.iter().copied().map(diff_lines), room);
         if added == 0 {
             return 0;
         }
@@ -264,6 +279,15 @@ fn heading(section: &Section) -> String {
         heading += "\n";
     }
     heading
+}
+
+fn summary(group: &Group) -> String {
+    let title = sentence(&group.title);
+    let mut cause = sentence(&group.remark);
+    for remark in &group.other_remarks {
+        cause += &format!("; {}", sentence(remark));
+    }
+    format!("<summary><b>{title}</b> ({cause})</summary>\n\n")
 }
 
 fn diff_lines(entry: &Entry) -> String {

@@ -2,6 +2,7 @@
 
 use super::added_removed::AddedAndRemoved;
 use super::block::ChangeBlock;
+use super::cut::{self, Room};
 use super::group;
 use super::lines::{Line, Sign};
 use super::phrases::{held_sentences, not_shown};
@@ -174,14 +175,18 @@ fn groups(blocks: Vec<ChangeBlock<'_>>) -> Vec<Group<'_>> {
     groups
 }
 
-/// Keeps entries until one does not fit, and gives the changes of the rest.
+/// Gives the changes of the entries that it drops.
 fn drop_what_does_not_fit<'a>(groups: &mut Vec<Group<'a>>) -> Vec<&'a Change> {
-    let mut length = 0;
+    let room = Room {
+        size: MOST_LINES,
+        of_entry: |entry| TITLE_LINES + entry.lines.len(),
+        of_group: |_| 0,
+    };
+    let choices = cut::entries(groups, &room);
     let mut dropped = Vec::new();
-    for group in groups.iter_mut() {
-        for entry in std::mem::take(&mut group.entries) {
-            length += TITLE_LINES + entry.lines.len();
-            if length < MOST_LINES {
+    for (group, kept) in groups.iter_mut().zip(choices) {
+        for (entry, is_kept) in std::mem::take(&mut group.entries).into_iter().zip(kept) {
+            if is_kept {
                 group.entries.push(entry);
             } else {
                 dropped.extend(entry.members);

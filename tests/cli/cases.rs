@@ -242,6 +242,7 @@ cases! {
     diff {
         json_names_each_action_and_where_an_object_came_from
         renames_moves_and_reorderings_are_shown_as_such
+        a_cut_keeps_the_odd_one_out
         a_fold_shows_the_odd_one_out
         a_secret_is_compared_as_the_server_stores_it
         an_item_says_where_it_enters_or_moves

@@ -8,6 +8,7 @@ use super::rows::{self, Column, Row, Variant};
 use crate::compare::Change;
 use crate::object::Id;
 use crate::report::block::{LONGEST_LINE, MOST_BLOCK_LINES};
+use crate::report::cut::kept_edits;
 use crate::report::environments::{self, Names, within};
 use crate::report::line_diff::SharedEnds;
 use crate::report::lines::{Line, Sign};
@@ -146,7 +147,7 @@ impl<'a> Merged<'a> {
 
     fn add_rows(&mut self, mut rows: Vec<Row>, among: &Names) {
         let total: usize = rows.iter().map(Vec::len).sum();
-        cut(&mut rows, among);
+        cut(&mut rows, among, self.entry.sign);
         let kept: usize = rows.iter().map(Vec::len).sum();
         for row in &mut rows {
             self.is_abridged |= shorten_lines(row);
@@ -222,13 +223,21 @@ fn count_in_each(parts: &[Part]) -> String {
 
 /// Takes out what does not fit, which may leave a row empty. The lines with the fewest variants are kept first, as
 /// the odd one out is among those.
-fn cut(rows: &mut [Row], among: &Names) {
+fn cut(rows: &mut [Row], among: &Names, sign: Sign) {
     let (mut common, mut differing): (Vec<&mut Row>, Vec<&mut Row>) = rows
         .iter_mut()
         .partition(|row| row[0].environments.len() == among.len());
     if common.len() > MOST_BLOCK_LINES {
-        for row in &mut common[MOST_BLOCK_LINES - 1..] {
-            row.clear();
+        let lines: Vec<Line> = common.iter().map(|row| row[0].line.clone()).collect();
+        let kept = if sign == Sign::Changed {
+            kept_edits(&lines, MOST_BLOCK_LINES)
+        } else {
+            (0..MOST_BLOCK_LINES - 1).collect()
+        };
+        for (index, row) in common.iter_mut().enumerate() {
+            if !kept.contains(&index) {
+                row.clear();
+            }
         }
     }
     differing.sort_by_key(|row| row.len());

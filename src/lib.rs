@@ -5,6 +5,7 @@
 mod admission;
 mod applier;
 mod builtins;
+mod causes;
 mod check;
 mod cli;
 mod compare;

@@ -61,6 +61,7 @@ impl Review {
             destination: output,
             trusted: None,
             unvouched: Unvouched::Accept,
+            names_causes: self.prints_changes(),
             progress_for: progress_bar,
         }
     }
@@ -89,7 +90,7 @@ impl Review {
             color: console::stdout_has_color(),
             full: self.full,
         };
-        let report = if self.diff || self.format.is_some() {
+        let report = if self.prints_changes() {
             report.write(self.format.unwrap_or_default(), style)
         } else {
             report.summary(style)
@@ -106,6 +107,11 @@ impl Review {
     /// A failure is still reported in the format that was asked for.
     pub fn failure(&self, problems: Vec<Problem>) -> Conclusion {
         self.conclude(&[], problems, &Gate::default())
+    }
+
+    /// Otherwise only their summary is printed.
+    fn prints_changes(&self) -> bool {
+        self.diff || self.format.is_some()
     }
 
     /// Whether stdout is for people, so that more lines may follow the report.

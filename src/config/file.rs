@@ -166,7 +166,7 @@ pub struct KindSource {
     pub revision: Option<String>,
 }
 
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum SchemaFiles {
     One(String),
@@ -204,7 +204,7 @@ pub struct Webhook {
     pub timeout: Option<String>,
 }
 
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
 pub struct Patch {
     /// A file that holds a strategic merge patch or a JSON 6902 patch.
     pub path: Option<String>,
@@ -215,7 +215,7 @@ pub struct Patch {
 }
 
 /// Each of `group`, `version`, `kind`, `name` and `namespace` is a regular expression for the whole field.
-#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Target {
     pub group: Option<String>,

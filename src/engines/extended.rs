@@ -69,6 +69,12 @@ impl Expander for Extended {
         self.engine.manager()
     }
 
+    fn files(&self) -> Vec<&str> {
+        let mut files = self.engine.files();
+        files.extend(self.starlark.iter().flat_map(Starlark::files));
+        files
+    }
+
     fn controller(&self) -> Option<&Value> {
         self.engine.controller()
     }

@@ -15,7 +15,7 @@ pub use exec::Exec;
 pub use extended::Extended;
 pub use flux::{FluxKustomization, HelmRelease, ResourceSet, flux_prefix};
 pub use helm::Helm;
-pub use kustomize::{KustomizeBuild, KustomizeComponent};
+pub use kustomize::{KustomizeBuild, KustomizeComponent, files_of_kustomization};
 pub use starlark::Starlark;
 pub use started::Servers;
 pub use tools::Tools;

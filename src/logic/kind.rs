@@ -52,6 +52,11 @@ impl Kind {
         self
     }
 
+    /// Whether its logic runs no other program, and reads no file that a parent names.
+    pub fn is_pure(&self) -> bool {
+        !self.logic.is_external() && !self.names_files
+    }
+
     /// A parent that comes through the cluster's API may not choose which files run.
     pub fn servable(&self, of: &GroupKind) -> Result<(), Problem> {
         if self.names_files {

@@ -51,6 +51,11 @@ pub trait Expander: Send + Sync {
         false
     }
 
+    /// The Starlark files that it has loaded.
+    fn files(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
     /// A hook's CompositeController or DecoratorController.
     fn controller(&self) -> Option<&Value> {
         None

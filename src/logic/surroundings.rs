@@ -28,6 +28,9 @@ pub trait Surroundings: Sync {
 
     /// Says which files the logic reads, by a digest. If it then fails, that tells whether they have changed.
     fn note_content(&self, digest: &str);
+
+    /// Says which of this repository's files and folders the logic reads, so that a change can be traced to one.
+    fn note_paths(&self, paths: Vec<String>);
 }
 
 /// Outside a preview, the inputs stand for the cluster.
@@ -58,4 +61,6 @@ impl Surroundings for AmongInputs<'_> {
     }
 
     fn note_content(&self, _: &str) {}
+
+    fn note_paths(&self, _: Vec<String>) {}
 }

@@ -106,7 +106,7 @@ impl ClaimSearch<'_> {
         let builtin = kind.builtin.and_then(|name| Builtin::find(name).ok());
         match builtin {
             Some(builtin) if !builtin.names_files() && !kind.logic.is_extended() => {
-                let mut types = builtin.child_types(&definitions.environment.values);
+                let mut types = builtin.child_types(&self.renderer.environment().values);
                 types.any(|child| child.kind == CLAIM)
             }
             _ => true,
@@ -116,7 +116,7 @@ impl ClaimSearch<'_> {
     /// Its problems, and those of its patches, are reported where it is rendered.
     fn run_aside(&self, parent: &Arc<Input>) -> Vec<Arc<Object>> {
         let renderer = self.renderer;
-        let patches = &renderer.definitions.patches;
+        let patches = renderer.patches();
         let expanded = renderer.expand(parent, Attempt::ForClaims, self.catalog);
         let mut claims = Vec::new();
         for mut child in expanded.children {

@@ -7,6 +7,7 @@ use super::claims::ClaimSearch;
 use super::expanded::{Attempt, Child, Expanded, Parent, Role, Setting};
 use super::guesses::OpenGuess;
 use super::totals::{MOST_PROBLEMS_BESIDE_EXCESS, ProblemBudget};
+use super::trial::Unexpanded;
 use super::{Renderer, parent};
 use crate::builtins::MAX_CHILDREN;
 use crate::digest::digest;
@@ -110,6 +111,17 @@ impl Descent<'_> {
         } else {
             kind.elsewhere.as_deref()
         };
+        if self.renderer.trial.is_some() {
+            let met = self.expanded.parent.met.get_or_insert_default();
+            if !kind.is_pure() {
+                met.unexpanded.push(Unexpanded {
+                    parent: written.clone(),
+                    is_elsewhere: kind.names_files && wrapper.is_some(),
+                });
+                return;
+            }
+            met.expanded.push(written.id.clone());
+        }
         let checks = &self.renderer.definitions.environment.checks;
         let levels = written.levels(&self.input.levels_for(written, checks));
         let Some(mut expansion) = self.run_logic(kind, written, spec_digest, &levels, elsewhere)
@@ -240,7 +252,7 @@ impl Descent<'_> {
             catalog,
         };
         let context = Context {
-            environment: &definitions.environment,
+            environment: self.renderer.environment(),
             inputs: self.renderer.inputs,
             catalog,
             kinds: &definitions.kinds,
@@ -410,7 +422,7 @@ impl Descent<'_> {
         let patched = if self.is_preview() {
             Some(child)
         } else {
-            definitions.patches.apply(&definitions.catalog, child)?
+            self.renderer.patches().apply(&definitions.catalog, child)?
         };
         if let Some(child) = patched
             && let Some(kind) = definitions.kind(&child.id)

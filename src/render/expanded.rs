@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::frozen::Frozen;
 use super::guesses::OpenGuess;
+use super::trial::MetParents;
 use crate::input::Input;
 use crate::logic::{Observation, Surroundings};
 use crate::object::Object;
@@ -72,6 +73,8 @@ pub struct Parent {
     pub size: Size,
     /// How much of its problems is in the totals already, if it has had to wait.
     pub counted_problem_bytes: usize,
+    /// Only in a trial.
+    pub met: Option<Box<MetParents>>,
 }
 
 #[derive(Clone)]
@@ -111,6 +114,7 @@ impl Parent {
             frozen: Frozen::No,
             size: Size::default(),
             counted_problem_bytes: 0,
+            met: None,
         }
     }
 }

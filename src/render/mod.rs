@@ -38,6 +38,7 @@ mod shared_crds;
 #[cfg(test)]
 mod tests;
 mod totals;
+mod trial;
 mod waiting;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -51,6 +52,7 @@ pub use guards::Guards;
 pub use preview::{Checks, SettledPreviews, holds_previewed_parent, preview};
 pub use redaction::hide_secrets;
 pub use selection::{Selection, stored_crds};
+pub use trial::{MetParents, Trial, Tried};
 
 use self::expanded::{Attempt, Expanded};
 use self::finish::Finished;
@@ -138,6 +140,7 @@ struct Renderer<'a> {
     /// The values of the Secrets among the inputs, once a problem needs them.
     input_secrets: OnceLock<secrets::Values>,
     claims: claims::KnownClaims,
+    trial: Option<Trial<'a>>,
 }
 
 /// A parent after the first step.
@@ -187,6 +190,7 @@ impl<'a> Renderer<'a> {
             over_limits: AtomicUsize::new(0),
             input_secrets: OnceLock::new(),
             claims: Default::default(),
+            trial: None,
         }
     }
 

@@ -67,7 +67,7 @@ impl Renderer<'_> {
         if !seen.insert(object.id.clone()) {
             return Err(yielded_twice(input, &object.id));
         }
-        let mut patched = self.definitions.patches.apply(catalog, object)?;
+        let mut patched = self.patches().apply(catalog, object)?;
         if let Some(object) = &mut patched {
             renew_spec_digest(object);
         }

@@ -28,7 +28,7 @@ pub use heading::identities_in;
 pub use manifest::Manifest;
 pub use origin::{Origin, blame};
 pub use packed::{Packed, PackedFiles, PackedText, Packer};
-pub use preview::{Edition, Looked, Preview, Previews, ReleaseFacts, Root, Upgrade};
+pub use preview::{Edition, Looked, Preview, Previews, Read, ReleaseFacts, Root, Upgrade};
 pub use summary::{Claim, Held, Summary, identity_hash};
 
 pub use crate::applier::Manager;

@@ -58,6 +58,7 @@ pub struct Looked {
 pub struct ReleaseFacts {
     /// Its name, as Chart.yaml has it.
     pub chart: Str,
+    pub version: Str,
     pub edition: Option<Edition>,
     /// A digest of those that are known.
     pub values: String,
@@ -98,7 +99,16 @@ pub struct Preview {
     pub created_namespace: Option<Id>,
     /// The Secrets that its logic read. Their values may be anywhere in the children.
     pub secrets: Vec<Arc<Input>>,
+    pub read: Read,
     pub release: Option<ReleaseFacts>,
+}
+
+/// What a previewed parent's logic has asked for by name.
+#[derive(Default)]
+pub struct Read {
+    pub objects: Vec<Arc<Input>>,
+    /// Files and folders of this repository.
+    pub paths: Vec<String>,
 }
 
 impl Previews {

@@ -3,6 +3,7 @@
 mod abandoned;
 mod applier;
 mod baseline;
+mod causes;
 mod crds;
 mod drift;
 mod expand;

@@ -32,6 +32,8 @@ pub struct PlanOptions<'a> {
     /// It vouches for frozen children, as the baseline does.
     pub trusted: Option<&'a dyn Tree>,
     pub unvouched: Unvouched,
+    /// Whether the report will say why each object changes.
+    pub names_causes: bool,
     pub progress_for: fn(&Environment) -> Progress,
 }
 
@@ -259,6 +261,10 @@ fn render_and_plan(
     if !has_errors(&plan.problems) {
         let baseline = &outputs.baseline.rendered;
         workspace.judge_parent_updates(loaded, baseline, &wanted, options.against, &mut plan);
+    }
+    if options.names_causes && !plan.changes.is_empty() && !has_errors(&plan.problems) {
+        let cluster = definitions.cluster(&wanted.crds);
+        workspace.name_causes(loaded, &cluster, options.against, &mut plan.changes);
     }
     Ok(plan)
 }

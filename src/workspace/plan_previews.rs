@@ -41,10 +41,14 @@ impl Workspace {
                 Sides::to_plan(loaded, &Rendered::default(), then, options)
             }
         };
+        let cluster = loaded.definitions.cluster(&[]);
         let mut plan = sides.plan(options.parents, |cluster, pair| {
             plan::plan_previews(name, cluster, pair)
         });
         self.require_commit(&mut plan, gate, options)?;
+        if options.names_causes && !has_errors(&plan.problems) {
+            self.name_causes(loaded, &cluster, options.against, &mut plan.changes);
+        }
         Ok(plan)
     }
 

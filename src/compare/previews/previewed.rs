@@ -69,6 +69,11 @@ impl Previewed {
             || earlier.is_some_and(|earlier| earlier.chart_crds != self.latest.chart_crds)
     }
 
+    pub fn has_child_in(&self, file: &str) -> bool {
+        let mut children = self.inputs.iter().flatten();
+        children.any(|child| child.source.file() == file)
+    }
+
     /// The file that a person would edit to change a child.
     pub fn file_of(&self, child: &Id) -> &str {
         for inputs in &self.inputs {

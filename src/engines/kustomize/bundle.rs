@@ -65,6 +65,10 @@ impl Bundle {
         self.in_repository.get(path).map(String::as_str)
     }
 
+    pub fn paths_in_repository(&self) -> Vec<String> {
+        self.in_repository.values().cloned().collect()
+    }
+
     pub fn digest(&self) -> String {
         let mut listing = String::new();
         for (path, content) in &self.files.0 {

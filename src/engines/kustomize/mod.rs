@@ -39,6 +39,9 @@ impl Expander for KustomizeBuild {
             .add_path(&origin, &spec.path)
             .map_err(|problem| problem.field("spec.path"))?;
         context.surroundings.note_content(&gatherer.bundle.digest());
+        context
+            .surroundings
+            .note_paths(gatherer.bundle.paths_in_repository());
         let built = gatherer
             .bundle
             .build(&tools.cache, &folder)
@@ -49,6 +52,13 @@ impl Expander for KustomizeBuild {
             ..Expansion::default()
         })
     }
+}
+
+/// The files of the repository that a build of `path` would read, as far as they can be found. Kustomize does not run.
+pub fn files_of_kustomization(tools: &Tools, path: &str) -> Vec<String> {
+    let mut gatherer = Gatherer::new(&tools.cache, RemoteBases::Refuse);
+    gatherer.add_path(&Origin::repository(tools), path).ok();
+    gatherer.bundle.paths_in_repository()
 }
 
 /// Applies the `patches` and `images` of `kustomization`, as a post-renderer does. The objects keep their order.

@@ -76,6 +76,10 @@ impl Expander for Starlark {
     fn makes_room(&self) -> bool {
         true
     }
+
+    fn files(&self) -> Vec<&str> {
+        self.sources.files()
+    }
 }
 
 impl Starlark {

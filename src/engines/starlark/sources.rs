@@ -20,6 +20,14 @@ pub enum Shelf<'a> {
     Recorded(&'a Sources),
 }
 
+impl Sources {
+    pub fn files(&self) -> Vec<&str> {
+        let mut files: Vec<&str> = self.texts.keys().map(String::as_str).collect();
+        files.sort_unstable();
+        files
+    }
+}
+
 impl Shelf<'_> {
     pub fn text(&mut self, file: &str) -> Result<String, Problem> {
         match self {

@@ -40,6 +40,7 @@ impl Renderer<'_> {
             chart_crds: outcome.chart_crds.clone(),
             created_namespace: outcome.created_namespace.clone(),
             secrets: outcome.answers.secrets(),
+            read: outcome.answers.read(),
             release: outcome.release.clone(),
         });
         let mut problems = outcome.problems.clone();

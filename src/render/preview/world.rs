@@ -13,7 +13,7 @@ use crate::logic::Surroundings;
 use crate::object::{GroupKind, Id, Object};
 use crate::placeholder;
 use crate::render::Definitions;
-use crate::rendered::Manager;
+use crate::rendered::{Manager, Read};
 use crate::schema::{Catalog, Crd};
 
 pub struct World {
@@ -55,6 +55,7 @@ pub struct Answers {
     all_served: Option<BTreeSet<String>>,
     /// Digests of the files that were read.
     contents: BTreeSet<String>,
+    paths: Vec<String>,
 }
 
 impl World {
@@ -239,6 +240,10 @@ impl Surroundings for Asked<'_> {
             answers.contents.insert(digest.into());
         });
     }
+
+    fn note_paths(&self, paths: Vec<String>) {
+        self.remember(|answers| answers.paths.extend(paths));
+    }
 }
 
 impl Answers {
@@ -276,6 +281,13 @@ impl Answers {
             .filter(|input| is_opaque(&input.object))
             .cloned()
             .collect()
+    }
+
+    pub fn read(&self) -> Read {
+        Read {
+            objects: self.objects.values().flatten().cloned().collect(),
+            paths: self.paths.clone(),
+        }
     }
 
     /// Of the parent, and of the objects and files that its logic asked for by name.

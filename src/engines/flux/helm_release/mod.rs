@@ -21,6 +21,7 @@ use crate::placeholder;
 use crate::problem::{Code, Problem, Severity};
 use crate::rendered::{Manager, ReleaseFacts, Upgrade};
 use crate::secrets;
+use crate::tree;
 use crate::value::{Str, Value};
 use render::Rendering;
 use values::Values;
@@ -86,6 +87,7 @@ impl HelmRelease {
                 .surroundings
                 .note_content(&chart.content_digest(&tools.cache)?);
         }
+        context.surroundings.note_paths(paths_of(&chart, &release));
         warnings.extend(chart.files.warnings.iter().cloned());
         let values = values?;
         let own_namespace = parent.id.namespace.to_string();
@@ -144,6 +146,22 @@ fn find_chart(resolver: &Resolver, release: &Declared) -> Result<Chart, Problem>
     }
 }
 
+/// Of a chart that is in this repository: its folder, and the files of values that go into it.
+fn paths_of(chart: &Chart, release: &Declared) -> Vec<String> {
+    let Some(templates) = chart.files.in_repository("templates") else {
+        return Vec::new();
+    };
+    let (folder, _) = tree::split(&templates);
+    let mut paths = vec![folder.to_owned()];
+    for file in release.spec.at("chart.spec.valuesFiles").items() {
+        let path = tree::normalize(file.text());
+        if !tree::is_within(&path, folder) {
+            paths.push(path);
+        }
+    }
+    paths
+}
+
 fn release_name(release: &Declared) -> Result<String, Problem> {
     if let Some(name) = release.optional("releaseName")? {
         return Ok(shortened(name));
@@ -194,6 +212,7 @@ fn facts(rendering: &Rendering, upgrade: Upgrade) -> ReleaseFacts {
     let is_preserved = rendering.spec["upgrade"]["preserveValues"].is_true();
     ReleaseFacts {
         chart: rendering.chart.metadata["name"].text().into(),
+        version: rendering.chart.metadata["version"].text().into(),
         edition: rendering.chart.edition.clone(),
         values: digest(&values.merged),
         lacks_values: values.lacks_a_file || is_preserved,

@@ -83,6 +83,9 @@ impl FluxKustomization {
         let mut gatherer = Gatherer::new(&tools.cache, RemoteBases::Open(&tools.sources));
         let gathered = gatherer.add_kustomization(&origin, &root.folder, &root.kustomization);
         context.surroundings.note_content(&gatherer.bundle.digest());
+        context
+            .surroundings
+            .note_paths(gatherer.bundle.paths_in_repository());
         problems.append(&mut gatherer.warnings);
         gathered.map_err(|problem| root.place(&origin, &spec, problem))?;
         decryption::decrypt_files(&spec, &mut gatherer, problems);

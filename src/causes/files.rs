@@ -1,0 +1,106 @@
+//! The files that differ from the commit's, among those that are asked for.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Mutex, PoisonError};
+
+use super::suspects::Suspect;
+use super::traces::Traces;
+use crate::compare::{Cause, Event};
+use crate::input::is_manifest_name;
+use crate::tree::{self, Entry, Tree, join, normalize};
+use crate::value::Value;
+use crate::yaml;
+
+pub struct FileEdits<'a> {
+    pub earlier: &'a dyn Tree,
+    pub today: &'a dyn Tree,
+    /// Many parents read the same.
+    known: Mutex<HashMap<String, Vec<Suspect>>>,
+}
+
+impl<'a> FileEdits<'a> {
+    pub fn new(earlier: &'a dyn Tree, today: &'a dyn Tree) -> FileEdits<'a> {
+        FileEdits {
+            earlier,
+            today,
+            known: Mutex::default(),
+        }
+    }
+
+    /// A file if it differs, or those that do below a folder.
+    pub fn at(&self, path: &str) -> Vec<Suspect> {
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(suspects) = known().get(path) {
+            return suspects.clone();
+        }
+        let mut suspects = Vec::new();
+        let resolved =
+            tree::resolve(self.today, path).or_else(|_| tree::resolve(self.earlier, path));
+        if let Ok(resolved) = resolved {
+            self.add(&resolved.path, &resolved.entry, &mut suspects);
+        }
+        known().insert(path.into(), suspects.clone());
+        suspects
+    }
+
+    /// For a file that is known to have a part in a change.
+    pub fn as_cause(&self, path: &str) -> Cause {
+        let is_in = |tree: &dyn Tree| !matches!(tree.entry(path), Ok(None));
+        Cause::File {
+            path: path.into(),
+            event: Event::of(is_in(self.earlier), is_in(self.today)),
+        }
+    }
+
+    /// The names in a folder, then or now.
+    pub fn names_in(&self, folder: &str) -> BTreeSet<String> {
+        let mut entries = self.earlier.list(folder).unwrap_or_default();
+        entries.extend(self.today.list(folder).unwrap_or_default());
+        entries.into_iter().map(|(name, _)| name).collect()
+    }
+
+    fn add(&self, path: &str, entry: &Entry, suspects: &mut Vec<Suspect>) {
+        if *entry != Entry::Folder {
+            suspects.extend(self.of_file(path));
+            return;
+        }
+        for name in self.names_in(path) {
+            let inner = join(path, &name);
+            let entry_in = |tree: &dyn Tree| tree.entry(&inner).ok().flatten();
+            if name != ".git"
+                && let Some(entry) = entry_in(self.today).or_else(|| entry_in(self.earlier))
+            {
+                self.add(&inner, &entry, suspects);
+            }
+        }
+    }
+
+    fn of_file(&self, path: &str) -> Option<Suspect> {
+        let before = tree::read_inside(self.earlier, path).ok();
+        let after = tree::read_inside(self.today, path).ok();
+        // A file that Git cannot give need not be new.
+        let is_unreadable = before.is_none() && !matches!(self.earlier.entry(path), Ok(None));
+        if before == after || is_unreadable {
+            return None;
+        }
+        let cause = Cause::File {
+            path: normalize(path),
+            event: Event::of(before.is_some(), after.is_some()),
+        };
+        let traces = Traces::between(&documents(path, before), &documents(path, after));
+        Some(Suspect::new(cause, traces))
+    }
+}
+
+/// By kind and name, so that one document more does not shift the others.
+fn documents(path: &str, bytes: Option<Vec<u8>>) -> Value {
+    let mut by_name = Value::Null;
+    if let Some(bytes) = bytes.filter(|_| is_manifest_name(path)) {
+        for document in yaml::read(path, &bytes, &mut Vec::new()) {
+            let value = document.value;
+            let name = format!("{} {}", value["kind"], value["metadata"]["name"]);
+            by_name.set(&name, value);
+        }
+    }
+    by_name
+}

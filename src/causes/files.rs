@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
+use super::Versions;
 use super::suspects::Suspect;
 use super::traces::Traces;
 use crate::compare::{Cause, Event};
@@ -14,15 +15,17 @@ use crate::yaml;
 pub struct FileEdits<'a> {
     pub earlier: &'a dyn Tree,
     pub today: &'a dyn Tree,
+    is_ignored: &'a (dyn Fn(&str) -> bool + Sync),
     /// Many parents read the same.
     known: Mutex<HashMap<String, Vec<Suspect>>>,
 }
 
 impl<'a> FileEdits<'a> {
-    pub fn new(earlier: &'a dyn Tree, today: &'a dyn Tree) -> FileEdits<'a> {
+    pub fn new(versions: &Versions<'a>) -> FileEdits<'a> {
         FileEdits {
-            earlier,
-            today,
+            earlier: versions.earlier_files,
+            today: versions.files,
+            is_ignored: versions.is_ignored,
             known: Mutex::default(),
         }
     }
@@ -80,7 +83,7 @@ impl<'a> FileEdits<'a> {
         let after = tree::read_inside(self.today, path).ok();
         // A file that Git cannot give need not be new.
         let is_unreadable = before.is_none() && !matches!(self.earlier.entry(path), Ok(None));
-        if before == after || is_unreadable {
+        if before == after || is_unreadable || (before.is_none() && (self.is_ignored)(path)) {
             return None;
         }
         let cause = Cause::File {

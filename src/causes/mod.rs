@@ -45,6 +45,8 @@ pub struct Versions<'a> {
     pub earlier_files: &'a dyn Tree,
     /// The folder above all environments' output, as it was.
     pub earlier_output: &'a str,
+    /// Whether Git ignores a path. The commit then says nothing of what it held.
+    pub is_ignored: &'a (dyn Fn(&str) -> bool + Sync),
     /// The files that today's kustomization in a folder needs.
     pub files_of_kustomization: &'a (dyn Fn(&str) -> Vec<String> + Sync),
 }
@@ -65,7 +67,7 @@ pub fn needs_explaining(change: &Change) -> bool {
 
 /// `changes` are sorted by folder.
 pub fn explain(versions: &Versions, changes: &mut [&mut Change]) {
-    let files = FileEdits::new(versions.earlier_files, versions.files);
+    let files = FileEdits::new(versions);
     let edits = Edits::find(versions, &files);
     let readings = Readings::new(versions, &edits, &files, changes);
     let mut trials = Trials::new(versions, &edits);
@@ -125,7 +127,7 @@ impl<'a> Family<'a> {
             if !is_tried {
                 readings.add_proof_by_objects(change, &mut proven);
             }
-            let suspects = readings.of_change(change, &of_family, is_tried);
+            let suspects = of_family.of_change(change, is_tried);
             let mut explanations = Vec::new();
             for (aspect, causes) in proven.into_iter().enumerate() {
                 if causes.is_empty() {

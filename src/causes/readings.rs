@@ -1,6 +1,6 @@
 //! What has changed of all that a family's objects are made from.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use super::edits::{Edits, suspects_for};
@@ -38,6 +38,42 @@ pub struct OfFamily {
     /// For the objects of built-in kinds and Starlark that have been on trial.
     tried: Suspects,
     others: Suspects,
+    /// In a preview, a file that holds some of the objects is no cause of the others' changes.
+    by_own_file: HashMap<String, Suspect>,
+}
+
+impl OfFamily {
+    fn new(owner: &Owner, tried: Suspects, mut others: Suspects) -> OfFamily {
+        let mut by_own_file = HashMap::new();
+        if let Some(previewed) = &owner.preview {
+            let own_files: HashSet<&str> = previewed.files_of_children().collect();
+            for suspect in std::mem::take(&mut others.list) {
+                match &suspect.cause {
+                    Cause::File { path, .. } if own_files.contains(path.as_str()) => {
+                        by_own_file.insert(path.clone(), suspect);
+                    }
+                    _ => others.list.push(suspect),
+                }
+            }
+        }
+        OfFamily {
+            tried,
+            others,
+            by_own_file,
+        }
+    }
+
+    pub fn of_change(&self, change: &Change, is_tried: bool) -> Suspects {
+        if is_tried {
+            return self.tried.clone();
+        }
+        let mut suspects = self.others.clone();
+        if let Some(previewed) = &change.owner().preview {
+            let own = self.by_own_file.get(previewed.file_of(change.id()));
+            suspects.list.extend(own.cloned());
+        }
+        suspects
+    }
 }
 
 impl<'a> Readings<'a> {
@@ -66,8 +102,9 @@ impl<'a> Readings<'a> {
     pub fn of_family(&self, owner: &Owner, findings: Option<&Findings>) -> OfFamily {
         let mut tried = Suspects {
             list: Vec::new(),
-            // What a thawed parent has missed may be older than the commit.
-            is_incomplete: owner.is_frozen,
+            // What a thawed parent has missed may be older than the commit, and logic knows its environment's name.
+            is_incomplete: owner.is_frozen
+                || self.versions.earlier.name != self.versions.definitions.environment.name,
         };
         if owner.preview.is_none() {
             tried.merge(self.of_last_step.get_or_init(|| self.of_last_step()));
@@ -95,23 +132,7 @@ impl<'a> Readings<'a> {
             tried.add(self.own_edit(owner));
         }
         others.merge(&tried);
-        OfFamily { tried, others }
-    }
-
-    pub fn of_change(&self, change: &Change, family: &OfFamily, is_tried: bool) -> Suspects {
-        if is_tried {
-            return family.tried.clone();
-        }
-        let mut suspects = family.others.clone();
-        if let Some(previewed) = &change.owner().preview {
-            // An object's file is no cause of its siblings' changes.
-            let own = previewed.file_of(change.id());
-            suspects.list.retain(|suspect| match &suspect.cause {
-                Cause::File { path, .. } => path == own || !previewed.has_child_in(path),
-                _ => true,
-            });
-        }
-        suspects
+        OfFamily::new(owner, tried, others)
     }
 
     /// A plain object's own edit and a patch need no logic to show what they do.

@@ -42,7 +42,7 @@ pub struct Found {
 struct Subject<'a> {
     family: &'a Family<'a>,
     parent: &'a Id,
-    /// Only those that change.
+    /// Only those that change, sorted.
     todays_objects: Vec<Object>,
     findings: Findings,
 }
@@ -156,6 +156,7 @@ impl<'a> Subject<'a> {
                 is_of_tried_logic: object.is_some() || today.met.unexpanded.is_empty(),
             });
         }
+        todays_objects.sort_by(|one, other| one.id.cmp(&other.id));
         Subject {
             family,
             parent,
@@ -216,6 +217,8 @@ impl Effect {
     }
 }
 
+/// `objects` are sorted.
 fn find<'a>(objects: &'a [Object], change: &Change) -> Option<&'a Object> {
-    objects.iter().find(|object| object.id == *change.id())
+    let found = objects.binary_search_by(|object| object.id.cmp(change.id()));
+    Some(&objects[found.ok()?])
 }

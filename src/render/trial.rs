@@ -26,6 +26,7 @@ pub struct Trial<'a> {
 /// What one parent gives in a trial, before the last step.
 #[derive(Default)]
 pub struct Tried {
+    /// Sorted.
     pub objects: Vec<Object>,
     pub met: MetParents,
 }
@@ -89,8 +90,10 @@ impl<'a> Renderer<'a> {
         if parent.has_failed || has_errors(&parent.problems) {
             return None;
         }
+        let mut objects = settled.objects;
+        objects.sort_by(|one, other| one.id.cmp(&other.id));
         Some(Tried {
-            objects: settled.objects,
+            objects,
             met: parent.met.map(|met| *met).unwrap_or_default(),
         })
     }

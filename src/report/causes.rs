@@ -86,6 +86,7 @@ fn noun(cause: &Cause) -> Option<String> {
     let name = cause.name()?;
     Some(match cause {
         Cause::Chart { before, after, .. } => format!("chart {name} {before} → {after}"),
+        Cause::Patch { .. } if name.starts_with(FILE_NAME) => format!("patch at {name}"),
         Cause::Patch { .. } => format!("patch {name}"),
         _ => name,
     })

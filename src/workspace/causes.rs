@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use super::{Against, Loaded, Workspace};
 use crate::causes::{self, Versions};
@@ -13,9 +13,9 @@ use crate::engines::files_of_kustomization;
 use crate::layout::INDEX;
 use crate::output::Environments;
 use crate::rendered::Cluster;
-use crate::sys::git::{Git, Snapshot, Version};
+use crate::sys::git::{self, Git, Snapshot, Version};
 use crate::sys::process::locked;
-use crate::tree::{Entry, Tree, join};
+use crate::tree::{Entry, Tree, join, way_to};
 
 /// A commit, of which only the top folders that are read are listed. A fleet's output has most of the files.
 struct LazyCommit<'a> {
@@ -71,6 +71,8 @@ impl Workspace {
             return;
         };
         let tools = self.tools();
+        let ignored = LazyLock::new(|| self.files.ignored_by_git());
+        let prefix = LazyLock::new(|| git::prefix(&self.root));
         let versions = Versions {
             definitions: &loaded.definitions,
             inputs: &loaded.inputs,
@@ -79,6 +81,7 @@ impl Workspace {
             earlier,
             earlier_files: &earlier_files,
             earlier_output: &config.as_ref().unwrap_or(&self.config).output,
+            is_ignored: &|path| way_to(&join(&prefix, path)).any(|step| ignored.contains(step)),
             files_of_kustomization: &|path| files_of_kustomization(&tools, path),
         };
         causes::explain(&versions, &mut changes);

@@ -69,9 +69,10 @@ impl Previewed {
             || earlier.is_some_and(|earlier| earlier.chart_crds != self.latest.chart_crds)
     }
 
-    pub fn has_child_in(&self, file: &str) -> bool {
-        let mut children = self.inputs.iter().flatten();
-        children.any(|child| child.source.file() == file)
+    /// Those that `file_of` gives, but for the parent's.
+    pub fn files_of_children(&self) -> impl Iterator<Item = &str> {
+        let children = self.inputs.iter().flatten();
+        children.map(|child| child.source.file())
     }
 
     /// The file that a person would edit to change a child.

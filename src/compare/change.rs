@@ -179,6 +179,19 @@ impl Change {
             .any(|consequence| consequence.risk == risk)
     }
 
+    /// The first sentence for a risk.
+    pub(super) fn effect_of(&self, risk: Risk) -> Option<&str> {
+        let found = self.risks.iter().find(|one| one.risk == risk);
+        found.map(|consequence| &*consequence.effect)
+    }
+
+    /// Replaces that sentence, if there is one.
+    pub(super) fn reword(&mut self, risk: Risk, effect: String) {
+        if let Some(consequence) = self.risks.iter_mut().find(|one| one.risk == risk) {
+            consequence.effect = effect.into();
+        }
+    }
+
     pub(super) fn add_risk(&mut self, consequence: Consequence) {
         let mut risks = std::mem::take(&mut self.risks).into_vec();
         let position = risks.partition_point(|other| other.risk <= consequence.risk);

@@ -7,6 +7,7 @@ mod copies;
 mod finding;
 mod folder;
 mod judge;
+mod losses;
 mod moves;
 mod outcomes;
 mod parents;

@@ -2,36 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::losses::{self, Removals};
 use super::risks::across::unbuilt;
-use super::risks::lost_with;
+use super::risks::{at_stake, lost_with};
 use super::{Action, Change, Comparison, Consequence, OwnedManifest};
 use crate::applier::{Actor, Handler, Kind, Leaving, nested};
 use crate::object::Object;
 use crate::rendered::Cluster;
 use crate::risk::Risk;
-use crate::value::{Str, Value};
-
-/// Says who deletes an object that has left Git.
-pub fn protection(handler: Handler, object: &Object, leaving: Leaving) -> String {
-    let keeps = |actor| handler.keeps(actor, object, leaving);
-    if let Some(kind) = handler.actor() {
-        return match keeps(kind) {
-            Some(reason) => format!(
-                "{kind} does not delete it, because of {reason}: it stays until deleted by hand."
-            ),
-            None => format!("No annotation stops {kind} from deleting it."),
-        };
-    }
-    let sentence = match (keeps(Actor::Flux).is_some(), keeps(Actor::ArgoCd).is_some()) {
-        (true, true) => {
-            "Its annotations stop Flux and Argo CD from deleting it: it stays until deleted by hand."
-        }
-        (true, false) => "An annotation stops Flux from deleting it, but none stops Argo CD.",
-        (false, true) => "An annotation stops Argo CD from deleting it, but none stops Flux.",
-        (false, false) => "No annotation stops the applier from deleting it.",
-    };
-    sentence.into()
-}
+use crate::stakes::Stake;
+use crate::value::Value;
 
 /// Whether an object that has left Git stays in the cluster, whichever applier is in use.
 pub fn is_kept(handler: Handler, object: &Object) -> bool {
@@ -48,8 +28,6 @@ pub struct Deletions<'a> {
     appliers: HashMap<String, Object>,
     /// By top folder, the earlier `spec` of one that changes. It is null for a new one, as nothing says what was before.
     earlier_settings: HashMap<String, Value>,
-    /// By name, each removed Namespace with the appliers that do delete it.
-    namespaces: HashMap<Str, Vec<Kind>>,
 }
 
 /// Corrects and adds to the risks of `data-loss` by what happens to other objects.
@@ -63,12 +41,12 @@ pub fn revise(comparison: &Comparison, changes: &mut [Change]) {
         }
     }
     let deletions = Deletions::among(comparison, changes);
+    deletions.reword_losses(changes);
     for change in changes {
         if change.is_previewed() || change.is_handover() {
             continue;
         }
         let further = if change.is_removal() {
-            deletions.reword_loss(change);
             deletions.of_cascade(change)
         } else {
             deletions
@@ -88,29 +66,15 @@ impl<'a> Deletions<'a> {
             tops: comparison.wanted.tops(),
             appliers: HashMap::new(),
             earlier_settings: earlier_settings(comparison, changes),
-            namespaces: HashMap::new(),
         };
         let removals = changes.iter().filter(|change| change.is_removal());
-        for change in removals
-            .clone()
-            .filter(|change| change.owner().holds_appliers())
-        {
+        for change in removals.filter(|change| change.owner().holds_appliers()) {
             let object = change.object.object();
             if let Some(top) = folder_of(&object)
                 && !deletions.has_top(top)
             {
                 deletions.appliers.insert(top.to_owned(), object);
             }
-        }
-        for change in removals.filter(|change| change.id().of.is("Namespace")) {
-            let namespace = change.object.object();
-            if change.is_previewed() || !comparison.cluster.applier.builds(&namespace) {
-                continue;
-            }
-            let deleting = deletions.deleting(&change.object, &namespace);
-            deletions
-                .namespaces
-                .insert(change.id().name.clone(), deleting);
         }
         deletions
     }
@@ -132,46 +96,30 @@ impl<'a> Deletions<'a> {
         }
     }
 
-    /// The appliers that delete an object itself when it leaves.
-    fn deleting(&self, manifest: &OwnedManifest, object: &Object) -> Vec<Kind> {
-        let applier = &self.cluster.applier;
-        let mut kinds = applier.kinds().to_vec();
-        kinds.retain(|kind| {
-            applier
-                .keeps(*kind, object, self.leaving(manifest))
-                .is_none()
-        });
-        kinds
-    }
-
-    /// Whether an annotation saves an object depends on its Namespace and its applier.
-    fn reword_loss(&self, change: &mut Change) {
-        let Some(consequence) = change
-            .risks
-            .iter_mut()
-            .find(|consequence| consequence.risk == Risk::DataLoss)
-        else {
-            return;
-        };
-        let object = change.object.object();
-        let Some(loss) = lost_with(self.cluster, &change.object, &object) else {
-            return;
-        };
-        let directly = self.deleting(&change.object, &object);
-        let mut with_namespace = self
-            .namespaces
-            .get(&object.id.namespace)
-            .into_iter()
-            .flatten();
-        let fate = match with_namespace.find(|kind| !directly.contains(kind)) {
-            Some(kind) => format!("No annotation saves it, as {kind} deletes its Namespace."),
-            None => protection(
-                self.cluster.handler(None),
-                &object,
-                self.leaving(&change.object),
-            ),
-        };
-        consequence.effect = format!("is removed, {loss}. {fate}").into();
+    /// Whether an annotation saves an object depends on what else goes, and on its applier.
+    fn reword_losses(&self, changes: &mut [Change]) {
+        let removals = Removals::new(self.cluster, self, changes);
+        let mut sentences = HashMap::new();
+        for (position, change) in changes.iter().enumerate() {
+            if !change.is_removal() || change.is_previewed() {
+                continue;
+            }
+            let Some(first_sentence) = change.effect_of(Risk::DataLoss) else {
+                continue;
+            };
+            let object = change.object.object();
+            let stake =
+                at_stake(self.cluster, &change.object, &object).unwrap_or(Stake::NearlyListed);
+            // One that is at risk only for what it owns has a sentence of another sort.
+            let alone = losses::fates(self.cluster.handler(None), &object, Leaving::Pruned);
+            if first_sentence == losses::sentence(&alone, stake) {
+                let fates = removals.fates(&change.object, &object);
+                sentences.insert(position, losses::sentence(&fates, stake));
+            }
+        }
+        for (position, sentence) in sentences {
+            changes[position].reword(Risk::DataLoss, sentence);
+        }
     }
 
     fn of_cascade(&self, change: &Change) -> Option<String> {

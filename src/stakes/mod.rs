@@ -7,7 +7,7 @@ mod safeguards;
 pub mod stateful;
 pub mod stateful_set;
 
-pub use data::{AS_A_PARENT, lost_by_deleting, lost_by_replacing};
+pub use data::{Stake, lost_by_deleting, lost_by_replacing};
 pub use rights::{Adding, CLOUD_ROLES, NAMESPACE_SWITCHES, rights};
 pub use safeguards::lost_safeguards;
 

@@ -173,6 +173,19 @@ cases! {
         two_controls_are_a_warning_where_kustomize_may_not_be_used
         what_still_builds_draws_a_warning
     }
+    causes {
+        a_file_of_the_logic_is_named
+        a_hook_is_not_run_for_it
+        a_large_fleet_is_not_all_expanded_again
+        a_new_value_comes_with_the_logic_that_reads_it
+        a_parent_and_the_platform_both_change
+        a_patch_is_named_for_what_it_changes
+        a_pinned_kind_changes_by_its_ref
+        a_secret_value_is_named_by_its_key
+        an_input_that_is_looked_up_is_named
+        each_group_names_only_its_own_value
+        the_baseline_must_be_the_commits_output
+    }
     checks {
         a_built_in_kind_without_rules_is_noted_once
         a_check_that_is_off_hides_no_other
@@ -666,6 +679,15 @@ cases! {
         pod_security_cannot_clash_with_a_label
         two_workloads_cannot_hold_one_disk
         weakening_pod_security_is_access
+    }
+    protected {
+        a_claim_stays_with_its_data
+        a_claim_takes_a_volume_with_it
+        a_crd_takes_a_file_system_with_it
+        a_namespace_takes_a_claim_with_it
+        a_renamed_claim_keeps_its_data
+        an_owner_decides_for_its_claim
+        only_one_applier_may_spare_it
     }
     publish {
         a_deletion_is_denied

@@ -290,7 +290,7 @@ fn harm_to_children(comparison: &Comparison, parent: &Id, level: usize) -> Optio
     let Ok(children) = family.objects(cluster) else {
         return Some(Harm {
             risk: Risk::DataLoss,
-            ending: stakes::AS_A_PARENT.into(),
+            ending: stakes::Stake::Children.loss().into(),
         });
     };
     let handler = cluster.handler(Some(preview));

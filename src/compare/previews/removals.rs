@@ -7,8 +7,8 @@ use super::held::Held;
 use super::{MOST_NAMED, preview_of, warn};
 use crate::applier::helm::{self, Event};
 use crate::applier::{Handler, is_suspended, ttl};
-use crate::compare::risks::lost_with;
-use crate::compare::{Change, Comparison, Consequence, Found, ParentState};
+use crate::compare::risks::{at_stake, lost_with};
+use crate::compare::{Change, Comparison, Consequence, Found, ParentState, losses};
 use crate::object::Id;
 use crate::problem::{Code, Problem};
 use crate::risk::Risk;
@@ -43,6 +43,8 @@ pub fn revise(comparison: &Comparison, found: &mut Found, fates: &Fates, held: &
                 }
             }
             of_delete_hook(comparison, change, fates);
+        } else if let Fate::Deleted(Deletion::WithNamespace) = fate {
+            of_written_in_deleted_namespace(comparison, change);
         }
         if is_judged_by_its_children(comparison, change.id()) {
             change.remove_risk(Risk::DataLoss);
@@ -86,17 +88,25 @@ fn of_deleted(comparison: &Comparison, change: &mut Change, deletion: &Deletion)
     change.add_risk(Consequence::new(Risk::DataLoss, effect));
 }
 
-/// Pods that go on without their claim have lost its data, though it can be had back.
+/// Its sentence is from before the previews were judged, and the Namespace may be theirs.
+fn of_written_in_deleted_namespace(comparison: &Comparison, change: &mut Change) {
+    if let Some(loss) = lost_with(comparison.cluster, &change.object, &change.object.object()) {
+        let effect = losses::in_spite_of_annotations("the cluster", "its Namespace", loss);
+        change.reword(Risk::DataLoss, effect);
+    }
+}
+
+/// Pods that go on without their claim are cut off from its data, so that stays a risk.
 fn of_kept(comparison: &Comparison, change: &mut Change, cause: &str) {
     change.risks = Box::default();
     let object = change.object.object();
     let is_claim = object.id.of.is("PersistentVolumeClaim");
     if is_claim
         && change.owner().state != ParentState::Gone
-        && let Some(loss) = lost_with(comparison.cluster, &change.object, &object)
+        && let Some(stake) = at_stake(comparison.cluster, &change.object, &object)
     {
-        let effect =
-            format!("is removed, {loss}. It stays until deleted by hand, because {cause}.");
+        let stay = losses::stay(stake);
+        let effect = format!("is removed, but not deleted, because {cause}. {stay}");
         change.add_risk(Consequence::new(Risk::DataLoss, effect));
     }
 }

@@ -5,7 +5,7 @@ use crate::applier::{Kind, nested};
 use crate::compare::{Comparison, OwnedManifest, previews};
 use crate::object::{Id, Object};
 use crate::rendered::Cluster;
-use crate::stakes::{self, stateful_set};
+use crate::stakes::{Stake, stateful_set};
 
 /// What goes with an object of the baseline when it is deleted, as the end of a sentence.
 pub fn lost_with(
@@ -13,6 +13,10 @@ pub fn lost_with(
     manifest: &OwnedManifest,
     object: &Object,
 ) -> Option<&'static str> {
+    at_stake(cluster, manifest, object).map(Stake::loss)
+}
+
+pub fn at_stake(cluster: &Cluster, manifest: &OwnedManifest, object: &Object) -> Option<Stake> {
     let owner = &manifest.owner;
     // What one of these has applied is in the output, where each object is judged for itself.
     if owner.holds_appliers() && Kind::of(object).is_some() {
@@ -24,9 +28,9 @@ pub fn lost_with(
         .as_ref()
         .is_some_and(|parent| is_same(parent, &object.id))
     {
-        return Some(stakes::AS_A_PARENT);
+        return Some(Stake::Children);
     }
-    stakes::lost_by_deleting(cluster, object)
+    Stake::of(cluster, object)
 }
 
 pub fn of_update(comparison: &Comparison, update: &ManifestUpdate) -> Option<String> {

@@ -12,11 +12,11 @@ mod restart;
 mod tests;
 
 pub use access::of_removal as access_lost_with;
-pub use data_loss::lost_with;
+pub use data_loss::{at_stake, lost_with};
 
 use super::judge::ParsedManifest;
-use super::pruning::{is_kept, protection};
-use super::{Comparison, Consequence, OwnedManifest, Owner, ParentState, outcomes};
+use super::pruning::is_kept;
+use super::{Comparison, Consequence, OwnedManifest, Owner, ParentState, losses, outcomes};
 use crate::applier::{Effect, Handler, Leaving, Outcome};
 use crate::object::{GroupKind, Object};
 use crate::problem::Problem;
@@ -109,12 +109,10 @@ pub fn of_removal(comparison: &Comparison, old: &ParsedManifest) -> Vec<Conseque
     if !handler.builds(&old.object) {
         return risks;
     }
-    if let Some(loss) = lost_with(cluster, &old.manifest, &old.object) {
-        let fate = protection(handler, &old.object, Leaving::Pruned);
-        risks.push(Consequence::new(
-            Risk::DataLoss,
-            format!("is removed, {loss}. {fate}"),
-        ));
+    if let Some(stake) = at_stake(cluster, &old.manifest, &old.object) {
+        let fates = losses::fates(handler, &old.object, Leaving::Pruned);
+        let effect = losses::sentence(&fates, stake);
+        risks.push(Consequence::new(Risk::DataLoss, effect));
     }
     if is_schedule(of) {
         if !is_kept(handler, &old.object) {

@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::lookup::{self, Search};
+use crate::compare::losses::owners_of;
+use crate::compare::pruning::is_kept;
 use crate::compare::{Action, Change, Comparison, Consequence};
-use crate::object::{GroupKind, Id, Object, Scope, split_api_version};
+use crate::object::{Id, Object};
 use crate::rendered::{Cluster, File, identity_hash};
 use crate::risk::Risk;
 use crate::stakes;
@@ -41,7 +43,14 @@ pub fn mark(comparison: &Comparison, changes: &mut [Change]) {
             let Some(Dependent { id, loss, .. }) = by_owner.get(change.id()) else {
                 continue;
             };
-            format!("is the owner of {id}. The cluster deletes that too, {loss}.")
+            let handler = change.owner().handler(comparison.cluster);
+            if is_kept(handler, &change.object.object()) {
+                format!(
+                    "is the owner of {id}. It is protected from pruning, so both stay until it is deleted by hand."
+                )
+            } else {
+                format!("is the owner of {id}. The cluster deletes that too, {loss}.")
+            }
         } else {
             let Some(Dependent { loss, .. }) = by_id.get(change.id()) else {
                 continue;
@@ -86,19 +95,7 @@ impl Search for Dependents<'_> {
 
     fn read(&self, object: &Object) -> Vec<Dependent> {
         let cluster = self.0;
-        let mut owners = Vec::new();
-        for reference in object.value.at("metadata.ownerReferences").items() {
-            let (group, _) = split_api_version(reference["apiVersion"].text());
-            let mut owner = Id {
-                of: GroupKind::new(group, reference["kind"].text()),
-                namespace: object.id.namespace.clone(),
-                name: reference["name"].text().into(),
-            };
-            if cluster.scope(&owner.of) == Some(Scope::Cluster) {
-                owner.namespace.clear();
-            }
-            owners.push(owner);
-        }
+        let owners = owners_of(cluster, object);
         match stakes::lost_by_deleting(cluster, object) {
             Some(loss) if !owners.is_empty() => vec![Dependent {
                 id: object.id.clone(),

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::lookup;
 use crate::applier::Leaving;
-use crate::compare::pruning::protection;
-use crate::compare::{Change, Comparison, Consequence};
+use crate::compare::{Change, Comparison, Consequence, losses};
 use crate::config::Placed;
 use crate::object::GroupKind;
 use crate::problem::{Code, Problem};
 use crate::rendered::objects_in;
 use crate::risk::{Risk, StatefulKind};
+use crate::stakes::Stake;
 use crate::stakes::stateful::{Fit, fit};
 use crate::text::listing;
 
@@ -51,8 +51,8 @@ pub fn mark(comparison: &Comparison, changes: &mut [Change], problems: &mut Vec<
             let object = change.object.object();
             let handler = change.owner().handler(cluster);
             if handler.builds(&object) {
-                let fate = protection(handler, &object, Leaving::Pruned);
-                let effect = format!("is removed, and `stateful` nearly names its kind. {fate}");
+                let fates = losses::fates(handler, &object, Leaving::Pruned);
+                let effect = losses::sentence(&fates, Stake::NearlyListed);
                 change.add_risk(Consequence::new(Risk::DataLoss, effect));
             }
         }

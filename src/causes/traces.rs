@@ -186,7 +186,7 @@ mod tests {
                 path: "spec.a".into(),
                 before: Some(before.clone()).filter(Value::is_set),
                 after: Some(after.clone()),
-                reordered: false,
+                ..FieldChange::default()
             };
             let change = Change::for_test("a", "a", vec![field]);
             assert_eq!(

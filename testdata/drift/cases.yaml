@@ -170,6 +170,9 @@ route:
   then:
   - "strategic k9s '{spec: {template: {spec: {hostNetwork: true, containers: [{name: web, imagePullPolicy: Never}]}}}}'"
   - kubectl rollout pause $IT
+- case: a second variable of the same name
+  of: deployment
+  then: ["json kubectl-edit '[{op: add, path: /spec/template/spec/containers/0/env/-, value: {name: MODE, value: test}}]'"]
 - {case: a restart, of: deployment, then: [kubectl rollout restart $IT]}
 - {case: a key by hand, of: configMap, then: ["edit '{data: {debug: yes please}}'"]}
 - case: a key by hand that Flux is told to merge
@@ -250,7 +253,8 @@ route:
       volumes: [{name: certificates, emptyDir: {}}]
   then: [disown all]
 - {case: a Pod's container that has left Git, of: pod, applied: {spec: {containers: {1: {name: old, image: old}}}}}
-- {case: a Pod's container from an unknown applier, of: pod, by: create, applied: {spec: {containers: {1: {name: b, image: b}}}}}
+- {case: a Pod's container from an unknown applier, of: pod, by: create,
+   applied: {spec: {containers: {1: {name: b, image: b}}}}}
 - {case: a Pod's image and deadline by hand, of: pod,
    then: [kubectl set image $IT web=web:2, "edit '{spec: {activeDeadlineSeconds: 5}}'"]}
 

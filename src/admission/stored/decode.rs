@@ -37,7 +37,8 @@ fn is_kept(go_type: &GoType, name: &str, value: &Value) -> bool {
     !is_empty(value) || go_type.field(name).is_some_and(|field| field.keeps_empty)
 }
 
-fn is_empty(value: &Value) -> bool {
+/// What `omitempty` leaves out.
+pub fn is_empty(value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::Bool(flag) => !flag,

@@ -13,6 +13,7 @@ mod registry;
 #[cfg(test)]
 pub(super) mod tests;
 
+pub use decode::is_empty;
 pub use defaults::pull_policy;
 pub use leftovers::keep_earlier_defaults;
 

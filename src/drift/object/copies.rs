@@ -4,6 +4,7 @@ use super::forms::Forms;
 use crate::applier::{Actor, Handler};
 use crate::object::Object;
 use crate::placeholder;
+use crate::secrets::HIDDEN;
 use crate::value::{Value, from_json};
 
 const OF_KUBECTL: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -14,16 +15,16 @@ const OF_OTHERS: [&str; 2] = ["kapp.k14s.io/original", "objectset.rio.cattle.io/
 const SHORTEST_QUOTED: usize = 4;
 
 /// A copy that can be read.
-pub struct Copy {
+pub struct LastApplied {
     pub annotation: &'static str,
     pub manifest: Value,
 }
 
-pub fn read(live: &Object) -> Vec<Copy> {
+pub fn read(live: &Object) -> Vec<LastApplied> {
     let mut copies = Vec::new();
     for annotation in [OF_KUBECTL, OF_METACONTROLLER] {
         if let Ok(manifest) = from_json(live.annotation(annotation).as_bytes()) {
-            copies.push(Copy {
+            copies.push(LastApplied {
                 annotation,
                 manifest,
             });
@@ -74,7 +75,7 @@ pub fn hide_values_in_metadata(trimmed: &mut Object, forms: &Forms) {
         for (key, text) in entries.iter_mut() {
             let is_in_git = forms.wanted.value["metadata"][part][key.as_str()] == *text;
             if !is_in_git && values.iter().any(|value| text.text().contains(value)) {
-                *text = crate::secrets::HIDDEN.into();
+                *text = HIDDEN.into();
             }
         }
     }

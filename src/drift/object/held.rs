@@ -129,11 +129,16 @@ impl<'a> Place<'a> {
         let mut items = self.held.into_iter().flat_map(|held| &held.items);
         let found = items.find(|found| found.name.is_of(index, item));
         let is_atomic = !self.held.is_some_and(Held::has_members);
-        Place {
+        let mut place = Place {
             held: found.map(|found| &found.held),
             shape: self.shape.and_then(Shape::item),
             around: self.around_members(is_atomic),
+        };
+        // Items that have the same keys are held whole, and as one.
+        if item.as_map().is_some() {
+            place.around = place.around_members(!place.held.is_some_and(Held::has_members));
         }
+        place
     }
 
     fn around_members(self, is_atomic: bool) -> &'a [ManagerIndex] {

@@ -124,6 +124,20 @@ pub fn compare(wanted: &Object, live: &Object, context: &Context) -> Drifted {
 }
 
 impl Drifted {
+    /// Takes back those for what is at or below a path, and gives the reason of one.
+    fn withdraw_excuses(&mut self, path: &FieldPath) -> Option<String> {
+        let mut because = None;
+        for excused in &mut self.excused {
+            let count = excused.paths.len();
+            excused.paths.retain(|inner| !inner.0.starts_with(&path.0));
+            if excused.paths.len() < count {
+                because = Some(excused.because.clone());
+            }
+        }
+        self.excused.retain(|excused| !excused.paths.is_empty());
+        because
+    }
+
     fn excuse(&mut self, path: FieldPath, because: &str) {
         let mut excused = self.excused.iter_mut();
         match excused.find(|excused| excused.because == because) {

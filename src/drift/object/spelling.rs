@@ -5,6 +5,7 @@ use chrono::DateTime;
 use super::extras::are_controllers;
 use super::managers::Manager;
 use super::ordinary::Site;
+use crate::admission::stored;
 use crate::quantity::Quantity;
 use crate::schema::Shape;
 use crate::syntax;
@@ -16,13 +17,8 @@ const BLANK_BUNDLE: &str = "Cg==";
 /// What Go's types leave out.
 pub fn is_zero(value: &Value) -> bool {
     match value {
-        Value::Null => true,
-        Value::Bool(flag) => !flag,
-        Value::Int(number) => *number == 0,
-        Value::Float(_) => false,
-        Value::Str(text) => text.is_empty(),
-        Value::List(items) => items.is_empty(),
         Value::Map(map) => map.iter().all(|(_, field)| is_zero(field)),
+        _ => stored::is_empty(value),
     }
 }
 

@@ -20,9 +20,8 @@ const SECRETS: [&str; 2] = ["hunter", "aHVudGVy"];
 
 #[test]
 fn recorded_pairs_get_their_verdicts() {
-    let folder = std::env::var("PAIRS").unwrap_or(FOLDER.into());
-    let pairs = std::fs::read_to_string(format!("{folder}/pairs.jsonl")).unwrap();
-    let crds = std::fs::read(format!("{folder}/crds.yaml")).unwrap();
+    let pairs = std::fs::read_to_string(format!("{FOLDER}/pairs.jsonl")).unwrap();
+    let crds = std::fs::read(format!("{FOLDER}/crds.yaml")).unwrap();
     let without_crds = Catalog::new(Release::embedded());
     let mut with_crds = Catalog::new(Release::embedded());
     for document in yaml::read("", &crds, &mut Vec::new()) {
@@ -52,7 +51,7 @@ fn recorded_pairs_get_their_verdicts() {
         }
     }
 
-    let file = format!("{folder}/verdicts.txt");
+    let file = format!("{FOLDER}/verdicts.txt");
     if std::env::var("UPDATE").is_ok_and(|value| value == "1") {
         std::fs::write(&file, &verdicts).unwrap();
     }

@@ -404,15 +404,9 @@ impl Walk<'_> {
         } else {
             self.only_live(item, place).is_set()
         };
-        if is_drift {
-            for excused in &mut self.result.excused {
-                excused
-                    .paths
-                    .retain(|path| !path.0.starts_with(&self.path.0));
-            }
-            self.result
-                .excused
-                .retain(|excused| !excused.paths.is_empty());
+        let because = self.result.withdraw_excuses(&self.path);
+        if let Some(because) = because.filter(|_| !is_drift) {
+            self.result.excuse(self.path.clone(), &because);
         }
         self.path.0.pop();
         is_drift

@@ -91,18 +91,7 @@ fn the_generated_crds_and_controllers_and_the_guides_objects_are_accepted() {
 
 #[test]
 fn served_parents_settle_under_a_stand_in_for_metacontroller() {
-    let mut cluster = Cluster::start().with_crds("ack-iam metacontroller");
-    script::run(
-        &cluster.repo,
-        "testdata/conformance/servers/serving_setup.txt",
-    );
-    let server = cluster.repo.serve("");
-    cluster.repo.set("URL", &server.url);
-    cluster.repo.use_programs_in("bin");
-    script::run(
-        &cluster.with_controllers().repo,
-        "testdata/conformance/servers/serving.txt",
-    );
+    run_with_served_kinds("testdata/conformance/servers/serving.txt");
 }
 
 #[test]
@@ -134,13 +123,19 @@ fn tilt_applies_an_edited_parents_children() {
 
 #[test]
 fn the_guides_steps_keep_a_claim_under_the_garbage_collector() {
-    let cluster = Cluster::start().with_crds("metacontroller");
-    cluster.repo.ok(r#"beget schema Project --as crd | kubectl apply --server-side -f -; kubectl wait --for=condition=Established crd --all
-        awk '/^```sh/ { block++; inside = 1; next } /^```/ { inside = 0 } inside { print > ("step-" block ".sh") }' "$ROOT/docs/leaving-metacontroller.md""#);
+    run_with_served_kinds("testdata/conformance/servers/leaving.txt");
+}
+
+fn run_with_served_kinds(script: &str) {
+    let mut cluster = Cluster::start().with_crds("ack-iam metacontroller");
     script::run(
-        &cluster.with_controllers().repo,
-        "testdata/conformance/servers/leaving.txt",
+        &cluster.repo,
+        "testdata/conformance/servers/serving_setup.txt",
     );
+    let server = cluster.repo.serve("");
+    cluster.repo.set("URL", &server.url);
+    cluster.repo.use_programs_in("bin");
+    script::run(&cluster.with_controllers().repo, script);
 }
 
 #[test]

@@ -58,6 +58,9 @@ cases! {
     flux_admission: "flux", "flux_admission", &[];
     flux_helm_risks: "flux", "flux_helm_risks", &[], HELM_CONTROLLER = "1";
     flux_takeover: "flux", "flux_takeover", &[], HELM_CONTROLLER = "1";
+    flux_leaving_metacontroller: "flux", "leaving_metacontroller", &["metacontroller"];
+    argo_cd_leaving_metacontroller: "argo-cd", "leaving_metacontroller", &["metacontroller"];
+    flux_drift: "flux", "flux_drift", OPERATORS;
     flux_workflow_defaults: "flux", "workflow_defaults", &[];
     flux_annotations: "flux", "flux_annotations", &[];
     flux_sops: "flux", "flux_sops", &[];

@@ -166,6 +166,7 @@ impl<'a> Side<'a> {
             chart_crds: crds.map(|name| name.text().into()).collect(),
             created_namespace: None,
             secrets: Vec::new(),
+            read: Default::default(),
             release: Some(ReleaseFacts {
                 chart: entry["chart"].text().into(),
                 ..ReleaseFacts::default()

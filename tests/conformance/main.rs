@@ -6,6 +6,7 @@ mod cache;
 mod ci;
 mod cluster;
 mod differential;
+mod drift;
 mod drift_edits;
 mod expressions;
 mod forge;

@@ -1,0 +1,15 @@
+//! What `beget drift` asks of a real API server, and what it does with the rights that it has.
+
+use crate::cluster::Cluster;
+use crate::support::{script, yaml_blocks_in_docs};
+
+#[test]
+fn a_fleet_takes_few_requests_and_a_tenant_needs_few_rights() {
+    let cluster = Cluster::start().with_crds(
+        "ack-iam argo-cd argo-workflows cert-manager contour crossplane-aws flux istio keycloak-epam nais",
+    );
+    let mut blocks = yaml_blocks_in_docs();
+    blocks.retain(|block| block.contains("name: beget-drift"));
+    cluster.repo.write("../role.yaml", &blocks[0]);
+    script::run(&cluster.repo, "testdata/conformance/servers/drift.txt");
+}

@@ -17,6 +17,8 @@ pub struct Appliers {
     marked: BTreeMap<Tracker, usize>,
     /// The field managers that have applied objects of the output, and left no marks.
     unmarked_managers: BTreeSet<Str>,
+    /// The kinds of which the cluster may have more than were read.
+    unlisted: BTreeSet<GroupKind>,
 }
 
 pub struct LiveApplier {
@@ -24,6 +26,8 @@ pub struct LiveApplier {
     pub object: Object,
     /// What it says that it has applied. An object that it has spared from pruning is no longer among Flux's.
     pub inventory: BTreeSet<Id>,
+    /// How many of those are in the output.
+    written: usize,
 }
 
 /// How much of what an applier has is this environment's.
@@ -36,19 +40,27 @@ pub enum Share {
 }
 
 impl Appliers {
-    pub fn add(&mut self, live: &Object) {
+    pub fn add(&mut self, live: &Object, wanted: &Wanted) {
         let mut object = live.clone();
         let status = object.value.remove("status").unwrap_or_default();
+        let inventory = inventory(&status);
         let applier = LiveApplier {
             object,
-            inventory: inventory(&status),
+            written: inventory.iter().filter(|id| is_written(id, wanted)).count(),
+            inventory,
         };
         self.live.insert(Tracker::named_by(&live.id), applier);
+    }
+
+    pub fn add_unlisted(&mut self, of: &GroupKind) {
+        self.unlisted.insert(of.clone());
     }
 
     /// Learns from an object of the output, as the cluster has it.
     pub fn learn_from(&mut self, live: &Object) {
         match Tracker::of(live) {
+            // It was a chart's before it came into the output.
+            Some(tracker) if tracker.is_release() => {}
             Some(tracker) => *self.marked.entry(tracker).or_default() += 1,
             None => self
                 .unmarked_managers
@@ -66,8 +78,8 @@ impl Appliers {
     }
 
     /// The applier that the cluster shows the output to have, if there is just one.
-    pub fn actor(&self, wanted: &Wanted) -> Option<Actor> {
-        let applying = self.applying(wanted).map(|(tracker, _)| tracker);
+    pub fn actor(&self) -> Option<Actor> {
+        let applying = self.applying().map(|(tracker, _)| tracker);
         let mut actors = applying.chain(self.marked.keys()).map(Tracker::actor);
         let first = actors.next()?;
         actors.all(|actor| actor == first).then_some(first)
@@ -118,19 +130,22 @@ impl Appliers {
         let Some(applier) = self.live.get(tracker) else {
             return self.share_of_gone(tracker, tenant, wanted);
         };
+        if tracker.is_release() {
+            return Share::Nothing;
+        }
         let is_rendered = wanted.objects.get(&applier.object.id);
         if is_rendered.is_some_and(|entry| entry.owned.owner.holds_appliers()) {
             return Share::All;
         }
         let path = path_of(&applier.object);
-        let own = applier.count_of(wanted).max(self.marks_of(tracker));
+        let own = applier.written.max(self.marks_of(tracker));
         // Another repository may have a folder of the same name.
         let is_in_output = is_in_folder(&path, &wanted.git.rendered.root);
-        if is_in_output && (own > 0 || self.has_known_source(applier, wanted)) {
+        if is_in_output && (own > 0 || self.has_known_source(applier)) {
             return Share::All;
         }
         let folder = path.rsplit('/').next().unwrap_or_default();
-        if is_from_template(tracker, folder, wanted) && self.has_known_source(applier, wanted) {
+        if is_from_template(tracker, folder, wanted) && self.has_known_source(applier) {
             return Share::All;
         }
         if own == 0 {
@@ -152,11 +167,21 @@ impl Appliers {
         if is_own {
             return Share::All;
         }
+        if self.unlisted.contains(&tracker.0.of) || is_named_for_another(tracker, wanted) {
+            return Share::Nothing;
+        }
+        // All that Flux has ever applied to such a cluster has come from its first folder.
+        let root = wanted.git.previews.root.as_ref();
+        if root.is_some_and(|root| self.live.contains_key(&Tracker::named_by(&root.id))) {
+            let is_of_flux = tracker.actor() == Actor::Flux && !wanted.is_narrowed();
+            return if is_of_flux {
+                Share::All
+            } else {
+                Share::Nothing
+            };
+        }
         // Unless some applier of the output is in sight, this one may only be out of it.
-        let is_gone = self
-            .applying(wanted)
-            .any(|(other, _)| other.0.of == tracker.0.of);
-        if is_gone && !is_named_for_another(tracker, wanted) {
+        if self.applying().any(|(other, _)| other.0.of == tracker.0.of) {
             Share::Labelled
         } else {
             Share::Nothing
@@ -168,24 +193,18 @@ impl Appliers {
     }
 
     /// The live ones that have applied any object of the output.
-    fn applying(&self, wanted: &Wanted) -> impl Iterator<Item = (&Tracker, &LiveApplier)> {
-        self.live.iter().filter(|(tracker, applier)| {
-            self.marks_of(tracker) > 0 || applier.inventory.iter().any(|id| is_written(id, wanted))
+    fn applying(&self) -> impl Iterator<Item = (&Tracker, &LiveApplier)> {
+        let live = self.live.iter();
+        live.filter(|(tracker, applier)| {
+            !tracker.is_release() && (applier.written > 0 || self.marks_of(tracker) > 0)
         })
     }
 
-    fn has_known_source(&self, applier: &LiveApplier, wanted: &Wanted) -> bool {
+    fn has_known_source(&self, applier: &LiveApplier) -> bool {
         let source = source_of(&applier.object);
-        let mut applying = self.applying(wanted).peekable();
+        let mut applying = self.applying().peekable();
         // Before the first sync, nothing speaks against it.
         applying.peek().is_none() || applying.any(|(_, other)| source_of(&other.object) == source)
-    }
-}
-
-impl LiveApplier {
-    fn count_of(&self, wanted: &Wanted) -> usize {
-        let own = self.inventory.iter().filter(|id| is_written(id, wanted));
-        own.count()
     }
 }
 

@@ -8,11 +8,12 @@ use super::survey::Cause;
 use super::wanted::Wanted;
 use crate::object::Id;
 use crate::problem::{Code, Problem};
+use crate::secrets;
 use crate::text::{count, listing};
 use crate::value::{FieldPath, Str};
 
 const MOST_NAMES: usize = 3;
-const MOST_KINDS: usize = 8;
+const MOST_NAMESPACES: usize = 8;
 const RIGHTS: &str = "docs/drift.md has the rights that beget needs";
 
 /// Objects, each with the fields that are meant, if not all of it is.
@@ -56,6 +57,11 @@ impl Caveats {
         }
     }
 
+    pub fn add_unknown_name(&mut self, id: &Id) {
+        let subjects = self.unknown.entry(Unknown::Placeholder).or_default();
+        add(subjects, id, &["metadata.name".into()]);
+    }
+
     pub fn add_unread(&mut self, id: &Id, cause: &Cause) {
         self.unread
             .entry(cause.clone())
@@ -82,12 +88,13 @@ impl Caveats {
             gaps.push(unread(cause, ids, wanted));
         }
         for (cause, resources) in &self.unsearched {
-            let kinds = listing(resources.iter().cloned(), MOST_KINDS);
+            let kinds = listing(resources.iter().cloned(), MOST_NAMES);
             let message = format!(
                 "beget {} list all {kinds}, so it has not seen what is left over",
                 cause.modal()
             );
-            gaps.push(cause.explain(Problem::warning(Code::NotSearched, message)));
+            let warning = Problem::warning(Code::NotSearched, message);
+            gaps.push(cause.explain(with_all_kinds(warning, resources)));
         }
         for (why, subjects) in &self.unknown {
             let what = match why {
@@ -113,6 +120,22 @@ impl Caveats {
                     format!("beget cannot see the children of {name}, so they are not compared");
                 Problem::warning(Code::UnseenChildren, message)
                     .hint("`beget expand --preview` says why")
+            } else if let Some(unfollowed) = looked.unfollowed.first() {
+                let field = &unfollowed.path;
+                let message = format!(
+                    "beget does not follow `{field}` of {name}, so its children may be others"
+                );
+                Problem::note(Code::UnknownValue, message)
+            } else if looked
+                .preview
+                .release
+                .as_ref()
+                .is_some_and(|release| release.lacks_values)
+            {
+                let message = format!(
+                    "{name} has values that only the cluster knows, so its children may be others"
+                );
+                Problem::note(Code::UnknownValue, message)
             } else {
                 continue;
             };
@@ -151,7 +174,7 @@ impl Caveats {
             ));
         }
         if !self.unexplained.is_empty() {
-            let kinds = listing(self.unexplained.iter().cloned(), MOST_KINDS);
+            let kinds = Vec::from_iter(self.unexplained.iter().cloned()).join(", ");
             let message =
                 format!("beget cannot list {kinds}, so it may not know why an object differs");
             remarks.push(Problem::note(Code::NotSearched, message).hint(RIGHTS));
@@ -171,7 +194,7 @@ impl Cause {
     fn explain(&self, problem: Problem) -> Problem {
         match self {
             Cause::Forbidden => problem.hint(format!("the server says Forbidden; {RIGHTS}")),
-            Cause::Failed(words) => crate::secrets::with_stderr(problem, words),
+            Cause::Failed(words) => secrets::with_stderr(problem, words),
         }
     }
 }
@@ -190,18 +213,26 @@ fn unread(cause: &Cause, ids: &BTreeSet<Id>, wanted: &Wanted) -> Problem {
     let message = format!(
         "beget {} read {}, so {} {verb} not compared",
         cause.modal(),
-        listing(kinds.into_iter(), MOST_KINDS),
+        listing(kinds.iter().cloned(), MOST_NAMES),
         count(ids.len(), "object")
     );
-    let mut problem = Problem::warning(Code::Unread, message);
+    let mut problem = with_all_kinds(Problem::warning(Code::Unread, message), &kinds);
     if !namespaces.is_empty() {
-        let names = listing(namespaces.iter().map(ToString::to_string), MOST_KINDS);
+        let names = listing(namespaces.iter().map(ToString::to_string), MOST_NAMESPACES);
         problem = problem.with_note(format!(
             "in {}: {names}",
             count(namespaces.len(), "namespace")
         ));
     }
     cause.explain(problem.with_note(listing(ids.iter().map(Id::to_string), MOST_NAMES)))
+}
+
+/// Whoever grants the rights needs each name.
+fn with_all_kinds(problem: Problem, kinds: &BTreeSet<String>) -> Problem {
+    if kinds.len() <= MOST_NAMES {
+        return problem;
+    }
+    problem.with_note(Vec::from_iter(kinds.iter().cloned()).join("\n"))
 }
 
 fn add(subjects: &mut Subjects, id: &Id, paths: &[FieldPath]) {

@@ -9,6 +9,7 @@ use crate::diff::FieldChange;
 use crate::layout;
 use crate::object::Object;
 use crate::rendered::{Manifest, Packer};
+use crate::value::value;
 
 /// A field that differs, and what is known of it.
 pub struct Field {
@@ -71,7 +72,7 @@ pub fn owned(object: &Object, owner: &Arc<Owner>) -> OwnedManifest {
 
 /// An object with only what identifies it.
 pub fn bare(object: &Object) -> Object {
-    let mut value = crate::value::value!({
+    let mut value = value!({
         "apiVersion": object.api_version(),
         "kind": object.id.of.kind,
         "metadata": {"name": object.id.name},

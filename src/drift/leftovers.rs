@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::appliers::{Appliers, Share};
 use super::changes;
 use super::tracking::{self, Tracker};
-use super::wanted::{Wanted, owner_at, owner_of};
-use crate::applier::{self, Handler, Leaving, Manager, helm};
+use super::wanted::{Wanted, has_unknown_name, owner_at, owner_of};
+use crate::applier::{self, Handler, Leaving, Manager, helm, nested};
 use crate::compare::{Change, Finding, Owner};
 use crate::layout::Folder;
 use crate::object::{GROUP, GroupKind, Id, Object, Scope, split_api_version};
 use crate::rendered::{Cluster, Looked};
+use crate::secrets::PLACEHOLDER_PREFIX;
 use crate::stakes::lost_by_deleting;
 use crate::value::Str;
 
@@ -29,6 +30,8 @@ pub struct Stranger {
     maker: Maker,
     /// What goes with it when it is deleted.
     loss: Option<&'static str>,
+    /// Whether a controller makes other objects of it.
+    is_parent: bool,
     is_being_deleted: bool,
 }
 
@@ -78,6 +81,8 @@ impl Stranger {
             object: trimmed(live),
             maker,
             loss: lost_by_deleting(wanted.git.cluster, live),
+            is_parent: wanted.git.cluster.parent_kinds.contains_key(&live.id.of)
+                || nested::cascades(live),
             is_being_deleted: live.is_being_deleted(),
         })
     }
@@ -146,9 +151,14 @@ impl Leftovers<'_> {
     pub fn among<'s>(&self, strangers: impl Iterator<Item = &'s Stranger>) -> Vec<Change> {
         let kinds_of_children = self.wanted.kinds_of_children();
         let namespaces = self.wanted.namespaces();
+        let unnamed = self.wanted.objects.keys().filter(|id| has_unknown_name(id));
+        let unnamed: Vec<&Id> = unnamed.collect();
         let mut changes = Vec::new();
         for stranger in strangers {
             let object = &stranger.object;
+            if unnamed.iter().any(|id| may_be_named(id, &object.id)) {
+                continue;
+            }
             let is_in_own_namespace = namespaces.contains(&object.id.namespace);
             let claim = match &stranger.maker {
                 Maker::Parent { id, uid } => {
@@ -269,7 +279,8 @@ impl Leftovers<'_> {
 }
 
 fn change(stranger: &Stranger, claim: Claim) -> Change {
-    let is_protected = stranger.loss.is_some() || applier::is_protected(&stranger.object);
+    let holds_data = stranger.loss.is_some() && !stranger.is_parent;
+    let is_protected = holds_data || applier::is_protected(&stranger.object);
     let finding = match claim.fate {
         Fate::Stays if is_protected => Finding::Protected,
         _ => Finding::LeftOver,
@@ -278,6 +289,9 @@ fn change(stranger: &Stranger, claim: Claim) -> Change {
         _ if stranger.is_being_deleted => "it is being deleted".into(),
         (Fate::Goes(words), Some(loss)) => format!("{words}, {loss}"),
         (Fate::Goes(words), None) => words,
+        (Fate::Stays, _) if stranger.is_parent => {
+            "delete it by hand, but first see that nothing which must stay would go with it".into()
+        }
         (Fate::Stays, _) if is_protected => {
             "delete it by hand once nobody needs what it holds".into()
         }
@@ -285,6 +299,17 @@ fn change(stranger: &Stranger, claim: Claim) -> Change {
     };
     let object = changes::owned(&stranger.object, &Arc::new(claim.owner));
     changes::of_object(finding, object, outlook)
+}
+
+/// Whether an object of Git whose name or namespace is not known may be this one.
+fn may_be_named(unnamed: &Id, live: &Id) -> bool {
+    let fits = |known: &str, actual: &str| match known.split_once(PLACEHOLDER_PREFIX) {
+        Some((start, _)) => actual.starts_with(start),
+        None => known == actual,
+    };
+    unnamed.of == live.of
+        && fits(&unnamed.namespace, &live.namespace)
+        && fits(&unnamed.name, &live.name)
 }
 
 /// The top folder that it most likely was in.

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::resources::Resource;
 use super::tracking;
 use super::wanted::Wanted;
-use crate::object::{FLUX_KUSTOMIZATION, GroupKind, Id, Object};
-use crate::stakes::lost_by_deleting;
+use crate::applier::nested;
+use crate::object::{FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, Object};
+use crate::stakes::{lost_by_deleting, stateful};
 use crate::value::{Str, value};
 
 pub const AUTOSCALER: &str = "HorizontalPodAutoscaler.autoscaling";
@@ -68,8 +69,22 @@ pub(super) struct Listings<'a> {
     by_resource: BTreeMap<Resource, Listing>,
 }
 
-pub(super) fn is_background(of: &GroupKind) -> bool {
-    of.is(AUTOSCALER) || of.is(FLUX_KUSTOMIZATION) || of.is(APPLICATION)
+/// The kinds that say what other objects are meant to be.
+fn background_kinds(wanted: &Wanted) -> Vec<GroupKind> {
+    let mut kinds = vec![FLUX_KUSTOMIZATION, APPLICATION];
+    let previews_a_release = wanted
+        .git
+        .previews
+        .parents
+        .keys()
+        .any(|id| id.of.is(HELM_RELEASE));
+    if previews_a_release || wanted.git.environment.flux.is_some() {
+        kinds.push(HELM_RELEASE);
+    }
+    if wanted.selected().any(|(id, _)| may_be_scaled(&id.of)) {
+        kinds.push(AUTOSCALER);
+    }
+    kinds.into_iter().map(GroupKind::parse).collect()
 }
 
 impl<'a> Listings<'a> {
@@ -97,13 +112,12 @@ impl<'a> Listings<'a> {
 
     /// Nothing else can be judged before these are known.
     pub fn into_background(mut self) -> Vec<Listing> {
-        self.add(&GroupKind::parse(FLUX_KUSTOMIZATION), Purpose::Background);
-        self.add(&GroupKind::parse(APPLICATION), Purpose::Background);
-        if self.wanted.selected().any(|(id, _)| may_be_scaled(&id.of)) {
-            self.add(&GroupKind::parse(AUTOSCALER), Purpose::Background);
+        let kinds = background_kinds(self.wanted);
+        for of in &kinds {
+            self.add(of, Purpose::Background);
         }
         self.by_resource
-            .retain(|resource, _| is_background(&resource.of));
+            .retain(|resource, _| kinds.contains(&resource.of));
         self.finish(false)
     }
 
@@ -122,12 +136,13 @@ impl<'a> Listings<'a> {
                 }
             }
         }
+        let background = background_kinds(self.wanted);
         self.by_resource
-            .retain(|resource, _| !is_background(&resource.of));
+            .retain(|resource, _| !background.contains(&resource.of));
         self.finish(is_only_flux)
     }
 
-    /// Those that hold data, that the output once had, or that a previewed parent may own.
+    /// Those that hold data, that the output once had, that a previewed parent may own, or that old parents have.
     fn kinds_to_search(&self) -> BTreeSet<GroupKind> {
         let wanted = self.wanted;
         let mut kinds = BTreeSet::new();
@@ -138,9 +153,17 @@ impl<'a> Listings<'a> {
                 .earlier_kinds
                 .contains(&of.label().to_ascii_lowercase());
             let is_in_reach = resource.is_namespaced || !wanted.is_narrowed();
-            if is_in_reach && (was_rendered || holds_data(wanted, resource)) {
+            if is_in_reach && (was_rendered || holds_data(wanted, &resource.of)) {
                 kinds.insert(of.clone());
             }
+        }
+        for (_, entry) in wanted.selected() {
+            let parent = entry.family.parent.as_ref();
+            kinds.extend(
+                parent
+                    .filter(|id| id.of.group != GROUP)
+                    .map(|id| id.of.clone()),
+            );
         }
         let of_children = wanted.kinds_of_children();
         for (parent, _) in wanted.selected_previews() {
@@ -194,19 +217,25 @@ fn may_be_scaled(of: &GroupKind) -> bool {
     of.group == "apps" || of.is("ReplicationController") || !of.has_familiar_group()
 }
 
-fn holds_data(wanted: &Wanted, resource: &Resource) -> bool {
+/// Many kinds of a cluster may sound as if they did, and each takes a request. So only those count that the repository
+/// knows, or that a built-in kind gives.
+fn holds_data(wanted: &Wanted, of: &GroupKind) -> bool {
+    let cluster = wanted.git.cluster;
+    if cluster.parent_kinds.contains_key(of) {
+        return false;
+    }
+    let is_known = cluster.scope(of).is_some()
+        || stateful::is_listed(cluster, of)
+        || matches!(of.kind.as_str(), "LustreFileSystem" | "KeycloakRealm");
     let any_object = Object {
         id: Id {
-            of: resource.of.clone(),
+            of: of.clone(),
             namespace: Str::default(),
             name: Str::default(),
         },
         value: value!({}),
     };
-    let cluster = wanted.git.cluster;
-    let is_parent = cluster.parent_kinds.contains_key(&resource.of);
-    let installs = resource.of.group.ends_with(".fluxcd.io") || resource.of.group == "argoproj.io";
-    !is_parent && !installs && lost_by_deleting(cluster, &any_object).is_some()
+    is_known && lost_by_deleting(cluster, &any_object).is_some() && !nested::cascades(&any_object)
 }
 
 fn filter(listing: &Listing, wanted: &Wanted, is_only_flux: bool) -> Option<String> {

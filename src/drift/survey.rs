@@ -9,7 +9,7 @@ use super::leftovers::{Leftovers, Stranger};
 use super::listing::{AUTOSCALER, Listing, Listings, Place, Purpose};
 use super::present::{Present, Syncing};
 use super::tracking::Tracker;
-use super::wanted::{Entry, Wanted};
+use super::wanted::{Entry, Wanted, has_unknown_name};
 use super::{changes, object};
 use crate::applier::{Actor, is_suspended};
 use crate::compare::Change;
@@ -74,7 +74,7 @@ impl<'a> Survey<'a> {
 
     pub fn learn(&mut self, live: &Object) {
         if !live.id.of.is(AUTOSCALER) {
-            self.appliers.add(live);
+            self.appliers.add(live, self.wanted);
             return;
         }
         let target = live.value.at("spec.scaleTargetRef");
@@ -89,7 +89,7 @@ impl<'a> Survey<'a> {
     /// The other kinds, some of which follow from what was learned.
     pub fn rest(&self) -> Vec<Listing> {
         let recorded = self.appliers.recorded_beyond(self.wanted);
-        let is_only_flux = self.appliers.actor(self.wanted) == Some(Actor::Flux);
+        let is_only_flux = self.appliers.actor() == Some(Actor::Flux);
         Listings::of(self.wanted).into_rest(&recorded, is_only_flux)
     }
 
@@ -172,6 +172,7 @@ impl<'a> Survey<'a> {
 
     /// Whatever else is read of the kind, its leftovers may be elsewhere.
     pub fn cannot_search(&mut self, listing: &Listing, cause: &Cause) {
+        self.appliers.add_unlisted(&listing.resource.of);
         let name = listing.resource.name();
         if listing.purpose == Purpose::Background {
             self.caveats.add_unexplained(name);
@@ -202,7 +203,7 @@ impl<'a> Survey<'a> {
 
     pub fn finish(mut self) -> Findings {
         let wanted = self.wanted;
-        let applier = self.appliers.actor(wanted);
+        let applier = self.appliers.actor();
         for (id, entry) in wanted.selected() {
             if !self.settled.contains(id) {
                 self.miss(id, entry, applier);
@@ -237,6 +238,10 @@ impl<'a> Survey<'a> {
 
     fn miss(&mut self, id: &Id, entry: &Entry, applier: Option<Actor>) {
         let wanted = self.wanted;
+        if has_unknown_name(id) {
+            self.caveats.add_unknown_name(id);
+            return;
+        }
         if let Some(words) = wanted.resources.doubt_on(&id.of) {
             self.caveats.add_unread(id, &Cause::Failed(words.into()));
             return;

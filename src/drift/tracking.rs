@@ -54,6 +54,10 @@ impl Tracker {
         tracker.or_else(|| by_argo_cd(live))
     }
 
+    pub fn is_release(&self) -> bool {
+        self.0.of.is(HELM_RELEASE)
+    }
+
     pub fn actor(&self) -> Actor {
         if self.0.of.is(APPLICATION) {
             Actor::ArgoCd

@@ -7,11 +7,13 @@ use super::Resources;
 use crate::applier::{Handler, Manager};
 use crate::compare::{OwnedManifest, Owner, ParentState, Previewed};
 use crate::config::Environment;
-use crate::object::{GroupKind, Id};
+use crate::layout;
+use crate::object::{GroupKind, Id, split_api_version};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::rendered::{Cluster, Family, Looked, Manifest, Packer, Previews, Rendered};
-use crate::{layout, value::Str};
+use crate::secrets::PLACEHOLDER_PREFIX;
+use crate::value::Str;
 
 /// An environment as beget renders it.
 pub struct Git<'a> {
@@ -136,7 +138,7 @@ impl<'a> Wanted<'a> {
                 continue;
             };
             for rule in &rules.0 {
-                let (group, _) = crate::object::split_api_version(rule["apiVersion"].text());
+                let (group, _) = split_api_version(rule["apiVersion"].text());
                 let mut served = self.resources.all();
                 let named =
                     served.find(|one| one.of.group == group && rule["resource"] == *one.plural);
@@ -180,6 +182,11 @@ impl Entry<'_> {
         let preview = self.family.preview.as_ref();
         preview.is_some_and(|preview| preview.created_namespace.as_ref() == Some(&self.owned.id))
     }
+}
+
+/// A preview has a stand-in where a name comes from a value that only the cluster knows.
+pub(super) fn has_unknown_name(id: &Id) -> bool {
+    id.name.contains(PLACEHOLDER_PREFIX) || id.namespace.contains(PLACEHOLDER_PREFIX)
 }
 
 pub(super) fn owner_of(family: &Family, root: &str) -> Owner {

@@ -11,11 +11,12 @@ use crate::problem::{Code, Problem};
 use crate::render::Definitions;
 use crate::rendered::{Previews, Rendered};
 use crate::schema::Lookup;
-use crate::sys::{disk, process};
+use crate::sys::disk;
+use crate::sys::kubectl::{self, Kubectl};
 use crate::text::listing;
 use crate::tree::{self, Tree};
 use crate::value::{Value, from_json, value};
-use crate::{secrets, yaml};
+use crate::yaml;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const MOST_ENVIRONMENTS: usize = 3;
@@ -45,10 +46,8 @@ pub struct SavedCrds {
     pub problems: Vec<Problem>,
 }
 
-struct Kubectl<'a> {
-    workspace: &'a Workspace,
-    context: Option<&'a str>,
-}
+/// The CRDs that a cluster has.
+struct Installed(Kubectl);
 
 impl MissingCrds {
     pub(super) fn add(
@@ -104,11 +103,8 @@ impl Workspace {
         missing: &MissingCrds,
         context: Option<&str>,
     ) -> Result<SavedCrds, Problem> {
-        let kubectl = Kubectl {
-            workspace: self,
-            context,
-        };
-        let names = kubectl.crd_names()?;
+        let installed = Installed(Kubectl::new(context, TIMEOUT)?);
+        let names = installed.crd_names()?;
         let mut saved = SavedCrds::default();
         let mut absent = Vec::new();
         for (of, need) in &missing.kinds {
@@ -116,7 +112,7 @@ impl Workspace {
                 absent.push(missing.name_with_environments(of, need));
                 continue;
             };
-            let text = yaml::emit(&kubectl.crd(name)?);
+            let text = yaml::emit(&installed.crd(name)?);
             for folder in &need.folders {
                 match self.save_crd(of, folder.as_deref(), &text) {
                     Ok(file) => saved.files.push(file),
@@ -156,7 +152,7 @@ impl Workspace {
     }
 }
 
-impl Kubectl<'_> {
+impl Installed {
     /// By `Kind.group`. A CRD's name has the plural, which cannot be guessed.
     fn crd_names(&self) -> Result<BTreeMap<String, String>, Problem> {
         let listing = self.get_crds(&["--no-headers", COLUMNS])?;
@@ -192,22 +188,11 @@ impl Kubectl<'_> {
     }
 
     fn get_crds(&self, arguments: &[&str]) -> Result<Vec<u8>, Problem> {
-        let mut command = process::command(
-            &self.workspace.root,
-            &["kubectl", "get", "customresourcedefinitions"],
-        );
-        command.args(self.context.map(|context| format!("--context={context}")));
-        command.args(arguments);
-        match process::run(&mut command, Vec::new(), TIMEOUT) {
-            Ok(printed) => Ok(printed.stdout),
-            Err(error) => {
-                let problem =
-                    Problem::new(Code::Io, format!("`kubectl` {}", error.failure.describe()));
-                let problem =
-                    problem.hint("--crds needs kubectl on PATH, and a context that may list CRDs");
-                Err(secrets::with_stderr(problem, &error.stderr))
-            }
-        }
+        let arguments = [&["get", "customresourcedefinitions"], arguments].concat();
+        self.0.run(&arguments).map_err(|error| {
+            kubectl::failure(&error)
+                .hint("--crds needs kubectl on PATH, and a context that may list CRDs")
+        })
     }
 }
 

@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
+use rayon::prelude::*;
+
 use crate::drift::{Call, Cause, Listing, Place, Resources, Survey, calls, calls_within_rights};
-use crate::object::Object;
+use crate::object::{Object, flatten};
 use crate::problem::{Code, Problem};
 use crate::sys::kubectl::{self, Answer, Kubectl};
 use crate::sys::process::{Failure, RunError};
 use crate::value::from_json;
 
+/// How many namespaces' objects are held at a time.
+const MOST_AT_ONCE: usize = 16;
 const FORBIDDEN: &str = "Error from server (Forbidden)";
 const FROM_SERVER: &str = "Error from server";
 const NO_SUCH_TYPE: &str = "the server doesn't have a resource type";
@@ -27,6 +31,11 @@ struct Gap<'a> {
     place: Place,
     /// `None` if the server does not have the kind in this version.
     cause: Option<Cause>,
+}
+
+struct Got<'a> {
+    objects: Vec<Object>,
+    gaps: Vec<Gap<'a>>,
 }
 
 impl Reader {
@@ -96,10 +105,27 @@ impl Reader {
         }
         let refused = gaps.iter().filter(|gap| gap.is_refusal_of_all());
         let refused: Vec<&Listing> = refused.map(|gap| gap.listing).collect();
-        for call in calls_within_rights(&refused) {
-            gaps.extend(self.call(&call, found)?);
+        for some in calls_within_rights(&refused).chunks(MOST_AT_ONCE) {
+            for got in self.call_side_by_side(some) {
+                let Got {
+                    objects,
+                    gaps: more,
+                } = got?;
+                objects.into_iter().for_each(&mut *found);
+                gaps.extend(more);
+            }
         }
         Ok(gaps)
+    }
+
+    /// For small calls, of which there may be one for each tenant.
+    fn call_side_by_side<'a>(&self, calls: &[Call<'a>]) -> Vec<Result<Got<'a>, Problem>> {
+        let get = |call: &Call<'a>| {
+            let mut objects = Vec::new();
+            let gaps = self.call(call, &mut |object| objects.push(object))?;
+            Ok(Got { objects, gaps })
+        };
+        calls.par_iter().map(get).collect()
     }
 
     fn call<'a>(
@@ -171,7 +197,7 @@ impl Reader {
         let ended = self.kubectl.run_to_end(&call.arguments());
         let mut answer = Answer::Whole;
         if !ended.stdout.is_empty() {
-            for item in crate::object::flatten(from_json(&ended.stdout).unwrap_or_default()) {
+            for item in flatten(from_json(&ended.stdout).unwrap_or_default()) {
                 match Object::new(item.value) {
                     Ok(object) => found(object),
                     Err(_) => answer = Answer::Garbled,

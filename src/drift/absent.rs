@@ -21,11 +21,7 @@ pub fn judge(object: &Object, handler: Handler, syncing: &Syncing, is_served: bo
         return Absence::Expected(reason);
     }
     if !is_served {
-        let outlook = format!(
-            "the cluster serves no {} in {}: install its CRD, or one with that version",
-            object.id.of.kind,
-            object.api_version()
-        );
+        let outlook = "the cluster does not serve its kind in that version: install the CRD".into();
         return Absence::Drift {
             finding: Finding::Missing,
             outlook,

@@ -98,11 +98,11 @@ impl Caveats {
         }
         for (why, subjects) in &self.unknown {
             let what = match why {
-                Unknown::Encrypted => "the encrypted values",
-                Unknown::Placeholder => "the values that only the cluster knows",
+                Unknown::Encrypted => "encrypted values",
+                Unknown::Placeholder => "values that only the cluster knows",
             };
             let objects = count(subjects.len(), "object");
-            let message = format!("{what} of {objects} are not compared");
+            let message = format!("{what} are not compared, in {objects}");
             gaps.push(with_subjects(
                 Problem::note(Code::UnknownValue, message),
                 subjects,

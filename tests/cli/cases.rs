@@ -277,6 +277,7 @@ cases! {
         not_all_that_is_absent_is_missing
         one_environment_is_one_cluster
         only_this_environments_objects_are_left_over
+        the_applier_leaves_what_metacontroller_holds
         the_same_drift_in_many_tenants_folds
         what_may_not_be_read_is_not_agreement
     }

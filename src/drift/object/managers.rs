@@ -15,7 +15,7 @@ use crate::yaml;
 
 pub const FLUX: &str = "kustomize-controller";
 pub const ARGO_CD: &str = "argocd-controller";
-const METACONTROLLER: &str = "metacontroller";
+pub const METACONTROLLER: &str = "metacontroller";
 /// The server's name for whoever wrote an object that had no `managedFields` at its first apply.
 pub const FORGOTTEN: &str = "before-first-apply";
 

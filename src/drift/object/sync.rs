@@ -1,6 +1,6 @@
 //! What the applier's next sync does with the cluster's object.
 
-use super::managers::{self, ARGO_CD, FLUX, FORGOTTEN, Holding, Manager, Managers};
+use super::managers::{self, ARGO_CD, FLUX, FORGOTTEN, Holding, METACONTROLLER, Manager, Managers};
 use crate::applier::{Actor, Effect, Handler, PlainUpdate, is_suspended};
 use crate::diff::FieldChange;
 use crate::object::Object;
@@ -82,6 +82,10 @@ impl NextSync {
     }
 
     fn takes_from(&self, holder: &Manager) -> bool {
+        // Until the applier first applies an old child, Metacontroller holds the most, and so passes for it.
+        if holder.is_guessed && holder.name == METACONTROLLER {
+            return self.actors.contains(&Actor::OtherController);
+        }
         let is_kubectl = holder.name.starts_with("kubectl") || holder.name == FORGOTTEN;
         holder.is_applier() || (self.clears_kubectl && is_kubectl && !holder.is_of_subresource)
     }

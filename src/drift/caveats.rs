@@ -153,7 +153,7 @@ impl Caveats {
                 count(subjects.len(), "object")
             );
             let warning = Problem::warning(Code::CoOwned, message)
-                .hint("remove its entry from `metadata.managedFields`, as docs/leaving-metacontroller.md shows");
+                .hint("give its fields to the applier, as with Flux's `--override-manager`; see docs/leaving-metacontroller.md");
             remarks.push(with_subjects(warning, subjects));
         }
         for (annotation, subjects) in &self.copies {

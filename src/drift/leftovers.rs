@@ -70,7 +70,7 @@ impl Stranger {
     /// `None` for what cannot be left over, as most of a cluster cannot.
     pub fn of(live: &Object, wanted: &Wanted) -> Option<Stranger> {
         let is_hook = helm::is_hook(live) || !live.annotation("argocd.argoproj.io/hook").is_empty();
-        if is_hook {
+        if is_hook || is_source_of_release(live) {
             return None;
         }
         let maker = match previewed_owner(live, wanted) {
@@ -86,6 +86,13 @@ impl Stranger {
             is_being_deleted: live.is_being_deleted(),
         })
     }
+}
+
+/// helm-controller makes a source of a HelmRelease's `chart`, with that release's labels. Helm itself never sees it.
+fn is_source_of_release(live: &Object) -> bool {
+    live.id.of.group == "source.toolkit.fluxcd.io"
+        && !tracking::label(live, "helm.toolkit.fluxcd.io/name").is_empty()
+        && live.annotation("meta.helm.sh/release-name").is_empty()
 }
 
 fn previewed_owner(live: &Object, wanted: &Wanted) -> Option<Maker> {

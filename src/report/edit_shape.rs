@@ -13,6 +13,8 @@ use crate::quantity::Quantity;
 const MOST_SEARCHED_TOKENS: usize = 400;
 /// A longer edit is not quoted.
 const LONGEST_QUOTED: usize = 60;
+/// How long Git abbreviates a commit.
+const SHORT_HASH: usize = 7;
 
 /// Equal for `web:1 → web:2` and `api:1 → api:2`.
 #[derive(PartialEq, Eq, Hash)]
@@ -68,8 +70,8 @@ impl<'a> Edit<'a> {
                     if let Some((_label, values)) = line.text.split_once(": ")
                         && let Some((before, after)) = values.split_once(" → ")
                     {
-                        push_line(&mut old, before.trim_matches('"'));
-                        push_line(&mut new, after.trim_matches('"'));
+                        push_line(&mut old, before);
+                        push_line(&mut new, after);
                     }
                 }
                 Sign::Context => {}
@@ -95,9 +97,19 @@ impl<'a> Edit<'a> {
         let mut pieces = Vec::new();
         for replacement in &self.replacements {
             pieces.push(Piece::Literal(replacement.lead));
-            pieces.extend(replacement.old.iter().map(|token| Piece::of(token, common)));
+            pieces.extend(
+                replacement
+                    .old
+                    .iter()
+                    .map(|token| replacement.piece(token, common)),
+            );
             pieces.push(Piece::Arrow(replacement.trend()));
-            pieces.extend(replacement.new.iter().map(|token| Piece::of(token, common)));
+            pieces.extend(
+                replacement
+                    .new
+                    .iter()
+                    .map(|token| replacement.piece(token, common)),
+            );
         }
         pieces
     }
@@ -120,7 +132,7 @@ impl<'a> Edit<'a> {
 
     pub fn new_numbers(&self) -> Vec<NewNumber<'a>> {
         let mut numbers = Vec::new();
-        for replacement in &self.replacements {
+        for replacement in self.replacements.iter().filter(|one| !one.is_of_commits()) {
             let old_size = match replacement.old[..] {
                 [only] => size(only),
                 _ => None,
@@ -167,11 +179,37 @@ impl<'a> Edit<'a> {
 }
 
 impl Replacement<'_> {
+    /// Whether it is from one short hash of a commit to another, as in a tag. Some of those have only digits.
+    fn is_of_commits(&self) -> bool {
+        let is_hash = |tokens: &[&str]| match tokens {
+            [only] => only.len() == SHORT_HASH && only.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            _ => false,
+        };
+        matches!(self.lead, ":" | "-") && is_hash(&self.old) && is_hash(&self.new)
+    }
+
+    fn piece<'t>(&self, token: &'t str, common: &HashSet<&str>) -> Piece<'t> {
+        if !is_word(token) || is_telling(token, common) {
+            Piece::Literal(token)
+        } else if self.is_of_commits() {
+            Piece::LettersAndDigits
+        } else if size(token).is_some() {
+            Piece::Number
+        } else if token.contains(|c: char| c.is_ascii_digit()) {
+            Piece::LettersAndDigits
+        } else {
+            Piece::Letters
+        }
+    }
+
     /// Where a number or a version goes.
     fn trend(&self) -> Option<Trend> {
         let ([old], [new]) = (&self.old[..], &self.new[..]) else {
             return None;
         };
+        if self.is_of_commits() {
+            return None;
+        }
         let as_numbers = Trend::of_numbers(old, new);
         let as_versions = Trend::of_versions(old, new);
         // Within a text, 1.9 → 1.10 is more likely a version that rises than a number that falls.
@@ -198,20 +236,6 @@ impl Trend {
             place: SharedEnds::of(&old, &new).start,
             direction: new.cmp(&old),
         })
-    }
-}
-
-impl<'a> Piece<'a> {
-    fn of(token: &'a str, common: &HashSet<&str>) -> Piece<'a> {
-        if !is_word(token) || is_telling(token, common) {
-            Piece::Literal(token)
-        } else if size(token).is_some() {
-            Piece::Number
-        } else if token.contains(|c: char| c.is_ascii_digit()) {
-            Piece::LettersAndDigits
-        } else {
-            Piece::Letters
-        }
     }
 }
 
@@ -242,7 +266,9 @@ fn push_line<'a>(all: &mut Vec<&'a str>, text: &'a str) {
     if !all.is_empty() {
         all.push("\n");
     }
-    all.extend(tokens(text.trim_start()));
+    // YAML quotes one hash and not the next.
+    let words = tokens(text.trim_start()).into_iter();
+    all.extend(words.filter(|token| *token != "\""));
 }
 
 pub fn tokens(mut text: &str) -> Vec<&str> {

@@ -326,6 +326,16 @@ mod tests {
     }
 
     #[test]
+    fn hashes_are_alike_however_they_read() {
+        let mut checksums = many("a{n}f → b{m}f");
+        checksums.push(r#"c1f → "1c1f""#.into());
+        let mut tags = many("x:abcde{n} → x:fedcb{m}");
+        tags.push("x:2722280 → x:1659409".into());
+        assert_eq!(groups_of(&checksums).len(), 1);
+        assert_eq!(groups_of(&tags).len(), 1);
+    }
+
+    #[test]
     fn texts_of_every_length_get_one_example() {
         let mut edits = many("{w}");
         for (length, edit) in edits.iter_mut().enumerate() {

@@ -7,6 +7,7 @@ mod copies;
 mod finding;
 mod folder;
 mod judge;
+mod left_behind;
 mod losses;
 mod moves;
 mod outcomes;
@@ -18,18 +19,23 @@ mod returns;
 mod risks;
 mod secret_keys;
 mod stages;
+mod version_labels;
 mod warnings;
+
+use std::collections::HashMap;
 
 use rayon::prelude::*;
 
 pub use cause::{Cause, Event, Explanation};
 pub use change::{Action, Change, Consequence, Difference, OwnedManifest, Owner, ParentState};
 pub use finding::{Drift, FieldDrift, Finding};
+pub use left_behind::LeftBehind;
 pub use parents::{ParentUpdate, applied_earlier};
 pub use previews::{Previewed, makes_secret};
 pub use returns::{Departed, History, mark_returns};
+pub use version_labels::{APP_VERSION_LABEL, CHART_LABELS, SelectedLabels};
 
-use crate::object::Object;
+use crate::object::{Id, Object};
 use crate::problem::Problem;
 use crate::rendered::{BlindSpot, Cluster, Contents, Origin, Rendered};
 
@@ -54,6 +60,9 @@ pub struct Compared {
     pub changes: Vec<Change>,
     /// The files of the baseline that could not be read.
     pub blind_spots: Vec<BlindSpot>,
+    /// By their old names.
+    pub left_behind: HashMap<Id, LeftBehind>,
+    pub selected_labels: SelectedLabels,
 }
 
 pub fn compare(comparison: &Comparison, problems: &mut Vec<Problem>) -> Result<Compared, Problem> {
@@ -76,6 +85,8 @@ pub fn compare(comparison: &Comparison, problems: &mut Vec<Problem>) -> Result<C
     problems.append(&mut found.problems);
     judged?;
     Ok(Compared {
+        left_behind: left_behind::among(comparison, &found.changes),
+        selected_labels: SelectedLabels::among(wanted, &found.changes),
         changes: found.changes,
         blind_spots: found.blind_spots,
     })

@@ -7,6 +7,7 @@ mod gate;
 mod hidden;
 mod previews;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use abandoned::plan_abandoned;
@@ -15,7 +16,9 @@ pub use gate::{Decision, Gate};
 pub use previews::{PreviewPair, Side};
 
 use crate::check;
-use crate::compare::{Change, Comparison, History, compare, mark_returns};
+use crate::compare::{
+    Change, Comparison, History, LeftBehind, SelectedLabels, compare, mark_returns,
+};
 use crate::object::Id;
 use crate::output::{self, Edits, Stored};
 use crate::problem::{Code, Problem, has_errors};
@@ -50,6 +53,9 @@ pub struct Plan {
     pub context: Option<String>,
     /// By folder, and then by object.
     pub changes: Vec<Change>,
+    /// The renamed objects that stay in the cluster, by their old names.
+    pub left_behind: HashMap<Id, LeftBehind>,
+    pub selected_labels: SelectedLabels,
     pub held: Vec<Held>,
     pub has_baseline: bool,
     /// What could not be compared.
@@ -111,6 +117,8 @@ pub fn plan_previews(environment: &str, cluster: &Cluster, previews: &PreviewPai
     match compare(&comparison, &mut plan.problems) {
         Ok(compared) => {
             plan.changes = compared.changes;
+            plan.left_behind = compared.left_behind;
+            plan.selected_labels = compared.selected_labels;
             plan.blind_spots = compared.blind_spots;
             previews.conclude(&wanted, &mut plan);
         }
@@ -234,6 +242,8 @@ impl Plan {
         };
         let compared = compare(&comparison, &mut self.problems)?;
         self.changes = compared.changes;
+        self.left_behind = compared.left_behind;
+        self.selected_labels = compared.selected_labels;
         self.blind_spots.extend(compared.blind_spots);
         self.blind_spots.extend(blind::of_template(&self.changes));
         if let Some(history) = request.history

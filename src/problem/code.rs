@@ -222,6 +222,8 @@ codes! {
         "A ResourceQuota has no room for an object, or needs a request or a limit that a pod lacks.";
     Range: "range", Error, RepositoryOrObject,
         "A number is out of bounds.";
+    Recipients: "recipients", Warning, Repository,
+        "A previewed object that Flux decrypts is [encrypted for other keys](reviewing.md#encrypted-files), or by other rules. For a new one with keys that are in use already, this is a note.";
     Recreated: "recreated", Warning, RepositoryOrObject,
         "An object that holds data is deleted at every sync or upgrade, or any object as it [changes owner](preview-risks.md#moves).";
     Replaced: "replaced", Warning, RepositoryOrObject,

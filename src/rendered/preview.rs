@@ -62,6 +62,8 @@ pub struct ReleaseFacts {
     pub edition: Option<Edition>,
     /// A digest of those that are known.
     pub values: String,
+    /// Empty if the chart has none.
+    pub app_version: Str,
     /// Whether it is sure to have values that beget has not given the chart.
     pub lacks_values: bool,
     /// The same, or an optional file of values may exist in the cluster.

@@ -3,6 +3,7 @@
 use super::cut;
 use super::lines::{Line, Sign};
 use super::phrases::{more, name_many, owner_name};
+use super::renames::name_beside;
 use crate::compare::Change;
 use crate::text::shorten;
 
@@ -17,8 +18,18 @@ pub struct ChangeBlock<'a> {
     /// Never empty.
     pub members: Vec<&'a Change>,
     pub lines: Vec<Line>,
-    /// Only a summary has one. It is the title, as the lines name the members.
-    heading: Option<String>,
+    title: Title,
+}
+
+#[derive(Clone)]
+enum Title {
+    Members,
+    /// The members' names, and what happens to each.
+    Predicate(String),
+    /// For a summary, whose lines name the members.
+    Heading(String),
+    /// For a summary that comes before the other blocks of its parent.
+    Lead(String),
 }
 
 impl<'a> ChangeBlock<'a> {
@@ -27,7 +38,7 @@ impl<'a> ChangeBlock<'a> {
             sign,
             members,
             lines,
-            heading: None,
+            title: Title::Members,
         }
     }
 
@@ -39,13 +50,36 @@ impl<'a> ChangeBlock<'a> {
         lines: Vec<Line>,
     ) -> ChangeBlock<'a> {
         ChangeBlock {
-            heading: Some(heading),
+            title: Title::Heading(heading),
             ..ChangeBlock::new(sign, members, lines)
         }
     }
 
+    pub fn lead(heading: String, members: Vec<&'a Change>, lines: Vec<Line>) -> ChangeBlock<'a> {
+        ChangeBlock {
+            title: Title::Lead(heading),
+            ..ChangeBlock::new(Sign::Changed, members, lines)
+        }
+    }
+
+    /// `predicate` is in the singular, such as `is deleted`.
+    pub fn with_predicate(
+        sign: Sign,
+        members: Vec<&'a Change>,
+        predicate: String,
+    ) -> ChangeBlock<'a> {
+        ChangeBlock {
+            title: Title::Predicate(predicate),
+            ..ChangeBlock::new(sign, members, Vec::new())
+        }
+    }
+
     pub fn is_summary(&self) -> bool {
-        self.heading.is_some()
+        matches!(self.title, Title::Heading(_) | Title::Lead(_))
+    }
+
+    pub fn is_lead(&self) -> bool {
+        matches!(self.title, Title::Lead(_))
     }
 
     pub fn first(&self) -> &'a Change {
@@ -57,16 +91,25 @@ impl<'a> ChangeBlock<'a> {
     }
 
     pub fn title(&self) -> String {
-        if let Some(heading) = &self.heading {
-            return heading.clone();
+        match &self.title {
+            Title::Members => self.title_by_members(),
+            Title::Predicate(predicate) if self.is_folded() => {
+                let names = name_many(&self.members, MOST_NAMES_IN_TITLE);
+                format!("{names}, each {predicate}")
+            }
+            Title::Predicate(predicate) => format!("{} {predicate}", self.first().id()),
+            Title::Heading(heading) | Title::Lead(heading) => heading.clone(),
         }
+    }
+
+    fn title_by_members(&self) -> String {
         let first = self.first();
         if !self.is_folded() {
             return title_of_one(first);
         }
         let names = name_many(&self.members, MOST_NAMES_IN_TITLE);
         if first.renamed_from().is_some() {
-            format!("{names}, each renamed")
+            format!("{names}, each is created (renamed)")
         } else if let Some(event) = start_or_end_of_preview(first)
             && self
                 .members
@@ -87,7 +130,7 @@ impl<'a> ChangeBlock<'a> {
             return false;
         }
         let mut is_cut = false;
-        if self.lines.len() > MOST_BLOCK_LINES && self.sign == Sign::Changed {
+        if self.lines.len() > MOST_BLOCK_LINES && self.first().difference.is_some() {
             self.lines = cut::edits(&self.lines, MOST_BLOCK_LINES);
             is_cut = true;
         } else if self.lines.len() > MOST_BLOCK_LINES {
@@ -135,11 +178,7 @@ fn start_or_end_of_preview(change: &Change) -> Option<&'static str> {
 fn name_and_past(change: &Change) -> String {
     let id = change.id();
     if let Some(old) = change.renamed_from() {
-        if old.namespace == id.namespace {
-            format!("{id}, renamed from {}", old.name)
-        } else {
-            format!("{id}, renamed from {}", old.qualified_name())
-        }
+        format!("{id} is created (renamed from {})", name_beside(old, id))
     } else if let Some(event) = start_or_end_of_preview(change) {
         format!("{id}, {event}")
     } else if let Some(owner) = change.moved_from() {

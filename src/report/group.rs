@@ -123,7 +123,14 @@ impl<'a> Ownership<'a> {
 
 impl<'a> OwnerGroup<'a> {
     fn new(ownership: Ownership, mut blocks: Vec<ChangeBlock<'a>>) -> OwnerGroup<'a> {
-        blocks.sort_by_key(|block| (block.sign, Reverse(block.members.len()), block.first().id()));
+        blocks.sort_by_key(|block| {
+            (
+                !block.is_lead(),
+                block.sign,
+                Reverse(block.members.len()),
+                block.first().id(),
+            )
+        });
         let first = blocks[0].first();
         let owners = owners(
             blocks

@@ -6,7 +6,7 @@ use super::cut::{self, Room};
 use super::group;
 use super::lines::{Line, Sign};
 use super::phrases::{held_sentences, not_shown};
-use super::{Detail, drift, fold};
+use super::{Detail, drift, edits};
 use crate::compare::Change;
 use crate::plan::Plan;
 
@@ -64,13 +64,11 @@ impl<'a> Part<'a> {
                 is_summarised: whole_objects.is_summarised,
             });
         }
-        for bundle in fold::edits(&plan.changes, detail) {
-            let members = bundle.members.iter().map(|index| &plan.changes[*index]);
-            let block = ChangeBlock::new(Sign::Changed, members.collect(), bundle.lines);
+        for edit in edits::blocks(plan, detail) {
             parts.push(Part {
                 plan,
-                block,
-                is_summarised: bundle.is_abridged,
+                block: edit.block,
+                is_summarised: edit.is_abridged,
             });
         }
         parts

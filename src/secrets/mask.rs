@@ -5,10 +5,8 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use super::embedded;
 use super::nested::{self, Extent, Label, Part};
-use super::{HIDDEN, signs};
+use super::{HIDDEN, HIDDEN_AND_CHANGED, signs, sops};
 use crate::value::{FieldPath, Step, Value};
-
-const HIDDEN_AND_CHANGED: &str = "(hidden, changed)";
 
 /// Two versions of an object. One that hides nothing is borrowed.
 pub struct Masked<'v> {
@@ -39,15 +37,22 @@ pub fn mask_both<'v>(before: &'v Value, after: &'v Value) -> Masked<'v> {
         new = nested::find_also(after, &in_one);
     }
     let stand_ins = stand_ins(&old.parts, &new.parts);
-    Masked {
+    let mut masked = Masked {
         before: without(before, &old.parts, |_| HIDDEN),
         after: without(after, &new.parts, |index| stand_ins[index]),
+    };
+    if let (Some(earlier), Some(block)) = (sops::block_of(before), sops::block_of(after)) {
+        masked
+            .after
+            .to_mut()
+            .set("sops", sops::masked_after(block, earlier));
     }
+    masked
 }
 
 /// Whether a file of manifests needs a closer look before it is shown.
 pub fn may_need_mask(file: &str) -> bool {
-    signs::has_signs(file)
+    signs::has_signs(file) || file.contains("ENC[")
 }
 
 /// Whether a file spells out a Secret's value, even if it is damaged.
@@ -107,6 +112,11 @@ fn without<'v>(
             hide_key(masked.to_mut(), path.clone(), index);
         }
         index += of_one_field.len();
+    }
+    if let Some(block) = sops::block_of(object) {
+        masked
+            .to_mut()
+            .set("sops", sops::masked(block, &Value::Null));
     }
     masked
 }

@@ -30,6 +30,7 @@ mod readings;
 mod redact;
 mod runs;
 mod signs;
+mod sops;
 mod source;
 mod values;
 mod words;
@@ -39,6 +40,7 @@ pub use mask::{mask, mask_as_secret, mask_both, may_need_mask, spells_out_secret
 pub use nested::{holds_secret, nested_plain_value};
 pub use redact::{hide_in, hide_in_path, keep_lines, may_quote, redact};
 pub use signs::is_secret_kind;
+pub use sops::Encryption;
 pub use source::{Private, has_several_fields, may_be_fragment, starlark_line};
 pub use values::Values;
 pub use words::has_random_word;
@@ -47,3 +49,4 @@ pub use words::has_random_word;
 pub const PLACEHOLDER_PREFIX: &str = "beget-unknown-";
 /// What stands for a value.
 pub const HIDDEN: &str = "(hidden)";
+const HIDDEN_AND_CHANGED: &str = "(hidden, changed)";

@@ -7,6 +7,7 @@ mod held;
 mod namespaces;
 mod needs;
 mod previewed;
+mod recipients;
 mod removals;
 mod stale_crds;
 mod stalls;
@@ -16,6 +17,7 @@ mod unknowns;
 
 use std::collections::HashMap;
 
+pub use fates::{Deletion, Fate};
 pub use previewed::Previewed;
 pub use stock::makes_secret;
 pub use unknowns::excuse_refusals;
@@ -51,7 +53,13 @@ pub fn revise(comparison: &Comparison, found: &mut Found) {
     namespaces::warn_of_missing(comparison, found, &stock);
     unknowns::excuse_losses(comparison, found);
     unknown_values::warn_of_changed(comparison, found);
+    recipients::warn_of_changed(comparison, found);
     held.revise(comparison, found);
+}
+
+/// What becomes of each object that is removed, previewed or not.
+pub fn fates(comparison: &Comparison, changes: &[Change]) -> Fates {
+    Fates::among(comparison, changes, &Held::among(comparison, changes))
 }
 
 /// Whether beget sees the children of a parent both before and after the change.

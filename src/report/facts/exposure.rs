@@ -112,7 +112,7 @@ fn serves(hosts: &[String], remark: &str) -> Fact {
             Some((first, domain)) if first != "*" => domain,
             _ => host,
         };
-        push_new(&mut domains, domain);
+        domains.push(domain);
     }
     Fact::shaped(text, format!("serves {}{remark}", domains.join(", ")))
 }

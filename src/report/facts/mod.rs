@@ -1,6 +1,7 @@
 //! What a reviewer must know of one object, in a few phrases. They go by the object's kind, whatever made it.
 
 mod cloud;
+pub mod crd_versions;
 mod exposure;
 mod network;
 mod pods;
@@ -8,7 +9,10 @@ mod rbac;
 mod settings;
 mod storage;
 
+pub use pods::images_in;
+
 use crate::object::GroupKind;
+use crate::secrets::Encryption;
 use crate::stakes;
 use crate::text::listing;
 use crate::value::Value;
@@ -66,6 +70,12 @@ impl Fact {
 
 /// `object` must have been masked.
 pub fn of(kind: &GroupKind, object: &Value) -> Vec<Fact> {
+    let mut facts = of_kind(kind, object);
+    facts.extend(Encryption::of(object).phrases().into_iter().map(Fact::new));
+    facts
+}
+
+fn of_kind(kind: &GroupKind, object: &Value) -> Vec<Fact> {
     let spec = &object["spec"];
     match (kind.group.as_str(), kind.kind.as_str()) {
         ("rbac.authorization.k8s.io", "Role" | "ClusterRole") => rbac::of_role(object),
@@ -85,7 +95,7 @@ pub fn of(kind: &GroupKind, object: &Value) -> Vec<Fact> {
         ("admissionregistration.k8s.io", _) if object["webhooks"].is_set() => {
             rbac::of_webhooks(object)
         }
-        ("apiextensions.k8s.io", _) => Vec::new(),
+        ("apiextensions.k8s.io", _) => crd_versions::of(spec),
         _ if stakes::rights(kind).is_some() => settings::all(object),
         _ if exposure::is_route(kind) => exposure::of_route(spec),
         _ => of_other_kind(object),

@@ -42,6 +42,12 @@ pub fn of(spec: &Value) -> Vec<Fact> {
     facts
 }
 
+pub fn images_in(tree: &Value) -> Vec<String> {
+    let mut found = Found::default();
+    walk(tree, &mut |key, value| found.note(key, value));
+    found.images.into_iter().map(String::from).collect()
+}
+
 impl<'v> Found<'v> {
     fn note(&mut self, key: &str, value: &'v Value) {
         match key {

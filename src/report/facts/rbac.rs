@@ -56,7 +56,7 @@ pub fn of_binding(binding: &Value) -> Vec<Fact> {
     for subject in binding["subjects"].items() {
         is_broad |= EVERYONE.contains(&subject["name"].text());
         subjects.push(subject_name(subject));
-        push_new(&mut sorts, sort_of_subject(subject));
+        sorts.push(sort_of_subject(subject));
     }
     if subjects.is_empty() {
         subjects.push("no one".into());
@@ -203,15 +203,7 @@ pub fn of_webhooks(configuration: &Value) -> Vec<Fact> {
                 push_new(&mut resources, resource);
             }
         }
-        let service = webhook.at("clientConfig.service");
-        let receiver = match webhook.at("clientConfig.url").as_str() {
-            Some(url) => url.to_owned(),
-            None => format!(
-                "Service {}/{}",
-                service["namespace"].text(),
-                service["name"].text()
-            ),
-        };
+        let receiver = receiver(&webhook["clientConfig"]);
         let policy = webhook["failurePolicy"].as_str().unwrap_or("Fail");
         let is_broad = resources
             .iter()
@@ -223,4 +215,17 @@ pub fn of_webhooks(configuration: &Value) -> Vec<Fact> {
         push_new(&mut facts, Fact::broad_if(is_broad, text));
     }
     facts
+}
+
+/// Where a webhook's `clientConfig` sends requests.
+pub fn receiver(config: &Value) -> String {
+    if let Some(url) = config["url"].as_str() {
+        return url.into();
+    }
+    let service = &config["service"];
+    format!(
+        "Service {}/{}",
+        service["namespace"].text(),
+        service["name"].text()
+    )
 }

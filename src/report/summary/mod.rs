@@ -7,6 +7,7 @@ mod family;
 use std::collections::BTreeMap;
 
 use super::block::ChangeBlock;
+use super::digest::is_large_crd;
 use super::fold::LEAST_FOLDED;
 use super::shown::Successions;
 use crate::compare::{Action, Change, ParentState};
@@ -55,7 +56,25 @@ impl<'a> Summaries<'a> {
         for families in cohorts.into_values() {
             summaries.add_cohort(families.into_values().collect(), successions);
         }
+        summaries.add_new_crds(successions);
         summaries
+    }
+
+    /// A large CRD takes a line, whatever has become of its parent.
+    fn add_new_crds(&mut self, successions: &Successions<'a>) {
+        let is_meant = |change: &mut &Change| !change.is_removal() && is_large_crd(change);
+        let mut families: BTreeMap<&str, Family> = BTreeMap::new();
+        for change in self.rest.extract_if(.., is_meant) {
+            families
+                .entry(&change.owner().path)
+                .or_default()
+                .push(change);
+        }
+        for family in families.into_values() {
+            let heading = "CustomResourceDefinitions, summarised";
+            self.blocks
+                .push(family::block(heading, family, successions));
+        }
     }
 
     fn add_cohort(&mut self, mut families: Vec<Family<'a>>, successions: &Successions<'a>) {

@@ -215,6 +215,7 @@ fn facts(rendering: &Rendering, upgrade: Upgrade) -> ReleaseFacts {
         version: rendering.chart.metadata["version"].text().into(),
         edition: rendering.chart.edition.clone(),
         values: digest(&values.merged),
+        app_version: rendering.chart.metadata["appVersion"].text().into(),
         lacks_values: values.lacks_a_file || is_preserved,
         may_lack_values: values.is_partial || is_preserved,
         upgrade,

@@ -888,6 +888,17 @@ cases! {
         one_that_is_not_checked_out_is_an_error
         the_recorded_commit_is_read
     }
+    summaries {
+        a_chart_bump_leads_with_versions_and_images
+        a_large_crd_takes_a_line
+        a_new_parent_says_what_its_children_grant
+        a_rename_is_a_deletion_and_a_creation
+        a_small_parent_is_shown_whole
+        a_version_label_that_is_selected_is_no_churn
+        dashboards_make_way_for_workloads
+        many_parents_fold_but_for_the_odd_one
+        the_recipients_of_an_encrypted_file_are_shown
+    }
     tenant_levels {
         a_level_that_beget_yaml_sets_stays
         a_parent_cannot_silence_its_childrens_warnings

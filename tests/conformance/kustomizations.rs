@@ -24,4 +24,5 @@ scripts!(
     variables_are_substituted_in_text
     variables_that_only_the_cluster_has
     what_is_not_followed
+    who_can_decrypt_is_said
 );

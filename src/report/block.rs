@@ -1,10 +1,13 @@
 //! A title with lines below it: one change, or many that are shown as one.
 
+use std::cmp::Reverse;
+
 use super::cut;
 use super::lines::{Line, Sign};
 use super::phrases::{more, name_many, owner_name};
 use super::renames::name_beside;
 use crate::compare::Change;
+use crate::object::Id;
 use crate::text::shorten;
 
 /// How large a block may be in a brief report.
@@ -30,6 +33,15 @@ enum Title {
     Heading(String),
     /// For a summary that comes before the other blocks of its parent.
     Lead(String),
+}
+
+/// The order of one parent's blocks.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank<'a> {
+    follows_lead: bool,
+    sign: Sign,
+    size: Reverse<usize>,
+    id: &'a Id,
 }
 
 impl<'a> ChangeBlock<'a> {
@@ -78,8 +90,13 @@ impl<'a> ChangeBlock<'a> {
         matches!(self.title, Title::Heading(_) | Title::Lead(_))
     }
 
-    pub fn is_lead(&self) -> bool {
-        matches!(self.title, Title::Lead(_))
+    pub fn rank(&self) -> Rank<'a> {
+        Rank {
+            follows_lead: !matches!(self.title, Title::Lead(_)),
+            sign: self.sign,
+            size: Reverse(self.members.len()),
+            id: self.first().id(),
+        }
     }
 
     pub fn first(&self) -> &'a Change {

@@ -1,6 +1,5 @@
 //! Sorts blocks under the parent that they belong to, and says why they came about.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -123,14 +122,7 @@ impl<'a> Ownership<'a> {
 
 impl<'a> OwnerGroup<'a> {
     fn new(ownership: Ownership, mut blocks: Vec<ChangeBlock<'a>>) -> OwnerGroup<'a> {
-        blocks.sort_by_key(|block| {
-            (
-                !block.is_lead(),
-                block.sign,
-                Reverse(block.members.len()),
-                block.first().id(),
-            )
-        });
+        blocks.sort_by_key(ChangeBlock::rank);
         let first = blocks[0].first();
         let owners = owners(
             blocks

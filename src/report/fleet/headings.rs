@@ -1,6 +1,5 @@
 //! Sorts matches under their parents, and makes one heading of those that each environment would have.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::matching::Match;
@@ -39,7 +38,7 @@ pub fn by_owner(matches: Vec<Match<'_>>) -> Vec<Vec<Match<'_>>> {
     for matches in &mut groups {
         matches.sort_by_key(|found| {
             let block = &found.parts[0].block;
-            (block.sign, Reverse(block.members.len()), block.first().id())
+            block.rank()
         });
     }
     groups

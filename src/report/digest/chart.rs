@@ -52,7 +52,8 @@ pub fn take_lead<'a>(family: &mut [Edit<'a>], selected: &SelectedLabels) -> Opti
     let mut bumps = bumps_in_labels(family);
     let released = add_release(owner, &mut bumps);
     let has_new_chart = bumps.values().any(|bump| bump.version.is_some());
-    if !has_new_chart && !(is_chart(owner) && has_images_among_more(family)) {
+    let needs_lead = has_new_chart || (is_chart(owner) && has_images_among_more(family));
+    if !needs_lead {
         return None;
     }
     let mut bumps: Vec<(String, Bump)> = bumps.into_iter().collect();

@@ -25,8 +25,8 @@ use self::sync::NextSync;
 use crate::applier::Handler;
 use crate::diff::{self, FieldChange};
 use crate::object::Object;
-use crate::schema::Catalog;
-use crate::value::FieldPath;
+use crate::schema::{Catalog, Shape};
+use crate::value::{FieldPath, Value};
 
 /// What is known besides the two objects.
 #[derive(Clone, Copy)]
@@ -99,28 +99,45 @@ pub fn compare(wanted: &Object, live: &Object, context: &Context) -> Drifted {
     }
 
     copies::hide_values_in_metadata(&mut drifted.live, &forms);
-    let shape = context.catalog.shape(wanted);
-    let fields_of = |drifted: &Drifted| {
-        let mut fields = Vec::new();
-        for change in diff::compare(&drifted.live, &drifted.wanted, shape) {
-            let holding = managers.holding(&drifted.live.value, shape, &change);
-            fields.push(Field {
-                managers: managers::names(&holding.managers),
-                stays: sync.leaves(&change, &holding, &forms.written),
-                change,
-            });
-        }
-        fields
+    let differ = Differ {
+        managers: &managers,
+        sync: &sync,
+        written: &forms.written,
+        shape: context.catalog.shape(wanted),
     };
-    drifted.fields = fields_of(&drifted);
+    drifted.fields = differ.fields(&drifted);
     if let Some(rule) = ignored::rule(wanted, &sync, context.handler) {
-        rule.take_out(&mut drifted, fields_of);
+        rule.take_out(&mut drifted, |rest| differ.fields(rest));
     }
     // They may still differ in an order that means nothing.
     if drifted.fields.is_empty() {
         drifted.live = drifted.wanted.clone();
     }
     drifted
+}
+
+/// Compares the trimmed objects, and says of each difference who holds it and what becomes of it.
+struct Differ<'a> {
+    managers: &'a Managers,
+    sync: &'a NextSync,
+    written: &'a Value,
+    shape: Option<Shape<'a>>,
+}
+
+impl Differ<'_> {
+    fn fields(&self, drifted: &Drifted) -> Vec<Field> {
+        let live = &drifted.live;
+        let mut fields = Vec::new();
+        for change in diff::compare(live, &drifted.wanted, self.shape) {
+            let holding = self.managers.holding(&live.value, self.shape, &change);
+            fields.push(Field {
+                managers: managers::names(&holding.managers),
+                stays: self.sync.leaves(&change, &holding, self.written),
+                change,
+            });
+        }
+        fields
+    }
 }
 
 impl Drifted {

@@ -137,7 +137,7 @@ impl<'a> Survey<'a> {
             handler,
             is_autoscaled: self.autoscaled.contains(&live.id),
         };
-        let drifted = object::compare(&wanted, live, &context);
+        let mut drifted = object::compare(&wanted, live, &context);
         self.caveats.add_of(&live.id, &drifted);
         let is_hook = absent::is_hook(&wanted, handler, syncing.actor);
         let present = Present {
@@ -147,8 +147,15 @@ impl<'a> Survey<'a> {
             cluster,
             syncing,
         };
+        if let Some(owned) = present.owned() {
+            // That finding says what is at stake, so the same owners are not told again as a field.
+            let owners = &owned.fields()[0].path.0;
+            drifted.fields.retain(|field| {
+                field.change.after.is_some() || !field.change.path.0.starts_with(owners)
+            });
+            self.changes.push(owned);
+        }
         self.changes.extend(present.differing(&drifted));
-        self.changes.extend(present.owned());
         if !is_hook {
             self.changes.extend(present.being_deleted());
         }

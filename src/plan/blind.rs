@@ -4,7 +4,7 @@ use super::{Gate, Plan};
 use crate::applier::Template;
 use crate::compare::{Action, Change};
 use crate::object::{GROUP, GroupKind, Id};
-use crate::problem::{Code, Problem, Severity};
+use crate::problem::{Code, Problem, Severity, tidy_across};
 use crate::rendered::BlindSpot;
 use crate::risk::{Approval, Risk};
 
@@ -22,14 +22,16 @@ impl Gate<'_> {
                 }
                 hidden.sort();
                 hidden.dedup();
-                problems.push(if hidden.is_empty() {
+                let mut problem = if hidden.is_empty() {
                     spot.warning.clone()
                 } else {
                     refusal(plan, spot, &hidden)
-                });
+                };
+                problem.environments = vec![plan.environment.clone()];
+                problems.push(problem);
             }
         }
-        problems
+        tidy_across(problems, plans.len())
     }
 }
 

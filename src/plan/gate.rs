@@ -39,12 +39,13 @@ struct Entry<'a> {
     is_used: bool,
 }
 
-/// The denied changes with one risk, in the environments for which one hint holds.
+/// The denied changes with one risk.
+#[derive(Default)]
 struct Denial<'a> {
-    risk: Risk,
-    hint: String,
     environments: Vec<&'a str>,
     changes: Vec<&'a Change>,
+    /// What would approve the first of them in each environment.
+    approvals: Vec<String>,
 }
 
 impl Gate<'_> {
@@ -59,9 +60,10 @@ impl Gate<'_> {
         }
     }
 
-    /// One problem for each denied risk. Environments share it if the same approval is advised for them.
+    /// One problem for each denied risk. An environment that is dropped has its own, as it needs other advice.
     pub fn denials(&self, plans: &[Plan]) -> Vec<Problem> {
-        let mut denials: Vec<Denial> = Vec::new();
+        let mut denials: BTreeMap<Risk, Denial> = BTreeMap::new();
+        let mut of_dropped = Vec::new();
         for plan in plans {
             let mut denied: BTreeMap<Risk, Vec<&Change>> = BTreeMap::new();
             for (change, risk) in plan.risks() {
@@ -73,26 +75,17 @@ impl Gate<'_> {
                 .environment_of(plan)
                 .is_some_and(Environment::is_rendered);
             for (risk, changes) in denied {
-                let hint = if is_rendered {
-                    how_to_approve(plan, risk, &changes)
+                if is_rendered {
+                    denials.entry(risk).or_default().add(plan, risk, changes);
                 } else {
-                    how_to_approve_dropped(plan, risk)
-                };
-                let known = denials.iter().position(|denial| denial.hint == hint);
-                let position = known.unwrap_or(denials.len());
-                if known.is_none() {
-                    denials.push(Denial {
-                        risk,
-                        hint,
-                        environments: Vec::new(),
-                        changes: Vec::new(),
-                    });
+                    let mut denial = Denial::default();
+                    denial.add(plan, risk, changes);
+                    of_dropped.push(for_dropped(denial.problem(risk), plan, risk));
                 }
-                denials[position].environments.push(&plan.environment);
-                denials[position].changes.extend(changes);
             }
         }
-        denials.into_iter().map(Denial::into_problem).collect()
+        let of_rendered = denials.iter().map(|(risk, denial)| denial.problem(*risk));
+        of_rendered.chain(of_dropped).collect()
     }
 
     /// A note for each entry of `allow` that approves nothing. Left there, it would approve a later mistake.
@@ -187,8 +180,21 @@ impl Gate<'_> {
     }
 }
 
-impl Denial<'_> {
-    fn into_problem(self) -> Problem {
+impl<'a> Denial<'a> {
+    fn add(&mut self, plan: &'a Plan, risk: Risk, changes: Vec<&'a Change>) {
+        if self.approvals.len() < MOST_CHILDREN_IN_A_HINT {
+            for name in narrowest_names(plan, risk, &changes) {
+                let approval = format!("{risk}={name}");
+                if !self.approvals.contains(&approval) {
+                    self.approvals.push(approval);
+                }
+            }
+        }
+        self.environments.push(&plan.environment);
+        self.changes.extend(changes);
+    }
+
+    fn problem(&self, risk: Risk) -> Problem {
         let mut seen = HashSet::new();
         let mut parents: Vec<String> = self
             .changes
@@ -204,34 +210,26 @@ impl Denial<'_> {
             "together have"
         };
         let message = format!(
-            "`{}` is denied, and {names} {verb} {} with it, under {}",
-            self.risk,
+            "`{risk}` is denied, and {names} {verb} {} with it, under {}",
             count(self.changes.len(), "change"),
             listing(parents.into_iter(), 5)
         );
-        Problem::new(Code::Denied, message).hint(self.hint)
+        let hint = format!(
+            "if that is meant, add `{}` to `allow` in beget.yaml, or pass --allow {}",
+            self.approvals.join("`, `"),
+            self.approvals.join(",")
+        );
+        Problem::new(Code::Denied, message).hint(hint)
     }
 }
 
-fn how_to_approve(plan: &Plan, risk: Risk, changes: &[&Change]) -> String {
-    let approvals: Vec<String> = narrowest_names(plan, risk, changes)
-        .iter()
-        .map(|name| format!("{risk}={name}"))
-        .collect();
-    format!(
-        "if that is meant, add `{}` to `allow` in beget.yaml, or pass --allow {}",
-        approvals.join("`, `"),
-        approvals.join(",")
-    )
-}
-
 /// An approval at the top level would also cover the same objects in the environments that stay.
-fn how_to_approve_dropped(plan: &Plan, risk: Risk) -> String {
-    format!(
+fn for_dropped(denial: Problem, plan: &Plan, risk: Risk) -> Problem {
+    denial.hint(format!(
         "if no applier follows its folder, or all of it is to go, put `{}: {{output: false, allow: [{risk}]}}` in \
          `environments` for this change",
         plan.environment
-    )
+    ))
 }
 
 /// What to name to approve the changes under the first parent, and as little else as can be.

@@ -402,6 +402,17 @@ pub fn tidy(mut problems: Vec<Problem>) -> Vec<Problem> {
     kept
 }
 
+/// The same for the problems of so many environments. One that all of them have does not list them.
+pub fn tidy_across(problems: Vec<Problem>, environments: usize) -> Vec<Problem> {
+    let mut problems = tidy(problems);
+    for problem in &mut problems {
+        if problem.environments.len() == environments {
+            problem.environments.clear();
+        }
+    }
+    problems
+}
+
 /// Where each problem would be in a list that has only the first of those that are equal.
 fn positions_without_repeats(problems: &[Problem]) -> Vec<usize> {
     let mut known: HashMap<&Problem, usize> = HashMap::new();

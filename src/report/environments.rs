@@ -1,6 +1,6 @@
 //! The words for some of a report's environments.
 
-use std::cmp::Reverse;
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use super::Report;
@@ -68,8 +68,22 @@ pub fn within(some: &Names, among: &Names) -> String {
 }
 
 /// What many environments share comes first.
-pub fn order<'n, 'a>(names: &'n Names<'a>) -> (Reverse<usize>, &'n Names<'a>) {
-    (Reverse(names.len()), names)
+pub fn compare(a: &Names, b: &Names) -> Ordering {
+    let by_size = b.len().cmp(&a.len());
+    let keys = |names| Names::iter(names).map(|name| sort_key(name));
+    by_size.then_with(|| keys(a).cmp(keys(b)))
+}
+
+/// `e2` comes before `e10`.
+pub fn in_order<'a>(names: &Names<'a>) -> Vec<&'a str> {
+    let mut names: Vec<&str> = names.iter().copied().collect();
+    names.sort_by_key(|name| sort_key(name));
+    names
+}
+
+pub fn sort_key(name: &str) -> impl Ord {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    (stem, name.len(), name)
 }
 
 /// The rest of `all`, if it is much shorter to name those.
@@ -83,7 +97,7 @@ fn few_others<'a>(some: &Names, all: &Names<'a>) -> Option<Names<'a>> {
 
 /// `a, b and c`.
 fn list(names: &Names) -> String {
-    let names: Vec<&str> = names.iter().copied().collect();
+    let names = in_order(names);
     match names.split_last() {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
         _ => names.concat(),

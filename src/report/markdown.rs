@@ -92,6 +92,7 @@ impl<'a> Comment<'a> {
         if shown.is_empty() {
             return;
         }
+        let shown = fleet::problems::fold(&shown);
         self.text += "### Problems\n\n";
         let limit = if report.has_failed() {
             ROOM

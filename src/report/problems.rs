@@ -6,6 +6,7 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 
 pub use super::annotations::annotations;
 use super::escape::{inert, is_control};
+use super::fleet;
 use super::phrases::more;
 use super::terminal::wrap;
 use crate::problem::{Code, KindName, Location, Problem, Related, Severity};
@@ -75,7 +76,8 @@ fn render_all(problems: &[Problem], renderer: &Renderer) -> String {
     let mut counts: HashMap<Fault, usize> = HashMap::new();
     let mut in_full = 0;
     let mut repeats = Vec::new();
-    for problem in shown {
+    let shown = fleet::problems::fold(&shown);
+    for problem in &shown {
         let count = counts.entry(Fault::of(problem)).or_default();
         *count += 1;
         if *count <= MOST_ALIKE && in_full < MOST_IN_FULL {
@@ -83,7 +85,7 @@ fn render_all(problems: &[Problem], renderer: &Renderer) -> String {
             text += &render(problem, renderer);
             text += "\n";
         } else {
-            repeats.push(problem);
+            repeats.push(problem.as_ref());
         }
     }
     if !repeats.is_empty() {

@@ -29,9 +29,9 @@ pub fn with_equal_counts<'a, K: Ord>(
     }
     let mut groups: Vec<Vec<&Plan>> = by_counts.into_values().collect();
     for group in &mut groups {
-        group.sort_by_key(|plan| &plan.environment);
+        group.sort_by_key(|&plan| environments::sort_key(&plan.environment));
     }
-    groups.sort_by(|a, b| environments::order(&names(a)).cmp(&environments::order(&names(b))));
+    groups.sort_by(|a, b| environments::compare(&names(a), &names(b)));
     groups
 }
 
@@ -63,9 +63,8 @@ fn line(plans: &[&Plan], all: &Environments) -> TallyLine {
         };
     }
     if is_one_size {
-        let names: Vec<&str> = names(plans).into_iter().collect();
         return TallyLine {
-            environments: names.join(", "),
+            environments: environments::in_order(&names(plans)).join(", "),
             counts,
             objects: size(first),
         };

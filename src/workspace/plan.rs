@@ -11,7 +11,7 @@ use crate::object::Id;
 use crate::output::{Part, Stored};
 use crate::pattern::Pattern;
 use crate::plan::{self, Gate, Outputs, Plan, PreviewPair};
-use crate::problem::{Code, Problem, has_errors, tidy};
+use crate::problem::{Code, Problem, has_errors, tidy_across};
 use crate::render::{self, Earlier, OtherCrds, Selection, Unvouched};
 use crate::rendered::{Cluster, Rendered};
 use crate::sys::git::Version;
@@ -110,13 +110,7 @@ impl Workspace {
                 problems.push(problem);
             }
         }
-        let mut problems = tidy(problems);
-        for problem in &mut problems {
-            if problem.environments.len() == plans.len() {
-                problem.environments.clear();
-            }
-        }
-        problems
+        tidy_across(problems, plans.len())
     }
 
     /// An entry at the top level may be meant for an environment that was not planned.

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::matching::Match;
-use super::merge::marked;
-use super::rows;
+use super::{marks, rows};
 use crate::compare::{Change, ParentState};
 use crate::layout::Folder;
 use crate::report::block::ChangeBlock;
@@ -98,7 +97,7 @@ pub fn group<'a>(matches: Vec<Match<'a>>, entries: Vec<Entry<'a>>, among: &Names
         _ => title_of_all(entries.iter().flat_map(|entry| &entry.members)),
     };
     let remarks = rows::variants(remarks);
-    let mut remarks = remarks.iter().map(|remark| marked(remark, among));
+    let mut remarks = marks::texts(remarks, among).into_iter();
     Group {
         title,
         remark: remarks.next().unwrap_or_default(),

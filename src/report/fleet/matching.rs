@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Part;
+use super::{Part, members};
 use crate::compare::{Action, ParentState};
 use crate::object::{GroupKind, Id};
 use crate::report::environments::Names;
@@ -56,7 +56,8 @@ impl Event {
 
 struct Candidate<'a> {
     part: Part<'a>,
-    /// Whether the change is to many objects, here or in the other environments. Which they are may then differ.
+    /// Whether it is a summary, or the change is to many objects here or in the other environments.
+    /// Which they are may then differ.
     is_widespread: bool,
 }
 
@@ -84,7 +85,7 @@ fn fold_small_blocks(parts: Vec<Part<'_>>) -> Vec<Candidate<'_>> {
     for (part, own) in parts.iter().zip(&wordings) {
         for wording in own {
             let known = uses.entry(wording).or_default();
-            known.objects.extend(super::objects([part]));
+            known.objects.extend(super::objects(part));
             known.environments.insert(part.environment());
         }
     }
@@ -96,7 +97,7 @@ fn fold_small_blocks(parts: Vec<Part<'_>>) -> Vec<Candidate<'_>> {
             .min_by_key(|wording| Reverse(uses[wording].objects.len()));
         let widespread = commonest.filter(|wording| uses[wording].is_widespread());
         let Some(wording) = widespread else {
-            let is_widespread = part.block.is_folded();
+            let is_widespread = part.block.is_folded() || part.block.is_summary();
             candidates.push(Candidate {
                 part,
                 is_widespread,
@@ -188,14 +189,11 @@ impl Likeness {
     fn keys(self, candidate: &Candidate) -> Vec<Key> {
         let part = &candidate.part;
         let general = |text: &str| for_environment(text, part.environment());
-        let ids = part
-            .block
-            .members
-            .iter()
-            .map(|change| change.id().in_full());
         let all_texts = match self {
-            Likeness::Objects => vec![in_order(ids)],
-            Likeness::ObjectsByEnvironment => vec![in_order(ids.map(|id| general(&id)))],
+            Likeness::Objects => {
+                vec![super::objects(part).into_iter().map(Id::in_full).collect()]
+            }
+            Likeness::ObjectsByEnvironment => vec![members::general_ids(part)],
             Likeness::Lines | Likeness::Subject if !candidate.is_widespread => Vec::new(),
             Likeness::Lines if part.block.lines.is_empty() => Vec::new(),
             Likeness::Lines => {
@@ -212,11 +210,6 @@ impl Likeness {
     }
 }
 
-fn in_order(ids: impl Iterator<Item = String>) -> Vec<String> {
-    let ids: BTreeSet<String> = ids.collect();
-    ids.into_iter().collect()
-}
-
 fn subjects(part: &Part) -> Vec<Vec<String>> {
     let block = &part.block;
     let first = block.first();
@@ -231,15 +224,19 @@ fn subjects(part: &Part) -> Vec<Vec<String>> {
         }
         return subjects;
     }
+    let Some(parent) = &first.owner().parent else {
+        return vec![vec![kind, name_without_parent(part)]];
+    };
     let mut owners = block.members.iter().map(|change| &change.owner().folder);
     let is_of_one_owner = owners.all(|folder| *folder == first.owner().folder);
-    if comes_or_goes_with_parent(part)
-        && is_of_one_owner
-        && let Some(parent) = &first.owner().parent
-    {
-        return vec![vec![for_environment(&parent.in_full(), part.environment())]];
-    }
-    vec![vec![kind, name_without_parent(part)]]
+    let subject = if !block.is_summary() {
+        vec![kind, name_without_parent(part)]
+    } else if is_of_one_owner {
+        vec![for_environment(&parent.in_full(), part.environment())]
+    } else {
+        vec![parent.of.to_string()]
+    };
+    vec![subject]
 }
 
 /// A match in the making.

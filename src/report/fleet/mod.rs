@@ -5,11 +5,15 @@
 //! poor match makes a report longer, and never wrong.
 
 mod headings;
+mod marks;
 mod matching;
+mod members;
 mod merge;
+pub mod problems;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod unshown;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,11 +21,13 @@ use super::environments::{self, Environments, Names};
 use super::phrases::held_sentences;
 use super::placeholders::ENVIRONMENT;
 use super::section::{Part, Section};
+use super::shown::Successions;
 use super::{Detail, Report};
 use crate::object::Id;
 use crate::plan::Plan;
 use crate::rendered::Held;
 use matching::Match;
+use unshown::AllSuccessions;
 
 /// What holds for just one set of environments.
 #[derive(Default)]
@@ -49,10 +55,14 @@ pub fn sections<'a>(report: &Report<'a>, detail: Detail) -> Vec<Section<'a>> {
         by_environments.entry(names).or_default().held = held;
     }
     let mut sets: Vec<(Names, Shared)> = by_environments.into_iter().collect();
-    sets.sort_by(|(a, _), (b, _)| environments::order(a).cmp(&environments::order(b)));
+    sets.sort_by(|(a, _), (b, _)| environments::compare(a, b));
     let all = Environments::of(report);
+    let successions: AllSuccessions = plans
+        .iter()
+        .map(|plan| (plan.environment.as_str(), Successions::of(&plan.changes)))
+        .collect();
     sets.into_iter()
-        .map(|(names, shared)| section(all.heading(&names), &names, shared))
+        .map(|(names, shared)| section(all.heading(&names), &names, shared, &successions))
         .collect()
 }
 
@@ -77,7 +87,12 @@ pub fn held_by_environments(plans: &[Plan]) -> BTreeMap<Names<'_>, Vec<&Held>> {
     by_environments
 }
 
-fn section<'a>(heading: String, names: &Names<'a>, shared: Shared<'a>) -> Section<'a> {
+fn section<'a>(
+    heading: String,
+    names: &Names<'a>,
+    shared: Shared<'a>,
+    successions: &AllSuccessions<'a>,
+) -> Section<'a> {
     let held = held_sentences(&shared.held, Detail::Brief);
     if names.len() == 1 {
         let parts = shared.matches.into_iter().flat_map(|found| found.parts);
@@ -89,7 +104,7 @@ fn section<'a>(heading: String, names: &Names<'a>, shared: Shared<'a>) -> Sectio
     for matches in headings::by_owner(shared.matches) {
         let mut entries = Vec::new();
         for found in &matches {
-            let merged = merge::entry(found);
+            let merged = merge::entry(found, successions);
             is_summarised |= merged.is_abridged;
             entries.push(merged.entry);
         }
@@ -106,11 +121,7 @@ fn section<'a>(heading: String, names: &Names<'a>, shared: Shared<'a>) -> Sectio
     section
 }
 
-/// The objects of some parts, each once.
-fn objects<'a, 'p>(parts: impl IntoIterator<Item = &'p Part<'a>>) -> BTreeSet<&'a Id>
-where
-    'a: 'p,
-{
-    let members = parts.into_iter().flat_map(|part| &part.block.members);
+fn objects<'a>(part: &Part<'a>) -> BTreeSet<&'a Id> {
+    let members = part.block.members.iter();
     members.map(|change| change.id()).collect()
 }

@@ -29,7 +29,7 @@ pub type Row<'a> = Vec<Variant<'a>>;
 /// Read from the top, the variants that name an environment are exactly its lines.
 pub fn align<'a>(columns: &[Column<'a, '_>]) -> Vec<Row<'a>> {
     let mut distinct: Vec<(Vec<Line>, Names)> = generalise(columns).into_iter().collect();
-    distinct.sort_by(|(_, a), (_, b)| environments::order(a).cmp(&environments::order(b)));
+    distinct.sort_by(|(_, a), (_, b)| environments::compare(a, b));
     let mut rows = Vec::new();
     for (lines, environments) in distinct {
         rows = add(rows, lines, &environments);
@@ -60,9 +60,7 @@ pub fn variants<'a>(texts: impl IntoIterator<Item = (&'a str, String)>) -> Row<'
 }
 
 fn sort(row: &mut Row) {
-    row.sort_by(|a, b| {
-        environments::order(&a.environments).cmp(&environments::order(&b.environments))
-    });
+    row.sort_by(|a, b| environments::compare(&a.environments, &b.environments));
 }
 
 /// The different lists of lines. A line keeps its environment's name, unless more environments have it without.

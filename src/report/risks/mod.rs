@@ -2,7 +2,7 @@
 
 mod effects;
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::environments::{self, Environments, Names};
@@ -24,7 +24,7 @@ const MOST_NAMES: usize = 3;
 const MOST_NAMES_OF_LOST_DATA: usize = 10;
 
 /// Objects with the same risk that are spread over the environments in more ways than this share one sentence.
-const MOST_SPREADS: usize = 4;
+const MOST_SPREADS: usize = 6;
 
 /// What a report says of one risk that some changes share.
 pub struct RiskStatement<'a> {
@@ -65,7 +65,7 @@ pub fn statements<'a>(report: &Report<'a>, detail: Detail) -> Vec<RiskStatement<
         }
     }
     let mut topics: Vec<(Topic, Vec<Subject>)> = topics.into_iter().collect();
-    topics.sort_by(|(a, _), (b, _)| a.order().cmp(&b.order()));
+    topics.sort_by(|(a, _), (b, _)| a.compare(b));
 
     let all = Environments::of(report);
     let mut statements = Vec::new();
@@ -109,9 +109,9 @@ struct Topic<'a> {
 }
 
 impl<'a> Topic<'a> {
-    fn order(&self) -> impl Ord {
-        let environments = environments::order(&self.environments);
-        (self.risk, self.decision, environments)
+    fn compare(&self, other: &Topic) -> Ordering {
+        let by_urgency = (self.risk, self.decision).cmp(&(other.risk, other.decision));
+        by_urgency.then_with(|| environments::compare(&self.environments, &other.environments))
     }
 
     fn statement(&self, place: String, sentence: String) -> RiskStatement<'a> {
@@ -154,9 +154,10 @@ enum Extent<'a> {
 
 fn spreads<'a>(effect: &Effect, occurrences: &[Occurrence<'a>], detail: Detail) -> Vec<Spread<'a>> {
     let spreads = exact_spreads(occurrences, detail);
-    // Where data is lost is worth a sentence more.
+    let environments: Names = occurrences.iter().map(|one| one.environment).collect();
+    // Each environment that loses data of its own gets to name it.
     let most = if effect.risk == Risk::DataLoss {
-        MOST_SENTENCES
+        MOST_SENTENCES.max(environments.len())
     } else {
         MOST_SPREADS
     };
@@ -167,7 +168,7 @@ fn spreads<'a>(effect: &Effect, occurrences: &[Occurrence<'a>], detail: Detail) 
     let mut changes: Vec<&Change> = occurrences.iter().map(|one| one.change).collect();
     changes.retain(|change| seen.insert(change.id()));
     vec![Spread {
-        environments: occurrences.iter().map(|one| one.environment).collect(),
+        environments,
         changes,
         extent: Extent::Scattered,
     }]

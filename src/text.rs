@@ -82,6 +82,12 @@ pub fn listing(names: impl ExactSizeIterator<Item = String>, most: usize) -> Str
     format!("{shown} and {} more", thousands(total - most))
 }
 
+/// A key by which `e2` comes before `e10`.
+pub fn natural_order(name: &str) -> impl Ord {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    (stem, name.len(), name)
+}
+
 /// `1 object`, `3,000 Ingresses`.
 pub fn count(number: usize, noun: &str) -> String {
     if number == 1 {

@@ -9,7 +9,7 @@ use crate::config::{Environment, Placed};
 use crate::object::Id;
 use crate::problem::{Code, Location, Problem};
 use crate::risk::{Approval, Risk};
-use crate::text::{count, listing};
+use crate::text::{count, listing, natural_order};
 
 /// With more denied changes than this under one parent, a hint offers to approve the parent.
 const MOST_CHILDREN_IN_A_HINT: usize = 3;
@@ -202,7 +202,9 @@ impl<'a> Denial<'a> {
             .map(|change| change.approved_as().as_parent())
             .collect();
         parents.retain(|parent| seen.insert(parent.clone()));
-        let names = self.environments.iter().map(|name| format!("`{name}`"));
+        let mut names = self.environments.clone();
+        names.sort_by_key(|&name| natural_order(name));
+        let names = names.iter().map(|name| format!("`{name}`"));
         let names = listing(names, MOST_ENVIRONMENTS_IN_A_MESSAGE);
         let verb = if self.environments.len() == 1 {
             "has"

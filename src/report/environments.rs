@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use super::Report;
-use crate::text::thousands;
+use crate::text::{natural_order, thousands};
 
 /// So few environments are always named one by one.
 pub const FEW: usize = 3;
@@ -46,7 +46,10 @@ impl<'a> Environments<'a> {
     }
 
     fn without_listing(&self, some: &Names) -> Option<String> {
-        let others = few_others(some, &self.all)?;
+        let others = others(some, &self.all);
+        if some.len() <= FEW || 2 * others.len() > some.len() {
+            return None;
+        }
         let number = thousands(some.len());
         let selected = if self.is_selection { " selected" } else { "" };
         if others.is_empty() {
@@ -61,38 +64,30 @@ impl<'a> Environments<'a> {
 
 /// `in e7` or `not in e7`, for something below a heading that names `among`.
 pub fn within(some: &Names, among: &Names) -> String {
-    match few_others(some, among) {
-        Some(others) if !others.is_empty() => format!("not in {}", list(&others)),
-        _ => format!("in {}", list(some)),
+    let others = others(some, among);
+    if some.len() > FEW && !others.is_empty() && others.len() < some.len() {
+        format!("not in {}", list(&others))
+    } else {
+        format!("in {}", list(some))
     }
 }
 
 /// What many environments share comes first.
 pub fn compare(a: &Names, b: &Names) -> Ordering {
     let by_size = b.len().cmp(&a.len());
-    let keys = |names| Names::iter(names).map(|name| sort_key(name));
+    let keys = |names| Names::iter(names).map(|name| natural_order(name));
     by_size.then_with(|| keys(a).cmp(keys(b)))
 }
 
-/// `e2` comes before `e10`.
 pub fn in_order<'a>(names: &Names<'a>) -> Vec<&'a str> {
     let mut names: Vec<&str> = names.iter().copied().collect();
-    names.sort_by_key(|name| sort_key(name));
+    names.sort_by_key(|name| natural_order(name));
     names
 }
 
-pub fn sort_key(name: &str) -> impl Ord {
-    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    (stem, name.len(), name)
-}
-
-/// The rest of `all`, if it is much shorter to name those.
-fn few_others<'a>(some: &Names, all: &Names<'a>) -> Option<Names<'a>> {
-    if some.len() <= FEW || 2 * (all.len() - some.len()) > some.len() {
-        return None;
-    }
+fn others<'a>(some: &Names, all: &Names<'a>) -> Names<'a> {
     let others = all.iter().filter(|name| !some.contains(**name));
-    Some(others.copied().collect())
+    others.copied().collect()
 }
 
 /// `a, b and c`.

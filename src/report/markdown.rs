@@ -232,7 +232,7 @@ fn table(report: &Report, detail: Detail) -> String {
     let rows = groups.iter().take(MOST_ROWS).map(|plans| {
         let mut name = environments.heading(&tally::names(plans));
         if plans.len() > 1 {
-            name = format!("each of {name}");
+            name += " (in each)";
         }
         format!("| {} | {} |\n", sentence(&name), cells(&plans[..1]))
     });

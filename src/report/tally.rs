@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::environments::{self, Environments, FEW, MOST_LISTED, Names};
 use super::{Detail, Report, tally};
 use crate::plan::Plan;
-use crate::text::{count, thousands};
+use crate::text::{count, natural_order, thousands};
 
 /// `{environments}: {counts}{objects}`.
 pub struct TallyLine {
@@ -29,7 +29,7 @@ pub fn with_equal_counts<'a, K: Ord>(
     }
     let mut groups: Vec<Vec<&Plan>> = by_counts.into_values().collect();
     for group in &mut groups {
-        group.sort_by_key(|&plan| environments::sort_key(&plan.environment));
+        group.sort_by_key(|&plan| natural_order(&plan.environment));
     }
     groups.sort_by(|a, b| environments::compare(&names(a), &names(b)));
     groups
@@ -64,20 +64,28 @@ fn line(plans: &[&Plan], all: &Environments) -> TallyLine {
     }
     if is_one_size {
         return TallyLine {
-            environments: environments::in_order(&names(plans)).join(", "),
+            environments: list(plans),
             counts,
             objects: size(first),
         };
     }
-    let with_sizes: Vec<String> = plans
-        .iter()
-        .map(|plan| format!("{}{}", plan.environment, size(plan)))
+    let mut by_size: BTreeMap<Option<usize>, Vec<&Plan>> = BTreeMap::new();
+    for plan in plans {
+        by_size.entry(plan.objects).or_default().push(plan);
+    }
+    let with_sizes: Vec<String> = by_size
+        .values()
+        .map(|same| format!("{}{}", list(same), size(same[0])))
         .collect();
     TallyLine {
-        environments: with_sizes.join(", "),
+        environments: with_sizes.join("; "),
         counts,
         objects: String::new(),
     }
+}
+
+fn list(plans: &[&Plan]) -> String {
+    environments::in_order(&names(plans)).join(", ")
 }
 
 fn size(plan: &Plan) -> String {

@@ -377,6 +377,18 @@ cases! {
         update_does_not_hide_that_an_expected_error_is_gone
         update_records_an_error
     }
+    fleet {
+        a_denied_risk_is_apart_from_an_allowed_one
+        a_new_parent_shows_what_its_summary_would_hide
+        a_problem_with_each_environments_value_shows_once
+        an_example_hides_no_environments_odd_value
+        environments_with_different_tenants_fold
+        held_parents_show_once
+        one_change_shows_once
+        secrets_that_differ_stay_hidden
+        the_odd_ones_out_are_shown
+        values_that_differ_are_listed_or_follow_a_pattern
+    }
     flux_template {
         a_missing_template_is_refused
         a_name_prefix_makes_flux_prune

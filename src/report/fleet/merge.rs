@@ -3,7 +3,7 @@
 use super::matching::Match;
 use super::rows::{self, Column, Row};
 use super::unshown::{self, AllSuccessions};
-use super::{Part, marks, members};
+use super::{Part, layout, marks, members};
 use crate::report::block::MOST_BLOCK_LINES;
 use crate::report::environments::Names;
 use crate::report::lines::{Line, Sign};
@@ -118,27 +118,30 @@ impl<'a> Merged<'a> {
 }
 
 fn aligned_lines<'a>(parts: &[Part<'a>]) -> Vec<Row<'a>> {
+    let all_lines = if parts[0].block.sign == Sign::Changed {
+        layout::even_lines(parts)
+    } else {
+        lines_of_whole_objects(parts)
+    };
+    rows::align(&Column::zip(
+        parts.iter().map(Part::environment),
+        &all_lines,
+    ))
+}
+
+fn lines_of_whole_objects(parts: &[Part]) -> Vec<Vec<Line>> {
     let example = parts[0].block.first().id();
     let is_one_example = parts.iter().all(|part| part.block.first().id() == example);
     let mut all_lines = Vec::new();
     for part in parts {
         let block = &part.block;
-        let shows_example = block.sign == Sign::Added && block.is_folded() && !block.is_summary();
-        if shows_example && !is_one_example {
+        if block.is_folded() && !block.is_summary() && !is_one_example {
             all_lines.push(example_without_names(part));
         } else {
             all_lines.push(block.lines.clone());
         }
     }
-    let columns: Vec<Column> = parts
-        .iter()
-        .zip(&all_lines)
-        .map(|(part, lines)| Column {
-            environment: part.environment(),
-            lines,
-        })
-        .collect();
-    rows::align(&columns)
+    all_lines
 }
 
 /// That environments take different tenants for their example is no difference between them.

@@ -5,6 +5,7 @@
 //! poor match makes a report longer, and never wrong.
 
 mod headings;
+mod layout;
 mod marks;
 mod matching;
 mod members;

@@ -36,9 +36,12 @@ pub fn fold<'p>(problems: &[&'p Problem]) -> Vec<Cow<'p, Problem>> {
     folded
 }
 
-/// `None` if they are few, or if an environment has several of them.
+/// `None` if they are better read apart, or if an environment has several of them.
 fn join(group: &[&Problem]) -> Option<Problem> {
-    if group.len() <= FEW {
+    // An error is to be acted on, which a placeholder makes harder, and without a place there is little to repeat.
+    let first = group[0];
+    let is_worth_it_for_few = !first.is_error() && first.location.is_some();
+    if group.len() == 1 || (group.len() <= FEW && !is_worth_it_for_few) {
         return None;
     }
     let mut messages = Vec::new();
@@ -51,7 +54,6 @@ fn join(group: &[&Problem]) -> Option<Problem> {
     if names.len() < messages.len() {
         return None;
     }
-    let first = group[0];
     let mut joined = without_message(first, &first.environments[0]);
     let mut texts = marks::texts(rows::variants(messages), &names).into_iter();
     joined.message = texts.next()?;

@@ -17,6 +17,15 @@ pub struct Column<'a, 'l> {
     pub lines: &'l [Line],
 }
 
+impl<'a, 'l> Column<'a, 'l> {
+    pub fn zip(names: impl Iterator<Item = &'a str>, all_lines: &'l [Vec<Line>]) -> Vec<Self> {
+        names
+            .zip(all_lines)
+            .map(|(environment, lines)| Column { environment, lines })
+            .collect()
+    }
+}
+
 /// A line, and the environments that have it.
 pub struct Variant<'a> {
     pub line: Line,
@@ -173,11 +182,15 @@ fn texts<'l>(lines: &[&'l Line]) -> Vec<Signed<'l>> {
     lines.iter().map(signed).collect()
 }
 
-/// What stands before each line's value. A line with no key has only its sign.
+/// What stands before each line's value. A line with no key has only its indentation.
 fn keys<'l>(lines: &[&'l Line]) -> Vec<Signed<'l>> {
     let mut keys = texts(lines);
     for key in &mut keys {
-        key.text = key.text.split_once(": ").map_or("", |(key, _)| key);
+        if let Some((before, _)) = key.text.split_once(": ") {
+            key.text = before;
+        } else if !key.text.ends_with(':') {
+            key.text = &key.text[..key.text.len() - key.text.trim_start().len()];
+        }
     }
     keys
 }

@@ -238,8 +238,7 @@ proptest! {
             .iter()
             .map(|texts| texts.iter().map(|text| Sign::Added.line(text)).collect())
             .collect();
-        let columns: Vec<Column> =
-            names.iter().zip(&all).map(|(environment, lines)| Column { environment, lines }).collect();
+        let columns = Column::zip(names.into_iter(), &all);
         let rows = rows::align(&columns);
         for column in &columns {
             let own = rows.iter().flatten().filter(|variant| variant.environments.contains(column.environment));

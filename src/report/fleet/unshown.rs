@@ -1,4 +1,4 @@
-//! What differs between environments in new objects whose text an entry does not show.
+//! What differs between environments in objects that an entry only sums up, or shows through an example.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -7,25 +7,25 @@ use super::matching::Match;
 use super::rows::{self, Column, Row};
 use crate::compare::Change;
 use crate::report::environments::Names;
-use crate::report::lines::{self, Line, Sign};
+use crate::report::lines::{self, Line, LongValues, Sign};
 use crate::report::placeholders::{for_environment, for_parent};
 use crate::report::shown::Successions;
 
 /// Each environment's, by its name.
 pub type AllSuccessions<'a> = HashMap<&'a str, Successions<'a>>;
 
-/// Lines of the objects' texts, each after its object's name. Those with the fewest variants come first. A difference
+/// Such lines, each after its object's name. Those with the fewest variants come first. A difference
 /// is left out if `shown`, the entry's own rows, has the same words for the same environments.
 pub fn differences<'a>(found: &Match<'a>, shown: &[Row], all: &AllSuccessions<'a>) -> Vec<Row<'a>> {
-    if !found.parts.iter().all(lacks_text) {
+    if !found.parts.iter().any(lacks_lines) {
         return Vec::new();
     }
     let known = differing_words(shown, &found.environments);
     let mut seen: HashSet<Vec<(String, Names)>> = HashSet::new();
     let mut differences = Vec::new();
-    for copies in copies_of_each_object(found) {
-        let (environment, change) = copies[0];
-        for mut row in differing_rows(&copies, all) {
+    for instances in instances_of_each_object(found) {
+        let Instance { part, change } = instances[0];
+        for mut row in differing_rows(&instances, all) {
             if is_told(&row, &known) {
                 continue;
             }
@@ -38,8 +38,8 @@ pub fn differences<'a>(found: &Match<'a>, shown: &[Row], all: &AllSuccessions<'a
                 continue;
             }
             let mut name = change.id().to_string();
-            if copies[1].1.id() != change.id() {
-                name = for_environment(&name, environment);
+            if instances[1].change.id() != change.id() {
+                name = for_environment(&name, part.environment());
             }
             for variant in &mut row {
                 variant.line.text = format!("  {name}: {}", variant.line.text.trim_start());
@@ -51,58 +51,79 @@ pub fn differences<'a>(found: &Match<'a>, shown: &[Row], all: &AllSuccessions<'a
     differences
 }
 
-fn lacks_text(part: &Part) -> bool {
+fn lacks_lines(part: &Part) -> bool {
     let block = &part.block;
-    block.sign == Sign::Added && (block.is_summary() || block.is_folded() || block.lines.is_empty())
+    match block.sign {
+        Sign::Added => block.is_summary() || block.is_folded() || block.lines.is_empty(),
+        Sign::Changed => part.is_summarised,
+        _ => false,
+    }
 }
 
-/// One object's change in each environment that has it.
-type Copies<'a> = Vec<(&'a str, &'a Change)>;
+/// An object in one of the environments.
+#[derive(Clone, Copy)]
+struct Instance<'a, 'p> {
+    part: &'p Part<'a>,
+    change: &'a Change,
+}
 
 /// Only the objects that several environments have.
-fn copies_of_each_object<'a>(found: &Match<'a>) -> Vec<Copies<'a>> {
-    let mut by_id: BTreeMap<String, Copies> = BTreeMap::new();
+fn instances_of_each_object<'a, 'p>(found: &'p Match<'a>) -> Vec<Vec<Instance<'a, 'p>>> {
+    let mut by_id: BTreeMap<String, Vec<Instance>> = BTreeMap::new();
     for part in &found.parts {
         for change in &part.block.members {
-            let copies = by_id.entry(change.id().in_full()).or_default();
-            copies.push((part.environment(), change));
+            let instances = by_id.entry(change.id().in_full()).or_default();
+            instances.push(Instance { part, change });
         }
     }
     let mut shared = Vec::new();
-    let mut named_after_environment: BTreeMap<String, Copies> = BTreeMap::new();
-    for (id, copies) in by_id {
-        if let [(environment, _)] = copies[..] {
-            let general = for_environment(&id, environment);
+    let mut named_after_environment: BTreeMap<String, Vec<Instance>> = BTreeMap::new();
+    for (id, instances) in by_id {
+        if let [only] = instances[..] {
+            let general = for_environment(&id, only.part.environment());
             let others = named_after_environment.entry(general).or_default();
-            others.extend(copies);
+            others.push(only);
         } else {
-            shared.push(copies);
+            shared.push(instances);
         }
     }
     shared.extend(named_after_environment.into_values());
-    shared.retain(|copies| copies.len() > 1);
+    shared.retain(|instances| instances.len() > 1);
     shared
 }
 
-fn differing_rows<'a>(copies: &Copies<'a>, all: &AllSuccessions<'a>) -> Vec<Row<'a>> {
-    let texts: Vec<String> = copies
-        .iter()
-        .map(|(environment, change)| all[environment].text(change))
-        .collect();
-    if texts.iter().all(|text| *text == texts[0]) {
+impl<'a> Instance<'a, '_> {
+    /// What the block would say of this object alone.
+    fn lines(self, all: &AllSuccessions<'a>) -> Vec<Line> {
+        if self.part.block.sign == Sign::Added {
+            let text = all[self.part.environment()].text(self.change);
+            return lines::of_object(Sign::Added, &text);
+        }
+        let mut own = Vec::new();
+        for field in self.change.fields() {
+            // Its other fields are in other blocks.
+            let path = field.path.to_string();
+            let mut shown = self.part.block.lines.iter();
+            if shown.any(|line| line.text.starts_with(&path)) {
+                own.extend(lines::of_field(field, LongValues::Trimmed));
+            }
+        }
+        own
+    }
+}
+
+fn differing_rows<'a>(instances: &[Instance<'a, '_>], all: &AllSuccessions<'a>) -> Vec<Row<'a>> {
+    let all_lines: Vec<Vec<Line>> = instances.iter().map(|one| one.lines(all)).collect();
+    if all_lines.iter().all(|lines| *lines == all_lines[0]) {
         return Vec::new();
     }
-    let files: Vec<Vec<Line>> = texts
-        .iter()
-        .map(|text| lines::of_object(Sign::Added, text))
-        .collect();
-    let columns: Vec<Column> = copies
-        .iter()
-        .zip(&files)
-        .map(|((environment, _), lines)| Column { environment, lines })
-        .collect();
-    let mut rows = rows::align(&columns);
-    rows.retain(|row| row[0].environments.len() < copies.len());
+    let mut rows = rows::align(&Column::zip(
+        instances.iter().map(|one| one.part.environment()),
+        &all_lines,
+    ));
+    rows.retain(|row| row[0].environments.len() < instances.len());
+    // The lines below such a key say more.
+    rows.retain(|row| !row[0].line.text.ends_with(':'));
     rows
 }
 

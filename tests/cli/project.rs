@@ -24,6 +24,19 @@ fn the_platform_example_is_up_to_date() {
 }
 
 #[test]
+fn a_new_project_in_the_platform_example_fits_one_screen() {
+    let repo = Repo::new();
+    repo.ok(r#"cp -R "$ROOT"/examples/platform/. ."#);
+    repo.ok("sed s/atlas/nova/g parents/atlas/project.yaml >parents/nova.yaml");
+    for format in ["text", "markdown"] {
+        repo.ok(&format!(
+            "beget render --diff --format {format} >report 2>&1 && cat report && \
+             test $(grep -c 'ResourceQuota nova/quota' report) = 1 && test $(wc -l <report) -le 60"
+        ));
+    }
+}
+
+#[test]
 fn the_training_example_is_up_to_date_and_passes_its_tests() {
     Repo::new().ok(
         r#"cp -R "$ROOT/examples/training" .; cd training; beget render --check && beget test"#,

@@ -5,6 +5,7 @@ use super::rows::{self, Column, Row};
 use super::unshown::{self, AllSuccessions};
 use super::{Part, layout, marks, members};
 use crate::report::block::MOST_BLOCK_LINES;
+use crate::report::cut::kept_edits;
 use crate::report::environments::Names;
 use crate::report::lines::{Line, Sign};
 use crate::report::phrases::more;
@@ -44,7 +45,7 @@ pub fn entry<'a>(found: &Match<'a>, successions: &AllSuccessions<'a>) -> Merged<
     let unshown = unshown::differences(found, &rows, successions);
     let mut cut_lines = cut_differing(&mut rows, among);
     if !first.is_summary() {
-        cut_lines += cut_common(&mut rows, among);
+        cut_lines += cut_common(&mut rows, among, first.sign);
     }
     merged.add_rows(rows, among);
     if cut_lines > 0 {
@@ -156,17 +157,24 @@ fn example_without_names(part: &Part) -> Vec<Line> {
 }
 
 /// Empties the rows that all environments share, beyond the size of a block. Gives their number.
-fn cut_common(rows: &mut [Row], among: &Names) -> usize {
+fn cut_common(rows: &mut [Row], among: &Names, sign: Sign) -> usize {
     let mut common: Vec<&mut Row> = rows.iter_mut().collect();
     common.retain(|row| is_common(row, among));
     if common.len() <= MOST_BLOCK_LINES {
         return 0;
     }
-    let surplus = &mut common[MOST_BLOCK_LINES - 1..];
-    for row in surplus.iter_mut() {
-        row.clear();
+    let lines: Vec<Line> = common.iter().map(|row| row[0].line.clone()).collect();
+    let kept = if sign == Sign::Changed {
+        kept_edits(&lines, MOST_BLOCK_LINES)
+    } else {
+        (0..MOST_BLOCK_LINES - 1).collect()
+    };
+    for (index, row) in common.iter_mut().enumerate() {
+        if !kept.contains(&index) {
+            row.clear();
+        }
     }
-    surplus.len()
+    common.len() - kept.len()
 }
 
 /// The same for the other rows. Those with the fewest variants are kept first, as the odd one out is among them.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use similar::{Algorithm, DiffTag};
 
-use super::line_diff::SharedEnds;
+use super::lines::line_diff::SharedEnds;
 use super::lines::{Line, Sign};
 use crate::quantity::Quantity;
 

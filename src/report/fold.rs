@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::lines::places::{self, Places};
 use super::lines::{self, Line, LongValues, Sign};
 use super::odd_ones::{self, Group};
-use super::places::{self, Places};
 use super::{Detail, drift, placeholders};
 use crate::compare::{Action, Change};
 

@@ -11,20 +11,15 @@ mod edit_shape;
 mod edits;
 mod environments;
 mod escape;
-mod excerpts;
 mod facts;
 mod fleet;
 mod fold;
+mod formats;
 mod group;
-mod html;
-mod json;
-mod line_diff;
 mod lines;
-mod markdown;
 mod odd_ones;
 mod phrases;
 mod placeholders;
-mod places;
 pub mod problems;
 mod renames;
 mod risks;
@@ -35,8 +30,6 @@ mod tally;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod text;
-mod unified;
 
 pub use escape::inert;
 pub use terminal::wrap;
@@ -46,6 +39,7 @@ use crate::diff::FieldChange;
 use crate::plan::{Gate, Plan};
 use crate::problem::{Problem, has_errors};
 use crate::text::thousands;
+use formats::{html, json, markdown, text, unified};
 use lines::LongValues;
 
 pub struct Report<'a> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Part;
-use crate::report::line_diff::SharedEnds;
+use crate::report::lines::line_diff::SharedEnds;
 use crate::report::lines::{Line, Sign};
 use crate::report::placeholders::{ENVIRONMENT, for_environment};
 

@@ -3,7 +3,7 @@
 use super::rows::{Row, Variant};
 use crate::report::block::LONGEST_LINE;
 use crate::report::environments::{FEW, Names, within};
-use crate::report::line_diff::SharedEnds;
+use crate::report::lines::line_diff::SharedEnds;
 use crate::report::lines::{Line, Sign};
 use crate::text::shorten;
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
-use super::edit_shape::tokens;
 use super::line_diff::SharedEnds;
+use crate::report::edit_shape::tokens;
 
 /// How much of what two long values share is shown around a difference, in characters.
 const CONTEXT: usize = 40;

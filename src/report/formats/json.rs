@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::escape::is_control;
-use super::{Counts, Report, drift};
 use crate::compare::{Cause, Change, Finding};
 use crate::config::FILE_NAME;
 use crate::diff::{Move, Position};
 use crate::object::Id;
 use crate::plan::{Decision, Plan};
 use crate::problem::{Problem, Severity};
+use crate::report::escape::is_control;
+use crate::report::{Counts, Report, drift};
 use crate::value::Value;
 
 #[derive(Serialize)]

@@ -1,10 +1,11 @@
 //! The report as a line diff of each changed object's file.
 
-use super::shown::{self, Successions};
-use super::terminal::{BOLD, DIM, Page, paint};
-use super::{Report, Style, drift, line_diff, tally};
 use crate::compare::{Action, Change, OwnedManifest};
 use crate::layout;
+use crate::report::lines::line_diff;
+use crate::report::shown::{self, Successions};
+use crate::report::terminal::{BOLD, DIM, Page, paint};
+use crate::report::{Report, Style, drift, tally};
 
 /// As many as `git diff` shows.
 const CONTEXT_LINES: usize = 3;

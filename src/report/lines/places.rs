@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::lines::{Line, Sign};
-use super::phrases::more;
+use super::{Line, Sign};
 use crate::diff::Position;
 use crate::object::Id;
+use crate::report::phrases::more;
 use crate::text::{count, listing, shorten};
 use crate::value::Value;
 

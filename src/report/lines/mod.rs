@@ -1,10 +1,13 @@
 //! A changed field, or a whole object, as signed lines.
 
+mod excerpts;
+pub mod line_diff;
+pub mod places;
+
 use std::cmp::Reverse;
 use std::fmt;
 
-use super::line_diff::{self, HunkLine, SharedEnds};
-use super::{excerpts, places};
+use self::line_diff::{HunkLine, SharedEnds};
 use crate::diff::FieldChange;
 use crate::value::{FieldPath, Value};
 use crate::yaml;

@@ -2,14 +2,14 @@
 
 use anstyle::AnsiColor::{Red, Yellow};
 
-use super::environments::{Environments, FEW};
-use super::phrases::held_sentences;
-use super::risks::{self, RiskStatement};
-use super::section::Section;
-use super::tally::{self, TallyLine};
-use super::terminal::{BOLD, DIM, PLAIN, Page, paint, wrap};
-use super::{Detail, Report, Style, fleet};
 use crate::plan::Decision;
+use crate::report::environments::{Environments, FEW};
+use crate::report::phrases::held_sentences;
+use crate::report::risks::{self, RiskStatement};
+use crate::report::section::Section;
+use crate::report::tally::{self, TallyLine};
+use crate::report::terminal::{BOLD, DIM, PLAIN, Page, paint, wrap};
+use crate::report::{Detail, Report, Style, fleet};
 
 const WIDTH: usize = 108;
 

@@ -4,7 +4,7 @@
 use similar::udiff::UnifiedHunkHeader;
 use similar::{ChangeTag, DiffOp, DiffableStr, TextDiff};
 
-use super::lines::Sign;
+use super::Sign;
 
 /// The most lines to search, in both texts together, between their first and their last difference. The search takes
 /// about n·√n steps for n lines at worst. Beyond this, that whole stretch is shown as replaced.

@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
-use super::escape::{html, html_sentence};
-use super::lines::{Line, Sign};
-use super::phrases::owner_name;
-use super::risks::{self, RiskStatement};
-use super::section::{Entry, Section};
-use super::{Detail, Report, problems, tally};
 use crate::compare::Change;
 use crate::plan::Plan;
 use crate::problem::{Problem, Severity};
+use crate::report::escape::{html, html_sentence};
+use crate::report::lines::{Line, Sign};
+use crate::report::phrases::owner_name;
+use crate::report::risks::{self, RiskStatement};
+use crate::report::section::{Entry, Section};
+use crate::report::{Detail, Report, problems, tally};
 use crate::risk::Risk;
 use crate::text::count;
 

@@ -1,16 +1,16 @@
 //! The report for a pull request. However large the change, it fits one comment and keeps every count.
 
-use super::cut::{self, Room};
-use super::environments::Environments;
-use super::escape::{fenced, inert, markdown_sentence as sentence};
-use super::lines::Sign;
-use super::phrases::{more, not_shown};
-use super::risks::{self, RiskStatement};
-use super::section::{Entry, Group, Section};
-use super::{Counts, Detail, Report, Style, fleet, problems, tally};
 use crate::compare::Change;
 use crate::plan::Plan;
 use crate::problem::{Code, Problem, Severity};
+use crate::report::cut::{self, Room};
+use crate::report::environments::Environments;
+use crate::report::escape::{fenced, inert, markdown_sentence as sentence};
+use crate::report::lines::Sign;
+use crate::report::phrases::{more, not_shown};
+use crate::report::risks::{self, RiskStatement};
+use crate::report::section::{Entry, Group, Section};
+use crate::report::{Counts, Detail, Report, Style, fleet, problems, tally};
 use crate::risk::Risk;
 use crate::text::{count, thousands};
 

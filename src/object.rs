@@ -84,6 +84,29 @@ impl Object {
         self.value["metadata"]["annotations"][key].text()
     }
 
+    pub fn label(&self, key: &str) -> &str {
+        self.value["metadata"]["labels"][key].text()
+    }
+
+    pub fn owner_references(&self) -> &[Value] {
+        self.value["metadata"]["ownerReferences"].items()
+    }
+
+    /// Only an object that comes from a cluster has any.
+    pub fn managed_fields(&self) -> &[Value] {
+        self.value["metadata"]["managedFields"].items()
+    }
+
+    /// What an `apiVersion`, a `kind` and a `name` within this object refer to, if that is in the same namespace.
+    pub fn referent(&self, reference: &Value) -> Id {
+        let (group, _) = split_api_version(reference["apiVersion"].text());
+        Id {
+            of: GroupKind::new(group, reference["kind"].text()),
+            namespace: self.id.namespace.clone(),
+            name: reference["name"].text().into(),
+        }
+    }
+
     /// The repository's levels of checks, with this object's own over them.
     pub fn levels(&self, repository: &Levels) -> Levels {
         repository.with_annotation(self.annotation(LEVELS_ANNOTATION))

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::object::{GroupKind, Id, Object, split_api_version};
+use crate::object::{Id, Object};
 use crate::value::Value;
 
 /// The least that a namespace's autoscalers allow, by their targets.
@@ -13,13 +13,7 @@ impl Minimums {
         let mut minimums = HashMap::new();
         for autoscaler in autoscalers {
             let spec = &autoscaler.value["spec"];
-            let target = &spec["scaleTargetRef"];
-            let (group, _) = split_api_version(target["apiVersion"].text());
-            let id = Id {
-                of: GroupKind::new(group, target["kind"].text()),
-                namespace: autoscaler.id.namespace.clone(),
-                name: target["name"].text().into(),
-            };
+            let id = autoscaler.referent(&spec["scaleTargetRef"]);
             minimums.insert(id, spec["minReplicas"].as_int().unwrap_or(1));
         }
         Minimums(minimums)

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::pruning::Deletions;
 use super::{Change, OwnedManifest};
 use crate::applier::{Actor, Handler, Leaving, Reason};
-use crate::object::{GroupKind, Id, Object, Scope, split_api_version};
+use crate::object::{GroupKind, Id, Object};
 use crate::rendered::Cluster;
 use crate::stakes::Stake;
 use crate::value::Str;
@@ -154,7 +154,7 @@ impl<'a> Removals<'a> {
 
     fn taken_with(&self, actor: Actor, object: &Object, level: usize) -> Option<&'static str> {
         let is_deleted = |id: &Id| self.is_deleted(actor, id, level + 1);
-        let owners = owners_of(self.cluster, object);
+        let owners = self.cluster.owners_of(object);
         if is_deleted(&id_of("Namespace", "", &object.id.namespace)) {
             Some("its Namespace")
         } else if self.crd_of(&object.id.of).is_some_and(is_deleted) {
@@ -237,22 +237,4 @@ fn id_of(kind: &str, namespace: &str, name: &str) -> Id {
         namespace: namespace.into(),
         name: name.into(),
     }
-}
-
-/// Those that its `ownerReferences` name.
-pub fn owners_of(cluster: &Cluster, object: &Object) -> Vec<Id> {
-    let mut owners = Vec::new();
-    for reference in object.value.at("metadata.ownerReferences").items() {
-        let (group, _) = split_api_version(reference["apiVersion"].text());
-        let mut owner = Id {
-            of: GroupKind::new(group, reference["kind"].text()),
-            namespace: object.id.namespace.clone(),
-            name: reference["name"].text().into(),
-        };
-        if cluster.scope(&owner.of) == Some(Scope::Cluster) {
-            owner.namespace.clear();
-        }
-        owners.push(owner);
-    }
-    owners
 }

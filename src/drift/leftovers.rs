@@ -10,7 +10,7 @@ use super::wanted::{Wanted, has_unknown_name, owner_at, owner_of};
 use crate::applier::{self, Handler, Leaving, Manager, helm, nested};
 use crate::compare::{Change, Finding, Owner};
 use crate::layout::Folder;
-use crate::object::{GROUP, GroupKind, Id, Object, Scope, split_api_version};
+use crate::object::{FLUX_SOURCES, GROUP, Id, Object, Scope};
 use crate::rendered::{Cluster, Looked};
 use crate::secrets::PLACEHOLDER_PREFIX;
 use crate::stakes::lost_by_deleting;
@@ -90,19 +90,14 @@ impl Stranger {
 
 /// helm-controller makes a source of a HelmRelease's `chart`, with that release's labels. Helm itself never sees it.
 fn is_source_of_release(live: &Object) -> bool {
-    live.id.of.group == "source.toolkit.fluxcd.io"
-        && !tracking::label(live, "helm.toolkit.fluxcd.io/name").is_empty()
+    live.id.of.group == FLUX_SOURCES
+        && !live.label("helm.toolkit.fluxcd.io/name").is_empty()
         && live.annotation("meta.helm.sh/release-name").is_empty()
 }
 
 fn previewed_owner(live: &Object, wanted: &Wanted) -> Option<Maker> {
-    for reference in tracking::owner_references(live) {
-        let (group, _) = split_api_version(reference["apiVersion"].text());
-        let id = wanted.resources.place(&Id {
-            of: GroupKind::new(group, reference["kind"].text()),
-            namespace: live.id.namespace.clone(),
-            name: reference["name"].text().into(),
-        });
+    for reference in live.owner_references() {
+        let id = wanted.resources.place(&live.referent(reference));
         let looked = wanted.git.previews.parents.get(&id);
         if looked.is_some_and(owns_children) {
             let uid = reference["uid"].text().into();
@@ -125,7 +120,7 @@ fn applier_of(live: &Object) -> Option<Maker> {
         return None;
     }
     // A controller may apply its own objects with their owner's labels.
-    let mut owners = tracking::owner_references(live).iter();
+    let mut owners = live.owner_references().iter();
     let is_controlled = owners.any(|reference| reference["controller"].is_true());
     if is_controlled && !managers.iter().any(|manager| tracking::is_applier(manager)) {
         return None;
@@ -322,7 +317,7 @@ fn may_be_named(unnamed: &Id, live: &Id) -> bool {
 /// The top folder that it most likely was in.
 fn tenant_of(object: &Object) -> &str {
     if tracking::has_own_label(object) {
-        tracking::label(object, "app.kubernetes.io/part-of")
+        object.label("app.kubernetes.io/part-of")
     } else if object.id.namespace.is_empty() {
         &object.id.name
     } else {
@@ -335,7 +330,7 @@ fn labelled_parent(object: &Object, cluster: &Cluster) -> Option<Id> {
     if !tracking::has_own_label(object) {
         return None;
     }
-    let component = tracking::label(object, "app.kubernetes.io/component");
+    let component = object.label("app.kubernetes.io/component");
     let mut kinds = cluster.parent_kinds.iter();
     let (of, scope) =
         kinds.find(|(of, _)| of.group == GROUP && of.kind.eq_ignore_ascii_case(component))?;
@@ -346,6 +341,6 @@ fn labelled_parent(object: &Object, cluster: &Cluster) -> Option<Id> {
     Some(Id {
         of: of.clone(),
         namespace: namespace.into(),
-        name: tracking::label(object, "app.kubernetes.io/name").into(),
+        name: object.label("app.kubernetes.io/name").into(),
     })
 }

@@ -2,12 +2,12 @@
 
 use super::changes::{self, Field, Sides};
 use super::object::{self, Drifted};
-use super::tracking::{Tracker, owner_references};
+use super::tracking::Tracker;
 use super::wanted::Entry;
 use crate::applier::{Actor, Handler, Manager};
 use crate::compare::{Change, FieldDrift, Finding};
 use crate::diff::FieldChange;
-use crate::object::{GroupKind, Id, Object, Scope, split_api_version};
+use crate::object::{Id, Object};
 use crate::rendered::Cluster;
 use crate::value::{FieldPath, Value};
 
@@ -131,12 +131,10 @@ impl Present<'_> {
     pub fn owned(&self) -> Option<Change> {
         let mut references = Vec::new();
         let mut names = Vec::new();
-        for reference in owner_references(self.live) {
-            let owner = self.owner_in(reference);
-            let mut in_git = owner_references(self.wanted).iter();
-            if !in_git.any(|one| self.owner_in(one) == owner)
-                && self.is_old_parent(&owner, reference)
-            {
+        let in_git = self.cluster.owners_of(self.wanted);
+        for reference in self.live.owner_references() {
+            let owner = self.cluster.owner_in(self.live, reference);
+            if !in_git.contains(&owner) && self.is_old_parent(&owner, reference) {
                 references.push(reference.clone());
                 names.push(owner.as_parent());
             }
@@ -163,26 +161,13 @@ impl Present<'_> {
         }
     }
 
-    fn owner_in(&self, reference: &Value) -> Id {
-        let (group, _) = split_api_version(reference["apiVersion"].text());
-        let owner = Id {
-            of: GroupKind::new(group, reference["kind"].text()),
-            namespace: self.live.id.namespace.clone(),
-            name: reference["name"].text().into(),
-        };
-        match self.cluster.scope(&owner.of) {
-            Some(Scope::Cluster) => owner.in_namespace(""),
-            _ => owner,
-        }
-    }
-
     /// A key of `metadata` that only the cluster has.
     fn of_metadata(&self, finding: Finding, key: &str, value: Value, outlook: String) -> Change {
         let wanted = changes::bare(self.live);
         let mut live = wanted.clone();
         live.value.entry("metadata").set(key, value.clone());
         let mut managers = Vec::new();
-        for entry in self.live.value.at("metadata.managedFields").items() {
+        for entry in self.live.managed_fields() {
             if entry["fieldsV1"]["f:metadata"][format!("f:{key}").as_str()].is_set() {
                 managers.push(entry["manager"].text().to_owned());
             }

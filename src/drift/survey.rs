@@ -13,7 +13,7 @@ use super::wanted::{Entry, Wanted, has_unknown_name};
 use super::{changes, object};
 use crate::applier::{Actor, is_suspended};
 use crate::compare::Change;
-use crate::object::{GroupKind, Id, Object, split_api_version};
+use crate::object::{GroupKind, Id, Object};
 use crate::problem::{Problem, Severity};
 use crate::value::Str;
 
@@ -78,12 +78,7 @@ impl<'a> Survey<'a> {
             return;
         }
         let target = live.value.at("spec.scaleTargetRef");
-        let (group, _) = split_api_version(target["apiVersion"].text());
-        self.autoscaled.insert(Id {
-            of: GroupKind::new(group, target["kind"].text()),
-            namespace: live.id.namespace.clone(),
-            name: target["name"].text().into(),
-        });
+        self.autoscaled.insert(live.referent(target));
     }
 
     /// The other kinds, some of which follow from what was learned.

@@ -5,7 +5,7 @@ use std::fmt;
 use super::listing::APPLICATION;
 use crate::applier::Actor;
 use crate::object::{FLUX_KUSTOMIZATION, GroupKind, HELM_RELEASE, Id, Object};
-use crate::value::{Str, Value};
+use crate::value::Str;
 
 pub const KUSTOMIZATION_NAME: &str = "kustomize.toolkit.fluxcd.io/name";
 const KUSTOMIZATION_NAMESPACE: &str = "kustomize.toolkit.fluxcd.io/namespace";
@@ -76,8 +76,13 @@ impl fmt::Display for Tracker {
 fn by_labels(live: &Object, kind: &str, namespace_key: &str, name_key: &str) -> Option<Tracker> {
     Some(Tracker(Id {
         of: GroupKind::parse(kind),
-        namespace: label(live, namespace_key).into(),
-        name: labels(live).get(name_key)?.text().into(),
+        namespace: live.label(namespace_key).into(),
+        name: live
+            .value
+            .at("metadata.labels")
+            .get(name_key)?
+            .text()
+            .into(),
     }))
 }
 
@@ -91,7 +96,7 @@ fn by_argo_cd(live: &Object) -> Option<Tracker> {
             is_own.then_some(instance)?
         }
         None if managers(live).any(|manager| ARGO_CD_MANAGERS.contains(&manager)) => {
-            let mut values = INSTANCE_LABELS.iter().map(|key| label(live, key));
+            let mut values = INSTANCE_LABELS.iter().map(|key| live.label(key));
             values.find(|value| !value.is_empty())?
         }
         None => return None,
@@ -109,7 +114,7 @@ fn by_argo_cd(live: &Object) -> Option<Tracker> {
 /// object's labels, such as a StatefulSet's claims or a Service's Endpoints.
 pub fn applying_managers(live: &Object) -> Vec<Str> {
     let mut found = Vec::new();
-    for entry in live.value.at("metadata.managedFields").items() {
+    for entry in live.managed_fields() {
         let manager = entry["manager"].text();
         if (is_applier(manager) || entry["operation"] == "Apply") && entry["subresource"].is_null()
         {
@@ -125,22 +130,10 @@ pub fn is_applier(manager: &str) -> bool {
 
 /// Whether a built-in kind has made it.
 pub fn has_own_label(live: &Object) -> bool {
-    label(live, "app.kubernetes.io/managed-by") == "beget"
-}
-
-pub fn label<'a>(live: &'a Object, key: &str) -> &'a str {
-    labels(live)[key].text()
-}
-
-pub fn owner_references(object: &Object) -> &[Value] {
-    object.value.at("metadata.ownerReferences").items()
-}
-
-fn labels(live: &Object) -> &Value {
-    live.value.at("metadata.labels")
+    live.label("app.kubernetes.io/managed-by") == "beget"
 }
 
 fn managers(live: &Object) -> impl Iterator<Item = &str> {
-    let entries = live.value.at("metadata.managedFields").items();
+    let entries = live.managed_fields();
     entries.iter().map(|entry| entry["manager"].text())
 }

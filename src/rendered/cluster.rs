@@ -8,10 +8,11 @@ use crate::applier::helm::Release;
 use crate::applier::metacontroller::Metacontroller;
 use crate::applier::{Applier, Handler, Manager};
 use crate::config::Placed;
-use crate::object::{GroupKind, Object, Scope};
+use crate::object::{GroupKind, Id, Object, Scope};
 use crate::problem::Levels;
 use crate::risk::StatefulKind;
 use crate::schema::Catalog;
+use crate::value::Value;
 
 pub struct Cluster {
     /// Every schema, with the CRDs that are children.
@@ -62,5 +63,19 @@ impl Cluster {
             object.id.namespace.clear();
         }
         object
+    }
+
+    /// Those that its `ownerReferences` name.
+    pub fn owners_of(&self, object: &Object) -> Vec<Id> {
+        let references = object.owner_references().iter();
+        references.map(|one| self.owner_in(object, one)).collect()
+    }
+
+    pub fn owner_in(&self, object: &Object, reference: &Value) -> Id {
+        let mut owner = object.referent(reference);
+        if self.scope(&owner.of) == Some(Scope::Cluster) {
+            owner.namespace.clear();
+        }
+        owner
     }
 }

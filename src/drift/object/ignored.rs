@@ -43,8 +43,7 @@ pub fn rule(wanted: &Object, sync: &NextSync, handler: Handler) -> Option<Rule> 
             of_flux(parent.value.at("spec.ignore"), wanted, because)
         }
         Handler::Helm(release) => {
-            let label = &wanted.value.at("metadata.labels")[OPT_OUT];
-            if wanted.annotation(OPT_OUT) == "disabled" || label == "disabled" {
+            if wanted.annotation(OPT_OUT) == "disabled" || wanted.label(OPT_OUT) == "disabled" {
                 return Some(Rule::for_all(format!("`{OPT_OUT}: disabled`")));
             }
             let parent = release.parent;

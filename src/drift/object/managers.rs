@@ -108,7 +108,7 @@ pub struct Holding<'a> {
 
 impl Managers {
     pub fn of(live: &Object, written: &Value, handler: Handler) -> Managers {
-        let entries = live.value.at("metadata.managedFields").items();
+        let entries = live.managed_fields();
         let copies = copies::read(live);
         let mut all = Vec::new();
         let mut held = Held::default();

@@ -63,7 +63,7 @@ pub fn makes_owned_children(handler: Handler) -> bool {
 }
 
 fn is_managed_by_label_a_mark(wanted: &Object, live: &Object, handler: Handler) -> bool {
-    let value = live.value.at("metadata.labels")[MANAGED_BY].text();
+    let value = live.label(MANAGED_BY);
     let is_in_git = wanted.value.at("metadata.labels")[MANAGED_BY].is_set();
     if handler.may_be(Actor::Helm) {
         return value == "Helm";
@@ -74,7 +74,7 @@ fn is_managed_by_label_a_mark(wanted: &Object, live: &Object, handler: Handler) 
 
 /// Before 3.0, Argo CD put the Application's name in a label that charts use too. It can still be told to.
 fn is_tracked_by_label(live: &Object) -> bool {
-    let entries = live.value.at("metadata.managedFields").items();
+    let entries = live.managed_fields();
     let is_from_argo_cd = entries.iter().any(|entry| {
         let labels = entry.at("fieldsV1.f:metadata.f:labels");
         let name = entry["manager"].text();
@@ -82,7 +82,7 @@ fn is_tracked_by_label(live: &Object) -> bool {
             && name.ends_with("controller")
             && labels.get(&format!("f:{INSTANCE}")).is_some()
     });
-    let instance = live.value.at("metadata.labels")[INSTANCE].text();
+    let instance = live.label(INSTANCE);
     let tracking_id = live.annotation(TRACKING_ID);
     is_from_argo_cd && (tracking_id.is_empty() || tracking_id.starts_with(&format!("{instance}:")))
 }

@@ -116,7 +116,7 @@ fn is_halted(handler: Handler) -> bool {
 }
 
 fn asks_to_merge(object: &Object) -> bool {
-    let label = object.value.at("metadata.labels")[SSA].text();
+    let label = object.label(SSA);
     label.eq_ignore_ascii_case("merge") || object.annotation(SSA).eq_ignore_ascii_case("merge")
 }
 

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use super::lookup::{self, Search};
-use crate::compare::losses::owners_of;
 use crate::compare::pruning::is_kept;
 use crate::compare::{Action, Change, Comparison, Consequence};
 use crate::object::{Id, Object};
@@ -95,7 +94,7 @@ impl Search for Dependents<'_> {
 
     fn read(&self, object: &Object) -> Vec<Dependent> {
         let cluster = self.0;
-        let owners = owners_of(cluster, object);
+        let owners = cluster.owners_of(object);
         match stakes::lost_by_deleting(cluster, object) {
             Some(loss) if !owners.is_empty() => vec![Dependent {
                 id: object.id.clone(),

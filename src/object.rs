@@ -9,6 +9,7 @@ use crate::value::{FieldPath, Str, Value, order};
 /// The API group of the built-in kinds, and the prefix of beget's annotations.
 pub const GROUP: &str = "beget.dev";
 pub const FLUX_KUSTOMIZATION: &str = "Kustomization.kustomize.toolkit.fluxcd.io";
+pub const APPLICATION: &str = "Application.argoproj.io";
 pub const RESOURCE_SET: &str = "ResourceSet.fluxcd.controlplane.io";
 pub const HELM_RELEASE: &str = "HelmRelease.helm.toolkit.fluxcd.io";
 pub const FLUX_SOURCES: &str = "source.toolkit.fluxcd.io";

@@ -8,7 +8,7 @@ use crate::value::Value;
 const FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
 const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
 const RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
-const SSA: &str = "kustomize.toolkit.fluxcd.io/ssa";
+pub const SSA: &str = "kustomize.toolkit.fluxcd.io/ssa";
 
 pub fn update(settings: &Value, old: &Object, new: &Object, plain: PlainUpdate) -> Outcome {
     if let Some(reason) = ignores(new).or_else(|| marked(new, SSA, "IfNotPresent")) {

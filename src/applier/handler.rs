@@ -37,6 +37,13 @@ pub enum Actor {
     OtherController,
 }
 
+impl Manager {
+    /// Whether it gives each child an owner reference to its parent.
+    pub fn owns_children(&self) -> bool {
+        matches!(self, Manager::Metacontroller(_) | Manager::Other)
+    }
+}
+
 impl Handler<'_> {
     /// Each that it may be.
     pub fn actors(self) -> &'static [Actor] {
@@ -63,6 +70,11 @@ impl Handler<'_> {
 
     pub fn may_be(self, actor: Actor) -> bool {
         self.actors().contains(&actor)
+    }
+
+    /// Whether it gives each child an owner reference to its parent.
+    pub fn owns_children(self) -> bool {
+        matches!(self, Handler::Metacontroller(_) | Handler::OtherController)
     }
 
     pub fn apply(self, object: &Object) -> Apply {

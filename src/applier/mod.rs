@@ -14,12 +14,12 @@ pub mod ttl;
 
 use std::fmt;
 
-pub use flux::is_suspended;
+pub use flux::{SSA, is_suspended};
 pub use handler::{Actor, Handler, Manager};
 pub use template::Template;
 
 pub use crate::config::file::ApplierKind as Kind;
-use crate::object::{LOCAL_CONFIG, Object};
+use crate::object::{APPLICATION, FLUX_KUSTOMIZATION, LOCAL_CONFIG, Object};
 use crate::value::Value;
 
 /// Whether an object is marked so that Flux, Argo CD or Helm does not delete it.
@@ -220,9 +220,9 @@ impl Effect {
 impl Kind {
     /// Whose object this is, if it is a Kustomization or an Application.
     pub fn of(object: &Object) -> Option<Kind> {
-        if object.id.of.is("Kustomization.kustomize.toolkit.fluxcd.io") {
+        if object.id.of.is(FLUX_KUSTOMIZATION) {
             Some(Kind::Flux)
-        } else if object.id.of.is("Application.argoproj.io") {
+        } else if object.id.of.is(APPLICATION) {
             Some(Kind::ArgoCd)
         } else {
             None

@@ -1,11 +1,10 @@
 //! What it means that a cluster lacks an object of Git.
 
+use super::names::ARGO_CD_HOOK;
 use super::present::Syncing;
 use crate::applier::{Actor, Handler, Kind, helm, ttl};
 use crate::compare::Finding;
 use crate::object::Object;
-
-const ARGO_CD_HOOK: &str = "argocd.argoproj.io/hook";
 
 pub enum Absence {
     /// It is as it should be, for this reason.

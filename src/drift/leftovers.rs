@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::appliers::{Appliers, Share};
 use super::changes;
+use super::names::{ARGO_CD_HOOK, HELM_RELEASE_NAME, RELEASE_NAME};
 use super::tracking::{self, Tracker};
 use super::wanted::{Wanted, has_unknown_name, owner_at, owner_of};
-use crate::applier::{self, Handler, Leaving, Manager, helm, nested};
+use crate::applier::{self, Handler, Leaving, helm, nested};
 use crate::compare::{Change, Finding, Owner};
 use crate::layout::Folder;
 use crate::object::{FLUX_SOURCES, GROUP, Id, Object, Scope};
-use crate::rendered::{Cluster, Looked};
+use crate::rendered::Cluster;
 use crate::secrets::PLACEHOLDER_PREFIX;
 use crate::stakes::lost_by_deleting;
 use crate::value::Str;
@@ -69,7 +70,7 @@ enum Fate {
 impl Stranger {
     /// `None` for what cannot be left over, as most of a cluster cannot.
     pub fn of(live: &Object, wanted: &Wanted) -> Option<Stranger> {
-        let is_hook = helm::is_hook(live) || !live.annotation("argocd.argoproj.io/hook").is_empty();
+        let is_hook = helm::is_hook(live) || !live.annotation(ARGO_CD_HOOK).is_empty();
         if is_hook || is_source_of_release(live) {
             return None;
         }
@@ -91,27 +92,20 @@ impl Stranger {
 /// helm-controller makes a source of a HelmRelease's `chart`, with that release's labels. Helm itself never sees it.
 fn is_source_of_release(live: &Object) -> bool {
     live.id.of.group == FLUX_SOURCES
-        && !live.label("helm.toolkit.fluxcd.io/name").is_empty()
-        && live.annotation("meta.helm.sh/release-name").is_empty()
+        && !live.label(RELEASE_NAME).is_empty()
+        && live.annotation(HELM_RELEASE_NAME).is_empty()
 }
 
 fn previewed_owner(live: &Object, wanted: &Wanted) -> Option<Maker> {
     for reference in live.owner_references() {
         let id = wanted.resources.place(&live.referent(reference));
         let looked = wanted.git.previews.parents.get(&id);
-        if looked.is_some_and(owns_children) {
+        if looked.is_some_and(|looked| looked.preview.manager.owns_children()) {
             let uid = reference["uid"].text().into();
             return Some(Maker::Parent { id, uid });
         }
     }
     None
-}
-
-fn owns_children(looked: &Looked) -> bool {
-    matches!(
-        looked.preview.manager,
-        Manager::Metacontroller(_) | Manager::Other
-    )
 }
 
 fn applier_of(live: &Object) -> Option<Maker> {

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::names::KUSTOMIZATION_NAME;
 use super::resources::Resource;
-use super::tracking;
 use super::wanted::Wanted;
 use crate::applier::nested;
-use crate::object::{FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, Object};
+use crate::object::{APPLICATION, FLUX_KUSTOMIZATION, GROUP, GroupKind, HELM_RELEASE, Id, Object};
 use crate::stakes::{lost_by_deleting, stateful};
 use crate::value::{Str, value};
 
 pub const AUTOSCALER: &str = "HorizontalPodAutoscaler.autoscaling";
-pub const APPLICATION: &str = "Application.argoproj.io";
 
 /// kubectl holds all that one run gets.
 const MOST_OBJECTS_IN_A_CALL: usize = 3000;
@@ -244,7 +243,7 @@ fn filter(listing: &Listing, wanted: &Wanted, is_only_flux: bool) -> Option<Stri
     // Argo CD marks its objects with an annotation, and no list can select by that.
     let has_previews = !wanted.git.previews.parents.is_empty();
     if is_bulky && is_only_flux && !has_previews && listing.wanted.is_empty() {
-        return Some(format!("--selector={}", tracking::KUSTOMIZATION_NAME));
+        return Some(format!("--selector={KUSTOMIZATION_NAME}"));
     }
     let is_helm_record = |id: &Id| wanted.objects[id].owned.object().value["type"] == HELM_RECORD;
     if of.is_secret() && !listing.wanted.iter().any(is_helm_record) {

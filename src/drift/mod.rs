@@ -9,6 +9,7 @@ mod caveats;
 mod changes;
 mod leftovers;
 mod listing;
+mod names;
 pub mod object;
 mod present;
 mod resources;

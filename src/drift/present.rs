@@ -4,7 +4,7 @@ use super::changes::{self, Field, Sides};
 use super::object::{self, Drifted};
 use super::tracking::Tracker;
 use super::wanted::Entry;
-use crate::applier::{Actor, Handler, Manager};
+use crate::applier::{Actor, Handler};
 use crate::compare::{Change, FieldDrift, Finding};
 use crate::diff::FieldChange;
 use crate::object::{Id, Object};
@@ -155,8 +155,8 @@ impl Present<'_> {
         let family = self.entry.family;
         let is_parent_kind = self.cluster.parent_kinds.contains_key(&owner.of);
         match family.preview.as_ref().map(|preview| &preview.manager) {
-            Some(Manager::Metacontroller(_) | Manager::Other) => false,
-            Some(Manager::KustomizeController | Manager::HelmController) => is_parent_kind,
+            Some(manager) if manager.owns_children() => false,
+            Some(_) => is_parent_kind,
             None => is_parent_kind || family.parent.is_some() || reference["controller"].is_true(),
         }
     }

@@ -2,25 +2,19 @@
 
 use std::fmt;
 
-use super::listing::APPLICATION;
+use super::names::{
+    ARGO_CD, ARGO_CD_INSTANCE, FLUX, HELM, INSTANCE, KUBECTL_APPLY, KUSTOMIZATION_NAME,
+    KUSTOMIZATION_NAMESPACE, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE, TRACKING_ID,
+};
 use crate::applier::Actor;
-use crate::object::{FLUX_KUSTOMIZATION, GroupKind, HELM_RELEASE, Id, Object};
+use crate::object::{APPLICATION, FLUX_KUSTOMIZATION, GroupKind, HELM_RELEASE, Id, Object};
 use crate::value::Str;
 
-pub const KUSTOMIZATION_NAME: &str = "kustomize.toolkit.fluxcd.io/name";
-const KUSTOMIZATION_NAMESPACE: &str = "kustomize.toolkit.fluxcd.io/namespace";
-const RELEASE_NAME: &str = "helm.toolkit.fluxcd.io/name";
-const RELEASE_NAMESPACE: &str = "helm.toolkit.fluxcd.io/namespace";
-const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 /// Argo CD's default before 3.0, and the label that its manual advises in its place.
-const INSTANCE_LABELS: [&str; 2] = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"];
-const ARGO_CD_MANAGERS: [&str; 2] = ["argocd-controller", "argocd-application-controller"];
+const INSTANCE_LABELS: [&str; 2] = [ARGO_CD_INSTANCE, INSTANCE];
+const ARGO_CD_MANAGERS: [&str; 2] = [ARGO_CD, "argocd-application-controller"];
 /// Those that apply manifests, whether or not with server-side apply.
-const OTHER_APPLIERS: [&str; 3] = [
-    "kustomize-controller",
-    "helm-controller",
-    "kubectl-client-side-apply",
-];
+const OTHER_APPLIERS: [&str; 3] = [FLUX, HELM, KUBECTL_APPLY];
 
 /// The Kustomization, HelmRelease or Application that has applied an object. Argo CD's marks need not say which
 /// namespace an Application is in, so it has none here.
@@ -45,7 +39,7 @@ impl Tracker {
             KUSTOMIZATION_NAMESPACE,
             KUSTOMIZATION_NAME,
         );
-        let is_kustomized = managers(live).any(|manager| manager == "kustomize-controller");
+        let is_kustomized = managers(live).any(|manager| manager == FLUX);
         let tracker = if is_kustomized {
             by_flux.or(by_helm)
         } else {
@@ -130,7 +124,7 @@ pub fn is_applier(manager: &str) -> bool {
 
 /// Whether a built-in kind has made it.
 pub fn has_own_label(live: &Object) -> bool {
-    live.label("app.kubernetes.io/managed-by") == "beget"
+    live.label(MANAGED_BY) == "beget"
 }
 
 fn managers(live: &Object) -> impl Iterator<Item = &str> {

@@ -127,7 +127,7 @@ impl<'a> Wanted<'a> {
         let mut kinds: BTreeMap<&GroupKind, BTreeSet<GroupKind>> = BTreeMap::new();
         for (id, entry) in &self.objects {
             if let Some(preview) = &entry.family.preview
-                && matches!(preview.manager, Manager::Metacontroller(_) | Manager::Other)
+                && preview.manager.owns_children()
             {
                 let of_parent = kinds.entry(&preview.parent.object.id.of).or_default();
                 of_parent.insert(id.of.clone());

@@ -1,7 +1,7 @@
 //! The annotations in which a client keeps the manifest that it last applied. That of a Secret has its values.
 
 use super::forms::Forms;
-use crate::applier::{Actor, Handler};
+use crate::applier::Handler;
 use crate::object::Object;
 use crate::placeholder;
 use crate::secrets::HIDDEN;
@@ -48,10 +48,10 @@ fn is_copy(key: &str, value: &Value) -> bool {
 
 /// No other applier updates or removes Metacontroller's.
 pub fn leftover(live: &Object, handler: Handler) -> Option<String> {
-    let is_its_child =
-        handler.may_be(Actor::Metacontroller) || handler.may_be(Actor::OtherController);
-    let has_copy = !live.annotation(OF_METACONTROLLER).is_empty();
-    (has_copy && !is_its_child).then(|| OF_METACONTROLLER.to_owned())
+    if handler.owns_children() || live.annotation(OF_METACONTROLLER).is_empty() {
+        return None;
+    }
+    Some(OF_METACONTROLLER.to_owned())
 }
 
 /// Hides each label and annotation of a Secret in the cluster that quotes one of its values.

@@ -2,9 +2,10 @@
 
 use super::forms::Forms;
 use super::held::Place;
-use super::managers::{FORGOTTEN, Manager, Managers};
+use super::managers::{Manager, Managers};
 use super::ordinary::Site;
 use super::spelling::is_zero;
+use crate::drift::names::FORGOTTEN;
 use crate::value::Value;
 
 // Each follows "because of".

@@ -3,21 +3,16 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use super::copies;
 use super::held::{Held, ManagerIndex, Place};
-use super::{copies, marks};
 use crate::applier::{Actor, Handler};
 use crate::diff::FieldChange;
+use crate::drift::names::{ARGO_CD, FLUX, FORGOTTEN, HELM, KUBECTL_APPLY, METACONTROLLER};
 use crate::object::Object;
 use crate::pattern::wildcard;
 use crate::schema::Shape;
 use crate::value::{Step, Value};
 use crate::yaml;
-
-pub const FLUX: &str = "kustomize-controller";
-pub const ARGO_CD: &str = "argocd-controller";
-pub const METACONTROLLER: &str = "metacontroller";
-/// The server's name for whoever wrote an object that had no `managedFields` at its first apply.
-pub const FORGOTTEN: &str = "before-first-apply";
 
 /// The programs with which people apply whole manifests.
 const APPLYING_TOOLS: [&str; 7] = [
@@ -25,7 +20,7 @@ const APPLYING_TOOLS: [&str; 7] = [
     "Terraform",
     "helm",
     "kubectl",
-    "kubectl-client-side-apply",
+    KUBECTL_APPLY,
     "kubectl-create",
     "oc",
 ];
@@ -282,13 +277,13 @@ fn is_applier(entry: &Value, handler: Handler) -> bool {
     let is_only_finalizer = entry["operation"] != "Apply"
         && content(&entry["fieldsV1"]).next().is_none()
         && entry.at("fieldsV1.f:metadata.f:labels").is_null();
-    if marks::makes_owned_children(handler) && holds_annotation(entry, copies::OF_METACONTROLLER) {
+    if handler.owns_children() && holds_annotation(entry, copies::OF_METACONTROLLER) {
         return true;
     }
     handler.actors().iter().any(|actor| match actor {
         Actor::Flux => name == FLUX && !is_only_finalizer,
         Actor::ArgoCd => name == ARGO_CD,
-        Actor::Helm => name == "helm-controller" && !is_only_finalizer,
+        Actor::Helm => name == HELM && !is_only_finalizer,
         Actor::Metacontroller => name == METACONTROLLER,
         Actor::OtherController => false,
     })

@@ -1,17 +1,21 @@
 //! What an applier adds to each object on its way to the cluster, and what Kustomize takes out.
 
 use crate::applier::{Actor, Handler};
+use crate::drift::names::{
+    ARGO_CD_INSTANCE, HELM_RELEASE_NAME, INSTANCE, KUSTOMIZATION_NAME, KUSTOMIZATION_NAMESPACE,
+    MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE, TRACKING_ID,
+};
 use crate::object::Object;
 use crate::value::Value;
 
 /// An applier writes these over whatever Git says.
 const LABELS: [&str; 6] = [
     "applyset.kubernetes.io/part-of",
-    "argocd.argoproj.io/instance",
-    "helm.toolkit.fluxcd.io/name",
-    "helm.toolkit.fluxcd.io/namespace",
-    "kustomize.toolkit.fluxcd.io/name",
-    "kustomize.toolkit.fluxcd.io/namespace",
+    ARGO_CD_INSTANCE,
+    RELEASE_NAME,
+    RELEASE_NAMESPACE,
+    KUSTOMIZATION_NAME,
+    KUSTOMIZATION_NAMESPACE,
 ];
 const ANNOTATIONS: [&str; 8] = [
     "alpha.config.kubernetes.io/transformations",
@@ -23,10 +27,6 @@ const ANNOTATIONS: [&str; 8] = [
     HELM_RELEASE_NAME,
     "meta.helm.sh/release-namespace",
 ];
-const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
-const HELM_RELEASE_NAME: &str = "meta.helm.sh/release-name";
-const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
-const INSTANCE: &str = "app.kubernetes.io/instance";
 
 /// Takes the marks off both objects. `whole` is the cluster's object as it came.
 pub fn set_aside(wanted: &mut Object, live: &mut Object, whole: &Object, handler: Handler) {
@@ -38,7 +38,7 @@ pub fn set_aside(wanted: &mut Object, live: &mut Object, whole: &Object, handler
     if handler.may_be(Actor::ArgoCd) && is_tracked_by_label(whole) {
         labels.push(INSTANCE);
     }
-    if makes_owned_children(handler) {
+    if handler.owns_children() {
         labels.push("controller-uid");
         annotations.push("metacontroller.k8s.io/decorator-controller");
         remove_parent(wanted);
@@ -55,11 +55,6 @@ pub fn set_aside(wanted: &mut Object, live: &mut Object, whole: &Object, handler
         remove_keys(object, "labels", &labels);
         remove_keys(object, "annotations", &annotations);
     }
-}
-
-/// Whether the handler gives each child an owner reference to its parent.
-pub fn makes_owned_children(handler: Handler) -> bool {
-    handler.may_be(Actor::Metacontroller) || handler.may_be(Actor::OtherController)
 }
 
 fn is_managed_by_label_a_mark(wanted: &Object, live: &Object, handler: Handler) -> bool {

@@ -1,12 +1,11 @@
 //! What the applier's next sync does with the cluster's object.
 
-use super::managers::{self, ARGO_CD, FLUX, FORGOTTEN, Holding, METACONTROLLER, Manager, Managers};
-use crate::applier::{Actor, Effect, Handler, PlainUpdate, is_suspended};
+use super::managers::{self, Holding, Manager, Managers};
+use crate::applier::{Actor, Effect, Handler, PlainUpdate, SSA, is_suspended};
 use crate::diff::FieldChange;
+use crate::drift::names::{ARGO_CD, FLUX, FORGOTTEN, METACONTROLLER};
 use crate::object::Object;
 use crate::value::{Step, Value};
-
-const SSA: &str = "kustomize.toolkit.fluxcd.io/ssa";
 
 pub struct NextSync {
     /// Who does it. Where beget.yaml leaves that open, the object's managers may tell.

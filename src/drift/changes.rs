@@ -6,9 +6,8 @@ use crate::compare::{
     Action, Change, Difference, Drift, FieldDrift, Finding, OwnedManifest, Owner,
 };
 use crate::diff::FieldChange;
-use crate::layout;
 use crate::object::Object;
-use crate::rendered::{Manifest, Packer};
+use crate::rendered::Manifest;
 use crate::value::value;
 
 /// A field that differs, and what is known of it.
@@ -62,10 +61,8 @@ pub fn of_fields(finding: Finding, sides: &Sides, fields: Vec<Field>, outlook: S
 }
 
 pub fn owned(object: &Object, owner: &Arc<Owner>) -> OwnedManifest {
-    let text = layout::object_text(object, owner.parent.as_ref());
-    let file = Packer::without_dictionary().pack_text(&text);
     OwnedManifest {
-        manifest: Arc::new(Manifest::new(object, file)),
+        manifest: Arc::new(Manifest::as_written(object, owner.parent.as_ref())),
         owner: owner.clone(),
     }
 }

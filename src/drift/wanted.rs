@@ -11,7 +11,7 @@ use crate::layout;
 use crate::object::{GroupKind, Id, split_api_version};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
-use crate::rendered::{Cluster, Family, Looked, Manifest, Packer, Previews, Rendered};
+use crate::rendered::{Cluster, Family, Looked, Manifest, Previews, Rendered};
 use crate::secrets::PLACEHOLDER_PREFIX;
 use crate::value::Str;
 
@@ -222,11 +222,10 @@ fn manifests(family: &Family, cluster: &Cluster) -> Result<Vec<Arc<Manifest>>, P
     if family.summary.new_manifests.len() == family.size() {
         return Ok(family.summary.new_manifests.to_vec());
     }
-    let packer = Packer::without_dictionary();
     let mut manifests = Vec::new();
     for object in family.objects(cluster)? {
-        let text = layout::object_text(&object, family.parent.as_ref());
-        manifests.push(Arc::new(Manifest::new(&object, packer.pack_text(&text))));
+        let manifest = Manifest::as_written(&object, family.parent.as_ref());
+        manifests.push(Arc::new(manifest));
     }
     Ok(manifests)
 }

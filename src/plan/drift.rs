@@ -11,7 +11,7 @@ pub fn plan_drift(git: &Git, context: &str, findings: Findings) -> Plan {
         mut remarks,
         objects,
     } = findings;
-    let values = hidden::values_read([git.previews, git.previews]);
+    let values = hidden::values_read(&[git.previews]);
     if !values.is_empty() {
         secrets::redact(&mut gaps, &values);
         secrets::redact(&mut remarks, &values);

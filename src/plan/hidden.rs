@@ -4,13 +4,12 @@
 use std::sync::Arc;
 
 use crate::compare::{Change, OwnedManifest};
-use crate::layout;
-use crate::rendered::{Manifest, Packer, Previews};
+use crate::rendered::{Manifest, Previews};
 use crate::secrets::{self, Values};
 use crate::value::Value;
 
 /// Those of the Secrets that any previewed parent has read. One parent's children may pass them on to another's.
-pub fn values_read(sides: [&Previews; 2]) -> Values {
+pub fn values_read(sides: &[&Previews]) -> Values {
     let mut secrets = Vec::new();
     for previews in sides {
         secrets.extend(previews.readable_secrets.iter().cloned());
@@ -74,7 +73,6 @@ fn hide_in_manifest(owned: &mut OwnedManifest, values: &Values) {
             hidden.value.entry("metadata").set(key, written.clone());
         }
     }
-    let text = layout::object_text(&hidden, owned.owner.parent.as_ref());
-    let file = Packer::without_dictionary().pack_text(&text);
-    owned.manifest = Arc::new(Manifest::new(&hidden, file));
+    let parent = owned.owner.parent.as_ref();
+    owned.manifest = Arc::new(Manifest::as_written(&hidden, parent));
 }

@@ -1,6 +1,7 @@
 //! One object of the output, kept as text, which takes far less room than its value.
 
-use super::{PackedText, objects_in};
+use super::{PackedText, Packer, objects_in};
+use crate::layout;
 use crate::object::{Id, Object, join_api_version};
 use crate::value::{Str, value};
 
@@ -23,6 +24,12 @@ impl Manifest {
             is_ordinary: false,
             is_unwritten: false,
         }
+    }
+
+    /// For an object that is in no file yet, with the text that the output would have.
+    pub fn as_written(object: &Object, parent: Option<&Id>) -> Manifest {
+        let text = layout::object_text(object, parent);
+        Manifest::new(object, Packer::without_dictionary().pack_text(&text))
     }
 
     /// The whole file that it is in.

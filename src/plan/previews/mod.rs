@@ -126,7 +126,7 @@ impl<'a> PreviewPair<'a> {
 
     fn secret_values(&self) -> &secrets::Values {
         self.secret_values
-            .get_or_init(|| hidden::values_read([self.today, self.earlier]))
+            .get_or_init(|| hidden::values_read(&[self.today, self.earlier]))
     }
 
     pub(super) fn has_baseline(&self) -> bool {

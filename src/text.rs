@@ -82,6 +82,15 @@ pub fn listing(names: impl ExactSizeIterator<Item = String>, most: usize) -> Str
     format!("{shown} and {} more", thousands(total - most))
 }
 
+/// `a, b and c`, or `a, b or c`.
+pub fn joined(names: &[impl AsRef<str>], conjunction: &str) -> String {
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    match &names[..] {
+        [] | [_] => names.concat(),
+        [others @ .., last] => format!("{} {conjunction} {last}", others.join(", ")),
+    }
+}
+
 /// A key by which `e2` comes before `e10`.
 pub fn natural_order(name: &str) -> impl Ord {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());

@@ -158,7 +158,7 @@ impl<'a> ChangeBlock<'a> {
         }
         for line in &mut self.lines {
             // After a path, however long, two values are short.
-            let is_short_pair = line.sign == Sign::Changed && !line.text.starts_with(' ');
+            let is_short_pair = line.sign == Sign::Changed && !line.is_indented();
             if !is_short_pair && line.text.chars().count() > LONGEST_LINE {
                 line.text = shorten(&line.text, LONGEST_LINE);
                 is_cut = true;

@@ -8,7 +8,7 @@ use super::placeholders;
 use crate::compare::{Cause, Change, Event, Explanation};
 use crate::config::FILE_NAME;
 use crate::diff::FieldChange;
-use crate::text::listing;
+use crate::text::{joined, listing};
 
 const MOST_NAMES: usize = 3;
 
@@ -92,13 +92,9 @@ fn noun(cause: &Cause) -> Option<String> {
     })
 }
 
-fn listed(mut names: Vec<String>, conjunction: &str) -> String {
+fn listed(names: Vec<String>, conjunction: &str) -> String {
     if names.len() > MOST_NAMES + 1 {
         return listing(names.into_iter(), MOST_NAMES);
     }
-    let last = names.pop().unwrap_or_default();
-    if names.is_empty() {
-        return last;
-    }
-    format!("{} {conjunction} {last}", names.join(", "))
+    joined(&names, conjunction)
 }

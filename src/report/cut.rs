@@ -148,7 +148,7 @@ struct Rank {
 /// The mappings whose fields some lines are about, whichever item of a list holds them.
 fn subject(lines: &[Line]) -> BTreeSet<String> {
     let mut mappings = BTreeSet::new();
-    for line in lines.iter().filter(|line| starts_field(line)) {
+    for line in lines.iter().filter(|line| line.starts_field()) {
         let path = line.text.split([':', ' ']).next().unwrap_or_default();
         let outside_brackets: String = path.split(['[', ']']).step_by(2).collect();
         let mapping = match outside_brackets.rsplit_once('.') {
@@ -160,17 +160,13 @@ fn subject(lines: &[Line]) -> BTreeSet<String> {
     mappings
 }
 
-fn starts_field(line: &Line) -> bool {
-    line.sign != Sign::Remark && !line.text.starts_with(' ')
-}
-
 /// The indexes of the lines that make sense only together. In a text, those are a line, the one that takes its place,
 /// and the line with the field's path.
 fn split_into_edits(lines: &[Line]) -> Vec<Vec<usize>> {
     let mut edits = Vec::new();
     let mut heading = Vec::new();
     let indexes: Vec<usize> = (0..lines.len()).collect();
-    for field in indexes.chunk_by(|_, next| lines[*next].text.starts_with(' ')) {
+    for field in indexes.chunk_by(|_, next| lines[*next].is_indented()) {
         heading.push(field[0]);
         // A remark introduces the field below it.
         if lines[field[0]].sign == Sign::Remark && field[0] + field.len() < lines.len() {
@@ -237,7 +233,7 @@ fn with_remarks(lines: &[Line], kept: &BTreeSet<usize>) -> Vec<Line> {
     let mut shown = Vec::new();
     let mut next = 0;
     for &index in kept {
-        if index > next && lines[next].text.starts_with(' ') {
+        if index > next && lines[next].is_indented() {
             shown.push(Sign::Remark.line("  …"));
         }
         shown.push(lines[index].clone());

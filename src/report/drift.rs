@@ -163,8 +163,7 @@ fn differing<'a>(
 fn by_outlook(changes: &[Change]) -> BTreeMap<String, Vec<&Change>> {
     let mut by_general: BTreeMap<String, Vec<&Change>> = BTreeMap::new();
     for change in changes {
-        let line = Sign::Remark.line(outlook(change));
-        let general = placeholders::for_names(change, &[line]).remove(0).text;
+        let general = placeholders::in_text(change, outlook(change));
         by_general.entry(general).or_default().push(change);
     }
     let mut by_outlook: BTreeMap<String, Vec<&Change>> = BTreeMap::new();

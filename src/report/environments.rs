@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use super::Report;
-use crate::text::{natural_order, thousands};
+use crate::text::{joined, natural_order, thousands};
 
 /// So few environments are always named one by one.
 pub const FEW: usize = 3;
@@ -92,9 +92,5 @@ fn others<'a>(some: &Names, all: &Names<'a>) -> Names<'a> {
 
 /// `a, b and c`.
 fn list(names: &Names) -> String {
-    let names = in_order(names);
-    match names.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => names.concat(),
-    }
+    joined(&in_order(names), "and")
 }

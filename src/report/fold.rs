@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::gather::gather;
 use super::lines::places::{self, Places};
 use super::lines::{self, Line, LongValues, Sign};
 use super::odd_ones::{self, Group};
@@ -236,7 +237,7 @@ impl EditedFields {
             },
         };
         let mut bundles = Vec::new();
-        for indexes in odd_ones::gather(0..self.fields.len(), bundle_key) {
+        for indexes in gather(0..self.fields.len(), bundle_key) {
             let fields: Vec<&EditedField<VariantId>> =
                 indexes.iter().map(|index| &self.fields[*index]).collect();
             let mut bundle = Bundle {

@@ -15,6 +15,7 @@ mod facts;
 mod fleet;
 mod fold;
 mod formats;
+mod gather;
 mod group;
 mod lines;
 mod odd_ones;

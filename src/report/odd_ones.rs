@@ -3,9 +3,9 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
-use std::hash::Hash;
 
 use super::edit_shape::{Edit, NewNumber};
+use super::gather::gather;
 use super::lines::{Line, Sign};
 
 /// Fewer entries than this are never shown through an example.
@@ -74,23 +74,6 @@ type WaySet<'w> = Vec<&'w Way<'w>>;
 
 /// Sets that may become one.
 type Candidates<'w> = Vec<WaySet<'w>>;
-
-/// The items with equal keys, in the order of the first of each.
-pub fn gather<T, K: Hash + Eq>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<Vec<T>> {
-    let mut gathered: Vec<Vec<T>> = Vec::new();
-    let mut positions: HashMap<K, usize> = HashMap::new();
-    for item in items {
-        let position = *positions.entry(key(&item)).or_insert(gathered.len());
-        if position == gathered.len() {
-            gathered.push(Vec::new());
-        }
-        gathered[position].push(item);
-    }
-    gathered
-}
 
 /// Joins candidates, the commonest first, until no more than `most` sets are left. So the rare ones stay apart.
 fn join(mut all: Vec<Candidates>, most: usize) -> Vec<WaySet> {

@@ -68,6 +68,14 @@ pub fn not_shown(mut changes: Vec<&Change>) -> String {
     format!("Not shown: changes to {objects} under {parents}")
 }
 
+/// One object by its identity, or several as [`name_many`] has them.
+pub fn name_some(changes: &[&Change], most_names: usize) -> String {
+    match changes {
+        [only] => only.id().to_string(),
+        many => name_many(many, most_names),
+    }
+}
+
 /// `3,000 Ingresses: a/x, a/y and 2,998 more`, or for many objects of several kinds, how many there are of each.
 pub fn name_many(changes: &[&Change], most_names: usize) -> String {
     let kinds = count_kinds(changes);

@@ -30,14 +30,20 @@ impl<'a> Stamp<'a> {
         else {
             return None;
         };
-        let is_on_the_way = |step: &Step| matches!(step, Step::Key(key) if matches!(key.as_str(), "spec" | "template" | "jobTemplate"));
         let is_stamp = metadata == "metadata"
             && (holder == "labels" || holder == "annotations")
-            && above.iter().all(is_on_the_way);
+            && above.iter().all(leads_to_template);
         is_stamp.then_some(Stamp {
             is_label: holder == "labels",
             key,
         })
+    }
+}
+
+fn leads_to_template(step: &Step) -> bool {
+    match step {
+        Step::Key(key) => matches!(key.as_str(), "spec" | "template" | "jobTemplate"),
+        _ => false,
     }
 }
 

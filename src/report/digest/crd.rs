@@ -75,7 +75,8 @@ fn take_schema(edit: &mut Edit, is_in_new_chart: bool) -> Option<String> {
         return None;
     }
     edit.take(is_covered);
-    let (old, new) = (before.object(), change.object.object());
+    let old = before.object();
+    let new = change.object.object();
     let masked = secrets::mask_both(&old.value, &new.value);
     Some(describe(&masked.before["spec"], &masked.after["spec"]))
 }
@@ -115,9 +116,10 @@ fn describe(old: &Value, new: &Value) -> String {
             None => phrases.push(format!("version {} added", crd_versions::name(version))),
         }
     }
-    let stored = [old, new].map(crd_versions::stored);
-    if stored[0] != stored[1] {
-        phrases.push(format!("stored version {} → {}", stored[0], stored[1]));
+    let stored_before = crd_versions::stored(old);
+    let stored_after = crd_versions::stored(new);
+    if stored_before != stored_after {
+        phrases.push(format!("stored version {stored_before} → {stored_after}"));
     }
     phrases.extend(schemas.phrases());
     if phrases.is_empty() {
@@ -134,11 +136,15 @@ fn namesake<'v>(spec: &'v Value, version: &Value) -> Option<&'v Value> {
 }
 
 fn conversion(old: &Value, new: &Value) -> Option<String> {
-    let [before, after] = [old, new].map(crd_versions::conversion);
+    let before = crd_versions::conversion(old);
+    let after = crd_versions::conversion(new);
     if before != after {
         return Some(format!("conversion {before} → {after}"));
     }
-    (old["webhook"] != new["webhook"]).then(|| "the conversion webhook's settings change".into())
+    if old["webhook"] != new["webhook"] {
+        return Some("the conversion webhook's settings change".into());
+    }
+    None
 }
 
 fn of_version(old: &Value, new: &Value) -> Vec<String> {
@@ -191,20 +197,16 @@ impl SchemaChanges {
         }
         self.compare_fields(path, old, new);
         self.compare(&format!("{path}[]"), &old["items"], &new["items"]);
+        let each = "additionalProperties";
+        let has_schema_for_each = old[each].as_map().is_some() && new[each].as_map().is_some();
         for (key, _) in old.entries().iter().chain(new.entries()) {
-            let (before, after) = (&old[key.as_str()], &new[key.as_str()]);
-            if key == "additionalProperties"
-                && before.as_map().is_some()
-                && after.as_map().is_some()
-            {
-                continue;
-            }
-            if before != after && !COMPARED_APART.contains(&key.as_str()) {
+            let key = key.as_str();
+            let is_apart = COMPARED_APART.contains(&key) || (key == each && has_schema_for_each);
+            if !is_apart && old[key] != new[key] {
                 self.with_other_rules.insert(here());
             }
         }
-        let each = "additionalProperties";
-        if old[each].as_map().is_some() && new[each].as_map().is_some() {
+        if has_schema_for_each {
             self.compare(&below(path, "*"), &old[each], &new[each]);
         }
     }
@@ -272,12 +274,11 @@ impl SchemaChanges {
 }
 
 fn has_fewer_choices(old: &Value, new: &Value) -> bool {
-    new.is_set()
-        && (old.is_null()
-            || old
-                .items()
-                .iter()
-                .any(|choice| !new.items().contains(choice)))
+    if new.is_null() {
+        return false;
+    }
+    let is_gone = |choice| !new.items().contains(choice);
+    old.is_null() || old.items().iter().any(is_gone)
 }
 
 fn below(path: &str, name: &str) -> String {

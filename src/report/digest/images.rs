@@ -68,8 +68,9 @@ impl<'a> Images<'a> {
             );
             lines.push(match event {
                 Event::Replaced { before, after } => {
-                    let (before, after) = (in_short(before, after), in_short(after, before));
-                    Sign::Changed.line(format!("image {before} → {after} in {users}"))
+                    let old = in_short(before, after);
+                    let new = in_short(after, before);
+                    Sign::Changed.line(format!("image {old} → {new} in {users}"))
                 }
                 Event::Added(image) => {
                     Sign::Added.line(format!("image {} in {users}", in_short(image, "")))

@@ -35,10 +35,7 @@ pub fn by_owner(matches: Vec<Match<'_>>) -> Vec<Vec<Match<'_>>> {
     }
     let mut groups: Vec<Vec<Match>> = groups.into_values().collect();
     for matches in &mut groups {
-        matches.sort_by_key(|found| {
-            let block = &found.parts[0].block;
-            block.rank()
-        });
+        matches.sort_by_key(|found| found.parts[0].block.rank());
     }
     groups
 }

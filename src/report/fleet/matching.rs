@@ -217,8 +217,9 @@ fn subjects(part: &Part) -> Vec<Vec<String>> {
     if block.sign == Sign::Changed {
         let mut subjects = Vec::new();
         for line in &block.lines {
-            let starts_field = line.sign != Sign::Remark && !line.text.starts_with(' ');
-            if starts_field && let Some((path, _)) = line.text.split_once(':') {
+            if line.starts_field()
+                && let Some((path, _)) = line.text.split_once(':')
+            {
                 subjects.push(vec![kind.clone(), path.to_owned()]);
             }
         }

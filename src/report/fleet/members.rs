@@ -7,7 +7,7 @@ use super::matching::Match;
 use crate::compare::Change;
 use crate::object::Id;
 use crate::report::environments::{self, Names, within};
-use crate::report::phrases::name_many;
+use crate::report::phrases::name_some;
 use crate::report::placeholders::for_environment;
 use crate::text::thousands;
 
@@ -80,7 +80,8 @@ pub fn remarks(members: &[Member], found: &Match) -> Remarks {
         sentences.push(count_in_each(&found.parts));
         for (names, changes) in in_order(exceptions(members, found)) {
             let place = within(&names, &found.environments);
-            sentences.push(format!("left out {place}: {}", name(&changes)));
+            let objects = name_some(&changes, MOST_NAMES);
+            sentences.push(format!("left out {place}: {objects}"));
         }
     } else {
         for (names, changes) in in_order(partial) {
@@ -90,7 +91,8 @@ pub fn remarks(members: &[Member], found: &Match) -> Remarks {
             } else {
                 ""
             };
-            sentences.push(format!("{only}{place}: {}", name(&changes)));
+            let objects = name_some(&changes, MOST_NAMES);
+            sentences.push(format!("{only}{place}: {objects}"));
         }
     }
     Remarks {
@@ -130,13 +132,6 @@ fn in_order<T>(by_environments: BTreeMap<Names<'_>, T>) -> Vec<(Names<'_>, T)> {
     let mut entries = Vec::from_iter(by_environments);
     entries.sort_by(|(a, _), (b, _)| environments::compare(a, b));
     entries
-}
-
-fn name(changes: &[&Change]) -> String {
-    match changes {
-        [only] => only.id().to_string(),
-        _ => name_many(changes, MOST_NAMES),
-    }
 }
 
 fn count_in_each(parts: &[Part]) -> String {

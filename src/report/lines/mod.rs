@@ -64,6 +64,15 @@ impl Sign {
 }
 
 impl Line {
+    /// Whether it has a field's path, and is not a part of the value below one.
+    pub fn starts_field(&self) -> bool {
+        self.sign != Sign::Remark && !self.is_indented()
+    }
+
+    pub fn is_indented(&self) -> bool {
+        self.text.starts_with(' ')
+    }
+
     /// An edit of a text is some lines that go, and then some that come.
     pub fn is_in_one_edit_with(&self, next: &Line) -> bool {
         self.sign == next.sign || (self.sign == Sign::Removed && next.sign == Sign::Added)

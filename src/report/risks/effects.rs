@@ -8,8 +8,7 @@ use crate::compare::{Change, Consequence};
 use crate::object::{GroupKind, Id};
 use crate::plan::{Decision, Plan};
 use crate::report::environments::Names;
-use crate::report::lines::Sign;
-use crate::report::placeholders::{for_environment, for_names};
+use crate::report::placeholders::{self, for_environment};
 use crate::report::{Detail, Report};
 use crate::risk::Risk;
 
@@ -122,8 +121,7 @@ struct TextKey<'t> {
 
 impl Occurrence<'_> {
     fn without_own_names(&self) -> String {
-        let line = Sign::Remark.line(&*self.consequence.effect);
-        for_names(self.change, &[line]).remove(0).text
+        placeholders::in_text(self.change, &self.consequence.effect)
     }
 
     fn key<'t>(&self, text: &'t str) -> TextKey<'t> {

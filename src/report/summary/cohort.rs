@@ -11,7 +11,7 @@ use crate::object::GroupKind;
 use crate::report::block::ChangeBlock;
 use crate::report::fold::LEAST_FOLDED;
 use crate::report::lines::{Line, Sign};
-use crate::report::phrases::{name_many, owner_name};
+use crate::report::phrases::owner_name;
 use crate::report::placeholders;
 use crate::report::shown::Successions;
 use crate::text::{count, listing, thousands};
@@ -193,7 +193,7 @@ fn shared_block<'a>(families: &[Family<'a>], mut shared: Vec<Shared<'a>>) -> Cha
         }
     }
     if !left_out.is_empty() {
-        lines.push(Sign::Remark.line(format!("… and {}", name_many(&left_out, 3))));
+        lines.push(family::remark_on_left_out(&left_out));
     }
     let members = shared.iter().flat_map(|entry| &entry.members);
     let members = members.map(|member| member.change).collect();

@@ -1,21 +1,20 @@
 //! The summary of one parent's children.
 
-use std::collections::HashMap;
-
 use rayon::prelude::*;
 
 use super::child::{Child, sign_of};
 use crate::compare::Change;
-use crate::object::GroupKind;
 use crate::report::block::ChangeBlock;
 use crate::report::facts::Fact;
-use crate::report::lines::Sign;
-use crate::report::phrases::name_many;
+use crate::report::gather::gather;
+use crate::report::lines::{Line, Sign};
+use crate::report::phrases::{name_many, name_some};
 use crate::report::shown::Successions;
 
 /// So many children of one kind share a line if the same is said of them.
 const LEAST_ON_ONE_LINE: usize = 5;
 const MOST_NAMES: usize = 100;
+const MOST_NAMES_LEFT_OUT: usize = 3;
 /// Beyond this, only children that grant something broad still get lines.
 pub const MOST_LINES: usize = 250;
 
@@ -45,7 +44,7 @@ pub fn block<'a>(
         };
         for together in alike.members.chunks(size) {
             let child = Child {
-                name: name(together),
+                name: name_some(together, MOST_NAMES),
                 facts: alike.facts.to_vec(),
             };
             if lines.len() < MOST_LINES || child.is_broad() {
@@ -56,34 +55,25 @@ pub fn block<'a>(
         }
     }
     if !left_out.is_empty() {
-        lines.push(Sign::Remark.line(format!("… and {}", name_many(&left_out, 3))));
+        lines.push(remark_on_left_out(&left_out));
     }
     ChangeBlock::summary(sign, heading.into(), members, lines)
 }
 
-/// In the order of their first members.
-fn sort_alike<'a>(members: &[&'a Change], children: &'a [Child]) -> Vec<Alike<'a>> {
-    let mut all: Vec<Alike> = Vec::new();
-    let mut positions: HashMap<(&GroupKind, &[Fact]), usize> = HashMap::new();
-    for (change, child) in members.iter().zip(children) {
-        let facts = &child.facts[..];
-        let position = *positions
-            .entry((&change.id().of, facts))
-            .or_insert(all.len());
-        if position == all.len() {
-            all.push(Alike {
-                members: Vec::new(),
-                facts,
-            });
-        }
-        all[position].members.push(change);
-    }
-    all
+pub fn remark_on_left_out(children: &[&Change]) -> Line {
+    let names = name_many(children, MOST_NAMES_LEFT_OUT);
+    Sign::Remark.line(format!("… and {names}"))
 }
 
-fn name(together: &[&Change]) -> String {
-    match together {
-        [only] => only.id().to_string(),
-        many => name_many(many, MOST_NAMES),
+/// In the order of their first members.
+fn sort_alike<'a>(members: &[&'a Change], children: &'a [Child]) -> Vec<Alike<'a>> {
+    let key = |index: &usize| (&members[*index].id().of, &children[*index].facts);
+    let mut all = Vec::new();
+    for indexes in gather(0..members.len(), key) {
+        all.push(Alike {
+            members: indexes.iter().map(|index| members[*index]).collect(),
+            facts: &children[indexes[0]].facts,
+        });
     }
+    all
 }

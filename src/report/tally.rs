@@ -15,11 +15,11 @@ pub struct TallyLine {
 }
 
 /// The plans that share a line or a row, since `counts_of` gives the same for them. Most plans first.
-pub fn with_equal_counts<'a, K: Ord>(
-    plans: &'a [Plan],
+pub fn with_equal_counts<K: Ord>(
+    plans: &[Plan],
     detail: Detail,
     counts_of: impl Fn(&Plan) -> K,
-) -> Vec<Vec<&'a Plan>> {
+) -> Vec<Vec<&Plan>> {
     if plans.len() <= FEW || detail == Detail::Full {
         return plans.iter().map(|plan| vec![plan]).collect();
     }

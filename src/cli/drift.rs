@@ -7,7 +7,7 @@ use crate::config::Environment;
 use crate::pattern::Pattern;
 use crate::plan::{Gate, Plan};
 use crate::problem::{Problem, tidy};
-use crate::report::{Format, Report, Style};
+use crate::report::{Command, Format, Report, Style};
 use crate::syntax;
 use crate::sys::disk::LockFor;
 use crate::workspace::{self, DriftRequest, ReadFrom, Workspace};
@@ -61,6 +61,7 @@ pub fn run(args: &Args, global: Global) -> Outcome {
     };
     let problems = tidy(problems);
     let report = Report {
+        command: Command::Drift,
         plans: &plans,
         problems: &problems,
         gate: &Gate::default(),

@@ -7,7 +7,7 @@ use crate::pattern::Pattern;
 use crate::plan::{Gate, Plan};
 use crate::problem::{Problem, has_errors, tidy};
 use crate::render::Unvouched;
-use crate::report::{Format, Report, Style};
+use crate::report::{Command, Format, Report, Style};
 use crate::risk::{Approval, Risk};
 use crate::tree::Tree;
 use crate::workspace::{Against, PlanOptions};
@@ -82,6 +82,7 @@ impl Review {
         problems.extend(denials);
         let problems = tidy(problems);
         let report = Report {
+            command: Command::Render,
             plans,
             problems: &problems,
             gate,

@@ -44,15 +44,23 @@ use formats::{html, json, markdown, text, unified};
 use lines::LongValues;
 
 pub struct Report<'a> {
+    pub command: Command,
     /// Empty if there is an error.
     pub plans: &'a [Plan],
     pub problems: &'a [Problem],
     pub gate: &'a Gate<'a>,
 }
 
+/// What a report comes from. After an error there is no plan to tell it by.
+#[derive(Clone, Copy)]
+pub enum Command {
+    Render,
+    Drift,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
-    /// Risks first, then the changes by meaning, with equal ones folded
+    /// For a terminal: the changes by meaning, with equal ones folded
     #[default]
     Text,
     /// A line diff of each object's file
@@ -129,6 +137,14 @@ impl<'a> Report<'a> {
     /// Whether the run failed before it could tell what changes.
     fn has_failed(&self) -> bool {
         self.plans.is_empty() && has_errors(self.problems)
+    }
+
+    /// What a headline says of such a run.
+    fn failure(&self) -> &'static str {
+        match self.command {
+            Command::Render => "nothing rendered",
+            Command::Drift => "the cluster was not compared",
+        }
     }
 
     /// The plans that get a section of their own.

@@ -10,7 +10,7 @@ use crate::compare::{Change, Consequence};
 use crate::diff::FieldChange;
 use crate::plan::{Gate, Plan};
 use crate::report::lines::{Line, Sign};
-use crate::report::{Format, Report, Style};
+use crate::report::{Command, Format, Report, Style};
 use crate::risk::Risk;
 
 #[derive(Clone, Copy, Debug)]
@@ -60,7 +60,7 @@ fn plan(number: usize, tenants: &Tenants) -> Plan {
                 path: format!("f{field}").as_str().into(),
                 before: Some("old".into()),
                 after: Some(after.as_str().into()),
-                reordered: false,
+                ..FieldChange::default()
             });
         }
         let mut change = Change::for_test(&tenant, "web", fields);
@@ -84,6 +84,7 @@ fn plans(fleet: &[Tenants]) -> Vec<Plan> {
 
 fn write(plans: &[Plan], format: Format) -> String {
     let report = Report {
+        command: Command::Render,
         plans,
         problems: &[],
         gate: &Gate::default(),
@@ -155,7 +156,7 @@ proptest! {
     #[test]
     fn each_environment_can_read_its_own_changes(fleet in fleet()) {
         let plans = plans(&fleet);
-        let report = Report { plans: &plans, problems: &[], gate: &Gate::default() };
+        let report = Report { command: Command::Render, plans: &plans, problems: &[], gate: &Gate::default() };
         let sections = super::sections(&report, crate::report::Detail::Brief);
         for plan in &plans {
             let environment = &plan.environment;
@@ -184,7 +185,7 @@ proptest! {
     #[test]
     fn an_entry_claims_no_change_that_an_environment_lacks(fleet in fleet()) {
         let plans = plans(&fleet);
-        let report = Report { plans: &plans, problems: &[], gate: &Gate::default() };
+        let report = Report { command: Command::Render, plans: &plans, problems: &[], gate: &Gate::default() };
         for section in super::sections(&report, crate::report::Detail::Brief) {
             let (_, listed) = section.heading.split_once(':').unwrap_or(("", &section.heading));
             for entry in section.entries() {
@@ -207,7 +208,7 @@ proptest! {
     #[test]
     fn each_loss_of_data_is_named_for_just_its_environments(fleet in fleet()) {
         let plans = plans(&fleet);
-        let report = Report { plans: &plans, problems: &[], gate: &Gate::default() };
+        let report = Report { command: Command::Render, plans: &plans, problems: &[], gate: &Gate::default() };
         let mut stated = BTreeSet::new();
         for statement in crate::report::risks::statements(&report, crate::report::Detail::Brief) {
             for tenant in named(&statement.sentence, 't') {
@@ -259,7 +260,7 @@ fn a_comment_holds_any_number_of_environments_with_nothing_in_common() {
                 path: format!("f{number}x{index}").as_str().into(),
                 before: None,
                 after: Some("v".repeat(200).as_str().into()),
-                reordered: false,
+                ..FieldChange::default()
             };
             let tenant = format!("t{number}x{index}");
             own.changes

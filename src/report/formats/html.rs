@@ -59,7 +59,7 @@ pub fn write(report: &Report) -> String {
 
 fn top_of_page(report: &Report) -> String {
     let headline = if report.has_failed() {
-        "nothing rendered".into()
+        report.failure().into()
     } else {
         html(&report.totals())
     };

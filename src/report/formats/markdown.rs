@@ -10,7 +10,7 @@ use crate::report::lines::Sign;
 use crate::report::phrases::{more, not_shown};
 use crate::report::risks::{self, RiskStatement};
 use crate::report::section::{Entry, Group, Section};
-use crate::report::{Counts, Detail, Report, Style, fleet, problems, tally};
+use crate::report::{Command, Counts, Detail, Report, Style, fleet, problems, tally};
 use crate::risk::Risk;
 use crate::text::{count, thousands};
 
@@ -35,9 +35,9 @@ const MARKER: &str = "<!-- beget -->";
 const DRIFT_MARKER: &str = "<!-- beget drift -->";
 
 pub fn write(report: &Report, style: Style) -> String {
-    let (marker, command) = match report.of_cluster() {
-        Some(_) => (DRIFT_MARKER, "drift"),
-        None => (MARKER, "render --diff"),
+    let (marker, command) = match report.command {
+        Command::Drift => (DRIFT_MARKER, "drift"),
+        Command::Render => (MARKER, "render --diff"),
     };
     let mut comment = Comment {
         text: format!("{marker}\n## beget: {}\n\n", headline(report)),
@@ -220,7 +220,7 @@ fn headline(report: &Report) -> String {
         return sentence(&report.totals());
     }
     let errors = report.problems.iter().filter(|problem| problem.is_error());
-    format!("{}, nothing rendered", count(errors.count(), "error"))
+    format!("{}, {}", count(errors.count(), "error"), report.failure())
 }
 
 /// Of many environments, those with the same numbers share a row.

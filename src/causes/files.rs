@@ -90,20 +90,43 @@ impl<'a> FileEdits<'a> {
             path: normalize(path),
             event: Event::of(before.is_some(), after.is_some()),
         };
-        let traces = Traces::between(&documents(path, before), &documents(path, after));
+        let traces = Traces::between(&contents(path, before), &contents(path, after));
         Some(Suspect::new(cause, traces))
     }
 }
 
+/// What a file holds that may show in a field.
+fn contents(path: &str, bytes: Option<Vec<u8>>) -> Value {
+    match bytes {
+        Some(bytes) if is_manifest_name(path) => documents(path, &bytes),
+        Some(bytes) if path.ends_with(".star") => quoted_texts(&String::from_utf8_lossy(&bytes)),
+        _ => Value::Null,
+    }
+}
+
 /// By kind and name, so that one document more does not shift the others.
-fn documents(path: &str, bytes: Option<Vec<u8>>) -> Value {
+fn documents(path: &str, bytes: &[u8]) -> Value {
     let mut by_name = Value::Null;
-    if let Some(bytes) = bytes.filter(|_| is_manifest_name(path)) {
-        for document in yaml::read(path, &bytes, &mut Vec::new()) {
-            let value = document.value;
-            let name = format!("{} {}", value["kind"], value["metadata"]["name"]);
-            by_name.set(&name, value);
-        }
+    for document in yaml::read(path, bytes, &mut Vec::new()) {
+        let value = document.value;
+        let name = format!("{} {}", value["kind"], value["metadata"]["name"]);
+        by_name.set(&name, value);
     }
     by_name
+}
+
+/// Starlark's strings within a line, as written. One that is missed only leaves the cause less certain.
+fn quoted_texts(source: &str) -> Value {
+    let mut texts = Vec::new();
+    for mut rest in source.lines() {
+        while let Some(start) = rest.find(['"', '\'', '#']) {
+            let (mark, after) = rest[start..].split_at(1);
+            let Some((text, remainder)) = after.split_once(mark).filter(|_| mark != "#") else {
+                break;
+            };
+            texts.push(Value::from(text));
+            rest = remainder;
+        }
+    }
+    Value::List(texts)
 }

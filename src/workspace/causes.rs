@@ -1,6 +1,6 @@
 //! Opens the commit that a baseline came from, so that `causes` can tell what has been edited since.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex};
@@ -10,12 +10,20 @@ use crate::causes::{self, Versions};
 use crate::compare::Change;
 use crate::config::{Config, Environment, FILE_NAME};
 use crate::engines::files_of_kustomization;
-use crate::layout::INDEX;
+use crate::layout::{self, INDEX};
 use crate::output::Environments;
 use crate::rendered::Cluster;
 use crate::sys::git::{self, Git, Snapshot, Version};
 use crate::sys::process::locked;
-use crate::tree::{Entry, Tree, join, way_to};
+use crate::tree::{Entry, Tree, join, normalize, way_to};
+
+const STATUS: [&str; 5] = [
+    "--no-optional-locks",
+    "status",
+    "--porcelain",
+    "--no-renames",
+    "--untracked-files=normal",
+];
 
 /// A commit, of which only the top folders that are read are listed. A fleet's output has most of the files.
 struct LazyCommit<'a> {
@@ -47,10 +55,13 @@ impl Workspace {
                 let Ok(Some(git)) = self.git() else {
                     return;
                 };
+                let unlike_head = self.output_unlike_head(&git, environment);
+                let is_as_in_head = |change: &Change| {
+                    let paths = unlike_head.as_ref();
+                    paths.is_some_and(|paths| !has_file_among(&git, change, paths))
+                };
                 // The previews are compared with `HEAD` in any case.
-                if !self.has_output_of_head(&git, environment) {
-                    changes.retain(|change| change.is_previewed());
-                }
+                changes.retain(|change| change.is_previewed() || is_as_in_head(change));
                 git.commit("HEAD").unwrap_or_default()
             }
         };
@@ -103,32 +114,44 @@ impl Workspace {
         config.environment(&name).ok()
     }
 
-    /// Whether the copy that is the baseline, in the folder or in the index, is the one that `HEAD` has.
-    fn has_output_of_head(&self, git: &Git, environment: &Environment) -> bool {
-        let Some(folder) = &environment.output else {
-            return false;
-        };
+    /// The paths at which the baseline, in the folder or in the index, differs from `HEAD`. `None` if that has no output.
+    fn output_unlike_head(&self, git: &Git, environment: &Environment) -> Option<HashSet<String>> {
+        let folder = environment.output.as_ref()?;
         let index = format!("HEAD:{}", git.path(&join(folder, INDEX)));
-        if git.run(&["cat-file", "-e", &index]).is_err() {
-            return false;
-        }
+        git.run(&["cat-file", "-e", &index]).ok()?;
         let folder = git.path(folder);
         let is_from_disk = std::ptr::addr_eq(Arc::as_ptr(&self.files), Arc::as_ptr(&self.disk));
-        let differences = if is_from_disk {
-            let status = ["status", "--porcelain", "--untracked-files=normal"];
-            git.run(&[&["--no-optional-locks"], &status[..], &["--", &folder]].concat())
+        let (command, status_width): (&[&str], usize) = if is_from_disk {
+            (&STATUS, "?? ".len())
         } else {
-            git.run(&[
-                "diff-index",
-                "--cached",
-                "--name-only",
-                "HEAD",
-                "--",
-                &folder,
-            ])
+            (&["diff-index", "--cached", "--name-only", "HEAD"], 0)
         };
-        differences.is_ok_and(|listing| listing.is_empty())
+        let mut command = git.command(&[command, &["-z", "--", &folder]].concat());
+        let listing = git::output(&mut command, &[]).ok()?;
+        let mut paths = HashSet::new();
+        for entry in String::from_utf8_lossy(&listing).split_terminator('\0') {
+            paths.insert(normalize(entry.get(status_width..)?));
+        }
+        Some(paths)
     }
+}
+
+/// Git names a new folder in place of its files.
+fn has_file_among(git: &Git, change: &Change, paths: &HashSet<String>) -> bool {
+    let mut manifests = vec![&change.object];
+    if let Some(difference) = &change.difference {
+        manifests.push(&difference.before);
+    }
+    for manifest in manifests {
+        let id = &manifest.id;
+        for name in [layout::file_name(id), layout::distinct_file_name(id)] {
+            let file = git.path(&join(&manifest.owner.path, &name));
+            if way_to(&file).any(|step| paths.contains(step)) {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 impl LazyCommit<'_> {

@@ -13,6 +13,8 @@ use crate::value::Str;
 
 /// Owners may own each other.
 const MOST_LEVELS: usize = 8;
+const CLAIM: &str = "PersistentVolumeClaim";
+const VOLUME: &str = "PersistentVolume";
 
 /// What one actor does with an object that has left Git.
 pub struct Fate {
@@ -35,6 +37,8 @@ pub struct Removals<'a> {
     by_id: OnceCell<HashMap<&'a Id, &'a OwnedManifest>>,
     /// The claims, by the volume that they name.
     by_volume: OnceCell<HashMap<Str, Id>>,
+    /// The volumes, by their claim.
+    by_claim: OnceCell<HashMap<Id, Id>>,
     /// The CRDs, by the kind that they define.
     by_kind: OnceCell<HashMap<GroupKind, Id>>,
 }
@@ -136,6 +140,7 @@ impl<'a> Removals<'a> {
             changes,
             by_id: OnceCell::new(),
             by_volume: OnceCell::new(),
+            by_claim: OnceCell::new(),
             by_kind: OnceCell::new(),
         }
     }
@@ -150,6 +155,24 @@ impl<'a> Removals<'a> {
             }
         }
         fates
+    }
+
+    /// A claim and its volume hold the same data, so the one's sentence must not deny the other's.
+    pub fn beside_partner(&self, stake: Stake, object: &Object) -> Stake {
+        let (partner, beside_kept) = match stake {
+            Stake::Claim => (self.volume_of(&object.id), Stake::ClaimOfKeptVolume),
+            Stake::Volume => (self.claim_of(object), Stake::VolumeOfKeptClaim),
+            _ => return stake,
+        };
+        let Some(partner) = partner.and_then(|id| self.get(&id)) else {
+            return stake;
+        };
+        let fates = self.fates(partner, &partner.object());
+        if fates.iter().all(Fate::is_kept) {
+            beside_kept
+        } else {
+            stake
+        }
     }
 
     fn taken_with(&self, actor: Actor, object: &Object, level: usize) -> Option<&'static str> {
@@ -173,11 +196,7 @@ impl<'a> Removals<'a> {
     }
 
     fn is_deleted(&self, actor: Actor, id: &Id, level: usize) -> bool {
-        let by_id = self.by_id.get_or_init(|| {
-            let removed = self.all().map(|manifest| (&manifest.id, manifest));
-            removed.collect()
-        });
-        let Some(manifest) = by_id.get(id).filter(|_| level < MOST_LEVELS) else {
+        let Some(manifest) = self.get(id).filter(|_| level < MOST_LEVELS) else {
             return false;
         };
         let object = manifest.object();
@@ -186,6 +205,14 @@ impl<'a> Removals<'a> {
         handler.builds(&object)
             && (handler.keeps(actor, &object, leaving).is_none()
                 || self.taken_with(actor, &object, level).is_some())
+    }
+
+    fn get(&self, id: &Id) -> Option<&'a OwnedManifest> {
+        let by_id = self.by_id.get_or_init(|| {
+            let removed = self.all().map(|manifest| (&manifest.id, manifest));
+            removed.collect()
+        });
+        by_id.get(id).copied()
     }
 
     fn all(&self) -> impl Iterator<Item = &'a OwnedManifest> {
@@ -210,12 +237,29 @@ impl<'a> Removals<'a> {
 
     /// The claim whose deletion has a volume deleted.
     fn reclaimed_after(&self, volume: &Object) -> Option<Id> {
-        const CLAIM: &str = "PersistentVolumeClaim";
         let spec = &volume.value["spec"];
-        if !volume.id.of.is("PersistentVolume") || spec["persistentVolumeReclaimPolicy"] != "Delete"
-        {
+        if !volume.id.of.is(VOLUME) || spec["persistentVolumeReclaimPolicy"] != "Delete" {
             return None;
         }
+        self.claim_of(volume)
+    }
+
+    /// If it is removed.
+    fn volume_of(&self, claim: &Id) -> Option<Id> {
+        let by_claim = self.by_claim.get_or_init(|| {
+            let mut by_claim = HashMap::new();
+            for volume in self.all().filter(|manifest| manifest.id.of.is(VOLUME)) {
+                if let Some(claim) = self.claim_of(&volume.object()) {
+                    by_claim.insert(claim, volume.id.clone());
+                }
+            }
+            by_claim
+        });
+        by_claim.get(claim).cloned()
+    }
+
+    fn claim_of(&self, volume: &Object) -> Option<Id> {
+        let spec = &volume.value["spec"];
         if let Some(name) = spec["claimRef"]["name"].as_str() {
             return Some(id_of(CLAIM, spec["claimRef"]["namespace"].text(), name));
         }

@@ -114,6 +114,7 @@ impl<'a> Deletions<'a> {
             let alone = losses::fates(self.cluster.handler(None), &object, Leaving::Pruned);
             if first_sentence == losses::sentence(&alone, stake) {
                 let fates = removals.fates(&change.object, &object);
+                let stake = removals.beside_partner(stake, &object);
                 sentences.insert(position, losses::sentence(&fates, stake));
             }
         }

@@ -13,7 +13,11 @@ pub enum Stake {
     Children,
     Namespace,
     Claim,
+    /// Its volume leaves Git too, and is protected.
+    ClaimOfKeptVolume,
     Volume,
+    /// Its claim leaves Git too, and is protected. A finalizer holds a volume for as long as it is bound.
+    VolumeOfKeptClaim,
     ClaimsOfStatefulSet,
     CustomResources,
     FileSystem,
@@ -54,7 +58,9 @@ impl Stake {
             Stake::Children => "and a controller that still sees it deletes its children too",
             Stake::Namespace => "and everything in the namespace goes with it",
             Stake::Claim => "and its pods lose the data on its volume",
+            Stake::ClaimOfKeptVolume => "and its pods lose access to its volume, which stays",
             Stake::Volume => "and the cluster loses the data on it",
+            Stake::VolumeOfKeptClaim => "and it goes as soon as someone deletes its claim",
             Stake::ClaimsOfStatefulSet => "and its claims go with it",
             Stake::CustomResources => "and every object of its kind goes with it",
             Stake::FileSystem => "and the file system is destroyed with its data",
@@ -71,8 +77,8 @@ impl Stake {
         match self {
             Stake::Children => "and so does what a controller has made for it",
             Stake::Namespace => "and so does all in it that is not deleted itself",
-            Stake::Claim => "and so does the data on its volume",
-            Stake::Volume => "and so does the data on it",
+            Stake::Claim | Stake::ClaimOfKeptVolume => "and so does the data on its volume",
+            Stake::Volume | Stake::VolumeOfKeptClaim => "and so does the data on it",
             Stake::ClaimsOfStatefulSet => "and so do its claims",
             Stake::CustomResources => {
                 "and so does each object of its kind that is not deleted itself"

@@ -124,9 +124,17 @@ impl Encryption {
             phrases.push(format!("can now be decrypted with {recipient}"));
         }
         for recipient in earlier.recipients.difference(&self.recipients) {
-            phrases.push(format!("is no longer encrypted for {recipient}"));
+            if !self.has_in_a_group(recipient) {
+                phrases.push(format!("is no longer encrypted for {recipient}"));
+            }
         }
         phrases
+    }
+
+    /// SOPS moves every key into a group once a file has two groups.
+    fn has_in_a_group(&self, recipient: &str) -> bool {
+        let start = format!("{recipient} in key group ");
+        self.recipients.iter().any(|one| one.starts_with(&start))
     }
 
     /// The same, and how the rules differ.

@@ -34,7 +34,7 @@ pub struct LiveApplier {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Share {
     All,
-    /// It applies more than the output, or is gone. Only beget's label can tell.
+    /// It applies more than the output, or is gone. Only beget's label or Git's history can tell.
     Labelled,
     Nothing,
 }

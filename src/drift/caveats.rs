@@ -32,6 +32,7 @@ pub struct Caveats {
     /// The names of the resources.
     unsearched: BTreeMap<Cause, BTreeSet<String>>,
     unexplained: BTreeSet<String>,
+    is_clone_shallow: bool,
 }
 
 impl Caveats {
@@ -79,6 +80,10 @@ impl Caveats {
     /// For a kind that would only have explained other objects.
     pub fn add_unexplained(&mut self, resource: String) {
         self.unexplained.insert(resource);
+    }
+
+    pub fn add_shallow_clone(&mut self) {
+        self.is_clone_shallow = true;
     }
 
     /// What keeps the cluster from being known to agree, unless `checks` makes it a note.
@@ -178,6 +183,12 @@ impl Caveats {
             let message =
                 format!("beget cannot list {kinds}, so it may not know why an object differs");
             remarks.push(Problem::note(Code::NotSearched, message).hint(RIGHTS));
+        }
+        if self.is_clone_shallow {
+            let message = "the clone is shallow, so beget may miss what earlier commits have left in the cluster";
+            remarks.push(
+                Problem::note(Code::NotSearched, message).hint("run `git fetch --unshallow`"),
+            );
         }
         remarks
     }

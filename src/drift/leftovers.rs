@@ -63,6 +63,8 @@ struct Claim {
 enum Fate {
     /// It stays until someone deletes it.
     Stays,
+    /// It stays, and nothing proves that it came from this environment.
+    MayBeAnothers,
     /// These words say who deletes it, and when.
     Goes(String),
 }
@@ -76,7 +78,7 @@ impl Stranger {
         }
         let maker = match previewed_owner(live, wanted) {
             Some(maker) => maker,
-            None => applier_of(live)?,
+            None => applier_of(live, wanted)?,
         };
         Some(Stranger {
             object: trimmed(live),
@@ -108,7 +110,7 @@ fn previewed_owner(live: &Object, wanted: &Wanted) -> Option<Maker> {
     None
 }
 
-fn applier_of(live: &Object) -> Option<Maker> {
+fn applier_of(live: &Object, wanted: &Wanted) -> Option<Maker> {
     let managers = tracking::applying_managers(live);
     if managers.is_empty() {
         return None;
@@ -122,8 +124,13 @@ fn applier_of(live: &Object) -> Option<Maker> {
     if let Some(tracker) = Tracker::of(live) {
         return Some(Maker::Tracked(tracker));
     }
-    let may_be_own = tracking::has_own_label(live) || applier::is_protected(live);
+    let may_be_own = is_known_as_output(live, wanted) || applier::is_protected(live);
     may_be_own.then_some(Maker::Unmarked(managers))
+}
+
+/// Only a built-in kind's children have beget's label. Git's history knows the others.
+fn is_known_as_output(object: &Object, wanted: &Wanted) -> bool {
+    tracking::has_own_label(object) || wanted.git.past.has(&object.id)
 }
 
 fn trimmed(live: &Object) -> Object {
@@ -169,9 +176,7 @@ impl Leftovers<'_> {
                 _ if !self.is_selected(object, is_in_own_namespace) => None,
                 Maker::Tracked(tracker) => self.of_applier(tracker, object),
                 Maker::Unmarked(managers) => {
-                    let is_own = self.appliers.has_applied_output(managers)
-                        && (is_in_own_namespace || tracking::has_own_label(object));
-                    is_own.then(|| self.in_output(object, Fate::Stays))
+                    self.of_unmarked(managers, object, is_in_own_namespace)
                 }
             };
             changes.extend(claim.map(|claim| change(stranger, claim)));
@@ -237,10 +242,29 @@ impl Leftovers<'_> {
         };
         let is_own = match self.appliers.share(tracker, tenant_of(object), self.wanted) {
             Share::All => true,
-            Share::Labelled => tracking::has_own_label(object) && !is_recorded(&object.id),
+            Share::Labelled => is_known_as_output(object, self.wanted) && !is_recorded(&object.id),
             Share::Nothing => false,
         };
         is_own.then(|| self.in_output(object, self.fate_under(tracker, object)))
+    }
+
+    fn of_unmarked(
+        &self,
+        managers: &[Str],
+        object: &Object,
+        is_in_own_namespace: bool,
+    ) -> Option<Claim> {
+        let is_own = is_in_own_namespace || is_known_as_output(object, self.wanted);
+        if !is_own || !self.appliers.has_applied_output(managers) {
+            return None;
+        }
+        // Every repository has the same label, and every run of kubectl the same field manager.
+        let fate = if self.wanted.git.past.rules_out(&object.id) {
+            Fate::MayBeAnothers
+        } else {
+            Fate::Stays
+        };
+        Some(self.in_output(object, fate))
     }
 
     /// By the settings that the applier has in the cluster.
@@ -278,13 +302,17 @@ fn change(stranger: &Stranger, claim: Claim) -> Change {
     let holds_data = stranger.loss.is_some() && !stranger.is_parent;
     let is_protected = holds_data || applier::is_protected(&stranger.object);
     let finding = match claim.fate {
-        Fate::Stays if is_protected => Finding::Protected,
+        Fate::Stays | Fate::MayBeAnothers if is_protected => Finding::Protected,
         _ => Finding::LeftOver,
     };
     let outlook = match (claim.fate, stranger.loss) {
         _ if stranger.is_being_deleted => "it is being deleted".into(),
         (Fate::Goes(words), Some(loss)) => format!("{words}, {loss}"),
         (Fate::Goes(words), None) => words,
+        (Fate::MayBeAnothers, _) => {
+            "no commit of this output has had it: find out who applied it before you delete it"
+                .into()
+        }
         (Fate::Stays, _) if stranger.is_parent => {
             "delete it by hand, but first see that nothing which must stay would go with it".into()
         }

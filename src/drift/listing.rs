@@ -147,10 +147,7 @@ impl<'a> Listings<'a> {
         let mut kinds = BTreeSet::new();
         for resource in wanted.resources.all() {
             let of = &resource.of;
-            let was_rendered = wanted
-                .git
-                .earlier_kinds
-                .contains(&of.label().to_ascii_lowercase());
+            let was_rendered = wanted.git.past.has_kind(of);
             let is_in_reach = resource.is_namespaced || !wanted.is_narrowed();
             if is_in_reach && (was_rendered || holds_data(wanted, &resource.of)) {
                 kinds.insert(of.clone());

@@ -11,6 +11,7 @@ mod leftovers;
 mod listing;
 mod names;
 pub mod object;
+mod past;
 mod present;
 mod resources;
 mod survey;
@@ -18,6 +19,7 @@ mod tracking;
 mod wanted;
 
 pub use listing::{Call, Listing, Place, calls, calls_within_rights};
+pub use past::Past;
 pub use resources::Resources;
 pub use survey::{Cause, Findings, Survey};
 pub use wanted::{Git, Wanted};

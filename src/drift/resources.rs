@@ -58,9 +58,19 @@ impl Resources {
 
     /// kubectl's words, if the cluster may serve a kind although it is not listed. They may have been cut short.
     pub(super) fn doubt_on(&self, of: &GroupKind) -> Option<&str> {
-        let is_named = format!(" {}", self.stale).contains(&format!(" {}/", of.group));
-        let is_in_doubt = self.get(of).is_none() && (is_named || self.stale.ends_with('…'));
+        let is_in_doubt = self.get(of).is_none() && self.may_be_stale(&of.group);
         is_in_doubt.then_some(&self.stale)
+    }
+
+    /// The same for a group of which no kind is listed.
+    pub(super) fn doubt_on_group(&self, group: &str) -> Option<&str> {
+        let is_listed = self.served.keys().any(|of| of.group == group);
+        (!is_listed && self.may_be_stale(group)).then_some(&self.stale)
+    }
+
+    fn may_be_stale(&self, group: &str) -> bool {
+        let is_named = format!(" {}", self.stale).contains(&format!(" {group}/"));
+        is_named || self.stale.ends_with('…')
     }
 
     pub fn is_empty(&self) -> bool {

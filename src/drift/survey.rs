@@ -1,12 +1,13 @@
 //! Takes in a cluster an object at a time, and keeps only what is to be reported.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::absent::{self, Absence};
 use super::appliers::Appliers;
 use super::caveats::Caveats;
 use super::leftovers::{Leftovers, Stranger};
 use super::listing::{AUTOSCALER, Listing, Listings, Place, Purpose};
+use super::object::Autoscaler;
 use super::present::{Present, Syncing};
 use super::tracking::Tracker;
 use super::wanted::{Entry, Wanted, has_unknown_name};
@@ -20,8 +21,8 @@ use crate::value::Str;
 pub struct Survey<'a> {
     wanted: &'a Wanted<'a>,
     appliers: Appliers,
-    /// The targets of the cluster's autoscalers.
-    autoscaled: HashSet<Id>,
+    /// By their targets.
+    autoscalers: HashMap<Id, Autoscaler>,
     /// Those of the previewed parents.
     uids: BTreeMap<Id, Str>,
     /// Git's objects that have been seen, or that could not be read.
@@ -56,7 +57,7 @@ impl<'a> Survey<'a> {
         Survey {
             wanted,
             appliers: Appliers::default(),
-            autoscaled: HashSet::new(),
+            autoscalers: HashMap::new(),
             uids: BTreeMap::new(),
             settled: HashSet::new(),
             unserved: BTreeSet::new(),
@@ -78,7 +79,8 @@ impl<'a> Survey<'a> {
             return;
         }
         let target = live.value.at("spec.scaleTargetRef");
-        self.autoscaled.insert(live.referent(target));
+        self.autoscalers
+            .insert(live.referent(target), Autoscaler::of(live));
     }
 
     /// The other kinds, some of which follow from what was learned.
@@ -130,7 +132,7 @@ impl<'a> Survey<'a> {
         let context = object::Context {
             catalog: &cluster.catalog,
             handler,
-            is_autoscaled: self.autoscaled.contains(&live.id),
+            autoscaler: self.autoscalers.get(&live.id).copied(),
         };
         let mut drifted = object::compare(&wanted, live, &context);
         self.caveats.add_of(&live.id, &drifted);
@@ -211,6 +213,10 @@ impl<'a> Survey<'a> {
                 self.miss(id, entry, applier);
             }
         }
+        self.note_undiscovered_kinds();
+        if wanted.git.past.is_cut_short {
+            self.caveats.add_shallow_clone();
+        }
         let leftovers = Leftovers {
             wanted,
             appliers: &self.appliers,
@@ -235,6 +241,25 @@ impl<'a> Survey<'a> {
             gaps,
             remarks,
             objects: wanted.selected().count(),
+        }
+    }
+
+    /// A kind whose aggregated API is down gets no listing, and may still have leftovers.
+    fn note_undiscovered_kinds(&mut self) {
+        let wanted = self.wanted;
+        if wanted.is_narrowed() {
+            return;
+        }
+        let mut kinds: BTreeSet<GroupKind> = wanted.git.past.kinds().collect();
+        for id in self.appliers.recorded_beyond(wanted) {
+            kinds.insert(id.of);
+        }
+        for of in kinds {
+            if let Some(words) = wanted.resources.doubt_on_group(&of.group) {
+                let name = format!("kinds of {}", of.group);
+                self.caveats
+                    .add_unsearched(name, &Cause::Failed(words.into()));
+            }
         }
     }
 

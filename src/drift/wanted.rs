@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::Resources;
+use super::{Past, Resources};
 use crate::applier::{Handler, Manager};
 use crate::compare::{OwnedManifest, Owner, ParentState, Previewed};
 use crate::config::Environment;
@@ -24,8 +24,7 @@ pub struct Git<'a> {
     pub rendered: &'a Rendered,
     pub previews: &'a Previews,
     pub cluster: &'a Cluster,
-    /// The kinds that its output has had, as the names of its files spell them.
-    pub earlier_kinds: BTreeSet<String>,
+    pub past: Past,
     /// With none, all is compared.
     pub patterns: &'a [Pattern],
 }

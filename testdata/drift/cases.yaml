@@ -223,6 +223,19 @@ route:
 - case: an item that the controller has added
   of: route
   then: [status operator, "patch operator '{spec: {backends: [{name: a}, {name: canary}]}}'"]
+- case: a subject that a controller has added
+  of: binding
+  then: ["json crossplane '[{op: add, path: /subjects/-, value: {kind: User, name: eve}}]'"]
+- case: rules that a controller has given an empty role
+  of: role
+  with: {rules: null}
+  then: ["patch k3s '{rules: [{apiGroups: [apps], resources: [deployments], verbs: [patch]}]}'"]
+- case: a person's toleration in a list that a controller has written since
+  of: deployment
+  with: {metadata: {name: tolerant}, spec: {template: {spec: {tolerations: [{key: a, operator: Exists}]}}}}
+  then:
+  - "json kubectl-edit '[{op: add, path: /spec/template/spec/tolerations/-, value: {key: b, operator: Exists}}]'"
+  - "json kueue '[{op: add, path: /spec/template/spec/tolerations/-, value: {key: c, operator: Exists}}]'"
 - case: the same rewriting by hand
   of: route
   with: {spec: {tls: false, version: "1.10"}}
@@ -234,6 +247,10 @@ route:
 - case: a CA bundle by hand
   of: webhook
   then: ["strategic kubectl-edit '{webhooks: [{name: guard.example.com, clientConfig: {caBundle: Y2E=}}]}'"]
+- case: an annotation that quotes a part of a Secret's value
+  of: secret
+  with: {stringData: {url: "postgres://app:hunter2-hunter2@db"}}
+  then: [kubectl annotate $IT password=hunter2-hunter2]
 - case: an empty Secret that a controller has filled
   of: secret
   with: {stringData: null}

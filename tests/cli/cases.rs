@@ -270,10 +270,13 @@ cases! {
         a_preview_and_then_its_old_parent
         a_secrets_values_stay_hidden
         a_tenant_leaves_with_its_kustomization
+        an_api_that_is_down_may_hide_leftovers
         an_autoscaler_in_the_cluster_owns_the_replicas
         argo_cd_and_plain_kubectl_leave_objects_too
         each_format_has_the_findings
         git_remembers_the_kinds_that_have_left
+        git_remembers_the_objects_that_have_left
+        no_replicas_turn_an_autoscaler_off
         not_all_that_is_absent_is_missing
         one_environment_is_one_cluster
         only_this_environments_objects_are_left_over

@@ -13,6 +13,8 @@ pub const OF_METACONTROLLER: &str = "metacontroller.k8s.io/last-applied-configur
 const OF_OTHERS: [&str; 2] = ["kapp.k14s.io/original", "objectset.rio.cattle.io/applied"];
 /// A shorter value turns up in other text by chance.
 const SHORTEST_QUOTED: usize = 4;
+/// A shorter label or annotation, such as `true`, is part of a value by chance.
+const SHORTEST_PART: usize = 8;
 
 /// A copy that can be read.
 pub struct LastApplied {
@@ -54,7 +56,7 @@ pub fn leftover(live: &Object, handler: Handler) -> Option<String> {
     Some(OF_METACONTROLLER.to_owned())
 }
 
-/// Hides each label and annotation of a Secret in the cluster that quotes one of its values.
+/// Hides each label and annotation of a Secret in the cluster that quotes one of its values, or a part of one.
 pub fn hide_values_in_metadata(trimmed: &mut Object, forms: &Forms) {
     if !trimmed.id.of.is_secret() {
         return;
@@ -74,9 +76,14 @@ pub fn hide_values_in_metadata(trimmed: &mut Object, forms: &Forms) {
         };
         for (key, text) in entries.iter_mut() {
             let is_in_git = forms.wanted.value["metadata"][part][key.as_str()] == *text;
-            if !is_in_git && values.iter().any(|value| text.text().contains(value)) {
+            if !is_in_git && values.iter().any(|value| quotes(text.text(), value)) {
                 *text = HIDDEN.into();
             }
         }
     }
+}
+
+/// A value may be a whole file, of which a password is only a part.
+fn quotes(text: &str, value: &str) -> bool {
+    text.contains(value) || (text.len() >= SHORTEST_PART && value.contains(text))
 }

@@ -70,7 +70,8 @@ impl Judge<'_> {
             let is_queued = holders
                 .iter()
                 .any(|holder| holder.name.starts_with("kueue"));
-            return drift_if((site.halts(value) && !is_queued) || self.is_container(site));
+            let halts = site.halts(value) && !is_queued;
+            return drift_if(halts || site.grants() || self.is_container(site));
         }
         if site.is_never_a_default() || self.is_container(site) {
             return Verdict::Drift;
@@ -100,12 +101,14 @@ impl Judge<'_> {
             );
             return drift_if(!is_injected || holders.iter().any(|holder| holder.is_person()));
         }
-        match self.knowledge {
-            _ if !are_controllers(&holders) => Verdict::Drift,
-            Knowledge::Native => Verdict::Ordinary,
-            // The controller of a custom resource may have rewritten the whole list, a person's item included.
-            Knowledge::Crd | Knowledge::Nothing => Verdict::Excused(ADDED_BY_CONTROLLER),
+        if !are_controllers(&holders) || site.grants() {
+            return Verdict::Drift;
         }
+        if site.is_usual() {
+            return Verdict::Ordinary;
+        }
+        // The controller holds the whole list once it has written to it, a person's item included.
+        Verdict::Excused(ADDED_BY_CONTROLLER)
     }
 
     /// For a field that only Git has. `mapping` is the place of what should hold it.

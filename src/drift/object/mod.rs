@@ -34,8 +34,25 @@ pub struct Context<'a> {
     pub catalog: &'a Catalog,
     /// The applier, or the controller of the previewed parent.
     pub handler: Handler<'a>,
-    /// Whether an autoscaler in the cluster has this object as its target.
-    pub is_autoscaled: bool,
+    /// The autoscaler in the cluster that has this object as its target.
+    pub autoscaler: Option<Autoscaler>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Autoscaler {
+    /// Most do not, and are turned off by a target without replicas.
+    pub scales_to_zero: bool,
+}
+
+impl Autoscaler {
+    /// KEDA goes to zero itself, and leaves the rest to an autoscaler that it owns.
+    pub fn of(live: &Object) -> Autoscaler {
+        let mut owners = live.owner_references().iter();
+        let is_of_keda = owners.any(|owner| owner["kind"] == "ScaledObject");
+        Autoscaler {
+            scales_to_zero: is_of_keda || *live.value.at("spec.minReplicas") == Value::Int(0),
+        }
+    }
 }
 
 pub struct Drifted {

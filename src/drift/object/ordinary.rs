@@ -110,6 +110,15 @@ const USUAL_KEYS: &[&str] = &[
     "workflows.argoproj.io/*",
 ];
 
+/// What lets someone in, and so counts even if a controller holds it.
+const GRANTS: &[Fields] = &[
+    of("ClusterRole.rbac.authorization.k8s.io", "rules"),
+    of("ClusterRoleBinding.rbac.authorization.k8s.io", "subjects"),
+    of("NetworkPolicy.networking.k8s.io", "spec"),
+    of("Role.rbac.authorization.k8s.io", "rules"),
+    of("RoleBinding.rbac.authorization.k8s.io", "subjects"),
+];
+
 /// What stops a controller's work. No controller sets these for its own ends, but for a queue that holds a Job back.
 const HALTS: [&str; 3] = ["spec.paused", "spec.shutdown", "spec.suspend"];
 
@@ -157,6 +166,10 @@ impl<'a> Site<'a> {
 
     pub fn is_usual(&self) -> bool {
         self.is_among(USUAL) || self.has_key_like(USUAL_KEYS)
+    }
+
+    pub fn grants(&self) -> bool {
+        self.is_among(GRANTS)
     }
 
     pub fn halts(&self, value: &Value) -> bool {

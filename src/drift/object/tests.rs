@@ -93,7 +93,9 @@ fn judge(case: &Value, catalog: &Catalog) -> Drifted {
     let context = Context {
         catalog,
         handler,
-        is_autoscaled: case["autoscaled"].is_true(),
+        autoscaler: case["autoscaled"].is_true().then_some(super::Autoscaler {
+            scales_to_zero: false,
+        }),
     };
     let wanted = Object::new(case["git"].clone()).unwrap();
     let live = Object::new(case["live"].clone()).unwrap();

@@ -7,7 +7,7 @@ use super::managers::Managers;
 use super::ordinary::Site;
 use super::pairing::{Pairs, may_stand_for};
 use super::sync::NextSync;
-use super::{CoOwner, Context, Drifted, Unknown, Unseen, spelling};
+use super::{Autoscaler, CoOwner, Context, Drifted, Unknown, Unseen, spelling};
 use crate::object::Object;
 use crate::placeholder;
 use crate::secrets::HIDDEN;
@@ -35,7 +35,7 @@ pub fn trim(forms: &Forms, managers: &Managers, sync: &NextSync, context: &Conte
             knowledge,
         },
         sync,
-        is_autoscaled: context.is_autoscaled,
+        autoscaler: context.autoscaler,
         path: FieldPath::default(),
         result: Drifted {
             fields: Vec::new(),
@@ -62,7 +62,7 @@ pub fn trim(forms: &Forms, managers: &Managers, sync: &NextSync, context: &Conte
 struct Walk<'a> {
     judge: Judge<'a>,
     sync: &'a NextSync,
-    is_autoscaled: bool,
+    autoscaler: Option<Autoscaler>,
     path: FieldPath,
     result: Drifted,
 }
@@ -184,12 +184,7 @@ impl Walk<'_> {
     fn is_out_of_gits_hands(&self, mapping: Sides, key: &str, sides: Sides) -> bool {
         let of = &self.judge.forms.wanted.id.of;
         match key {
-            "replicas" if self.is_autoscaled && self.site().keys() == ["spec", "replicas"] => {
-                // An autoscaler leaves alone a workload that has no replicas.
-                let holders = self.judge.managers.at(sides.place);
-                let is_by_person = holders.iter().any(|holder| holder.is_person());
-                !(is_by_person && *sides.live == Value::Int(0))
-            }
+            "replicas" if self.site().keys() == ["spec", "replicas"] => self.is_autoscaled(sides),
             "rules" => {
                 of.is("ClusterRole.rbac.authorization.k8s.io")
                     && mapping.wanted["aggregationRule"].is_set()
@@ -200,6 +195,21 @@ impl Walk<'_> {
             }
             _ => false,
         }
+    }
+
+    fn is_autoscaled(&self, replicas: Sides) -> bool {
+        let Some(autoscaler) = self.autoscaler else {
+            return false;
+        };
+        if *replicas.live != Value::Int(0) {
+            return true;
+        }
+        let holders = self.judge.managers.at(replicas.place);
+        // A request to `scale` leaves no holder if it asks for none, whoever has sent it.
+        if holders.is_empty() {
+            return autoscaler.scales_to_zero;
+        }
+        !holders.iter().any(|holder| holder.is_person())
     }
 
     fn lists(&mut self, sides: Sides) -> Kept {

@@ -2,7 +2,6 @@
 
 mod reader;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,8 +9,9 @@ use self::reader::Reader;
 use super::Workspace;
 use super::expand::View;
 use super::history::HeadHistory;
+use crate::compare::History;
 use crate::config::Environment;
-use crate::drift::{Git, Survey, Wanted};
+use crate::drift::{Git, Past, Survey, Wanted};
 use crate::layout::Folder;
 use crate::pattern::Pattern;
 use crate::plan::{self, Plan};
@@ -56,7 +56,7 @@ impl Workspace {
             rendered: &rendered,
             previews: &previews,
             cluster: &cluster,
-            earlier_kinds: self.earlier_kinds(environment),
+            past: self.past(environment),
             patterns: request.parents,
         };
         if let Some(pattern) = git.unmatched_pattern() {
@@ -76,10 +76,10 @@ impl Workspace {
         Ok(plan::plan_drift(&git, reader.name(), survey.finish()))
     }
 
-    /// The kinds that the output has, or that commits have deleted from it. A file's name starts with its kind.
-    fn earlier_kinds(&self, environment: &Environment) -> BTreeSet<String> {
+    /// The files that the committed output has, or that commits have deleted from it.
+    fn past(&self, environment: &Environment) -> Past {
         let Some(folder) = &environment.output else {
-            return BTreeSet::new();
+            return Past::default();
         };
         let history = HeadHistory {
             workspace: self,
@@ -87,8 +87,7 @@ impl Workspace {
         };
         let mut names = history.departed_names();
         names.extend(history.present_names());
-        let kinds = names.iter().filter_map(|name| name.split_once('_'));
-        kinds.map(|(kind, _)| kind.to_owned()).collect()
+        Past::new(names, history.is_cut_short())
     }
 }
 

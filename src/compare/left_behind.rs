@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::losses::{self, Removals};
 use super::previews::{Deletion, Fate, fates};
 use super::pruning::Deletions;
 use super::{Action, Change, Comparison};
@@ -29,7 +30,11 @@ pub fn among(comparison: &Comparison, changes: &[Change]) -> HashMap<Id, LeftBeh
     }
     let fates = fates(comparison, changes);
     let deletions = Deletions::among(comparison, changes);
+    let removals = Removals::new(comparison.cluster, &deletions, changes);
     for change in renamed {
+        if !change.is_previewed() && is_surely_deleted(&removals, change) {
+            continue;
+        }
         let found = match fates.of(change.id()) {
             Some(Fate::Kept(cause)) => Some(LeftBehind::Always {
                 because: cause.clone(),
@@ -44,6 +49,12 @@ pub fn among(comparison: &Comparison, changes: &[Change]) -> HashMap<Id, LeftBeh
         }
     }
     left_behind
+}
+
+/// No annotation saves it from going with its owner or its claim.
+fn is_surely_deleted(removals: &Removals, change: &Change) -> bool {
+    let fates = removals.fates(&change.object, &change.object.object());
+    !fates.iter().any(losses::Fate::is_kept)
 }
 
 fn by_one_applier(

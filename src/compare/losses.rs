@@ -3,18 +3,16 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use super::bindings::{Bindings, core_id};
 use super::pruning::Deletions;
 use super::{Change, OwnedManifest};
 use crate::applier::{Actor, Handler, Leaving, Reason};
 use crate::object::{GroupKind, Id, Object};
 use crate::rendered::Cluster;
 use crate::stakes::Stake;
-use crate::value::Str;
 
 /// Owners may own each other.
 const MOST_LEVELS: usize = 8;
-const CLAIM: &str = "PersistentVolumeClaim";
-const VOLUME: &str = "PersistentVolume";
 
 /// What one actor does with an object that has left Git.
 pub struct Fate {
@@ -35,10 +33,7 @@ pub struct Removals<'a> {
     deletions: &'a Deletions<'a>,
     changes: &'a [Change],
     by_id: OnceCell<HashMap<&'a Id, &'a OwnedManifest>>,
-    /// The claims, by the volume that they name.
-    by_volume: OnceCell<HashMap<Str, Id>>,
-    /// The volumes, by their claim.
-    by_claim: OnceCell<HashMap<Id, Id>>,
+    bindings: OnceCell<Bindings>,
     /// The CRDs, by the kind that they define.
     by_kind: OnceCell<HashMap<GroupKind, Id>>,
 }
@@ -119,7 +114,7 @@ pub fn stay(stake: Stake) -> String {
 }
 
 impl Fate {
-    fn is_kept(&self) -> bool {
+    pub fn is_kept(&self) -> bool {
         matches!(self.outcome, Outcome::Kept(_))
     }
 
@@ -139,8 +134,7 @@ impl<'a> Removals<'a> {
             deletions,
             changes,
             by_id: OnceCell::new(),
-            by_volume: OnceCell::new(),
-            by_claim: OnceCell::new(),
+            bindings: OnceCell::new(),
             by_kind: OnceCell::new(),
         }
     }
@@ -157,36 +151,33 @@ impl<'a> Removals<'a> {
         fates
     }
 
-    /// A claim and its volume hold the same data, so the one's sentence must not deny the other's.
     pub fn beside_partner(&self, stake: Stake, object: &Object) -> Stake {
-        let (partner, beside_kept) = match stake {
-            Stake::Claim => (self.volume_of(&object.id), Stake::ClaimOfKeptVolume),
-            Stake::Volume => (self.claim_of(object), Stake::VolumeOfKeptClaim),
-            _ => return stake,
+        let is_kept = |id: &Id| {
+            let Some(partner) = self.get(id) else {
+                return false;
+            };
+            let fates = self.fates(partner, &partner.object());
+            fates.iter().all(Fate::is_kept)
         };
-        let Some(partner) = partner.and_then(|id| self.get(&id)) else {
-            return stake;
-        };
-        let fates = self.fates(partner, &partner.object());
-        if fates.iter().all(Fate::is_kept) {
-            beside_kept
-        } else {
-            stake
-        }
+        self.bindings().beside_partner(stake, &object.id, is_kept)
+    }
+
+    fn bindings(&self) -> &Bindings {
+        self.bindings.get_or_init(|| Bindings::among(self.all()))
     }
 
     fn taken_with(&self, actor: Actor, object: &Object, level: usize) -> Option<&'static str> {
         let is_deleted = |id: &Id| self.is_deleted(actor, id, level + 1);
         let owners = self.cluster.owners_of(object);
-        if is_deleted(&id_of("Namespace", "", &object.id.namespace)) {
+        if is_deleted(&core_id("Namespace", "", &object.id.namespace)) {
             Some("its Namespace")
         } else if self.crd_of(&object.id.of).is_some_and(is_deleted) {
             Some("the CRD of its kind")
         } else if !owners.is_empty() && owners.iter().all(is_deleted) {
             Some("its owner")
         } else if self
+            .bindings()
             .reclaimed_after(object)
-            .as_ref()
             .is_some_and(is_deleted)
         {
             Some("its claim while its reclaim policy is `Delete`")
@@ -233,52 +224,5 @@ impl<'a> Removals<'a> {
             by_kind
         });
         by_kind.get(of)
-    }
-
-    /// The claim whose deletion has a volume deleted.
-    fn reclaimed_after(&self, volume: &Object) -> Option<Id> {
-        let spec = &volume.value["spec"];
-        if !volume.id.of.is(VOLUME) || spec["persistentVolumeReclaimPolicy"] != "Delete" {
-            return None;
-        }
-        self.claim_of(volume)
-    }
-
-    /// If it is removed.
-    fn volume_of(&self, claim: &Id) -> Option<Id> {
-        let by_claim = self.by_claim.get_or_init(|| {
-            let mut by_claim = HashMap::new();
-            for volume in self.all().filter(|manifest| manifest.id.of.is(VOLUME)) {
-                if let Some(claim) = self.claim_of(&volume.object()) {
-                    by_claim.insert(claim, volume.id.clone());
-                }
-            }
-            by_claim
-        });
-        by_claim.get(claim).cloned()
-    }
-
-    fn claim_of(&self, volume: &Object) -> Option<Id> {
-        let spec = &volume.value["spec"];
-        if let Some(name) = spec["claimRef"]["name"].as_str() {
-            return Some(id_of(CLAIM, spec["claimRef"]["namespace"].text(), name));
-        }
-        let by_volume = self.by_volume.get_or_init(|| {
-            let mut by_volume = HashMap::new();
-            for claim in self.all().filter(|manifest| manifest.id.of.is(CLAIM)) {
-                let name = claim.object().value.at("spec.volumeName").text().into();
-                by_volume.insert(name, claim.id.clone());
-            }
-            by_volume
-        });
-        by_volume.get(&volume.id.name).cloned()
-    }
-}
-
-fn id_of(kind: &str, namespace: &str, name: &str) -> Id {
-    Id {
-        of: GroupKind::new("", kind),
-        namespace: namespace.into(),
-        name: name.into(),
     }
 }

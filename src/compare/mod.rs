@@ -1,6 +1,7 @@
 //! What changes in the cluster between a baseline and what is wanted, and the risks of each change.
 
 mod admission;
+mod bindings;
 mod cause;
 mod change;
 mod copies;

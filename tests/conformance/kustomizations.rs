@@ -13,6 +13,7 @@ scripts!(
     "conformance/kustomizations",
     run,
     a_base_reads_any_file_of_the_repository
+    a_claim_and_its_volume_share_their_data
     a_folder_without_a_kustomization
     a_problem_is_where_a_person_would_edit
     a_remote_base_comes_from_the_cache

@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use super::held::Held;
 use super::{Previewed, by_id};
 use crate::applier::{Actor, Handler, Leaving};
+use crate::compare::bindings::Bindings;
 use crate::compare::pruning::Deletions;
 use crate::compare::{Change, Comparison, OwnedManifest, ParentState};
 use crate::object::{Id, Object};
+use crate::stakes::Stake;
 use crate::value::Str;
 
 /// Only parents that give each other get this deep.
@@ -35,10 +37,16 @@ pub enum Deletion {
         field: &'static str,
     },
     WithNamespace,
+    /// A volume whose reclaim policy is `Delete`.
+    WithClaim,
 }
 
 /// For each removal, and each move from or to a previewed family.
-pub struct Fates(HashMap<Id, Fate>);
+pub struct Fates {
+    by_id: HashMap<Id, Fate>,
+    /// Among the removals.
+    bindings: Bindings,
+}
 
 struct Tracer<'a> {
     comparison: &'a Comparison<'a>,
@@ -65,19 +73,44 @@ impl Fates {
                 tracer.deleted_namespaces.push(change.id().name.clone());
             }
         }
-        let mut fates = HashMap::new();
+        let removals = || changes.iter().filter(|change| change.is_removal());
+        let mut fates = Fates {
+            by_id: HashMap::new(),
+            bindings: Bindings::among(removals().map(|change| &change.object)),
+        };
         for change in changes {
             if (change.is_removal() || change.is_handover())
                 && let Some(earlier) = change.earlier()
             {
-                fates.insert(change.id().clone(), tracer.fate(earlier, 0));
+                let fate = tracer.fate(earlier, 0);
+                fates.by_id.insert(change.id().clone(), fate);
             }
         }
-        Fates(fates)
+        for change in removals().filter(|change| change.is_previewed()) {
+            if fates.is_kept(change.id()) && fates.is_reclaimed(&change.object.object()) {
+                let fate = Fate::Deleted(Deletion::WithClaim);
+                fates.by_id.insert(change.id().clone(), fate);
+            }
+        }
+        fates
     }
 
     pub fn of(&self, id: &Id) -> Option<&Fate> {
-        self.0.get(id)
+        self.by_id.get(id)
+    }
+
+    pub fn beside_partner(&self, stake: Stake, id: &Id) -> Stake {
+        let is_kept = |partner: &Id| self.is_kept(partner);
+        self.bindings.beside_partner(stake, id, is_kept)
+    }
+
+    fn is_kept(&self, id: &Id) -> bool {
+        matches!(self.of(id), Some(Fate::Kept(_)))
+    }
+
+    fn is_reclaimed(&self, volume: &Object) -> bool {
+        let claim = self.bindings.reclaimed_after(volume);
+        matches!(claim.and_then(|id| self.of(id)), Some(Fate::Deleted(_)))
     }
 }
 
@@ -103,6 +136,9 @@ impl Deletion {
                 format!("Helm deletes it when it uninstalls the release for the new `{field}`")
             }
             Deletion::WithNamespace => "the cluster deletes it with the Namespace".into(),
+            Deletion::WithClaim => {
+                "the cluster deletes it with its claim, as its reclaim policy is `Delete`".into()
+            }
         }
     }
 
@@ -110,7 +146,10 @@ impl Deletion {
         match self {
             Deletion::WithParent { by, .. } => *by == Actor::Helm,
             Deletion::Reinstall { .. } => true,
-            Deletion::Pruned(_) | Deletion::PrunedFirst(_) | Deletion::WithNamespace => false,
+            Deletion::Pruned(_)
+            | Deletion::PrunedFirst(_)
+            | Deletion::WithNamespace
+            | Deletion::WithClaim => false,
         }
     }
 }

@@ -29,7 +29,7 @@ pub fn revise(comparison: &Comparison, found: &mut Found, fates: &Fates, held: &
         };
         if change.owner().preview.is_some() {
             match fate {
-                Fate::Deleted(deletion) => of_deleted(comparison, change, deletion),
+                Fate::Deleted(deletion) => of_deleted(comparison, change, deletion, fates),
                 Fate::Kept(cause) => {
                     of_kept(comparison, change, cause);
                     if held.cause(change.owner()).is_none() && is_left_over(comparison, change) {
@@ -69,10 +69,10 @@ fn is_judged_by_its_children(comparison: &Comparison, id: &Id) -> bool {
     preview_of(comparison.baseline, id).is_some() && preview_of(comparison.wanted, id).is_none()
 }
 
-fn of_deleted(comparison: &Comparison, change: &mut Change, deletion: &Deletion) {
+fn of_deleted(comparison: &Comparison, change: &mut Change, deletion: &Deletion, fates: &Fates) {
     let cluster = comparison.cluster;
     let object = change.object.object();
-    let Some(loss) = lost_with(cluster, &change.object, &object) else {
+    let Some(stake) = at_stake(cluster, &change.object, &object) else {
         return;
     };
     change.remove_risk(Risk::DataLoss);
@@ -83,6 +83,7 @@ fn of_deleted(comparison: &Comparison, change: &mut Change, deletion: &Deletion)
     {
         return;
     }
+    let loss = fates.beside_partner(stake, change.id()).loss();
     let how = capitalized(&deletion.describe());
     let effect = format!("is removed, {loss}. {how}.");
     change.add_risk(Consequence::new(Risk::DataLoss, effect));

@@ -1,25 +1,27 @@
 //! The `sops` block of an encrypted object. Who can decrypt it, and which fields are encrypted, is public.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use super::signs::is_misplaced_value;
 use super::words::has_random_word;
 use super::{HIDDEN, HIDDEN_AND_CHANGED};
-use crate::text::without_credentials;
+use crate::text::{joined, without_credentials};
 use crate::value::Value;
 
 /// The fields that say how a file is encrypted.
-const RULES: [&str; 8] = [
+const RULES: [&str; 7] = [
     "encrypted_comment_regex",
     "encrypted_regex",
     "encrypted_suffix",
     "mac_only_encrypted",
-    "shamir_threshold",
     "unencrypted_comment_regex",
     "unencrypted_regex",
     "unencrypted_suffix",
 ];
-const OTHER_PUBLIC_FIELDS: [&str; 5] = [
+const THRESHOLD: &str = "shamir_threshold";
+const OTHER_PUBLIC_FIELDS: [&str; 6] = [
+    THRESHOLD,
     "aws_profile",
     "created_at",
     "lastmodified",
@@ -76,10 +78,19 @@ const KEY_LISTS: [KeyList; 7] = [
 /// What is public of how an object is encrypted. It is empty for one that is not.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Encryption {
-    /// Such as `age age1…`, with its key group if there are several.
-    pub recipients: BTreeSet<String>,
+    /// Such as `age age1…`, each with the numbers of its key groups.
+    pub recipients: BTreeMap<String, BTreeSet<usize>>,
+    /// `None` if one key is enough.
+    quorum: Option<Quorum>,
     /// Such as `encrypted_regex ^data$`.
-    pub rules: BTreeSet<String>,
+    rules: BTreeSet<String>,
+}
+
+/// SOPS splits the data key among the key groups, so that it takes a key of several to decrypt.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Quorum {
+    needed: usize,
+    groups: usize,
 }
 
 impl Encryption {
@@ -88,15 +99,16 @@ impl Encryption {
         let Some(block) = block_of(object) else {
             return encryption;
         };
-        encryption.recipients.extend(recipients(block));
+        for recipient in recipients(block) {
+            encryption.recipients.entry(recipient).or_default();
+        }
         for (index, group) in block["key_groups"].items().iter().enumerate() {
             for recipient in recipients(group) {
-                let number = index + 1;
-                encryption
-                    .recipients
-                    .insert(format!("{recipient} in key group {number}"));
+                let groups = encryption.recipients.entry(recipient).or_default();
+                groups.insert(index + 1);
             }
         }
+        encryption.quorum = Quorum::of(block);
         for rule in RULES {
             if block[rule].is_set() {
                 encryption
@@ -110,9 +122,11 @@ impl Encryption {
     /// For a new object.
     pub fn phrases(&self) -> Vec<String> {
         let mut phrases = Vec::new();
-        for recipient in &self.recipients {
-            phrases.push(format!("can be decrypted with {recipient}"));
+        for (recipient, groups) in &self.recipients {
+            let place = in_groups(groups);
+            phrases.push(format!("can be decrypted with {recipient}{place}"));
         }
+        phrases.extend(self.quorum.map(|quorum| format!("needs {quorum}")));
         phrases.extend(self.rules.iter().cloned());
         phrases
     }
@@ -120,21 +134,28 @@ impl Encryption {
     /// Who gains and who loses the means to decrypt.
     pub fn readers_since(&self, earlier: &Encryption) -> Vec<String> {
         let mut phrases = Vec::new();
-        for recipient in self.recipients.difference(&earlier.recipients) {
-            phrases.push(format!("can now be decrypted with {recipient}"));
+        for (recipient, groups) in &self.recipients {
+            let place = in_groups(groups);
+            match earlier.recipients.get(recipient) {
+                None => phrases.push(format!("can now be decrypted with {recipient}{place}")),
+                Some(before) if before != groups && !groups.is_empty() => {
+                    phrases.push(format!("now has {recipient}{place}"));
+                }
+                Some(_) => {}
+            }
         }
-        for recipient in earlier.recipients.difference(&self.recipients) {
-            if !self.has_in_a_group(recipient) {
+        for recipient in earlier.recipients.keys() {
+            if !self.recipients.contains_key(recipient) {
                 phrases.push(format!("is no longer encrypted for {recipient}"));
             }
         }
+        if self.quorum != earlier.quorum && !self.recipients.is_empty() {
+            phrases.push(match self.quorum {
+                Some(quorum) => format!("now needs {quorum}"),
+                None => "now needs only one of its keys".into(),
+            });
+        }
         phrases
-    }
-
-    /// SOPS moves every key into a group once a file has two groups.
-    fn has_in_a_group(&self, recipient: &str) -> bool {
-        let start = format!("{recipient} in key group ");
-        self.recipients.iter().any(|one| one.starts_with(&start))
     }
 
     /// The same, and how the rules differ.
@@ -147,6 +168,34 @@ impl Encryption {
             phrases.push(format!("no longer has {rule}"));
         }
         phrases
+    }
+}
+
+impl Quorum {
+    fn of(block: &Value) -> Option<Quorum> {
+        let groups = block["key_groups"].items().len();
+        let needed = match block[THRESHOLD] {
+            Value::Int(threshold) if threshold > 0 => usize::try_from(threshold).ok()?,
+            _ => groups,
+        };
+        (groups > 1).then_some(Quorum { needed, groups })
+    }
+}
+
+impl fmt::Display for Quorum {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Quorum { needed, groups } = self;
+        write!(out, "keys from {needed} of its {groups} key groups")
+    }
+}
+
+/// What follows a recipient.
+fn in_groups(groups: &BTreeSet<usize>) -> String {
+    let numbers: Vec<String> = groups.iter().map(usize::to_string).collect();
+    match &numbers[..] {
+        [] => String::new(),
+        [only] => format!(" in key group {only}"),
+        _ => format!(" in key groups {}", joined(&numbers, "and")),
     }
 }
 

@@ -29,7 +29,7 @@ pub fn warn_of_changed(comparison: &Comparison, found: &mut Found) {
     let wanted = encrypted_in(comparison.wanted);
     let known: BTreeSet<&String> = earlier
         .values()
-        .flat_map(|one| &one.encryption.recipients)
+        .flat_map(|one| one.encryption.recipients.keys())
         .collect();
     let mut by_news: BTreeMap<News, Vec<&Id>> = BTreeMap::new();
     for (id, Encrypted { encryption, .. }) in &wanted {
@@ -41,10 +41,12 @@ pub fn warn_of_changed(comparison: &Comparison, found: &mut Found) {
             },
             None => News {
                 phrases: encryption.phrases(),
-                is_routine: encryption.recipients.iter().all(|key| known.contains(key)),
+                is_routine: encryption.recipients.keys().all(|key| known.contains(key)),
             },
         };
-        by_news.entry(news).or_default().push(id);
+        if !news.phrases.is_empty() {
+            by_news.entry(news).or_default().push(id);
+        }
     }
     for (news, ids) in by_news {
         let first = &wanted[ids[0]];

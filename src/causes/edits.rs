@@ -21,6 +21,7 @@ pub struct Edits {
     /// The inputs' come last, sorted.
     pub all: Vec<Edit>,
     patch_lists: PatchLists,
+    has_reordered_patches: bool,
 }
 
 pub struct Edit {
@@ -61,7 +62,11 @@ impl Edits {
             });
         }
         all.extend(of_inputs(versions));
-        Edits { all, patch_lists }
+        Edits {
+            all,
+            has_reordered_patches: patch_lists.is_reordered(),
+            patch_lists,
+        }
     }
 
     pub fn of_values(&self) -> impl Iterator<Item = &Edit> {
@@ -75,6 +80,10 @@ impl Edits {
             Subject::Patch(patch) => Some(patch),
             _ => None,
         })
+    }
+
+    pub fn has_reordered_patches(&self) -> bool {
+        self.has_reordered_patches
     }
 
     pub fn of_inputs(&self) -> &[Edit] {

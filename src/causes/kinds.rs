@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Versions;
 use super::files::FileEdits;
 use super::suspects::{Suspect, Suspects};
+use super::traces::has_word_in;
 use crate::compare::Cause;
 use crate::config::{Engine, KindConfig};
 use crate::logic::{Kind, ParentSchema};
@@ -134,7 +135,8 @@ fn add_files(
     }
 }
 
-/// A program may import the files of its own language that are beside it, unless they are another kind's.
+/// A program may import the files of its own language that are beside it, or in a folder there that it mentions,
+/// unless they are another kind's.
 fn modules_beside(versions: &Versions, files: &FileEdits, script: &str) -> Vec<String> {
     let kinds = versions.definitions.environment.kinds.values();
     let named: Vec<String> = kinds
@@ -144,12 +146,22 @@ fn modules_beside(versions: &Versions, files: &FileEdits, script: &str) -> Vec<S
     let Some(language) = Path::new(script).extension() else {
         return Vec::new();
     };
-    let (folder, _) = split(script);
+    let bytes = tree::read_inside(files.today, script).unwrap_or_default();
+    let source = String::from_utf8_lossy(&bytes);
+    let (top, _) = split(script);
+    let mut folders = vec![top.to_owned()];
     let mut modules = Vec::new();
-    for name in files.names_in(folder) {
-        let path = join(folder, &name);
-        if Path::new(&name).extension() == Some(language) && !named.contains(&path) {
-            modules.push(path);
+    while let Some(folder) = folders.pop() {
+        for name in files.names_in(&folder) {
+            let path = join(&folder, &name);
+            if Path::new(&name).extension() == Some(language) && !named.contains(&path) {
+                modules.push(path);
+            } else if (folder != top || has_word_in(&source, &name))
+                && matches!(files.today.entry(&path), Ok(Some(Entry::Folder)))
+                && !(versions.is_ignored)(&path)
+            {
+                folders.push(path);
+            }
         }
     }
     modules

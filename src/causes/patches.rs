@@ -61,6 +61,22 @@ impl PatchLists {
         edits
     }
 
+    /// Of two patches that set one field, the later wins.
+    pub fn is_reordered(&self) -> bool {
+        let mut positions = Vec::new();
+        for entry in &self.today {
+            let is_same = |position: &usize| {
+                let old = &self.earlier[*position];
+                let has_same_file = old.path.is_some() && old.path == entry.path;
+                (has_same_file || old.inline.value == entry.inline.value)
+                    && !positions.contains(position)
+            };
+            let found = (0..self.earlier.len()).find(is_same);
+            positions.extend(found);
+        }
+        !positions.is_sorted()
+    }
+
     fn edit(&self, earlier: Option<usize>, today: Option<usize>) -> Option<PatchEdit> {
         let before = earlier.map(|position| &self.earlier[position]);
         let after = today.map(|position| &self.today[position]);

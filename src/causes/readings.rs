@@ -11,7 +11,7 @@ use super::trials::Findings;
 use super::{Versions, charts, kinds};
 use crate::compare::{Cause, Change, Owner, ParentState, Previewed};
 use crate::config::Environment;
-use crate::input::Input;
+use crate::input::{Input, is_kustomization};
 use crate::logic::Kind;
 use crate::object::{GroupKind, Id, Object};
 use crate::remote::lock;
@@ -46,7 +46,9 @@ impl OfFamily {
     fn new(owner: &Owner, tried: Suspects, mut others: Suspects) -> OfFamily {
         let mut by_own_file = HashMap::new();
         if let Some(previewed) = &owner.preview {
-            let own_files: HashSet<&str> = previewed.files_of_children().collect();
+            let mut own_files: HashSet<&str> = previewed.files_of_children().collect();
+            // It holds what it generates, and bears on all the rest too.
+            own_files.retain(|path| !is_kustomization(path));
             for suspect in std::mem::take(&mut others.list) {
                 match &suspect.cause {
                     Cause::File { path, .. } if own_files.contains(path.as_str()) => {
@@ -108,6 +110,9 @@ impl<'a> Readings<'a> {
         };
         if owner.preview.is_none() {
             tried.merge(self.of_last_step.get_or_init(|| self.of_last_step()));
+            if self.edits.has_reordered_patches() {
+                tried.add(Suspect::of_setting("patches").perhaps_unread());
+            }
         }
         let mut others = Suspects::default();
         match (&owner.preview, &owner.parent, findings) {

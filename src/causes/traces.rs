@@ -114,14 +114,15 @@ fn text_of(value: &Value) -> Option<String> {
 
 /// Whether a text is anywhere in a value, and not just as a part of a longer word or number.
 fn has_word(value: Option<&Value>, word: &str) -> bool {
-    let mut holds = |value: &Value| {
-        let text = text_of(value).unwrap_or_default();
-        text.match_indices(word).any(|(start, _)| {
-            !text[..start].ends_with(char::is_alphanumeric)
-                && !text[start + word.len()..].starts_with(char::is_alphanumeric)
-        })
-    };
+    let mut holds = |value: &Value| has_word_in(&text_of(value).unwrap_or_default(), word);
     value.is_some_and(|value| value.find(&mut holds).is_some())
+}
+
+pub fn has_word_in(text: &str, word: &str) -> bool {
+    text.match_indices(word).any(|(start, _)| {
+        !text[..start].ends_with(char::is_alphanumeric)
+            && !text[start + word.len()..].starts_with(char::is_alphanumeric)
+    })
 }
 
 /// Those aspects of a change in which two other versions of its object differ too. `None` is no such object.

@@ -3,6 +3,8 @@
 //! It undoes all at once, and then each half that has made a difference. So a parent that depends on one edit among
 //! a thousand is expanded about twenty times.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 
 use super::edits::{Edit, Edits, suspects_for};
@@ -44,6 +46,10 @@ struct Subject<'a> {
     parent: &'a Id,
     /// Only those that change, sorted.
     todays_objects: Vec<Object>,
+    /// For each change, the aspects that the last step alters after the logic. A trial proves nothing of those.
+    overridden: Vec<Vec<usize>>,
+    /// For each change, the aspects for which some edits have been found to matter.
+    traced: Vec<BTreeSet<usize>>,
     findings: Findings,
 }
 
@@ -87,7 +93,8 @@ impl<'a> Trials<'a> {
         };
         for (index, tried) in self.expand(today, &parents).into_iter().enumerate() {
             let family = &families[positions[index]];
-            let subject = tried.map(|tried| Subject::new(family, parents[index], tried));
+            let subject =
+                tried.map(|tried| Subject::new(family, parents[index], tried, self.versions));
             subjects[positions[index]] = subject;
         }
         self.narrow(
@@ -114,17 +121,26 @@ impl<'a> Trials<'a> {
             return;
         }
         let effects = self.effects(edits, subjects);
+        if let [edit] = edits {
+            for (subject, effect) in subjects.iter_mut().zip(&effects) {
+                subject.record(edit, effect);
+            }
+            return;
+        }
         let mut affected = Vec::new();
+        let mut their_effects = Vec::new();
         for (subject, effect) in subjects.iter_mut().zip(effects) {
-            if let [edit] = edits {
-                subject.record(edit, &effect);
-            } else if effect.is_any() {
+            if effect.is_any() {
                 affected.push(&mut **subject);
+                their_effects.push(effect);
             }
         }
         let (first, second) = edits.split_at(edits.len() / 2);
         self.narrow(first, &mut affected);
         self.narrow(second, &mut affected);
+        for (subject, effect) in affected.iter_mut().zip(&their_effects) {
+            subject.record_together(edits, effect);
+        }
     }
 
     fn effects(&mut self, edits: &[Edit], subjects: &[&mut Subject]) -> Vec<Effect> {
@@ -145,12 +161,19 @@ impl<'a> Trials<'a> {
 }
 
 impl<'a> Subject<'a> {
-    fn new(family: &'a Family<'a>, parent: &'a Id, today: Tried) -> Subject<'a> {
+    fn new(
+        family: &'a Family<'a>,
+        parent: &'a Id,
+        today: Tried,
+        versions: &Versions,
+    ) -> Subject<'a> {
         let mut todays_objects = Vec::new();
+        let mut overridden = Vec::new();
         let mut changes = Vec::new();
         for change in &family.changes {
             let object = find(&today.objects, change);
             todays_objects.extend(object.cloned());
+            overridden.push(altered_by_last_step(change, object, versions));
             changes.push(Found {
                 causes: vec![Vec::new(); number_of_aspects(change)],
                 is_of_tried_logic: object.is_some() || today.met.unexpanded.is_empty(),
@@ -161,6 +184,8 @@ impl<'a> Subject<'a> {
             family,
             parent,
             todays_objects,
+            overridden,
+            traced: vec![BTreeSet::new(); family.changes.len()],
             findings: Findings {
                 changes,
                 met: today.met,
@@ -193,15 +218,34 @@ impl<'a> Subject<'a> {
     fn record(&mut self, edit: &Edit, effect: &Effect) {
         let mut suspect = edit.suspect.clone();
         suspect.cause = as_seen_by(self.family.owner, &suspect.cause);
-        for (found, aspects) in self.findings.changes.iter_mut().zip(&effect.aspects) {
+        let mut is_undecided = effect.fails;
+        for (position, aspects) in effect.aspects.iter().enumerate() {
+            self.traced[position].extend(aspects);
             for aspect in aspects {
-                found.causes[*aspect].push(suspect.cause.clone());
+                if self.overridden[position].contains(aspect) {
+                    is_undecided = true;
+                } else {
+                    self.findings.changes[position].causes[*aspect].push(suspect.cause.clone());
+                }
             }
         }
-        if effect.fails {
+        if is_undecided {
             self.findings.undecided.add(suspect);
         } else if effect.is_passed_on {
             self.findings.passed_on.add(suspect);
+        }
+    }
+
+    /// Where each of two edits is enough for a change, only undoing both takes it back.
+    fn record_together(&mut self, edits: &[Edit], effect: &Effect) {
+        let mut is_untraced = false;
+        for (traced, aspects) in self.traced.iter_mut().zip(&effect.aspects) {
+            for aspect in aspects {
+                is_untraced |= traced.insert(*aspect);
+            }
+        }
+        if is_untraced {
+            self.leave_undecided(edits);
         }
     }
 
@@ -215,6 +259,20 @@ impl Effect {
     fn is_any(&self) -> bool {
         self.fails || self.is_passed_on || self.aspects.iter().any(|one| !one.is_empty())
     }
+}
+
+/// `tried` is the change's object as today's logic gives it.
+fn altered_by_last_step(
+    change: &Change,
+    tried: Option<&Object>,
+    versions: &Versions,
+) -> Vec<usize> {
+    let has_last_step = versions.definitions.environment.kustomize.is_some();
+    if !has_last_step || tried.is_none() {
+        return Vec::new();
+    }
+    let written = change.object.object();
+    aspects_that_differ(change, tried, Some(&written), versions.cluster)
 }
 
 /// `objects` are sorted.

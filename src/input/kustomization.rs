@@ -33,7 +33,7 @@ pub(super) fn remove_all<T>(
     }
 }
 
-pub(super) fn is_kustomization(path: &str) -> bool {
+pub fn is_kustomization(path: &str) -> bool {
     let (_, name) = split(path);
     FILE_NAMES
         .iter()

@@ -19,6 +19,7 @@ use std::sync::Arc;
 pub use clusters::{Clusters, find_clusters};
 pub use empty::{empty_file, is_left_empty};
 pub use fence::Fence;
+pub use kustomization::is_kustomization;
 pub use links::{Route, TenantFolders};
 pub use namespace::DefaultNamespace;
 pub use read::{from_document, parse, read, read_content};

@@ -182,6 +182,7 @@ cases! {
         a_patch_is_named_for_what_it_changes
         a_pinned_kind_changes_by_its_ref
         a_secret_value_is_named_by_its_key
+        an_idle_edit_is_not_blamed
         an_input_that_is_looked_up_is_named
         each_group_names_only_its_own_value
         the_baseline_must_be_the_commits_output

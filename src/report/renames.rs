@@ -58,6 +58,14 @@ pub fn removals(plan: &Plan, detail: Detail) -> Vec<ChangeBlock<'_>> {
     blocks
 }
 
+/// For a line diff, in which a rename would pass for an edit.
+pub fn comment(plan: &Plan, change: &Change) -> Option<String> {
+    let old = change.renamed_from()?;
+    let fate = fate(plan.left_behind.get(old));
+    let new = name_beside(change.id(), old);
+    Some(format!("# {old} {fate}, and {new} is created"))
+}
+
 fn fate(left_behind: Option<&LeftBehind>) -> String {
     match left_behind {
         None => "is deleted".into(),

@@ -5,7 +5,7 @@ use crate::layout;
 use crate::report::lines::line_diff;
 use crate::report::shown::{self, Successions};
 use crate::report::terminal::{BOLD, DIM, Page, paint};
-use crate::report::{Report, Style, drift, tally};
+use crate::report::{Report, Style, drift, renames, tally};
 
 /// As many as `git diff` shows.
 const CONTEXT_LINES: usize = 3;
@@ -16,6 +16,9 @@ pub fn write(report: &Report, style: Style) -> String {
         let successions = Successions::of(&plan.changes);
         for change in &plan.changes {
             for comment in drift::comments(change) {
+                page.write_line(DIM, &comment);
+            }
+            if let Some(comment) = renames::comment(plan, change) {
                 page.write_line(DIM, &comment);
             }
             write_change(&mut page, change, &successions);

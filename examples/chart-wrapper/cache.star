@@ -7,5 +7,5 @@ def expand(parent, ctx):
         "apiVersion": "beget.dev/v1",
         "kind": "HelmChart",
         "metadata": {"name": parent["metadata"]["name"]},
-        "spec": {"chart": "charts/cache", "values": {"maxBytes": MEBIBYTES[parent["spec"]["size"]] << 20}},
+        "spec": {"chart": "charts/cache", "values": {"maxBytes": MEBIBYTES[parent["spec"]["size"]] * 1024 * 1024}},
     }]

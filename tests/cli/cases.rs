@@ -869,6 +869,7 @@ cases! {
         a_failure_names_the_line_and_the_parent
         a_parent_cannot_yield_itself
         a_parent_needs_a_version_that_its_crd_serves
+        a_shift_loses_no_bits
         a_syntax_error_names_its_line
         grandchildren_go_in_the_top_parents_folder
         load_cannot_form_a_cycle

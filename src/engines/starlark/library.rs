@@ -15,7 +15,7 @@ use starlark::values::{Heap, Value as Star};
 use super::convert::{from_starlark, to_starlark};
 use super::protocol::{Query, Setting};
 use super::quantity::QuantityModule;
-use super::{complaints, host, re};
+use super::{complaints, host, re, shift};
 use crate::value::{Value, from_json};
 use crate::{syntax, yaml};
 
@@ -31,6 +31,7 @@ pub static GLOBALS: LazyLock<Globals> = LazyLock::new(|| {
     builder.namespace("base64", base64_module);
     builder.namespace("re", re::module);
     builder.set("quantity", QuantityModule);
+    shift::functions(&mut builder);
     // This replaces the standard `fail`.
     builder.with(complaints::functions).with(hashes).build()
 });

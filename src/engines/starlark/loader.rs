@@ -12,6 +12,7 @@ use super::failure::EvalFailure;
 use super::host::Host;
 use super::library::GLOBALS;
 use super::sandbox::{MOST_CALL_DEPTH, Sandbox};
+use super::shift;
 use crate::problem::{Code, Problem};
 use crate::tree::{self, join, normalize};
 
@@ -59,7 +60,7 @@ impl Loader<'_> {
         }
         self.refuse_cycle(file)?;
         let text = self.host.source(file)?;
-        let syntax = AstModule::parse(file, text, &DIALECT).map_err(|error| {
+        let syntax = shift::parse(file, text, &DIALECT).map_err(|error| {
             EvalFailure::outside_evaluation(error).problem(Code::Starlark, file)
         })?;
         self.loading.borrow_mut().push(file.into());

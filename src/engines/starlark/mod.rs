@@ -26,6 +26,7 @@ mod quantity;
 mod re;
 mod sandbox;
 mod session;
+mod shift;
 mod sources;
 #[cfg(test)]
 mod tests;

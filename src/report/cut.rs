@@ -4,14 +4,16 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::lines::{Line, Sign};
-use super::odd_ones;
 use super::phrases::more;
 use super::section::{Entry, Group};
+use super::{facts, odd_ones};
 
 /// Edits count as alike only while there are more sorts of them than this.
 const MOST_SORTS: usize = 12;
 /// How much of a long edit is kept before the others have had their turn.
 const LINES_AT_FIRST: usize = 6;
+/// Enough for `capabilities`, `add` and the first of them.
+const LINES_OF_PRIVILEGE: usize = 3;
 /// So many lines of an entry say what sort it is.
 const MOST_COMPARED_LINES: usize = 100;
 
@@ -128,6 +130,11 @@ pub fn kept_edits(lines: &[Line], most: usize) -> BTreeSet<usize> {
     let entries: Vec<&[Line]> = texts.iter().map(Vec::as_slice).collect();
     let order = by_priority(&entries);
     let mut kept = BTreeSet::new();
+    for index in &order {
+        for excerpt in privileges_in(lines, &all[*index]) {
+            keep_some(lines, &excerpt, most, &mut kept, most / 2);
+        }
+    }
     for allowance in [LINES_AT_FIRST, most] {
         for index in &order {
             if !keep_some(lines, &all[*index], allowance, &mut kept, most) {
@@ -203,6 +210,26 @@ fn replacements(lines: &[Line], body: &[usize]) -> Vec<Vec<usize>> {
         }
     }
     parts
+}
+
+/// Each place where an added value gives a pod a privilege, with the line that has the value's path.
+fn privileges_in(lines: &[Line], edit: &[usize]) -> Vec<Vec<usize>> {
+    let mut excerpts = Vec::new();
+    for (place, index) in edit.iter().enumerate().skip(1) {
+        let line = &lines[*index];
+        if line.sign != Sign::Added || !facts::may_give_privilege(&line.text) {
+            continue;
+        }
+        let length = if line.text.ends_with(':') {
+            LINES_OF_PRIVILEGE
+        } else {
+            1
+        };
+        let mut excerpt = vec![edit[0]];
+        excerpt.extend(edit[place..].iter().take(length));
+        excerpts.push(excerpt);
+    }
+    excerpts
 }
 
 /// Keeps the first lines of an edit, and says whether there was room for them. A short edit is kept whole or not at all.

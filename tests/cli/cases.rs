@@ -907,6 +907,7 @@ cases! {
     }
     summaries {
         a_chart_bump_leads_with_versions_and_images
+        a_grant_shows_wherever_a_kind_keeps_it
         a_large_crd_takes_a_line
         a_new_parent_says_what_its_children_grant
         a_rename_is_a_deletion_and_a_creation

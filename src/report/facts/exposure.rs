@@ -43,7 +43,8 @@ pub fn of_service(spec: &Value) -> Vec<Fact> {
     facts
 }
 
-pub fn of_ingress(spec: &Value) -> Vec<Fact> {
+pub fn of_ingress(ingress: &Value) -> Vec<Fact> {
+    let spec = &ingress["spec"];
     let mut hosts = Vec::new();
     for rule in spec["rules"].items() {
         push_new(&mut hosts, rule["host"].as_str().unwrap_or("*").to_owned());
@@ -56,7 +57,14 @@ pub fn of_ingress(spec: &Value) -> Vec<Fact> {
     } else {
         ""
     };
-    vec![serves(&hosts, remark)]
+    let mut facts = vec![serves(&hosts, remark)];
+    for (key, _) in ingress["metadata"]["annotations"].entries() {
+        // A snippet goes into the configuration of a proxy that all tenants share.
+        if key.ends_with("-snippet") || key.ends_with("-snippets") {
+            facts.push(Fact::broad(format!("has a {key}")));
+        }
+    }
+    facts
 }
 
 /// The kinds of the Gateway API, Istio, Contour, Traefik and OpenShift that take requests for a host.

@@ -9,7 +9,7 @@ mod rbac;
 mod settings;
 mod storage;
 
-pub use pods::images_in;
+pub use pods::{images_in, may_give_privilege};
 
 use crate::object::GroupKind;
 use crate::secrets::Encryption;
@@ -89,24 +89,79 @@ fn of_kind(kind: &GroupKind, object: &Value) -> Vec<Fact> {
         ("", "PersistentVolume") => vec![storage::of_volume(spec)],
         ("", "PersistentVolumeClaim") => vec![storage::of_claim(spec)],
         ("", "Pod" | "ReplicationController") | ("apps" | "batch", _) => pods::of(spec),
+        ("", "PodTemplate") => pods::of(&object["template"]),
         ("argoproj.io", "Workflow" | "CronWorkflow" | "WorkflowTemplate") => pods::of(spec),
         ("networking.k8s.io", "NetworkPolicy") => network::of_policy(spec),
-        ("networking.k8s.io", "Ingress") => exposure::of_ingress(spec),
+        ("networking.k8s.io", "Ingress") => exposure::of_ingress(object),
         ("admissionregistration.k8s.io", _) if object["webhooks"].is_set() => {
             rbac::of_webhooks(object)
         }
         ("apiextensions.k8s.io", _) => crd_versions::of(spec),
         _ if stakes::rights(kind).is_some() => settings::all(object),
         _ if exposure::is_route(kind) => exposure::of_route(spec),
+        _ if reaches_further(kind) => of_far_reaching_kind(object),
         _ => of_other_kind(object),
     }
 }
 
-/// An operator's kind may hold pods or a cloud's policy.
+/// The kinds that bring in objects or secrets from elsewhere, or take others' requests. Any field may say from where.
+fn reaches_further(kind: &GroupKind) -> bool {
+    match kind.group.as_str() {
+        "argoproj.io" => kind.kind.starts_with("Application"),
+        "gateway.networking.k8s.io" => kind.kind == "ReferenceGrant",
+        "networking.istio.io" => kind.kind == "EnvoyFilter",
+        "apiregistration.k8s.io" | "external-secrets.io" | "secrets-store.csi.x-k8s.io" => true,
+        group => group.ends_with(".toolkit.fluxcd.io"),
+    }
+}
+
+fn of_far_reaching_kind(object: &Value) -> Vec<Fact> {
+    let mut without_values = object.clone();
+    // A release's values may take pages.
+    if let Some(spec) = without_values.get_mut("spec")
+        && spec["values"].is_set()
+    {
+        spec.set("values", "…");
+    }
+    let mut facts = settings::all(&without_values);
+    facts.extend(pods::of(&object["spec"]));
+    facts.extend(cloud::of_policies_in(object.at("spec.values")));
+    facts
+}
+
+/// An operator's kind may hold pods, a cloud's policy or whole objects.
 fn of_other_kind(object: &Value) -> Vec<Fact> {
     let mut facts = settings::first_few(object);
     facts.extend(pods::of(&object["spec"]));
     facts.extend(cloud::of_policies_in(&object["spec"]));
+    facts.extend(of_rbac_in(&object["spec"]));
+    for (key, value) in object["metadata"]["annotations"].entries() {
+        if key.ends_with(".kubernetes.io/is-default-class") && value == "true" {
+            facts.push(Fact::new("the cluster's default"));
+        }
+    }
+    facts
+}
+
+/// The roles and bindings that an operator is to make, as Crossplane's `Object` has them.
+fn of_rbac_in(tree: &Value) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    for item in tree.items() {
+        facts.extend(of_rbac_in(item));
+    }
+    for (_, value) in tree.entries() {
+        facts.extend(of_rbac_in(value));
+    }
+    if tree["apiVersion"]
+        .text()
+        .starts_with("rbac.authorization.k8s.io/")
+    {
+        if tree["roleRef"].is_set() {
+            facts.extend(rbac::of_binding(tree));
+        } else {
+            facts.extend(rbac::of_role(tree));
+        }
+    }
     facts
 }
 

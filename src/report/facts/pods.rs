@@ -3,7 +3,17 @@
 //! The fields are found by their names at any depth, since every operator keeps its pod templates somewhere else.
 
 use super::{Fact, plain, push_new, storage, walk, words};
-use crate::value::Value;
+use crate::value::{Value, from_json};
+use crate::yaml;
+
+/// The types of SELinux that the baseline level of Pod Security allows.
+const CONFINED_TYPES: [&str; 5] = [
+    "",
+    "container_t",
+    "container_init_t",
+    "container_kvm_t",
+    "container_engine_t",
+];
 
 #[derive(Default)]
 struct Found<'v> {
@@ -12,6 +22,7 @@ struct Found<'v> {
     secrets: Vec<&'v str>,
     privileges: Vec<String>,
     claims: Vec<&'v Value>,
+    mounts: Vec<String>,
 }
 
 pub fn of(spec: &Value) -> Vec<Fact> {
@@ -34,6 +45,10 @@ pub fn of(spec: &Value) -> Vec<Fact> {
         let text = format!("uses Secret {}", found.secrets.join(", "));
         facts.push(Fact::shaped(text, "uses Secret"));
     }
+    if !found.mounts.is_empty() {
+        let text = format!("mounts {}", found.mounts.join(", "));
+        facts.push(Fact::shaped(text, "mounts"));
+    }
     for claim in found.claims {
         let mut fact = storage::of_claim(&claim["spec"]);
         fact.text = format!("claims {}", fact.text);
@@ -48,6 +63,17 @@ pub fn images_in(tree: &Value) -> Vec<String> {
     found.images.into_iter().map(String::from).collect()
 }
 
+/// Goes by one line of YAML, so a key whose value is on the next lines counts whatever that is.
+pub fn may_give_privilege(line: &str) -> bool {
+    let Some((key, value)) = line.trim_start_matches([' ', '-']).split_once(':') else {
+        return false;
+    };
+    if value.is_empty() {
+        return matches!(key, "hostPath" | "capabilities");
+    }
+    from_json(value.as_bytes()).is_ok_and(|value| privilege(key, &value).is_some())
+}
+
 impl<'v> Found<'v> {
     fn note(&mut self, key: &str, value: &'v Value) {
         match key {
@@ -60,11 +86,34 @@ impl<'v> Found<'v> {
             }
             "volumeClaimTemplates" => self.claims.extend(value.items()),
             "volumeClaimTemplate" => self.claims.push(value),
+            "persistentVolumeClaim" if value["claimName"].is_set() => {
+                push_new(
+                    &mut self.mounts,
+                    format!("claim {}", value["claimName"].text()),
+                );
+            }
+            "nfs" if value["server"].is_set() => {
+                let export = format!("NFS {}:{}", value["server"].text(), value["path"].text());
+                push_new(&mut self.mounts, export);
+            }
+            "podSpecPatch" => self.note_patch(value.text()),
             _ => {
                 if let Some(privilege) = privilege(key, value) {
                     push_new(&mut self.privileges, privilege);
                 }
             }
+        }
+    }
+
+    /// Argo Workflows takes a part of a pod as text.
+    fn note_patch(&mut self, text: &str) {
+        let Ok(patch) = yaml::read_one("podSpecPatch", text.as_bytes()) else {
+            return;
+        };
+        let mut found = Found::default();
+        walk(&patch.value, &mut |key, value| found.note(key, value));
+        for privilege in found.privileges {
+            push_new(&mut self.privileges, privilege);
         }
     }
 }
@@ -89,6 +138,9 @@ fn privilege(key: &str, value: &Value) -> Option<String> {
         "procMount" if value == "Unmasked" => Some("procMount Unmasked".into()),
         "seccompProfile" | "appArmorProfile" if value["type"] == "Unconfined" => {
             Some(format!("{key} Unconfined"))
+        }
+        "seLinuxOptions" if !CONFINED_TYPES.contains(&value["type"].text()) => {
+            Some(format!("SELinux type {}", value["type"].text()))
         }
         "capabilities" => {
             let mut added = words(&value["add"]);

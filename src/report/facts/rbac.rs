@@ -16,13 +16,19 @@ const BROAD_RESOURCES: [&str; 7] = [
     "nodes/proxy",
     "serviceaccounts/token",
 ];
-const BROAD_TO_WRITE: [&str; 9] = [
+const BROAD_TO_WRITE: [&str; 15] = [
     "roles",
     "rolebindings",
     "clusterroles",
     "clusterrolebindings",
     "mutatingwebhookconfigurations",
     "validatingwebhookconfigurations",
+    "mutatingadmissionpolicies",
+    "mutatingadmissionpolicybindings",
+    "validatingadmissionpolicies",
+    "validatingadmissionpolicybindings",
+    "apiservices",
+    "customresourcedefinitions",
     "certificatesigningrequests/approval",
     "persistentvolumes",
     "nodes",
@@ -186,10 +192,10 @@ fn of_aggregation(role: &Value) -> Vec<Fact> {
         }
     }
     if !others.is_empty() {
-        facts.push(Fact::new(format!(
-            "adds its rules to {}",
-            others.join(", ")
-        )));
+        let mut rules = role["rules"].items().iter();
+        let writes = rules.any(|rule| !only_reads(&words(&rule["verbs"])));
+        let text = format!("adds its rules to {}", others.join(", "));
+        facts.push(Fact::broad_if(writes && others.contains(&"view"), text));
     }
     facts
 }

@@ -1,7 +1,7 @@
 //! The fields of a kind that has no words of its own here, as `key: value`.
 
-use super::{Fact, cloud, plain, walk, without_digits, words};
-use crate::text::shorten;
+use super::{Fact, MOST_KEYS, cloud, plain, walk, without_digits, words};
+use crate::text::{listing, shorten};
 use crate::value::Value;
 
 const NO_SETTINGS: [&str; 5] = ["apiVersion", "kind", "metadata", "status", "sops"];
@@ -42,7 +42,7 @@ pub fn first_few(object: &Value) -> Vec<Fact> {
     let mut room = LONGEST_PHRASE;
     let mut shape = String::new();
     let mut entries: Vec<_> = body.entries().iter().collect();
-    entries.sort_by_key(|(_, value)| !value.is_scalar());
+    entries.sort_by_key(|(_, value)| (!value.is_scalar(), !value.is_true()));
     for (key, value) in &entries {
         let setting = format!("{key}: {}", plain(value));
         if setting.len() > room {
@@ -56,8 +56,12 @@ pub fn first_few(object: &Value) -> Vec<Fact> {
         };
         shown.push(setting);
     }
-    if shown.is_empty() {
+    if entries.is_empty() {
         return Vec::new();
+    }
+    if shown.is_empty() {
+        let keys = entries.iter().map(|(key, _)| format!("{key}: …"));
+        return vec![Fact::new(listing(keys, MOST_KEYS))];
     }
     if shown.len() < entries.len() {
         shown.push("…".into());

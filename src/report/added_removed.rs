@@ -2,66 +2,76 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Detail;
-use super::block::{ChangeBlock, MOST_BLOCK_LINES};
+use rayon::prelude::*;
+
+use super::block::{ChangeBlock, MOST_BLOCK_LINES, ShownBlock};
+use super::facts::{self, Fact};
 use super::fold::{LEAST_FOLDED, together_or_apart};
+use super::gather::gather;
 use super::lines::{self, Sign};
 use super::shown::Successions;
-use super::summary::Summaries;
+use super::summary::{Summaries, unlike};
+use super::{Detail, placeholders};
 use crate::compare::{Action, Change, ParentState};
 use crate::object::GroupKind;
 
+pub const FOR_EXAMPLE: &str = "for example, ";
 /// In a brief report: how many objects may come or go before they are only counted by kind,
 const MOST_LISTED: usize = 100;
+/// how many of those must share a name to be counted apart,
+const LEAST_NAMESAKES: usize = 13;
 /// and how many lines all added objects may have and still be shown.
 const MOST_ADDED_LINES: usize = 800;
 
-pub struct AddedAndRemoved<'a> {
-    pub blocks: Vec<ChangeBlock<'a>>,
-    /// Whether the text of an added object is left out.
-    pub is_summarised: bool,
+pub fn blocks(changes: &[Change], detail: Detail) -> Vec<ShownBlock<'_>> {
+    let whole_objects: Vec<&Change> = changes
+        .iter()
+        .filter(|change| change.difference.is_none() && change.action != Action::RenamedAway)
+        .collect();
+    let successions = Successions::of(changes);
+    if detail == Detail::Brief {
+        return brief_blocks(whole_objects, &successions);
+    }
+    let mut blocks = Vec::new();
+    for mut block in blocks_without_lines(&whole_objects, detail, &successions) {
+        let file = successions.text(block.first());
+        block.lines = lines::of_object(block.sign, &file);
+        blocks.push(ShownBlock {
+            block,
+            is_abridged: false,
+        });
+    }
+    blocks
 }
 
-impl<'a> AddedAndRemoved<'a> {
-    pub fn of(changes: &'a [Change], detail: Detail) -> AddedAndRemoved<'a> {
-        let whole_objects: Vec<&Change> = changes
-            .iter()
-            .filter(|change| change.difference.is_none() && change.action != Action::RenamedAway)
-            .collect();
-        let successions = Successions::of(changes);
-        if detail != Detail::Brief {
-            let mut blocks = blocks_without_lines(&whole_objects, detail);
-            for block in &mut blocks {
-                add_text(block, &successions);
-            }
-            return AddedAndRemoved {
-                blocks,
-                is_summarised: false,
-            };
-        }
-        let summaries = Summaries::of(whole_objects, &successions);
-        let mut blocks = blocks_without_lines(&summaries.rest, detail);
-        let added_lines: usize = blocks
-            .iter()
-            .filter(|block| is_worth_its_text(block))
-            .map(shortened_length)
-            .sum();
-        let fits = added_lines <= MOST_ADDED_LINES;
-        for block in &mut blocks {
-            if fits && is_worth_its_text(block) {
-                add_text(block, &successions);
+fn brief_blocks<'a>(
+    whole_objects: Vec<&'a Change>,
+    successions: &Successions<'a>,
+) -> Vec<ShownBlock<'a>> {
+    let mut summaries = Summaries::of(whole_objects, successions);
+    let blocks = blocks_without_lines(&summaries.rest, Detail::Brief, successions);
+    let added_lines: usize = blocks
+        .iter()
+        .filter(|block| is_worth_its_text(block))
+        .map(shortened_length)
+        .sum();
+    let fits = added_lines <= MOST_ADDED_LINES;
+    let mut shown = Vec::new();
+    for mut block in blocks {
+        let mut is_abridged = false;
+        if block.sign == Sign::Added {
+            let has_text = fits && is_worth_its_text(&block);
+            add_lines(&mut block, has_text, successions);
+            is_abridged = !has_text || block.is_folded();
+            for namesakes in gather(block.members.clone(), |change| name_without_parent(change)) {
+                let odd_ones = unlike::blocks(&namesakes, successions);
+                summaries.blocks.extend(odd_ones);
             }
         }
-        let folds_additions = blocks
-            .iter()
-            .any(|block| block.sign == Sign::Added && block.is_folded());
-        let is_summarised = !fits || folds_additions || !summaries.blocks.is_empty();
-        blocks.extend(summaries.blocks);
-        AddedAndRemoved {
-            blocks,
-            is_summarised,
-        }
+        shown.push(ShownBlock { block, is_abridged });
     }
+    shown.extend(summaries.blocks.into_iter().map(ShownBlock::abridged));
+    shown
 }
 
 /// What happens to an object, and to its parent.
@@ -97,7 +107,11 @@ impl Event {
     }
 }
 
-fn blocks_without_lines<'a>(whole_objects: &[&'a Change], detail: Detail) -> Vec<ChangeBlock<'a>> {
+fn blocks_without_lines<'a>(
+    whole_objects: &[&'a Change],
+    detail: Detail,
+    successions: &Successions<'a>,
+) -> Vec<ChangeBlock<'a>> {
     let mut totals: HashMap<Event, usize> = HashMap::new();
     for change in whole_objects {
         *totals.entry(Event::of(change)).or_default() += 1;
@@ -119,11 +133,75 @@ fn blocks_without_lines<'a>(whole_objects: &[&'a Change], detail: Detail) -> Vec
         } else {
             Sign::Removed
         };
-        for members in together_or_apart(&changes, LEAST_FOLDED) {
-            blocks.push(ChangeBlock::new(sign, members.to_vec(), Vec::new()));
+        let mut sets = vec![changes];
+        if key.likeness == Likeness::KindAlone {
+            sets = sets.into_iter().flat_map(part_by_name).collect();
+        }
+        if sign == Sign::Added {
+            let parts = sets
+                .into_iter()
+                .map(|set| part_by_breadth(set, successions));
+            sets = parts.flatten().collect();
+        }
+        for set in sets {
+            for members in together_or_apart(&set, LEAST_FOLDED) {
+                blocks.push(ChangeBlock::new(sign, members.to_vec(), Vec::new()));
+            }
         }
     }
     blocks
+}
+
+/// Each name that very many have gets a set. So an object that only one parent has is not counted among them.
+fn part_by_name(changes: Vec<&Change>) -> Vec<Vec<&Change>> {
+    let mut sets = Vec::new();
+    let mut others = Vec::new();
+    for namesakes in gather(changes, |change| name_without_parent(change)) {
+        if namesakes.len() >= LEAST_NAMESAKES {
+            sets.push(namesakes);
+        } else {
+            others.extend(namesakes);
+        }
+    }
+    if !others.is_empty() {
+        others.sort_by_key(|change| change.id());
+        sets.push(others);
+    }
+    sets
+}
+
+/// An example stands only for objects that are broad in the same way.
+fn part_by_breadth<'a>(
+    changes: Vec<&'a Change>,
+    successions: &Successions<'a>,
+) -> Vec<Vec<&'a Change>> {
+    if changes.len() < LEAST_FOLDED {
+        return vec![changes];
+    }
+    let breadths: Vec<Vec<String>> = changes
+        .par_iter()
+        .map(|change| broad_phrases(change, successions))
+        .collect();
+    let mut sets = Vec::new();
+    for indexes in gather(0..changes.len(), |index| &breadths[*index]) {
+        sets.push(indexes.iter().map(|index| changes[*index]).collect());
+    }
+    sets
+}
+
+/// With placeholders for the object's own names.
+fn broad_phrases<'a>(change: &'a Change, successions: &Successions<'a>) -> Vec<String> {
+    let mut phrases = Vec::new();
+    for fact in facts_of(change, successions) {
+        if fact.is_broad {
+            phrases.push(placeholders::in_text(change, &fact.text));
+        }
+    }
+    phrases
+}
+
+fn facts_of<'a>(change: &'a Change, successions: &Successions<'a>) -> Vec<Fact> {
+    facts::of(&change.id().of, &successions.value(change))
 }
 
 /// A brief report folds the objects of one name under many parents, or of one kind if the same happens to very many.
@@ -140,10 +218,15 @@ fn likeness(change: &Change, total: usize, detail: Detail) -> Likeness {
     if matches!(owner.state, ParentState::New | ParentState::Gone) {
         return Likeness::Identity(id.in_full());
     }
-    Likeness::NameWithoutParent(match &owner.parent {
-        Some(parent) => id.name.replace(parent.name.as_str(), ""),
-        None => id.name.to_string(),
-    })
+    Likeness::NameWithoutParent(name_without_parent(change))
+}
+
+pub fn name_without_parent(change: &Change) -> String {
+    let name = &change.id().name;
+    match &change.owner().parent {
+        Some(parent) => name.replace(parent.name.as_str(), ""),
+        None => name.to_string(),
+    }
 }
 
 /// A brief report has no text for a removed object, nor an example for the children of many new parents.
@@ -157,12 +240,21 @@ fn shortened_length(block: &ChangeBlock) -> usize {
     text.lines().take(MOST_BLOCK_LINES).count()
 }
 
-fn add_text<'a>(block: &mut ChangeBlock<'a>, successions: &Successions<'a>) {
+/// An added object whose text is left out, or will be cut, still says what it grants.
+fn add_lines<'a>(block: &mut ChangeBlock<'a>, has_text: bool, successions: &Successions<'a>) {
     let first = block.first();
-    if block.is_folded() {
-        let remark = format!("for example, {}:", first.id());
-        block.lines.push(Sign::Remark.line(remark));
+    let mut text = Vec::new();
+    if has_text {
+        text = lines::of_object(block.sign, &successions.text(first));
     }
-    let file = successions.text(first);
-    block.lines.extend(lines::of_object(block.sign, &file));
+    if !has_text || text.len() >= MOST_BLOCK_LINES {
+        for fact in facts_of(first, successions) {
+            block.lines.push(Sign::Remark.line(fact.text));
+        }
+    }
+    block.lines.extend(text);
+    if block.is_folded() && !block.lines.is_empty() {
+        let remark = format!("{FOR_EXAMPLE}{}:", first.id());
+        block.lines.insert(0, Sign::Remark.line(remark));
+    }
 }

@@ -24,6 +24,12 @@ pub struct ChangeBlock<'a> {
     title: Title,
 }
 
+pub struct ShownBlock<'a> {
+    pub block: ChangeBlock<'a>,
+    /// Whether it says less than the changes that it stands for.
+    pub is_abridged: bool,
+}
+
 #[derive(Clone)]
 enum Title {
     Members,
@@ -42,6 +48,15 @@ pub struct Rank<'a> {
     sign: Sign,
     size: Reverse<usize>,
     id: &'a Id,
+}
+
+impl<'a> ShownBlock<'a> {
+    pub fn abridged(block: ChangeBlock<'a>) -> ShownBlock<'a> {
+        ShownBlock {
+            block,
+            is_abridged: true,
+        }
+    }
 }
 
 impl<'a> ChangeBlock<'a> {

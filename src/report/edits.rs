@@ -1,6 +1,6 @@
 //! The blocks for objects that are compared with an earlier one.
 
-use super::block::ChangeBlock;
+use super::block::{ChangeBlock, ShownBlock};
 use super::digest::Digest;
 use super::lines::Sign;
 use super::{Detail, fold, renames};
@@ -8,25 +8,14 @@ use crate::compare::Change;
 use crate::plan::Plan;
 use crate::secrets::Encryption;
 
-pub struct EditBlock<'a> {
-    pub block: ChangeBlock<'a>,
-    /// Whether it says less than the fields that it stands for.
-    pub is_abridged: bool,
-}
-
-pub fn blocks(plan: &Plan, detail: Detail) -> Vec<EditBlock<'_>> {
+pub fn blocks(plan: &Plan, detail: Detail) -> Vec<ShownBlock<'_>> {
     let digest = match detail {
         Detail::Brief => Digest::of(plan),
         Detail::Folded | Detail::Full => None,
     };
     let mut blocks = Vec::new();
     if let Some(digest) = digest {
-        for block in digest.blocks {
-            blocks.push(EditBlock {
-                block,
-                is_abridged: true,
-            });
-        }
+        blocks.extend(digest.blocks);
         for bundle in fold::edits(&digest.remainders, detail) {
             blocks.push(of_bundle(bundle, |index| digest.originals[index]));
         }
@@ -36,7 +25,7 @@ pub fn blocks(plan: &Plan, detail: Detail) -> Vec<EditBlock<'_>> {
         }
     }
     for block in renames::removals(plan, detail) {
-        blocks.push(EditBlock {
+        blocks.push(ShownBlock {
             block,
             is_abridged: false,
         });
@@ -44,7 +33,7 @@ pub fn blocks(plan: &Plan, detail: Detail) -> Vec<EditBlock<'_>> {
     blocks
 }
 
-fn of_bundle<'a>(bundle: fold::Bundle, change_at: impl Fn(usize) -> &'a Change) -> EditBlock<'a> {
+fn of_bundle<'a>(bundle: fold::Bundle, change_at: impl Fn(usize) -> &'a Change) -> ShownBlock<'a> {
     let members: Vec<&Change> = bundle.members.into_iter().map(change_at).collect();
     let sign = if members[0].renamed_from().is_some() {
         Sign::Added
@@ -62,7 +51,7 @@ fn of_bundle<'a>(bundle: fold::Bundle, change_at: impl Fn(usize) -> &'a Change) 
         }
     }
     lines.extend(bundle.lines);
-    EditBlock {
+    ShownBlock {
         block: ChangeBlock::new(sign, members, lines),
         is_abridged: bundle.is_abridged,
     }

@@ -1,12 +1,11 @@
 //! Changes as a reviewer reads them: folded, grouped by parent, and cut to size.
 
-use super::added_removed::AddedAndRemoved;
 use super::block::ChangeBlock;
 use super::cut::{self, Room};
 use super::group;
 use super::lines::{Line, Sign};
 use super::phrases::{held_sentences, not_shown};
-use super::{Detail, drift, edits};
+use super::{Detail, added_removed, drift, edits};
 use crate::compare::Change;
 use crate::plan::Plan;
 
@@ -49,26 +48,20 @@ pub struct Entry<'a> {
 pub struct Part<'a> {
     pub plan: &'a Plan,
     pub block: ChangeBlock<'a>,
-    /// Whether something of it, or of a block like it, is left out all the same.
+    /// Whether something of it is left out all the same.
     pub is_summarised: bool,
 }
 
 impl<'a> Part<'a> {
     pub fn all_of(plan: &'a Plan, detail: Detail) -> Vec<Part<'a>> {
+        let mut blocks = added_removed::blocks(&plan.changes, detail);
+        blocks.extend(edits::blocks(plan, detail));
         let mut parts = Vec::new();
-        let whole_objects = AddedAndRemoved::of(&plan.changes, detail);
-        for block in whole_objects.blocks {
+        for shown in blocks {
             parts.push(Part {
                 plan,
-                block,
-                is_summarised: whole_objects.is_summarised,
-            });
-        }
-        for edit in edits::blocks(plan, detail) {
-            parts.push(Part {
-                plan,
-                block: edit.block,
-                is_summarised: edit.is_abridged,
+                block: shown.block,
+                is_summarised: shown.is_abridged,
             });
         }
         parts

@@ -906,6 +906,7 @@ cases! {
         the_recorded_commit_is_read
     }
     summaries {
+        a_chart_bump_hides_no_version_and_no_pruning
         a_chart_bump_leads_with_versions_and_images
         a_grant_shows_wherever_a_kind_keeps_it
         a_large_crd_takes_a_line
@@ -913,8 +914,10 @@ cases! {
         a_rename_is_a_deletion_and_a_creation
         a_small_parent_is_shown_whole
         a_version_label_that_is_selected_is_no_churn
+        an_object_that_is_cut_says_what_it_grants
         dashboards_make_way_for_workloads
         many_parents_fold_but_for_the_odd_one
+        the_odd_one_among_new_objects_shows_its_fields
         the_recipients_of_an_encrypted_file_are_shown
     }
     tenant_levels {

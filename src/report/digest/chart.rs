@@ -10,7 +10,7 @@ use super::Edit;
 use super::churn::{Stamp, is_churn};
 use super::images::{self, Images};
 use crate::compare::{APP_VERSION_LABEL, CHART_LABELS, Change, Owner, SelectedLabels};
-use crate::report::block::ChangeBlock;
+use crate::report::block::{ChangeBlock, ShownBlock};
 use crate::report::fold::{LEAST_FOLDED, together_or_apart};
 use crate::report::lines::{Line, Sign};
 use crate::report::placeholders;
@@ -26,6 +26,8 @@ static NAME_AND_VERSION: LazyLock<Regex> =
 pub struct Lead<'a> {
     lines: Vec<Line>,
     members: Vec<&'a Change>,
+    /// Whether it stands for fields, which are then not shown.
+    is_abridged: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +39,8 @@ struct Transition {
 /// A chart or a subchart.
 #[derive(Default)]
 struct Bump {
-    version: Option<Transition>,
+    /// A chart may hold several releases of one subchart.
+    versions: BTreeSet<Transition>,
     app_versions: BTreeSet<Transition>,
     /// How many objects have its label.
     objects: usize,
@@ -51,7 +54,7 @@ pub fn take_lead<'a>(family: &mut [Edit<'a>], selected: &SelectedLabels) -> Opti
     let owner = family[0].change.owner();
     let mut bumps = bumps_in_labels(family);
     let released = add_release(owner, &mut bumps);
-    let has_new_chart = bumps.values().any(|bump| bump.version.is_some());
+    let has_new_chart = bumps.values().any(|bump| !bump.versions.is_empty());
     let needs_lead = has_new_chart || (is_chart(owner) && has_images_among_more(family));
     if !needs_lead {
         return None;
@@ -74,14 +77,19 @@ pub fn take_lead<'a>(family: &mut [Edit<'a>], selected: &SelectedLabels) -> Opti
             members.push(edit.change);
         }
     }
+    let is_abridged = !members.is_empty();
     if members.is_empty() {
         members.push(family[0].change);
     }
-    Some(Lead { lines, members })
+    Some(Lead {
+        lines,
+        members,
+        is_abridged,
+    })
 }
 
 /// The same lead under many parents is one block.
-pub fn blocks(leads: Vec<Lead<'_>>) -> Vec<ChangeBlock<'_>> {
+pub fn blocks(leads: Vec<Lead<'_>>) -> Vec<ShownBlock<'_>> {
     let mut alike: HashMap<Vec<Line>, Vec<&Lead>> = HashMap::new();
     for lead in &leads {
         alike.entry(lead.general_lines()).or_default().push(lead);
@@ -98,14 +106,13 @@ pub fn blocks(leads: Vec<Lead<'_>>) -> Vec<ChangeBlock<'_>> {
                 .flat_map(|lead| &lead.members)
                 .copied()
                 .collect();
-            blocks.push(ChangeBlock::lead(
-                "versions and images".into(),
-                members,
-                lines,
-            ));
+            blocks.push(ShownBlock {
+                block: ChangeBlock::lead("versions and images".into(), members, lines),
+                is_abridged: together.iter().any(|lead| lead.is_abridged),
+            });
         }
     }
-    blocks.sort_by_key(|block| block.first().id());
+    blocks.sort_by_key(|shown| shown.block.first().id());
     blocks
 }
 
@@ -156,7 +163,7 @@ fn bumps_in_labels(family: &[Edit]) -> Bumps {
         }
         let (name, version) = chart.unzip();
         let bump = bumps.entry(name.unwrap_or_default()).or_default();
-        bump.version = version;
+        bump.versions.extend(version);
         bump.app_versions.extend(app_version);
         bump.objects += 1;
     }
@@ -191,7 +198,7 @@ fn add_release(owner: &Owner, bumps: &mut Bumps) -> Option<String> {
     }
     let version = Transition::between(&before.version, &after.version)?;
     let bump = bumps.entry(after.chart.to_string()).or_default();
-    bump.version = Some(version);
+    bump.versions = BTreeSet::from([version]);
     bump.app_versions
         .extend(Transition::between(&before.app_version, &after.app_version));
     Some(after.chart.to_string())
@@ -210,12 +217,12 @@ impl Transition {
 impl Bump {
     fn describe(&self, name: &str) -> Option<String> {
         let mut parts = Vec::new();
-        if let Some(Transition { before, after }) = &self.version {
+        for Transition { before, after } in &self.versions {
             parts.push(format!("chart {name} {before} → {after}"));
         }
         for transition in &self.app_versions {
             // Some charts put their own version in that label.
-            if Some(transition) != self.version.as_ref() {
+            if !self.versions.contains(transition) {
                 parts.push(format!("app {} → {}", transition.before, transition.after));
             }
         }

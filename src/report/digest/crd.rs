@@ -17,9 +17,11 @@ const MOST_LINES_OF_SMALL: usize = 60;
 /// Unless a chart has a new version, a change of up to this many lines is shown as it is.
 const MOST_LINES_SHOWN: usize = 12;
 const MOST_FIELDS_NAMED: usize = 5;
+const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 
 /// The keys of a schema that hold other schemas, or that are compared by themselves.
-const COMPARED_APART: [&str; 7] = [
+const COMPARED_APART: [&str; 8] = [
+    KEEPS_UNKNOWN,
     "properties",
     "items",
     "required",
@@ -33,12 +35,15 @@ const COMPARED_APART: [&str; 7] = [
 #[derive(Default)]
 struct SchemaChanges {
     removed: BTreeSet<String>,
+    pruned: BTreeSet<String>,
     required: BTreeSet<String>,
     retyped: BTreeSet<String>,
     with_fewer_choices: BTreeSet<String>,
     with_other_default: BTreeSet<String>,
     with_other_rules: BTreeSet<String>,
     added: BTreeSet<String>,
+    /// Those of `added` that every object gets.
+    added_with_default: BTreeSet<String>,
     has_other_descriptions: bool,
 }
 
@@ -187,6 +192,11 @@ impl SchemaChanges {
             self.retyped.insert(here());
             return;
         }
+        if old[KEEPS_UNKNOWN].is_true() && !new[KEEPS_UNKNOWN].is_true() {
+            self.pruned.insert(here());
+        } else if old[KEEPS_UNKNOWN] != new[KEEPS_UNKNOWN] {
+            self.with_other_rules.insert(here());
+        }
         if old["default"] != new["default"] {
             self.with_other_default.insert(here());
         }
@@ -220,9 +230,13 @@ impl SchemaChanges {
                 }
             }
         }
-        for (name, _) in new["properties"].entries() {
-            if old["properties"].get(name).is_none() {
-                self.added.insert(below(path, name));
+        for (name, schema) in new["properties"].entries() {
+            if old["properties"].get(name).is_some() {
+                continue;
+            }
+            self.added.insert(below(path, name));
+            if schema["default"].is_set() {
+                self.added_with_default.insert(below(path, name));
             }
         }
         for name in new["required"].items() {
@@ -239,15 +253,18 @@ impl SchemaChanges {
         }
     }
 
-    /// What may break an object that exists is named, and the rest is counted.
+    /// What may break or alter an object that exists is named, and the rest is counted.
     fn phrases(&self) -> Vec<String> {
         let mut phrases = Vec::new();
         let named = [
             ("removes", &self.removed),
+            ("drops unknown fields in", &self.pruned),
             ("now requires", &self.required),
             ("another type for", &self.retyped),
             ("fewer choices for", &self.with_fewer_choices),
             ("another default for", &self.with_other_default),
+            ("a default for the new", &self.added_with_default),
+            ("other rules for", &self.with_other_rules),
         ];
         for (lead, paths) in named {
             if !paths.is_empty() {
@@ -256,12 +273,6 @@ impl SchemaChanges {
                     listing(paths.iter().cloned(), MOST_FIELDS_NAMED)
                 ));
             }
-        }
-        if !self.with_other_rules.is_empty() {
-            phrases.push(format!(
-                "other rules for {}",
-                count(self.with_other_rules.len(), "field")
-            ));
         }
         if !self.added.is_empty() {
             phrases.push(count(self.added.len(), "new field"));

@@ -8,7 +8,7 @@ mod images;
 
 use std::collections::BTreeMap;
 
-use super::block::ChangeBlock;
+use super::block::ShownBlock;
 use super::lines::{self, LongValues};
 use crate::compare::{Change, Difference};
 use crate::diff::FieldChange;
@@ -17,7 +17,7 @@ use crate::plan::Plan;
 pub use crd::is_large_crd;
 
 pub struct Digest<'a> {
-    pub blocks: Vec<ChangeBlock<'a>>,
+    pub blocks: Vec<ShownBlock<'a>>,
     /// The edits of which something is left to show.
     pub originals: Vec<&'a Change>,
     /// For each of those, a copy with only the fields that no block stands for.
@@ -43,9 +43,10 @@ impl<'a> Digest<'a> {
         let mut blocks = Vec::new();
         for family in families.values_mut() {
             let lead = chart::take_lead(family, &plan.selected_labels);
-            blocks.extend(crd::take_block(family, lead.is_some()));
+            let crds = crd::take_block(family, lead.is_some());
+            blocks.extend(crds.map(ShownBlock::abridged));
             if let Some(lead) = lead {
-                blocks.extend(documents::take_block(family));
+                blocks.extend(documents::take_block(family).map(ShownBlock::abridged));
                 leads.push(lead);
             }
         }

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::{Part, members};
 use crate::compare::{Action, ParentState};
 use crate::object::{GroupKind, Id};
+use crate::report::added_removed::name_without_parent;
 use crate::report::environments::Names;
 use crate::report::fold::LEAST_FOLDED;
 use crate::report::lines::{Line, Sign};
@@ -134,7 +135,7 @@ fn wordings<'a>(part: &Part<'a>) -> Vec<Wording<'a>> {
     let exact = Wording {
         event: Event::of(part),
         kind: &block.first().id().of,
-        name: (block.sign != Sign::Changed).then(|| name_without_parent(part)),
+        name: (block.sign != Sign::Changed).then(|| name_without_parent(block.first())),
         lines: block.lines.clone(),
     };
     if block.is_folded() {
@@ -150,14 +151,6 @@ fn wordings<'a>(part: &Part<'a>) -> Vec<Wording<'a>> {
 fn comes_or_goes_with_parent(part: &Part) -> bool {
     let state = part.block.first().owner().state;
     part.block.sign != Sign::Changed && matches!(state, ParentState::New | ParentState::Gone)
-}
-
-fn name_without_parent(part: &Part) -> String {
-    let first = part.block.first();
-    match &first.owner().parent {
-        Some(parent) => first.id().name.replace(parent.name.as_str(), ""),
-        None => first.id().name.to_string(),
-    }
 }
 
 /// A reason to show blocks as one.
@@ -226,12 +219,12 @@ fn subjects(part: &Part) -> Vec<Vec<String>> {
         return subjects;
     }
     let Some(parent) = &first.owner().parent else {
-        return vec![vec![kind, name_without_parent(part)]];
+        return vec![vec![kind, name_without_parent(block.first())]];
     };
     let mut owners = block.members.iter().map(|change| &change.owner().folder);
     let is_of_one_owner = owners.all(|folder| *folder == first.owner().folder);
     let subject = if !block.is_summary() {
-        vec![kind, name_without_parent(part)]
+        vec![kind, name_without_parent(block.first())]
     } else if is_of_one_owner {
         vec![for_environment(&parent.in_full(), part.environment())]
     } else {

@@ -4,6 +4,7 @@ use super::matching::Match;
 use super::rows::{self, Column, Row};
 use super::unshown::{self, AllSuccessions};
 use super::{Part, layout, marks, members};
+use crate::report::added_removed::FOR_EXAMPLE;
 use crate::report::block::MOST_BLOCK_LINES;
 use crate::report::cut::kept_edits;
 use crate::report::environments::Names;
@@ -149,7 +150,7 @@ fn lines_of_whole_objects(parts: &[Part]) -> Vec<Vec<Line>> {
 fn example_without_names(part: &Part) -> Vec<Line> {
     let mut lines = for_names(part.block.first(), &part.block.lines);
     for line in &mut lines {
-        if line.sign == Sign::Remark {
+        if line.sign == Sign::Remark && line.text.starts_with(FOR_EXAMPLE) {
             line.text = "for example, the first in each environment:".into();
         }
     }

@@ -48,13 +48,26 @@ pub fn differences<'a>(found: &Match<'a>, shown: &[Row], all: &AllSuccessions<'a
         }
     }
     differences.sort_by_key(Vec::len);
-    differences
+    by_turns(differences)
+}
+
+/// The sets of environments take turns, so that the many lines of one do not crowd out the only line of another.
+fn by_turns(rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
+    let mut turns_taken: HashMap<Vec<Names>, usize> = HashMap::new();
+    let mut by_turn: BTreeMap<usize, Vec<Row>> = BTreeMap::new();
+    for row in rows {
+        let sets = row.iter().map(|variant| variant.environments.clone());
+        let turn = turns_taken.entry(sets.collect()).or_default();
+        by_turn.entry(*turn).or_default().push(row);
+        *turn += 1;
+    }
+    by_turn.into_values().flatten().collect()
 }
 
 fn lacks_lines(part: &Part) -> bool {
     let block = &part.block;
     match block.sign {
-        Sign::Added => block.is_summary() || block.is_folded() || block.lines.is_empty(),
+        Sign::Added => part.is_summarised || block.is_folded(),
         Sign::Changed => part.is_summarised,
         _ => false,
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use rayon::prelude::*;
 
 use super::child::{Child, sign_of};
-use super::{Family, family};
+use super::{Family, family, unlike};
 use crate::compare::Change;
 use crate::object::GroupKind;
 use crate::report::block::ChangeBlock;
@@ -48,6 +48,8 @@ struct Shape<'a> {
     kind: &'a GroupKind,
     /// Empty if it is the parent's own.
     namespace: &'a str,
+    /// Empty unless many parents have a child of this name. So a child more, or one fewer, shows.
+    name: String,
     facts: Vec<String>,
 }
 
@@ -82,6 +84,12 @@ pub fn blocks<'a>(families: &[Family<'a>], successions: &Successions<'a>) -> Vec
             "its children that are unlike the others', summarised"
         };
         blocks.push(family::block(heading, children, successions));
+    }
+    for entry in &shared {
+        let members: Vec<&Change> = entry.members.iter().map(|member| member.change).collect();
+        if !members[0].is_removal() {
+            blocks.extend(unlike::blocks(&members, successions));
+        }
     }
     if !shared.is_empty() {
         blocks.push(shared_block(families, shared));
@@ -126,15 +134,25 @@ fn generalised<'a>(change: &'a Change, successions: &Successions<'a>) -> Child {
 }
 
 fn by_shape(variants: Vec<Variant<'_>>) -> Vec<Vec<Variant<'_>>> {
+    let mut uses_of_name: HashMap<String, usize> = HashMap::new();
+    for variant in &variants {
+        let name = variant.general.name.clone();
+        *uses_of_name.entry(name).or_default() += variant.members.len();
+    }
     let mut shapes: BTreeMap<Shape, Vec<Variant>> = BTreeMap::new();
     for variant in variants {
         let change = variant.members[0].change;
         let namespace = change.id().namespace.as_str();
         let is_own = placeholders::for_parent(change, namespace) != namespace;
+        let mut name = variant.general.name.clone();
+        if uses_of_name[&name] <= MOST_VARIANTS {
+            name.clear();
+        }
         let facts = variant.general.facts.iter();
         let shape = Shape {
             kind: &change.id().of,
             namespace: if is_own { "" } else { namespace },
+            name,
             facts: facts.map(|fact| fact.shape.clone()).collect(),
         };
         shapes.entry(shape).or_default().push(variant);

@@ -3,6 +3,9 @@
 mod child;
 mod cohort;
 mod family;
+#[cfg(test)]
+mod tests;
+pub mod unlike;
 
 use std::collections::BTreeMap;
 

@@ -152,7 +152,8 @@ fn add_values(above: &[String], earlier: &Value, today: &Value, edits: &mut Vec<
     names.dedup();
     for name in names {
         let keys = [above, &[name.to_owned()]].concat();
-        let (before, after) = (&earlier[name], &today[name]);
+        let before = &earlier[name];
+        let after = &today[name];
         if before.as_map().is_some() && after.as_map().is_some() {
             add_values(&keys, before, after, edits);
         } else if before != after {
@@ -192,7 +193,10 @@ fn patched_anew(input: Arc<Input>, patches: &Patches, versions: &Versions) -> Op
     patched.object.value = input.written().clone();
     patched.unpatched = Some(Box::new(input.written().clone()));
     let catalog = &versions.definitions.catalog;
-    patched.object = patches.apply(catalog, patched.object).ok()??;
+    let Ok(Some(object)) = patches.apply(catalog, patched.object) else {
+        return None;
+    };
+    patched.object = object;
     Some(Arc::new(patched))
 }
 

@@ -117,7 +117,8 @@ impl PatchLists {
 
 impl Entry {
     fn has_become(&self, later: &Entry) -> bool {
-        let (old, new) = (&self.inline.value, &later.inline.value);
+        let old = &self.inline.value;
+        let new = &later.inline.value;
         match &self.path {
             Some(_) => self.path == later.path,
             None => later.path.is_none() && (old.target == new.target || old.patch == new.patch),

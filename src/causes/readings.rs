@@ -350,7 +350,8 @@ impl<'a> Readings<'a> {
 
 /// Among those that a previewed parent's logic has asked for, such as a ConfigMap with its variables.
 fn edited_objects(earlier: &Preview, latest: &Preview) -> Vec<Suspect> {
-    let (before, after) = (&earlier.read.objects, &latest.read.objects);
+    let before = &earlier.read.objects;
+    let after = &latest.read.objects;
     let ids: BTreeSet<&Id> = before
         .iter()
         .chain(after)

@@ -86,7 +86,8 @@ fn collect(before: &Value, after: &Value, traces: &mut Vec<Trace>) {
             collect(&Value::Null, value, traces);
         }
     }
-    let (old, new) = (before.items(), after.items());
+    let old = before.items();
+    let new = after.items();
     if old.len() == new.len() {
         for (old, new) in old.iter().zip(new) {
             collect(old, new, traces);

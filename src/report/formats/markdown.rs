@@ -43,6 +43,7 @@ pub fn write(report: &Report, style: Style) -> String {
         text: format!("{marker}\n## beget: {}\n\n", headline(report)),
         omissions: Vec::new(),
         dropped: Vec::new(),
+        is_abridged: false,
     };
     if report.of_cluster().is_none() && report.plans.iter().any(|plan| !plan.changes.is_empty()) {
         comment.text += &table(report, style.detail());
@@ -67,6 +68,8 @@ struct Comment<'a> {
     omissions: Vec<String>,
     /// The changes of the entries that did not fit.
     dropped: Vec<&'a Change>,
+    /// Whether a section leaves something out, however much room there is.
+    is_abridged: bool,
 }
 
 impl<'a> Comment<'a> {
@@ -153,9 +156,10 @@ impl<'a> Comment<'a> {
         if let Some(omission) = &section.omission {
             let paragraph = format!("{omission}.\n\n");
             let is_said = append_if_fitting(&mut self.text, &paragraph, ROOM_WITH_OMISSIONS);
-            if is_said && self.omissions.is_empty() {
+            if !is_said && self.omissions.is_empty() {
                 self.omissions.push("This report is abridged".into());
             }
+            self.is_abridged = true;
         }
     }
 
@@ -181,10 +185,10 @@ impl<'a> Comment<'a> {
             self.omissions
                 .push(format!("{dropped}, cut to fit one comment"));
         }
-        if !self.omissions.is_empty() {
-            let omissions = self.omissions.join(". ");
-            self.text +=
-                &format!("_{omissions}. `beget {command} --format html` has everything._\n");
+        if self.is_abridged || !self.omissions.is_empty() {
+            let mut sentences = self.omissions;
+            sentences.push(format!("`beget {command} --format html` has everything"));
+            self.text += &format!("_{}._\n", sentences.join(". "));
         }
         self.text
     }

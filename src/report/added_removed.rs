@@ -8,7 +8,7 @@ use super::block::{ChangeBlock, MOST_BLOCK_LINES, ShownBlock};
 use super::facts::{self, Fact};
 use super::fold::{LEAST_FOLDED, together_or_apart};
 use super::gather::gather;
-use super::lines::{self, Sign};
+use super::lines::{self, Line, Sign};
 use super::shown::Successions;
 use super::summary::{Summaries, unlike};
 use super::{Detail, placeholders};
@@ -61,12 +61,16 @@ fn brief_blocks<'a>(
         let mut is_abridged = false;
         if block.sign == Sign::Added {
             let has_text = fits && is_worth_its_text(&block);
-            add_lines(&mut block, has_text, successions);
-            is_abridged = !has_text || block.is_folded();
+            let mut spread = Vec::new();
             for namesakes in gather(block.members.clone(), |change| name_without_parent(change)) {
-                let odd_ones = unlike::blocks(&namesakes, successions);
-                summaries.blocks.extend(odd_ones);
+                let differences = unlike::compare(&namesakes, successions);
+                summaries.blocks.extend(differences.odd_ones);
+                if has_text && namesakes.len() == block.members.len() {
+                    spread = differences.spread;
+                }
             }
+            add_lines(&mut block, has_text, spread, successions);
+            is_abridged = !has_text || block.is_folded();
         }
         shown.push(ShownBlock { block, is_abridged });
     }
@@ -241,13 +245,18 @@ fn shortened_length(block: &ChangeBlock) -> usize {
 }
 
 /// An added object whose text is left out, or will be cut, still says what it grants.
-fn add_lines<'a>(block: &mut ChangeBlock<'a>, has_text: bool, successions: &Successions<'a>) {
+fn add_lines<'a>(
+    block: &mut ChangeBlock<'a>,
+    has_text: bool,
+    spread: Vec<Line>,
+    successions: &Successions<'a>,
+) {
     let first = block.first();
     let mut text = Vec::new();
     if has_text {
         text = lines::of_object(block.sign, &successions.text(first));
     }
-    if !has_text || text.len() >= MOST_BLOCK_LINES {
+    if !has_text || spread.len() + text.len() >= MOST_BLOCK_LINES {
         for fact in facts_of(first, successions) {
             block.lines.push(Sign::Remark.line(fact.text));
         }
@@ -257,4 +266,5 @@ fn add_lines<'a>(block: &mut ChangeBlock<'a>, has_text: bool, successions: &Succ
         let remark = format!("{FOR_EXAMPLE}{}:", first.id());
         block.lines.insert(0, Sign::Remark.line(remark));
     }
+    block.lines.splice(..0, spread);
 }

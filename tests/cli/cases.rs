@@ -914,9 +914,11 @@ cases! {
         a_rename_is_a_deletion_and_a_creation
         a_small_parent_is_shown_whole
         a_version_label_that_is_selected_is_no_churn
+        an_example_says_where_the_others_differ
         an_object_that_is_cut_says_what_it_grants
         dashboards_make_way_for_workloads
         many_parents_fold_but_for_the_odd_one
+        ordinary_parents_are_not_called_odd
         the_odd_one_among_new_objects_shows_its_fields
         the_recipients_of_an_encrypted_file_are_shown
     }

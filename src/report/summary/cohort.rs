@@ -18,6 +18,8 @@ use crate::text::{count, listing, thousands};
 
 /// Children of one shape that differ in more ways than this are shown through one example.
 const MOST_VARIANTS: usize = 12;
+/// If so many parents of a large cohort have their own child of one shape, none of them is odd for that.
+const LEAST_LISTED: usize = 5;
 const MOST_PARENTS_NAMED: usize = 5;
 /// How many families are parsed at a time, which bounds the memory.
 const BATCH_SIZE: usize = 256;
@@ -38,9 +40,18 @@ struct Variant<'a> {
 
 /// Children that one entry of the shared block stands for.
 struct Shared<'a> {
-    shown: Child,
+    shown: Vec<Child>,
     members: Vec<Member<'a>>,
-    is_example: bool,
+    form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// One child with placeholders, which holds for all.
+    General,
+    Example,
+    /// Every child.
+    List,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -61,18 +72,25 @@ pub fn blocks<'a>(families: &[Family<'a>], successions: &Successions<'a>) -> Vec
             shared.push(through_example(variants, successions));
             continue;
         }
+        let mut unshared = Vec::new();
         for variant in variants {
             if variant.members.len() >= LEAST_FOLDED {
                 shared.push(Shared {
-                    shown: variant.general,
+                    shown: vec![variant.general],
                     members: variant.members,
-                    is_example: false,
+                    form: Form::General,
                 });
             } else {
-                for member in variant.members {
-                    own.entry(member.family).or_default().push(member.change);
-                }
+                unshared.extend(variant.members);
             }
+        }
+        unshared.sort_by_key(|member| member.family);
+        if families.len() > MOST_VARIANTS && is_worth_a_list(&unshared) {
+            shared.push(as_list(unshared, successions));
+            continue;
+        }
+        for member in unshared {
+            own.entry(member.family).or_default().push(member.change);
         }
     }
     let mut blocks = Vec::new();
@@ -87,8 +105,8 @@ pub fn blocks<'a>(families: &[Family<'a>], successions: &Successions<'a>) -> Vec
     }
     for entry in &shared {
         let members: Vec<&Change> = entry.members.iter().map(|member| member.change).collect();
-        if !members[0].is_removal() {
-            blocks.extend(unlike::blocks(&members, successions));
+        if entry.form != Form::List && !members[0].is_removal() {
+            blocks.extend(unlike::compare(&members, successions).odd_ones);
         }
     }
     if !shared.is_empty() {
@@ -179,9 +197,27 @@ fn through_example<'a>(variants: Vec<Variant<'a>>, successions: &Successions<'a>
         .collect();
     members.sort_by_key(|member| member.family);
     Shared {
+        shown: vec![shown],
+        members,
+        form: Form::Example,
+    }
+}
+
+/// Whether enough parents have one each. `members` is sorted by family.
+fn is_worth_a_list(members: &[Member]) -> bool {
+    let holders = members.chunk_by(|a, b| a.family == b.family).count();
+    holders >= LEAST_LISTED && holders == members.len()
+}
+
+fn as_list<'a>(members: Vec<Member<'a>>, successions: &Successions<'a>) -> Shared<'a> {
+    let mut shown = Vec::new();
+    for member in &members {
+        shown.push(Child::of(member.change, successions));
+    }
+    Shared {
         shown,
         members,
-        is_example: true,
+        form: Form::List,
     }
 }
 
@@ -202,7 +238,7 @@ fn shared_block<'a>(families: &[Family<'a>], mut shared: Vec<Shared<'a>>) -> Cha
     for (holders, entries) in by_holders {
         let mut remark = Some(Sign::Remark.line(who_has(families, &holders)));
         for entry in entries {
-            if lines.len() < family::MOST_LINES || entry.shown.is_broad() {
+            if lines.len() < family::MOST_LINES || entry.shown.iter().any(Child::is_broad) {
                 lines.extend(remark.take());
                 lines.extend(entry.lines(sign));
             } else {
@@ -220,8 +256,11 @@ fn shared_block<'a>(families: &[Family<'a>], mut shared: Vec<Shared<'a>>) -> Cha
 
 impl Shared<'_> {
     fn lines(&self, sign: Sign) -> Vec<Line> {
-        let mut lines = self.shown.lines(sign);
-        if self.is_example {
+        let mut lines = Vec::new();
+        for child in &self.shown {
+            lines.extend(child.lines(sign));
+        }
+        if self.form == Form::Example {
             let others = thousands(self.members.len() - 1);
             let remark = format!("  and {others} more like it, with other names or amounts");
             lines.push(Sign::Remark.line(remark));

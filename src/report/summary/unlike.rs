@@ -1,4 +1,4 @@
-//! The fields in which a few of many new objects differ from the rest. An example or a summary would hide those.
+//! The fields in which new objects of one name differ. An example or a summary would hide those.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use crate::report::gather::gather;
 use crate::report::lines::{Line, Sign};
 use crate::report::phrases::{more, name_some};
 use crate::report::shown::Successions;
-use crate::report::{odd_ones, placeholders};
+use crate::report::{odd_ones, placeholders, wrap};
 use crate::text::{listing, shorten};
 use crate::value::{FieldPath, Step, Value, from_json};
 use crate::yaml;
@@ -24,15 +24,33 @@ const MOST_BLOCKS: usize = 12;
 const MOST_LINES: usize = 8;
 const MOST_NAMES: usize = 3;
 const LONGEST_VALUE: usize = 200;
+/// Of more values than this in one field, only the first few are named.
+const MOST_VALUES: usize = 12;
+const LONGEST_LISTED_VALUE: usize = 100;
+const LONGEST_LINE: usize = 200;
 /// How many objects are parsed at a time. Equal texts are then kept once, so this bounds the memory.
 const BATCH_SIZE: usize = 256;
 
-/// A block for each way in which some of `members` stand out, the rarest first.
-pub fn blocks<'a>(members: &[&'a Change], successions: &Successions<'a>) -> Vec<ChangeBlock<'a>> {
+#[derive(Default)]
+pub struct Differences<'a> {
+    /// A block for each way in which some members stand out, the rarest first.
+    pub odd_ones: Vec<ChangeBlock<'a>>,
+    /// Remarks on the fields in which too many differ for any to stand out.
+    pub spread: Vec<Line>,
+}
+
+pub fn compare<'a>(members: &[&'a Change], successions: &Successions<'a>) -> Differences<'a> {
     if members.len() < LEAST_FOLDED {
-        return Vec::new();
+        return Differences::default();
     }
     let census = Census::of(members, successions);
+    Differences {
+        odd_ones: odd_blocks(members, &census),
+        spread: census.spread(),
+    }
+}
+
+fn odd_blocks<'a>(members: &[&'a Change], census: &Census) -> Vec<ChangeBlock<'a>> {
     let mut oddities: BTreeMap<usize, Vec<Oddity>> = BTreeMap::new();
     for oddity in census.rare_values().into_iter().chain(census.gaps()) {
         oddities.entry(oddity.member).or_default().push(oddity);
@@ -159,12 +177,12 @@ impl Census {
         }
     }
 
-    /// The values that few members have, in the fields where the others agree.
-    fn rare_values(&self) -> Vec<Oddity<'_>> {
+    /// The leaves that a fitting number of members share, by field.
+    fn sightings(&self, fits: impl Fn(usize) -> bool) -> BTreeMap<TextId, Vec<Sighting<'_>>> {
         let mut by_field: BTreeMap<TextId, Vec<Sighting>> = BTreeMap::new();
         for (member, leaves) in self.leaves.iter().enumerate() {
             for leaf in leaves {
-                if !self.is_rare(self.with_value[&self.commoner_form(leaf)]) {
+                if !fits(self.with_value[&self.commoner_form(leaf)]) {
                     continue;
                 }
                 // Each member may have keys of its own in a mapping, as it may have values.
@@ -174,6 +192,55 @@ impl Census {
                 sightings.push(Sighting { member, leaf });
             }
         }
+        by_field
+    }
+
+    /// The values of each field on which the members do not agree.
+    fn spread(&self) -> Vec<Line> {
+        let total = self.leaves.len();
+        let mut by_field = self.sightings(|members| !self.is_rare(total - members));
+        by_field.retain(|_, sightings| !self.is_rare(count_members(sightings)));
+        let mut lines = Vec::new();
+        for (field, sightings) in by_field.iter().take(MOST_LINES) {
+            let field = &self.texts[*field];
+            let values = self.list_values(field, sightings);
+            let sentence = format!("they differ in {field}: {values}");
+            for (index, part) in wrap(&sentence, LONGEST_LINE).into_iter().enumerate() {
+                let indent = if index == 0 { "" } else { "  " };
+                lines.push(Sign::Remark.line(format!("{indent}{part}")));
+            }
+        }
+        if by_field.len() > MOST_LINES {
+            let rest = more(by_field.len() - MOST_LINES, "field");
+            lines.push(Sign::Remark.line(format!("they differ in {rest}")));
+        }
+        lines
+    }
+
+    fn list_values(&self, field: &str, sightings: &[Sighting]) -> String {
+        let prefix = format!("{field}: ");
+        let mut forms = BTreeSet::new();
+        for sighting in sightings {
+            forms.insert(self.commoner_form(sighting.leaf));
+        }
+        let mut values = Vec::new();
+        for form in forms {
+            let text = &self.texts[form];
+            // A key of a member's own keeps its path.
+            let value = text.strip_prefix(&prefix).unwrap_or(text);
+            values.push(shorten(value, LONGEST_LISTED_VALUE));
+        }
+        let most = if values.len() > MOST_VALUES {
+            MOST_NAMES
+        } else {
+            MOST_VALUES
+        };
+        listing(values.into_iter(), most)
+    }
+
+    /// The values that few members have, in the fields where the others agree.
+    fn rare_values(&self) -> Vec<Oddity<'_>> {
+        let by_field = self.sightings(|members| self.is_rare(members));
         let mut oddities = Vec::new();
         for mut sightings in by_field.into_values() {
             if !self.is_rare(count_members(&sightings)) {

@@ -32,6 +32,8 @@ pub struct Caveats {
     /// The names of the resources.
     unsearched: BTreeMap<Cause, BTreeSet<String>>,
     unexplained: BTreeSet<String>,
+    /// kubectl's words.
+    api_that_is_down: Option<String>,
     is_clone_shallow: bool,
 }
 
@@ -80,6 +82,11 @@ impl Caveats {
     /// For a kind that would only have explained other objects.
     pub fn add_unexplained(&mut self, resource: String) {
         self.unexplained.insert(resource);
+    }
+
+    /// For one that the repository is not known to have used, such as that of metrics.
+    pub fn add_api_that_is_down(&mut self, words: &str) {
+        self.api_that_is_down = Some(words.into());
     }
 
     pub fn add_shallow_clone(&mut self) {
@@ -183,6 +190,12 @@ impl Caveats {
             let message =
                 format!("beget cannot list {kinds}, so it may not know why an object differs");
             remarks.push(Problem::note(Code::NotSearched, message).hint(RIGHTS));
+        }
+        if let Some(words) = &self.api_that_is_down {
+            let message =
+                "an API of the cluster is down, so beget has not searched it for leftovers";
+            let note = Problem::note(Code::NotSearched, message);
+            remarks.push(secrets::with_stderr(note, words));
         }
         if self.is_clone_shallow {
             let message = "the clone is shallow, so beget may miss what earlier commits have left in the cluster";

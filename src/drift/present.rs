@@ -1,7 +1,7 @@
 //! What is wrong with an object that both Git and the cluster have.
 
 use super::changes::{self, Field, Sides};
-use super::object::{self, Drifted};
+use super::object::{self, Drifted, Obstacle};
 use super::tracking::Tracker;
 use super::wanted::Entry;
 use crate::applier::{Actor, Handler};
@@ -9,7 +9,7 @@ use crate::compare::{Change, FieldDrift, Finding};
 use crate::diff::FieldChange;
 use crate::object::{Id, Object};
 use crate::rendered::Cluster;
-use crate::value::{FieldPath, Value};
+use crate::value::{FieldPath, Value, value};
 
 pub struct Present<'a> {
     pub entry: &'a Entry<'a>,
@@ -89,11 +89,29 @@ impl Present<'_> {
     fn remark(&self, field: &object::Field) -> String {
         let who = self.syncing.who();
         let is_only_live = field.change.after.is_none();
-        let outlook = match (is_only_live, field.stays) {
+        let ordinary = match (is_only_live, field.stays) {
             (true, true) => format!("{who} will not remove it: do that by hand, or add it to Git"),
             (true, false) => format!("{who} will remove it{}", self.when()),
             (false, true) => format!("{who} will not change it: do that by hand, or change Git"),
             (false, false) => format!("{who} will apply Git's value{}", self.when()),
+        };
+        let outlook = match field.obstacle {
+            None => ordinary,
+            Some(Obstacle::Refused) => {
+                format!("the server refuses to change it, so {who} fails on this object")
+            }
+            Some(Obstacle::OtherFieldRefused) => {
+                format!("{who} cannot mend it while the server refuses another field")
+            }
+            Some(Obstacle::NeedsNewObject) => {
+                format!(
+                    "{who} will delete the object and create it anew{}",
+                    self.when()
+                )
+            }
+            Some(Obstacle::NotOwned) => {
+                format!("{who} does not update a child that its parent does not own")
+            }
         };
         if field.change.before.is_none() {
             return format!("not in the cluster; {outlook}");
@@ -110,6 +128,40 @@ impl Present<'_> {
     fn when(&self) -> String {
         self.syncing
             .when(self.entry.handler(self.cluster), self.wanted)
+    }
+
+    /// Adds the owner reference that Metacontroller's child lacks. Of another controller, beget cannot know that it sets one.
+    pub fn add_missing_parent(&self, drifted: &mut Drifted) {
+        let Some(preview) = &self.entry.family.preview else {
+            return;
+        };
+        let parent = &preview.parent.object;
+        let is_parent = |reference: &Value| {
+            reference["kind"] == *parent.id.of.kind && reference["name"] == *parent.id.name
+        };
+        let is_owned = self.live.owner_references().iter().any(is_parent);
+        if is_owned || self.syncing.actor != Some(Actor::Metacontroller) {
+            return;
+        }
+        let reference = value!({"kind": parent.id.of.kind, "name": parent.id.name});
+        let metadata = drifted.wanted.value.entry("metadata");
+        let mut references = metadata["ownerReferences"].items().to_vec();
+        references.push(reference.clone());
+        metadata.set("ownerReferences", Value::List(references));
+        drifted.fields.push(object::Field {
+            change: FieldChange {
+                path: FieldPath::from("metadata.ownerReferences"),
+                after: Some(Value::List(vec![reference])),
+                ..FieldChange::default()
+            },
+            managers: Vec::new(),
+            stays: true,
+            obstacle: None,
+        });
+        for field in &mut drifted.fields {
+            field.stays = true;
+            field.obstacle = Some(Obstacle::NotOwned);
+        }
     }
 
     pub fn being_deleted(&self) -> Option<Change> {

@@ -56,6 +56,11 @@ impl Resources {
         self.stale = words.trim_start_matches([':', ' ']).into();
     }
 
+    /// kubectl's words, if the server could not tell the kinds of some groups.
+    pub(super) fn stale(&self) -> Option<&str> {
+        (!self.stale.is_empty()).then_some(&self.stale)
+    }
+
     /// kubectl's words, if the cluster may serve a kind although it is not listed. They may have been cut short.
     pub(super) fn doubt_on(&self, of: &GroupKind) -> Option<&str> {
         let is_in_doubt = self.get(of).is_none() && self.may_be_stale(&of.group);

@@ -152,6 +152,7 @@ impl<'a> Survey<'a> {
             });
             self.changes.push(owned);
         }
+        present.add_missing_parent(&mut drifted);
         self.changes.extend(present.differing(&drifted));
         if !is_hook {
             self.changes.extend(present.being_deleted());
@@ -254,12 +255,17 @@ impl<'a> Survey<'a> {
         for id in self.appliers.recorded_beyond(wanted) {
             kinds.insert(id.of);
         }
+        let mut is_told = false;
         for of in kinds {
             if let Some(words) = wanted.resources.doubt_on_group(&of.group) {
                 let name = format!("kinds of {}", of.group);
                 self.caveats
                     .add_unsearched(name, &Cause::Failed(words.into()));
+                is_told = true;
             }
+        }
+        if !is_told && let Some(words) = wanted.resources.stale() {
+            self.caveats.add_api_that_is_down(words);
         }
     }
 

@@ -52,6 +52,24 @@ claim:
   kind: PersistentVolumeClaim
   metadata: {name: data, namespace: default}
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+definition:
+  apiVersion: apiextensions.k8s.io/v1
+  kind: CustomResourceDefinition
+  metadata: {name: notes.example.com}
+  spec:
+    group: example.com
+    names: {kind: Note, plural: notes}
+    scope: Cluster
+    versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            text: {type: string, nullable: false, description: "", default: ""}
+            more: {type: object, required: [], properties: {}}
 role:
   apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
@@ -392,3 +410,19 @@ route:
 - {case: taken over from Metacontroller, of: secret, earlier: {by: metacontroller, with: {stringData: {old: hunter1}}}}
 - {case: taken over from kubectl, of: configMap, earlier: {by: create}}
 - {case: taken over from Helm, of: deployment, earlier: {by: create --field-manager=helm}}
+
+# What the server drops from a schema, what it refuses, and what it does not record.
+- {case: empty keywords in a CRD's schema, of: definition}
+- case: an empty default removed from a CRD's schema
+  of: definition
+  then: ["json kubectl-edit '[{op: remove, path: /spec/versions/0/schema/openAPIV3Schema/properties/text/default}]'"]
+- {case: made immutable by hand, of: configMap, then: ["edit '{immutable: true, data: {mode: test}, metadata: {labels: {a: b}}}'"]}
+- {case: made immutable by a manager whose fields stay, of: configMap, then: ["patch alice '{immutable: true}'", "edit '{metadata: {labels: {a: b}}}'"]}
+- case: made immutable under force
+  of: configMap
+  with: {metadata: {annotations: {kustomize.toolkit.fluxcd.io/force: enabled}}}
+  then: ["patch alice '{immutable: true, data: {mode: test}}'"]
+- case: variables moved by hand
+  of: deployment
+  with: {spec: {template: {spec: {containers: {0: {env: {1: {name: COPY, value: $(MODE)}}}}}}}}
+  then: ["json kubectl-edit '[{op: move, from: /spec/template/spec/containers/0/env/1, path: /spec/template/spec/containers/0/env/0}]'"]

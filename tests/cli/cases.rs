@@ -277,12 +277,14 @@ cases! {
         each_format_has_the_findings
         git_remembers_the_kinds_that_have_left
         git_remembers_the_objects_that_have_left
+        metacontroller_updates_only_what_a_parent_owns
         no_replicas_turn_an_autoscaler_off
         not_all_that_is_absent_is_missing
         one_environment_is_one_cluster
         only_this_environments_objects_are_left_over
         the_applier_leaves_what_metacontroller_holds
         the_same_drift_in_many_tenants_folds
+        the_server_refuses_to_mend_an_immutable_field
         what_may_not_be_read_is_not_agreement
     }
     edited_output {

@@ -27,6 +27,27 @@ const NEVER_OMITTED: [&str; 7] = [
 ];
 /// What the controller of tokens puts in a Secret that asks for one.
 const OF_A_TOKEN: [&str; 3] = ["ca.crt", "namespace", "token"];
+/// The keywords of a CRD's schema that the server leaves out when they are empty or false.
+const OMITTED_KEYWORDS: [&str; 18] = [
+    "allOf",
+    "anyOf",
+    "description",
+    "enum",
+    "exclusiveMaximum",
+    "exclusiveMinimum",
+    "format",
+    "nullable",
+    "oneOf",
+    "pattern",
+    "required",
+    "title",
+    "type",
+    "uniqueItems",
+    "x-kubernetes-embedded-resource",
+    "x-kubernetes-int-or-string",
+    "x-kubernetes-list-map-keys",
+    "x-kubernetes-validations",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {
@@ -115,6 +136,9 @@ impl Judge<'_> {
     pub fn only_in_git(&self, site: &Site, mapping: Place, key: &str, value: &Value) -> Verdict {
         if site.is_within("metadata") || site.of.is_secret() {
             return Verdict::Drift;
+        }
+        if is_idle_keyword(site, key, value) {
+            return Verdict::Ordinary;
         }
         if mapping.shape.is_some_and(|shape| shape.prunes(key)) || self.was_pruned(site, value) {
             return Verdict::Excused(PRUNED);
@@ -259,6 +283,16 @@ fn may_hold_defaults(holder: &Manager, place: Place) -> bool {
     holder.is_applier()
         && holder.manifest.is_none()
         && (!holder.is_apply || place.is_inside_atomic())
+}
+
+fn is_idle_keyword(site: &Site, key: &str, value: &Value) -> bool {
+    if !site.of.is_crd() || !site.is_within("spec.versions.schema") {
+        return false;
+    }
+    match value.as_map() {
+        Some(_) => key == "properties" && value.entries().is_empty(),
+        None => OMITTED_KEYWORDS.contains(&key) && is_zero(value),
+    }
 }
 
 fn is_left_by_go(site: &Site, value: &Value) -> bool {

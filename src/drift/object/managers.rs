@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::copies;
-use super::held::{Held, ManagerIndex, Place};
+use super::held::{Held, ListType, ManagerIndex, Place};
 use crate::applier::{Actor, Handler};
 use crate::diff::FieldChange;
 use crate::drift::names::{ARGO_CD, FLUX, FORGOTTEN, HELM, KUBECTL_APPLY, METACONTROLLER};
@@ -196,7 +196,11 @@ impl Managers {
             }
         }
         let mut indexes = BTreeSet::new();
-        place.collect_holders(value, &mut indexes);
+        // Managers hold such a list's items, and the server does not record who has moved one.
+        let is_only_order = change.reordered && !matches!(place.list_type(), ListType::Atomic);
+        if !is_only_order {
+            place.collect_holders(value, &mut indexes);
+        }
         let mut managers = self.numbered(indexes);
         if managers.is_empty() {
             managers.extend(self.iter().filter(|manager| manager.holds_renamed));

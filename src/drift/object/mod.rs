@@ -13,6 +13,7 @@ mod managers;
 mod marks;
 mod ordinary;
 mod pairing;
+mod refusals;
 mod spelling;
 mod sync;
 #[cfg(test)]
@@ -79,6 +80,19 @@ pub struct Field {
     pub managers: Vec<String>,
     /// Whether the applier's next sync leaves the cluster's value as it is.
     pub stays: bool,
+    pub obstacle: Option<Obstacle>,
+}
+
+/// Why an ordinary update does not mend a field.
+#[derive(Clone, Copy, Debug)]
+pub enum Obstacle {
+    /// The server refuses to change it.
+    Refused,
+    OtherFieldRefused,
+    /// The server refuses the update, and the applier then deletes the object and creates it again.
+    NeedsNewObject,
+    /// A controller updates only the children that their parent owns.
+    NotOwned,
 }
 
 pub struct Unseen {
@@ -126,6 +140,7 @@ pub fn compare(wanted: &Object, live: &Object, context: &Context) -> Drifted {
     if let Some(rule) = ignored::rule(wanted, &sync, context.handler) {
         rule.take_out(&mut drifted, |rest| differ.fields(rest));
     }
+    refusals::mark(&mut drifted, wanted, live, &sync, context);
     // They may still differ in an order that means nothing.
     if drifted.fields.is_empty() {
         drifted.live = drifted.wanted.clone();
@@ -150,6 +165,7 @@ impl Differ<'_> {
             fields.push(Field {
                 managers: managers::names(&holding.managers),
                 stays: self.sync.leaves(&change, &holding, self.written),
+                obstacle: None,
                 change,
             });
         }

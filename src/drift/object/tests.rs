@@ -115,7 +115,10 @@ fn describe(drifted: &Drifted, text: &mut String) {
         let change = &field.change;
         let live = side(&change.before);
         let wanted = side(&change.after);
-        let fate = if field.stays { ", stays" } else { "" };
+        let mut fate = String::from(if field.stays { ", stays" } else { "" });
+        if let Some(obstacle) = field.obstacle {
+            write!(fate, ", {obstacle:?}").unwrap();
+        }
         let managers = field.managers.join(" ");
         writeln!(
             text,

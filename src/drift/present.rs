@@ -137,13 +137,18 @@ impl Present<'_> {
         };
         let parent = &preview.parent.object;
         let is_parent = |reference: &Value| {
-            reference["kind"] == *parent.id.of.kind && reference["name"] == *parent.id.name
+            let owner = self.live.referent(reference);
+            owner.of == parent.id.of && owner.name == parent.id.name
         };
         let is_owned = self.live.owner_references().iter().any(is_parent);
         if is_owned || self.syncing.actor != Some(Actor::Metacontroller) {
             return;
         }
-        let reference = value!({"kind": parent.id.of.kind, "name": parent.id.name});
+        let reference = value!({
+            "apiVersion": parent.value["apiVersion"].text(),
+            "kind": parent.id.of.kind,
+            "name": parent.id.name
+        });
         let metadata = drifted.wanted.value.entry("metadata");
         let mut references = metadata["ownerReferences"].items().to_vec();
         references.push(reference.clone());

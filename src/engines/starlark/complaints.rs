@@ -1,33 +1,24 @@
 //! `fail` and `warn`, with which logic finds fault with its parent.
 
-use std::cell::RefCell;
 use std::fmt;
 
 use anyhow::{Context as _, bail};
 use starlark::environment::GlobalsBuilder;
 use starlark::eval::Evaluator;
+use starlark::values::Value as Star;
 use starlark::values::none::{NoneOr, NoneType};
 use starlark::values::tuple::UnpackTuple;
-use starlark::values::{ProvidesStaticType, Value as Star};
 use starlark::{ErrorKind, starlark_module};
 
+use super::call::Call;
 use super::convert::from_starlark;
 use super::failure::{MOST_MESSAGE_CHARACTERS, origin};
 use super::field;
-use crate::logic::compact::Compact;
 use crate::problem::{Code, Problem};
 use crate::text::shorten;
 use crate::value::FieldPath;
 
 const MOST_WARNINGS: usize = 100;
-
-/// One call of `expand` or `extend`. An evaluator has it as its `extra`, except while a file is loaded.
-#[derive(ProvidesStaticType)]
-pub struct Call {
-    /// The first is the parent.
-    pub arguments: Compact,
-    pub warnings: RefCell<Vec<Problem>>,
-}
 
 /// What `fail` raises.
 #[derive(Debug)]
@@ -77,12 +68,6 @@ pub fn functions(builder: &mut GlobalsBuilder) {
             warnings.push(warning);
         }
         Ok(NoneType)
-    }
-}
-
-impl Call {
-    fn of<'a>(eval: &Evaluator<'_, 'a, '_>) -> Option<&'a Call> {
-        eval.extra?.downcast_ref()
     }
 }
 

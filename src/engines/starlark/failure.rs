@@ -45,6 +45,11 @@ impl EvalFailure {
         problem.with_note(traceback.join("\n"))
     }
 
+    /// Whether it is neither a limit's nor raised by `fail`.
+    pub fn is_from_interpreter(&self) -> bool {
+        self.limit.is_none() && self.refusal().is_none()
+    }
+
     pub fn location(&self) -> Option<Location> {
         self.error.span().map(location)
     }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::de::DeserializeOwned;
 
+use super::kept::KeptInputs;
 use super::protocol::{self, Fault, Listing, Order, Query, Report};
 use crate::logic::compact::Compact;
 use crate::problem::Problem;
@@ -21,8 +22,12 @@ static HOST: OnceLock<Host> = OnceLock::new();
 
 pub struct Host {
     link: Mutex<Link>,
-    /// Lists of inputs. As values they would take several times the room.
-    kept: Mutex<HashMap<Query, Arc<Compact>>>,
+    kept: Mutex<HashMap<Query, Arc<KeptInputs>>>,
+}
+
+pub enum Listed {
+    Few(Compact),
+    Many(Arc<KeptInputs>),
 }
 
 pub fn connect(link: Link) -> &'static Host {
@@ -63,18 +68,22 @@ impl Host {
         self.ask::<Compact>(Report::Get { query, name }).value()
     }
 
-    pub fn list(&self, query: Query) -> Arc<Compact> {
+    pub fn list(&self, query: Query) -> Listed {
         let question = Report::List {
             query: query.clone(),
         };
         match self.ask(question) {
-            Listing::Once(inputs) => Arc::new(inputs),
-            Listing::ToKeep(inputs) => {
-                let inputs = Arc::new(inputs);
-                locked(&self.kept).insert(query, inputs.clone());
-                inputs
+            Listing::Once(inputs) => Listed::Few(inputs),
+            Listing::ToKeep { inputs, is_alone } => {
+                let mut kept = locked(&self.kept);
+                if is_alone {
+                    kept.clear();
+                }
+                let inputs = Arc::new(KeptInputs::new(inputs));
+                kept.insert(query, inputs.clone());
+                Listed::Many(inputs)
             }
-            Listing::Kept => locked(&self.kept)[&query].clone(),
+            Listing::Kept => Listed::Many(locked(&self.kept)[&query].clone()),
         }
     }
 

@@ -1,13 +1,12 @@
 //! In a worker: loads files and calls their `expand` or `extend`, one order after another.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use starlark::environment::Module;
 use starlark::values::{OwnedFrozenValue, Value as Star};
 
-use super::complaints::Call;
+use super::call::{Call, Lists};
 use super::convert::{from_starlark, to_starlark};
 use super::failure::EvalFailure;
 use super::host::{self, Host};
@@ -68,10 +67,7 @@ impl Interpreter {
                 if let Some(setting) = setting {
                     self.setting = setting;
                 }
-                let call = Call {
-                    arguments,
-                    warnings: RefCell::default(),
-                };
+                let call = Call::new(arguments);
                 let result = self.programs[&program].call(&call, &self.setting, &sandbox);
                 warnings = call.warnings.into_inner();
                 result
@@ -116,6 +112,27 @@ impl Interpreter {
 
 impl Program {
     fn call(&self, call: &Call, setting: &Setting, sandbox: &Sandbox) -> Result<Compact, Problem> {
+        let mut outcome = self.evaluate(call, setting, sandbox);
+        // It may have tried to change a shared list. As it has no side effects, it cannot notice a second try.
+        if call.lists.get() == Lists::Shared
+            && outcome
+                .as_ref()
+                .is_err_and(EvalFailure::is_from_interpreter)
+        {
+            call.lists.set(Lists::Copied);
+            call.warnings.take();
+            sandbox.forget_printed();
+            outcome = self.evaluate(call, setting, sandbox);
+        }
+        outcome.map_err(|failure| self.explain(&failure))?
+    }
+
+    fn evaluate(
+        &self,
+        call: &Call,
+        setting: &Setting,
+        sandbox: &Sandbox,
+    ) -> Result<Result<Compact, Problem>, EvalFailure> {
         Module::with_temp_heap(|module| {
             let heap = module.heap();
             let mut eval = sandbox.evaluator(&module);
@@ -127,8 +144,8 @@ impl Program {
             arguments.push(library::ctx(heap, setting));
             let function = heap.access_owned_frozen_value(&self.code);
             match eval.eval_function(function, &arguments, &[]) {
-                Ok(returned) => self.as_data(returned),
-                Err(error) => Err(self.explain(&sandbox.failure(&eval, error))),
+                Ok(returned) => Ok(self.as_data(returned)),
+                Err(error) => Err(sandbox.failure(&eval, error)),
             }
         })
     }

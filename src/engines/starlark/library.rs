@@ -12,10 +12,13 @@ use starlark::values::none::NoneOr;
 use starlark::values::structs::AllocStruct;
 use starlark::values::{Heap, Value as Star};
 
+use super::call::{Call, Lists};
 use super::convert::{from_starlark, to_starlark};
+use super::host::Listed;
 use super::protocol::{Query, Setting};
 use super::quantity::QuantityModule;
 use super::{complaints, host, re, shift};
+use crate::logic::compact::Compact;
 use crate::value::{Value, from_json};
 use crate::{syntax, yaml};
 
@@ -73,10 +76,23 @@ fn ctx_methods(builder: &mut GlobalsBuilder) {
     ) -> anyhow::Result<Star<'v>> {
         let query = Query::new(api_version, kind, namespace.into_option());
         let heap = eval.heap();
-        let listed = host::current().list(query);
-        let inputs = listed.values().map(|input| to_starlark(heap, &input));
-        Ok(heap.alloc(AllocList(inputs)))
+        let kept = match host::current().list(query) {
+            Listed::Few(inputs) => return Ok(copy_of(&inputs, heap)),
+            Listed::Many(kept) => kept,
+        };
+        match Call::of(eval) {
+            Some(call) if call.lists.get() != Lists::Copied => {
+                call.lists.set(Lists::Shared);
+                Ok(heap.access_owned_frozen_value(kept.shared()))
+            }
+            _ => Ok(copy_of(&kept.inputs, heap)),
+        }
     }
+}
+
+fn copy_of<'v>(inputs: &Compact, heap: Heap<'v>) -> Star<'v> {
+    let items = inputs.values().map(|input| to_starlark(heap, &input));
+    heap.alloc(AllocList(items))
 }
 
 fn argument_as_data(value: Star) -> anyhow::Result<Value> {

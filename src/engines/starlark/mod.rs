@@ -5,16 +5,18 @@
 //! |---|---|
 //! | beget | `pool`, `session`, `sources`, `lookup` |
 //! | both | `protocol` |
-//! | a worker | `interpreter`, `host`, `loader`, `sandbox`, `convert`, `failure` |
+//! | a worker | `interpreter`, `call`, `host`, `kept`, `loader`, `sandbox`, `convert`, `failure` |
 //! | what logic calls there | `library`, `complaints`, `field`, `quantity`, `re` |
 
 #[expect(unsafe_code, reason = "only in what `ProvidesStaticType` derives")]
+mod call;
 mod complaints;
 mod convert;
 mod failure;
 mod field;
 mod host;
 mod interpreter;
+mod kept;
 mod library;
 mod loader;
 mod lookup;

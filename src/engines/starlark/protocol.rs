@@ -85,7 +85,11 @@ pub struct Query {
 #[derive(Serialize, Deserialize)]
 pub enum Listing {
     Once(Compact),
-    ToKeep(Compact),
+    ToKeep {
+        inputs: Compact,
+        /// Whether to forget all the lists that were kept before.
+        is_alone: bool,
+    },
     /// They are those that the worker has kept for this query.
     Kept,
 }

@@ -73,6 +73,10 @@ impl Sandbox {
         EvalFailure { error, limit }
     }
 
+    pub fn forget_printed(&self) {
+        self.printed.take();
+    }
+
     pub fn into_printed(self) -> Vec<String> {
         self.printed.into_inner()
     }

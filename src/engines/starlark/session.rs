@@ -155,14 +155,20 @@ impl Session {
         for input in inputs {
             compact.push(&context.with_defaults(&input.object));
         }
-        let has_room = kept.is_some() || self.kept.len() < MOST_KEPT_LISTS;
-        if !has_room || inputs.len() < LEAST_INPUTS_TO_KEEP {
+        if inputs.len() < LEAST_INPUTS_TO_KEEP {
             return Listing::Once(compact);
+        }
+        let is_full = kept.is_none() && self.kept.len() == MOST_KEPT_LISTS;
+        if is_full {
+            self.kept.clear();
         }
         let inputs = inputs.to_vec();
         self.kept
             .insert(query.clone(), KeptList { program, inputs });
-        Listing::ToKeep(compact)
+        Listing::ToKeep {
+            inputs: compact,
+            is_alone: is_full,
+        }
     }
 
     fn send(&mut self, message: &impl Serialize, deadline: Instant) -> Result<(), Stop> {

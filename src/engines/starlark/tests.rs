@@ -202,6 +202,61 @@ return [one['data'] for one in ctx.list('v1', 'ConfigMap')]",
     }
 }
 
+fn config_maps(namespaces: usize, in_each: usize) -> Inputs {
+    let mut all = Vec::new();
+    for namespace in 0..namespaces {
+        for index in 0..in_each {
+            let metadata =
+                value!({"name": format!("a{index}"), "namespace": format!("n{namespace}")});
+            let object = value!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"l": [1]}});
+            all.push(Input::without_text(Object::new(object).unwrap(), ""));
+        }
+    }
+    Inputs::new(all, &mut Vec::new())
+}
+
+#[test]
+fn a_long_list_of_inputs_can_be_changed_in_every_way() {
+    let cases = [
+        ("all.append(1)", "len(all)", 21),
+        ("all += [1, 2]", "len(all)", 22),
+        ("all.pop()", "len(all)", 19),
+        ("all.clear()", "len(all)", 0),
+        ("all[0] = 7", "all[0]", 7),
+        ("all[0]['data'] |= {'b': 2}", "len(all[0]['data'])", 2),
+        ("all[0]['data'].update(b = 2)", "all[0]['data']['b']", 2),
+        ("all[0].setdefault('b', 3)", "all[0]['b']", 3),
+        ("all[0]['data']['l'][0] += 4", "all[0]['data']['l'][0]", 5),
+        ("map(lambda one: one.clear(), all)", "len(all[3])", 0),
+    ];
+    let inputs = config_maps(1, 20);
+    for (change, result, expected) in cases {
+        let body = format!("all = ctx.list('v1', 'ConfigMap')\n{change}\nreturn [{result}]");
+        let found = expand(&logic(&body), Value::Null, &inputs).unwrap();
+        assert_eq!(found, [Value::Int(expected)], "{change}");
+    }
+}
+
+/// With a copy for each call, this would be over the limit on memory.
+#[test]
+fn a_long_list_of_inputs_is_not_copied_for_reading() {
+    let body = "return [min([len(ctx.list('v1', 'ConfigMap')) for _ in range(2000)])]";
+    let found = expand(&logic(body), Value::Null, &config_maps(1, 500)).unwrap();
+    assert_eq!(found, [Value::Int(500)]);
+}
+
+#[test]
+fn more_lists_than_a_worker_keeps_are_each_right() {
+    let body = "\
+lists = [ctx.list('v1', 'ConfigMap', 'n%d' % (index % 11)) for index in range(30)]
+return [all[19]['metadata']['namespace'] for all in lists]";
+    let found = expand(&logic(body), Value::Null, &config_maps(11, 20)).unwrap();
+    let expected: Vec<Value> = (0..30)
+        .map(|index| format!("n{}", index % 11).into())
+        .collect();
+    assert_eq!(found, expected);
+}
+
 #[test]
 fn what_is_not_data_is_named_with_its_path() {
     let cases = [

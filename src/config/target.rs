@@ -75,6 +75,16 @@ impl Target {
             && selector::matches(&self.annotation_selector, &metadata["annotations"])
     }
 
+    /// What the namespace of every object that it matches starts with.
+    pub fn namespace_prefix(&self) -> &str {
+        self.namespace.prefix()
+    }
+
+    /// What the name of every object that it matches starts with.
+    pub fn name_prefix(&self) -> &str {
+        self.name.prefix()
+    }
+
     pub fn describe(&self) -> String {
         let fields = [
             ("group", &self.group),
@@ -104,6 +114,9 @@ impl Matcher {
         if written.is_empty() {
             return Ok(Matcher::Any);
         }
+        if written.chars().all(stands_for_itself) {
+            return Ok(Matcher::Exactly(written.into()));
+        }
         let whole = Regex::new(&format!("^(?:{written})$"))
             .map_err(|_| format!("`{written}` is not a regular expression"))?;
         Ok(Matcher::Regex {
@@ -121,6 +134,14 @@ impl Matcher {
         }
     }
 
+    fn prefix(&self) -> &str {
+        match self {
+            Matcher::Any | Matcher::DefaultNamespace { .. } => "",
+            Matcher::Exactly(wanted) => wanted,
+            Matcher::Regex { written, .. } => literal_prefix(written),
+        }
+    }
+
     fn written(&self) -> Option<&str> {
         match self {
             Matcher::Any => None,
@@ -128,6 +149,30 @@ impl Matcher {
             | Matcher::Regex { written, .. }
             | Matcher::DefaultNamespace { written } => Some(written),
         }
+    }
+}
+
+/// In a regular expression, outside brackets.
+fn stands_for_itself(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '-' | '_' | ':')
+}
+
+/// What every match of a regular expression starts with.
+fn literal_prefix(pattern: &str) -> &str {
+    if pattern.contains('|') {
+        return "";
+    }
+    let rest = pattern.trim_start_matches(stands_for_itself);
+    let mut length = pattern.len() - rest.len();
+    // Only `.` and an escape are sure to leave the character before them as it is.
+    if !rest.starts_with(['.', '\\']) {
+        length = length.saturating_sub(1);
+    }
+    // A bracket that closes early makes what is before it optional, as in `ab)?(c`.
+    if rest.contains(')') {
+        ""
+    } else {
+        &pattern[..length]
     }
 }
 

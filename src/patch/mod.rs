@@ -1,5 +1,6 @@
 //! `patches` in Kustomize's syntax, applied in process.
 
+mod index;
 mod json6902;
 mod load;
 mod strategic;
@@ -10,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use json_patch::PatchOperation;
 
+use self::index::Index;
 use crate::config::Target;
 use crate::config::{Place, Placed, file};
 use crate::object::Object;
@@ -22,7 +24,10 @@ use crate::value::{Map, Value};
 const IDENTITY: [&str; 4] = ["apiVersion", "kind", "metadata.name", "metadata.namespace"];
 
 #[derive(Default)]
-pub struct Patches(Vec<Patch>);
+pub struct Patches {
+    all: Vec<Patch>,
+    index: Index,
+}
 
 struct Patch {
     target: Target,
@@ -49,16 +54,25 @@ impl Patches {
                 Err(found) => problems.extend(found),
             }
         }
-        Patches(patches)
+        let mut index = Index::default();
+        for (position, patch) in patches.iter().enumerate() {
+            index.add(position, &patch.target);
+        }
+        Patches {
+            all: patches,
+            index,
+        }
     }
 
     pub fn touches(&self, object: &Object) -> bool {
-        self.0.iter().any(|patch| patch.target.matches(object))
+        let mut candidates = self.index.candidates(&object.id).into_iter();
+        candidates.any(|position| self.all[position].target.matches(object))
     }
 
     /// `None` if a patch deletes the object.
     pub fn apply(&self, catalog: &Catalog, mut object: Object) -> Result<Option<Object>, Problem> {
-        for patch in &self.0 {
+        for position in self.index.candidates(&object.id) {
+            let patch = &self.all[position];
             if !patch.target.matches(&object) {
                 continue;
             }
@@ -78,7 +92,7 @@ impl Patches {
     /// To be asked once everything has been expanded.
     pub fn unmatched(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
-        for patch in &self.0 {
+        for patch in &self.all {
             if !patch.has_matched.load(Ordering::Relaxed) {
                 let problem = Problem::new(Code::UnmatchedPatch, "this patch matches nothing")
                     .hint(patch.target.describe());

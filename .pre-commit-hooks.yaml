@@ -27,3 +27,17 @@
   language: rust
   pass_filenames: false
   always_run: true
+- id: beget-render-wheel
+  name: beget render
+  description: The same as beget-render, with beget installed from the release's Python wheel.
+  entry: beget render --staged
+  language: python
+  pass_filenames: false
+  always_run: true
+- id: beget-check-wheel
+  name: beget check
+  description: The same as beget-check, with beget installed from the release's Python wheel.
+  entry: beget render --staged --check
+  language: python
+  pass_filenames: false
+  always_run: true

@@ -35,9 +35,18 @@ outputs:
 runs:
   using: composite
   steps:
-  - name: Build beget, unless it is on PATH
+  - name: Install beget, unless it is on PATH
     shell: bash
-    run: command -v beget || cargo install --locked --path "$GITHUB_ACTION_PATH"
+    run: |
+      if command -v beget; then exit; fi
+      # The runner keeps an action in _actions/OWNER/NAME/REF. Within a step, `github.action_repository` may name another.
+      releases=${BEGET_RELEASES:-}
+      if [[ -z $releases && $GITHUB_ACTION_PATH =~ /_actions/([^/]+/[^/]+)/ ]]; then
+        releases=$GITHUB_SERVER_URL/${BASH_REMATCH[1]}/releases/download
+      fi
+      folder=$(mktemp -d "$RUNNER_TEMP/beget.XXXXXX")
+      sh "$GITHUB_ACTION_PATH/packaging/install.sh" "$releases" "$folder"
+      echo "$folder/bin" >>"$GITHUB_PATH"
   - name: Name the cache
     id: cache
     shell: bash

@@ -9,8 +9,8 @@ jobs:
     strategy:
       matrix:
         include:
-        - {os: ubuntu-22.04, target: x86_64-unknown-linux-gnu}
-        - {os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu}
+        - {os: ubuntu-24.04, target: x86_64-unknown-linux-musl}
+        - {os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl}
         - {os: macos-latest, target: aarch64-apple-darwin}
         - {os: macos-latest, target: x86_64-apple-darwin}
     runs-on: ${{ matrix.os }}
@@ -18,25 +18,35 @@ jobs:
       TARGET: ${{ matrix.target }}
     steps:
     - uses: actions/checkout@v5
-    - run: |
-        rustup target add "$TARGET"
-        cargo build --release --locked --target "$TARGET"
-        tar -czf "beget-$TARGET.tar.gz" LICENSE -C "target/$TARGET/release" beget
+    - if: runner.os == 'Linux'
+      run: |
+        sudo apt-get update -qq
+        sudo apt-get install -qq --no-install-recommends buildah debian-archive-keyring mmdebstrap musl-tools
+    - run: packaging/build.sh "$TARGET" dist
+    - if: runner.os == 'Linux'
+      uses: mamba-org/setup-micromamba@v2
+    - if: runner.os == 'Linux'
+      run: sudo env "PATH=$PATH" packaging/image.sh "dist/beget-$TARGET.tar.gz" "dist/image-$TARGET.tar"
     - uses: actions/upload-artifact@v4
       with:
         name: ${{ matrix.target }}
-        path: beget-*.tar.gz
+        path: dist
   release:
     needs: build
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
+      packages: write
+    env:
+      GH_TOKEN: ${{ github.token }}
     steps:
+    - uses: actions/checkout@v5
     - uses: actions/download-artifact@v5
       with:
+        path: dist
         merge-multiple: true
-    - env:
-        GH_TOKEN: ${{ github.token }}
-      run: |
-        sha256sum beget-*.tar.gz >SHA256SUMS
-        gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes beget-*.tar.gz SHA256SUMS
+    - run: packaging/checksums.sh "$GITHUB_REF_NAME" dist
+    - run: |
+        echo "$GH_TOKEN" | sudo buildah login --username "$GITHUB_ACTOR" --password-stdin ghcr.io
+        sudo packaging/push-image.sh "ghcr.io/$GITHUB_REPOSITORY" dist/image-*.tar
+    - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/beget-* dist/SOURCE dist/SHA256SUMS

@@ -14,9 +14,16 @@ use crate::workspace::{self, DriftRequest, ReadFrom, Workspace};
 
 const LONGEST_TIMEOUT_SECONDS: f64 = 24.0 * 60.0 * 60.0;
 
+const AFTER_HELP: &str = "\
+Examples:
+  beget drift --env prod --context prod  # Compare a whole cluster
+  beget drift Project/demo               # Compare one parent's children
+
+Exit codes: 0 they agree, 1 they differ or not all could be read, 2 any failure.";
+
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exit codes: 0 they agree, 1 they differ or not all could be read, 2 any failure."
+    after_help = AFTER_HELP
 )]
 pub struct Args {
     /// Compare only these parents' children: Kind/name or Kind/namespace/name, with * as a wildcard

@@ -12,7 +12,13 @@ use crate::sys::disk::{LockFor, read_limited};
 use crate::tree::is_within;
 use crate::workspace::{self, Given, ReadFrom, Shown, Workspace};
 
+const AFTER_HELP: &str = "\
+Examples:
+  beget expand parents/demo/website.yaml  # Print one file's children
+  beget expand --env prod --preview       # Print all of prod, with its previews";
+
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// Files or folders of parents, or - for stdin. The default is all inputs
     #[arg(value_name = "FILE")]

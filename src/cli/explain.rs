@@ -8,7 +8,13 @@ use crate::problem::Problem;
 use crate::workspace::{Engines, FoundKind, KindFinder};
 use crate::{builtins, explain};
 
+const AFTER_HELP: &str = "\
+Examples:
+  beget explain                  # List the kinds
+  beget explain Project.volumes  # Describe a field";
+
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// Such as Project or Project.spec.volumes. Without it, the kinds are listed
     #[arg(value_name = "KIND[.FIELD]")]

@@ -18,7 +18,14 @@ use crate::sys::threads;
 use crate::text::count;
 use crate::workspace::{self, Against, FetchRequest, FetchResult, ReadFrom, Workspace};
 
+const AFTER_HELP: &str = "\
+Examples:
+  beget fetch                        # Download what is missing
+  beget fetch --update               # Take the newest version of each range
+  beget fetch --crds --context prod  # Save a cluster's CRDs too";
+
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// Fetch only for this environment
     #[arg(long = "env", value_name = "E", value_delimiter = ',')]

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Outcome, console, usage};
+use super::{Exit, Outcome, console, editors, usage};
 use crate::config::FILE_NAME;
+use crate::describe::editors::FOLDER as SCHEMAS;
 use crate::input::{Clusters, find_clusters};
+use crate::problem::Problem;
 use crate::sys::disk::{self, Disk};
+use crate::sys::git::{self, Git};
 use crate::text::count;
-use crate::tree::join;
+use crate::tree::{join, way_to};
 use crate::yaml::emit_scalar;
 
 struct StarterFile {
@@ -35,8 +38,33 @@ const FILES: [StarterFile; 7] = [
 ];
 
 const FOR_FLUX: &str = include_str!("starter/flux.yaml");
+const FOR_VS_CODE: &str = include_str!("starter/vscode.json");
+const FOR_PRE_COMMIT: &str = include_str!("starter/pre-commit.yaml");
+
+const NEXT_STEPS: &str = "  \
+  beget render         # write the manifests into rendered/, which you commit
+  beget render --diff  # after an edit of a parent: what would change in the cluster
+  beget explain        # list the kinds; with a kind's name, its fields
+  pre-commit install   # if you use pre-commit: render before each commit
+";
+
+/// A file of another tool's, which the repository may have already.
+struct Setting {
+    path: &'static str,
+    text: String,
+    /// Whether the tool would read it in the new folder.
+    is_here: bool,
+    /// For when it is not written.
+    advice: &'static str,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  beget init platform  # Start a repository in a new folder
+  beget init --flux    # Start at the top of a Flux repository";
 
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// Where to write it
     #[arg(value_name = "DIR", default_value = ".")]
@@ -61,14 +89,79 @@ pub fn run(args: &Args) -> Outcome {
     for file in FILES.iter().rev() {
         disk::replace(&args.folder.join(file.path), file.text.as_bytes())?;
     }
-    let listed: String = FILES
-        .iter()
-        .map(|file| format!("  {}\n", file.path))
-        .collect();
-    console::print(&format!(
-        "Wrote:\n{listed}\nNext, run `beget render`. Then edit a parent, and run `beget render --diff`.\n"
-    ))?;
+    let mut written: Vec<String> = FILES.iter().map(|file| file.path.into()).collect();
+    let mut by_hand = String::new();
+    let root = args.folder.canonicalize();
+    let root = root.map_err(|error| Problem::io("open", &args.folder.to_string_lossy(), &error))?;
+    editors::write_schemas(&root, None)?;
+    written.push(format!("{SCHEMAS}/"));
+    for setting in settings(&git::prefix(&root)) {
+        if setting.is_here && is_free(&root, setting.path) {
+            disk::replace(&root.join(setting.path), setting.text.as_bytes())?;
+            written.push(setting.path.into());
+        } else {
+            by_hand += &format!("\n{}\n{}", setting.advice, indented(setting.text.lines()));
+        }
+    }
+    let written = indented(written.iter().map(String::as_str));
+    let steps = next_steps(&args.folder, &root);
+    console::print(&format!("Wrote:\n{written}{by_hand}\nNext:\n{steps}"))?;
     Ok(Exit::Fine)
+}
+
+/// `prefix` is the way from the top of the Git repository to the new folder.
+fn settings(prefix: &str) -> [Setting; 2] {
+    let mut entry = String::from("beget render --staged");
+    if !prefix.is_empty() {
+        entry = format!("beget -C {} render --staged", quoted(prefix));
+    }
+    [
+        Setting {
+            path: ".vscode/settings.json",
+            text: FOR_VS_CODE.into(),
+            is_here: true,
+            advice: "For VS Code to check every parent, add this to .vscode/settings.json:",
+        },
+        Setting {
+            path: ".pre-commit-config.yaml",
+            text: FOR_PRE_COMMIT.replace("ENTRY", &emit_scalar(&entry.into())),
+            // pre-commit reads it only at the top.
+            is_here: prefix.is_empty(),
+            advice: "To render before each commit, add this to .pre-commit-config.yaml at the top of the repository:",
+        },
+    ]
+}
+
+/// Whether a file can be written there without replacing one, or going through a link.
+fn is_free(root: &Path, path: &str) -> bool {
+    way_to(path).all(|step| match root.join(step).symlink_metadata() {
+        Ok(found) => found.is_dir() && step != path,
+        Err(_) => true,
+    })
+}
+
+fn next_steps(folder: &Path, root: &Path) -> String {
+    let mut steps = String::new();
+    if folder != Path::new(".") {
+        steps += &format!("  cd {}\n", quoted(&folder.to_string_lossy()));
+    }
+    if Git::find(root).is_err() {
+        steps += "  git init\n";
+    }
+    steps + NEXT_STEPS
+}
+
+fn indented<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    lines.map(|line| format!("  {line}\n")).collect()
+}
+
+/// As one word for a shell.
+fn quoted(path: &str) -> String {
+    let is_ordinary = |c: char| c.is_alphanumeric() || matches!(c, '/' | '.' | '_' | '-');
+    if path.chars().all(is_ordinary) {
+        return path.into();
+    }
+    format!("'{}'", path.replace('\'', r"'\''"))
 }
 
 fn for_flux(folder: &Path) -> Outcome {

@@ -3,6 +3,7 @@
 mod advice;
 mod console;
 mod drift;
+mod editors;
 mod expand;
 mod explain;
 mod fetch;
@@ -34,7 +35,7 @@ const STACK_BYTES: usize = 16 << 20;
 #[derive(Parser)]
 #[command(name = "beget", version, max_term_width = 110)]
 #[command(
-    after_help = "Exit codes: 0 fine, 1 out of date, drift or a failed test, 2 bad input or any failure, 3 a denied risk."
+    after_help = "Start with `beget init`. `beget COMMAND --help` has examples.\n\nExit codes: 0 fine, 1 out of date, drift or a failed test, 2 bad input or any failure, 3 a denied risk."
 )]
 struct Cli {
     /// Run as if started in DIR
@@ -88,6 +89,9 @@ enum Command {
     /// Print a kind's JSON Schema, its CRD or its controller
     Schema(schema::Args),
     /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  beget completions zsh  # Save it as _beget in a folder of $fpath"
+    )]
     Completions { shell: clap_complete::Shell },
 }
 
@@ -192,4 +196,25 @@ fn no_schema(of: &GroupKind) -> Problem {
 
 fn usage(message: impl Into<String>) -> Problem {
     Problem::new(Code::Usage, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        for command in Cli::command().get_subcommands() {
+            let name = command.get_name();
+            let help = command.get_after_help().expect(name).to_string();
+            let lines = help.lines().filter_map(|line| line.split_once(" # "));
+            let examples: Vec<&str> = lines.map(|(example, _)| example).collect();
+            assert!(!examples.is_empty(), "{name}");
+            for example in examples {
+                let words: Vec<&str> = example.split_whitespace().collect();
+                assert_eq!(words[..2], ["beget", name]);
+                assert!(Cli::try_parse_from(words).is_ok(), "{example}");
+            }
+        }
+    }
 }

@@ -19,9 +19,16 @@ const ALWAYS_DENIED: [Risk; 2] = [Risk::DataLoss, Risk::Rejected];
 /// How often to render again after losing a race.
 const MOST_ATTEMPTS: usize = 5;
 
+const AFTER_HELP: &str = "\
+Examples:
+  beget publish --env prod --branch rendered/prod --push origin    # Commit to a branch
+  beget publish --env prod --oci registry.example.com/prod:latest  # Push an artifact
+
+The risks data-loss and rejected are always denied, unless allowed.";
+
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("target").required(true).args(["branch", "oci", "archive"]))]
-#[command(after_help = "The risks data-loss and rejected are always denied, unless allowed.")]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// The environment, if there are several
     #[arg(long = "env", value_name = "E")]

@@ -16,7 +16,14 @@ use crate::tree::Tree;
 use crate::watch::Watcher;
 use crate::workspace::{self, Against, PlanOptions, Planned, ReadFrom, Workspace};
 
+const AFTER_HELP: &str = "\
+Examples:
+  beget render                                                    # Update the output
+  beget render --diff                                             # Show what would change
+  beget render --check --against origin/main... --deny data-loss  # Check a pull request";
+
 #[derive(Clone, clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// Render only these parents: Kind[.group]/[namespace/]name, with * as a wildcard
     #[arg(value_name = "PARENT")]

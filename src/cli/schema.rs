@@ -1,17 +1,29 @@
 //! `beget schema`.
 
 use super::explain::version_asked_for;
-use super::{Exit, Global, Outcome, console, no_schema, usage};
+use super::{Exit, Global, Outcome, console, editors, no_schema, usage};
 use crate::describe::Subject;
+use crate::describe::editors::FOLDER;
 use crate::render::OtherCrds;
+use crate::text::count;
 use crate::value::Value;
-use crate::workspace::{FoundKind, KindFinder};
+use crate::workspace::{FoundKind, KindFinder, find_root};
 use crate::{config, yaml};
 
+const AFTER_HELP: &str = "\
+Examples:
+  beget schema Project --as crd  # Print the CRD of a kind
+  beget schema --for-editors     # Update the editors' schemas after a kind has changed";
+
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// A kind that has logic, or `beget.yaml`
-    kind: String,
+    /// A kind that beget expands, or `beget.yaml`
+    #[arg(required_unless_present = "for_editors")]
+    kind: Option<String>,
+    /// Write the JSON Schemas of beget.yaml and of every kind into .beget/schemas
+    #[arg(long, conflicts_with_all = ["kind", "form", "api_version", "url"])]
+    for_editors: bool,
     /// What to print
     #[arg(long = "as", value_name = "FORM", default_value = "json")]
     form: Form,
@@ -37,7 +49,13 @@ enum Form {
 }
 
 pub fn run(args: &Args, global: Global) -> Outcome {
-    if args.kind == config::FILE_NAME && args.form == Form::Json {
+    let Some(name) = &args.kind else {
+        let kinds = editors::write_schemas(&find_root()?, args.environment.as_deref())?;
+        let kinds = count(kinds, "kind");
+        console::print(&format!("Wrote {FOLDER}, for beget.yaml and {kinds}.\n"))?;
+        return Ok(Exit::Fine);
+    };
+    if name == config::FILE_NAME && args.form == Form::Json {
         console::print(&as_json(&config::json_schema()))?;
         return Ok(Exit::Fine);
     }
@@ -47,14 +65,14 @@ pub fn run(args: &Args, global: Global) -> Outcome {
         mut loaded,
         of,
         fields,
-    } = finder.find(&args.kind)?;
+    } = finder.find(name)?;
     // It changes no child's type, and would need every other parent expanded.
     loaded.definitions.last_step = None;
     let definitions = &loaded.definitions;
     let kind = match definitions.kinds.get(&of) {
         Some(kind) if fields.is_empty() => kind,
         _ => {
-            let problem = usage(format!("`{}` is not a kind that has logic", args.kind));
+            let problem = usage(format!("`{name}` is not a kind that beget expands"));
             return Err(problem.hint("`beget explain` lists them").into());
         }
     };
@@ -81,6 +99,6 @@ pub fn run(args: &Args, global: Global) -> Outcome {
     Ok(Exit::Fine)
 }
 
-fn as_json(schema: &Value) -> String {
+pub(super) fn as_json(schema: &Value) -> String {
     serde_json::to_string_pretty(schema).expect("every key is a string") + "\n"
 }

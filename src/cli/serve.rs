@@ -6,7 +6,12 @@ use crate::serve::{self, Service};
 use crate::sys::process;
 use crate::workspace::ReadFrom;
 
+const AFTER_HELP: &str = "\
+Example:
+  beget serve --env prod --listen 0.0.0.0:8080  # Answer on every address, as in a pod";
+
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// The environment, if there are several
     #[arg(long = "env", value_name = "E")]

@@ -7,7 +7,13 @@ use crate::report::inert;
 use crate::text::count;
 use crate::workspace::ReadFrom;
 
+const AFTER_HELP: &str = "\
+Examples:
+  beget test                   # Run every case in tests/
+  beget test --update website  # Accept one case's new result";
+
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// Run only these cases, with * as a wildcard
     #[arg(value_name = "CASE")]

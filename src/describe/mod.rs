@@ -1,6 +1,7 @@
 //! What an editor and a cluster need to know about a kind: its JSON Schema, its CRD and its controller.
 
 mod controller;
+pub mod editors;
 mod schemas;
 
 use crate::builtins;

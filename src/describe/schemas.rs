@@ -8,7 +8,7 @@ use crate::schema::{Catalog, Defaults, Dialect, Shape, rebase_references, to_str
 use crate::text::listing;
 use crate::value::{Value, value};
 
-const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
+pub(super) const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
 /// How many of the fields that storage drops a warning names.
 const MOST_LOST_FIELDS: usize = 5;
 /// A schema may refer to itself.

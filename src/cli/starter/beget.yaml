@@ -1,9 +1,10 @@
+# yaml-language-server: $schema=.beget/schemas/beget.json
 version: 1
 
 # The release that your clusters run, from 1.33 on. An environment can have its own.
 kubernetes: "1.37"
 
-# What logic may know besides the parent.
+# Settings for every kind's generator, which Starlark reads as `ctx.values`.
 values:
   domain: example.com
   ingress:
@@ -15,7 +16,7 @@ kinds:
     starlark: kinds/website.star
     schema: kinds/website.schema.json
 
-# What applies the output, so that checks and risks follow its rules.
+# The GitOps controller that applies the output, so that checks and risks follow its rules.
 # applier: {kind: flux}   # or argo-cd
 
 # Without `environments` there is one, named `default`. Each renders to rendered/<name>.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../.beget/schemas/parents.json
 # A built-in kind. `beget explain Project` lists its fields.
 apiVersion: beget.dev/v1
 kind: Project

@@ -1,4 +1,5 @@
-# A kind of your own. Its logic is in kinds/website.star.
+# yaml-language-server: $schema=../../.beget/schemas/parents.json
+# A kind of your own. kinds/website.star makes its children.
 apiVersion: example.com/v1
 kind: Website
 metadata:

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::digest::{sha256, with_suffix};
 use crate::object::{GroupKind, Id, Object};
+use crate::text::{Lines, cut};
 use crate::value::Value;
 use crate::yaml;
 
@@ -172,7 +173,7 @@ fn is_allowed(c: char) -> bool {
 
 /// Windows keeps these names for devices, whatever follows a dot.
 fn is_device(name: &str) -> bool {
-    let stem = name.split('.').next().unwrap_or_default();
+    let (stem, _) = cut(name, b'.').unwrap_or((name, ""));
     matches!(
         stem.as_bytes(),
         b"con"
@@ -246,7 +247,7 @@ pub fn index_text<'a>(record: &Record, resources: impl IntoIterator<Item = &'a s
 pub fn read_index(text: &str) -> Index<'_> {
     let mut record = Record::default();
     let mut resources = Vec::new();
-    for line in text.lines().map(str::trim) {
+    for line in Lines(text).map(str::trim) {
         if let Some(name) = line.strip_prefix("- ") {
             resources.push(name.trim_matches(['"', '\'']));
         } else if let Some((key, value)) = line

@@ -41,6 +41,7 @@ mod risk;
 mod schema;
 mod secrets;
 mod selector;
+mod sequence;
 mod serve;
 mod sources;
 mod stakes;

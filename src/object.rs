@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::problem::{Code, Findings, LEVELS_ANNOTATION, Levels, Problem};
-use crate::text::nearest;
+use crate::text::{cut, nearest};
 use crate::value::{FieldPath, Str, Value, order};
 
 /// The API group of the built-in kinds, and the prefix of beget's annotations.
@@ -344,7 +344,7 @@ pub fn flatten(mut value: Value) -> Vec<FlatItem> {
 }
 
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
+    cut(api_version, b'/').unwrap_or(("", api_version))
 }
 
 pub fn join_api_version(group: &str, version: &str) -> String {
@@ -451,7 +451,8 @@ impl Id {
 
     /// How a parent is named: `Job/atlas/retrain`.
     pub fn as_parent(&self) -> String {
-        format!("{}/{}", self.of.kind, self.qualified_name())
+        let between = if self.namespace.is_empty() { "" } else { "/" };
+        [&self.of.kind, "/", &self.namespace, between, &self.name].concat()
     }
 
     /// `Job.beget.dev/atlas/retrain`, which [`Id::parse`] reads.

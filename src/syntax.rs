@@ -2,6 +2,8 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
+use crate::text::cut;
+
 pub const CEL_RESERVED_WORDS: [&str; 21] = [
     "as",
     "break",
@@ -142,7 +144,7 @@ fn is_label_word(text: &str) -> bool {
 }
 
 pub fn is_qualified_name(text: &str) -> bool {
-    match text.split_once('/') {
+    match cut(text, b'/') {
         Some((prefix, name)) => is_dns_subdomain(prefix) && is_label_word(name),
         None => is_label_word(text),
     }

@@ -1,7 +1,37 @@
 //! English and other text: counts, lists, and guesses at what a typo meant.
 
+use std::cell::OnceCell;
+use std::cmp::Ordering;
+
 /// The longest name that Kubernetes gives an object.
 pub const LONGEST_NAME: usize = 253;
+/// How many of [`Choices`] on each side of a word are compared with it.
+const NEIGHBOURS: usize = 50;
+
+/// As `str::split_once`, for an ASCII separator in a short text, where that takes longer to set up than to search.
+#[inline]
+pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// As `str::split_terminator('\n')`, in half the time.
+pub struct Lines<'a>(pub &'a str);
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = &'a str;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a str> {
+        let rest = self.0;
+        let Some(end) = memchr::memchr(b'\n', rest.as_bytes()) else {
+            self.0 = "";
+            return (!rest.is_empty()).then_some(rest);
+        };
+        self.0 = &rest[end + 1..];
+        Some(&rest[..end])
+    }
+}
 
 /// Whether two words are within two edits, whatever their case.
 pub fn is_near(a: &str, b: &str) -> bool {
@@ -28,6 +58,55 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         }
     }
     closest.map(|(_, candidate)| candidate)
+}
+
+/// Names that many words are looked up among, such as all the Services of a namespace.
+pub struct Choices<'a> {
+    sorted: Vec<&'a str>,
+    /// Sorted by their last character first. It is made for the first word that is not among them.
+    by_ending: OnceCell<Vec<&'a str>>,
+}
+
+impl<'a> Choices<'a> {
+    pub fn new(mut names: Vec<&'a str>) -> Choices<'a> {
+        names.sort_unstable();
+        names.dedup();
+        Choices {
+            sorted: names,
+            by_ending: OnceCell::new(),
+        }
+    }
+
+    pub fn sorted(&self) -> &[&'a str] {
+        &self.sorted
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        self.sorted.binary_search(&word).is_ok()
+    }
+
+    /// As [`nearest`]. A typo leaves a name's start or its end alone, so only those that are most alike there are tried.
+    pub fn nearest(&self, word: &str) -> Option<&'a str> {
+        let by_ending = self.by_ending.get_or_init(|| {
+            let mut names = self.sorted.clone();
+            names.sort_unstable_by(|one, other| order_by_ending(one, other));
+            names
+        });
+        let by_start = self.sorted.partition_point(|name| *name < word);
+        let by_end = by_ending.partition_point(|name| order_by_ending(name, word).is_lt());
+        let candidates = around(&self.sorted, by_start).iter();
+        nearest(word, candidates.chain(around(by_ending, by_end)).copied())
+    }
+}
+
+fn order_by_ending(one: &str, other: &str) -> Ordering {
+    one.bytes().rev().cmp(other.bytes().rev())
+}
+
+fn around<T>(all: &[T], position: usize) -> &[T] {
+    let start = position.saturating_sub(NEIGHBOURS);
+    let end = all.len().min(position + NEIGHBOURS);
+    &all[start..end]
 }
 
 /// Whether so many edits make one word of another, whatever their case. Swapping two neighbours is one edit.
@@ -178,6 +257,30 @@ pub fn without_credentials(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lines_are_those_of_the_standard_library() {
+        for text in ["", "\n", "a", "a\n", "a\n\né", "\n\na\r\n"] {
+            assert!(Lines(text).eq(text.split_terminator('\n')), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_typo_is_found_among_thousands_of_names_wherever_it_is() {
+        let names: Vec<String> = (0..5000).map(|index| format!("web-{index}")).collect();
+        let choices = Choices::new(names.iter().map(String::as_str).collect());
+        let cases = [
+            ("web-1234x", Some("web-1234")),
+            ("wbe-1234", Some("web-1234")),
+            ("xweb-4999", Some("web-4999")),
+            ("web_2500", Some("web-2500")),
+            ("web-1x234", Some("web-1234")),
+            ("database", None),
+        ];
+        for (word, expected) in cases {
+            assert_eq!(choices.nearest(word), expected, "{word}");
+        }
+    }
 
     #[test]
     fn a_longer_word_may_be_further_from_what_it_meant() {

@@ -5,14 +5,13 @@ use std::collections::BTreeSet;
 
 use super::across::one_in_default;
 use super::build;
-use super::server::containers;
+use super::target_ports::TargetPorts;
 use crate::applier::ttl::{self, EndlessRun};
 use crate::applier::{Effect, Handler, Kind, Outcome};
 use crate::object::{Id, Object, Scope};
 use crate::problem::{Code, Problem, Severity};
 use crate::rendered::{Cluster, Origin, Preview, Summary};
 use crate::stakes;
-use crate::value::Value;
 
 /// Adds the warnings to the family's summary, at their levels and with their places.
 pub fn family(
@@ -32,6 +31,7 @@ pub fn family(
                 .push(origin.place(twin, one_in_default(&twin.id)));
         }
     }
+    let mut target_ports = TargetPorts::among(objects);
     for object in objects {
         let mut found = Vec::new();
         if let Some(repeated) = EndlessRun::of(handler, object) {
@@ -45,7 +45,7 @@ pub fn family(
         }
         found.extend(at_every_sync(cluster, handler, object));
         if object.id.of.is("Service") {
-            found.extend(unknown_target_ports(object, objects));
+            found.extend(target_ports.unknown(object));
         }
         for warning in found {
             summary
@@ -139,53 +139,4 @@ fn at_every_sync(cluster: &Cluster, handler: Handler, object: &Object) -> Option
         _ => "take that away; a change to any other object starts a sync",
     };
     Some(problem.hint(hint))
-}
-
-/// Each `targetPort` that names a port which none of the selected pods among the Service's siblings has.
-fn unknown_target_ports(service: &Object, siblings: &[Object]) -> Vec<Problem> {
-    let mut problems = Vec::new();
-    for (index, port) in service.value["spec"]["ports"].items().iter().enumerate() {
-        let name = port["targetPort"].text();
-        if name.is_empty() {
-            continue;
-        }
-        let running = selected_containers(service, siblings);
-        let names: BTreeSet<&str> = running
-            .iter()
-            .flat_map(|container| container["ports"].items())
-            .filter_map(|port| port["name"].as_str())
-            .collect();
-        if !running.is_empty() && !names.contains(name) {
-            let message = format!("the pods that this Service selects have no port `{name}`");
-            let problem = Problem::new(Code::MissingReference, message)
-                .field(format!("spec.ports[{index}].targetPort"))
-                .choose_from(name, names);
-            problems.push(problem);
-        }
-    }
-    problems
-}
-
-fn selected_containers<'a>(service: &Object, siblings: &'a [Object]) -> Vec<&'a Value> {
-    let selector = service.value["spec"]["selector"].entries();
-    let mut found = Vec::new();
-    // Without a selector, the endpoints are someone's own.
-    if selector.is_empty() {
-        return found;
-    }
-    for sibling in siblings {
-        if sibling.id.namespace != service.id.namespace {
-            continue;
-        }
-        let pod = sibling.value["spec"]
-            .get("template")
-            .unwrap_or(&sibling.value);
-        if selector
-            .iter()
-            .all(|(key, value)| pod["metadata"]["labels"][key] == *value)
-        {
-            found.extend(containers(&pod["spec"]));
-        }
-    }
-    found
 }

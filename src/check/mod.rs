@@ -13,6 +13,7 @@ mod previewed;
 mod release;
 mod server;
 mod size;
+mod target_ports;
 mod tenants;
 
 use std::collections::HashSet;

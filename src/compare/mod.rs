@@ -36,9 +36,13 @@ pub use previews::{Previewed, makes_secret};
 pub use returns::{Departed, History, mark_returns};
 pub use version_labels::{APP_VERSION_LABEL, CHART_LABELS, SelectedLabels};
 
+use crate::layout::Folder;
 use crate::object::{Id, Object};
 use crate::problem::Problem;
-use crate::rendered::{BlindSpot, Cluster, Contents, Origin, Rendered};
+use crate::rendered::{BlindSpot, Cluster, Contents, Family, Origin, Rendered};
+
+/// So many folders are compared or scanned at a time, to keep little in memory.
+const FOLDERS_AT_A_TIME: usize = 512;
 
 pub struct Comparison<'a> {
     pub baseline: &'a Rendered,
@@ -71,16 +75,18 @@ pub fn compare(comparison: &Comparison, problems: &mut Vec<Problem>) -> Result<C
         baseline, wanted, ..
     } = comparison;
     let folders = wanted.folders_with(baseline);
-    let by_folder: Vec<Found> = folders
-        .into_par_iter()
-        .map(|folder| folder::changes(comparison, baseline.family(folder), wanted.family(folder)))
-        .collect();
-
     let mut found = Found::default();
-    let number = by_folder.iter().map(|one| one.changes.len()).sum();
-    found.changes.reserve_exact(number);
-    for one in by_folder {
-        found.extend(one);
+    if baseline.is_empty() {
+        let objects = wanted.families.iter().map(Family::size).sum();
+        found.changes.reserve_exact(objects);
+    }
+    for some in folders.chunks(FOLDERS_AT_A_TIME) {
+        let in_folder = |folder: &&Folder| {
+            folder::changes(comparison, baseline.family(folder), wanted.family(folder))
+        };
+        for one in some.par_iter().map(in_folder).collect::<Vec<Found>>() {
+            found.extend(one);
+        }
     }
     let judged = judge_together(comparison, &mut found);
     problems.append(&mut found.problems);

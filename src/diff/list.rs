@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::order::{Order, list_type};
 use super::{Differ, Position};
 use crate::schema::{List, Shape};
+use crate::sequence;
 use crate::value::{Step, Str, Value};
 use crate::yaml;
 
@@ -118,7 +119,7 @@ impl Differ {
         }
         let old_texts: Vec<String> = before.iter().map(Value::to_string).collect();
         let new_texts: Vec<String> = after.iter().map(Value::to_string).collect();
-        for step in similar::capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts) {
+        for step in sequence::diff(&old_texts, &new_texts) {
             if step.tag() != DiffTag::Equal {
                 let removed = pick(before, step.old_range());
                 let added = pick(after, step.new_range());

@@ -1,10 +1,11 @@
 //! Which lists have an order that means something, and where an item stands in one.
 
 use serde::Serialize;
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::{Differ, FieldChange, Strictness, Within};
 use crate::schema::{Dialect, List, Shape};
+use crate::sequence;
 use crate::value::{Step, Value};
 
 /// Lists of Kubernetes' own types that it reads as sets, though their schemas do not say so.
@@ -94,7 +95,7 @@ impl FieldChange {
         };
         let old: Vec<String> = before.items().iter().map(Value::to_string).collect();
         let new: Vec<String> = after.items().iter().map(Value::to_string).collect();
-        for step in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
+        for step in sequence::diff(&old, &new) {
             if step.tag() == DiffTag::Equal {
                 continue;
             }

@@ -158,7 +158,7 @@ fn with_plain_line_ends(bytes: Vec<u8>) -> Text {
         Ok(text) => text,
         Err(error) => String::from_utf8_lossy(error.as_bytes()).into(),
     };
-    if text.contains('\r') {
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text.replace("\r\n", "\n").into()
     } else {
         text.into()

@@ -14,7 +14,7 @@ pub use code::Code;
 pub use findings::Findings;
 pub use levels::{ANNOTATION as LEVELS_ANNOTATION, Levels};
 
-use crate::text::{LONGEST_NAME, listing, nearest, reason, shorten};
+use crate::text::{Choices, LONGEST_NAME, listing, nearest, reason, shorten};
 use crate::value::{FieldPath, Step};
 
 const MOST_CHOICES_LISTED: usize = 12;
@@ -161,6 +161,16 @@ impl Problem {
         candidates: impl IntoIterator<Item = &'a str>,
     ) -> Problem {
         let candidates: Vec<&str> = candidates.into_iter().collect();
+        self.expect_one_of(&candidates).suggest(word, candidates)
+    }
+
+    /// The same, in a time that hardly depends on how many there are.
+    pub fn choose_among(self, word: &str, choices: &Choices) -> Problem {
+        self.expect_one_of(choices.sorted())
+            .suggest(word, choices.nearest(word))
+    }
+
+    fn expect_one_of(self, candidates: &[&str]) -> Problem {
         if candidates.is_empty() {
             return self;
         }
@@ -169,7 +179,6 @@ impl Problem {
             .map(|candidate| format!("`{}`", shorten(candidate, LONGEST_NAME)));
         let listed = listing(quoted, MOST_CHOICES_LISTED);
         self.hint(format!("expected one of {listed}"))
-            .suggest(word, candidates)
     }
 
     pub fn field(mut self, path: impl Into<FieldPath>) -> Problem {

@@ -3,7 +3,7 @@
 use crate::object::Object;
 use crate::value::{Str, Value};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {
     Serves {
         host: Str,

@@ -3,6 +3,7 @@
 use super::objects_in;
 use crate::layout;
 use crate::object::{GroupKind, Id, split_api_version};
+use crate::text::Lines;
 
 /// Calls `found` with each. A cluster-scoped object keeps any namespace that is written in it.
 pub fn identities_in(text: &str, found: &mut dyn FnMut(Id)) {
@@ -17,7 +18,7 @@ pub fn identities_in(text: &str, found: &mut dyn FnMut(Id)) {
 
 /// A file that beget has emitted holds one object, and starts with what identifies it.
 fn as_emitted(text: &str) -> Option<Id> {
-    let mut lines = text.split('\n');
+    let mut lines = Lines(text);
     if !layout::is_mark(lines.next()?) {
         return None;
     }

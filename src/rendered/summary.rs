@@ -7,7 +7,7 @@ use super::{Fact, GuardedParent, Manifest, facts};
 use crate::applier::order::{self, SyncStep};
 use crate::object::{Id, Object};
 use crate::problem::{Problem, has_errors};
-use crate::value::{FieldPath, Value};
+use crate::value::{FieldPath, Value, fitted};
 
 #[derive(Default)]
 pub struct Summary {
@@ -88,7 +88,7 @@ impl Summary {
                 .iter()
                 .map(|object| identity_hash(&object.id))
                 .collect(),
-            facts: all_facts.into(),
+            facts: fitted(all_facts).into(),
             early: objects.iter().filter(is_early).cloned().collect(),
             steps: steps.into(),
             has_workflow: objects

@@ -3,11 +3,12 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashSet};
 
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::lines::line_diff::SharedEnds;
 use super::lines::{Line, Sign};
 use crate::quantity::Quantity;
+use crate::sequence;
 
 /// The most tokens to search, in both values together. A longer stretch counts as replaced whole.
 const MOST_SEARCHED_TOKENS: usize = 400;
@@ -312,7 +313,7 @@ fn replacements<'a>(old: &[&'a str], new: &[&'a str]) -> Vec<Replacement<'a>> {
         return vec![replacement(shared.start, removed, added)];
     }
     let mut found = Vec::new();
-    for step in similar::capture_diff_slices(Algorithm::Myers, removed, added) {
+    for step in sequence::diff(removed, added) {
         if step.tag() != DiffTag::Equal {
             let start = shared.start + step.old_range().start;
             found.push(replacement(

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
 use super::definitions::{Body, NamedSchemas};
 use super::{Dialect, Node, Schema};
 use crate::object::{GroupKind, Scope};
@@ -33,7 +36,8 @@ pub(super) struct NativeVersion {
 /// The kinds of one release of Kubernetes.
 pub struct Release {
     minor: u32,
-    pub(super) kinds: BTreeMap<GroupKind, NativeKind>,
+    /// Sorted. Each object is looked up in it a dozen times.
+    pub(super) kinds: IndexMap<GroupKind, NativeKind, FxBuildHasher>,
     /// What `metadata` is in every kind, a custom one too.
     pub(super) object_meta: Arc<Schema>,
 }
@@ -102,7 +106,7 @@ impl Release {
         };
         Release {
             minor,
-            kinds: read_kinds(index["kinds"].items(), &definitions),
+            kinds: IndexMap::from_iter(read_kinds(index["kinds"].items(), &definitions)),
             object_meta: Arc::new(schema_of("meta.v1.ObjectMeta", &definitions)),
         }
     }

@@ -1,7 +1,7 @@
 //! Moving about in a schema, as one moves about in a value.
 
 use super::{Dialect, List, Node, Schema, Type};
-use crate::value::{Str, Value, order};
+use crate::value::{Str, Value, look_up};
 
 /// A place in a schema.
 #[derive(Clone, Copy)]
@@ -71,12 +71,7 @@ impl<'a> Shape<'a> {
 
     /// A property of this very node. Unlike [`Shape::field`], it looks through nothing.
     pub(super) fn property(self, key: &str) -> Option<Shape<'a>> {
-        let properties = &self.node.properties;
-        let index = properties
-            .binary_search_by(|(name, _)| order(name, key))
-            .ok()?;
-        let (_, node) = &properties[index];
-        Some(self.with(node))
+        Some(self.with(look_up(&self.node.properties, key)?))
     }
 
     pub fn has_property(self, key: &str) -> bool {

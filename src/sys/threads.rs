@@ -21,6 +21,12 @@ pub fn count_for_downloads() -> usize {
     at_least(DOWNLOADS_AT_ONCE)
 }
 
+/// Has every thread hand the memory that it has freed back to the system. The allocator would wait a second for that.
+pub fn release_memory() {
+    rayon::broadcast(|_| mimalloc::collect(true));
+    mimalloc::collect(true);
+}
+
 fn at_least(least: usize) -> usize {
     let asked = std::env::var("RAYON_NUM_THREADS").unwrap_or_default();
     let wanted = match asked.parse::<NonZeroUsize>() {

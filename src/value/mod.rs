@@ -47,6 +47,29 @@ pub fn order(a: &str, b: &str) -> std::cmp::Ordering {
     a.bytes().cmp(b.bytes())
 }
 
+/// The same items in no more memory than they need. Asked to shrink a block by half or less, the allocator does nothing.
+pub fn fitted<T>(mut items: Vec<T>) -> Vec<T> {
+    if items.capacity() == items.len() {
+        return items;
+    }
+    let mut exact = Vec::with_capacity(items.len());
+    exact.append(&mut items);
+    exact
+}
+
+/// `entries` is sorted by [`order`].
+pub fn look_up<'a, T>(entries: &'a [(Str, T)], key: &str) -> Option<&'a T> {
+    // Most mappings are small, and most keys differ in length.
+    let index = if entries.len() <= 24 {
+        entries.iter().position(|(other, _)| other == key)?
+    } else {
+        let found = entries.binary_search_by(|(other, _)| order(other, key));
+        found.ok()?
+    };
+    let (_, value) = &entries[index];
+    Some(value)
+}
+
 impl Value {
     /// `1.0` is `1`, as it is to the API server. JSON has no infinity and no NaN.
     pub fn float(number: f64) -> Option<Value> {
@@ -279,17 +302,9 @@ impl Map {
         self.0.binary_search_by(|(other, _)| order(other, key))
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Value> {
-        // Most mappings are small, and most keys differ in length.
-        if self.0.len() <= 8 {
-            return self
-                .0
-                .iter()
-                .find(|(other, _)| other == key)
-                .map(|(_, value)| value);
-        }
-        let index = self.position(key).ok()?;
-        Some(&self.0[index].1)
+        look_up(&self.0, key)
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
@@ -336,8 +351,7 @@ impl From<Vec<(Str, Value)>> for Map {
             }
             same
         });
-        entries.shrink_to_fit();
-        Map(entries)
+        Map(fitted(entries))
     }
 }
 

@@ -15,7 +15,11 @@ use crate::problem::{Code, Problem, has_errors, tidy_across};
 use crate::render::{self, Earlier, OtherCrds, Selection, Unvouched};
 use crate::rendered::{Cluster, Rendered};
 use crate::sys::git::Version;
+use crate::sys::threads;
 use crate::tree::Tree;
+
+/// With fewer, what rendering leaves unused is not worth the time that it takes to get it back.
+const LEAST_FOLDERS_TO_RELEASE_MEMORY: usize = 4000;
 
 pub struct PlanOptions<'a> {
     /// With none, all inputs are rendered.
@@ -231,6 +235,9 @@ fn render_and_plan(
     };
     let mut problems = Vec::new();
     let wanted = render::render(definitions, inputs, &request, &mut problems);
+    if wanted.families.len() >= LEAST_FOLDERS_TO_RELEASE_MEMORY {
+        threads::release_memory();
+    }
     let plan_with = |cluster: &Cluster, previews: Option<&PreviewPair>| {
         let request = plan::PlanRequest {
             environment: &environment.name,

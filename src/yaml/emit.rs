@@ -40,31 +40,41 @@ fn node(out: &mut String, value: &Value, indent: usize) {
 }
 
 fn mapping(out: &mut String, map: &Map, indent: usize) {
-    let leading_keys = leading_keys(map);
-    let leading = leading_keys
-        .iter()
-        .filter_map(|key| Some((*key, map.get(key)?)));
-    let rest = map
-        .iter()
-        .map(|(key, value)| (key.as_str(), value))
-        .filter(|(key, _)| !leading_keys.contains(key));
-    for (position, (key, value)) in leading.chain(rest).enumerate() {
-        if position > 0 {
+    let mut is_first = true;
+    let mut write = |key: &str, value: &Value| {
+        if !is_first {
             pad(out, indent);
         }
+        is_first = false;
         entry(out, key, value, indent);
+    };
+    if map.iter().any(|(key, _)| is_leading(key)) {
+        for key in leading_keys(map) {
+            if let Some(value) = map.get(key) {
+                write(key, value);
+            }
+        }
+    }
+    for (key, value) in map.iter() {
+        if !is_leading(key) {
+            write(key, value);
+        }
     }
 }
 
-/// The keys that come first. The others follow in sorted order.
-fn leading_keys(map: &Map) -> &'static [&'static str] {
+fn is_leading(key: &str) -> bool {
+    matches!(key, "apiVersion" | "kind" | "metadata" | "name")
+}
+
+/// The order of the keys that come first. The others follow in sorted order.
+fn leading_keys(map: &Map) -> [&'static str; 4] {
     let is_object = map.get("apiVersion").is_some()
         && map.get("kind").is_some()
         && map.get("metadata").is_some();
     if is_object {
-        &["apiVersion", "kind", "metadata", "name"]
+        ["apiVersion", "kind", "metadata", "name"]
     } else {
-        &["name", "apiVersion", "kind", "metadata"]
+        ["name", "apiVersion", "kind", "metadata"]
     }
 }
 
@@ -200,7 +210,8 @@ fn is_visible(c: char) -> bool {
 }
 
 fn fits_block(text: &str) -> bool {
-    text.contains('\n')
+    text.bytes()
+        .fold(false, |found, byte| found | (byte == b'\n'))
         && !text.trim_start_matches([' ', '\n']).starts_with('\t')
         && !text.trim_matches([' ', '\n']).is_empty()
         && text

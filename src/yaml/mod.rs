@@ -138,7 +138,7 @@ pub fn parse(source: Source, duplicates: Duplicates) -> Parsed {
     match parsed.value {
         // It counts as a problem, and not for its size as well.
         None if problems.iter().any(|problem| problem.code == Code::Limit) => {}
-        None => load.size.values = parsed.values_read,
+        None => load.size.values = parsed.values_given_up,
         Some(Value::Null) => {}
         Some(value) => match measure(&value, &source) {
             Ok(measured) => {

@@ -6,10 +6,10 @@ use base64::Engine;
 use granit_parser::{ErrorKind, Event, Parser, ScalarKind, ScanError, Span, StrInput, Tag};
 
 use super::outline::Mark;
-use super::{Limit, Source, causes, repair, scalar};
+use super::{Limit, Source, causes, read_simple, repair, scalar};
 use crate::problem::{Code, Problem, Severity, has_errors, slips};
 use crate::tree::MAX_BYTES;
-use crate::value::{MAX_DEPTH, MAX_VALUES, Str, Value};
+use crate::value::{MAX_DEPTH, MAX_VALUES, Str, Value, fitted};
 
 const MAX_ALIASED_NODES: usize = 1_000_000;
 /// Of errors, and of warnings, in one document.
@@ -26,11 +26,22 @@ pub struct ParsedValue {
     /// `None` if one of the problems is an error.
     pub value: Option<Value>,
     pub problems: Vec<Problem>,
-    /// How many values were read, even if they were then given up.
-    pub values_read: usize,
+    /// Without a value, how many had been read.
+    pub values_given_up: usize,
 }
 
 pub fn document(source: &Source, duplicates: Duplicates) -> ParsedValue {
+    match read_simple(source.text()) {
+        Some(value) => ParsedValue {
+            value: Some(value),
+            problems: Vec::new(),
+            values_given_up: 0,
+        },
+        None => in_full(source, duplicates),
+    }
+}
+
+pub fn in_full(source: &Source, duplicates: Duplicates) -> ParsedValue {
     let text = repair::before_parsing(source.text());
     let mut reader = Reader {
         events: events(&text),
@@ -46,7 +57,7 @@ pub fn document(source: &Source, duplicates: Duplicates) -> ParsedValue {
         warnings: 0,
     };
     let result = reader.document();
-    let values_read = reader.values_read();
+    let values_given_up = reader.values_read();
     let mut problems = reader.problems;
     let value = match result {
         Ok(_) if has_errors(&problems) => None,
@@ -59,7 +70,7 @@ pub fn document(source: &Source, duplicates: Duplicates) -> ParsedValue {
     ParsedValue {
         value,
         problems,
-        values_read,
+        values_given_up,
     }
 }
 
@@ -351,8 +362,7 @@ impl<'a> Reader<'a> {
         {
             items.push(self.node(event, span, depth)?);
         }
-        items.shrink_to_fit();
-        Ok(Value::List(items))
+        Ok(Value::List(fitted(items)))
     }
 
     fn mapping(&mut self, depth: usize) -> Result<Value, Problem> {

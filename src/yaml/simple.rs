@@ -1,28 +1,30 @@
-//! Reads back the simplest of what `emit` writes, several times faster than a parser of all YAML can.
-
-use std::str::SplitTerminator;
+//! Reads the simplest YAML, as most manifests and most of what `emit` writes are, several times faster than a parser of
+//! all YAML can. It gives up on anything else, and on every fault, so it has no messages of its own.
 
 use super::emit::{LONGEST_IMPLICIT_KEY, fits_plain};
-use crate::value::{Map, Value};
+use crate::text::{Lines, cut};
+use crate::value::{Map, Value, fitted};
 
+/// With these, no text is over a limit on depth or on values.
 const MOST_INDENT: usize = 100;
+const MOST_BYTES: usize = 1 << 20;
 
-/// `None` unless the text is one mapping of blocks and one-line scalars, after at most one line of comment.
+/// `None` unless the text is one mapping of blocks and one-line scalars, with any comments on lines of their own.
 pub fn read_simple(text: &str) -> Option<Value> {
+    if text.len() > MOST_BYTES {
+        return None;
+    }
     let mut reader = Reader {
-        lines: text.split_terminator('\n'),
+        lines: Lines(text.strip_prefix("---\n").unwrap_or(text)),
         line: None,
     };
     reader.advance();
-    if text.starts_with('#') && is_printable(reader.line?.text) {
-        reader.advance();
-    }
     let value = reader.mapping(0)?;
     reader.line.is_none().then_some(value)
 }
 
 struct Reader<'a> {
-    lines: SplitTerminator<'a, char>,
+    lines: Lines<'a>,
     /// `None` at the end.
     line: Option<Line<'a>>,
 }
@@ -35,12 +37,11 @@ struct Line<'a> {
 
 impl<'a> Reader<'a> {
     fn advance(&mut self) {
-        self.line = self.lines.next().map(|whole| {
+        self.line = self.lines.find_map(|whole| {
             let indent = whole.bytes().take_while(|byte| *byte == b' ').count();
-            Line {
-                indent,
-                text: &whole[indent..],
-            }
+            let text = &whole[indent..];
+            let is_skipped = text.is_empty() || (text.starts_with('#') && is_printable(text));
+            (!is_skipped).then_some(Line { indent, text })
         });
     }
 
@@ -65,6 +66,8 @@ impl<'a> Reader<'a> {
                 scalar(written)?
             } else if self.item_at(indent).is_some() {
                 self.list(indent)?
+            } else if self.item_at(indent + 2).is_some() {
+                self.list(indent + 2)?
             } else {
                 self.mapping(indent + 2)?
             };
@@ -88,15 +91,13 @@ impl<'a> Reader<'a> {
                 self.advance();
             }
         }
-        Some(Value::List(items))
+        Some(Value::List(fitted(items)))
     }
 }
 
 /// A plain key with no colon in it, and what follows its colon.
 fn split_key(text: &str) -> Option<(&str, &str)> {
-    let colon = text.bytes().position(|byte| byte == b':')?;
-    let key = &text[..colon];
-    let rest = &text[colon + 1..];
+    let (key, rest) = cut(text, b':')?;
     let is_key = (rest.is_empty() || rest.starts_with(' '))
         && key.len() <= LONGEST_IMPLICIT_KEY
         && fits_plain(key);
@@ -137,7 +138,7 @@ mod tests {
     use super::*;
     use crate::testing::{any_value, seeded};
     use crate::value::value;
-    use crate::yaml::{emit, read_one};
+    use crate::yaml::{Duplicates, Source, emit, parse};
 
     #[test]
     fn it_reads_a_usual_object() {
@@ -157,10 +158,10 @@ mod tests {
         );
     }
 
-    const LINE: &str = "( {2}){0,2}(- )?([aby]:|[aby]: (a|b c|a:b|a: b|a #|1|010|1_0|no|true|\"1\"|\\{\\}|\\||&a)|a|1|#|---| )?\n";
+    const LINE: &str = "( ? ?)( {2}){0,2}(- ){0,2}([aby]:|[aby]: (a|b c|a:b|a: b|a #|a#|1|010|1_0|1e3|no|true|\"1\"|\"a\"#|\\{\\}|\\||&a|é|a\r|a\t)|<<: a|a|1|#|# a: b|#\u{2028}a: b|---|\\.\\.\\.|%A| |\t)?\n?";
 
     proptest! {
-        #![proptest_config(seeded(2000))]
+        #![proptest_config(seeded(4000))]
 
         #[test]
         fn what_it_reads_of_emitted_text_is_the_value(value in any_value()) {
@@ -172,11 +173,12 @@ mod tests {
 
         #[test]
         fn what_it_reads_of_any_text_is_what_the_parser_reads(lines in prop::collection::vec(LINE, 0..3)) {
-            for start in ["", "c:\n", "c:\n- d: 1\n", "c:\n  d: e\n"] {
+            for start in ["", "---\n", "c:\n", "c:\n- d: 1\n", "c:\n  - d\n", "c:\n  - d: 1\n", "c:\n  d: e\n"] {
                 let text = format!("{start}{}", lines.concat());
                 if let Some(read) = read_simple(&text) {
-                    let parsed = read_one("a.yaml", text.as_bytes()).ok();
-                    prop_assert_eq!(Some(read), parsed.map(|document| document.value), "{}", text);
+                    let parsed = parse::in_full(&Source::new(&"a.yaml".into(), &text, 1), Duplicates::Warn);
+                    prop_assert!(parsed.problems.is_empty(), "{}", text);
+                    prop_assert_eq!(Some(read), parsed.value, "{}", text);
                 }
             }
         }

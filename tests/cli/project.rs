@@ -65,7 +65,7 @@ fn the_readme_shows_what_its_command_prints() {
     let readme = std::fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
     let command = readme
         .lines()
-        .find_map(|line| line.strip_prefix("cargo run -q -- "))
+        .find_map(|line| line.strip_prefix("cargo run -- "))
         .unwrap();
     let repo = Repo::new();
     let (code, output) = repo.run(&format!(r#"cp -R "$ROOT/docs" .; beget {command}"#));

@@ -321,6 +321,7 @@ pub fn items(value: &Value) -> &[Value] {
 /// A client for loopback, where the servers' certificates are their own.
 pub fn http() -> ureq::Agent {
     let tls = ureq::tls::TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(rustls::crypto::aws_lc_rs::default_provider().into())
         .disable_verification(true)
         .build();
     ureq::Agent::config_builder()

@@ -1,6 +1,7 @@
 //! Hosts that are claimed twice, and names that lead nowhere. These are warnings, as the rest may well be in the cluster.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -8,8 +9,8 @@ use crate::object::Object;
 use crate::placeholder;
 use crate::problem::{Code, Problem};
 use crate::rendered::{Cluster, Fact, Family, Origin, Referent, Rendered, facts};
-use crate::text::nearest;
-use crate::value::{FieldPath, Str, Value};
+use crate::text::Choices;
+use crate::value::{Str, Value};
 
 /// More claims on one host than this are compared only with the first ones.
 const MOST_RIVALS: usize = 100;
@@ -98,14 +99,25 @@ fn duplicate_host(host: &str, rival: &Family) -> Problem {
     .with_note(format!("the other claim comes from {rival}"))
 }
 
+/// The objects of one kind in one namespace.
+#[derive(Default)]
 struct Existing<'a> {
-    family: usize,
-    ports: &'a [Str],
+    ports_by_name: HashMap<&'a str, &'a [Str]>,
+    families: HashSet<usize>,
+    /// Made when a name is not found.
+    names: OnceCell<Choices<'a>>,
 }
 
-fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
-    // By kind and namespace, and then by name.
-    let mut existing: HashMap<(Referent, &str), BTreeMap<&str, Existing>> = HashMap::new();
+impl<'a> Existing<'a> {
+    fn names(&self) -> &Choices<'a> {
+        self.names
+            .get_or_init(|| Choices::new(self.ports_by_name.keys().copied().collect()))
+    }
+}
+
+/// By kind and namespace.
+fn existing(rendered: &Rendered) -> HashMap<(Referent, &str), Existing<'_>> {
+    let mut existing: HashMap<(Referent, &str), Existing> = HashMap::new();
     for (family, fact) in all_facts(rendered) {
         if let Fact::Is {
             kind,
@@ -114,12 +126,17 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
             ports,
         } = fact
         {
-            existing
-                .entry((*kind, namespace))
-                .or_default()
-                .insert(name, Existing { family, ports });
+            let known = existing.entry((*kind, namespace)).or_default();
+            known.ports_by_name.insert(name, ports);
+            known.families.insert(family);
         }
     }
+    existing
+}
+
+fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
+    let existing = existing(rendered);
+    let mut external_by_family = HashMap::new();
     let mut found = Vec::new();
     for (family, fact) in all_facts(rendered) {
         let Fact::Needs {
@@ -134,8 +151,8 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
         let Some(known) = existing.get(&(*kind, namespace)) else {
             continue;
         };
-        if let Some(target) = known.get(name.as_str()) {
-            if let Some(warning) = missing_port(name, port, target.ports) {
+        if let Some(ports) = known.ports_by_name.get(name.as_str()) {
+            if let Some(warning) = missing_port(name, port, ports) {
                 found.push(Finding {
                     family,
                     fact,
@@ -144,20 +161,22 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
             }
             continue;
         }
-        if placeholder::is_in_text(name) || is_external(&rendered.families[family], name) {
+        let external = external_by_family
+            .entry(family)
+            .or_insert_with(|| external_names(&rendered.families[family]));
+        if placeholder::is_in_text(name) || external.contains(name) {
             continue;
         }
         // Otherwise, nothing suggests that it was meant to be in this repository.
-        let has_sibling = known.values().any(|other| other.family == family);
-        if has_sibling || nearest(name, known.keys().copied()).is_some() {
+        if known.families.contains(&family) || known.names().nearest(name).is_some() {
             let kind = kind.name();
             let message = if namespace.is_empty() {
                 format!("there is no {kind} `{name}` in this repository")
             } else {
                 format!("`{namespace}` has no {kind} `{name}` in this repository")
             };
-            let warning = Problem::new(Code::MissingReference, message)
-                .choose_from(name, known.keys().copied());
+            let warning =
+                Problem::new(Code::MissingReference, message).choose_among(name, known.names());
             found.push(Finding {
                 family,
                 fact,
@@ -168,13 +187,18 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
     found
 }
 
-/// Whether the parent's mount of this name says `external: true`, as a built-in kind's can.
-fn is_external(family: &Family, name: &str) -> bool {
-    let Origin::Parent(parent) = &family.origin else {
-        return false;
-    };
-    let mut says_so = |mount: &Value| mount["name"] == name && mount["external"].is_true();
-    parent.object.value["spec"].find(&mut says_so).is_some()
+/// The names of the parent's mounts that say `external: true`, as a built-in kind's can.
+fn external_names(family: &Family) -> HashSet<Str> {
+    let mut names = HashSet::new();
+    if let Origin::Parent(parent) = &family.origin {
+        parent.object.value["spec"].find(&mut |mount| {
+            if mount["external"].is_true() {
+                names.insert(mount["name"].text().into());
+            }
+            false
+        });
+    }
+    names
 }
 
 fn missing_port(service: &str, port: &Str, ports: &[Str]) -> Option<Problem> {
@@ -198,25 +222,28 @@ fn place(family: &Family, findings: &[Finding], cluster: &Cluster) -> Vec<Proble
     };
     // Of two objects that claim one host, the later is at fault.
     objects.sort_by(|one, other| other.id.cmp(&one.id));
+    let mut statements: HashMap<Fact, Statement> = HashMap::new();
+    for object in &objects {
+        facts(object, &mut |fact, field| {
+            statements
+                .entry(fact)
+                .or_insert(Statement { object, field });
+        });
+    }
     let mut problems = Vec::new();
     for finding in findings {
-        for object in &objects {
-            if let Some(field) = field_that_states(object, finding.fact) {
-                let warning = finding.warning.clone().field(field);
-                problems.extend(family.origin.warn(&cluster.levels, object, warning));
-                break;
-            }
+        if let Some(Statement { object, field }) = statements.get(finding.fact)
+            && let Some(path) = object.value.path_of(field)
+        {
+            let warning = finding.warning.clone().field(path);
+            problems.extend(family.origin.warn(&cluster.levels, object, warning));
         }
     }
     problems
 }
 
-fn field_that_states(object: &Object, wanted: &Fact) -> Option<FieldPath> {
-    let mut first = None;
-    facts(object, &mut |fact, field| {
-        if first.is_none() && fact == *wanted {
-            first = Some(field);
-        }
-    });
-    object.value.path_of(first?)
+/// Where a fact is stated.
+struct Statement<'a> {
+    object: &'a Object,
+    field: &'a Value,
 }

@@ -3,6 +3,7 @@
 
 use crate::object::{GroupKind, Object};
 use crate::problem::{Code, Problem};
+use crate::text::cut;
 use crate::value::Value;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -132,7 +133,7 @@ fn follow<'v>(
         Value::Null => None,
         Value::List(items) => items.iter().find_map(|item| follow(item, path, at_end)),
         Value::Map(map) => {
-            let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+            let (key, rest) = cut(path, b'.').unwrap_or((path, ""));
             follow(map.get(key)?, rest, at_end)
         }
         _ => Some(value),

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use crate::admission::UNKNOWN;
 use crate::admission::is_shared_rule;
 use crate::applier::Handler;
+use crate::compare::FOLDERS_AT_A_TIME;
 use crate::layout::{self, INDEX};
 use crate::object::{GroupKind, Id, Object, Scope};
 use crate::placeholder;
@@ -64,9 +65,6 @@ struct ScannedPart {
     namespaces: BTreeSet<Str>,
     has_shared_rule: bool,
 }
-
-/// So many folders are scanned at a time, to keep little in memory.
-const FOLDERS_AT_A_TIME: usize = 512;
 
 impl<'a> Index<'a> {
     pub fn new(cluster: &'a Cluster, rendered: &'a Rendered, left_out: &[Packed]) -> Index<'a> {

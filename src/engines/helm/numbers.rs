@@ -8,8 +8,9 @@ use std::sync::LazyLock;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use regex::{Captures, Regex};
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
+use crate::sequence;
 use crate::value::{FieldPath, Step, Value};
 
 const SMALLEST_WITH_EXPONENT: u64 = 1_000_000;
@@ -73,7 +74,7 @@ pub fn respell(floats: &str, exact: &str, integers: &[Integer]) -> String {
     let float_lines: Vec<&str> = floats.split_inclusive('\n').collect();
     let exact_lines: Vec<&str> = exact.split_inclusive('\n').collect();
     let mut result = String::with_capacity(floats.len());
-    for hunk in similar::capture_diff_slices(Algorithm::Myers, &float_lines, &exact_lines) {
+    for hunk in sequence::diff(&float_lines, &exact_lines) {
         let lines = &float_lines[hunk.old_range()];
         let others = &exact_lines[hunk.new_range()];
         for (index, line) in lines.iter().enumerate() {

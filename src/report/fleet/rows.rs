@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use similar::DiffOp;
 
 use crate::report::environments::{self, Names};
 use crate::report::lines::{Line, Sign};
 use crate::report::placeholders::for_environment;
+use crate::sequence;
 
 /// With more lines than this in two lists together, only those at the same position are compared.
 const MOST_SEARCHED_LINES: usize = 20_000;
@@ -204,7 +205,7 @@ fn equal_items(old: &[Signed], new: &[Signed]) -> Vec<Pair> {
         return same.map(|row| Pair { row, line: row }).collect();
     }
     let mut pairs = Vec::new();
-    for step in capture_diff_slices(Algorithm::Myers, old, new) {
+    for step in sequence::diff(old, new) {
         if let DiffOp::Equal {
             old_index,
             new_index,

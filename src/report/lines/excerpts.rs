@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::line_diff::SharedEnds;
 use crate::report::edit_shape::tokens;
+use crate::sequence;
 
 /// How much of what two long values share is shown around a difference, in characters.
 const CONTEXT: usize = 40;
@@ -65,7 +66,7 @@ fn differences(old: &[char], new: &[char], within: &Stretch) -> Vec<Stretch> {
     let mut stretches: Vec<Stretch> = Vec::new();
     let mut old_start = within.old.start;
     let mut new_start = within.new.start;
-    for step in similar::capture_diff_slices(Algorithm::Myers, &old_tokens, &new_tokens) {
+    for step in sequence::diff(&old_tokens, &new_tokens) {
         let here = Stretch {
             old: old_start..old_start + characters(&old_tokens[step.old_range()]),
             new: new_start..new_start + characters(&new_tokens[step.new_range()]),

@@ -2,9 +2,10 @@
 //! equal hunks on every machine.
 
 use similar::udiff::UnifiedHunkHeader;
-use similar::{ChangeTag, DiffOp, DiffableStr, TextDiff};
+use similar::{ChangeTag, DiffOp, DiffableStr};
 
 use super::Sign;
+use crate::sequence;
 
 /// The most lines to search, in both texts together, between their first and their last difference. The search takes
 /// about n·√n steps for n lines at worst. Beyond this, that whole stretch is shown as replaced.
@@ -29,7 +30,7 @@ pub fn hunks<'t>(old: &'t str, new: &'t str, context: usize) -> Vec<Hunk<'t>> {
     let shared = SharedEnds::of(&old_lines, &new_lines);
     let searched = shared.middle(&old_lines).len() + shared.middle(&new_lines).len();
     let steps = if searched <= MOST_SEARCHED_LINES {
-        TextDiff::from_lines(old, new).ops().to_vec()
+        sequence::diff(&old_lines, &new_lines)
     } else {
         replace_middle(&old_lines, &new_lines, shared)
     };

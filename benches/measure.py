@@ -65,12 +65,13 @@ def workers_mebibytes(pid: int) -> float:
     return (private + max(0, all_files - own_files)) / 1024
 
 
-def workers_peak(command: Sequence[str], folder: Path) -> float:
+def peak_with_workers(command: Sequence[str], folder: Path) -> float:
     """`wait4` adds up the CPU of a process and its children, but gives only the largest one's memory."""
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     peak = 0.0
     while process.poll() is None:
-        peak = max(peak, workers_mebibytes(process.pid))
+        if workers := workers_mebibytes(process.pid):
+            peak = max(peak, workers + kibibytes(Path(f"/proc/{process.pid}/status"), "VmHWM") / 1024)
         time.sleep(0.002)
     return peak
 
@@ -91,4 +92,4 @@ def measure(
     if Path(command[0]).name != "beget":
         return median
     before()
-    return replace(median, mebibytes=median.mebibytes + workers_peak(command, folder))
+    return replace(median, mebibytes=max(median.mebibytes, peak_with_workers(command, folder)))

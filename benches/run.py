@@ -24,6 +24,7 @@ from pathlib import Path
 import charts
 import guarded
 from fleet import replace, tenant
+from growth import SHAPES, Shape
 from measure import Cost, finish, kibibytes, measure, missed, target, workers_mebibytes
 from peers import HELM, WORKLOAD
 
@@ -90,7 +91,7 @@ def against_peers(scratch: Path) -> None:
     target(f"all give the same objects: {', '.join(sorted(hashes))}", hashes == {EXPECTED})
     target(f"a first render is {best / first.wall:.1f} times faster than the best peer (5)", best / first.wall >= 5)
     slower = max(same, changed).wall
-    target(f"--check and --diff are {best / slower:.1f} times faster or more (10)", best / slower >= 10)
+    target(f"--check and --diff are {best / slower:.1f} times faster or more (20)", best / slower >= 20)
     target("one parent is faster than one `helm template`", one.wall < helm.wall)
     target("streaming Python is faster than Python and its split", streamed.wall < peers["python"].wall)
 
@@ -135,6 +136,15 @@ def rendered_fleet(arguments: list[str], scratch: Path, size: int) -> Cost:
     return measure([BEGET, "render", *arguments], folder)
 
 
+def matching(shape: Shape, scratch: Path, size: int) -> Cost:
+    folder, command = scratch / f"shape-{next(numbers)}", [BEGET, "render", "--diff"]
+    shape.write(folder, size)
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if shape.says not in result.stdout + result.stderr:
+        sys.exit(f"{shape.name}: beget does not say {shape.says}")
+    return measure(command, folder, code=shape.code)
+
+
 def growth(scratch: Path) -> None:
     works: list[tuple[str, int, Callable[[Path, int], Cost]]] = [
         ("Tenants, first render", 1000, lambda scratch, size: first_render(fleet(scratch, size))),
@@ -144,6 +154,7 @@ def growth(scratch: Path) -> None:
         ("Tenants in one file, first render", 1000, one_file),
         ("Projects, first render", 1000, projects),
         ("Steps of one Job", 20, job),
+        *((shape.name, shape.size, partial(matching, shape)) for shape in SHAPES),
     ]
     print("\n| Work | Size | Wall s | CPU s | MiB | Size | Wall s | CPU s | MiB | CPU ratio |\n|---" + "|--:" * 9 + "|")
     costs = []
@@ -152,7 +163,7 @@ def growth(scratch: Path) -> None:
         print(f"| {name} | {size:,} | {small} | {size * 10:,} | {large} | {large.cpu / small.cpu:.1f} |", flush=True)
         costs.append((large.cpu / small.cpu, large.mebibytes))
     print()
-    for (name, *_), (ratio, peak) in list(zip(works, costs, strict=True))[:2]:
+    for (name, *_), (ratio, peak) in zip(works, costs, strict=True):
         target(f"{name}: {ratio:.1f} times the CPU (12), in {peak:.0f} MiB (150)", ratio <= 12 and peak <= 150)
 
 

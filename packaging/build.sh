@@ -13,9 +13,9 @@ case $target in
   *) fail "$target is not a target of the release" ;;
 esac
 rustup target add "$target"
-cargo build --release --locked --manifest-path "$source_root/Cargo.toml" --target "$target"
+cargo build --profile dist --locked --manifest-path "$source_root/Cargo.toml" --target "$target"
 
-binary=${CARGO_TARGET_DIR:-$source_root/target}/$target/release/beget
+binary=${CARGO_TARGET_DIR:-$source_root/target}/$target/dist/beget
 case $target in
   *-linux-musl)
     headers=$(readelf --program-headers --dynamic "$binary")

@@ -1,5 +1,5 @@
 # Checks the rendered output, gates on risks, and keeps one report on the merge request.
-# The job's image needs beget, git, curl and jq, and Helm and Kustomize if the inputs use them.
+# Give the job beget's image, or one with beget, git, curl and jq, and Helm and Kustomize if the inputs use them.
 # With BEGET_TOKEN, a token with the `api` scope, it comments.
 beget:
   rules:

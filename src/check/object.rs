@@ -232,7 +232,7 @@ fn missing_namespace(object: &Object) -> Problem {
     );
     Problem::new(Code::MissingNamespace, message)
         .key("metadata")
-        .hint("set `metadata.namespace`; otherwise the applier picks one, or fails")
+        .hint("set `metadata.namespace`; otherwise Flux or Argo CD picks one, or fails")
 }
 
 fn plain_secret(object: &Object) -> Option<Problem> {

@@ -49,7 +49,7 @@ struct Cli {
 
 #[derive(Clone, Copy, clap::Args)]
 struct Global {
-    /// Refuse every engine that runs a program or opens a socket
+    /// Refuse every generator that runs a program or opens a socket
     #[arg(long, global = true, display_order = 90)]
     hermetic: bool,
     /// Run Helm and Kustomize anew, and keep none of their results
@@ -78,7 +78,7 @@ enum Command {
     Publish(publish::Args),
     /// Compare a cluster with what beget renders, and change nothing
     Drift(drift::Args),
-    /// Answer Metacontroller's sync requests with the same logic
+    /// Answer Metacontroller's sync requests with the same generators
     Serve(serve::Args),
     /// Write a starter repository
     Init(init::Args),

@@ -60,7 +60,7 @@ impl Args {
 
     fn refuse_a_gate_that_always_passes(&self) -> Result<(), Problem> {
         if self.check && !self.staged && !self.review.deny.is_empty() && self.against.is_none() {
-            let hint = "a pull request holds its own output, so the gate would always pass; add `--against origin/main...`";
+            let hint = "a pull request holds its own output, so --deny would always pass; add `--against origin/main...`";
             return Err(usage("--deny with --check needs --against").hint(hint));
         }
         Ok(())

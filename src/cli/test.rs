@@ -18,7 +18,7 @@ pub struct Args {
     /// Run only these cases, with * as a wildcard
     #[arg(value_name = "CASE")]
     cases: Vec<String>,
-    /// Write what the logic gives now as what is expected
+    /// Write what the generator gives now as what is expected
     #[arg(long)]
     update: bool,
     /// The environment for cases that name none. The default is the first by name, without any kind's `ref`

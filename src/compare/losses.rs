@@ -83,7 +83,7 @@ pub fn sentence(fates: &[Fate], stake: Stake) -> String {
         (None, _, Some((actor, other))) => {
             let is_general = fates.len() > 1 && fates.iter().all(Fate::is_deleted_with_another);
             let by = if is_general {
-                "the applier".into()
+                "Flux or Argo CD".into()
             } else {
                 actor.to_string()
             };
@@ -92,7 +92,7 @@ pub fn sentence(fates: &[Fate], stake: Stake) -> String {
         (None, _, None) => {
             let by = match fates {
                 [only] => only.actor.to_string(),
-                _ => "the applier".into(),
+                _ => "Flux or Argo CD".into(),
             };
             format!("is removed, {loss}. No annotation stops {by} from deleting it.")
         }

@@ -56,9 +56,9 @@ pub struct Settings {
     pub exclude: Option<Vec<String>>,
     /// Folders and files of CRDs, used as schemas and never rendered. The default is `crds`, if it exists.
     pub crds: Option<Vec<String>>,
-    /// What logic may know besides the parent.
+    /// Settings that every generator can read.
     pub values: Option<BTreeMap<String, Value>>,
-    /// Logic by `Kind.group`. The built-in kinds of beget.dev need no entry.
+    /// Generators, by `Kind.group`. The built-in kinds of beget.dev need no entry.
     #[schemars(with = "Option<BTreeMap<String, Option<Kind>>>")]
     pub kinds: Option<Value>,
     /// Patches in Kustomize's syntax, applied to a parent before it expands and to a child after.
@@ -113,7 +113,7 @@ pub struct Tenants {
     pub kinds: Option<Vec<String>>,
 }
 
-/// A kind's schema and its one engine.
+/// A kind's schema and its one generator.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Kind {
     /// A built-in kind, to serve under your own API group. Or `HelmRelease` or `FluxKustomization`, for those of Flux.
@@ -129,7 +129,7 @@ pub struct Kind {
     /// A JSON Schema for `spec` or for the whole parent, or a CRD: one file, or one for each version. Without it, the
     /// schema comes from the kind's CRD.
     pub schema: Option<SchemaFiles>,
-    /// Adds fields to the kind and changes its children, whichever engine it has.
+    /// Adds fields to the kind and changes its children, whichever generator it has.
     pub extend: Option<Extension>,
     /// The default is the CRD's scope, or else `Namespaced`.
     pub scope: Option<Scope>,
@@ -145,7 +145,7 @@ pub struct Kind {
     /// of that repository.
     #[serde(rename = "ref")]
     pub revision: Option<String>,
-    /// The parents that use today's logic in spite of `ref`.
+    /// The parents that use the current generator in spite of `ref`.
     pub canary: Option<Vec<String>>,
 }
 

@@ -198,7 +198,7 @@ impl KindConfig {
         let kind = parsed.unwrap_or_default();
         if written_engines(written).count() > 1 {
             return Err(place
-                .error(format!("`{of}` has more than one engine"))
+                .error(format!("`{of}` has more than one generator"))
                 .hint("keep one of `builtin`, `starlark`, `exec` and `webhook`"));
         }
         let controller = optional_path(&kind.controller, &place.below("controller"), problems);
@@ -348,7 +348,7 @@ fn resolve_engine(
         Ok(Engine::Builtin(of.kind.to_string()))
     } else {
         Err(place
-            .error(format!("`{of}` has no engine"))
+            .error(format!("`{of}` has no generator"))
             .hint("add one of `builtin`, `starlark`, `exec` and `webhook`"))
     }
 }

@@ -80,10 +80,10 @@ fn a_fault_is_named_where_it_is_written() {
             "kinds: {Box: {starlark: a}}",
             "2:9: `Box` is not `Kind.group`",
         ),
-        ("kinds: {Box.a.b: {}}", "2:9: `Box.a.b` has no engine"),
+        ("kinds: {Box.a.b: {}}", "2:9: `Box.a.b` has no generator"),
         (
             "kinds: {Box.a.b: {builtin: App, starlark: a}}",
-            "2:9: `Box.a.b` has more than one engine",
+            "2:9: `Box.a.b` has more than one generator",
         ),
         (
             "kinds: {App.beget.dev: {ref: v1}}",

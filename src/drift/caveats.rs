@@ -165,7 +165,7 @@ impl Caveats {
                 count(subjects.len(), "object")
             );
             let warning = Problem::warning(Code::CoOwned, message)
-                .hint("give its fields to the applier, as with Flux's `--override-manager`; see docs/leaving-metacontroller.md");
+                .hint("give its fields to Flux or Argo CD, as with Flux's `--override-manager`; see docs/leaving-metacontroller.md");
             remarks.push(with_subjects(warning, subjects));
         }
         for (annotation, subjects) in &self.copies {

@@ -225,7 +225,7 @@ impl Leftovers<'_> {
             }
             _ if handler.keeps(actor, object, Leaving::Pruned).is_some() => Fate::Stays,
             Handler::Metacontroller(_) | Handler::OtherController => Fate::Goes(format!(
-                "its parent owns it, and beget's logic does not give it; if the cluster's is the same, {actor} deletes it"
+                "its parent owns it, and beget's generator does not give it; if the cluster's is the same, {actor} deletes it"
             )),
             _ => Fate::Goes(format!("{actor} deletes it at the next {}", actor.sync())),
         };

@@ -30,7 +30,7 @@ impl Syncing {
     pub fn who(&self) -> String {
         match self.actor {
             Some(actor) => actor.to_string(),
-            None => "the applier".into(),
+            None => "Flux or Argo CD".into(),
         }
     }
 
@@ -118,7 +118,7 @@ impl Present<'_> {
         }
         let origin = match (is_only_live, field.managers.join(" and ")) {
             (true, managers) if managers.is_empty() => "not in Git".into(),
-            (true, managers) => format!("not in Git, held by {managers}"),
+            (true, managers) => format!("not in Git, set by {managers}"),
             (false, managers) if managers.is_empty() => return outlook,
             (false, managers) => format!("set by {managers}"),
         };

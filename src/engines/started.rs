@@ -149,7 +149,7 @@ impl Start {
                 "something is already listening at {address}, so the hook cannot be started"
             );
             return Err(Problem::new(Code::Logic, message).hint(
-                "stop it, as it may be running other logic; or remove `start` to use it as it is",
+                "stop it, as it may be running other code; or remove `start` to use it as it is",
             ));
         }
         let program = &self.command[0];

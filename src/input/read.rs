@@ -133,7 +133,7 @@ fn encrypted_file(inputs: &[Input], bytes: &[u8]) -> Result<Arc<EncryptedFile>, 
     let first = &inputs[0].object.id;
     // SOPS writes an encrypted value as `ENC[AES256_GCM,…]`.
     if first.name.starts_with("ENC[") {
-        let message = "the appliers need `metadata` in plain text";
+        let message = "Flux and Argo CD need `metadata` in plain text";
         return Err(Problem::new(Code::Encrypted, message)
             .hint("encrypt with `--encrypted-regex '^(data|stringData)$'`"));
     }

@@ -147,7 +147,7 @@ fn an_encrypted_file_must_be_fit_to_copy_whole() {
         (secret("{name: a}") + &secret("{name: b}"), None),
         (
             secret("{name: 'ENC[x]'}"),
-            Some("the appliers need `metadata` in plain text"),
+            Some("Flux and Argo CD need `metadata` in plain text"),
         ),
         (
             secret("{name: a}") + &secret("{name: b, namespace: other}"),

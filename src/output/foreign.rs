@@ -60,7 +60,7 @@ pub fn changed_foreign_files(
     for path in paths {
         if before.get(path) != after.get(path) && !compared.contains(path) {
             let message = format!(
-                "what the applier reads from `{path}` may change, and beget did not write it"
+                "what Flux or Argo CD reads from `{path}` may change, and beget did not write it"
             );
             let hint = "put objects and patches among the inputs, where they are checked";
             blind_spots.push(Problem::new(Code::NotCompared, message).hint(hint).into());

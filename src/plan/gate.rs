@@ -228,7 +228,7 @@ impl<'a> Denial<'a> {
 /// An approval at the top level would also cover the same objects in the environments that stay.
 fn for_dropped(denial: Problem, plan: &Plan, risk: Risk) -> Problem {
     denial.hint(format!(
-        "if no applier follows its folder, or all of it is to go, put `{}: {{output: false, allow: [{risk}]}}` in \
+        "if no cluster syncs its folder, or all of it is to go, put `{}: {{output: false, allow: [{risk}]}}` in \
          `environments` for this change",
         plan.environment
     ))

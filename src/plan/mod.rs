@@ -201,7 +201,7 @@ impl Plan {
         }
         if !request.allow_empty && !self.changes.is_empty() && leaves_nothing(wanted) {
             let message = format!(
-                "`{}` would be left with no objects, and the applier would delete all that it had",
+                "`{}` would be left with no objects, and Flux or Argo CD would delete all that it had",
                 self.environment
             );
             return Err(Problem::new(Code::Empty, message)

@@ -65,9 +65,9 @@ codes! {
     ApiVersion: "api-version", Error, RepositoryOrObject,
         "The kind is not served in this version.";
     ApplyOrder: "apply-order", Warning, RepositoryOrObject,
-        "The applier [gets to an object too early](appliers.md#order).";
+        "Flux or Argo CD [gets to an object too early](appliers.md#order).";
     BreaksBuild: "breaks-build", Error, Nobody,
-        "Kustomize or the applier would fail on an object, or read it as another.";
+        "Kustomize, Flux or Argo CD would fail on an object, or read it as another.";
     Cel: "cel", Error, RepositoryOrObject,
         "A CRD's CEL rule fails.";
     CoOwned: "co-owned", Warning, Repository,
@@ -121,7 +121,7 @@ codes! {
     HelmVersion: "helm-version", Warning, RepositoryOrObject,
         "A chart's output holds the version of Helm, so it differs between machines.";
     Hermetic: "hermetic", Error, Nobody,
-        "`--hermetic` refuses an engine.";
+        "`--hermetic` refuses a generator.";
     IdleRule: "idle-rule", Warning, RepositoryOrObject,
         "An App's rule has less effect than it seems to.";
     Immutable: "immutable", Error, RepositoryOrObject,
@@ -135,7 +135,7 @@ codes! {
     Kustomization: "kustomization", Error, Nobody,
         "A kustomization among the inputs would lose its effect.";
     Kustomize: "kustomize", Error, Nobody,
-        "The last step changes an identity, or adds a parent.";
+        "The Kustomize overlay changes an identity, or adds a parent.";
     Label: "label", Error, RepositoryOrObject,
         "A label or an annotation's key is not valid.";
     Limit: "limit", Error, Nobody,
@@ -145,7 +145,7 @@ codes! {
     LocalConfig: "local-config", Warning, RepositoryOrObject,
         "Kustomize will drop the object.";
     Logic: "logic", Error, Nobody,
-        "A kind's logic failed.";
+        "A kind's generator failed.";
     LogicWarning: "logic-warning", Warning, RepositoryOrObject,
         "A kind's Starlark [warns of its parent](starlark.md#fail-and-warn).";
     MissingNamespace: "missing-namespace", Error, RepositoryOrObject,
@@ -155,17 +155,17 @@ codes! {
     MissingReference: "missing-reference", Warning, RepositoryOrObject,
         "A Service, claim, storage class, port or realm is missing beside its siblings, Flux waits for something that is not there, or a template's path is not where the output is.";
     MovedOutput: "moved-output", Warning, Nobody,
-        "An environment's output was at another path, where its applier may still look.";
+        "An environment's output was at another path, where Flux or Argo CD may still look.";
     Name: "name", Error, RepositoryOrObject,
         "A name is not valid.";
     NearMiss: "near-miss", Error, Nobody,
-        "A kind looks like a typo of one that has logic.";
+        "A kind looks like a typo of one that has a generator.";
     NestedFreeze: "nested-freeze", Error, Nobody,
         "A frozen kind is under a parent that is not frozen.";
     NoBaseline: "no-baseline", Warning, Nobody,
         "There is no earlier output to judge risks against. With `--deny`, it is an error unless the environment may be new.";
     NoDecryption: "no-decryption", Error, RepositoryOrObject,
-        "The applier cannot decrypt a SOPS file. For Argo CD, where a plugin may, this is a warning.";
+        "Flux or Argo CD cannot decrypt a SOPS file. For Argo CD, where a plugin may, this is a warning.";
     NoRepository: "no-repository", Error, Nobody,
         "There is no beget.yaml.";
     NoSchema: "no-schema", Note, RepositoryOrObject,
@@ -177,7 +177,7 @@ codes! {
     NotApplied: "not-applied", Warning, RepositoryOrObject,
         "A change does not reach the cluster, because of an annotation or of [who manages it](preview-risks.md), or [does not reach Keycloak](kinds/keycloak.md#taking-something-away).";
     NotChecked: "not-checked", Note, RepositoryOrObject,
-        "beget cannot tell what the server will do. Where it cannot tell what the applier will do, this is a warning.";
+        "beget cannot tell what the server will do. Where it cannot tell what Flux or Argo CD will do, this is a warning.";
     NotCheckedOut: "not-checked-out", Error, Nobody,
         "A submodule, a sparse checkout, `core.symlinks=false`, Git LFS or git-crypt leaves out what beget must read.";
     NotCompared: "not-compared", Warning, Nobody,
@@ -187,7 +187,7 @@ codes! {
     NotFollowed: "not-followed", Warning, RepositoryOrObject,
         "beget does not follow a field or a source of a previewed parent, so its children may be others.";
     NotRepeatable: "not-repeatable", Error, Nobody,
-        "Outside logic answered differently when asked twice. In a preview, it is a note.";
+        "A hook or program answered differently when asked twice. In a preview, it is a note.";
     NotSearched: "not-searched", Warning, Repository,
         "`drift` may not list a kind across the cluster, so it has not seen what is left over. As a note, it lets `drift` exit 0.";
     OneSidedRule: "one-sided-rule", Warning, RepositoryOrObject,
@@ -233,7 +233,7 @@ codes! {
     RespelledNumber: "respelled-number", Warning, Nobody,
         "A value such as `012345` loses its zeros.";
     RunsAgain: "runs-again", Warning, RepositoryOrObject,
-        "A TTL deletes a Job or a Workflow, and the applier makes it again.";
+        "A TTL deletes a Job or a Workflow, and Flux or Argo CD creates it again.";
     Schema: "schema", Error, Nobody,
         "A JSON Schema is not valid.";
     Selector: "selector", Error, RepositoryOrObject,

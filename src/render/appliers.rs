@@ -24,11 +24,11 @@ impl Renderer<'_> {
         for object in &objects {
             if let Some(input) = self.inputs.get(&object.id) {
                 let message = format!(
-                    "{} comes from both `applier.template` and a plain object",
+                    "{} comes from both `applier.template` and a static manifest",
                     object.id
                 );
                 let problem = Problem::new(Code::DuplicateObject, message).at(input.location());
-                verdicts.push(problem.hint("remove the plain one"));
+                verdicts.push(problem.hint("remove the static manifest"));
             }
         }
         Ok(Some(Family {

@@ -210,7 +210,8 @@ impl Definitions {
         }
         for meant in self.kinds.keys() {
             if let Some(typo) = Typo::of(meant, object) {
-                let message = format!("`{of}` has no logic and no schema, but `{meant}` has logic");
+                let message =
+                    format!("`{of}` has no generator and no schema, but `{meant}` has a generator");
                 return Err(Problem::new(Code::NearMiss, message)
                     .field(typo.field)
                     .hint(format!("did you mean `{}`?", typo.correction))

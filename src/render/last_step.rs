@@ -130,7 +130,7 @@ impl Renderer<'_> {
         }
         if self.definitions.expands(&object.id) || self.inputs.get(&object.id).is_some() {
             let message = format!(
-                "the last step adds {}, which is an input or a parent",
+                "the Kustomize overlay adds {}, which is an input or a parent",
                 object.id
             );
             let problem = Problem::new(Code::Kustomize, message).in_file(step.file());
@@ -188,7 +188,7 @@ fn require_same_identity(step: &dyn LastStep, old: &Object, new: &Object) -> Res
     }
     let problem = Problem::new(
         Code::Kustomize,
-        format!("the last step turns {} into {}", old.id, new.id),
+        format!("the Kustomize overlay turns {} into {}", old.id, new.id),
     );
     Err(problem
         .in_file(step.file())

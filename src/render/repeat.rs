@@ -59,7 +59,7 @@ impl Renderer<'_> {
             return problems;
         };
         let message = format!(
-            "the logic of {} answered differently when asked twice: {what} varies",
+            "the generator of {} answered differently when asked twice: {what} varies",
             input.object.id.as_parent()
         );
         let hint = "equal inputs must give equal output; pass random values and times in, or keep them in a Secret made elsewhere";

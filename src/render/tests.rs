@@ -156,7 +156,7 @@ fn an_answer_that_varies_is_refused() {
     assert_eq!(
         problems(&repository.render(&[])),
         [
-            "parents/a.yaml: not-repeatable: the logic of Box/a/a answered differently when asked twice: \
+            "parents/a.yaml: not-repeatable: the generator of Box/a/a answered differently when asked twice: \
           `metadata.labels` of ConfigMap a/c varies"
         ]
     );

@@ -242,6 +242,6 @@ impl Family {
 pub fn source_name(parent: Option<&Id>) -> String {
     match parent {
         Some(parent) => parent.as_parent(),
-        None => "a plain object".into(),
+        None => "a static manifest".into(),
     }
 }

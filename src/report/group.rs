@@ -269,7 +269,7 @@ fn title(ownership: Ownership, cause: Cause, first: &Change, owners: &[&Owner]) 
     }
     match ownership {
         Ownership::ManyOwners(_) if cause == Cause::NoParent => {
-            format!("Plain objects in {}", count(owners.len(), "namespace"))
+            format!("Static manifests in {}", count(owners.len(), "namespace"))
         }
         Ownership::ManyOwners(_) => {
             let names = owners.iter().map(|owner| owner_name(owner));
@@ -278,8 +278,8 @@ fn title(ownership: Ownership, cause: Cause, first: &Change, owners: &[&Owner]) 
         }
         Ownership::OneOwner { .. } => match &first.owner().parent {
             Some(parent) => parent.as_parent(),
-            None if first.id().namespace.is_empty() => "Plain objects of the cluster".into(),
-            None => format!("Plain objects in {}", first.id().namespace),
+            None if first.id().namespace.is_empty() => "Cluster-scoped static manifests".into(),
+            None => format!("Static manifests in {}", first.id().namespace),
         },
     }
 }

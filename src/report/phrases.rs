@@ -33,7 +33,7 @@ pub fn owners<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<&'a Owne
 pub fn owner_name(owner: &Owner) -> String {
     match &owner.parent {
         Some(parent) => parent.as_parent(),
-        None => "plain objects".into(),
+        None => "static manifests".into(),
     }
 }
 
@@ -45,7 +45,7 @@ pub fn held_sentences(all: &[&Held], detail: Detail) -> Vec<String> {
         .collect();
     if detail == Detail::Brief && sentences.len() > MOST_HELD {
         let rest = sentences.split_off(NAMED_HELD);
-        sentences.push(format!("and {}", more(rest.len(), "held parent")));
+        sentences.push(format!("and {}", more(rest.len(), "frozen parent")));
     }
     sentences
 }
@@ -56,7 +56,7 @@ fn describe_held(parent: &Id, failure: Option<&str>) -> String {
         None => "would give something else".into(),
     };
     let parent = parent.as_parent();
-    format!("{parent} is held as first rendered; today's logic {outcome}")
+    format!("{parent} is frozen as first rendered; the current generator {outcome}")
 }
 
 pub fn not_shown(mut changes: Vec<&Change>) -> String {

@@ -204,7 +204,7 @@ async fn route(server: &Arc<Server>, request: Request<Incoming>) -> Answer {
     match (request.method(), request.uri().path()) {
         (&Method::GET | &Method::HEAD, "/healthz") if server.scheduler.is_stalled() => refusal(
             StatusCode::SERVICE_UNAVAILABLE,
-            "every thread is held by a request that cannot be called off",
+            "every thread is busy with a request that cannot be cancelled",
         ),
         (&Method::GET | &Method::HEAD, "/healthz") => Answer {
             status: StatusCode::OK,
@@ -289,7 +289,7 @@ fn expand(server: &Server, request: &[u8], interrupt: &Interrupt) -> Answer {
     // Its errors may be the interrupt's doing, and so say nothing of the parent.
     if interrupt.is_raised() && answer.has_errors {
         // There may be no client any more, and so no other line in the log.
-        (server.log)(&format!("Called off the logic of {}", answer.parent));
+        (server.log)(&format!("Cancelled the generator of {}", answer.parent));
         return refusal(
             StatusCode::SERVICE_UNAVAILABLE,
             "too many requests are slow at once",

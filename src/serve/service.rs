@@ -105,7 +105,7 @@ impl Service {
         let id = parent.id.clone();
         let Some(kind) = definitions.kind(&id) else {
             let message = format!(
-                "`{}` has no logic in `{}`",
+                "`{}` has no generator in `{}`",
                 id.of, definitions.environment.name
             );
             return Err(Problem::new(Code::UnknownKind, message));

@@ -18,7 +18,7 @@ impl Workspace {
             let message = format!("no environment renders `{path}` any more");
             warnings.push(
                 Problem::new(Code::AbandonedOutput, message)
-                    .hint("delete it once no applier follows it"),
+                    .hint("delete it once no cluster syncs it"),
             );
         }
         warnings
@@ -36,7 +36,8 @@ impl Workspace {
                 let message = format!(
                     "`{path}` is no longer below `output`, so no later change to it is judged"
                 );
-                let hint = "delete it in this change, or as soon as its applier has the new path";
+                let hint =
+                    "delete it in this change, or as soon as Flux or Argo CD has the new path";
                 warnings.push(Problem::new(Code::AbandonedOutput, message).hint(hint));
             }
         }

@@ -52,9 +52,10 @@ pub enum Absence {
     Suspect { why: String, hint: &'static str },
 }
 
-const FOR_NO_OUTPUT: &str = "compare with a revision that has the output; if you commit none, `beget publish --diff` is the gate";
+const FOR_NO_OUTPUT: &str =
+    "compare with a revision that has the output; if you commit none, use `beget publish --diff`";
 const FOR_RENAME: &str = "rename an environment in a change that leaves its settings as they are, and add others in another change";
-const FOR_BRANCH: &str = "if it was published before, put its folder at this path on the branch; delete those that no applier follows";
+const FOR_BRANCH: &str = "if it was published before, put its folder at this path on the branch; delete those that no cluster syncs";
 
 fn suspect(why: impl Into<String>, hint: &'static str) -> Absence {
     Absence::Suspect {
@@ -188,7 +189,7 @@ impl Workspace {
             let absence = match self.abandoned_folders().first() {
                 Some(folder) => suspect(
                     format!("`{folder}` may be its earlier output"),
-                    "if it is, move it here; if no applier follows it, delete it",
+                    "if it is, move it here; if no cluster syncs it, delete it",
                 ),
                 None => Absence::Unexplained,
             };

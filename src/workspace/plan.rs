@@ -6,6 +6,7 @@ use super::history::HeadHistory;
 use super::{Against, Loaded, Workspace};
 use crate::compare::History;
 use crate::config::{Coverage, Environment};
+use crate::engines::Starlark;
 use crate::input::Input;
 use crate::object::Id;
 use crate::output::{Part, Stored};
@@ -236,6 +237,7 @@ fn render_and_plan(
     let mut problems = Vec::new();
     let wanted = render::render(definitions, inputs, &request, &mut problems);
     if wanted.families.len() >= LEAST_FOLDERS_TO_RELEASE_MEMORY {
+        Starlark::end_idle_workers();
         threads::release_memory();
     }
     let plan_with = |cluster: &Cluster, previews: Option<&PreviewPair>| {

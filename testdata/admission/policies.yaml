@@ -540,13 +540,13 @@
   validations: [{expression: "'kustomize.toolkit.fluxcd.io/name' in object.metadata.labels"}]
   object: {metadata: {labels: {a: b}}}
   findings: |
-    note: `spec.validations[0].expression` of the policy `p` is not checked, as it depends on labels or annotations that the applier adds
+    note: `spec.validations[0].expression` of the policy `p` is not checked, as it depends on labels or annotations that Flux or Argo CD adds
 - name: a selector on a label that Flux adds
   binding:
     matchResources:
       objectSelector: {matchExpressions: [{key: kustomize.toolkit.fluxcd.io/name, operator: DoesNotExist}]}
   findings: |
-    note: `spec.validations[0].expression` of the policy `p` is not checked, as it depends on labels or annotations that the applier adds
+    note: `spec.validations[0].expression` of the policy `p` is not checked, as it depends on labels or annotations that Flux or Argo CD adds
 - name: a label that Flux only reads
   validations: [{expression: "'kustomize.toolkit.fluxcd.io/prune' in object.metadata.labels"}]
   object: {metadata: {labels: {a: b}}}

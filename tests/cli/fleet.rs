@@ -11,9 +11,9 @@ fn one_removed_volume_stands_above_a_fleet_wide_change() {
     let expected = "\
 data-loss in default, Tenant/tenant-00417
   PersistentVolume tenant-00417-scratch is removed, and the cluster loses the data on it. No annotation stops
-    the applier from deleting it.
+    Flux or Argo CD from deleting it.
   PersistentVolumeClaim tenant-00417/scratch is removed, and its pods lose the data on its volume. No
-    annotation stops the applier from deleting it.
+    annotation stops Flux or Argo CD from deleting it.
 
 default
   1,000 parents: Tenant/tenant-00000, Tenant/tenant-00001 and 998 more (the platform changed)

@@ -1,10 +1,11 @@
 //! Holds the project's own files to the code: examples, schemas and docs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use regex::Regex;
 
-use crate::support::{ROOT, Repo, is_updating, items};
+use crate::support::{ROOT, Repo, is_updating, items, pages, tutorial};
 
 fn files(folder: &str) -> BTreeMap<String, String> {
     Repo::new().tree(&format!("{ROOT}/{folder}"))
@@ -77,6 +78,11 @@ fn the_readme_shows_what_its_command_prints() {
     );
 }
 
+#[test]
+fn the_tutorial_prints_what_it_shows() {
+    tutorial::follow(&Repo::new());
+}
+
 /// Every later release must open this tree, and leave its frozen children as they are.
 #[test]
 fn output_format_1_opens_unchanged() {
@@ -114,20 +120,38 @@ fn the_json_schemas_are_not_stale() {
 }
 
 #[test]
-fn every_link_in_the_docs_leads_somewhere() {
-    let readme = (
-        "../README.md".to_owned(),
-        std::fs::read_to_string(format!("{ROOT}/README.md")).unwrap(),
-    );
-    for (page, text) in files("docs").into_iter().chain([readme]) {
-        for target in captures(r"\]\(([^)#:]+)[)#]", &text) {
-            assert!(
-                std::path::Path::new(&format!("{ROOT}/docs/{page}"))
-                    .with_file_name(&target)
-                    .exists(),
-                "{page}: {target}"
-            );
+fn every_link_in_the_docs_leads_to_a_file_and_a_heading() {
+    for (page, text) in pages() {
+        let here = PathBuf::from(format!("{ROOT}/docs/{page}"));
+        for link in captures(r"\]\(([^):]+)\)", &text) {
+            let (target, anchor) = link.split_once('#').unwrap_or((&link, ""));
+            let file = match target {
+                "" => here.clone(),
+                _ => here.with_file_name(target),
+            };
+            assert!(file.exists(), "{page}: {link}");
+            if !anchor.is_empty() {
+                let headings = captures(r"(?m)^#+ (.*)", &std::fs::read_to_string(file).unwrap());
+                let is_there = headings.iter().any(|heading| anchor_of(heading) == anchor);
+                assert!(is_there, "{page}: {link}");
+            }
         }
+    }
+}
+
+/// As GitHub makes it.
+fn anchor_of(heading: &str) -> String {
+    let mut anchor = heading.to_lowercase().replace(' ', "-");
+    anchor.retain(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
+    anchor
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let mut pages = pages();
+    let readme = pages.remove("../README.md").unwrap();
+    for page in pages.keys() {
+        assert!(readme.contains(&format!("(docs/{page})")), "{page}");
     }
 }
 

@@ -297,7 +297,7 @@ fn a_bad_parent_keeps_its_children_and_says_why() {
         parent("Site", json!({"tag": ":1", "into": "kube-system"})),
         "may not reach the namespace `kube-system`",
     );
-    assert_invalid(parent("Other", json!({})), "has no logic");
+    assert_invalid(parent("Other", json!({})), "has no generator");
     assert_invalid(builtin("HelmChart", json!({"chart": "."})), "names files");
 
     let malformed = json!({"parent": parent("Site", json!({})), "children": []});
@@ -439,7 +439,7 @@ fn a_parent_over_the_memory_limit_is_invalid_and_the_next_is_served() {
     assert_eq!(reply["status"]["phase"], "Invalid");
     assert_eq!(
         reply["status"]["message"],
-        "the logic is over its memory limit of 128 MiB"
+        "the generator is over its memory limit of 128 MiB"
     );
     assert_serves_a_good_parent(&server);
 
@@ -465,7 +465,7 @@ fn parents_that_hang_keep_no_other_waiting_and_end_with_their_clients() {
     drop(clients);
     eventually("all are called off", || {
         repo.read("serve.log")
-            .matches("Called off the logic of Site/a/a")
+            .matches("Cancelled the generator of Site/a/a")
             .count()
             == 3
     });

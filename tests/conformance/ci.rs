@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::forge::Forge;
-use crate::support::{Repo, documents, items, read_project_file, yaml_blocks_in_docs};
+use crate::packaging::{serve_release, stand_in_for_cargo};
+use crate::support::{Repo, documents, items, read_project_file, script, yaml_blocks_in_docs};
 
 /// The default directory's comment after a bad input, and then that of a second directory.
 const COMMENTS: [&str; 2] = [
@@ -125,6 +126,17 @@ fn the_action_gates_and_keeps_one_comment_for_each_directory() {
         );
         assert_eq!(forge.posted(), COMMENTS, "{token}");
     }
+}
+
+#[test]
+fn the_action_downloads_its_own_release_and_builds_only_if_there_is_none() {
+    let mut repo = crate::repo();
+    let _server = serve_release(&mut repo);
+    stand_in_for_cargo(&mut repo);
+    let action = read("action.yml");
+    let step = action["runs"]["steps"][0]["run"].as_str().unwrap();
+    repo.write("../step.sh", step);
+    script::run(&repo, "testdata/conformance/servers/action.txt");
 }
 
 /// With the options that GitLab's runner sets.

@@ -15,6 +15,7 @@ mod in_cluster;
 mod jobs;
 mod kustomizations;
 mod mutate;
+mod packaging;
 mod patches;
 mod registry;
 mod releases;
@@ -52,7 +53,4 @@ fn repo() -> Repo {
     repo
 }
 
-scripts!("conformance", |name| script::run(&repo(), name), causes crds disk engines examples flux_environment flux_fork flux_inherited flux_own_source flux_root flux_sources helm helm_bump helm_capabilities helm_clock helm_copies helm_numbers helm_release helm_release_gate kustomize pre_commit race sshd sshd_without_root started_hooks upgrade
-    #[ignore = "it builds beget three times, which takes minutes"]
-    install
-);
+scripts!("conformance", |name| script::run(&repo(), name), causes crds disk engines examples flux_environment flux_fork flux_inherited flux_own_source flux_root flux_sources helm helm_bump helm_capabilities helm_clock helm_copies helm_numbers helm_release helm_release_gate kustomize pre_commit race sshd sshd_without_root started_hooks upgrade);

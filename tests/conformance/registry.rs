@@ -5,7 +5,7 @@ use crate::support::{Background, Repo, eventually, free_port, script};
 /// The user `ci` with the password `hunter2`, for this test alone.
 const PASSWORDS: &str = "ci:$2a$04$9T3ERbYyqV0cmrJV0b5iTOdgITXKlfjNpzBnQDtRDL9LyoAoV8xry";
 
-fn registry(repo: &mut Repo, name: &str, http: &str, settings: &str) -> Background {
+pub fn registry(repo: &mut Repo, name: &str, http: &str, settings: &str) -> Background {
     let address = format!("127.0.0.1:{}", free_port());
     repo.write(
         &format!("../{name}.yaml"),

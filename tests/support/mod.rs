@@ -6,6 +6,7 @@ pub mod fields;
 pub mod mock;
 pub mod releases;
 pub mod script;
+pub mod tutorial;
 pub mod verdicts;
 
 use std::collections::BTreeMap;
@@ -204,7 +205,8 @@ impl Repo {
                     folders.push(path);
                 } else {
                     let name = path.strip_prefix(&top).unwrap().to_str().unwrap();
-                    files.insert(name.to_owned(), fs::read_to_string(&path).unwrap());
+                    let text = String::from_utf8_lossy(&fs::read(&path).unwrap()).into();
+                    files.insert(name.to_owned(), text);
                 }
             }
         }
@@ -297,12 +299,20 @@ pub fn documents(stream: &str) -> Vec<Value> {
 /// The YAML blocks of all pages in `docs`.
 pub fn yaml_blocks_in_docs() -> Vec<String> {
     let mut blocks = Vec::new();
-    for page in Repo::new().tree(&format!("{ROOT}/docs")).values() {
+    for page in pages().values() {
         for rest in page.split("```yaml\n").skip(1) {
             blocks.push(rest.split("```").next().unwrap().to_owned());
         }
     }
     blocks
+}
+
+/// The manual's pages, by their path from `docs`.
+pub fn pages() -> BTreeMap<String, String> {
+    let mut pages = Repo::new().tree(&format!("{ROOT}/docs"));
+    pages.retain(|name, _| name.ends_with(".md"));
+    pages.insert("../README.md".into(), read_project_file("README.md"));
+    pages
 }
 
 /// Objects in an order that depends only on what they are.

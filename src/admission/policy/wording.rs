@@ -93,7 +93,9 @@ pub fn not_checked(rule: &Rule, doubt: &Doubt) -> Problem {
         Doubt::UnknownMetadata => {
             "it depends on a name or a label that only the cluster knows".into()
         }
-        Doubt::ApplierMarks => "it depends on labels or annotations that the applier adds".into(),
+        Doubt::ApplierMarks => {
+            "it depends on labels or annotations that Flux or Argo CD adds".into()
+        }
         Doubt::Conversion(version) => format!("it reads an object after conversion to `{version}`"),
         Doubt::NoCrd(kind) => format!("it depends on the CRD of `{kind}`"),
         Doubt::ForeignParams => "it depends on parameters that only the cluster knows".into(),

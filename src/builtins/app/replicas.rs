@@ -27,7 +27,7 @@ pub struct Replicas {
 }
 
 impl Replicas {
-    /// The Deployment's `replicas`. It has none beside an autoscaler, which the applier would otherwise fight.
+    /// The Deployment's `replicas`. It has none beside an autoscaler, which Flux or Argo CD would otherwise fight.
     pub fn fixed(&self) -> Option<i32> {
         if self.min() == self.max() {
             Some(self.min())

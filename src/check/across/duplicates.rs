@@ -126,7 +126,7 @@ fn describe(family: &Family, rivals: &HashMap<u64, &Family>, cluster: &Cluster) 
         let problem = Problem::new(Code::DuplicateObject, message)
             .at(family.origin.location_of(id))
             .also(first.name(), first.origin.location_of(id))
-            .hint("only one may give it, or the applier would flip between them");
+            .hint("only one may give it, or Flux or Argo CD would flip between them");
         problems.push(problem);
     }
     problems

@@ -68,7 +68,7 @@ fn duplicate_hosts(rendered: &Rendered) -> Vec<Finding<'_>> {
             ingress_class,
             path: path.as_deref(),
         };
-        let earlier = hosts.entry(host).or_default();
+        let earlier = hosts.entry(host).or_insert_with(|| Vec::with_capacity(1));
         if let Some(rival) = earlier
             .iter()
             .take(MOST_RIVALS)
@@ -89,7 +89,7 @@ fn duplicate_hosts(rendered: &Rendered) -> Vec<Finding<'_>> {
 fn duplicate_host(host: &str, rival: &Family) -> Problem {
     let rival = match &rival.parent {
         Some(parent) => parent.as_parent(),
-        None => format!("a plain object in `{}`", rival.folder.top),
+        None => format!("a static manifest in `{}`", rival.folder.top),
     };
     Problem::new(
         Code::DuplicateHost,
@@ -103,7 +103,8 @@ fn duplicate_host(host: &str, rival: &Family) -> Problem {
 #[derive(Default)]
 struct Existing<'a> {
     ports_by_name: HashMap<&'a str, &'a [Str]>,
-    families: HashSet<usize>,
+    /// Sorted.
+    families: Vec<usize>,
     /// Made when a name is not found.
     names: OnceCell<Choices<'a>>,
 }
@@ -128,7 +129,7 @@ fn existing(rendered: &Rendered) -> HashMap<(Referent, &str), Existing<'_>> {
         {
             let known = existing.entry((*kind, namespace)).or_default();
             known.ports_by_name.insert(name, ports);
-            known.families.insert(family);
+            known.families.push(family);
         }
     }
     existing
@@ -168,7 +169,8 @@ fn missing_references(rendered: &Rendered) -> Vec<Finding<'_>> {
             continue;
         }
         // Otherwise, nothing suggests that it was meant to be in this repository.
-        if known.families.contains(&family) || known.names().nearest(name).is_some() {
+        let has_sibling = known.families.binary_search(&family).is_ok();
+        if has_sibling || known.names().nearest(name).is_some() {
             let kind = kind.name();
             let message = if namespace.is_empty() {
                 format!("there is no {kind} `{name}` in this repository")

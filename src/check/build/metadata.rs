@@ -118,7 +118,7 @@ fn wrong_label(labels: &Value) -> Option<Problem> {
     } else if labels.is_null() {
         return None;
     }
-    let message = "an applier cannot read labels unless they are a mapping of strings";
+    let message = "Flux and Argo CD cannot read labels unless they are a mapping of strings";
     Some(
         Problem::new(Code::BreaksBuild, message)
             .field(FieldPath::from("metadata.labels").join(&path)),

@@ -34,7 +34,7 @@ fn read_as_a_list(object: &Object) -> Option<Problem> {
     // To kubectl, Flux and Argo CD, the kind has no part in this.
     if object.value.get("items").is_some() {
         let message =
-            format!("an applier takes {id} for a list, and applies its `items` in its place");
+            format!("Flux or Argo CD takes {id} for a list, and applies its `items` in its place");
         return Some(
             Problem::new(Code::BreaksBuild, message)
                 .key("items")

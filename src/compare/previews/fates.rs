@@ -118,7 +118,7 @@ impl Deletion {
     /// As a clause.
     pub fn describe(&self) -> String {
         match self {
-            Deletion::Pruned(None) => "the applier prunes it".into(),
+            Deletion::Pruned(None) => "Flux or Argo CD prunes it".into(),
             Deletion::Pruned(Some(Actor::Helm)) => "Helm deletes it in the upgrade".into(),
             Deletion::Pruned(Some(by)) if by.applier().is_some() => format!("{by} prunes it"),
             Deletion::Pruned(Some(by)) => format!("{by} deletes it"),

@@ -104,6 +104,11 @@ impl Starlark {
         self.run(&[&parent.value, children], context)
     }
 
+    /// Frees the memory that they hold.
+    pub fn end_idle_workers() {
+        Pool::shared().end_idle_workers();
+    }
+
     /// All that a worker process does.
     pub fn work(stdout: BorrowedFd) {
         // There is nobody to tell but the host, which sees the worker end.
@@ -215,23 +220,26 @@ fn explain(failure: Failure, file: &str) -> Problem {
         Failure::Stopped(Stop::OutOfMemory) => over(Limit::Memory),
         Failure::Stopped(Stop::OutOfStack) => over(Limit::Stack),
         Failure::Stopped(Stop::Interrupted) => {
-            Problem::new(Code::Limit, "the logic was called off")
+            Problem::new(Code::Limit, "the generator was cancelled")
         }
         Failure::Stopped(Stop::Ended { status, .. }) if status.signal() == Some(SIGKILL) => {
-            Problem::new(Code::Limit, "the process that ran the logic was killed")
+            Problem::new(Code::Limit, "the process that ran the generator was killed")
                 .hint("the machine or the container may have run out of memory")
         }
         Failure::Stopped(Stop::Ended { status, stderr }) => {
-            let message = format!("the process that ran the logic ended with {status}");
+            let message = format!("the process that ran the generator ended with {status}");
             secrets::with_stderr(Problem::new(Code::Logic, message), &stderr)
         }
         Failure::Stopped(Stop::Broken(error)) => {
-            let message = format!("there is no process to run the logic: {}", reason(&error));
+            let message = format!(
+                "there is no process to run the generator: {}",
+                reason(&error)
+            );
             Problem::new(Code::Logic, message)
         }
         Failure::Crowded => Problem::new(
             Code::Limit,
-            "the logic was not run, as it had to wait for another parent's that is over its time limit",
+            "the generator was not run, as it had to wait for another parent's that is over its time limit",
         ),
     };
     problem.in_file(file)

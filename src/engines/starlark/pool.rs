@@ -84,6 +84,13 @@ impl Pool {
         pool
     }
 
+    /// Later work starts others.
+    pub fn end_idle_workers(&self) {
+        for lane in [&self.small, &self.large] {
+            locked(&lane.state).idle.clear();
+        }
+    }
+
     /// Calls `work` with a worker of at least this size, and a deadline. All tries together have `time`, which waiting
     /// for a worker does not use up.
     pub fn run<T>(

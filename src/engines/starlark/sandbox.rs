@@ -101,14 +101,14 @@ impl PrintHandler for Sandbox {
 impl Limit {
     pub fn message(self) -> String {
         match self {
-            Limit::Time => "the logic is over its time limit of 30 s".into(),
-            Limit::Memory => "the logic is over its memory limit of 128 MiB".into(),
-            Limit::Steps => "the logic is over its limit of 10 million steps".into(),
+            Limit::Time => "the generator is over its time limit of 30 s".into(),
+            Limit::Memory => "the generator is over its memory limit of 128 MiB".into(),
+            Limit::Steps => "the generator is over its limit of 10 million steps".into(),
             Limit::Stack => {
-                "the logic's values or expressions nest too deeply for its stack".into()
+                "the generator's values or expressions nest too deeply for its stack".into()
             }
             Limit::CallDepth => {
-                format!("the logic's calls nest deeper than the limit of {MOST_CALL_DEPTH}")
+                format!("the generator's calls nest deeper than the limit of {MOST_CALL_DEPTH}")
             }
         }
     }

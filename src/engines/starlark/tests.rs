@@ -105,15 +105,15 @@ fn an_error_that_reads_like_a_limit_is_not_one() {
 
 #[test]
 fn each_limit_is_named() {
-    let too_deep = "the logic's calls nest deeper than the limit of 100";
+    let too_deep = "the generator's calls nest deeper than the limit of 100";
     let cases = [
         (
             "for i in range(2000000000): pass",
-            "the logic is over its limit of 10 million steps",
+            "the generator is over its limit of 10 million steps",
         ),
         (
             "return ['x' * 10000 + str(i) for i in range(1000000)]",
-            "the logic is over its memory limit of 128 MiB",
+            "the generator is over its memory limit of 128 MiB",
         ),
         ("return expand(parent, ctx)", too_deep),
         (
@@ -141,7 +141,7 @@ same = x == y";
 #[test]
 fn one_long_step_is_ended_at_the_deadline() {
     let time = Duration::from_millis(100);
-    let too_late = "the logic is over its time limit of 30 s";
+    let too_late = "the generator is over its time limit of 30 s";
     let hasty = Starlark {
         time,
         ..logic(ENDLESS_STEP)
@@ -158,7 +158,7 @@ fn one_long_step_is_ended_at_the_deadline() {
 #[test]
 fn each_parent_gets_the_memory_that_it_needs_whatever_came_before() {
     let logic = logic("return [len('x' * (parent['spec'] << 20))]");
-    let over = "the logic is over its memory limit of 128 MiB";
+    let over = "the generator is over its memory limit of 128 MiB";
     for mebibytes in [1, 100, 2000, 100, 1, 2000, 1] {
         let result = expand(&logic, Value::Int(mebibytes), &Inputs::default());
         let expected = match mebibytes {

@@ -111,7 +111,7 @@ where
         .map(|change| (&change.owner().folder, change.owner()))
         .collect();
     if owners.values().all(|owner| owner.parent.is_none()) {
-        return format!("Plain objects in {}", count(owners.len(), "namespace"));
+        return format!("Static manifests in {}", count(owners.len(), "namespace"));
     }
     let names = owners.values().map(|owner| owner_name(owner));
     let names = listing(names, MOST_PARENTS_IN_TITLE);

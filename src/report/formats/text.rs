@@ -50,7 +50,10 @@ pub fn summary(report: &Report, style: Style) -> String {
     }
     let environments = Environments::of(report);
     for (names, held) in fleet::held_by_environments(report.plans) {
-        page.write_line(BOLD, &format!("held in {}", environments.describe(&names)));
+        page.write_line(
+            BOLD,
+            &format!("frozen in {}", environments.describe(&names)),
+        );
         write_held(&mut page, &held_sentences(&held, Detail::Brief));
     }
     page.into_text()

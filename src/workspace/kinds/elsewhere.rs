@@ -36,7 +36,7 @@ impl Loader<'_> {
         {
             catalog.add(crd.clone());
         }
-        let note = format!("the logic of `{}` is read as of `{revision}`", self.of);
+        let note = format!("the generator of `{}` is read as of `{revision}`", self.of);
         self.read_elsewhere(files, &catalog, note)
     }
 

@@ -78,7 +78,8 @@ pub fn load(
             && config.preview.is_none()
             && environment.flux.is_none()
         {
-            let message = format!("`{of}` has logic, so its objects are left out of the output");
+            let message =
+                format!("`{of}` has a generator, so its objects are left out of the output");
             let hint =
                 "set `keep: true` to have them applied too, or `keep: false` if this is meant";
             problems.push(

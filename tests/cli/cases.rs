@@ -884,7 +884,9 @@ cases! {
     start {
         completions_know_the_flags
         init_overwrites_nothing
+        init_keeps_the_settings_that_a_repository_has
         init_writes_a_repository_that_renders_and_passes_its_test
+        the_editors_schemas_follow_the_kinds
         the_first_output_is_plain_manifests_and_indexes
         without_a_repository_beget_says_how_to_start_one
     }

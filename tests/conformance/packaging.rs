@@ -91,7 +91,12 @@ fn pip_and_pre_commit_install_the_wheel_of_a_release() {
 fn the_image_is_pushed_and_its_layers_hold_programs_that_run() {
     let mut repo = crate::repo();
     let _server = serve_release(&mut repo);
-    let _registry = registry(&mut repo, "REGISTRY", "", "");
+    repo.ok(
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -addext subjectAltName=IP:127.0.0.1 \
+         -keyout ../registry.key -out ../registry.crt",
+    );
+    let tls = "tls: {certificate: ../registry.crt, key: ../registry.key}";
+    let _registry = registry(&mut repo, "REGISTRY", tls, "");
     // The image's packages come from wherever this machine gets its own.
     repo.set("REAL_HOME", std::env::var("HOME").unwrap());
     for (name, value) in std::env::vars() {

@@ -32,7 +32,10 @@ fn with_real_output(repo: &Repo, page: &str) -> String {
                 printed = run(repo, commands);
             }
             ("diff", lines) => edit(repo, file_named_in(&parts[index - 1]), lines),
-            ("text", _) => parts[index] = format!("text\n{}", std::mem::take(&mut printed)),
+            ("text", _) => {
+                parts[index] = format!("text\n{}\n", printed.trim_end());
+                printed.clear();
+            }
             (other, _) => panic!("a block of {other} cannot be followed"),
         }
     }

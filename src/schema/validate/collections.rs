@@ -108,9 +108,16 @@ fn declares(shape: Shape, key: &str) -> bool {
         .any(|node| declares(shape.with(node), key))
 }
 
+/// Defaults have been filled in by now, so one that has its default may not have been written.
 fn absent_properties<'a>(shape: Shape<'a>, mapping: &Value) -> Vec<&'a str> {
-    let names = shape.node.properties.iter().map(|(name, _)| name.as_str());
-    names.filter(|name| mapping.get(name).is_none()).collect()
+    let mut names = Vec::new();
+    for (name, property) in &shape.node.properties {
+        let value = mapping.get(name);
+        if value.is_none() || value == property.default.as_ref() {
+            names.push(name.as_str());
+        }
+    }
+    names
 }
 
 fn missing_required(shape: Shape, key: &str) -> Problem {

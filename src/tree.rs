@@ -280,6 +280,14 @@ pub fn table_has_folder<T>(files: &BTreeMap<String, T>, path: &str) -> bool {
             .is_some_and(|(first, _)| first.starts_with(&prefix))
 }
 
+/// For a table that holds only ordinary files.
+pub fn entry_in_table<T>(files: &BTreeMap<String, T>, path: &str) -> Option<Entry> {
+    if files.contains_key(path) {
+        return Some(Entry::File);
+    }
+    table_has_folder(files, path).then_some(Entry::Folder)
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory(pub BTreeMap<String, Vec<u8>>);
 
@@ -296,13 +304,7 @@ impl Tree for Memory {
     }
 
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
-        if self.0.contains_key(path) {
-            Ok(Some(Entry::File))
-        } else if table_has_folder(&self.0, path) {
-            Ok(Some(Entry::Folder))
-        } else {
-            Ok(None)
-        }
+        Ok(entry_in_table(&self.0, path))
     }
 }
 

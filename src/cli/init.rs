@@ -93,8 +93,16 @@ pub fn run(args: &Args) -> Outcome {
     let mut by_hand = String::new();
     let root = args.folder.canonicalize();
     let root = root.map_err(|error| Problem::io("open", &args.folder.to_string_lossy(), &error))?;
-    editors::write_schemas(&root, None)?;
-    written.push(format!("{SCHEMAS}/"));
+    match editors::write_schemas(&root, None) {
+        Ok(_) => written.push(format!("{SCHEMAS}/")),
+        // The repository works without them.
+        Err(problems) => {
+            let reasons = indented(problems.iter().map(|problem| problem.message.as_str()));
+            by_hand += &format!(
+                "\nFor the editors' schemas, mend this and run `beget schema --for-editors`:\n{reasons}"
+            );
+        }
+    }
     for setting in settings(&git::prefix(&root)) {
         if setting.is_here && is_free(&root, setting.path) {
             disk::replace(&root.join(setting.path), setting.text.as_bytes())?;

@@ -58,11 +58,10 @@ pub struct EncryptedFile {
 pub struct Inputs(Vec<Arc<Input>>);
 
 impl Input {
-    /// For an object that is in no file, or whose lines in `file` are not known.
-    pub fn without_text(object: Object, file: &str) -> Input {
+    pub fn new(object: Object, source: Source) -> Input {
         Input {
             object,
-            source: Source::new(&file.into(), "", 1),
+            source,
             fences: Vec::new(),
             default_namespace: None,
             has_default_namespace: false,
@@ -72,17 +71,17 @@ impl Input {
         }
     }
 
+    /// For an object that is in no file, or whose lines in `file` are not known.
+    pub fn without_text(object: Object, file: &str) -> Input {
+        Input::new(object, Source::new(&file.into(), "", 1))
+    }
+
     /// An object of a preview.
     pub fn made(object: Object, source: Source, fences: &[Arc<Fence>]) -> Input {
         Input {
-            object,
-            source,
             fences: fences.to_vec(),
-            default_namespace: None,
-            has_default_namespace: false,
-            encrypted: None,
-            unpatched: None,
             is_made: true,
+            ..Input::new(object, source)
         }
     }
 

@@ -164,16 +164,7 @@ pub fn from_document(document: yaml::Document, problems: &mut Vec<Problem>) -> V
         match Object::new(item.value) {
             Ok(mut object) => {
                 object.drop_server_fields();
-                inputs.push(Input {
-                    object,
-                    source,
-                    fences: Vec::new(),
-                    default_namespace: None,
-                    has_default_namespace: false,
-                    encrypted: None,
-                    unpatched: None,
-                    is_made: false,
-                });
+                inputs.push(Input::new(object, source));
             }
             Err(problem) => problems.push(source.place(problem)),
         }

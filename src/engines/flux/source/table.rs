@@ -41,10 +41,7 @@ impl Tree for Table {
     }
 
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
-        if self.files.contains_key(path) {
-            return Ok(Some(Entry::File));
-        }
-        Ok(tree::table_has_folder(&self.files, path).then_some(Entry::Folder))
+        Ok(tree::entry_in_table(&self.files, path))
     }
 }
 

@@ -20,6 +20,9 @@ import beget_wheel
 from beget_wheel import ROOT
 
 NO_RELEASE = 1
+NEEDS_RUST = """\
+No release of this source was found, and to build it needs Rust.
+Install a release's wheel by its URL, or set BEGET_RELEASES to https://github.com/OWNER/beget/releases/download."""
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
@@ -66,7 +69,7 @@ def download(releases: str, folder: Path) -> Path | None:
 
 def build(folder: Path) -> Path:
     if not shutil.which("cargo"):
-        sys.exit("beget must be built from this source, which needs Rust. To use a binary, install a release's tag.")
+        sys.exit(NEEDS_RUST)
     with tempfile.TemporaryDirectory() as root:
         command = ["cargo", "install", "--locked", "--path", str(ROOT), "--root", root]
         if subprocess.run(command, check=False).returncode != 0:

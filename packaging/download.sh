@@ -9,7 +9,7 @@ set -eu
 release=${1%/}/v$version
 
 none() {
-  echo "There is no binary of this version of beget: $*." >&2
+  echo "No binary of this version of beget can be had: $*." >&2
   exit 1
 }
 
@@ -25,6 +25,7 @@ get_and_verify() {
 }
 
 [ -n "$1" ] || none "it is not known where its releases are"
+command -v curl >/dev/null || none "to download it, install curl"
 case "$(uname -s) $(uname -m)" in
   'Linux x86_64') target=x86_64-unknown-linux-musl platform=manylinux_2_17_x86_64 ;;
   'Linux aarch64') target=aarch64-unknown-linux-musl platform=manylinux_2_17_aarch64 ;;

@@ -2,6 +2,8 @@ name: Release
 on:
   push:
     tags: ["v*"]
+  # This builds everything, and publishes nothing.
+  workflow_dispatch:
 permissions:
   contents: read
 jobs:
@@ -23,6 +25,15 @@ jobs:
         sudo apt-get update -qq
         sudo apt-get install -qq --no-install-recommends buildah debian-archive-keyring mmdebstrap musl-tools
     - run: packaging/build.sh "$TARGET" dist
+    - name: Install the wheel, and render with it
+      # This one is built on the other architecture.
+      if: matrix.target != 'x86_64-apple-darwin'
+      run: |
+        python3 -m venv "$RUNNER_TEMP/venv"
+        PATH=$RUNNER_TEMP/venv/bin:$PATH
+        pip install dist/*.whl
+        beget init "$RUNNER_TEMP/site"
+        beget -C "$RUNNER_TEMP/site" render
     - if: runner.os == 'Linux'
       uses: mamba-org/setup-micromamba@v2
     - if: runner.os == 'Linux'
@@ -33,6 +44,7 @@ jobs:
         path: dist
   release:
     needs: build
+    if: github.event_name == 'push'
     runs-on: ubuntu-24.04
     permissions:
       contents: write

@@ -28,6 +28,14 @@ pub fn write_schemas(root: &Path, environment: Option<&str>) -> Result<usize, Ve
     for (name, schema) in &files {
         disk::replace(&root.join(FOLDER).join(name), as_json(schema).as_bytes())?;
     }
+    let listed = tree.list(FOLDER);
+    for (name, _) in listed.map_err(|error| Problem::io("read", FOLDER, &error))? {
+        let path = join(FOLDER, &name);
+        if !files.contains_key(&name) && require_ours(&tree, &path).is_ok() {
+            let removed = std::fs::remove_file(root.join(&path));
+            removed.map_err(|error| Problem::io("delete", &path, &error))?;
+        }
+    }
     Ok(count)
 }
 

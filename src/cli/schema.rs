@@ -17,6 +17,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
+#[command(override_usage = "beget schema [OPTIONS] <KIND>\n       beget schema --for-editors")]
 pub struct Args {
     /// A kind that beget expands, or `beget.yaml`
     #[arg(required_unless_present = "for_editors")]

@@ -76,7 +76,7 @@ impl Stake {
     pub fn remainder(self) -> &'static str {
         match self {
             Stake::Children => "and so does what a controller has made for it",
-            Stake::Namespace => "and so does all in it that is not deleted itself",
+            Stake::Namespace => "and so do the objects in it that are not removed too",
             Stake::Claim | Stake::ClaimOfKeptVolume => "and so does the data on its volume",
             Stake::Volume | Stake::VolumeOfKeptClaim => "and so does the data on it",
             Stake::ClaimsOfStatefulSet => "and so do its claims",

@@ -1,5 +1,7 @@
 //! The JSON Schemas that an editor is pointed at: one of beget.yaml, one of each kind, and one that picks among those.
 
+mod adapt;
+
 use std::collections::BTreeMap;
 
 use super::schemas::DRAFT;
@@ -19,7 +21,7 @@ pub fn files(kinds: BTreeMap<GroupKind, Value>) -> BTreeMap<String, Value> {
         // With its group, it is never one of the two other names.
         let name = format!("{}.{}.json", of.kind, of.group).to_lowercase();
         branches.push(value!({"if": is_of(&of), "then": {"$ref": name}}));
-        files.insert(name, schema);
+        files.insert(name, adapt::for_editors(schema));
     }
     let mut parents = value!({"$schema": DRAFT, "title": "A parent, or any other manifest"});
     if !branches.is_empty() {

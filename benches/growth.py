@@ -1,4 +1,4 @@
-"""Repositories in which each of many things must be matched with many others, to show that none is compared with all."""
+"""Repositories in which many things must be matched with many others, to show that none is compared with all."""
 
 import json
 from collections.abc import Callable, Iterable

@@ -34,7 +34,7 @@ pub enum Subject {
         keys: Vec<String>,
         earlier: Option<Value>,
     },
-    Patch(PatchEdit),
+    Patch(Box<PatchEdit>),
     /// The earlier one has today's patches.
     Input {
         id: Id,
@@ -58,7 +58,7 @@ impl Edits {
         for edit in patch_lists.edits() {
             all.push(Edit {
                 suspect: Suspect::new(edit.cause.clone(), Traces::default()),
-                subject: Subject::Patch(edit),
+                subject: Subject::Patch(Box::new(edit)),
             });
         }
         all.extend(of_inputs(versions));
@@ -77,7 +77,7 @@ impl Edits {
     pub fn of_patches(&self) -> impl Iterator<Item = &PatchEdit> {
         let others = &self.all[..self.all.len() - self.of_inputs().len()];
         others.iter().filter_map(|edit| match &edit.subject {
-            Subject::Patch(patch) => Some(patch),
+            Subject::Patch(patch) => Some(&**patch),
             _ => None,
         })
     }
@@ -105,7 +105,7 @@ impl Edits {
         for edit in edits {
             match &edit.subject {
                 Subject::Value { keys, earlier } => restore(&mut environment.values, keys, earlier),
-                Subject::Patch(patch) => patch_edits.push(patch),
+                Subject::Patch(patch) => patch_edits.push(&**patch),
                 Subject::Input { id, earlier } => {
                     edited_ids.insert(id);
                     earlier_inputs.extend(earlier.clone());

@@ -19,8 +19,8 @@ use crate::sys::git::Version;
 use crate::sys::threads;
 use crate::tree::Tree;
 
-/// With fewer, what rendering leaves unused is not worth the time that it takes to get it back.
-const LEAST_FOLDERS_TO_RELEASE_MEMORY: usize = 4000;
+/// With fewer, what a stage leaves unused is not worth the time that it takes to get it back.
+const LEAST_INPUTS_TO_RELEASE_MEMORY: usize = 4000;
 
 pub struct PlanOptions<'a> {
     /// With none, all inputs are rendered.
@@ -211,6 +211,10 @@ fn render_and_plan(
     };
     let copies = Copies::read(&trees, &definitions.root, part.as_ref())?;
     let outputs = copies.outputs();
+    let is_large = part.is_none() && inputs.all().len() >= LEAST_INPUTS_TO_RELEASE_MEMORY;
+    if is_large {
+        threads::release_memory();
+    }
     let progress = (options.progress_for)(environment);
     let other_crds = match selection {
         Selection::All => OtherCrds::None,
@@ -236,7 +240,7 @@ fn render_and_plan(
     };
     let mut problems = Vec::new();
     let wanted = render::render(definitions, inputs, &request, &mut problems);
-    if wanted.families.len() >= LEAST_FOLDERS_TO_RELEASE_MEMORY {
+    if is_large {
         Starlark::end_idle_workers();
         threads::release_memory();
     }

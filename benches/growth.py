@@ -78,7 +78,7 @@ def services_beside_deployments(folder: Path, size: int) -> None:
 SHAPES = [
     Shape("Invalid children of one parent", 900, bad_children, "Bad1", code=2),
     Shape("Parents that each call `ctx.list`", 1000, listing_parents, "T/shop/t1"),
-    Shape("Ingresses that miss their Service", 500, missing_references, "did you mean `web-1`?"),
+    Shape("Ingresses that miss their Service", 500, missing_references, "did you mean `web-0`?"),
     Shape("Patches by name, over 5 times as many objects", 200, named_patches, "ConfigMap"),
     Shape("Services beside Deployments in one namespace", 500, services_beside_deployments, "no port `htp`"),
 ]

@@ -70,7 +70,14 @@ impl<'a> Choices<'a> {
         let by_start = self.sorted.partition_point(|name| *name < word);
         let by_end = by_ending.partition_point(|name| order_by_ending(name, word).is_lt());
         let candidates = around(&self.sorted, by_start).iter();
-        nearest(word, candidates.chain(around(by_ending, by_end)).copied())
+        let candidates = candidates.chain(around(by_ending, by_end));
+        // A name comes before all that start with it, which may be many.
+        let (last, _) = word.char_indices().next_back()?;
+        let shorter = self.sorted.binary_search(&&word[..last]).ok();
+        nearest(
+            word,
+            candidates.copied().chain(shorter.map(|at| self.sorted[at])),
+        )
     }
 }
 
@@ -136,6 +143,7 @@ mod tests {
         let choices = Choices::new(names.iter().map(String::as_str).collect());
         let cases = [
             ("web-1234x", Some("web-1234")),
+            ("web-1x", Some("web-1")),
             ("wbe-1234", Some("web-1234")),
             ("xweb-4999", Some("web-4999")),
             ("web_2500", Some("web-2500")),

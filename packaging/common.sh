@@ -13,6 +13,15 @@ fail() {
   exit 2
 }
 
+# Sets `work` to a folder that is deleted when the script ends.
+make_work_folder() {
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+}
+
+# buildah, with its storage in that folder.
+builder() { buildah --root "$work/storage" --runroot "$work/run" --storage-driver vfs "$@"; }
+
 # A digest of all that the binary is built from. A commit after a release has the release's version, but not this.
 source_digest() {
   (

@@ -15,13 +15,13 @@ none() {
 
 get() {
   curl --fail --silent --show-error --location --proto-redir =https --connect-timeout 20 --speed-time 60 --retry 3 \
-    --output "$staging/$1" "$release/$1"
+    --output "$work/$1" "$release/$1"
 }
 
 get_and_verify() {
   get "$1" || fail "$1 is listed in the release, but cannot be downloaded"
-  actual=$(cd "$staging" && $sha256 "$1")
-  grep -qxF "$actual" "$staging/SHA256SUMS" || fail "$1 does not have the checksum that the release lists"
+  actual=$(cd "$work" && $sha256 "$1")
+  grep -qxF "$actual" "$work/SHA256SUMS" || fail "$1 does not have the checksum that the release lists"
 }
 
 [ -n "$1" ] || none "it is not known where its releases are"
@@ -39,14 +39,13 @@ case $2 in
   *) fail "$2 is neither archive nor wheel" ;;
 esac
 
-staging=$(mktemp -d)
-trap 'rm -rf "$staging"' EXIT
+make_work_folder
 get SHA256SUMS || none "the release v$version cannot be read"
-grep -q '  SOURCE$' "$staging/SHA256SUMS" || none "the release v$version does not say what it was built from"
+grep -q '  SOURCE$' "$work/SHA256SUMS" || none "the release v$version does not say what it was built from"
 get_and_verify SOURCE
-[ "$(cat "$staging/SOURCE")" = "$(source_digest)" ] || none "the source has changed since the release v$version"
-name=$(sed -n "s/^[0-9a-f]*  \\($pattern\\)\$/\\1/p" "$staging/SHA256SUMS" | head -n 1)
+[ "$(cat "$work/SOURCE")" = "$(source_digest)" ] || none "the source has changed since the release v$version"
+name=$(sed -n "s/^[0-9a-f]*  \\($pattern\\)\$/\\1/p" "$work/SHA256SUMS" | head -n 1)
 [ -n "$name" ] || none "the release v$version has no $2 for $target"
 get_and_verify "$name"
-mv "$staging/$name" "$3/" || fail "cannot write to $3"
+mv "$work/$name" "$3/" || fail "cannot write to $3"
 echo "$3/$name"

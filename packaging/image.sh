@@ -5,9 +5,7 @@ set -eu
 . "$(dirname "$0")/common.sh"
 [ $# = 2 ] || fail "usage: image.sh ARCHIVE FILE"
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-builder() { buildah --root "$work/storage" --runroot "$work/run" --storage-driver vfs "$@"; }
+make_work_folder
 
 # GitLab's job needs a shell, curl and jq. Git needs ssh for some sources, and ssh an account.
 user=65532

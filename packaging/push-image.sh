@@ -7,9 +7,7 @@ set -eu
 repository=$(printf %s "$1" | tr '[:upper:]' '[:lower:]')
 shift
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-builder() { buildah --root "$work/storage" --runroot "$work/run" --storage-driver vfs "$@"; }
+make_work_folder
 
 builder manifest create beget >/dev/null
 for file; do

@@ -28,15 +28,27 @@ pub fn write_schemas(root: &Path, environment: Option<&str>) -> Result<usize, Ve
     for (name, schema) in &files {
         disk::replace(&root.join(FOLDER).join(name), as_json(schema).as_bytes())?;
     }
-    let listed = tree.list(FOLDER);
-    for (name, _) in listed.map_err(|error| Problem::io("read", FOLDER, &error))? {
+    delete_others(root, &tree, &files)?;
+    Ok(count)
+}
+
+/// Deletes the schemas of kinds that have gone, and no file of someone else's.
+fn delete_others(
+    root: &Path,
+    tree: &dyn Tree,
+    wanted: &BTreeMap<String, Value>,
+) -> Result<(), Problem> {
+    let entries = tree
+        .list(FOLDER)
+        .map_err(|error| Problem::io("read", FOLDER, &error))?;
+    for (name, _) in entries {
         let path = join(FOLDER, &name);
-        if !files.contains_key(&name) && require_ours(&tree, &path).is_ok() {
-            let removed = std::fs::remove_file(root.join(&path));
-            removed.map_err(|error| Problem::io("delete", &path, &error))?;
+        if !wanted.contains_key(&name) && require_ours(tree, &path).is_ok() {
+            std::fs::remove_file(root.join(&path))
+                .map_err(|error| Problem::io("delete", &path, &error))?;
         }
     }
-    Ok(count)
+    Ok(())
 }
 
 /// Each is from the first environment that has the kind.

@@ -89,11 +89,29 @@ pub fn run(args: &Args) -> Outcome {
     for file in FILES.iter().rev() {
         disk::replace(&args.folder.join(file.path), file.text.as_bytes())?;
     }
-    let mut written: Vec<String> = FILES.iter().map(|file| file.path.into()).collect();
+    let root = args
+        .folder
+        .canonicalize()
+        .map_err(|error| Problem::io("open", &args.folder.to_string_lossy(), &error))?;
+    let Tools { written, by_hand } = set_up_tools(&root)?;
+    let starter = FILES.iter().map(|file| file.path);
+    let listed = indented(starter.chain(written.iter().map(String::as_str)));
+    let steps = next_steps(&args.folder, &root);
+    console::print(&format!("Wrote:\n{listed}{by_hand}\nNext:\n{steps}"))?;
+    Ok(Exit::Fine)
+}
+
+/// What has become of the settings for editors and pre-commit.
+struct Tools {
+    written: Vec<String>,
+    /// What the user must do for those that were not written.
+    by_hand: String,
+}
+
+fn set_up_tools(root: &Path) -> Result<Tools, Problem> {
+    let mut written = Vec::new();
     let mut by_hand = String::new();
-    let root = args.folder.canonicalize();
-    let root = root.map_err(|error| Problem::io("open", &args.folder.to_string_lossy(), &error))?;
-    match editors::write_schemas(&root, None) {
+    match editors::write_schemas(root, None) {
         Ok(_) => written.push(format!("{SCHEMAS}/")),
         // The repository works without them.
         Err(problems) => {
@@ -103,18 +121,15 @@ pub fn run(args: &Args) -> Outcome {
             );
         }
     }
-    for setting in settings(&git::prefix(&root)) {
-        if setting.is_here && is_free(&root, setting.path) {
+    for setting in settings(&git::prefix(root)) {
+        if setting.is_here && is_free(root, setting.path) {
             disk::replace(&root.join(setting.path), setting.text.as_bytes())?;
             written.push(setting.path.into());
         } else {
             by_hand += &format!("\n{}\n{}", setting.advice, indented(setting.text.lines()));
         }
     }
-    let written = indented(written.iter().map(String::as_str));
-    let steps = next_steps(&args.folder, &root);
-    console::print(&format!("Wrote:\n{written}{by_hand}\nNext:\n{steps}"))?;
-    Ok(Exit::Fine)
+    Ok(Tools { written, by_hand })
 }
 
 /// `prefix` is the way from the top of the Git repository to the new folder.

@@ -6,16 +6,7 @@ use crate::value::Value;
 
 /// SHA-256 in hex.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    let mut hex = String::with_capacity(64);
-    for byte in Sha256::digest(bytes) {
-        hex.push(hex_digit(byte / 16));
-        hex.push(hex_digit(byte % 16));
-    }
-    hex
-}
-
-fn hex_digit(number: u8) -> char {
-    char::from_digit(number.into(), 16).expect("a number below 16")
+    hex::encode(Sha256::digest(bytes))
 }
 
 /// As registries and `beget.lock` write it.

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use std::sync::Mutex;
 
 use super::Git;
-use super::listing::{Blob, LINK, SUBMODULE};
+use super::table::{Blob, LINK, SUBMODULE};
 use crate::sys::process::locked;
 use crate::tree::{self, Entry, MAX_BYTES};
 
@@ -34,11 +34,11 @@ impl Blobs {
     }
 
     /// Reads `wanted`. If that takes a round trip to Git, it also fetches the first of those `likely_next`.
-    pub fn read_ahead<'a>(
+    pub fn read_ahead(
         &self,
         git: &Git,
-        wanted: &'a Blob,
-        likely_next: impl Iterator<Item = &'a Blob>,
+        wanted: &Blob,
+        likely_next: impl Iterator<Item = Blob>,
     ) -> io::Result<Vec<u8>> {
         let mut idle = locked(&self.idle);
         for cat_file in idle.iter_mut() {
@@ -53,7 +53,7 @@ impl Blobs {
             Some(cat_file) => cat_file,
             None => CatFile::start(git)?,
         };
-        let mut batch = vec![wanted];
+        let mut batch = vec![wanted.clone()];
         batch.extend(likely_next.take(READ_AHEAD));
         cat_file.fetch(&batch)?;
         let content = cat_file.kept.remove(&wanted.id);
@@ -97,7 +97,7 @@ impl CatFile {
     }
 
     /// Puts each blob's content, or why it has none, in `kept`. An error means that the process is of no more use.
-    fn fetch(&mut self, blobs: &[&Blob]) -> io::Result<()> {
+    fn fetch(&mut self, blobs: &[Blob]) -> io::Result<()> {
         let mut request = String::new();
         for blob in blobs {
             request.push_str(&blob.id);

@@ -8,7 +8,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::listing::{LINK, SUBMODULE};
+use super::table::{LINK, SUBMODULE};
 use super::{Git, Repository, output, submodules};
 use crate::problem::{Code, Problem};
 use crate::tree::{Entry, below, is_within, join, list_table, table_has_folder, way_to};

@@ -5,8 +5,8 @@ use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use super::listing::{Blob, LINK, SUBMODULE};
 use super::store::Store;
+use super::table::{Blob, LINK, SUBMODULE};
 use super::{Git, Repository};
 use crate::problem::Problem;
 use crate::tree::{Entry, Tree, below, is_within};
@@ -15,23 +15,21 @@ use crate::tree::{Entry, Tree, below, is_within};
 pub fn write(store: &Store, skipped: Option<&str>, top: &Path) -> Result<(), Problem> {
     let is_skipped = |path: &str| skipped.is_some_and(|folder| is_within(path, folder));
     let mut unfiltered = Vec::new();
-    for (path, blob) in store.files() {
-        if is_skipped(path) {
+    for (path, blob) in store.files().all() {
+        if is_skipped(&path) {
             continue;
         }
         if blob.mode == SUBMODULE {
-            write_submodule(store, path, skipped, top)?;
-        } else if blob.mode != LINK && store.filters()?.applies_to(path) {
-            write_filtered(store, path, blob, top)?;
+            write_submodule(store, &path, skipped, top)?;
+        } else if blob.mode != LINK && store.filters()?.applies_to(&path) {
+            write_filtered(store, &path, &blob, top)?;
         } else {
-            write_blob(store, path, blob, top)
-                .map_err(|error| Problem::io("export", path, &error))?;
-            unfiltered.push(path.as_str());
+            write_blob(store, &path, &blob, top)
+                .map_err(|error| Problem::io("export", &path, &error))?;
+            unfiltered.push((path, blob));
         }
     }
-    store
-        .filters()?
-        .convert_line_ends(store.files(), &unfiltered, top)?;
+    store.filters()?.convert_line_ends(&unfiltered, top)?;
     link_ignored(store.git(), &is_skipped, top)
 }
 

@@ -12,7 +12,8 @@ use std::{env, fs, io};
 
 use super::attributes::{self, Reach, Rules};
 use super::blobs::Blobs;
-use super::listing::{Blob, BlobListing, LINK, SUBMODULE};
+use super::listing::BlobListing;
+use super::table::{Blob, LINK, SUBMODULE};
 use super::{Git, GitFolders, Repository, output};
 use crate::problem::{Code, Problem};
 use crate::sys::disk;
@@ -63,9 +64,9 @@ impl Filters {
         filters.crlf = attributes::reaches(&rules, &["eol=crlf"]);
         let reaches = attributes::reaches(&rules, &["filter=", "working-tree-encoding=", "ident"]);
         let mut candidates = Vec::new();
-        for path in listing.files.keys() {
-            if reaches.iter().any(|reach| reach.may_match(path)) {
-                candidates.push(path.as_str());
+        for (path, _) in listing.files.paths() {
+            if reaches.iter().any(|reach| reach.may_match(&path)) {
+                candidates.push(path);
             }
         }
         for batch in candidates.chunks(BATCH) {
@@ -105,17 +106,11 @@ impl Filters {
         }
     }
 
-    /// Writes again those of `paths` that a checkout may give CRLF. `top` holds them, and their attributes.
-    pub fn convert_line_ends(
-        &self,
-        files: &BTreeMap<String, Blob>,
-        paths: &[&str],
-        top: &Path,
-    ) -> Result<(), Problem> {
+    /// Writes again those of `files` that a checkout may give CRLF. `top` holds them, and their attributes.
+    pub fn convert_line_ends(&self, files: &[(String, Blob)], top: &Path) -> Result<(), Problem> {
         let is_crlf_by_default = self.is_crlf_by_default();
         let mut rows = String::new();
-        for path in paths {
-            let Blob { mode, id } = &files[*path];
+        for (path, Blob { mode, id }) in files {
             let may_change = is_crlf_by_default || self.crlf.iter().any(|one| one.may_match(path));
             if may_change && *mode != LINK {
                 rows += &format!("{mode:o} {id}\t{path}\0");
@@ -180,7 +175,7 @@ impl Filters {
         }
     }
 
-    fn learn_conversions(&mut self, paths: &[&str]) -> Result<(), Problem> {
+    fn learn_conversions(&mut self, paths: &[String]) -> Result<(), Problem> {
         let mut command = self.command_in(self.stand_in()?)?;
         command.args(["check-attr", "--stdin", "-z", "--all"]);
         let answer = output(&mut command, (paths.join("\0") + "\0").as_bytes())?;
@@ -278,15 +273,19 @@ fn tracked_attributes(
     blobs: &Blobs,
 ) -> Result<BTreeMap<String, Vec<u8>>, Problem> {
     let mut tracked = BTreeMap::new();
-    for (path, blob) in &listing.files {
-        let (folder, name) = split(path);
+    for (path, mode) in listing.files.paths() {
+        let (folder, name) = split(&path);
         // Only a crafted commit has `..` in a path.
         let is_inside = || tree::is_within(&tree::normalize(folder), "");
-        if name == attributes::FILE_NAME && !matches!(blob.mode, LINK | SUBMODULE) && is_inside() {
+        if name == attributes::FILE_NAME
+            && !matches!(mode, LINK | SUBMODULE)
+            && is_inside()
+            && let Some(blob) = listing.files.get(&path)
+        {
             let text = blobs
-                .read(&listing.git, blob)
-                .map_err(|error| Problem::io("read", path, &error))?;
-            tracked.insert(path.clone(), text);
+                .read(&listing.git, &blob)
+                .map_err(|error| Problem::io("read", &path, &error))?;
+            tracked.insert(path, text);
         }
     }
     Ok(tracked)

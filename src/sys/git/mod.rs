@@ -11,6 +11,7 @@ mod remotes;
 mod snapshot;
 mod store;
 mod submodules;
+mod table;
 mod work_tree;
 
 use std::collections::BTreeSet;
@@ -295,9 +296,12 @@ pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Problem> {
 
 /// What Git printed, without the line breaks at its end.
 pub fn text(bytes: Vec<u8>) -> String {
-    String::from_utf8_lossy(&bytes)
-        .trim_end_matches('\n')
-        .into()
+    let mut text = match String::from_utf8(bytes) {
+        Ok(text) => text,
+        Err(error) => String::from_utf8_lossy(error.as_bytes()).into(),
+    };
+    text.truncate(text.trim_end_matches('\n').len());
+    text
 }
 
 fn cannot_run(error: std::io::Error) -> Problem {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::ops::Bound;
 use std::sync::OnceLock;
 
 use super::blobs::Blobs;
 use super::filters::Filters;
-use super::listing::{Blob, BlobListing, LINK, SUBMODULE};
+use super::listing::BlobListing;
+use super::table::{Blob, LINK, SUBMODULE, Table};
 use super::{Git, Version, submodules};
 use crate::problem::Problem;
 use crate::tree::{self, Entry, Tree, below};
@@ -34,9 +34,9 @@ impl Store {
     pub fn load(git: Git, version: &Version, only: Option<&str>) -> Result<Store, Problem> {
         let listing = BlobListing::load(git, version, only)?;
         let mut submodules = BTreeMap::new();
-        for (path, blob) in &listing.files {
-            if blob.mode == SUBMODULE {
-                submodules.insert(path.clone(), OnceLock::new());
+        for (path, mode) in listing.files.paths() {
+            if mode == SUBMODULE {
+                submodules.insert(path, OnceLock::new());
             }
         }
         Ok(Store {
@@ -53,7 +53,7 @@ impl Store {
         &self.listing.git
     }
 
-    pub fn files(&self) -> &BTreeMap<String, Blob> {
+    pub fn files(&self) -> &Table {
         &self.listing.files
     }
 
@@ -76,10 +76,10 @@ impl Store {
     }
 
     fn open_submodule(&self, path: &str) -> Result<Store, Problem> {
-        let commit = &self.files()[path].id;
+        let commit = &self.files().get(path).expect("it is listed").id;
         let mut declared = Vec::new();
         if let Some(blob) = self.files().get(submodules::FILE_NAME) {
-            declared = submodules::parse(&self.read_blob(blob).unwrap_or_default());
+            declared = submodules::parse(&self.read_blob(&blob).unwrap_or_default());
         }
         let shown_as = tree::join(&self.shown_as, path);
         let repositories = submodules::repositories(self.git(), path, &declared)?;
@@ -105,14 +105,11 @@ impl Store {
     }
 
     /// The YAML files that directly follow `path` in its folder, which are likely to be read next.
-    fn manifests_after<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a Blob> {
-        let (folder, _) = tree::split(path);
-        self.files()
-            .range::<str, _>((Bound::Excluded(path), Bound::Unbounded))
-            .take_while(move |(next, blob)| {
-                let (next_folder, name) = tree::split(next);
-                next_folder == folder && name.ends_with(".yaml") && blob.mode != SUBMODULE
-            })
+    fn manifests_after(&self, path: &str) -> impl Iterator<Item = Blob> {
+        let (folder, name) = tree::split(path);
+        let following = self.files().files_in(folder, name).skip(1);
+        following
+            .take_while(|(name, blob)| name.ends_with(".yaml") && blob.mode != SUBMODULE)
             .map(|(_, blob)| blob)
     }
 }
@@ -126,29 +123,38 @@ impl Tree for Store {
         let filters = self.filters().map_err(io::Error::other)?;
         let stored = self
             .blobs
-            .read_ahead(self.git(), blob, self.manifests_after(path))?;
+            .read_ahead(self.git(), &blob, self.manifests_after(path))?;
         if blob.mode == LINK {
             return Ok(stored);
         }
-        filters.apply(path, blob, stored)
+        filters.apply(path, &blob, stored)
     }
 
     fn list(&self, path: &str) -> io::Result<Vec<(String, Entry)>> {
         if let Some(inside) = self.in_submodule(path)? {
             return inside.submodule.list(inside.path);
         }
-        tree::list_table(self.files(), path, |blob| {
-            self.blobs.entry(self.git(), blob)
-        })
+        if !self.files().has_folder(path) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        let mut entries = Vec::new();
+        for (name, blob) in self.files().files_in(path, "") {
+            entries.push((name.to_owned(), self.blobs.entry(self.git(), &blob)?));
+        }
+        for name in self.files().folders_in(path) {
+            entries.push((name, Entry::Folder));
+        }
+        entries.sort_by(|(one, _), (other, _)| one.cmp(other));
+        Ok(entries)
     }
 
     fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
         if let Some(blob) = self.files().get(path) {
-            return Ok(Some(self.blobs.entry(self.git(), blob)?));
+            return Ok(Some(self.blobs.entry(self.git(), &blob)?));
         }
         if let Some(inside) = self.in_submodule(path)? {
             return inside.submodule.entry(inside.path);
         }
-        Ok(tree::table_has_folder(self.files(), path).then_some(Entry::Folder))
+        Ok(self.files().has_folder(path).then_some(Entry::Folder))
     }
 }

@@ -25,11 +25,19 @@ pub struct FolderEdit {
     pub path: String,
     /// Whether nothing is there now.
     pub is_new: bool,
-    pub write: Packed,
+    pub write: Writes,
     /// Sorted.
     pub delete: Vec<String>,
     /// Deletes the kustomization, and then the folder if that leaves it empty.
     pub remove: bool,
+}
+
+/// What to write in a folder. It refers to the wanted files, as a copy for each folder of a fleet takes much memory.
+pub struct Writes {
+    wanted: Packed,
+    /// The positions of those that are right as they are, sorted.
+    unchanged: Box<[u32]>,
+    keeps_index: bool,
 }
 
 pub struct FileEdit {
@@ -103,6 +111,7 @@ fn of_family(
             .unwrap_or_default()
     };
     let path = folder.below(root);
+    let packed = wanted.map(|family| &family.files);
     let wanted = unpack(wanted);
     let mut stored = unpack(stored);
     let mut others = others.cloned().unwrap_or_default();
@@ -111,7 +120,7 @@ fn of_family(
         stored.files.push(file);
     }
     stored.files.sort();
-    FolderEdit::between(path, &stored, &others, &wanted)
+    FolderEdit::sharing(path, &stored, &others, &wanted, packed)
 }
 
 /// An encrypted file has no first line of beget's, and lands before the kustomization that makes it ours.
@@ -193,12 +202,32 @@ pub fn has_unexplained_edit(baseline: &Stored, today: &Stored, outdated: &Edits)
     })
 }
 
+impl Writes {
+    pub fn unpack(&self) -> Contents {
+        let wanted = self.wanted.unpack();
+        let mut contents = Contents::default();
+        for (position, file) in wanted.files.into_iter().enumerate() {
+            if self.unchanged.binary_search(&(position as u32)).is_err() {
+                contents.files.push(file);
+            }
+        }
+        if !self.keeps_index {
+            contents.index = wanted.index;
+        }
+        contents
+    }
+}
+
 impl FolderEdit {
     fn creating(path: String, files: Packed) -> FolderEdit {
         FolderEdit {
             path,
             is_new: true,
-            write: files,
+            write: Writes {
+                wanted: files,
+                unchanged: Box::default(),
+                keeps_index: false,
+            },
             delete: Vec::new(),
             remove: false,
         }
@@ -211,34 +240,49 @@ impl FolderEdit {
         others: &Others,
         wanted: &Contents,
     ) -> Result<Option<FolderEdit>, Problem> {
+        FolderEdit::sharing(path, stored, others, wanted, None)
+    }
+
+    /// The same, where `wanted` may have been `packed` already.
+    fn sharing(
+        path: String,
+        stored: &Contents,
+        others: &Others,
+        wanted: &Contents,
+        packed: Option<&Packed>,
+    ) -> Result<Option<FolderEdit>, Problem> {
         let names = wanted.files.iter().map(|file| file.name.as_str());
         for name in names.chain(wanted.index.as_ref().map(|_| INDEX)) {
             if let Some(entry) = others.get(name) {
                 return Err(in_the_way(&join(&path, name), entry));
             }
         }
-        let mut write = Contents::default();
-        for file in &wanted.files {
-            if !stored.has(file) {
-                write.files.push(file.clone());
+        let mut unchanged = Vec::new();
+        for (position, file) in wanted.files.iter().enumerate() {
+            if stored.has(file) {
+                unchanged.push(position as u32);
             }
         }
-        if wanted.index != stored.index {
-            write.index = wanted.index.clone();
-        }
+        let keeps_index = wanted.index.is_none() || wanted.index == stored.index;
+        let writes_nothing = keeps_index && unchanged.len() == wanted.files.len();
         let unwanted = stored
             .files
             .iter()
             .filter(|file| wanted.file(&file.name).is_none());
         let delete: Vec<String> = unwanted.map(|file| file.name.clone()).collect();
         let remove = wanted.index.is_none() && !stored.is_empty();
-        if write.is_empty() && delete.is_empty() && !remove {
+        if writes_nothing && delete.is_empty() && !remove {
             return Ok(None);
         }
+        let pack = || Packer::without_dictionary().pack(wanted);
         Ok(Some(FolderEdit {
             path,
             is_new: stored.is_empty() && others.is_empty(),
-            write: Packer::without_dictionary().pack(&write),
+            write: Writes {
+                wanted: packed.cloned().unwrap_or_else(pack),
+                unchanged: unchanged.into(),
+                keeps_index,
+            },
             delete,
             remove,
         }))

@@ -21,8 +21,10 @@ pub fn count_for_downloads() -> usize {
     at_least(DOWNLOADS_AT_ONCE)
 }
 
-/// Has every thread hand the memory that it has freed back to the system. The allocator would wait a second for that.
+/// Has every thread hand the memory that it has freed back to the system, now and from now on. The allocator would wait
+/// a second for that.
 pub fn release_memory() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     rayon::broadcast(|_| mimalloc::collect(true));
     mimalloc::collect(true);
 }

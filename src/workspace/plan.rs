@@ -19,7 +19,7 @@ use crate::sys::git::Version;
 use crate::sys::threads;
 use crate::tree::Tree;
 
-/// With fewer, what a stage leaves unused is not worth the time that it takes to get it back.
+/// With fewer, what is freed is not worth the time that it takes to get it back.
 const LEAST_INPUTS_TO_RELEASE_MEMORY: usize = 4000;
 
 pub struct PlanOptions<'a> {

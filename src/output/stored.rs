@@ -134,7 +134,7 @@ impl<'a> Stored<'a> {
         folders: Vec<Folder>,
         alike: &[&Rendered],
     ) -> Result<(), Vec<Problem>> {
-        let packer = Packer::for_folders(folders.len());
+        let packer = Packer::default();
         let results: Vec<Result<Read, Problem>> = folders
             .into_par_iter()
             .map(|folder| self.read_family(folder, &packer, alike))

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::io;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 pub use code::Code;
 pub use findings::Findings;
@@ -21,9 +22,9 @@ const MOST_CHOICES_LISTED: usize = 12;
 /// In characters. Only a message that quotes a huge key or value is longer.
 const LONGEST_MESSAGE: usize = 4000;
 
-/// Boxed, so that a `Result` that may hold one stays small.
+/// Behind a pointer, so that a `Result` that may hold one stays small. Clones share it until one is changed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Problem(Box<Details>);
+pub struct Problem(Arc<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Details {
@@ -92,7 +93,7 @@ impl Problem {
     }
 
     pub fn with_severity(severity: Severity, code: Code, message: impl Into<String>) -> Problem {
-        Problem(Box::new(Details {
+        Problem(Arc::new(Details {
             severity,
             code,
             message: message.into(),
@@ -367,7 +368,7 @@ impl Deref for Problem {
 
 impl DerefMut for Problem {
     fn deref_mut(&mut self) -> &mut Details {
-        &mut self.0
+        Arc::make_mut(&mut self.0)
     }
 }
 

@@ -180,7 +180,7 @@ impl Renderer<'_> {
         if self.in_baseline(folder).is_none() {
             summary.new_manifests = manifests(&draft, files, cluster);
         }
-        summary.verdicts = draft.verdicts;
+        summary.verdicts = self.shared_notes.share(draft.verdicts);
         for (object, position) in draft.objects.iter().zip(&draft.laid_out.positions) {
             let text = &draft.laid_out.contents.files[*position].text;
             if let Err(problem) = yaml::check_readable(object, text) {

@@ -35,6 +35,7 @@ mod repeat;
 mod selection;
 mod settle;
 mod shared_crds;
+mod shared_notes;
 #[cfg(test)]
 mod tests;
 mod totals;
@@ -58,6 +59,7 @@ use self::expanded::{Attempt, Expanded};
 use self::finish::Finished;
 use self::plain::Checked;
 use self::settle::Settled;
+use self::shared_notes::SharedNotes;
 use self::totals::{Load, MOST_PROBLEMS_BESIDE_EXCESS, Totals, Weighed};
 use self::waiting::Waiting;
 use crate::input::{Input, Inputs};
@@ -140,6 +142,7 @@ struct Renderer<'a> {
     /// The values of the Secrets among the inputs, once a problem needs them.
     input_secrets: OnceLock<secrets::Values>,
     claims: claims::KnownClaims,
+    shared_notes: SharedNotes,
     trial: Option<Trial<'a>>,
 }
 
@@ -185,11 +188,12 @@ impl<'a> Renderer<'a> {
             definitions,
             inputs,
             request,
-            packer: Packer::for_folders(inputs.all().len()),
-            waiting_room: Packer::for_folders(inputs.all().len()),
+            packer: Packer::default(),
+            waiting_room: Packer::default(),
             over_limits: AtomicUsize::new(0),
             input_secrets: OnceLock::new(),
             claims: Default::default(),
+            shared_notes: SharedNotes::default(),
             trial: None,
         }
     }

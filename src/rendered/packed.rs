@@ -1,8 +1,6 @@
 //! A folder's files, compressed together. That is what lets the output of 10,000 parents stay in memory.
 
-use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::{Contents, File};
@@ -12,9 +10,6 @@ use crate::layout::INDEX;
 const BLOCK_BYTES: usize = 32 << 10;
 /// A smaller block would make a poor dictionary for the others.
 const LEAST_BYTES_FOR_DICTIONARY: usize = 4 << 10;
-/// Up to so many folders and bytes, the memory that compression would save is not worth its time.
-const MOST_FOLDERS_AS_THEY_ARE: usize = 2000;
-const MOST_BYTES_AS_THEY_ARE: usize = 12 << 20;
 
 /// Packs the folders of one copy of the output.
 #[derive(Default)]
@@ -22,8 +17,6 @@ pub struct Packer {
     /// The first block of some size. Parents of one kind are much alike, so the others can refer to it. Which one it
     /// is changes nothing but their size.
     dictionary: OnceLock<Arc<[u8]>>,
-    /// How many more bytes may be kept without compression.
-    room: AtomicUsize,
 }
 
 /// A folder's files in order, and then any kustomization. A clone shares them.
@@ -42,16 +35,9 @@ pub struct PackedText {
 pub struct PackedFiles(Arc<Block>);
 
 struct Block {
-    text: Kept,
+    compressed: Box<[u8]>,
+    dictionary: Option<Arc<[u8]>>,
     files: Box<[Ends]>,
-}
-
-enum Kept {
-    AsItIs(Box<str>),
-    Compressed {
-        bytes: Box<[u8]>,
-        dictionary: Option<Arc<[u8]>>,
-    },
 }
 
 /// Where a file's name and its text end in a block. Each starts where the one before it ends.
@@ -81,19 +67,10 @@ fn entries(contents: &Contents) -> impl Iterator<Item = (&str, &str)> {
 }
 
 impl Packer {
-    pub fn for_folders(count: usize) -> Packer {
-        let mut packer = Packer::default();
-        if count <= MOST_FOLDERS_AS_THEY_ARE {
-            packer.room = MOST_BYTES_AS_THEY_ARE.into();
-        }
-        packer
-    }
-
     /// For a single folder, which has nothing to share a dictionary with.
     pub fn without_dictionary() -> Packer {
         Packer {
             dictionary: OnceLock::from(Arc::default()),
-            ..Packer::default()
         }
     }
 
@@ -147,21 +124,6 @@ impl Packer {
     }
 
     fn block(&self, plain: &str, files: &[Ends]) -> Arc<Block> {
-        let take_room = |room: usize| room.checked_sub(plain.len());
-        let taken = self
-            .room
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_room);
-        let text = match taken {
-            Ok(_) => Kept::AsItIs(plain.into()),
-            Err(_) => self.compress(plain),
-        };
-        Arc::new(Block {
-            text,
-            files: files.into(),
-        })
-    }
-
-    fn compress(&self, plain: &str) -> Kept {
         let mut dictionary = None;
         if (LEAST_BYTES_FOR_DICTIONARY..BLOCK_BYTES).contains(&plain.len()) {
             dictionary = Some(
@@ -174,11 +136,12 @@ impl Packer {
             plain.as_bytes(),
             dictionary.as_deref().unwrap_or_default(),
         );
-        Kept::Compressed {
+        Arc::new(Block {
             // A copy has the exact size. The original has room for the worst case.
-            bytes: compressed[..].into(),
+            compressed: compressed[..].into(),
             dictionary,
-        }
+            files: files.into(),
+        })
     }
 }
 
@@ -189,7 +152,7 @@ impl Packed {
     }
 
     pub fn compressed_bytes(&self) -> usize {
-        self.0.iter().map(|block| block.compressed_bytes()).sum()
+        self.0.iter().map(|block| block.compressed.len()).sum()
     }
 
     pub fn unpack(&self) -> Contents {
@@ -256,7 +219,7 @@ impl PackedFiles {
 impl PackedText {
     /// Those of its whole block.
     pub fn compressed_bytes(&self) -> usize {
-        self.block.compressed_bytes()
+        self.block.compressed.len()
     }
 
     pub fn unpack(&self) -> String {
@@ -266,24 +229,11 @@ impl PackedText {
 }
 
 impl Block {
-    /// What is kept as it is has a bound of its own.
-    fn compressed_bytes(&self) -> usize {
-        match &self.text {
-            Kept::AsItIs(_) => 0,
-            Kept::Compressed { bytes, .. } => bytes.len(),
-        }
-    }
-
-    fn unpack(&self) -> Cow<'_, str> {
-        let (bytes, dictionary) = match &self.text {
-            Kept::AsItIs(text) => return Cow::Borrowed(text),
-            Kept::Compressed { bytes, dictionary } => (bytes, dictionary.as_deref()),
-        };
+    fn unpack(&self) -> String {
         let size = self.files.last().map_or(0, |ends| ends.text as usize);
-        let plain =
-            lz4_flex::block::decompress_with_dict(bytes, size, dictionary.unwrap_or_default());
-        let text = String::from_utf8(plain.expect("what was packed unpacks"));
-        Cow::Owned(text.expect("only text is packed"))
+        let dictionary = self.dictionary.as_deref().unwrap_or_default();
+        let bytes = lz4_flex::block::decompress_with_dict(&self.compressed, size, dictionary);
+        String::from_utf8(bytes.expect("what was packed unpacks")).expect("only text is packed")
     }
 
     /// Each name with its text.
@@ -325,8 +275,8 @@ mod tests {
         #![proptest_config(seeded(64))]
 
         #[test]
-        fn what_is_packed_comes_back_and_only_equal_contents_are_shared(one in any_contents(), other in any_contents(), room in 0..60_000usize) {
-            let packer = Packer { room: room.into(), ..Packer::default() };
+        fn what_is_packed_comes_back_and_only_equal_contents_are_shared(one in any_contents(), other in any_contents()) {
+            let packer = Packer::default();
             let packed = packer.pack(&one);
             prop_assert_eq!(&packed.unpack(), &one);
             for (file, text) in one.files.iter().zip(packed.texts()) {

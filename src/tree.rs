@@ -54,6 +54,10 @@ pub fn too_large() -> io::Error {
     )
 }
 
+pub fn misnamed() -> io::Error {
+    io::Error::other("its name is not UTF-8")
+}
+
 pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() {
         name.into()

@@ -37,7 +37,8 @@ pub struct Writes {
     wanted: Packed,
     /// The positions of those that are right as they are, sorted.
     unchanged: Box<[u32]>,
-    keeps_index: bool,
+    /// Whether the kustomization is to be written too.
+    has_index: bool,
 }
 
 pub struct FileEdit {
@@ -211,7 +212,7 @@ impl Writes {
                 contents.files.push(file);
             }
         }
-        if !self.keeps_index {
+        if self.has_index {
             contents.index = wanted.index;
         }
         contents
@@ -226,7 +227,7 @@ impl FolderEdit {
             write: Writes {
                 wanted: files,
                 unchanged: Box::default(),
-                keeps_index: false,
+                has_index: true,
             },
             delete: Vec::new(),
             remove: false,
@@ -243,7 +244,7 @@ impl FolderEdit {
         FolderEdit::sharing(path, stored, others, wanted, None)
     }
 
-    /// The same, where `wanted` may have been `packed` already.
+    /// The same. If there is `packed`, it holds `wanted`, and the edit keeps that rather than a copy.
     fn sharing(
         path: String,
         stored: &Contents,
@@ -263,8 +264,8 @@ impl FolderEdit {
                 unchanged.push(position as u32);
             }
         }
-        let keeps_index = wanted.index.is_none() || wanted.index == stored.index;
-        let writes_nothing = keeps_index && unchanged.len() == wanted.files.len();
+        let has_index = wanted.index.is_some() && wanted.index != stored.index;
+        let writes_nothing = !has_index && unchanged.len() == wanted.files.len();
         let unwanted = stored
             .files
             .iter()
@@ -281,7 +282,7 @@ impl FolderEdit {
             write: Writes {
                 wanted: packed.cloned().unwrap_or_else(pack),
                 unchanged: unchanged.into(),
-                keeps_index,
+                has_index,
             },
             delete,
             remove,

@@ -16,8 +16,16 @@ use crate::tree::{Entry, Tree, is_within, join};
 /// The attributes by which the checkout that beget reads would differ from the one that an applier reads.
 const CONVERSIONS: [&str; 3] = ["filter", "ident", "working-tree-encoding"];
 
-/// By path, each file's text or each link's target.
-type Files = BTreeMap<String, Text>;
+/// By path.
+type Files = BTreeMap<String, Content>;
+
+#[derive(PartialEq)]
+enum Content {
+    /// A file's text, or a link's target.
+    Known(Text),
+    /// That of a file or a folder whose name is not UTF-8.
+    Unknown,
+}
 
 /// Kustomize refuses a folder with two kustomizations, and so builds nothing of the environment.
 pub fn second_kustomizations(stored: &Stored, wanted: &Rendered) -> Vec<Problem> {
@@ -58,7 +66,9 @@ pub fn changed_foreign_files(
     let paths: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
     let mut blind_spots = Vec::new();
     for path in paths {
-        if before.get(path) != after.get(path) && !compared.contains(path) {
+        let now = after.get(path);
+        let may_differ = before.get(path) != now || now == Some(&Content::Unknown);
+        if may_differ && !compared.contains(path) {
             let message = format!(
                 "what Flux or Argo CD reads from `{path}` may change, and beget did not write it"
             );
@@ -149,17 +159,22 @@ impl Reader<'_> {
             Entry::File if name == ".gitattributes" => {
                 let text = read_file(self.tree, &path)?;
                 if CONVERSIONS.iter().any(|word| text.contains(word)) {
-                    self.files.insert(path, text);
+                    self.files.insert(path, Content::Known(text));
                 }
             }
             Entry::Link(target) if steers || may_be_applied => {
-                self.files.insert(path, target.as_str().into());
+                self.files
+                    .insert(path, Content::Known(target.as_str().into()));
             }
             Entry::File if steers || may_be_applied => {
                 let text = read_file(self.tree, &path)?;
                 if steers || name.ends_with(".jsonnet") || !objects_in(&text).is_empty() {
-                    self.files.insert(path, text);
+                    self.files.insert(path, Content::Known(text));
                 }
+            }
+            // Without an extension, it may be a folder.
+            Entry::Other if may_be_applied || (self.takes_all && !name.contains('.')) => {
+                self.files.insert(path, Content::Unknown);
             }
             _ => {}
         }

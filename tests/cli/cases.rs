@@ -293,6 +293,7 @@ cases! {
         a_file_that_was_listed_by_hand_leaves_the_build_but_not_the_disk
         a_folder_that_was_listed_by_hand_can_move_among_the_parents
         a_listed_file_that_is_missing_is_still_in_the_cluster
+        a_manifest_whose_name_is_not_utf8_passes_no_gate
         a_new_file_that_an_applier_may_read_passes_no_gate
         a_second_kustomization_stops_the_build
         a_template_that_comes_to_read_more_or_to_patch_passes_no_gate
@@ -861,6 +862,7 @@ cases! {
     }
     staged {
         a_draft_and_an_unstaged_edit_do_not_count
+        a_name_that_is_not_utf8_is_refused
         a_staged_removal_counts
         the_output_is_written_but_must_be_staged_by_hand
         the_staged_version_of_a_file_is_rendered

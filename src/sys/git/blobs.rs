@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use std::sync::Mutex;
 
 use super::Git;
-use super::table::{Blob, LINK, SUBMODULE};
+use super::table::{Blob, LINK, MISNAMED, SUBMODULE};
 use crate::sys::process::locked;
 use crate::tree::{self, Entry, MAX_BYTES};
 
@@ -69,6 +69,7 @@ impl Blobs {
                 Ok(Entry::Link(String::from_utf8_lossy(&target).into()))
             }
             SUBMODULE => Ok(Entry::Folder),
+            MISNAMED => Ok(Entry::Other),
             _ => Ok(Entry::File),
         }
     }

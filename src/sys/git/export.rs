@@ -6,7 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
 use super::store::Store;
-use super::table::{Blob, LINK, SUBMODULE};
+use super::table::{Blob, LINK, MISNAMED, SUBMODULE};
 use super::{Git, Repository};
 use crate::problem::Problem;
 use crate::tree::{Entry, Tree, below, is_within};
@@ -16,7 +16,7 @@ pub fn write(store: &Store, skipped: Option<&str>, top: &Path) -> Result<(), Pro
     let is_skipped = |path: &str| skipped.is_some_and(|folder| is_within(path, folder));
     let mut unfiltered = Vec::new();
     for (path, blob) in store.files().all() {
-        if is_skipped(&path) {
+        if is_skipped(&path) || blob.mode == MISNAMED {
             continue;
         }
         if blob.mode == SUBMODULE {

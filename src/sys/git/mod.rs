@@ -296,12 +296,9 @@ pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Problem> {
 
 /// What Git printed, without the line breaks at its end.
 pub fn text(bytes: Vec<u8>) -> String {
-    let mut text = match String::from_utf8(bytes) {
-        Ok(text) => text,
-        Err(error) => String::from_utf8_lossy(error.as_bytes()).into(),
-    };
-    text.truncate(text.trim_end_matches('\n').len());
-    text
+    String::from_utf8_lossy(&bytes)
+        .trim_end_matches('\n')
+        .into()
 }
 
 fn cannot_run(error: std::io::Error) -> Problem {

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::blobs::Blobs;
 use super::filters::Filters;
 use super::listing::BlobListing;
-use super::table::{Blob, LINK, SUBMODULE, Table};
+use super::table::{Blob, LINK, MISNAMED, SUBMODULE, Table};
 use super::{Git, Version, submodules};
 use crate::problem::Problem;
 use crate::tree::{self, Entry, Tree, below};
@@ -105,10 +105,11 @@ impl Store {
     }
 
     /// The YAML files that directly follow `path` in its folder, which are likely to be read next.
-    fn manifests_after(&self, path: &str) -> impl Iterator<Item = Blob> {
+    fn manifests_after<'a>(&'a self, path: &'a str) -> impl Iterator<Item = Blob> {
         let (folder, name) = tree::split(path);
-        let following = self.files().files_in(folder, name).skip(1);
-        following
+        self.files()
+            .files_in(folder, name)
+            .skip_while(move |(other, _)| *other == name)
             .take_while(|(name, blob)| name.ends_with(".yaml") && blob.mode != SUBMODULE)
             .map(|(_, blob)| blob)
     }
@@ -120,6 +121,9 @@ impl Tree for Store {
             return inside.submodule.read(inside.path);
         }
         let blob = self.files().get(path).ok_or(io::ErrorKind::NotFound)?;
+        if blob.mode == MISNAMED {
+            return Err(tree::misnamed());
+        }
         let filters = self.filters().map_err(io::Error::other)?;
         let stored = self
             .blobs

@@ -1,5 +1,6 @@
 //! The paths, modes and IDs of a commit's files. A fleet's output has 150,000, so those of a folder are stored together.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use crate::tree::{self, Entry, join, split};
@@ -7,10 +8,12 @@ use crate::tree::{self, Entry, join, split};
 /// The modes that Git gives to what is not a file.
 pub const LINK: u32 = 0o120000;
 pub const SUBMODULE: u32 = 0o160000;
+/// Not one of Git's. It stands for a file or a folder whose name is not UTF-8.
+pub const MISNAMED: u32 = 0;
 
 /// One file, as Git lists it.
 pub struct Row<'a> {
-    pub path: &'a str,
+    pub path: Cow<'a, str>,
     pub mode: u32,
     /// In hex.
     pub id: &'a str,
@@ -43,14 +46,22 @@ struct File {
     mode: u32,
 }
 
+impl Row<'_> {
+    /// The folder and the name.
+    fn place(&self) -> (&str, &str) {
+        split(&self.path)
+    }
+}
+
 impl Table {
     /// It fails if an ID is not in hex.
     pub fn new(mut rows: Vec<Row>) -> Result<Table, hex::FromHexError> {
-        rows.sort_by(|one, other| split(one.path).cmp(&split(other.path)));
-        rows.dedup_by_key(|row| row.path);
+        rows.sort_by(|one, other| (one.place(), one.mode).cmp(&(other.place(), other.mode)));
+        // Names that are not UTF-8 may read alike, even like a proper one. What is kept is then `MISNAMED`.
+        rows.dedup_by(|later, earlier| later.path == earlier.path);
         let mut folders = Vec::new();
-        for in_folder in rows.chunk_by(|one, other| split(one.path).0 == split(other.path).0) {
-            let (path, _) = split(in_folder[0].path);
+        for in_folder in rows.chunk_by(|one, other| one.place().0 == other.place().0) {
+            let (path, _) = in_folder[0].place();
             folders.push((path.to_owned(), Folder::new(in_folder)?));
         }
         Ok(Table {
@@ -68,7 +79,7 @@ impl Table {
         self.folders.contains_key(path) || tree::table_has_folder(&self.folders, path)
     }
 
-    /// Each file's path and mode, a folder at a time.
+    /// Each file's path and mode, which is quicker than `all`.
     pub fn paths(&self) -> impl Iterator<Item = (String, u32)> {
         self.folders.iter().flat_map(|(path, folder)| {
             let files = folder.files.iter();
@@ -76,7 +87,7 @@ impl Table {
         })
     }
 
-    /// In the same order.
+    /// Each file's path and blob, a folder at a time.
     pub fn all(&self) -> impl Iterator<Item = (String, Blob)> {
         self.folders.keys().flat_map(|path| {
             let files = self.files_in(path, "");
@@ -112,7 +123,8 @@ impl Folder {
         let mut ids = Vec::new();
         for row in rows {
             let name_start = names.len() as u32;
-            names.push_str(split(row.path).1);
+            let (_, name) = row.place();
+            names.push_str(name);
             files.push(File {
                 name_start,
                 name_end: names.len() as u32,
@@ -175,7 +187,7 @@ mod tests {
                 let path = folder + &name;
                 ids.insert(path.clone(), sha256(path)[..id_length].to_owned());
             }
-            let rows = ids.iter().map(|(path, id)| Row { path, mode: path.len() as u32, id });
+            let rows = ids.iter().map(|(path, id)| Row { path: path.into(), mode: path.len() as u32, id });
             let table = Table::new(rows.collect()).unwrap();
             let plain = Memory(ids.keys().map(|path| (path.clone(), Vec::new())).collect());
 

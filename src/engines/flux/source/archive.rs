@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use super::ignore::{self, Candidate, Rule};
 use super::view::View;
+use crate::input::is_manifest_name;
 use crate::sys::process::locked;
 use crate::tree::{self, Entry, Tree};
 
@@ -104,7 +105,11 @@ impl Archive {
     fn is_packed(&self, folder: &Folder, name: &str, entry: &Entry) -> bool {
         let path = tree::join(&folder.path, name);
         match entry {
-            Entry::Link(_) | Entry::Other => false,
+            Entry::Link(_) => false,
+            // Its name is not UTF-8. Flux may apply it, so reading it must fail.
+            Entry::Other => {
+                is_manifest_name(name) && self.rule_against(folder, &path, entry).is_none()
+            }
             _ if self.rule_against(folder, &path, entry).is_none() => true,
             Entry::Folder => self.has_packed_entry(&path),
             Entry::File => false,
@@ -185,6 +190,7 @@ impl Tree for Archive {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         match self.entry(path)? {
             Some(Entry::File) => self.content.read(path),
+            Some(Entry::Other) => Err(tree::misnamed()),
             Some(_) => Err(io::ErrorKind::IsADirectory.into()),
             None => Err(io::ErrorKind::NotFound.into()),
         }

@@ -454,6 +454,7 @@ cases! {
         only_a_crd_that_a_chart_asks_for_runs_it_again
     }
     helm_and_kustomize {
+        a_template_whose_name_is_not_utf8_is_refused
         a_version_needs_a_repository
         a_chart_outside_the_repository_is_refused
         a_missing_helm_says_how_to_get_it

@@ -132,6 +132,11 @@ impl Walk<'_> {
                 let target = tree::resolve(self.tree, path)?;
                 self.entry(&target.path, &target.entry, in_chart)
             }
+            Entry::Other
+                if path.contains(char::REPLACEMENT_CHARACTER) && is_always_loaded(&in_chart) =>
+            {
+                Err(Problem::io("read", path, &tree::misnamed()))
+            }
             Entry::Other => Ok(()),
         }
     }

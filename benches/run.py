@@ -151,6 +151,7 @@ def growth(scratch: Path) -> None:
         ("Tenants, --check", 1000, partial(rendered_fleet, ["--check"])),
         ("Tenants, --diff of every Ingress", 1000, partial(rendered_fleet, ["--diff"])),
         ("Tenants, --check --against HEAD", 1000, partial(rendered_fleet, ["--check", "--against", "HEAD"])),
+        ("Tenants, that --diff --against HEAD", 1000, partial(rendered_fleet, ["--diff", "--against", "HEAD"])),
         ("Tenants in one file, first render", 1000, one_file),
         ("Projects, first render", 1000, projects),
         ("Steps of one Job", 20, job),
